@@ -1,0 +1,1 @@
+"""Supervised topic models: topics that predict a label, and show why."""
