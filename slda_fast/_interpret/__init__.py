@@ -1,0 +1,5 @@
+"""What a fitted model means: its topics' words, their effects and each prediction's reasons."""
+
+from .mixin import InterpretationMixin
+
+__all__ = ["InterpretationMixin"]

@@ -1,0 +1,46 @@
+"""The words that stand for a topic."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+# Weight of a word's log probability against its log lift, in Sievert and Shirley's relevance.
+PROBABILITY_WEIGHT = {"distinctive": 0.6, "probability": 1.0}
+
+
+def word_probabilities(components: np.ndarray) -> np.ndarray:
+    """Return the K×V matrix whose rows are the topics' distributions over words."""
+    weights = np.asarray(components, dtype=np.float64)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def word_list(vocabulary: Any, n_columns: int) -> list[Any]:
+    """Return the word of each column, from a sequence or a word-to-column mapping."""
+    if vocabulary is None:
+        return list(range(n_columns))
+    if len(vocabulary) != n_columns:
+        raise ValueError(
+            f"The vocabulary has {len(vocabulary)} words, but the model has {n_columns}."
+        )
+    if isinstance(vocabulary, Mapping):
+        if set(vocabulary.values()) != set(range(n_columns)):
+            raise ValueError("A vocabulary given as a mapping must go from words to columns.")
+        vocabulary = sorted(vocabulary, key=vocabulary.__getitem__)
+    return [str(word) for word in vocabulary]
+
+
+def top_columns(
+    components: np.ndarray, topic_shares: np.ndarray, n_words: int, ranking: str = "distinctive"
+) -> np.ndarray:
+    """Return the columns of each topic's best words, best first."""
+    if ranking not in PROBABILITY_WEIGHT:
+        raise ValueError(f"ranking must be 'distinctive' or 'probability', not {ranking!r}.")
+    if not isinstance(n_words, Integral) or n_words < 1:
+        raise ValueError(f"n_words must be a positive integer, not {n_words!r}.")
+    topics = word_probabilities(components)
+    corpus = np.maximum(topic_shares @ topics, np.finfo(np.float64).tiny)
+    # Relevance is log β − (1 − weight) log p; its exponential ranks alike and allows β = 0.
+    topics /= corpus ** (1 - PROBABILITY_WEIGHT[ranking])
+    return np.array([np.argsort(-row, kind="stable")[:n_words] for row in topics])
