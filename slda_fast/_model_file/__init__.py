@@ -1,0 +1,13 @@
+"""The model file: a ZIP archive of one JSON header and NumPy arrays, with no pickle in it."""
+
+from .archive import ForeignFileError, ModelFileError, read_archive, write_archive
+from .mixin import SaveMixin, describe
+
+__all__ = [
+    "ForeignFileError",
+    "ModelFileError",
+    "SaveMixin",
+    "describe",
+    "read_archive",
+    "write_archive",
+]

@@ -1,0 +1,36 @@
+"""`save`, for the estimators and for TextModel."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from .._files import StrPath
+from .archive import write_archive
+
+
+def describe(model: Any) -> dict[str, Any]:
+    """A model's kind and parameters. A user's subclass counts as the class that it extends."""
+    ours = next(cls for cls in type(model).__mro__ if cls.__module__.startswith("slda_fast."))
+    parameters = model.get_params(deep=False)
+    for name, value in parameters.items():
+        if isinstance(value, BaseEstimator):
+            parameters[name] = describe(value)
+        elif isinstance(value, np.random.RandomState | np.random.Generator):
+            parameters[name] = None
+    return {"kind": ours.__name__, "parameters": parameters}
+
+
+class SaveMixin:
+    """Gives `save` to a scikit-learn estimator that has `_fitted_state`."""
+
+    def save(self: Any, path: StrPath) -> None:
+        """Write the fitted model to one file, which `slda_fast.load` opens.
+
+        The file holds no pickle. If writing is interrupted, an earlier file at `path` stays whole.
+        """
+        check_is_fitted(self)
+        write_archive(path, {**describe(self), "state": self._fitted_state()})
