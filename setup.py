@@ -1,0 +1,53 @@
+"""Builds the one kernel source once for each instruction set."""
+
+import os
+import platform
+import sys
+import sysconfig
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+if sys.platform == "win32":
+    sys.exit("slda-fast needs the vector types of GCC or Clang. On Windows, install it in WSL.")
+
+COMMON_FLAGS = ["-O3", "-ffp-contract=fast", "-fno-math-errno"]
+X86_FLAGS = {
+    "avx2": ["-mavx2", "-mfma"],
+    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", "-mprefer-vector-width=512"],
+}
+
+
+def target_flags() -> dict[str, list[str]]:
+    """The targets to build; SLDA_FAST_BUILD_TARGETS narrows them, for quicker rebuilds."""
+    is_x86 = platform.machine() == "x86_64" and "arm64" not in sysconfig.get_platform()
+    flags = {"baseline": [], **(X86_FLAGS if is_x86 else {})}
+    wanted = os.environ.get("SLDA_FAST_BUILD_TARGETS")
+    return {name: flags[name] for name in wanted.split(",")} if wanted else flags
+
+
+def extension(name: str, flags: list[str]) -> Extension:
+    return Extension(
+        f"slda_fast._kernels.{name}",
+        [f"slda_fast/_kernels/{name}.pyx"],
+        include_dirs=["src_c"],
+        depends=sorted(map(str, Path("src_c").glob("*.h"))),
+        extra_compile_args=COMMON_FLAGS + flags,
+    )
+
+
+setup(
+    ext_modules=cythonize(
+        [extension(name, flags) for name, flags in {"cpu": [], **target_flags()}.items()],
+        build_dir="build/cython",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": False,
+            "wraparound": False,
+            "initializedcheck": False,
+            "cdivision": True,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

@@ -1,0 +1,16 @@
+"""Runs a task over a corpus's shards and adds up the statistics."""
+
+from slda_fast._execution.corpus import Corpus, ShardState, Statistics, open_corpus
+from slda_fast._execution.shard import Rows, Shard
+from slda_fast._execution.threads import Team, usable_threads
+
+__all__ = [
+    "Corpus",
+    "Rows",
+    "Shard",
+    "ShardState",
+    "Statistics",
+    "Team",
+    "open_corpus",
+    "usable_threads",
+]

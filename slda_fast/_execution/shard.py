@@ -1,0 +1,86 @@
+"""Documents and their labels, in the arrays that the kernels read."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from slda_fast import _kernels
+
+# Work is counted in multiply-adds. A range is worth a call at the first size (about 0.3 ms),
+# and short enough for Ctrl-C at the second.
+_LEAST_WORK = 2**24
+_MOST_WORK = 2**28
+_RANGES_FOR_BALANCE = 64
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What is known of each document beside its words."""
+
+    targets: NDArray[np.float64]  # a class's index or a standardised value; 0 where unlabelled
+    label_weights: NDArray[np.float64]  # multiplies the response alone; 0 where unlabelled
+    weights: NDArray[np.float64]  # multiplies all of the document's terms
+
+    @classmethod
+    def unlabelled(cls, n_documents: int) -> "Rows":
+        return cls(np.zeros(n_documents), np.zeros(n_documents), np.ones(n_documents))
+
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Rows":
+        return Rows(self.targets[rows], self.label_weights[rows], self.weights[rows])
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Consecutive documents of a corpus. Nothing writes to its arrays."""
+
+    starts: NDArray[np.int64]
+    words: NDArray[np.int32]
+    counts: NDArray[np.float32]
+    lengths: NDArray[np.float64]
+    targets: NDArray[np.float64]
+    label_weights: NDArray[np.float64]
+    weights: NDArray[np.float64]
+    n_words: int
+    first_row: int  # its place in the corpus
+
+    @classmethod
+    def from_matrix(
+        cls, matrix: sparse.csr_matrix, rows: Rows | None = None, first_row: int = 0
+    ) -> "Shard":
+        """From a matrix that `canonical_counts` returned: the kernels trust its indices."""
+        n_documents, n_words = matrix.shape
+        rows = Rows.unlabelled(n_documents) if rows is None else rows
+        starts = np.ascontiguousarray(matrix.indptr, np.int64)
+        counts = np.ascontiguousarray(matrix.data, np.float32)
+        return cls(
+            starts,
+            np.ascontiguousarray(matrix.indices, np.int32),
+            counts,
+            _kernels.active.document_lengths(starts, counts),
+            rows.targets,
+            rows.label_weights,
+            rows.weights,
+            n_words,
+            first_row,
+        )
+
+    @property
+    def n_documents(self) -> int:
+        return len(self.lengths)
+
+    def ranges(self, entry_work: int, document_work: int) -> list[tuple[int, int]]:
+        """Cuts the documents into ranges of like work.
+
+        The cuts depend on the data alone, so sums taken range by range come out the same on
+        any number of threads.
+        """
+        work = len(self.words) * entry_work + self.n_documents * document_work
+        n_ranges = max(min(work // _LEAST_WORK, _RANGES_FOR_BALANCE), work // _MOST_WORK)
+        if n_ranges <= 1:
+            return [(0, self.n_documents)]
+        work_before = self.starts * entry_work + np.arange(self.n_documents + 1) * document_work
+        cuts = np.searchsorted(work_before, np.arange(n_ranges) * (work // n_ranges))
+        return list(pairwise(sorted({*cuts.tolist(), self.n_documents})))

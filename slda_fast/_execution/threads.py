@@ -1,0 +1,105 @@
+"""A pool of threads over kernels that release the GIL. OpenMP would hang after a fork."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
+
+# joblib's count honours affinity and container quotas, and reads files to do so.
+_usable_cores = cache(cpu_count)
+_blas_controller = cache(ThreadpoolController)
+
+
+def usable_threads(n_jobs: int | None) -> int:
+    """scikit-learn's meaning of n_jobs. Negative values also honour OMP_NUM_THREADS."""
+    if n_jobs is None:
+        return 1
+    if n_jobs > 0:
+        return n_jobs
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
+    cores = min(_usable_cores(), int(limit)) if limit.isdecimal() else _usable_cores()
+    return max(1, cores + 1 + n_jobs)
+
+
+class Team:
+    """The calling thread and `size - 1` others, which start when first needed."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._pool = ThreadPoolExecutor(max(1, size - 1), "slda_fast")
+
+    def __enter__(self) -> "Team":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._pool.shutdown()
+
+    def map(
+        self,
+        work: Callable[[int, int, int], Result],
+        ranges: Sequence[tuple[int, int]],
+        most_threads: int | None = None,
+    ) -> list[Result]:
+        """work(start, stop, rank of the thread) for each range, with the results in order."""
+        results: list[Any] = [None] * len(ranges)
+        waiting = deque(enumerate(ranges))
+
+        def take_ranges(rank: int) -> None:
+            try:
+                while True:
+                    try:
+                        index, (start, stop) = waiting.popleft()
+                    except IndexError:
+                        return
+                    results[index] = work(start, stop, rank)
+            finally:
+                waiting.clear()  # an error or Ctrl-C in one thread stops the others
+
+        n_threads = min(self.size, len(ranges), most_threads or self.size)
+        others = [self._pool.submit(take_ranges, rank) for rank in range(1, n_threads)]
+        try:
+            take_ranges(0)
+        finally:
+            if others:
+                wait(others)
+        for other in others:
+            other.result()
+        return results
+
+
+class _SerialBlas:
+    """BLAS on one thread, so that it neither exceeds n_jobs nor reorders sums.
+
+    The limit is the whole process's, so of overlapping fits the last to end lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit = ExitStack()
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if self._users == 0:
+                self._limit.enter_context(_blas_controller().limit(limits=1, user_api="blas"))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if self._users == 0:
+                    self._limit.close()
+
+
+serial_blas = _SerialBlas()

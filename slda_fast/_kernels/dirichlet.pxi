@@ -1,0 +1,34 @@
+# The Dirichlet side of a document. γ = α + n, where n holds the topics' expected counts.
+# A row over topics is padded: there n is 0, and α repeats its smallest value.
+
+# Factors of φ stop at exp(-41), about 1e-18, so that the product of two is no denormal.
+cdef extern from *:
+    """
+    #define LOG_FACTOR_FLOOR -41.0f
+    """
+    const float LOG_FACTOR_FLOOR
+
+
+cdef inline void exp_digamma(float* out, const float* prior, const float* topic_counts,
+                             Py_ssize_t width) noexcept nogil:
+    """out ∝ exp ψ(γ), scaled so that its largest element is at least 3.5."""
+    cdef Py_ssize_t k
+    cdef vec step, largest = splat(-1e30)
+    for k from 0 <= k < width by LANES:
+        step = -digamma_step(load(prior + k) + load(topic_counts + k))
+        store(out + k, step)
+        largest = vmax(largest, step)
+    largest = splat(lane_max(largest))
+    for k from 0 <= k < width by LANES:
+        store(out + k, exp_digamma_stepped(load(prior + k) + load(topic_counts + k))
+              * vexp_above(load(out + k) - largest, LOG_FACTOR_FLOOR))
+
+
+cdef inline double log_gamma_ratio(const float* prior, const float* topic_counts,
+                                   Py_ssize_t width) noexcept nogil:
+    """Σ_k log Γ(γ_k) − log Γ(α_k): what is left of the terms in θ once γ = α + n."""
+    cdef Py_ssize_t k
+    cdef vec total = splat(0)
+    for k from 0 <= k < width by LANES:
+        total += vlgamma(load(prior + k) + load(topic_counts + k)) - vlgamma(load(prior + k))
+    return lane_sum(total)

@@ -1,0 +1,92 @@
+# Label-free inference, with topics across the lanes. φ_nk = β_nk e_k / s_n is never formed:
+#
+#     e = exp ψ(γ)      s_n = β_n · e      m = Σ_n (c_n / s_n) β_n      γ = α + e ⊙ m
+
+cdef enum:
+    # Entries whose rows stay in the first-level cache between the two halves of a sweep.
+    PLAIN_BLOCK = 64
+
+
+cdef inline void plain_sweep(const Entries* entries, const float* e, Py_ssize_t width,
+                             float* s, float* ratios, float* m) noexcept nogil:
+    """From e, writes s, the ratios c / s, and m."""
+    cdef Py_ssize_t first, size, n, k
+    for k from 0 <= k < width by LANES:
+        store(m + k, splat(0))
+    for first from 0 <= first < entries.n by PLAIN_BLOCK:
+        size = min(<Py_ssize_t>PLAIN_BLOCK, entries.n - first)
+        dot_rows(s + first, entries.rows + first, size, e, width)
+        for n from first <= n < first + size by LANES:
+            store(ratios + n, load(entries.counts + n) / load(s + n))
+        add_rows(m, entries.rows + first, size, ratios + first, width)
+
+
+cdef inline double plain_bound(const Entries* entries, const float* s, const float* e,
+                               const float* prior, const float* topic_counts,
+                               Py_ssize_t width) noexcept nogil:
+    """Σ_n c_n φ_n · (log β_n − log φ_n) = Σ_n c_n log s_n − n · log e, plus the terms in θ."""
+    cdef Py_ssize_t n, k
+    cdef double bound = log_gamma_ratio(prior, topic_counts, width)
+    for n from 0 <= n < entries.n by LANES:
+        bound += lane_sum(load(entries.counts + n) * vlog(load(s + n)))
+    for k from 0 <= k < width by LANES:
+        bound -= lane_sum(load(topic_counts + k) * vlog(vmax(load(e + k), splat(1e-30))))
+    return bound
+
+
+def infer_plain(
+    shard, Py_ssize_t start, Py_ssize_t stop,
+    const float[:, ::1] table,  # in: exp(E log β − word_shift), words × topics
+    const float[::1] word_shift,  # in
+    const float[::1] prior,  # in: α
+    float[:, ::1] topic_counts,  # in: where each document starts; out: γ − α
+    Py_ssize_t max_sweeps, float tolerance,
+    const float[:, ::1] allowed=None,  # in: 1 for the topics that each group may use, else 0
+    const int32_t[::1] groups=None,  # in: each document's row of `allowed`
+    double[::1] bounds=None,  # out: each document's bound, less the terms in Σγ and Σα
+    float[:, ::1] factors=None,  # out: the e that gave the last φ
+    double[:, ::1] word_counts=None,  # in and out: adds weight × c_n φ_n to each word's row
+    double rounder=0,
+):
+    """Sweeps each document until the sum of |change in γ| is within the tolerance."""
+    cdef Documents documents = view_documents(shard)
+    cdef Scratch scratch = Scratch()
+    cdef Entries entries = new_entries(scratch, &documents, start, stop)
+    cdef Py_ssize_t d, n, k, _sweep, width = table.shape[1]
+    cdef float* e = scratch.floats(width)
+    cdef float* m = scratch.floats(width)
+    cdef float* s = scratch.floats(entries.capacity)
+    cdef float* ratios = scratch.floats(entries.capacity)
+    cdef float* counts
+    cdef double* word_row
+    cdef vec change, updated, scale
+    with nogil:
+        for d in range(start, stop):
+            gather(&entries, &documents, d, &table[0, 0], width)
+            counts = &topic_counts[d, 0]
+            for _sweep in range(max_sweeps):
+                exp_digamma(e, &prior[0], counts, width)
+                if allowed is not None:
+                    for k from 0 <= k < width by LANES:
+                        store(e + k, load(e + k) * load(&allowed[groups[d], k]))
+                plain_sweep(&entries, e, width, s, ratios, m)
+                change = splat(0)
+                for k from 0 <= k < width by LANES:
+                    updated = load(e + k) * load(m + k)
+                    change += vabs(updated - load(counts + k))
+                    store(counts + k, updated)
+                if lane_sum(change) <= tolerance:
+                    break
+
+            if bounds is not None:
+                bounds[d] = (plain_bound(&entries, s, e, &prior[0], counts, width)
+                             + sum_over_words(&entries, &word_shift[0]))
+            if factors is not None:
+                memcpy(&factors[d, 0], e, width * sizeof(float))
+            if word_counts is not None:
+                for n in range(entries.n):
+                    word_row = &word_counts[entries.words[n], 0]
+                    scale = splat(<float>documents.weights[d] * ratios[n])
+                    for k from 0 <= k < width by LANES:
+                        add_on_grid(word_row + k,
+                                    load(entries.rows[n] + k) * load(e + k) * scale, rounder)

@@ -1,0 +1,19 @@
+"""The largest inputs that we accept. Past them, memory or float32 would give out first."""
+
+MAX_TOPICS = 10_000
+MAX_CLASSES = 10_000
+MAX_WORDS = 50_000_000
+MAX_MODEL_CELLS = 1_000_000_000  # topics × words
+MAX_COUNT = 1e12  # of one word in one document, and of one weight
+MAX_TARGET = 1e24  # of a real-valued label, in either sign
+MIN_PRIOR, MAX_PRIOR = 1e-8, 1e6  # of either Dirichlet
+
+
+def check_model_size(n_topics: int, n_words: int) -> None:
+    for what, size, limit in (
+        ("topics", n_topics, MAX_TOPICS),
+        ("words", n_words, MAX_WORDS),
+        ("cells (topics × words)", n_topics * n_words, MAX_MODEL_CELLS),
+    ):
+        if size > limit:
+            raise ValueError(f"A model of {size:,} {what} is past the limit of {limit:,}.")

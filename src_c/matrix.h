@@ -1,0 +1,155 @@
+/* Small matrix products and transposes. Every width is a multiple of LANES. */
+#ifndef SLDA_MATRIX_H
+#define SLDA_MATRIX_H
+
+#include "vector.h"
+
+/* A product keeps 4 rows of this many vectors in registers: 16 of 32, or 12 of 16. */
+#if LANES == 16 || defined(__aarch64__)
+#define TILE_VECTORS 4
+#else
+#define TILE_VECTORS 3
+#endif
+#define TILE (TILE_VECTORS * LANES)
+
+/* Runs call(n) with n a constant, so that the callee's loops unroll into registers. */
+#define WITH_VECTORS(n_floats, most, call)          \
+    do {                                            \
+        if ((n_floats) >= most * LANES) call(most); \
+        else if ((n_floats) == 3 * LANES) call(3);  \
+        else if ((n_floats) == 2 * LANES) call(2);  \
+        else call(1);                               \
+    } while (0)
+
+/* Element (i, j) of the left factor is at[i * row_step + j * column_step]. */
+typedef struct {
+    const float *at;
+    ptrdiff_t row_step, column_step;
+} Scalars;
+
+INLINE Scalars scalars(const float *at, ptrdiff_t row_step, ptrdiff_t column_step) {
+    return (Scalars){at, row_step, column_step};
+}
+
+INLINE void multiply_block(float *out, ptrdiff_t out_step, Scalars left, ptrdiff_t first_row,
+                           const float *right, ptrdiff_t right_step, ptrdiff_t depth,
+                           const int rows, const int vectors) {
+    vec sums[8][4];
+    const float *column = left.at + first_row * left.row_step;
+    UNROLLED for (int i = 0; i < rows; i++)
+        UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] = splat(0);
+    for (ptrdiff_t j = 0; j < depth; j++, column += left.column_step, right += right_step) {
+        UNROLLED for (int i = 0; i < rows; i++) {
+            vec factor = splat(column[i * left.row_step]);
+            UNROLLED for (int v = 0; v < vectors; v++)
+                sums[i][v] += factor * load(right + v * LANES);
+        }
+    }
+    UNROLLED for (int i = 0; i < rows; i++)
+        UNROLLED for (int v = 0; v < vectors; v++)
+            store(out + (first_row + i) * out_step + v * LANES, sums[i][v]);
+}
+
+INLINE void multiply_panel(float *out, ptrdiff_t out_step, Scalars left, const float *right,
+                           ptrdiff_t right_step, ptrdiff_t n_rows, ptrdiff_t depth,
+                           const int vectors) {
+    ptrdiff_t i = 0;
+    /* It takes 8 independent sums to hide the latency of a multiply-add. */
+    if (vectors == 1)
+        for (; i + 8 <= n_rows; i += 8)
+            multiply_block(out, out_step, left, i, right, right_step, depth, 8, vectors);
+    for (; i + 4 <= n_rows; i += 4)
+        multiply_block(out, out_step, left, i, right, right_step, depth, 4, vectors);
+    for (; i < n_rows; i++)
+        multiply_block(out, out_step, left, i, right, right_step, depth, 1, vectors);
+}
+
+/* out (n_rows x width) = left (n_rows x depth) * right (depth x width). */
+static inline void multiply(float *out, ptrdiff_t out_step, Scalars left, const float *right,
+                            ptrdiff_t right_step, ptrdiff_t n_rows, ptrdiff_t depth,
+                            ptrdiff_t width) {
+    for (ptrdiff_t j = 0; j < width; j += TILE) {
+#define PANEL(n) multiply_panel(out + j, out_step, left, right + j, right_step, n_rows, depth, n)
+        WITH_VECTORS(width - j, TILE_VECTORS, PANEL);
+#undef PANEL
+    }
+}
+
+INLINE void dot_rows_panel(float *out, const float *const *rows, ptrdiff_t n_rows,
+                           const float *x, ptrdiff_t first, const int vectors) {
+    vec factors[4], square[LANES];
+    UNROLLED for (int v = 0; v < vectors; v++) factors[v] = load(x + first + v * LANES);
+    for (ptrdiff_t n = 0; n < n_rows; n += LANES) {
+        UNROLLED for (int i = 0; i < LANES; i++) {
+            const float *row = rows[n + i] + first;
+            square[i] = factors[0] * load(row);
+            UNROLLED for (int v = 1; v < vectors; v++)
+                square[i] += factors[v] * load(row + v * LANES);
+        }
+        vec sums = sum_each(square);
+        store(out + n, first ? load(out + n) + sums : sums);
+    }
+}
+
+/* out[n] = rows[n] . x. Reads `rows` and writes `out` up to the next multiple of LANES. */
+static inline void dot_rows(float *out, const float *const *rows, ptrdiff_t n_rows,
+                            const float *x, ptrdiff_t width) {
+    for (ptrdiff_t j = 0; j < width; j += 4 * LANES) {
+#define PANEL(n) dot_rows_panel(out, rows, n_rows, x, j, n)
+        WITH_VECTORS(width - j, 4, PANEL);
+#undef PANEL
+    }
+}
+
+INLINE void add_rows_panel(float *out, const float *const *rows, ptrdiff_t n_rows,
+                           const float *weights, ptrdiff_t first, const int vectors) {
+    vec even[4], odd[4];
+    ptrdiff_t n = 0;
+    UNROLLED for (int v = 0; v < vectors; v++) even[v] = odd[v] = splat(0);
+    for (; n + 2 <= n_rows; n += 2) {
+        UNROLLED for (int v = 0; v < vectors; v++) {
+            even[v] += weights[n] * load(rows[n] + first + v * LANES);
+            odd[v] += weights[n + 1] * load(rows[n + 1] + first + v * LANES);
+        }
+    }
+    UNROLLED for (int v = 0; v < vectors; v++) {
+        float *to = out + first + v * LANES;
+        if (n < n_rows) even[v] += weights[n] * load(rows[n] + first + v * LANES);
+        store(to, load(to) + (even[v] + odd[v]));
+    }
+}
+
+/* out += sum over n of weights[n] * rows[n]. */
+static inline void add_rows(float *out, const float *const *rows, ptrdiff_t n_rows,
+                            const float *weights, ptrdiff_t width) {
+    for (ptrdiff_t j = 0; j < width; j += 4 * LANES) {
+#define PANEL(n) add_rows_panel(out, rows, n_rows, weights, j, n)
+        WITH_VECTORS(width - j, 4, PANEL);
+#undef PANEL
+    }
+}
+
+/* out[j * out_step + n] = rows[n][j], with n_rows a multiple of LANES. */
+static inline void transpose_rows(float *out, ptrdiff_t out_step, const float *const *rows,
+                                  ptrdiff_t n_rows, ptrdiff_t width) {
+    vec square[LANES];
+    for (ptrdiff_t n = 0; n < n_rows; n += LANES) {
+        for (ptrdiff_t j = 0; j < width; j += LANES) {
+            UNROLLED for (int i = 0; i < LANES; i++) square[i] = load(rows[n + i] + j);
+            transpose_square(square);
+            UNROLLED for (int i = 0; i < LANES; i++)
+                store(out + (j + i) * out_step + n, square[i]);
+        }
+    }
+}
+
+/* out[i] = the sum of the i-th vector of `vectors`, with n_vectors a multiple of LANES. */
+static inline void sum_vectors(float *out, const float *vectors, ptrdiff_t n_vectors) {
+    vec square[LANES];
+    for (ptrdiff_t n = 0; n < n_vectors; n += LANES) {
+        UNROLLED for (int i = 0; i < LANES; i++) square[i] = load(vectors + (n + i) * LANES);
+        store(out + n, sum_each(square));
+    }
+}
+
+#endif

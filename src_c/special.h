@@ -1,0 +1,101 @@
+/* Elementary and gamma functions on vectors. Each states its domain and its error limit. */
+#ifndef SLDA_SPECIAL_H
+#define SLDA_SPECIAL_H
+
+#include "vector.h"
+
+/* ln 2 in two parts; the first has so few bits that its multiples are exact. */
+#define LN2_HIGH 0.693359375f
+#define LN2_LOW -2.12194440e-4f
+
+/* Splits exp(x) into power * (1 + result), with power = 2^round(x / ln 2). */
+INLINE vec reduced_expm1(vec x, vec *power) {
+    const float rounder = 12582912.0f + 127.0f; /* 1.5 * 2^23, plus the exponent's bias */
+    vec shifted = x * 1.44269504f + rounder;
+    vec n = shifted - rounder;
+    vec r = x - n * LN2_HIGH - n * LN2_LOW;
+    *power = (vec)((uvec)shifted << 23);
+    vec series = 1.0f / 120 + r * (1.0f / 720);
+    series = 1.0f / 24 + r * series;
+    series = 1.0f / 6 + r * series;
+    series = 0.5f + r * series;
+    return r + r * r * series;
+}
+
+/* exp(max(x, floor)), for floor >= -87 and x <= 88. Relative error 4e-7. */
+INLINE vec vexp_above(vec x, float floor) {
+    vec power, rest = reduced_expm1(vmax(x, splat(floor)), &power);
+    return power + power * rest;
+}
+
+/* x <= 88. Never below exp(-87), so never a denormal. Relative error 4e-7. */
+INLINE vec vexp(vec x) { return vexp_above(x, -87.0f); }
+
+/* x <= 88. Relative error 1e-6. */
+INLINE vec vexpm1(vec x) {
+    vec power, rest = reduced_expm1(vmax(x, splat(-87.0f)), &power);
+    return (power - 1.0f) + power * rest;
+}
+
+/* Positive normal x. Relative error 4e-7. */
+INLINE vec vlog(vec x) {
+    /* x = 2^n * m with m in [sqrt(1/2), sqrt(2)), and log m = 2 atanh((m - 1) / (m + 1)). */
+    const int32_t sqrt_half = 0x3f3504f3;
+    ivec offset = (ivec)x - sqrt_half;
+    vec n = __builtin_convertvector(offset >> 23, vec);
+    vec m = (vec)((offset & 0x007fffff) + sqrt_half);
+    vec s = (m - 1.0f) / (m + 1.0f), s2 = s * s;
+    vec series = 2.0f / 7 + s2 * (2.0f / 9);
+    series = 2.0f / 5 + s2 * series;
+    series = 2.0f / 3 + s2 * series;
+    return n * 0.69314718f + s * (2.0f + s2 * series);
+}
+
+/* x > -1. The second term restores what rounding 1 + x lost. Relative error 4e-7. */
+INLINE vec vlog1p(vec x) {
+    vec sum = 1.0f + x;
+    return vlog(sum) + (x - (sum - 1.0f)) * (1.0f / sum);
+}
+
+/* The gamma functions take x in [1e-12, 1e30]. Their asymptotic series hold from 4 up, so
+ * they step x up by 4, pairing the factors as q = x (x + 3) and q + 2 = (x + 1) (x + 2). */
+
+/* psi(x + 4) - psi(x). Past 1e8 it is below float32's resolution, and q^2 would overflow. */
+INLINE vec digamma_step(vec x) {
+    x = vmin(x, splat(1e8f));
+    vec q = x * (x + 3.0f);
+    return (2.0f * x + 3.0f) * (2.0f * q + 2.0f) / (q * (q + 2.0f));
+}
+
+/* Error 1e-6 * max(1, |result|). */
+INLINE vec vdigamma(vec x) {
+    vec y = x + 4.0f, r = 1.0f / y, r2 = r * r;
+    vec series = 1.0f / 12 - r2 * (1.0f / 120 - r2 * (1.0f / 252));
+    return vlog(y) - 0.5f * r - r2 * series - digamma_step(x);
+}
+
+/* exp(psi(x + 4)), by its own series, which needs no logarithm. Relative error 1e-6. */
+INLINE vec exp_digamma_stepped(vec x) {
+    vec z = x + 3.5f, r = 1.0f / z, r2 = r * r;
+    return z + r * (1.0f / 24 - r2 * (37.0f / 5760 - r2 * (10313.0f / 2903040)));
+}
+
+/* Relative error 2e-6. */
+INLINE vec vtrigamma(vec x) {
+    vec r = 1.0f / (x + 4.0f), r2 = r * r;
+    vec series = 1.0f / 6 - r2 * (1.0f / 30 - r2 * (1.0f / 42));
+    x = vmin(x, splat(1e15f));
+    vec q = x * (x + 3.0f), outer = 1.0f / q, inner = 1.0f / (q + 2.0f);
+    return r + r2 * (0.5f + r * series) + outer * (2.0f + 9.0f * outer) + inner * (2.0f + inner);
+}
+
+/* Error 2e-6 * max(1, |result|). */
+INLINE vec vlgamma(vec x) {
+    vec four = splat(4.0f), small = vmin(x, four), q = small * (small + 3.0f);
+    vec y = if_less(x, four, x + 4.0f, x), r = 1.0f / y, r2 = r * r;
+    vec series = 1.0f / 12 - r2 * (1.0f / 360 - r2 * (1.0f / 1260));
+    vec stirling = (y - 0.5f) * vlog(y) - y + 0.91893853f + r * series;
+    return stirling - vlog(if_less(x, four, q * (q + 2.0f), splat(1.0f)));
+}
+
+#endif

@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import pytest
+
+from slda_fast import _kernels
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture
+def shared_data():
+    """The folder of real corpora, which are not ours to distribute."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the real corpora are absent")
+    return SHARED_DATA
+
+
+@pytest.fixture(params=_kernels.available_targets())
+def target(request, monkeypatch):
+    """Runs the test on each instruction set that this machine has."""
+    monkeypatch.setattr(_kernels, "active", _kernels.load_target(request.param))
+    return request.param
