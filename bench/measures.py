@@ -1,0 +1,53 @@
+"""How readable a model's topics are, and how far its probabilities can be trusted."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+TOP_WORDS = 10
+CALIBRATION_BINS = 15
+
+
+def npmi(components: np.ndarray, X: Any, n_words: int = TOP_WORDS) -> float:
+    """Mean normalised pointwise mutual information of the pairs of each topic's likeliest words.
+
+    Probabilities are shares of the documents of `X`, the training matrix. A pair that never
+    occurs together scores −1, and one that is in every document scores 1.
+    """
+    present = sparse.csc_matrix(X > 0, dtype=np.float64)
+    scores = []
+    for columns in _likeliest(components, n_words):
+        words = present[:, columns]
+        together = (words.T @ words).toarray() / X.shape[0]
+        first, second = np.triu_indices(len(columns), k=1)
+        joint, alone = together[first, second], together.diagonal()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratio = np.log(joint / (alone[first] * alone[second])) / -np.log(joint)
+        scores.append(np.select([joint == 0, joint == 1], [-1, 1], ratio))
+    return float(np.mean(scores))
+
+
+def diversity(components: np.ndarray, n_words: int = TOP_WORDS) -> float:
+    """The share of distinct words in the topics' lists of likeliest words."""
+    columns = _likeliest(components, n_words)
+    return len(np.unique(columns)) / columns.size
+
+
+def calibration_error(
+    probabilities: np.ndarray, y: Any, classes: Any, n_bins: int = CALIBRATION_BINS
+) -> float:
+    """Expected calibration error: the gap between confidence and accuracy, averaged over rows.
+
+    Rows are grouped by their top probability into equal bins, each closed on the right.
+    `classes` names the columns of `probabilities`.
+    """
+    confidence = probabilities.max(axis=1)
+    correct = np.asarray(classes)[probabilities.argmax(axis=1)] == np.asarray(y)
+    bins = np.digitize(confidence, np.arange(1, n_bins) / n_bins, right=True)
+    gaps = np.bincount(bins, weights=confidence - correct)
+    return float(np.abs(gaps).sum() / len(confidence))
+
+
+def _likeliest(components: np.ndarray, n_words: int) -> np.ndarray:
+    return np.argsort(-np.asarray(components), axis=1, kind="stable")[:, :n_words]
