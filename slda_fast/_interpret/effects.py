@@ -1,0 +1,103 @@
+"""A topic's effect on the label, and its interval, from topic proportions alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+QUANTILE = 0.975  # of a two-sided 95% interval
+# Proportions come from float32 kernels, so smaller differences between topics are rounding.
+RANK_TOLERANCE = 1e-5
+
+
+class Effects(NamedTuple):
+    """Topics × targets arrays, NaN where the rows cannot tell."""
+
+    effect: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+def topic_effects(proportions: np.ndarray, targets: np.ndarray, *, indicators: bool) -> Effects:
+    """Return the change in each target when a topic's share rises by one standard deviation.
+
+    With least-squares coefficients a and mean proportions m, it is σ_k (a_k − m·a) / (1 − m_k).
+    `indicators` says that the columns of `targets` hold only 0 and 1.
+    """
+    n_rows, n_topics = proportions.shape
+    mean = proportions.mean(axis=0)
+    step = proportions.std(axis=0) / np.maximum(1 - mean, RANK_TOLERANCE)
+    contrasts = step[:, None] * (np.eye(n_topics) - mean)
+
+    # Unit columns keep a rare topic from being mistaken for a dependent one.
+    norms = np.linalg.norm(proportions, axis=0)
+    norms[norms == 0] = 1
+    contrasts /= norms
+    left, singular, right = np.linalg.svd(proportions / norms, full_matrices=False)
+    kept = singular > RANK_TOLERANCE * singular[0]
+    left, singular, right = left[:, kept], singular[kept], right[kept]
+    spare_rows = n_rows - len(singular)
+    if spare_rows < 2:
+        return Effects(*np.full((3, n_topics, targets.shape[1]), np.nan))
+
+    centred = targets - targets.mean(axis=0)
+    weights = (contrasts @ right.T / singular) @ left.T
+    effect = weights @ centred
+    residuals = centred - left @ (left.T @ centred)
+    leverage = np.sum(left**2, axis=1, keepdims=True)
+    # The HC2 sandwich: a fit shrinks each row's residual variance by 1 − leverage.
+    variance = weights**2 @ (residuals**2 / np.maximum(1 - leverage, RANK_TOLERANCE))
+    effective_rows = _ratio(np.sum(weights**2, axis=1) ** 2, np.sum(weights**4, axis=1))
+    effective_rows = np.maximum(effective_rows, 1)[:, None]
+
+    if indicators:
+        below, above = _score_interval(weights, targets, residuals, variance, effective_rows)
+    else:
+        above = stats.t.ppf(QUANTILE, np.minimum(effective_rows, spare_rows)) * np.sqrt(variance)
+        below = -above
+    effects = np.array([effect, effect + below, effect + above])
+
+    # Topics that always occur together cannot be told apart.
+    unseen = np.linalg.norm(contrasts - contrasts @ right.T @ right, axis=1)
+    effects[:, unseen > 0.01 * np.linalg.norm(contrasts, axis=1)] = np.nan
+    return Effects(*effects)
+
+
+def _score_interval(
+    weights: np.ndarray,
+    indicators: np.ndarray,
+    residuals: np.ndarray,
+    variance: np.ndarray,
+    effective_rows: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the interval's ends, relative to the effect, by Wilson's construction.
+
+    A rate's variance p (1 − p) moves with the rate. A symmetric interval ignores that, and so
+    finds an effect whenever a rare class happens to be absent from a rare topic. The ends are the
+    d that solve d² = z² (variance + slope · d − d² / effective_rows). The slope is taken from the
+    fitted rates and from the residuals, and each end is the farther of the two, since the rates
+    are only a linear fit.
+    """
+    z_squared = stats.norm.ppf(QUANTILE) ** 2
+    squares, cubes = weights**2, weights**3
+    rates = np.clip(indicators - residuals, 0, 1)
+    slopes = np.array(
+        [
+            _ratio(cubes @ (1 - 2 * rates), squares.sum(axis=1, keepdims=True)),
+            _ratio(cubes @ residuals**3, squares @ residuals**2),
+        ]
+    )
+    curvature = 1 + z_squared / effective_rows
+    shift = z_squared * slopes / 2
+    radius = np.sqrt(z_squared * variance * curvature + shift**2)
+    return (shift - radius).min(axis=0) / curvature, (shift + radius).max(axis=0) / curvature
+
+
+def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    return np.divide(numerator, denominator, out=np.zeros_like(numerator), where=denominator > 0)
+
+
+def strong_rows(proportions: np.ndarray) -> np.ndarray:
+    """Mark the rows where a topic's share is at least one standard deviation above its mean."""
+    threshold = proportions.mean(axis=0) + proportions.std(axis=0)
+    return proportions >= np.minimum(threshold, proportions.max(axis=0))

@@ -1,0 +1,203 @@
+"""One prediction, taken apart by topic and by word."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from .topics import Topics
+
+NO_WORDS = "(no known words)"
+SHOWN_TOPICS = 5
+SHOWN_WORDS = 10
+# Orange and blue stay apart for colour-blind readers.
+TOWARD_RGB = (230, 120, 20)
+AGAINST_RGB = (50, 130, 220)
+
+
+@dataclass(repr=False, eq=False)
+class Explanation:
+    """Why a document got its prediction.
+
+    `intercept` plus the topics' contributions is `decision_value`, and so is `intercept` plus the
+    words' contributions.
+
+    Attributes
+    ----------
+    prediction : the predicted class or value.
+    probability : the predicted class's probability; None for a regressor.
+    label : the class that positive contributions favour; None for a regressor.
+    decision_value : that class's decision value, or a regressor's prediction.
+    intercept : the part of the decision value that every document gets.
+    topic_names, topic_shares, topic_contributions : one entry per topic.
+    word_contributions : dict from word to contribution, the largest in size first.
+    segments : for text, the document as (piece, contribution) pairs; otherwise None.
+    """
+
+    prediction: Any
+    probability: float | None
+    label: Any
+    decision_value: float
+    intercept: float
+    topic_names: list[str]
+    topic_shares: np.ndarray
+    topic_contributions: np.ndarray
+    word_contributions: dict[Any, float]
+    segments: list[tuple[str, float]] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the explanation as plain Python values, with the largest contributions first."""
+        scalars = ("prediction", "probability", "label", "decision_value", "intercept")
+        return {name: getattr(self, name) for name in scalars} | {
+            "topics": [
+                {
+                    "topic": topic,
+                    "name": self.topic_names[topic],
+                    "share": float(self.topic_shares[topic]),
+                    "contribution": float(self.topic_contributions[topic]),
+                }
+                for topic in np.argsort(-np.abs(self.topic_contributions), kind="stable").tolist()
+            ],
+            "words": [
+                {"word": word, "contribution": value}
+                for word, value in self.word_contributions.items()
+            ],
+        }
+
+    def _headline(self) -> list[str]:
+        total = f"{self.decision_value - self.intercept:+.3f}"
+        parts = f"{self.intercept:+.3f} (intercept) {total} (topics, or words)"
+        if self.probability is None:
+            return [f"Prediction: {self.decision_value:.3f} = {parts}"]
+        return [
+            f"Prediction: {self.prediction} (probability {self.probability:.2f})",
+            f"Decision value for {self.label}: {self.decision_value:+.3f} = {parts}",
+        ]
+
+    def _breakdown(self) -> list[str]:
+        topics = [
+            (f"{t['name']} [topic {t['topic']}, {t['share']:.0%} of the text]", t["contribution"])
+            for t in self.to_dict()["topics"]
+        ]
+        words = list(self.word_contributions.items())
+        return _listing("Topics", topics, SHOWN_TOPICS) + _listing("Words", words, SHOWN_WORDS)
+
+    def __repr__(self) -> str:
+        return "\n".join(self._headline() + self._breakdown())
+
+    def _repr_html_(self) -> str:
+        pieces = shaded_pieces(self)
+        subject = "the prediction" if self.probability is None else str(self.label)
+        key = coloured_html([("raises", 1), (" or ", 0), ("lowers", -1), (f" {subject}", 0)])
+        headline, breakdown = (
+            escape("\n".join(lines)) for lines in (self._headline(), self._breakdown())
+        )
+        # The two classes keep Jupyter from typesetting what lies between dollar signs.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><pre>{headline}</pre>'
+            f'<p style="white-space:pre-wrap;line-height:1.7">{coloured_html(pieces)}</p>'
+            f"<p><small>{key}</small></p><pre>{breakdown}</pre></div>"
+        )
+
+
+class Explanations(list[Explanation]):
+    """A list of explanations that prints, and shows in notebooks, as its members do."""
+
+    def __repr__(self) -> str:
+        return "\n\n".join(map(repr, self))
+
+    def _repr_html_(self) -> str:
+        return "<hr>".join(explanation._repr_html_() for explanation in self)
+
+
+def _listing(title: str, items: list[tuple[Any, float]], n_shown: int) -> list[str]:
+    shown, rest = items[:n_shown], items[n_shown:]
+    if rest:
+        shown.append((f"({len(rest)} more)", sum(value for _, value in rest)))
+    return [f"{title}:"] + [f"  {value:+8.3f}  {name}" for name, value in shown]
+
+
+def shaded_pieces(explanation: Explanation) -> list[tuple[str, float]]:
+    """Return the document's segments or, where its text is unknown, its words."""
+    if explanation.segments is not None:
+        return explanation.segments
+    words = explanation.word_contributions.items()
+    return [piece for word, value in words for piece in ((str(word), value), (" ", 0.0))]
+
+
+def coloured_html(segments: Iterable[tuple[str, float]]) -> str:
+    """Return the escaped text, each piece shaded by its contribution."""
+    segments = list(segments)
+    largest = max((abs(value) for _, value in segments), default=0.0)
+    parts = []
+    for piece, value in segments:
+        if abs(value) <= 0.05 * largest:
+            parts.append(escape(piece))
+            continue
+        red, green, blue = TOWARD_RGB if value > 0 else AGAINST_RGB
+        colour = f"rgba({red},{green},{blue},{0.6 * abs(value) / largest:.2f})"
+        parts.append(
+            f'<span style="background:{colour}" title="{value:+.3f}">{escape(piece)}</span>'
+        )
+    return "".join(parts)
+
+
+def class_position(classes: np.ndarray | None, label: Any) -> int:
+    if classes is None:
+        raise ValueError("This model predicts a number, so it has no classes to choose from.")
+    known = classes.tolist()
+    if label not in known:
+        raise ValueError(f"There is no class {label!r}. The classes are {known}.")
+    return known.index(label)
+
+
+def explain(topics: Topics, X: Any, label: Any = None) -> Explanations:
+    """Explain each document's decision value for `label`."""
+    model: Any = topics.model
+    classes = topics.classes
+    proportions = topics.proportions(X)
+    predictions = np.asarray(model.predict(X)).tolist()
+    coef = np.atleast_2d(model.coef_).astype(np.float64)
+    intercept = np.broadcast_to(model.intercept_, len(coef)).astype(np.float64)
+
+    if classes is None:
+        probabilities, labels = [None] * len(proportions), [None]
+        positions = np.zeros(len(proportions), dtype=int)
+    else:
+        class_probabilities = model.predict_proba(X)
+        probabilities, labels = class_probabilities.max(axis=1).tolist(), classes.tolist()
+        positions = class_probabilities.argmax(axis=1)
+        if len(coef) < len(classes):
+            # Two classes share one decision value, which favours the second.
+            coef, intercept = np.vstack([-coef, coef]), np.hstack([-intercept, intercept])
+            positions[:] = 1
+    if label is not None:
+        positions[:] = class_position(classes, label)
+
+    counts, entry_shares = model._entry_shares(X)
+    explanations = Explanations()
+    for row, position in enumerate(positions):
+        by_topic = coef[position] * proportions[row]
+        entries = slice(counts.indptr[row], counts.indptr[row + 1])
+        columns, by_entry = counts.indices[entries], entry_shares[entries] @ coef[position]
+        by_word: dict[Any, float] = {}
+        for entry in np.argsort(-np.abs(by_entry), kind="stable"):
+            word = topics.words[columns[entry]]
+            by_word[word] = by_word.get(word, 0.0) + float(by_entry[entry])
+        explanations.append(
+            Explanation(
+                prediction=predictions[row],
+                probability=probabilities[row],
+                label=labels[position],
+                decision_value=float(intercept[position] + by_topic.sum()),
+                intercept=float(intercept[position]),
+                topic_names=topics.names,
+                topic_shares=proportions[row],
+                topic_contributions=by_topic,
+                # An empty document has the prior's proportions, which no word accounts for.
+                word_contributions=by_word or {NO_WORDS: float(by_topic.sum())},
+            )
+        )
+    return explanations

@@ -1,0 +1,113 @@
+"""Assembling the report's page."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from hashlib import sha256
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..._files import StrPath, replacing
+from ..._version import __version__
+from ..display import Numbers
+from ..drivers import Labelled
+from ..explanation import coloured_html
+from ..extras import import_extra
+from ..sample import Sample, TextSample
+from .quality import quality_section
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# These bound the page's size whatever the corpus's.
+DOCUMENTS_PER_TOPIC = 5
+DRIVERS_SHOWN = 16  # in all, but at least three a class
+EFFECTS_PER_TOPIC = 3
+
+
+def write_report(
+    path: StrPath,
+    sample: Sample,
+    y: Any,
+    title: str | None,
+    baselines: Mapping[str, Any],
+    *,
+    trained_on: bool = False,
+) -> None:
+    jinja2 = import_extra("jinja2", "report")
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    script = files(__package__).joinpath("search.js").read_text(encoding="utf-8")
+
+    labelled = sample.labelled(y)
+    table = sample.drivers(labelled, n_quotes=1)
+    panels = _panels(table, sample.topics.classes)
+    page = environment.get_template("report.html").render(
+        title=title or "What drives the label",
+        version=__version__,
+        estimator=type(sample.topics.model).__name__,
+        n_documents=len(labelled.rows),
+        trained_on=trained_on,
+        has_text=isinstance(sample, TextSample),
+        numbers=Numbers.for_table(table),
+        names=sample.topics.names,
+        panels=panels,
+        longest=max(
+            (max(-row["low"], row["high"]) for panel in panels for row in panel["drivers"]),
+            default=1,
+        ),
+        unmeasured=table["effect"].isna().all(),
+        quality=quality_section(sample, labelled, baselines),
+        cards=_cards(table, sample, labelled),
+        coloured_html=coloured_html,
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+    with replacing(path) as stream:
+        stream.write(page.encode(errors="replace"))
+
+
+def _panels(table: "pd.DataFrame", classes: np.ndarray | None) -> list[dict[str, Any]]:
+    """Return the leading drivers of each class, or of a lower and a higher target."""
+    drivers = table[table["shows_effect"]]
+    rising = drivers[drivers["effect"] > 0]
+    if classes is None:
+        sides = {"Lower": drivers[drivers["effect"] < 0], "Higher": rising}
+    else:
+        sides = {label: rising[rising["label"] == label] for label in classes.tolist()}
+    n_shown = max(3, DRIVERS_SHOWN // len(sides))
+    return [
+        {
+            "heading": heading,
+            "drivers": rows.head(n_shown).to_dict("records"),
+            "n_more": max(0, len(rows) - n_shown),
+        }
+        for heading, rows in sides.items()
+    ]
+
+
+def _cards(table: "pd.DataFrame", sample: Sample, labelled: Labelled) -> list[dict[str, Any]]:
+    """Return a card per topic, strongest first."""
+    labels = dict(zip(labelled.rows.tolist(), labelled.labels, strict=True))
+    cards = []
+    for topic, rows in table.groupby("topic", sort=False):
+        effects = rows[rows["shows_effect"]]
+        if (effects["effect"] > 0).any():
+            effects = effects[effects["effect"] > 0]
+        documents = sample.typical(topic, DOCUMENTS_PER_TOPIC)
+        cards.append(
+            rows.iloc[0].to_dict()
+            | {
+                "effects": effects.head(EFFECTS_PER_TOPIC).to_dict("records"),
+                "documents": [
+                    {"label": labels.get(row), "text": text} for row, text in documents.items()
+                ],
+            }
+        )
+    return cards

@@ -1,0 +1,129 @@
+"""The interpretation methods of a model that reads text and keeps its vocabulary."""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from sklearn.utils.validation import check_is_fitted
+
+from .._files import StrPath
+from .drivers import shares_by_group
+from .explanation import Explanations
+from .ldavis import to_pyldavis
+from .overlap import includes_training_texts
+from .passages import Tokenizer
+from .report import write_report
+from .sample import TextSample
+from .topics import Topics
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Self = TypeVar("Self", bound="TextInterpretationMixin")
+
+
+class TextInterpretationMixin:
+    """The estimators' methods of the same names, for strings and with the vocabulary filled in."""
+
+    estimator_: Any
+    vectorizer_: Any
+
+    if TYPE_CHECKING:
+
+        def _counts(self, texts: Any) -> Any: ...
+
+        def _readable(self, texts: Any) -> list[str]: ...
+
+        def _targets(self, y: Any) -> Any: ...
+
+    def _topics(self) -> Topics:
+        check_is_fitted(self)
+        return Topics(self.estimator_, self.vectorizer_.get_feature_names_out())
+
+    def _sample(self, texts: Any) -> TextSample:
+        topics = self._topics()
+        pattern = re.compile(self.vectorizer_.token_pattern)
+        tokenize = Tokenizer(pattern, self.vectorizer_.build_preprocessor())
+        return TextSample(topics, self._counts(texts), self._readable(texts), tokenize)
+
+    def _warn_if_trained_on(self, sample: TextSample) -> bool:
+        sketch = getattr(self, "training_sketch_", None)
+        trained_on = sketch is not None and includes_training_texts(sketch, sample.texts)
+        if trained_on:
+            warnings.warn(
+                "The model was trained on these documents, which inflates its effects and scores. "
+                "Measure them on documents that it has not seen.",
+                stacklevel=3,
+            )
+        return trained_on
+
+    def top_words(self, n_words: int = 10, *, ranking: str = "distinctive") -> list[list[str]]:
+        """Return each topic's `"distinctive"` words, or its words by `"probability"`."""
+        return self._topics().top_words(n_words, ranking)
+
+    def topic_names(self) -> list[str]:
+        """Return each topic's name: the one given to `rename_topics`, or a few of its words."""
+        return self._topics().names
+
+    def rename_topics(self: Self, names: Mapping[int, str] | Sequence[str]) -> Self:
+        """Name some topics (a dict by number) or all (a list); "" restores the automatic name."""
+        check_is_fitted(self)
+        self.estimator_.rename_topics(names)
+        return self
+
+    def summary(
+        self,
+        texts: Any,
+        y: Any,
+        *,
+        n_words: int = 10,
+        ranking: str = "distinctive",
+        n_quotes: int = 3,
+    ) -> "pd.DataFrame":
+        """Return the estimator's drivers table, with a list of typical `quotes` in each row.
+
+        Warns if these are the documents that the model was trained on.
+        """
+        sample = self._sample(texts)
+        self._warn_if_trained_on(sample)
+        return sample.drivers(sample.labelled(self._targets(y)), n_words, ranking, n_quotes)
+
+    def explain(self, texts: Any, *, label: Any = None) -> Explanations:
+        """Return each text's contributions by topic and word; a notebook colours its words."""
+        return self._sample(texts).explain(label)
+
+    def compare_topics(self, texts: Any, groups: Any) -> "pd.DataFrame":
+        """Return each topic's mean share (rows) in each group of texts (columns)."""
+        topics = self._topics()
+        return shares_by_group(topics, topics.proportions(self._counts(texts)), groups)
+
+    def measure_stability(
+        self: Self, texts: Any, y: Any, n_seeds: int = 5, **fit_params: Any
+    ) -> Self:
+        """Refit with `n_seeds` other seeds on the training texts; record how each topic recurs."""
+        check_is_fitted(self)
+        counts, targets = self._counts(texts), self._targets(y)
+        self.estimator_.measure_stability(counts, targets, n_seeds, **fit_params)
+        return self
+
+    def to_pyldavis(self, texts: Any, **options: Any) -> Any:
+        """Return pyLDAvis's prepared data, with our topic numbers; `options` go to `prepare`."""
+        return to_pyldavis(self._topics(), self._counts(texts), **options)
+
+    def save_report(
+        self,
+        path: StrPath,
+        texts: Any,
+        y: Any,
+        *,
+        title: str | None = None,
+        baselines: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Write one offline HTML page of drivers, quality, topics and mistakes.
+
+        `baselines` maps the names of other models to their predictions for the same texts.
+        """
+        sample = self._sample(texts)
+        trained_on = self._warn_if_trained_on(sample)
+        write_report(path, sample, self._targets(y), title, baselines or {}, trained_on=trained_on)

@@ -1,0 +1,73 @@
+"""A fitted model seen through a vocabulary."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .names import automatic_names, chosen_names
+from .protocols import FittedTopics
+from .words import top_columns, word_list
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+WORDS_TO_NAME_FROM = 10
+
+
+@dataclass
+class Topics:
+    """The words, names and classes of a fitted model."""
+
+    model: FittedTopics
+    vocabulary: Any = None
+
+    def __post_init__(self) -> None:
+        check_is_fitted(self.model)
+        if self.vocabulary is None:
+            self.vocabulary = getattr(self.model, "feature_names_in_", None)
+        self.words = word_list(self.vocabulary, self.model.components_.shape[1])
+        self.classes: np.ndarray | None = getattr(self.model, "classes_", None)
+
+    def __len__(self) -> int:
+        return len(self.model.components_)
+
+    def top_columns(self, n_words: int, ranking: str = "distinctive") -> np.ndarray:
+        return top_columns(self.model.components_, self.model.topic_shares_, n_words, ranking)
+
+    def top_words(self, n_words: int, ranking: str = "distinctive") -> list[list[Any]]:
+        return [[self.words[c] for c in row] for row in self.top_columns(n_words, ranking)]
+
+    @cached_property
+    def names(self) -> list[str]:
+        if self.vocabulary is None:
+            automatic = [f"topic {topic}" for topic in range(len(self))]
+        else:
+            automatic = automatic_names(self.top_words(WORDS_TO_NAME_FROM))
+        chosen = chosen_names(self.model)
+        return [name or fallback for name, fallback in zip(chosen, automatic, strict=True)]
+
+    def proportions(self, X: Any) -> np.ndarray:
+        return np.asarray(self.model.transform(X), dtype=np.float64)
+
+    def table(self, n_words: int, ranking: str = "distinctive") -> "pd.DataFrame":
+        """Return a row per topic with what the model alone knows about it."""
+        import pandas as pd
+
+        table = pd.DataFrame(
+            {
+                "topic": np.arange(len(self)),
+                "name": self.names,
+                "words": self.top_words(n_words, ranking),
+                "share": self.model.topic_shares_,
+            }
+        )
+        for column, attribute in (
+            ("signal_probability", "signal_probability_"),
+            ("stability", "topic_stability_"),
+        ):
+            if hasattr(self.model, attribute):
+                table[column] = getattr(self.model, attribute)
+        return table

@@ -1,0 +1,131 @@
+"""Plots of a fitted model. Each takes matplotlib axes, or makes its own, and returns them."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from ._interpret.explanation import class_position
+from ._interpret.extras import import_extra
+from ._interpret.names import check_topic
+from ._interpret.words import word_probabilities
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+__all__ = ["confusion_matrix", "convergence", "drivers", "topic_words"]
+
+_RAISES, _LOWERS, _NO_EFFECT = "#b4530a", "#1d66b8", "#9aa3af"
+
+
+def drivers(
+    summary: "pd.DataFrame", label: Any = None, *, n_topics: int = 15, ax: "Axes | None" = None
+) -> "Axes":
+    """Plot the largest effects in a `summary` table with their 95% intervals.
+
+    `label` picks the class. Without it, each topic appears with the class that it raises most.
+    Topics that show no effect are grey.
+    """
+    classes = summary["label"].dropna().unique()
+    if label is not None:
+        class_position(np.asarray(classes) if len(classes) else None, label)
+        summary = summary[summary["label"] == label]
+    rows = summary.dropna(subset="effect").sort_values("effect", ascending=False)
+    rows = rows.drop_duplicates("topic")
+    rows = rows[rows["effect"].abs().rank(method="first", ascending=False) <= n_topics]
+    names = list(rows["name"])
+    if len(classes) and label is None:
+        names = [f"{name} → {raised}" for name, raised in zip(names, rows["label"], strict=True)]
+
+    ax = _axes(ax, height=1.2 + 0.3 * len(rows))
+    positions = _name_rows(ax, names)
+    colours = np.where(rows["effect"] > 0, _RAISES, _LOWERS)
+    colours = np.where(rows["shows_effect"], colours, _NO_EFFECT)
+    ax.axvline(0, color=_NO_EFFECT, linewidth=0.8)
+    ax.hlines(positions, rows["low"], rows["high"], colors=list(colours))
+    ax.scatter(rows["effect"], positions, c=list(colours), zorder=3)
+    subject = "the class's rate" if label is None else f"the rate of {label}"
+    effect = f"{subject} (percentage points)" if len(classes) else "the target's mean"
+    ax.set_xlabel(f"Effect on {effect}", parse_math=False)
+    return ax
+
+
+def topic_words(
+    model: Any,
+    topic: int,
+    vocabulary: Any = None,
+    *,
+    n_words: int = 10,
+    ranking: str = "distinctive",
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Plot a topic's words, with their probability in the topic and in the whole corpus."""
+    topics = model._topics() if vocabulary is None else _estimator(model)._topics(vocabulary)
+    check_topic(topic, len(topics))
+    columns = topics.top_columns(n_words, ranking)[topic]
+    probabilities = word_probabilities(topics.model.components_)[:, columns]
+
+    ax = _axes(ax, height=1.4 + 0.3 * len(columns))
+    positions = _name_rows(ax, [topics.words[column] for column in columns])
+    ax.barh(positions, probabilities[topic], color=_LOWERS, label="in this topic")
+    overall = topics.model.topic_shares_ @ probabilities
+    ax.barh(positions, overall, height=0.35, color=_NO_EFFECT, label="in the corpus")
+    ax.set_title(topics.names[topic], parse_math=False)
+    ax.set_xlabel("Probability of the word")
+    ax.legend()
+    return ax
+
+
+def convergence(model: Any, *, ax: "Axes | None" = None) -> "Axes":
+    """Plot the objective that training maximised, iteration by iteration."""
+    history = _estimator(model).objective_history_
+    ax = _axes(ax, height=3.5)
+    ax.plot(np.arange(1, len(history) + 1), history, marker=".", color=_LOWERS)
+    ax.locator_params(axis="x", integer=True)
+    ax.set(xlabel="Iteration", ylabel="Objective")
+    return ax
+
+
+def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) -> "Axes":
+    """Plot how many documents of each true class (rows) got each prediction (columns)."""
+    sample = model._sample(X)
+    classes = sample.topics.classes
+    if classes is None:
+        raise ValueError("A confusion matrix needs a classifier; this model predicts a number.")
+    labelled = sample.labelled(y)
+    predicted = sample.topics.model.predict(sample.counts)[labelled.rows]
+    counts = (labelled.targets.T @ (predicted[:, None] == classes)).astype(int)
+
+    side = min(3.5 + 0.3 * len(classes), 14)
+    ax = _axes(ax, height=side, width=side)
+    ax.imshow(counts, cmap="Blues", vmin=0)
+    names = [str(label) for label in classes]
+    ax.set_xticks(range(len(names)), names, rotation=45, ha="right", parse_math=False)
+    ax.set_yticks(range(len(names)), names, parse_math=False)
+    for row, column in zip(*np.nonzero(counts), strict=True):
+        count = counts[row, column]
+        colour = "white" if count > counts.max() / 2 else "black"
+        ax.text(column, row, str(count), ha="center", va="center", color=colour, fontsize="small")
+    ax.set(xlabel="Predicted", ylabel="True")
+    return ax
+
+
+def _estimator(model: Any) -> Any:
+    check_is_fitted(model)
+    return getattr(model, "estimator_", model)
+
+
+def _axes(ax: "Axes | None", height: float, width: float = 7.5) -> "Axes":
+    if ax is not None:
+        return ax
+    pyplot = import_extra("matplotlib.pyplot", "plot")
+    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def _name_rows(ax: "Axes", names: list[Any]) -> np.ndarray:
+    """Label rows from the top down. Names are users' text, so `$` must not start a formula."""
+    positions = np.arange(len(names))
+    ax.set_yticks(positions, [str(name) for name in names], parse_math=False)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    return positions
