@@ -1,7 +1,12 @@
 """The model file: a ZIP archive of one JSON header and NumPy arrays, with no pickle in it."""
 
-from .archive import ForeignFileError, ModelFileError, read_archive, write_archive
-from .mixin import SaveMixin, describe
+from slda_fast._model_file.archive import (
+    ForeignFileError,
+    ModelFileError,
+    read_archive,
+    write_archive,
+)
+from slda_fast._model_file.mixin import SaveMixin, describe
 
 __all__ = [
     "ForeignFileError",

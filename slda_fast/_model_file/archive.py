@@ -16,9 +16,9 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from .._files import StrPath, check_expansion, replacing
-from .._version import __version__
-from .values import RAW_DTYPE_KINDS, decode, encode
+from slda_fast._files import StrPath, check_expansion, replacing
+from slda_fast._model_file.values import RAW_DTYPE_KINDS, decode, encode
+from slda_fast._version import __version__
 
 FORMAT_VERSION = 1
 HEADER = "slda-fast.json"

@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._files import StrPath
-from .archive import write_archive
+from slda_fast._files import StrPath
+from slda_fast._model_file.archive import write_archive
 
 
 def describe(model: Any) -> dict[str, Any]:

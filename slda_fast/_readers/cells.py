@@ -1,0 +1,33 @@
+"""Typed cells as the text that a CSV of the same table would hold."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def as_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    if isinstance(cell, bytes):
+        return cell.decode("utf-8", "backslashreplace")
+    if isinstance(cell, list | dict | np.ndarray):
+        return json.dumps(cell, ensure_ascii=False, default=_plain)
+    return str(cell)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+def frame_as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    cells = frame.astype(object)
+    return cells.where(cells.notna(), "").map(as_text).astype(object)

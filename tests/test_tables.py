@@ -1,0 +1,202 @@
+import csv
+import gzip
+import io
+import json
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from slda_fast._readers import open_table
+
+HEADER = ["id", "text", "label"]
+ROWS = [
+    ["007", 'Très bien, "really"; yes', "NA"],
+    ["8", "two\nlines", "007"],
+    ["9", "None", ""],
+]
+WANTED = ["text", "label"]
+
+
+def as_csv(rows=(HEADER, *ROWS), **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n"} | dialect).writerows(rows)
+    return text.getvalue()
+
+
+def read(path, content=None, columns=WANTED, **options):
+    if content is not None:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return open_table(path, columns, **options).read()
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        as_csv(),
+        as_csv(delimiter=";"),
+        as_csv(delimiter="\t"),
+        as_csv(delimiter="|"),
+        "\ufeff" + as_csv(quoting=csv.QUOTE_ALL),
+        as_csv(lineterminator="\r\n"),
+        as_csv(lineterminator="\r", quoting=csv.QUOTE_ALL),
+        as_csv().rstrip(),
+        as_csv([[], HEADER, [], ROWS[0], ["", "", ""], ["  "], *ROWS[1:], []]),
+        as_csv([["Reviews, March"], [], HEADER, *ROWS]),
+        as_csv([["A title\nof two lines", "", ""], ["Text", "", ""], HEADER, *ROWS]),
+        '"March" reviews; and, April, too\n' + as_csv(delimiter=";"),
+        "sep=;\n" + as_csv(delimiter=";"),
+        as_csv([["ID", " Text ", "LABEL"], *ROWS]),
+        as_csv([HEADER, *([*row, ""] for row in ROWS)]),
+        as_csv([HEADER, *ROWS[:2], ROWS[2][:2]]),
+        as_csv(quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    ],
+)
+def test_csv_as_people_save_it(tmp_path, content):
+    assert read(tmp_path / "a.csv", content).to_numpy().tolist() == ROWS
+
+
+def test_every_format_gives_the_same_cells(tmp_path):
+    records = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+    lines = "\n".join(map(json.dumps, records))
+    pd.DataFrame(records, index=[5, 3, 9]).to_parquet(tmp_path / "a.parquet")
+    notes = [["Exported today"]]
+    workbook(tmp_path / "a.xlsx", notes=notes, data=[[], *([None, *r] for r in (HEADER, *ROWS))])
+    for name, content in {
+        "a.TSV.GZ": gzip.compress(as_csv(delimiter="\t").encode()),
+        "a.jsonl": "\ufeff" + lines.replace("\n", "\r\n\r\n"),
+        "a.jsonl.gz": gzip.compress(lines.encode()),
+        "a.json": json.dumps(records, indent=2),
+        "a.parquet": None,
+        "a.xlsx": None,
+    }.items():
+        frame = read(tmp_path / name, content)
+        assert (list(frame), frame.to_numpy().tolist()) == (HEADER, ROWS), name
+        chunks = open_table(tmp_path / name, WANTED).chunks(2)
+        assert [len(chunk) for chunk in chunks] == [2, 1]
+
+
+def test_integers_beside_a_gap_stay_integers(tmp_path):
+    big = 2**60 + 1
+    content = f'{{"text": "a"}}\n{{"text": "b", "label": {big}}}\n{{"text": null, "label": 1}}'
+    expected = [["a", ""], ["b", str(big)], ["", "1"]]
+    assert read(tmp_path / "a.jsonl", content).to_numpy().tolist() == expected
+    frame = pd.DataFrame({"text": ["a", "b", None], "label": pd.array([None, big, 1])})
+    frame.to_parquet(tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet").to_numpy().tolist() == expected
+
+
+def test_rows_are_numbered_as_a_spreadsheet_does(tmp_path):
+    content = as_csv([["Title"], HEADER, ROWS[1], [], ROWS[0]])
+    assert read(tmp_path / "a.csv", content).index.tolist() == [3, 5]
+
+
+def test_one_column_keeps_its_commas_and_its_empty_texts(tmp_path):
+    frame = read(tmp_path / "a.csv", 'text\ncall, text, or write\n""\n\n"a, b"\n', ["text"])
+    assert frame["text"].tolist() == ["call, text, or write", "", "a, b"]
+
+
+def test_a_title_that_is_the_only_wanted_name(tmp_path):
+    frame = read(tmp_path / "a.csv", "Review\n\nid,review\n1,good\n", ["review"])
+    assert frame.to_dict("list") == {"id": ["1"], "review": ["good"]}
+
+
+def test_tab_separated_text_with_unescaped_quotes(tmp_path):
+    rows = [['"Great" product', "a"], ['"never closed', "b"], ['a 5" disk', "c"]]
+    content = "\n".join(map("\t".join, [WANTED, *rows]))
+    assert read(tmp_path / "a.tsv", content).to_numpy().tolist() == rows
+
+
+def test_a_very_long_cell(tmp_path):
+    text = "word " * 50_000
+    assert read(tmp_path / "a.csv", f"text,label\n{text},a")["text"].tolist() == [text]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_needs_the_option(tmp_path, encoding):
+    with pytest.raises(ValueError, match=r"not UTF-8 text.*--encoding"):
+        read(tmp_path / "a.csv", as_csv().encode(encoding))
+    assert read(tmp_path / "a.csv", encoding=encoding).to_numpy().tolist() == ROWS
+
+
+@pytest.mark.parametrize(
+    "name, content, message",
+    [
+        ("a.csv", "Title\nid;body;labels\n1;a;b\n2;c;d", "columns are: 'id', 'body', 'labels'"),
+        ("a.csv", "text,labels\na,b", "Did you mean 'labels'"),
+        ("a.csv", "text,text,label\na,b,c", "2 columns called 'text'"),
+        ("a.csv", "text,label\na,b\nc, d,e", "line 3 has 3 cells and the header has 2"),
+        ("a.csv", 'text,label\na,b\n"c,d\ne,f', "line 3 has a stray or unclosed double quote"),
+        ("a.csv", 'text,label\n"a,b\n"c",d', "line 2 has a stray or unclosed double quote"),
+        ("a.csv", "text,label\n\n", "no rows"),
+        ("a.csv", "\n", "is empty"),
+        ("a.csv.gz", as_csv(), "not valid gzip"),
+        ("a.csv.gz", gzip.compress(as_csv().encode())[:-12], "truncated"),
+        ("a.jsonl", '{"text": "a", "label": 1}\n{"text": ', "line 2, is not JSON"),
+        ("a.jsonl", '{"text": "a", "label": 1}\n7', "row 2: expected an object"),
+        ("a.json", "[" * 100_000, "not JSON"),
+        ("a.parquet", as_csv(), "Cannot read .* as Parquet"),
+        ("a.xlsx", as_csv(), "Cannot read .* as Excel"),
+        ("a.xls", "", "Save the table as"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_faults_are_named(tmp_path, name, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(tmp_path / name, content)
+
+
+def test_two_sheets_with_the_columns_need_the_option(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", May=[HEADER, ROWS[0]], June=[HEADER, ROWS[1]])
+    with pytest.raises(ValueError, match=r"May, June.*--sheet"):
+        read(path)
+    assert read(path, sheet="june").to_numpy().tolist() == [ROWS[1]]
+
+
+def test_files_that_expand_a_thousandfold(tmp_path):
+    with pytest.raises(ValueError, match="limit of 250 times"):
+        read(tmp_path / "a.csv.gz", gzip.compress(b"text,label\n" + b"a" * 15_000_000))
+    path = workbook(tmp_path / "a.xlsx", data=[HEADER, *ROWS])
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/padding.xml", bytes(15_000_000))
+    with pytest.raises(ValueError, match="limit of 250 times"):
+        read(path)
+    frame = pd.DataFrame({"text": ["a" * 15_000_000], "label": ["b"]})
+    frame.to_parquet(tmp_path / "a.parquet", compression="zstd")
+    with pytest.raises(ValueError, match="limit of 250 times"):
+        read(tmp_path / "a.parquet")
+
+
+def test_a_sheet_that_spans_billions_of_cells(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = "text"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(ValueError, match="limit of 100,000,000 cells"):
+        read(tmp_path / "a.xlsx")
+
+
+@settings(max_examples=60, derandomize=True, database=None, deadline=None)
+@given(
+    rows=st.lists(st.lists(st.text(' ab,;|\t"\n\ré'), min_size=2, max_size=2), min_size=1),
+    separator=st.sampled_from(",;\t|"),
+    n_rows=st.integers(1, 4),
+)
+def test_any_cells_come_back_in_any_chunks(tmp_path_factory, rows, separator, n_rows):
+    rows = [[str(i), *row] for i, row in enumerate(rows)]
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_bytes(as_csv([HEADER, *rows], delimiter=separator, lineterminator="\r\n").encode())
+    assert pd.concat(open_table(path, WANTED).chunks(n_rows)).to_numpy().tolist() == rows
