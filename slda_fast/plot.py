@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ._interpret.explanation import class_position
 from ._interpret.extras import import_extra
 from ._interpret.names import check_topic
+from ._interpret.topics import class_position
 from ._interpret.words import word_probabilities
 
 if TYPE_CHECKING:

@@ -33,6 +33,8 @@ def labelled_rows(topics: Topics, y: Any, n_rows: int) -> Labelled:
         raise ValueError(f"There are {n_rows} documents but {len(labels)} labels.")
     rows = np.flatnonzero(~pd.isna(labels))
     rows = rows[labels[rows] != getattr(topics.model, "missing_label", None)]
+    if topics.classes is None or "" not in topics.classes.tolist():
+        rows = rows[labels[rows] != ""]
     if not len(rows):
         raise ValueError("No document has a label, so there is nothing to measure effects on.")
     labels = labels[rows]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .topics import Topics
+from .topics import Topics, class_position
 
 NO_WORDS = "(no known words)"
 SHOWN_TOPICS = 5
@@ -144,23 +144,13 @@ def coloured_html(segments: Iterable[tuple[str, float]]) -> str:
     return "".join(parts)
 
 
-def class_position(classes: np.ndarray | None, label: Any) -> int:
-    if classes is None:
-        raise ValueError("This model predicts a number, so it has no classes to choose from.")
-    known = classes.tolist()
-    if label not in known:
-        raise ValueError(f"There is no class {label!r}. The classes are {known}.")
-    return known.index(label)
-
-
 def explain(topics: Topics, X: Any, label: Any = None) -> Explanations:
     """Explain each document's decision value for `label`."""
     model: Any = topics.model
     classes = topics.classes
     proportions = topics.proportions(X)
     predictions = np.asarray(model.predict(X)).tolist()
-    coef = np.atleast_2d(model.coef_).astype(np.float64)
-    intercept = np.broadcast_to(model.intercept_, len(coef)).astype(np.float64)
+    coef, intercept = topics.linear_response()
 
     if classes is None:
         probabilities, labels = [None] * len(proportions), [None]
@@ -169,10 +159,8 @@ def explain(topics: Topics, X: Any, label: Any = None) -> Explanations:
         class_probabilities = model.predict_proba(X)
         probabilities, labels = class_probabilities.max(axis=1).tolist(), classes.tolist()
         positions = class_probabilities.argmax(axis=1)
-        if len(coef) < len(classes):
-            # Two classes share one decision value, which favours the second.
-            coef, intercept = np.vstack([-coef, coef]), np.hstack([-intercept, intercept])
-            positions[:] = 1
+        if len(classes) == 2:
+            positions[:] = 1  # as decision_function has it
     if label is not None:
         positions[:] = class_position(classes, label)
 

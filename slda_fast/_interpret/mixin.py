@@ -119,11 +119,11 @@ class InterpretationMixin:
         vocabulary: Any = None,
         *,
         title: str | None = None,
-        baselines: Mapping[str, Any] | None = None,
+        baselines: Mapping[str, float] | None = None,
     ) -> None:
         """Write one offline HTML page of drivers, quality, topics and mistakes.
 
         Pass documents that the model was not trained on. `baselines` maps the names of other
-        models to their predictions for the same documents.
+        models to their accuracy, or R², on the same documents.
         """
         write_report(path, self._sample(X, vocabulary), y, title, baselines or {})

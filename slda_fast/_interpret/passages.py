@@ -1,5 +1,6 @@
 """Finding a model's words in the text that they came from."""
 
+import html
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -22,6 +23,14 @@ WORDS_TO_QUOTE = 40
 # A document of this many tokens counts half: a share of very few tokens says little.
 SHORT_DOCUMENT = 10
 
+# Tags that only lay text out. Any other, such as <script>, may be what the writer is talking about.
+_LAYOUT_TAG = re.compile(
+    r"</?(?:a|b|blockquote|body|br|center|div|em|font|h[1-6]|hr|html|i|img|li|ol|p|span|strong"
+    r"|table|tbody|td|th|tr|u|ul)(?:\s[^<>]*)?/?>",
+    re.IGNORECASE,
+)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # these would act on a terminal
+
 Segment = tuple[str, float]
 
 
@@ -37,6 +46,10 @@ class Tokenizer:
             yield self.normalise(match.group()), match.start(), match.end()
 
 
+def _displayed(text: str) -> str:
+    return _LAYOUT_TAG.sub(" ", html.unescape(text))
+
+
 def _spread_over_tokens(values: Mapping[str, float]) -> dict[str, float]:
     """Divide each phrase's value among its words."""
     spread: dict[str, float] = defaultdict(float)
@@ -49,6 +62,7 @@ def _spread_over_tokens(values: Mapping[str, float]) -> dict[str, float]:
 
 def segments(text: str, contributions: Mapping[str, float], tokenize: Tokenizer) -> list[Segment]:
     """Cut the text into pieces, each with its contribution; repeats of a word share equally."""
+    text = _displayed(text)
     totals = _spread_over_tokens(contributions)
     found = [place for place in tokenize(text) if place[0] in totals]
     repeats = Counter(token for token, _, _ in found)
@@ -63,7 +77,7 @@ def segments(text: str, contributions: Mapping[str, float], tokenize: Tokenizer)
 
 def excerpt(text: str, weights: Mapping[str, float], tokenize: Tokenizer, length: int) -> str:
     """Return the stretch of about `length` characters whose distinct words weigh most."""
-    text = " ".join(text.split())
+    text = " ".join(_CONTROL.sub(" ", _displayed(text)).split())
     if len(text) <= length:
         return text
     found = [place for place in tokenize(text) if place[0] in weights]

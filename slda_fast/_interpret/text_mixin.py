@@ -31,6 +31,8 @@ class TextInterpretationMixin:
 
     if TYPE_CHECKING:
 
+        def _strings(self, texts: Any) -> list[str]: ...
+
         def _counts(self, texts: Any) -> Any: ...
 
         def _readable(self, texts: Any) -> list[str]: ...
@@ -45,11 +47,14 @@ class TextInterpretationMixin:
         topics = self._topics()
         pattern = re.compile(self.vectorizer_.token_pattern)
         tokenize = Tokenizer(pattern, self.vectorizer_.build_preprocessor())
-        return TextSample(topics, self._counts(texts), self._readable(texts), tokenize)
+        strings = self._strings(texts)
+        return TextSample(topics, self._counts(strings), strings, tokenize)
 
     def _warn_if_trained_on(self, sample: TextSample) -> bool:
         sketch = getattr(self, "training_sketch_", None)
-        trained_on = sketch is not None and includes_training_texts(sketch, sample.texts)
+        trained_on = sketch is not None and includes_training_texts(
+            sketch, self._readable(sample.texts)
+        )
         if trained_on:
             warnings.warn(
                 "The model was trained on these documents, which inflates its effects and scores. "
@@ -87,7 +92,7 @@ class TextInterpretationMixin:
         """
         sample = self._sample(texts)
         self._warn_if_trained_on(sample)
-        return sample.drivers(sample.labelled(self._targets(y)), n_words, ranking, n_quotes)
+        return sample.drivers(sample.labelled(y), n_words, ranking, n_quotes)
 
     def explain(self, texts: Any, *, label: Any = None) -> Explanations:
         """Return each text's contributions by topic and word; a notebook colours its words."""
@@ -118,12 +123,19 @@ class TextInterpretationMixin:
         y: Any,
         *,
         title: str | None = None,
-        baselines: Mapping[str, Any] | None = None,
+        baselines: Mapping[str, float] | None = None,
     ) -> None:
         """Write one offline HTML page of drivers, quality, topics and mistakes.
 
-        `baselines` maps the names of other models to their predictions for the same texts.
+        `baselines` maps the names of other models to their accuracy, or R², on the same texts.
         """
         sample = self._sample(texts)
-        trained_on = self._warn_if_trained_on(sample)
-        write_report(path, sample, self._targets(y), title, baselines or {}, trained_on=trained_on)
+        write_report(
+            path,
+            sample,
+            y,
+            title,
+            baselines or {},
+            trained_on=self._warn_if_trained_on(sample),
+            holdout_scores=None if baselines else getattr(self, "holdout_scores_", None),
+        )

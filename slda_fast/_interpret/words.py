@@ -20,6 +20,8 @@ def word_list(vocabulary: Any, n_columns: int) -> list[Any]:
     """Return the word of each column, from a sequence or a word-to-column mapping."""
     if vocabulary is None:
         return list(range(n_columns))
+    if isinstance(vocabulary, Integral):
+        raise ValueError(f"The first argument is the vocabulary. Pass n_words={vocabulary}.")
     if len(vocabulary) != n_columns:
         raise ValueError(
             f"The vocabulary has {len(vocabulary)} words, but the model has {n_columns}."

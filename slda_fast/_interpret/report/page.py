@@ -31,9 +31,10 @@ def write_report(
     sample: Sample,
     y: Any,
     title: str | None,
-    baselines: Mapping[str, Any],
+    baselines: Mapping[str, float],
     *,
     trained_on: bool = False,
+    holdout_scores: Mapping[str, Any] | None = None,
 ) -> None:
     jinja2 = import_extra("jinja2", "report")
     environment = jinja2.Environment(
@@ -49,11 +50,12 @@ def write_report(
     table = sample.drivers(labelled, n_quotes=1)
     panels = _panels(table, sample.topics.classes)
     page = environment.get_template("report.html").render(
-        title=title or "What drives the label",
+        title=title or f"What drives {_label_name(y)}",
         version=__version__,
         estimator=type(sample.topics.model).__name__,
         n_documents=len(labelled.rows),
         trained_on=trained_on,
+        holdout=holdout_scores,
         has_text=isinstance(sample, TextSample),
         numbers=Numbers.for_table(table),
         names=sample.topics.names,
@@ -71,6 +73,11 @@ def write_report(
     )
     with replacing(path) as stream:
         stream.write(page.encode(errors="replace"))
+
+
+def _label_name(y: Any) -> str:
+    name = getattr(y, "name", None)
+    return f"“{name}”" if isinstance(name, str) and name.lower() != "label" else "the label"
 
 
 def _panels(table: "pd.DataFrame", classes: np.ndarray | None) -> list[dict[str, Any]]:

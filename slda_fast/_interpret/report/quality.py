@@ -16,75 +16,59 @@ MAX_CONFUSION_CLASSES = 30
 
 
 def quality_section(
-    sample: Sample, labelled: Labelled, baselines: Mapping[str, Any]
+    sample: Sample, labelled: Labelled, baselines: Mapping[str, float]
 ) -> dict[str, Any]:
     """Return the scores, the confusion matrix and the mistakes, as the template takes them."""
     model: Any = sample.topics.model
-    predictions = {"This model": np.asarray(model.predict(sample.counts))}
-    for name, predicted in baselines.items():
-        if len(predicted) != len(sample.proportions):
-            raise ValueError(
-                f"Baseline {name!r} has {len(predicted)} predictions for "
-                f"{len(sample.proportions)} documents."
-            )
-        predictions[name] = np.asarray(predicted)
-    predictions = {name: values[labelled.rows] for name, values in predictions.items()}
-
+    predicted = np.asarray(model.predict(sample.counts))[labelled.rows]
     if sample.topics.classes is None:
-        section = _for_numbers(labelled.labels, predictions)
-        badness = np.abs(predictions["This model"] - labelled.labels)
+        section = _for_numbers(labelled.labels, predicted, baselines)
+        badness = np.abs(predicted - labelled.labels)
     else:
-        section = _for_classes(sample.topics.classes, labelled, predictions)
+        section = _for_classes(sample.topics.classes, labelled.targets, predicted, baselines)
         confidence = model.predict_proba(sample.counts).max(axis=1)[labelled.rows]
-        badness = confidence * (predictions["This model"].astype(object) != labelled.labels)
+        badness = confidence * (predicted.astype(object) != labelled.labels)
     worst = [row for row in np.argsort(-badness, kind="stable")[:MISTAKES] if badness[row] > 0]
     return section | {"mistakes": [_mistake(sample, labelled, row) for row in worst]}
 
 
-def _for_numbers(truth: np.ndarray, predictions: dict[str, np.ndarray]) -> dict[str, Any]:
-    predictions = predictions | {"Always the mean": np.full(len(truth), truth.mean())}
+def _for_numbers(
+    truth: np.ndarray, predicted: np.ndarray, baselines: Mapping[str, float]
+) -> dict[str, Any]:
+    def scores(guesses: np.ndarray) -> list[str]:
+        r2 = f"{metrics.r2_score(truth, guesses):.3f}" if np.ptp(truth) else "–"
+        return [r2, f"{metrics.mean_absolute_error(truth, guesses):,.4g}"]
+
     return {
         "measures": ["R²", "Mean absolute error"],
-        "scores": {
-            name: [
-                f"{metrics.r2_score(truth, predicted):.3f}",
-                f"{metrics.mean_absolute_error(truth, predicted):,.3f}",
-            ]
-            for name, predicted in predictions.items()
-        },
+        "scores": [
+            ("This model", scores(predicted)),
+            *((name, [f"{score:.3f}", "–"]) for name, score in baselines.items()),
+            ("Always the mean", scores(np.full(len(truth), truth.mean()))),
+        ],
     }
 
 
 def _for_classes(
-    classes: np.ndarray, labelled: Labelled, predictions: dict[str, np.ndarray]
+    classes: np.ndarray, truth: np.ndarray, predicted: np.ndarray, baselines: Mapping[str, float]
 ) -> dict[str, Any]:
-    truth = labelled.targets
-    sizes = truth.sum(axis=0)
-    majority = np.full(len(truth), classes[sizes.argmax()], dtype=object)
-    predictions = predictions | {"Always the majority class": majority}
-    chosen = {
-        name: values.astype(object)[:, None] == classes for name, values in predictions.items()
-    }
-    hits = {name: (truth * marks).sum(axis=0) for name, marks in chosen.items()}
-    ours = chosen["This model"]
+    chosen = predicted[:, None] == classes
+    confusion = (truth.T @ chosen).astype(int)
+    sizes, right = confusion.sum(axis=1), confusion.diagonal()
     return {
-        "measures": ["Accuracy", "Mean recall of the classes"],
-        "scores": {
-            name: [
-                f"{right.sum() / len(truth):.1%}",
-                f"{np.mean(right[sizes > 0] / sizes[sizes > 0]):.1%}",
-            ]
-            for name, right in hits.items()
-        },
+        "measures": ["Accuracy"],
+        "scores": [
+            ("This model", [f"{right.sum() / len(truth):.1%}"]),
+            *((name, [f"{score:.1%}"]) for name, score in baselines.items()),
+            ("Always the majority class", [f"{sizes.max() / len(truth):.1%}"]),
+        ],
         "classes": [
-            {"label": label, "size": int(size), "right": int(right), "predicted": int(predicted)}
-            for label, size, right, predicted in zip(
-                classes, sizes, hits["This model"], ours.sum(axis=0), strict=True
+            {"label": label, "size": size, "right": n_right, "predicted": n_chosen}
+            for label, size, n_right, n_chosen in zip(
+                classes, sizes, right, chosen.sum(axis=0), strict=True
             )
         ],
-        "confusion": (truth.T @ ours).astype(int).tolist()
-        if len(classes) <= MAX_CONFUSION_CLASSES
-        else None,
+        "confusion": confusion.tolist() if len(classes) <= MAX_CONFUSION_CLASSES else None,
     }
 
 
