@@ -73,8 +73,8 @@ def save_corpus(corpus: Corpus, folder: Path) -> None:
     sparse.save_npz(folder / "train.npz", corpus.X_train)
     sparse.save_npz(folder / "test.npz", corpus.X_test)
     for name, lines in {
-        "train-labels.txt": corpus.y_train,
-        "test-labels.txt": corpus.y_test,
+        "train-labels.txt": corpus.y_train.tolist(),
+        "test-labels.txt": corpus.y_test.tolist(),
         "vocabulary.txt": corpus.vocabulary,
     }.items():
         (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Our estimators beside their peers: `python -m bench.peers --help`."""

@@ -1,0 +1,3 @@
+from bench.peers.command import main
+
+raise SystemExit(main())
