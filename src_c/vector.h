@@ -114,21 +114,30 @@ INLINE void transpose_square(vec square[LANES]) {
 #undef STEP
 }
 
-/* totals[i] += x[i], in float64. */
-INLINE void add_to_doubles(double *totals, vec x) {
-    for (int i = 0; i < LANES; i++) totals[i] += (double)x[i];
-}
+/* A vector widens to two registers of doubles. Arithmetic on the whole would go through memory. */
+typedef double wide_vec __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
+typedef double half_vec __attribute__((vector_size(4 * LANES), aligned(8), may_alias));
+typedef union {
+    wide_vec whole;
+    half_vec halves[2];
+} Widened;
 
 INLINE vec load_doubles(const double *from) {
-    vec x = splat(0);
-    for (int i = 0; i < LANES; i++) x[i] = (float)from[i];
-    return x;
+    return __builtin_convertvector(*(const wide_vec *)from, vec);
+}
+
+INLINE void add_to_doubles(double *totals, vec x) {
+    Widened wide = {__builtin_convertvector(x, wide_vec)};
+    ((half_vec *)totals)[0] += wide.halves[0];
+    ((half_vec *)totals)[1] += wide.halves[1];
 }
 
 /* Adds x rounded to the spacing of doubles near `rounder`. Sums of such terms are exact, so
  * they do not depend on the order in which threads make them. */
 INLINE void add_on_grid(double *totals, vec x, double rounder) {
-    for (int i = 0; i < LANES; i++) totals[i] += ((double)x[i] + rounder) - rounder;
+    Widened wide = {__builtin_convertvector(x, wide_vec)};
+    ((half_vec *)totals)[0] += (wide.halves[0] + rounder) - rounder;
+    ((half_vec *)totals)[1] += (wide.halves[1] + rounder) - rounder;
 }
 
 #endif

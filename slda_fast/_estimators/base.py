@@ -46,6 +46,10 @@ class TopicModel(
     n_components_: int
     n_iter_: int
 
+    def _store_parameters(self, arguments: Mapping[str, Any]) -> None:
+        """For `__init__`, with its `locals()`: scikit-learn wants each one kept as it came."""
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+
     # For the family.
 
     def _train(self, corpus: Corpus, rows: Rows, checkpoint: Path | None) -> None:

@@ -100,7 +100,9 @@ class TopicClassifier(ClassifierMixin, TopicModel):
         if not (known := np.isin(labels, self.classes_)).all():
             raise ValueError(f"y holds {labels[~known][0]!r}, which is not among the classes.")
         targets = np.searchsorted(self.classes_, labels)
-        self._class_totals_ = self._class_totals_ + np.bincount(targets, weights, len(self.classes_))
+        self._class_totals_ = self._class_totals_ + np.bincount(
+            targets, weights, len(self.classes_)
+        )
         return targets, self._class_weights()[targets]
 
     def _class_weights(self) -> NDArray[np.float64]:

@@ -24,6 +24,7 @@ class Corpus(ABC):
     n_documents: int
     n_words: int
     n_shards: int
+    team: Team  # this process's threads, for work on the model itself
 
     @abstractmethod
     def total(

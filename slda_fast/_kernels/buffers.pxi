@@ -64,6 +64,7 @@ cdef struct Entries:
     # One document, padded to whole vectors with entries whose count is 0.
     Py_ssize_t n, n_padded
     Py_ssize_t capacity
+    double length
     const int32_t* words  # not padded
     float* counts
     const float** rows  # each word's row of a word-major table
@@ -76,7 +77,7 @@ cdef Entries new_entries(Scratch scratch, const Documents* documents, Py_ssize_t
     for d in range(start, stop):
         longest = max(longest, documents.starts[d + 1] - documents.starts[d])
     longest = whole_vectors(longest)
-    return Entries(0, 0, longest, NULL, scratch.floats(longest), scratch.pointers(longest))
+    return Entries(0, 0, longest, 0, NULL, scratch.floats(longest), scratch.pointers(longest))
 
 
 cdef inline void gather(Entries* entries, const Documents* documents, Py_ssize_t d,
@@ -84,6 +85,7 @@ cdef inline void gather(Entries* entries, const Documents* documents, Py_ssize_t
     cdef Py_ssize_t n, first = documents.starts[d]
     entries.n = documents.starts[d + 1] - first
     entries.n_padded = whole_vectors(entries.n)
+    entries.length = documents.lengths[d]
     entries.words = documents.words + first
     for n in range(entries.n):
         entries.counts[n] = documents.counts[first + n]

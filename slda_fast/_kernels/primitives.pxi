@@ -30,6 +30,7 @@ cdef extern from "special.h" nogil:
 
 cdef extern from "matrix.h" nogil:
     enum: TILE
+    enum: TILE_VECTORS
     ctypedef struct Scalars:
         pass
     Scalars scalars(const float* at, Py_ssize_t row_step, Py_ssize_t column_step)

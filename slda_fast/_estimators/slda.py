@@ -1,0 +1,258 @@
+"""sLDA, its factorised variants, and its regression, by variational EM."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from slda_fast._estimators.prediction import TopicClassifier, TopicRegressor
+from slda_fast._estimators.state import Shapes
+from slda_fast._estimators.variational import VariationalModel
+from slda_fast._execution import Rows
+from slda_fast._variational.gaussian import GaussianResponse
+from slda_fast._variational.plain import Blocks
+from slda_fast._variational.softmax import SoftmaxResponse
+from slda_fast._variational.start import class_blocks, quantile_edges, target_blocks
+
+_TARGET_QUANTILES = 5
+
+
+class _VariationalClassifier(TopicClassifier, VariationalModel):
+    def _blank_response(self) -> SoftmaxResponse:
+        n_classes = len(self.classes_)
+        return SoftmaxResponse(
+            self.label_weight,
+            self.l2_penalty,
+            self.fit_intercept,
+            weights=np.zeros((n_classes, self.n_components_)),
+            intercepts=np.zeros(n_classes),
+            gate_logits=np.zeros(0),
+            solver=self.solver,
+        )
+
+    def _blocks(self, rows: Rows) -> Blocks:
+        return class_blocks(len(self.classes_), self.n_components_)
+
+    def _publish_response(self, response: SoftmaxResponse) -> None:
+        by_class = response.weights[: response.n_classes] * response.signal
+        self._set_coefficients(by_class, response.intercepts)
+
+    def _response_shapes(self) -> Shapes:
+        return {"weights": ("responses", "K"), "intercepts": ("C",), "gate_logits": ("gates",)}
+
+
+class SLDAClassifier(_VariationalClassifier):
+    """Multi-class supervised LDA (Wang, Blei and Fei-Fei 2009), by variational EM.
+
+    Parameters
+    ----------
+    n_components : int or "auto"
+        The number of topics, K. "auto" is three for each class, and at least 20.
+    doc_topic_prior : float, K floats or "auto"
+        The Dirichlet prior α of a document's topic proportions.
+    learn_doc_topic_prior : bool
+        Learn an α for each topic, starting from `doc_topic_prior`.
+    topic_word_prior : float or "auto"
+        The Dirichlet prior η of a topic's words.
+    label_weight : float
+        Multiplies the response in the objective; 1 is the paper's model.
+    l2_penalty : float
+        The objective loses l2_penalty / 2 × ‖μ‖², where μ holds the coefficients.
+    fit_intercept : bool
+        Give each class an intercept.
+    class_weight : dict, "balanced" or None
+        Multiplies the response of each class's documents.
+    solver : "lbfgs" or "bfgs"
+        SciPy's method for the coefficients.
+    missing_label : scalar or None
+        The value of y that marks a document as unlabelled.
+    init : "blocks" or "random"
+        Start from topics fitted within each class, or from plain LDA.
+    n_init : int
+        The number of starts; the fit with the highest objective is kept.
+    max_iter, tol : int, float
+        EM stops when an iteration gains less than `tol` of the objective. 0 iterations
+        returns the start.
+    max_doc_update_iter, mean_change_tol : int or "auto", float or "auto"
+        A document's sweeps stop at this many, or when γ changes by less on average.
+    learning_decay, learning_offset, total_samples : float, float, float or "auto"
+        For `partial_fit`: batch t takes a step of (learning_offset + t) ** -learning_decay and
+        stands for `total_samples` documents, by default all those seen so far.
+    n_jobs : int or None
+        Threads; -1 is every usable core. Results do not depend on it.
+    random_state : int, RandomState or None
+    verbose : int
+        Show a progress bar.
+
+    Attributes
+    ----------
+    components_ : (K, V) array
+        The topics' Dirichlet parameters λ, proportional to their word probabilities.
+    coef_, intercept_ : arrays
+        A row and a number for each class; one of each for two classes.
+    objective_history_ : array
+        The variational objective at each of the `n_iter_` iterations.
+    classes_, n_components_, doc_topic_prior_, topic_word_prior_, topic_shares_
+    """
+
+    def __init__(
+        self,
+        n_components: int | str | None = "auto",
+        *,
+        doc_topic_prior: Any = "auto",
+        learn_doc_topic_prior: bool = False,
+        topic_word_prior: float | str = "auto",
+        label_weight: float = 1.0,
+        l2_penalty: float = 0.01,
+        fit_intercept: bool = True,
+        class_weight: Any = None,
+        solver: str = "lbfgs",
+        missing_label: Any = None,
+        init: str = "blocks",
+        n_init: int = 1,
+        max_iter: int = 100,
+        tol: float = 1e-4,
+        max_doc_update_iter: int | str = "auto",
+        mean_change_tol: float | str = "auto",
+        learning_decay: float = 0.7,
+        learning_offset: float = 10.0,
+        total_samples: float | str = "auto",
+        n_jobs: int | None = -1,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self._store_parameters(locals())
+
+
+class FactorizedSLDAClassifier(_VariationalClassifier):
+    """Supervised LDA that learns which topics are signal and which are noise.
+
+    It takes the parameters of `SLDAClassifier`, from whose fit it starts, and these.
+
+    Parameters
+    ----------
+    noise : "constrained" or "unconstrained"
+        NCF-SLDA, whose noise topics must explain a response common to all documents, or
+        NUF-SLDA, whose noise topics explain none.
+    signal_prior : float
+        The prior probability e that a topic is signal.
+    noise_penalty : float
+        NCF's objective loses noise_penalty / 2 × ‖ν‖².
+
+    Attributes
+    ----------
+    signal_probability_ : (K,) array
+        The probability f that each topic is signal. `coef_` is μ ⊙ f.
+    noise_coef_ : (K,) array
+        The noise response's coefficients ν; zeros for NUF.
+    """
+
+    def __init__(
+        self,
+        n_components: int | str | None = "auto",
+        *,
+        doc_topic_prior: Any = "auto",
+        learn_doc_topic_prior: bool = False,
+        topic_word_prior: float | str = "auto",
+        label_weight: float = 1.0,
+        l2_penalty: float = 0.01,
+        fit_intercept: bool = True,
+        class_weight: Any = None,
+        solver: str = "lbfgs",
+        noise: str = "constrained",
+        signal_prior: float = 0.5,
+        noise_penalty: float = 1.0,
+        missing_label: Any = None,
+        init: str = "blocks",
+        n_init: int = 1,
+        max_iter: int = 100,
+        tol: float = 1e-4,
+        max_doc_update_iter: int | str = "auto",
+        mean_change_tol: float | str = "auto",
+        learning_decay: float = 0.7,
+        learning_offset: float = 10.0,
+        total_samples: float | str = "auto",
+        n_jobs: int | None = -1,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self._store_parameters(locals())
+
+    def _free_gates(self, response: SoftmaxResponse) -> SoftmaxResponse:
+        response = replace(
+            response, signal_prior=self.signal_prior, noise_penalty=self.noise_penalty
+        )
+        return response.with_free_gates(with_noise=self.noise == "constrained")
+
+    def _publish_response(self, response: SoftmaxResponse) -> None:
+        super()._publish_response(response)
+        self.signal_probability_ = response.signal
+        self.noise_coef_ = response.weights[response.n_classes :].sum(axis=0)
+
+    def _state_shapes(self) -> Shapes:
+        return super()._state_shapes() | {"signal_probability_": ("K",), "noise_coef_": ("K",)}
+
+
+class SLDARegressor(TopicRegressor, VariationalModel):
+    """Supervised LDA for a real-valued label (Blei and McAuliffe 2007), by variational EM.
+
+    It takes the parameters of `SLDAClassifier`, less `class_weight` and `solver`. The target is
+    standardised for training, so `l2_penalty` and `objective_history_` are on that scale.
+    `init="blocks"` cuts it into quantiles, and `missing_label` is usually `np.nan`.
+
+    Attributes
+    ----------
+    coef_, intercept_ : (K,) array, float
+        In the target's units.
+    """
+
+    def __init__(
+        self,
+        n_components: int | str | None = "auto",
+        *,
+        doc_topic_prior: Any = "auto",
+        learn_doc_topic_prior: bool = False,
+        topic_word_prior: float | str = "auto",
+        label_weight: float = 1.0,
+        l2_penalty: float = 0.01,
+        fit_intercept: bool = True,
+        missing_label: Any = None,
+        init: str = "blocks",
+        n_init: int = 1,
+        max_iter: int = 100,
+        tol: float = 1e-4,
+        max_doc_update_iter: int | str = "auto",
+        mean_change_tol: float | str = "auto",
+        learning_decay: float = 0.7,
+        learning_offset: float = 10.0,
+        total_samples: float | str = "auto",
+        n_jobs: int | None = -1,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self._store_parameters(locals())
+
+    def _blank_response(self) -> GaussianResponse:
+        return GaussianResponse(
+            self.label_weight,
+            self.l2_penalty,
+            self.fit_intercept,
+            weights=np.zeros((1, self.n_components_)),
+            intercepts=np.zeros(1),
+            variance=np.ones(1),
+        )
+
+    def _blocks(self, rows: Rows) -> Blocks:
+        # Kept, so that every batch of partial_fit cuts where the first did.
+        if not hasattr(self, "_block_edges_"):
+            self._block_edges_ = quantile_edges(rows, min(_TARGET_QUANTILES, self.n_components_))
+        return target_blocks(self._block_edges_, self.n_components_)
+
+    def _publish_response(self, response: GaussianResponse) -> None:
+        self._set_coefficients(response.weights, response.intercepts)
+
+    def _response_shapes(self) -> Shapes:
+        return {"weights": ("one", "K"), "intercepts": ("one",), "variance": ("one",)}
+
+    def _state_shapes(self) -> Shapes:
+        return super()._state_shapes() | {"_block_edges_": ("edges",)}

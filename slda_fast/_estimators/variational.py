@@ -1,0 +1,204 @@
+"""What the estimators trained by variational EM share."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+
+from slda_fast._estimators.base import Path, TopicModel
+from slda_fast._estimators.parameters import (
+    AUTO,
+    COMMON_RULES,
+    PRIOR,
+    Rule,
+    integer,
+    number,
+    one_of,
+    resolve,
+)
+from slda_fast._estimators.state import Shapes
+from slda_fast._execution import Corpus, Rows, Shard, Team, usable_threads
+from slda_fast._variational.em import Model, Progress, Settings
+from slda_fast._variational.online import stochastic_step
+from slda_fast._variational.plain import Blocks, Sweeps, entry_shares, infer
+from slda_fast._variational.response import Response
+from slda_fast._variational.start import random_topics
+from slda_fast._variational.topics import Topics
+from slda_fast._variational.training import Recipe, train
+
+AnyVariational = TypeVar("AnyVariational", bound="VariationalModel")
+
+# EM warms each document up from its last γ; a prediction starts cold.
+_TRAINING_SWEEPS = Sweeps(most=10, mean_change=1e-1)
+_PREDICTION_SWEEPS = Sweeps(most=100, mean_change=1e-3)
+
+
+class VariationalModel(TopicModel):
+    """A subclass names its response, and what of it is public."""
+
+    _rules: ClassVar[Mapping[str, Rule]] = COMMON_RULES | {
+        "topic_word_prior": AUTO | PRIOR,
+        "label_weight": number(1e-6, 1e6),
+        "n_init": integer(1),
+        "solver": one_of("lbfgs", "bfgs"),
+        "max_doc_update_iter": AUTO | integer(1),
+        "mean_change_tol": AUTO | number(0),
+        "learning_decay": number(0, 1),
+        "learning_offset": number(0),
+        "total_samples": AUTO | number(1),
+        "noise": one_of("constrained", "unconstrained"),
+        "signal_prior": number(0, 1, exclusive=True),
+        "noise_penalty": number(0),
+    }
+    _free_gates: Callable[[Any], Response] | None = None
+
+    def _blank_response(self) -> Response:
+        raise NotImplementedError
+
+    def _blocks(self, rows: Rows) -> Blocks:
+        raise NotImplementedError
+
+    def _publish_response(self, response: Any) -> None:
+        raise NotImplementedError
+
+    def _response_shapes(self) -> Shapes:
+        """Of the response's parameters, by name."""
+        raise NotImplementedError
+
+    def _automatic_priors(self) -> tuple[float, float]:
+        """α and η."""
+        return 0.1, 0.01
+
+    def _recipe(self, rows: Rows) -> Recipe:
+        prior, word_prior = self._automatic_priors()
+        blocks = self._blocks(rows)
+        return Recipe(
+            self._initial_prior(prior),
+            float(resolve(self.topic_word_prior, word_prior)),
+            blocks if self.init == "blocks" else None,
+            self._blank_response(),
+            self._free_gates,
+            Settings(
+                self.max_iter, self.tol, self._sweeps(_TRAINING_SWEEPS), self.learn_doc_topic_prior
+            ),
+            self.n_init,
+            self.verbose,
+        )
+
+    def _sweeps(self, automatic: Sweeps) -> Sweeps:
+        return Sweeps(
+            resolve(self.max_doc_update_iter, automatic.most),
+            resolve(self.mean_change_tol, automatic.mean_change),
+        )
+
+    def _train(self, corpus: Corpus, rows: Rows, checkpoint: Path | None) -> None:
+        self._keep_fit(train(corpus, self._recipe(rows), self._draw_seed()), rows)
+
+    def _fit_observed(
+        self: AnyVariational,
+        X: Any,
+        y: Any,
+        start: tuple[NDArray[np.float64], dict[str, NDArray[np.float64]] | None] | None,
+        observer: Callable[[Progress, Corpus], None],
+    ) -> AnyVariational:
+        """`fit`, showing each iteration to `observer`. `start` is λ (topics × words) to go on
+        from, with the response's parameters or with None for zeros."""
+        with self._training(X, y, None, first=True) as (corpus, rows):
+            recipe, given = self._recipe(rows), None
+            if start:
+                topics = Topics.from_parameters(start[0], recipe.word_prior)
+                given = Model(
+                    topics, recipe.prior, recipe.blank_response.with_parameters(start[1] or {})
+                )
+            seed = self._draw_seed()
+            self._keep_fit(train(corpus, recipe, seed, given, lambda p: observer(p, corpus)), rows)
+        return self
+
+    def _keep_fit(self, progress: Progress, rows: Rows) -> None:
+        if not progress.stopped and self.tol > 0 and self.max_iter > 0:
+            warnings.warn(
+                f"EM was still gaining more than tol after max_iter={self.max_iter} iterations.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        self._keep(progress.model, np.array(progress.history))
+        self._documents_seen_ = float(rows.weights.sum())
+
+    def _train_batch(self, corpus: Corpus, rows: Rows, first: bool) -> None:
+        recipe = self._recipe(rows)
+        response = recipe.blank_response
+        if self._free_gates:
+            response = self._free_gates(response)
+        if first:
+            rng = np.random.default_rng(self._draw_seed())
+            topics = random_topics(corpus.n_words, self.n_components_, recipe.word_prior, rng)
+            model, history = Model(topics, recipe.prior, response), np.empty(0)
+            self._documents_seen_ = 0.0
+        else:
+            model, history = self._kept_model(response), self.objective_history_
+
+        batch_size, seen = float(rows.weights.sum()), self._documents_seen_
+        total = resolve(self.total_samples, seen + batch_size)
+        if seen and resolve(self.total_samples, None) is None:  # λ counts the documents seen
+            grown = model.topics.word_counts * (total / seen)
+            model = model._replace(topics=replace(model.topics, word_counts=grown))
+        # Time is counted in batches of this size, so a small batch takes a small step.
+        step = (self.learning_offset + 1 + seen / batch_size) ** -self.learning_decay
+        model, objective = stochastic_step(
+            corpus, model, recipe.blocks, recipe.settings, total / batch_size, step
+        )
+        self._keep(model, np.append(history, objective))
+        self._documents_seen_ = seen + batch_size
+
+    def _keep(self, model: Model, history: NDArray[np.float64]) -> None:
+        self.components_ = model.topics.parameters()
+        self.topic_word_prior_ = model.topics.word_prior
+        self.doc_topic_prior_ = model.prior
+        tokens = model.topics.word_counts.sum(axis=0)[: self.n_components_]
+        shares = tokens if tokens.any() else model.prior
+        self.topic_shares_ = shares / shares.sum()
+        self.objective_history_, self.n_iter_ = history, len(history)
+        for name, values in model.response.parameters().items():
+            setattr(self, f"_response_{name}_", values)
+        self._publish_response(model.response)
+
+    def _kept_model(self, blank: Response) -> Model:
+        kept = {name: getattr(self, f"_response_{name}_") for name in blank.parameters()}
+        if any(kept[name].shape != values.shape for name, values in blank.parameters().items()):
+            raise ValueError("The model's kind has changed since it was fitted; call fit again.")
+        topics = Topics.from_parameters(self.components_, self.topic_word_prior_)
+        return Model(topics, self.doc_topic_prior_, blank.with_parameters(kept))
+
+    def _prepare_inference(self) -> None:
+        topics = Topics.from_parameters(self.components_, self.topic_word_prior_)
+        with Team(1) as team:
+            self._inference = topics.factors(team)
+
+    def _infer(self, shard: Shard, team: Team) -> NDArray[np.float32]:
+        sweeps = self._sweeps(_PREDICTION_SWEEPS)
+        counts = infer(shard, team, self._inference, self.doc_topic_prior_, sweeps)
+        return counts[:, : self.n_components_]
+
+    def _entry_shares(self, X: Any) -> tuple[sparse.csr_matrix, NDArray[np.float64]]:
+        counts = self._check_counts(X)
+        shard, sweeps = Shard.from_matrix(counts), self._sweeps(_PREDICTION_SWEEPS)
+        with Team(usable_threads(self.n_jobs)) as team:
+            return counts, entry_shares(shard, team, self._inference, self.doc_topic_prior_, sweeps)
+
+    def _state_shapes(self) -> Shapes:
+        response = {f"_response_{name}_": shape for name, shape in self._response_shapes().items()}
+        return (
+            super()._state_shapes()
+            | response
+            | {"topic_word_prior_": float, "_documents_seen_": float}
+        )
+
+    def _restore(self, state: Mapping[str, Any]) -> None:
+        if not PRIOR.accepts(state.get("topic_word_prior_")):
+            raise ValueError(f"The model's topic_word_prior_ is not {PRIOR.description}.")
+        super()._restore(state)

@@ -1,0 +1,92 @@
+# One document under the supervised update, with its entries across the lanes.
+#
+# Every response gives a tilt of one form, with a row r for each class, noise or real label:
+#
+#     tilt_nk = direct_k − Σ_r pull_rn δ_rk
+#
+# and sees φ through the projections φ_n · δ_r. So both halves of a sweep are matrix products.
+
+cdef enum ResponseKind:
+    SOFTMAX
+    GAUSSIAN
+
+
+cdef struct Response:
+    ResponseKind kind
+    Py_ssize_t n_topics, width
+    Py_ssize_t n_rows, n_classes  # the row after the classes', if there is one, is the noise's
+    const float* weights  # rows × width: μ, then ν
+    const float* gates  # rows × width: f for a class, 1 − f for the noise
+    const float* closed  # 1 − gates, which float32 could not form near 1
+    const double* intercepts
+    double largest_weight, variance
+    bint learns_gates
+
+
+cdef struct Tilt:
+    # log φ_nk = log β_nk + base_k − Σ_r pull_rn δ_rk + const. The base holds ψ(γ) too.
+    float* base
+    float* pull
+
+
+cdef struct Document:
+    Entries entries
+    double length  # N, or 1 if that is larger: a shorter document's response fades with it
+    double target
+    Py_ssize_t n_rows  # of δ; 0 without a label
+
+    # Set by the response, once.
+    float* delta  # rows × width
+    float* direct
+    double* log_scale  # by row: see prepare_softmax
+
+    # Set by each sweep. A tile is width × (up to TILE entries), and tiles follow one another.
+    float* log_beta  # in tiles
+    float* phi  # in tiles, not normalised
+    float* normalisers  # 1 / Σ_k phi
+    float* projections  # rows × n_padded
+    float* topic_counts  # Σ_n c_n φ_n
+
+    # Set by the response, after each sweep.
+    float* pull  # rows × n_padded
+    double* log_a  # by row: log A_c, then log G
+    double* p  # by row: p_c, then s
+
+    # Only where |μ| / N is out of float32's range; see wide_response.pxi.
+    bint is_wide
+    double* log_phi  # entries × topics
+    double* log_factors  # rows × topics
+    double* log_t  # rows × entries
+
+    # Scratch.
+    float* lane_counts  # width × LANES
+    float* phi_rows  # TILE × width
+    const float** tile_rows
+    float* product  # max(rows, topics) × width
+    float* product_sum
+
+
+cdef inline Py_ssize_t tile_size(const Document* doc, Py_ssize_t first) noexcept nogil:
+    return min(<Py_ssize_t>TILE, doc.entries.n_padded - first)
+
+
+cdef inline void transpose_phi(Document* doc, const Response* response,
+                               Py_ssize_t first) noexcept nogil:
+    """Turns one tile of phi into phi_rows, a row over the topics for each entry."""
+    cdef Py_ssize_t k, size = tile_size(doc, first), width = response.width
+    cdef float* tile = doc.phi + first * width
+    memset(tile + response.n_topics * size, 0, (width - response.n_topics) * size * sizeof(float))
+    for k in range(width):
+        doc.tile_rows[k] = tile + k * size
+    transpose_rows(doc.phi_rows, width, doc.tile_rows, width, size)
+
+
+cdef inline void add_phi_product(Document* doc, Scalars left, Py_ssize_t n_rows,
+                                 Py_ssize_t first, Py_ssize_t width) noexcept nogil:
+    """product_sum (+)= left × phi_rows, over the tile's entries. The first tile starts it."""
+    cdef Py_ssize_t i, depth = min(<Py_ssize_t>TILE, doc.entries.n - first)
+    multiply(doc.product if first else doc.product_sum, width, left, doc.phi_rows, width,
+             n_rows, depth, width)
+    if first:
+        for i from 0 <= i < n_rows * width by LANES:
+            store(doc.product_sum + i, load(doc.product_sum + i) + load(doc.product + i))

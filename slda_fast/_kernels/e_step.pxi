@@ -1,0 +1,99 @@
+# The supervised E-step over a range of documents: memory, gathering, and the statistics.
+
+cdef Document new_document(Scratch scratch, const Documents* documents, const Response* response,
+                           Search* search, Py_ssize_t start, Py_ssize_t stop) except *:
+    """Room for any document in the range, and for the search over it."""
+    cdef Document doc
+    cdef Py_ssize_t d, wide_entries = 0, n_topics = response.n_topics, width = response.width
+    cdef Py_ssize_t n_rows = response.n_rows
+    doc.entries = new_entries(scratch, documents, start, stop)
+    for d in range(start, stop):
+        if is_wide(response, documents.lengths[d]):
+            wide_entries = max(wide_entries, documents.starts[d + 1] - documents.starts[d], 1)
+    cdef Py_ssize_t capacity = doc.entries.capacity
+    cdef Py_ssize_t n_pulls = max(n_rows * capacity, n_topics * whole_vectors(wide_entries))
+
+    doc.delta = scratch.floats(max(n_rows, n_topics if wide_entries else 0) * width)
+    doc.direct, doc.topic_counts = scratch.floats(width), scratch.floats(width)
+    doc.log_scale, doc.log_a = scratch.doubles(n_rows), scratch.doubles(n_rows)
+    doc.p = scratch.doubles(n_rows)
+    doc.log_beta, doc.phi = scratch.floats(capacity * width), scratch.floats(capacity * width)
+    doc.normalisers = scratch.floats(capacity)
+    doc.projections, doc.pull = scratch.floats(n_pulls), scratch.floats(n_pulls)
+    doc.log_phi = scratch.doubles(wide_entries * n_topics)
+    doc.log_factors = scratch.doubles(n_rows * n_topics if wide_entries else 0)
+    doc.log_t = scratch.doubles(n_rows * wide_entries)
+    doc.lane_counts, doc.phi_rows = scratch.floats(width * LANES), scratch.floats(TILE * width)
+    doc.tile_rows = scratch.pointers(width)
+    doc.product = scratch.floats(product_rows(response) * width)
+    doc.product_sum = scratch.floats(product_rows(response) * width)
+    search.accepted = Tilt(scratch.floats(width), scratch.floats(n_pulls))
+    search.trial = Tilt(scratch.floats(width), scratch.floats(n_pulls))
+    search.topic_counts, search.last_move = scratch.floats(width), scratch.floats(width)
+    return doc
+
+
+cdef inline void add_word_counts(const Document* doc, Py_ssize_t first, float weight,
+                                 double* word_counts, Py_ssize_t width,
+                                 double rounder) noexcept nogil:
+    """λ_kv − η gains weight × c_n φ_nk from each entry of the tile in phi_rows."""
+    cdef Py_ssize_t n, k
+    cdef double* word_row
+    cdef vec scale
+    for n in range(first, min(first + TILE, doc.entries.n)):
+        word_row = word_counts + doc.entries.words[n] * width
+        scale = splat(weight * doc.entries.counts[n] * doc.normalisers[n])
+        for k from 0 <= k < width by LANES:
+            add_on_grid(word_row + k, scale * load(doc.phi_rows + (n - first) * width + k), rounder)
+
+
+def infer_supervised(
+    shard, Py_ssize_t start, Py_ssize_t stop,
+    const float[:, ::1] table,  # in: E log β − word_shift, words × topics
+    const float[::1] word_shift,  # in
+    const float[::1] prior,  # in: α
+    response_arrays, double label_weight,
+    float[:, ::1] topic_counts,  # in: where each document starts; out: γ − α
+    float[:, ::1] offsets,  # in and out: log A and log G, less their linear parts
+    Py_ssize_t max_sweeps, float tolerance,
+    double[::1] bounds,  # out: each document's bound, less the terms in Σγ and Σα
+    double[:, ::1] word_counts,  # in and out: adds weight × c_n φ_n to each word's row
+    double rounder,
+    double[:, ::1] statistics,  # in and out: adds the response's statistics
+):
+    """Returns the number of entries that went through an exact sweep, repeats included."""
+    cdef Documents documents = view_documents(shard)
+    cdef Response response = view_response(response_arrays)
+    cdef Scratch scratch = Scratch()
+    cdef Search search
+    search.max_sweeps, search.tolerance, search.swept_entries = max_sweeps, tolerance, 0
+    cdef Document doc = new_document(scratch, &documents, &response, &search, start, stop)
+    cdef Py_ssize_t d, first, width = response.width
+    cdef double w
+    with nogil:
+        for d in range(start, stop):
+            gather(&doc.entries, &documents, d, &table[0, 0], width)
+            for first from 0 <= first < doc.entries.n_padded by TILE:
+                transpose_rows(doc.log_beta + first * width, tile_size(&doc, first),
+                               doc.entries.rows + first, tile_size(&doc, first), width)
+            memcpy(doc.topic_counts, &topic_counts[d, 0], width * sizeof(float))
+            doc.length, doc.target = max(documents.lengths[d], 1), documents.targets[d]
+            doc.n_rows, doc.is_wide = 0, False
+            w = label_weight * documents.label_weights[d]
+            if w > 0:
+                prepare_response(&doc, &response, &offsets[d, 0])
+
+            bounds[d] = (converge(&doc, &response, &search, &prior[0], w)
+                         + sum_over_words(&doc.entries, &word_shift[0]))
+
+            memcpy(&topic_counts[d, 0], doc.topic_counts, width * sizeof(float))
+            for first from 0 <= first < doc.entries.n_padded by TILE:
+                transpose_phi(&doc, &response, first)
+                add_word_counts(&doc, first, documents.weights[d], &word_counts[0, 0], width,
+                                rounder)
+                if w > 0:
+                    add_response_tile(&doc, &response, first)
+            if w > 0:
+                add_response_statistics(&doc, &response, w * documents.weights[d],
+                                        &statistics[0, 0], &offsets[d, 0])
+    return search.swept_entries

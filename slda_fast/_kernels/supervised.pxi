@@ -1,0 +1,179 @@
+# The label-aware update of a document's φ and γ:
+#
+#     φ_nk ∝ exp(E log β_nk + ψ(γ_k) + w tilt_nk)          γ = α + Σ_n c_n φ_n
+#
+# Moving every token at once can overshoot. So the exponent moves a step of the way, which
+# halves when the bound falls or γ turns back. The exponent is linear in a Tilt, so a step
+# mixes two of those, and no earlier φ is kept.
+
+cdef enum:
+    # φ stops at e^-60 of its largest element, well above the denormals.
+    LOG_PHI_FLOOR = -60
+    MOST_HALVINGS = 12
+
+
+cdef inline double sweep_tile(Document* doc, const Response* response, const Tilt* tilt,
+                              Py_ssize_t n_pulls, Py_ssize_t first) noexcept nogil:
+    """Sets a tile's φ and projections. Returns Σ_n c_n (log normaliser + Σ_r pull_rn φ_n · δ_r).
+
+    With n_pulls = 0 the pulls are taken for zero, which saves the first product.
+    """
+    cdef Py_ssize_t size = tile_size(doc, first), n_padded = doc.entries.n_padded
+    cdef Py_ssize_t n, k, r, i, n_topics = response.n_topics, width = response.width
+    cdef const float* log_beta = doc.log_beta + first * width
+    cdef float* phi = doc.phi + first * width
+    cdef float* lane_counts = doc.lane_counts
+    cdef float* projections = doc.projections + first
+    cdef const float* base = tilt.base
+    cdef vec largest[TILE_VECTORS]
+    cdef vec x, total, scale, counts, bound = splat(0)
+
+    if n_pulls:
+        multiply(phi, size, scalars(doc.delta, 1, width), tilt.pull + first, n_padded,
+                 n_topics, n_pulls, size)
+    for n from 0 <= n < size by LANES:
+        scale = splat(-1e30)
+        for k in range(n_topics):
+            x = load(log_beta + k * size + n) + splat(base[k])
+            if n_pulls:
+                x -= load(phi + k * size + n)
+            store(phi + k * size + n, x)
+            scale = vmax(scale, x)
+        largest[n // LANES] = scale
+    if doc.is_wide:
+        keep_log_phi(doc, response, first)
+
+    for n from 0 <= n < size by LANES:
+        total, scale = splat(0), largest[n // LANES]
+        for k in range(n_topics):
+            x = vexp_above(load(phi + k * size + n) - scale, LOG_PHI_FLOOR)
+            store(phi + k * size + n, x)
+            total += x
+        counts = load(doc.entries.counts + first + n)
+        bound += counts * (scale + vlog(total))
+        store(doc.normalisers + first + n, splat(1) / total)
+        scale = counts / total
+        for k in range(n_topics):
+            store(lane_counts + k * LANES,
+                  load(lane_counts + k * LANES) + scale * load(phi + k * size + n))
+
+    multiply(projections, n_padded, scalars(doc.delta, width, 1), phi, size, doc.n_rows,
+             n_topics, size)
+    for n from 0 <= n < size by LANES:
+        total, scale = splat(0), load(doc.normalisers + first + n)
+        for r in range(doc.n_rows):
+            i = r * n_padded + n
+            x = load(projections + i) * scale
+            store(projections + i, x)
+            if n_pulls:
+                total += load(tilt.pull + first + i) * x
+        bound += load(doc.entries.counts + first + n) * total
+    return lane_sum(bound)
+
+
+cdef double sweep(Document* doc, const Response* response, const Tilt* tilt, Py_ssize_t n_pulls,
+                  const float* prior, double label_weight) noexcept nogil:
+    """Sets φ from the tilt, and all that follows from φ. Returns the document's bound.
+
+    Σ_k φ_nk (log β_nk − log φ_nk) is the log normaliser less φ_n · (base − Σ_r pull_rn δ_r),
+    so the bound needs no logarithm for each entry and topic.
+    """
+    cdef Py_ssize_t first, width = response.width
+    cdef double bound = 0
+    memset(doc.lane_counts, 0, width * LANES * sizeof(float))
+    for first from 0 <= first < doc.entries.n_padded by TILE:
+        bound += sweep_tile(doc, response, tilt, n_pulls, first)
+    sum_vectors(doc.topic_counts, doc.lane_counts, width)
+    bound += log_gamma_ratio(prior, doc.topic_counts, width)
+    bound -= dot(tilt.base, doc.topic_counts, width)
+    if doc.n_rows:
+        bound += label_weight * evaluate_response(doc, response)
+    return bound
+
+
+cdef inline void mix(float* out, const float* origin, const float* goal, float goal_scale,
+                     float step, Py_ssize_t size) noexcept nogil:
+    """out = origin + step × (goal_scale × goal − origin)."""
+    cdef Py_ssize_t i
+    for i from 0 <= i < size by LANES:
+        store(out + i, splat(1 - step) * load(origin + i)
+              + splat(step * goal_scale) * load(goal + i))
+
+
+cdef inline void set_base(float* base, const Document* doc, const float* prior,
+                          float label_weight, Py_ssize_t width) noexcept nogil:
+    """base = ψ(γ) + w × direct, less ψ's maximum."""
+    cdef Py_ssize_t k
+    cdef vec largest = splat(-1e30)
+    for k from 0 <= k < width by LANES:
+        store(base + k, vdigamma(load(prior + k) + load(doc.topic_counts + k)))
+        largest = vmax(largest, load(base + k))
+    largest = splat(lane_max(largest))
+    for k from 0 <= k < width by LANES:
+        store(base + k, load(base + k) - largest + splat(label_weight) * load(doc.direct + k))
+
+
+cdef struct Search:
+    Tilt accepted, trial
+    float* topic_counts  # of the accepted tilt
+    float* last_move  # of those counts
+    Py_ssize_t max_sweeps
+    float tolerance
+    int64_t swept_entries
+
+
+cdef double converge(Document* doc, const Response* response, Search* search,
+                     const float* prior, double label_weight) noexcept nogil:
+    """Sweeps from doc.topic_counts and the guessed pulls. Returns the last bound."""
+    cdef Py_ssize_t _sweep, r, k, width = response.width
+    cdef Py_ssize_t n_pulls = doc.n_rows * doc.entries.n_padded, halvings = 0
+    cdef double bound, trial_bound
+    cdef float step = 1
+    cdef bint is_accepted = True
+    cdef vec move, distance, turn
+
+    # The guessed pulls are the same for every entry, so they join the base.
+    set_base(search.accepted.base, doc, prior, label_weight, width)
+    for r in range(doc.n_rows):
+        move = splat(label_weight * doc.pull[r])
+        for k from 0 <= k < width by LANES:
+            store(search.accepted.base + k,
+                  load(search.accepted.base + k) - move * load(doc.delta + r * width + k))
+    memset(search.accepted.pull, 0, n_pulls * sizeof(float))
+    memset(search.last_move, 0, width * sizeof(float))
+    bound = sweep(doc, response, &search.accepted, 0, prior, label_weight)
+
+    for _sweep in range(search.max_sweeps):
+        if is_accepted:
+            memcpy(search.topic_counts, doc.topic_counts, width * sizeof(float))
+            set_base(search.trial.base, doc, prior, label_weight, width)
+            mix(search.trial.base, search.accepted.base, search.trial.base, 1, step, width)
+            mix(search.trial.pull, search.accepted.pull, doc.pull, label_weight, step, n_pulls)
+        else:
+            mix(search.trial.base, search.accepted.base, search.trial.base, 1, 0.5, width)
+            mix(search.trial.pull, search.accepted.pull, search.trial.pull, 1, 0.5, n_pulls)
+        trial_bound = sweep(doc, response, &search.trial, doc.n_rows, prior, label_weight)
+        search.swept_entries += doc.entries.n
+
+        # A fall within float32's rounding is no fall.
+        is_accepted = trial_bound >= bound - 1e-6 * (fabs(bound) + doc.length + label_weight)
+        if not is_accepted:
+            step, halvings = step / 2, halvings + 1
+            if halvings > MOST_HALVINGS:
+                break
+            continue
+        search.accepted, search.trial = search.trial, search.accepted
+        bound, distance, turn = trial_bound, splat(0), splat(0)
+        for k from 0 <= k < width by LANES:
+            move = load(doc.topic_counts + k) - load(search.topic_counts + k)
+            distance += vabs(move)
+            turn += move * load(search.last_move + k)
+            store(search.last_move + k, move)
+        if lane_sum(distance) <= search.tolerance * step:
+            break
+        if lane_sum(turn) < -0.5 * dot(search.last_move, search.last_move, width):
+            step /= 2
+
+    if not is_accepted:
+        bound = sweep(doc, response, &search.accepted, doc.n_rows, prior, label_weight)
+    return bound

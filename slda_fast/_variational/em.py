@@ -1,0 +1,127 @@
+"""The EM loop of every variational model."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+
+from slda_fast._execution import Corpus, Statistics
+from slda_fast._variational.doc_prior import learned_prior
+from slda_fast._variational.e_step import supervised_pass
+from slda_fast._variational.plain import Sweeps
+from slda_fast._variational.response import Response
+from slda_fast._variational.topics import CorpusSize, Topics
+
+# The share of itself by which rounding may lower the objective.
+ROUNDING = 1e-6
+# When the objective falls: how much of the response's step to keep, and how many times the
+# sweeps to allow. The step has the true gradient, so a short enough one gains.
+_RETRIES = ((0.5, 4), (0.1, 16), (0.0, 128))
+
+
+class ObjectiveFellWarning(ConvergenceWarning):
+    """EM stopped early, because no retry kept its objective from falling."""
+
+
+class Model(NamedTuple):
+    topics: Topics
+    prior: NDArray[np.float64]  # α
+    response: Response
+
+
+class Settings(NamedTuple):
+    max_iter: int
+    tol: float
+    sweeps: Sweeps
+    learns_prior: bool
+
+
+@dataclass(frozen=True)
+class Progress:
+    """All that EM carries from one iteration to the next."""
+
+    model: Model  # after the last M-step
+    state: Any  # a handle to the documents' state after the last E-step
+    last_response: Response  # the one that the last E-step saw
+    history: tuple[float, ...] = ()
+    stopped: bool = False
+
+    @classmethod
+    def at(cls, model: Model, state: Any) -> "Progress":
+        return cls(model, state, model.response)
+
+
+def expect(
+    corpus: Corpus, model: Model, state: Any, sweeps: Sweeps, size: CorpusSize, scale: float = 1
+) -> tuple[float, Statistics, Any]:
+    """The E-step: the objective (each document counted `scale` times), statistics and state."""
+    table, topics_bound = model.topics.table_and_bound(corpus.team, log_space=True)
+    response = model.response
+    statistics, state = corpus.update(
+        supervised_pass, table, model.prior, response.arrays(), response.label_weight, sweeps,
+        size.rounder, state=state,
+    )  # fmt: skip
+    objective = scale * statistics["bound"] + topics_bound + response.log_prior()
+    return float(objective), statistics, state
+
+
+def maximise(
+    corpus: Corpus,
+    model: Model,
+    state: Any,
+    statistics: Statistics,
+    learns_prior: bool,
+    scale: float = 1,
+) -> Model:
+    """The M-step, with each document counted `scale` times."""
+    word_counts = statistics["word_counts"] if scale == 1 else scale * statistics["word_counts"]
+    return Model(
+        replace(model.topics, word_counts=word_counts),
+        learned_prior(corpus, state, model.prior) if learns_prior else model.prior,
+        model.response.maximised(corpus, state, statistics, scale),
+    )
+
+
+def iterate(corpus: Corpus, progress: Progress, settings: Settings) -> Iterator[Progress]:
+    """Yields after each iteration, until one gains less than `tol` of the objective."""
+    size = CorpusSize.of(corpus)
+    while not progress.stopped and len(progress.history) < settings.max_iter:
+        progress = _iteration(corpus, progress, settings, size)
+        yield progress
+
+
+def _iteration(
+    corpus: Corpus, progress: Progress, settings: Settings, size: CorpusSize
+) -> Progress:
+    last = progress.history[-1] if progress.history else -np.inf
+    for model, sweeps in _attempts(progress, settings.sweeps):
+        objective, statistics, state = expect(corpus, model, progress.state, sweeps, size)
+        if objective >= last - ROUNDING * abs(last):
+            return Progress(
+                maximise(corpus, model, state, statistics, settings.learns_prior),
+                state,
+                model.response,
+                (*progress.history, objective),
+                stopped=settings.tol > 0 and objective - last < settings.tol * abs(objective),
+            )
+        del statistics, state
+    warnings.warn(
+        f"The objective fell from {last:.8g} to {objective:.8g}, so EM stopped after "
+        f"{len(progress.history)} iterations and kept the model from before the fall.",
+        ObjectiveFellWarning,
+        stacklevel=2,
+    )
+    kept = progress.model._replace(response=progress.last_response)
+    return replace(progress, model=kept, stopped=True)
+
+
+def _attempts(progress: Progress, sweeps: Sweeps) -> Iterator[tuple[Model, Sweeps]]:
+    yield progress.model, sweeps
+    for step, effort in _RETRIES:
+        response = progress.last_response.toward(progress.model.response, step)
+        harder = Sweeps(min(sweeps.most * effort, 2**31), sweeps.mean_change / effort)
+        yield progress.model._replace(response=response), harder

@@ -1,0 +1,37 @@
+"""Stochastic variational inference (Hoffman, Blei, Wang and Paisley 2013): one EM iteration on
+a batch that stands for the corpus, and a step of the way to its result."""
+
+from dataclasses import replace
+
+from slda_fast._execution import Corpus
+from slda_fast._variational.em import Model, Settings, expect, maximise
+from slda_fast._variational.plain import Blocks, Sweeps, plain_counts
+from slda_fast._variational.topics import CorpusSize
+
+_PLAIN_SWEEPS = Sweeps(20, 1e-2)
+
+
+def stochastic_step(
+    batch: Corpus,
+    model: Model,
+    blocks: Blocks | None,
+    settings: Settings,
+    scale: float,
+    step: float,
+) -> tuple[Model, float]:
+    """The next model, and the batch's estimate of the last one's objective.
+
+    No earlier γ exists, so plain sweeps find one, within the document's blocks if there are any.
+    """
+    table = model.topics.factors(batch.team)
+    _, state = batch.update(plain_counts, table, model.prior, _PLAIN_SWEEPS, blocks)
+    size = CorpusSize.of(batch)
+    objective, statistics, state = expect(batch, model, state, settings.sweeps, size, scale)
+    goal = maximise(batch, model, state, statistics, settings.learns_prior, scale)
+    word_counts = (1 - step) * model.topics.word_counts + step * goal.topics.word_counts
+    stepped = Model(
+        replace(model.topics, word_counts=word_counts),
+        (1 - step) * model.prior + step * goal.prior,
+        model.response.toward(goal.response, step),
+    )
+    return stepped, objective
