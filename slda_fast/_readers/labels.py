@@ -51,7 +51,7 @@ def _readings(cell: str) -> dict[str, float]:
 def infer_task(cells: Iterable[str], column: str) -> str:
     """Return "regress" for a column of quantities and "classify" for any other."""
     given = {cell: n for cell, n in Counter(cells).items() if _fold(cell) not in _NO_NUMBER}
-    numbers = {cell: min(found.values()) for cell in given if (found := _readings(cell))}
+    numbers = {cell: next(iter(found.values())) for cell in given if (found := _readings(cell))}
     # A few stray cells among numbers are mistakes to report, and not a reason to classify.
     mostly_numbers = sum(given[cell] for cell in numbers) >= 0.9 * sum(given.values())
     values = set(numbers.values())

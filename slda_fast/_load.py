@@ -1,0 +1,64 @@
+"""Open a saved model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from slda_fast._class_slda import is_class_slda_model, read_model
+from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
+from slda_fast._files import StrPath
+from slda_fast._model_file import ForeignFileError, ModelFileError, read_archive
+from slda_fast._text import TextModel
+
+# A file can name only these classes.
+_ESTIMATORS = {
+    kind.__name__: kind for kind in (SLDAClassifier, FactorizedSLDAClassifier, SLDARegressor)
+}
+_KINDS = {**_ESTIMATORS, "TextModel": TextModel}
+
+
+def load(path: StrPath) -> Any:
+    """Open a file written by `save` or `slda-fast fit`, as the kind of object that was saved.
+
+    A binary model from class-slda, such as `final.model`, opens as an `SLDAClassifier`.
+    No code from the file is run.
+
+    Raises
+    ------
+    ValueError
+        If the file is truncated, corrupt, not a model, or from a newer release. The message
+        says which.
+    """
+    try:
+        content = read_archive(path)
+    except ForeignFileError:
+        if not is_class_slda_model(path):
+            raise
+        return read_model(path).to_estimator()
+    try:
+        return _build(path, content, fitted=True)
+    except ModelFileError:
+        raise
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise ModelFileError(f"{path} is corrupt: {cause}.") from error
+
+
+def _build(path: StrPath, saved: Any, fitted: bool, kinds: dict[str, Any] = _KINDS) -> Any:
+    if saved["kind"] not in kinds:
+        raise ModelFileError(
+            f"{path} is from a newer slda-fast: this release has no {saved['kind']!r}. "
+            "Upgrade slda-fast."
+        )
+    model = kinds[saved["kind"]]()
+    known = model.get_params(deep=False)
+    parameters = {name: value for name, value in saved["parameters"].items() if name in known}
+    state = dict(saved["state"]) if fitted else {}
+    if isinstance(model, TextModel):
+        if parameters.get("estimator") is not None:
+            parameters["estimator"] = _build(path, parameters["estimator"], False, _ESTIMATORS)
+        state["estimator_"] = _build(path, state["estimator_"], True, _ESTIMATORS)
+    model.set_params(**parameters)
+    if fitted:
+        model._restore(state)
+    return model
