@@ -1,0 +1,30 @@
+"""Argument types whose errors say what was expected."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from slda_fast._limits import MAX_PRIOR, MAX_TOPICS, MIN_PRIOR
+
+
+def _checked(kind: type, is_valid: Callable[[Any], bool], expected: str) -> Callable[[str], Any]:
+    def convert(text: str) -> Any:
+        with suppress(ValueError):
+            if is_valid(value := kind(text)):
+                return value
+        raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}")
+
+    return convert
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    return _checked(int, lambda n: least <= n <= most, f"a whole number from {least} to {most:,}")
+
+
+n_topics = whole_number(1, MAX_TOPICS)
+seed = whole_number(0, 2**32 - 1)
+share = _checked(float, lambda x: 0 <= x < 1, "a share from 0 to below 1, such as 0.2")
+prior = _checked(float, lambda x: MIN_PRIOR <= x <= MAX_PRIOR, f"{MIN_PRIOR:g} to {MAX_PRIOR:g}")
