@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ._interpret.extras import import_extra
-from ._interpret.names import check_topic
-from ._interpret.topics import class_position
-from ._interpret.words import word_probabilities
+from slda_fast._interpret.extras import import_extra
+from slda_fast._interpret.names import check_topic
+from slda_fast._interpret.topics import class_position
+from slda_fast._interpret.words import word_probabilities
 
 if TYPE_CHECKING:
     import pandas as pd

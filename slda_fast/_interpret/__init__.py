@@ -1,7 +1,7 @@
 """What a fitted model means: its topics' words, their effects and each prediction's reasons."""
 
-from .mixin import InterpretationMixin
-from .overlap import sketch_texts
-from .text_mixin import TextInterpretationMixin
+from slda_fast._interpret.mixin import InterpretationMixin
+from slda_fast._interpret.overlap import sketch_texts
+from slda_fast._interpret.text_mixin import TextInterpretationMixin
 
 __all__ = ["InterpretationMixin", "TextInterpretationMixin", "sketch_texts"]

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from sklearn.utils.validation import column_or_1d
 
-from .effects import strong_rows, topic_effects
-from .topics import Topics
+from slda_fast._interpret.effects import strong_rows, topic_effects
+from slda_fast._interpret.topics import Topics
 
 if TYPE_CHECKING:
     import pandas as pd

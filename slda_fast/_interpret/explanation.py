@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .topics import Topics, class_position
+from slda_fast._interpret.topics import Topics, class_position
 
 NO_WORDS = "(no known words)"
 SHOWN_TOPICS = 5

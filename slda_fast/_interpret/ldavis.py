@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 from sklearn.utils import check_array
 
-from .extras import import_extra
-from .topics import Topics
-from .words import word_probabilities
+from slda_fast._interpret.extras import import_extra
+from slda_fast._interpret.topics import Topics
+from slda_fast._interpret.words import word_probabilities
 
 
 def topic_map(distributions: Any) -> np.ndarray:

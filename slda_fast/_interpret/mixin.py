@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from .._files import StrPath
-from .drivers import shares_by_group
-from .explanation import Explanations
-from .ldavis import to_pyldavis
-from .names import chosen_names, renamed
-from .protocols import FittedTopics
-from .report import write_report
-from .sample import Sample
-from .stability import topic_stability
-from .topics import Topics
+from slda_fast._files import StrPath
+from slda_fast._interpret.drivers import shares_by_group
+from slda_fast._interpret.explanation import Explanations
+from slda_fast._interpret.ldavis import to_pyldavis
+from slda_fast._interpret.names import chosen_names, renamed
+from slda_fast._interpret.protocols import FittedTopics
+from slda_fast._interpret.report import write_report
+from slda_fast._interpret.sample import Sample
+from slda_fast._interpret.stability import topic_stability
+from slda_fast._interpret.topics import Topics
 
 if TYPE_CHECKING:
     import pandas as pd

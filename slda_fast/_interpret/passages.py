@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .drivers import Labelled
-from .effects import strong_rows
-from .topics import Topics
+from slda_fast._interpret.drivers import Labelled
+from slda_fast._interpret.effects import strong_rows
+from slda_fast._interpret.topics import Topics
 
 if TYPE_CHECKING:
     import pandas as pd

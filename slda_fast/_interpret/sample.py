@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils import _safe_indexing, indexable
 
-from .drivers import Labelled, drivers_table, labelled_rows
-from .explanation import Explanations, explain
-from .passages import Quoter, Tokenizer, segments
-from .topics import Topics
+from slda_fast._interpret.drivers import Labelled, drivers_table, labelled_rows
+from slda_fast._interpret.explanation import Explanations, explain
+from slda_fast._interpret.passages import Quoter, Tokenizer, segments
+from slda_fast._interpret.topics import Topics
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from .topics import Topics
+from slda_fast._interpret.topics import Topics
 
 
 def matched_correlations(proportions: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from sklearn.utils.validation import check_is_fitted
 
-from .._files import StrPath
-from .drivers import shares_by_group
-from .explanation import Explanations
-from .ldavis import to_pyldavis
-from .overlap import includes_training_texts
-from .passages import Tokenizer
-from .report import write_report
-from .sample import TextSample
-from .topics import Topics
+from slda_fast._files import StrPath
+from slda_fast._interpret.drivers import shares_by_group
+from slda_fast._interpret.explanation import Explanations
+from slda_fast._interpret.ldavis import to_pyldavis
+from slda_fast._interpret.overlap import includes_training_texts
+from slda_fast._interpret.passages import Tokenizer
+from slda_fast._interpret.report import write_report
+from slda_fast._interpret.sample import TextSample
+from slda_fast._interpret.topics import Topics
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +58,7 @@ class TextInterpretationMixin:
         if trained_on:
             warnings.warn(
                 "The model was trained on these documents, which inflates its effects and scores. "
-                "Measure them on documents that it has not seen.",
+                "Use documents that it has not seen, such as those of `fit --save-holdout`.",
                 stacklevel=3,
             )
         return trained_on

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .names import automatic_names, chosen_names
-from .protocols import FittedTopics
-from .words import top_columns, word_list
+from slda_fast._interpret.names import automatic_names, chosen_names
+from slda_fast._interpret.protocols import FittedTopics
+from slda_fast._interpret.words import top_columns, word_list
 
 if TYPE_CHECKING:
     import pandas as pd

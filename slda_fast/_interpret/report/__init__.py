@@ -1,5 +1,5 @@
 """The report: one HTML file that works offline."""
 
-from .page import write_report
+from slda_fast._interpret.report.page import write_report
 
 __all__ = ["write_report"]

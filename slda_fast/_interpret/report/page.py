@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._files import StrPath, replacing
-from ..._version import __version__
-from ..display import Numbers
-from ..drivers import Labelled
-from ..explanation import coloured_html
-from ..extras import import_extra
-from ..sample import Sample, TextSample
-from .quality import quality_section
+from slda_fast._files import StrPath, replacing
+from slda_fast._interpret.display import Numbers
+from slda_fast._interpret.drivers import Labelled
+from slda_fast._interpret.explanation import coloured_html
+from slda_fast._interpret.extras import import_extra
+from slda_fast._interpret.report.quality import quality_section
+from slda_fast._interpret.sample import Sample, TextSample
+from slda_fast._version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd

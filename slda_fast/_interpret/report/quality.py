@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
-from ..drivers import Labelled
-from ..explanation import shaded_pieces
-from ..sample import Sample
+from slda_fast._interpret.drivers import Labelled
+from slda_fast._interpret.explanation import shaded_pieces
+from slda_fast._interpret.sample import Sample
 
 MISTAKES = 10
 MISTAKE_LENGTH = 700  # characters

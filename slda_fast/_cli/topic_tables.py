@@ -1,0 +1,101 @@
+"""The tables of `slda-fast topics`, as text."""
+
+from __future__ import annotations
+
+import shutil
+import textwrap
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from slda_fast._cli.output import format_table
+from slda_fast._interpret.display import Numbers
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_GROUPS_ACROSS = 6
+_INDENT = " " * 5
+_OPTIONAL_HEADINGS = {"signal_probability": "signal", "stability": "stability"}
+
+Columns = dict[str, Callable[[Any], str]]
+
+
+def format_topics(table: pd.DataFrame) -> str:
+    columns: Columns = {"weight": lambda row: f"{row.weight:+.3g}"}
+    if table["label"].notna().any():
+        columns = {"class": lambda row: str(row.label)} | columns
+    return _format_rows(table, columns)
+
+
+def format_drivers(table: pd.DataFrame, label_column: str) -> str:
+    numbers = Numbers.for_table(table)
+    level = "rate" if numbers.for_classes else "mean"
+    columns: Columns = {
+        level: lambda row: numbers.rate(row.rate),
+        "base": lambda row: numbers.rate(row.base_rate),
+        "effect": lambda row: numbers.effect(row.effect),
+        "95% interval": lambda row: numbers.interval(row.low, row.high),
+    }
+    if numbers.for_classes:
+        # A topic is listed under the classes that it raises, or else its likeliest one.
+        raises = table["shows_effect"] & (table["effect"] > 0)
+        listed = table[raises | ~table["topic"].duplicated()]
+        sections = list(listed.groupby("label"))
+    else:
+        sections = [(label_column, table)]
+    unit = "percentage points" if numbers.for_classes else "the label's units"
+    key = (
+        f"{level.capitalize()}: in the rows where the topic is strong. Base: in all rows. Effect: "
+        f"the change, in {unit}, when the topic's share rises by one standard deviation. "
+        "It is an association, not a cause."
+    )
+    tables = [f"Drivers of {name}\n{_format_rows(rows, columns)}" for name, rows in sections]
+    return "\n\n".join([*tables, _wrapped(key)])
+
+
+def format_groups(shares: pd.DataFrame, sizes: Mapping[str, int], column: str) -> str:
+    tables = []
+    for start in range(0, shares.shape[1], _GROUPS_ACROSS):
+        block = shares.iloc[:, start : start + _GROUPS_ACROSS]
+        rows = [[f"{_INDENT}(rows)", *(f"{sizes[group]:,}" for group in block)]]
+        rows += [
+            [_title(topic, name), *(f"{share:.1%}" for share in row)]
+            for (topic, name), row in block.iterrows()
+        ]
+        tables.append(format_table([f"Share of the text, by {column}", *block], rows))
+    return "\n\n".join(tables)
+
+
+def _format_rows(table: pd.DataFrame, columns: Columns) -> str:
+    """A line of figures for each row, with its words and quotes below."""
+    optional = [name for name in _OPTIONAL_HEADINGS if name in table]
+    rows = list(table.itertuples())
+    header, *figures = format_table(
+        ["topic", "share", *columns, *(_OPTIONAL_HEADINGS[name] for name in optional), ""],
+        [
+            [
+                _title(row.topic, row.name),
+                f"{row.share:.1%}",
+                *(cell(row) for cell in columns.values()),
+                *(f"{getattr(row, name):.2f}" for name in optional),
+                "" if getattr(row, "shows_effect", True) else "shows no effect",
+            ]
+            for row in rows
+        ],
+    ).split("\n")
+    lines = [header]
+    for row, line in zip(rows, figures, strict=True):
+        details = [", ".join(row.words), *(f'"{quote}"' for quote in getattr(row, "quotes", ()))]
+        lines += [line, *(_wrapped(detail, _INDENT) for detail in details)]
+    return "\n".join(lines)
+
+
+def _title(topic: int, name: str) -> str:
+    return f"{topic:>3}  {name}"
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    width = max(40, shutil.get_terminal_size((100, 24)).columns)
+    return textwrap.fill(
+        text, width, initial_indent=indent, subsequent_indent=indent and indent + " "
+    )
