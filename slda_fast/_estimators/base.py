@@ -15,11 +15,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from slda_fast._estimators.labels import check_sample_weight, find_labelled, label_column
 from slda_fast._estimators.parameters import COMMON_RULES, Rule, check_parameters, resolve
 from slda_fast._estimators.state import Shapes, check_state
-from slda_fast._execution import Corpus, Rows, Shard, Team, open_corpus, usable_threads
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, open_corpus, usable_threads
+from slda_fast._execution.blockwise import blockwise, is_dask_array
+from slda_fast._execution.checkpoint import FileCheckpoint
+from slda_fast._execution.corpus import ShardedCounts
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._interpret import InterpretationMixin
 from slda_fast._limits import check_model_size
-from slda_fast._model_file import SaveMixin
+from slda_fast._model_file import SaveMixin, describe
 from slda_fast._variational.plain import document_bounds
 
 Model = TypeVar("Model", bound="TopicModel")
@@ -27,6 +30,7 @@ Path = str | os.PathLike[str]
 
 # What users and the layers above attach to a fitted model.
 _OPTIONAL_STATE = ("feature_names_in_", "topic_names_", "topic_stability_")
+_NO_EFFECT_ON_RESULT = ("n_jobs", "verbose")
 
 
 class TopicModel(
@@ -48,12 +52,13 @@ class TopicModel(
 
     def _store_parameters(self, arguments: Mapping[str, Any]) -> None:
         """For `__init__`, with its `locals()`: scikit-learn wants each one kept as it came."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     # For the family.
 
-    def _train(self, corpus: Corpus, rows: Rows, checkpoint: Path | None) -> None:
-        """Sets every fitted attribute but `n_components_` and those of the labels."""
+    def _train(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> None:
+        """Sets every fitted attribute but `n_components_` and those of the labels. All its
+        randomness comes from `checkpoint.seed`."""
         raise NotImplementedError
 
     def _train_batch(self, corpus: Corpus, rows: Rows, first: bool) -> None:
@@ -96,8 +101,23 @@ class TopicModel(
         With `checkpoint`, progress is kept in that file, and a killed fit resumes from it.
         """
         with self._training(X, y, sample_weight, first=True) as (corpus, rows):
-            self._train(corpus, rows, checkpoint)
+            progress = self._open_checkpoint(checkpoint, corpus)
+            self._train(corpus, rows, progress)
+        progress.remove()
         return self
+
+    def _open_checkpoint(self, path: Path | None, corpus: Corpus) -> Checkpoint:
+        if path is None:
+            return Checkpoint(self._draw_seed())
+        description = describe(self)
+        settings = {
+            "estimator": description["kind"],
+            "classes": getattr(self, "classes_", None),
+            **description["parameters"],
+        }
+        for name in _NO_EFFECT_ON_RESULT:
+            settings.pop(name, None)
+        return FileCheckpoint(path, corpus, settings, self._draw_seed())
 
     def _partial_fit(self: Model, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Model:
         first = not self.__sklearn_is_fitted__()
@@ -116,7 +136,7 @@ class TopicModel(
             if first:
                 for name in [name for name in before if name.endswith("_")]:
                     delattr(self, name)
-            counts = self._check_counts(X, reset=first)
+            counts = self._check_corpus(X, reset=first)
             rows = self._check_rows(y, sample_weight, counts.shape[0], first, classes)
             if first:
                 self.n_components_ = int(
@@ -130,10 +150,17 @@ class TopicModel(
             self.__dict__ = before
             raise
 
+    def _check_corpus(self, X: Any, reset: bool) -> sparse.csr_matrix | ShardedCounts:
+        """Like `_check_counts`, but documents on disk or on a cluster stay there."""
+        if not isinstance(X, ShardedCounts):
+            return self._check_counts(X, reset)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return X
+
     def _check_counts(self, X: Any, reset: bool = False) -> sparse.csr_matrix:
         if not reset:
             check_is_fitted(self)
-        counts = canonical_counts(X)
+        counts = canonical_counts(X.compute() if is_dask_array(X) else X)
         validate_data(self, X, reset=reset, skip_check_array=True)
         return counts
 
@@ -168,6 +195,7 @@ class TopicModel(
 
     # Inference.
 
+    @blockwise
     def transform(self, X: Any) -> NDArray[np.floating]:
         """Each document's topic proportions (z̄), inferred without its label."""
         is_float32 = getattr(X, "dtype", None) == np.float32
@@ -216,7 +244,7 @@ class TopicModel(
 
     def _restore(self, state: Mapping[str, Any]) -> None:
         check_parameters(self.get_params(deep=False), self._rules)
-        vars(self).update(check_state(state, self._state_shapes()))
+        self.__dict__.update(check_state(state, self._state_shapes()))
         self._prepare_inference()
 
     def __getstate__(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from slda_fast._estimators.base import Path, TopicModel
+from slda_fast._estimators.base import TopicModel
 from slda_fast._estimators.parameters import (
     AUTO,
     COMMON_RULES,
@@ -22,7 +22,7 @@ from slda_fast._estimators.parameters import (
     resolve,
 )
 from slda_fast._estimators.state import Shapes
-from slda_fast._execution import Corpus, Rows, Shard, Team, usable_threads
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, usable_threads
 from slda_fast._variational.em import Model, Progress, Settings
 from slda_fast._variational.online import stochastic_step
 from slda_fast._variational.plain import Blocks, Sweeps, entry_shares, infer
@@ -96,8 +96,9 @@ class VariationalModel(TopicModel):
             resolve(self.mean_change_tol, automatic.mean_change),
         )
 
-    def _train(self, corpus: Corpus, rows: Rows, checkpoint: Path | None) -> None:
-        self._keep_fit(train(corpus, self._recipe(rows), self._draw_seed()), rows)
+    def _train(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> None:
+        progress = train(corpus, self._recipe(rows), checkpoint.seed, checkpoint=checkpoint)
+        self._keep_fit(progress, rows)
 
     def _fit_observed(
         self: AnyVariational,

@@ -6,10 +6,11 @@ loop holds only a handle to it, which it passes back as `state`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -18,6 +19,7 @@ from slda_fast._execution.threads import Team, serial_blas, usable_threads
 
 Statistics = dict[str, Any]
 ShardState = dict[str, NDArray[Any]]
+Carried = TypeVar("Carried")
 
 
 class Corpus(ABC):
@@ -42,12 +44,42 @@ class Corpus(ABC):
         """The sum of the task's statistics, and a handle to the states that it returned."""
 
     @abstractmethod
-    def fetch(self, state: Any) -> ShardState:
-        """The states behind a handle, joined in the documents' order."""
+    def relay(
+        self,
+        task: Callable[..., Carried],
+        carried: Carried,
+        *arguments: Any,
+        order: Sequence[int] | None = None,
+        state: Any = None,
+    ) -> Carried:
+        """`carried = task(shard, team, state, carried, *arguments)` for each shard in `order`,
+        by default each in turn. The task copies what it changes."""
 
     @abstractmethod
-    def place(self, arrays: ShardState) -> Any:
-        """The inverse of `fetch`."""
+    def shard_states(self, state: Any) -> Iterator[ShardState]:
+        """The states behind a handle, one shard's at a time."""
+
+    @abstractmethod
+    def place(self, states: Iterable[ShardState]) -> Any:
+        """The inverse of `shard_states`."""
+
+    def fetch(self, state: Any) -> ShardState:
+        """The states behind a handle, joined in the documents' order."""
+        parts = list(self.shard_states(state))
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+class ShardedCounts(ABC):
+    """A documents × words matrix that is not in this process's memory."""
+
+    shape: tuple[int, int]
+
+    @abstractmethod
+    def open(self, rows: Rows, team: Team) -> AbstractContextManager[Corpus]: ...
+
+
+def add_statistics(total: Statistics | None, more: Statistics) -> Statistics:
+    return more if total is None else {name: total[name] + more[name] for name in more}
 
 
 class MemoryCorpus(Corpus):
@@ -70,14 +102,33 @@ class MemoryCorpus(Corpus):
     ) -> tuple[Statistics, Any]:
         return task(self.shard, self.team, state, *arguments)
 
-    def fetch(self, state: Any) -> ShardState:
-        return state
+    def relay(
+        self,
+        task: Callable[..., Carried],
+        carried: Carried,
+        *arguments: Any,
+        order: Sequence[int] | None = None,
+        state: Any = None,
+    ) -> Carried:
+        for _ in range(1 if order is None else len(order)):
+            carried = task(self.shard, self.team, state, carried, *arguments)
+        return carried
 
-    def place(self, arrays: ShardState) -> Any:
-        return arrays
+    def shard_states(self, state: Any) -> Iterator[ShardState]:
+        yield state
+
+    def place(self, states: Iterable[ShardState]) -> Any:
+        (state,) = states
+        return state
 
 
 @contextmanager
-def open_corpus(counts: sparse.csr_matrix, rows: Rows, n_jobs: int | None) -> Iterator[Corpus]:
+def open_corpus(
+    counts: sparse.csr_matrix | ShardedCounts, rows: Rows, n_jobs: int | None
+) -> Iterator[Corpus]:
     with serial_blas(), Team(usable_threads(n_jobs)) as team:
-        yield MemoryCorpus(Shard.from_matrix(counts, rows), team)
+        if isinstance(counts, ShardedCounts):
+            with counts.open(rows, team) as corpus:
+                yield corpus
+        else:
+            yield MemoryCorpus(Shard.from_matrix(counts, rows), team)

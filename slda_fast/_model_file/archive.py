@@ -8,8 +8,9 @@ import struct
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -54,10 +55,16 @@ class ForeignFileError(ModelFileError):
     """A file is not one of our archives at all."""
 
 
-def write_archive(path: StrPath, content: Mapping[str, Any], holds: str = "model") -> None:
+def write_archive(
+    path: StrPath,
+    content: Mapping[str, Any],
+    holds: str = "model",
+    more_arrays: Iterable[tuple[str, np.ndarray]] = (),
+) -> None:
     """Atomically write `content`: nested dicts and lists of scalars and arrays.
 
     `holds` says what the file is for, so that a checkpoint is not taken for a model.
+    `more_arrays` need not fit in memory together; `read_array` returns each by its name.
     Equal content gives equal bytes.
     """
     arrays: dict[str, np.ndarray] = {}
@@ -69,7 +76,7 @@ def write_archive(path: StrPath, content: Mapping[str, Any], holds: str = "model
     }
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header, allow_nan=False))
-        for name, array in arrays.items():
+        for name, array in chain(arrays.items(), more_arrays):
             with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
                 npy.write_array(member, array, version=(1, 0), allow_pickle=False)
 
@@ -93,6 +100,12 @@ def read_archive(path: StrPath, holds: str = "model") -> dict[str, Any]:
             return dict(
                 decode(header["content"], lambda name: _read_array(archive, unread.pop(name)))
             )
+
+
+def read_array(path: StrPath, name: str, holds: str) -> np.ndarray:
+    """One of the `more_arrays` of an archive that `read_archive` has accepted."""
+    with _open(Path(path), holds) as archive, _blaming_damage(path):
+        return _read_array(archive, archive.getinfo(name))
 
 
 @contextmanager

@@ -1,17 +1,22 @@
 """A whole batch fit: for each start, the plain passes, EM, and EM again with free gates."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._execution import Corpus
+from slda_fast._execution import Checkpoint, Corpus
+from slda_fast._kernels import pad_rows
 from slda_fast._progress import progress_bar
 from slda_fast._variational.em import Model, Progress, Settings, iterate
 from slda_fast._variational.plain import Blocks, Sweeps, plain_counts
 from slda_fast._variational.response import Response
 from slda_fast._variational.start import em_stages, random_topics, run_stages
+from slda_fast._variational.topics import Topics
+
+Observer = Callable[[Progress], None]
 
 _COLD_SWEEPS = Sweeps(100, 1e-3)
 
@@ -35,53 +40,112 @@ def train(
     recipe: Recipe,
     seed: int,
     given: Model | None = None,
-    observer: Callable[[Progress], None] | None = None,
+    observer: Observer | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> Progress:
-    """The likeliest of `n_init` fits, or the one that continues from `given`."""
-    best = None
-    for attempt in range(1 if given else recipe.n_init):
+    """The likeliest of `n_init` fits, or the one that continues from `given`. The documents'
+    state is shown to `observer`, and is not returned."""
+    return _Training(corpus, recipe, checkpoint or Checkpoint(seed)).run(seed, given, observer)
+
+
+class _Training:
+    """Where a fit has got to. The documents' state is as large as the corpus, so `current` is
+    the only name for it: a local variable would keep an old one alive."""
+
+    def __init__(self, corpus: Corpus, recipe: Recipe, checkpoint: Checkpoint) -> None:
+        self.corpus, self.recipe, self.checkpoint = corpus, recipe, checkpoint
+        self.attempt = 0
+        self.gates_are_free = False
+        self.current: Progress | None = None
+        self.best: Progress | None = None
+        if resumed := checkpoint.resume():
+            self._restore(*resumed)
+
+    def run(self, seed: int, given: Model | None, observer: Observer | None) -> Progress:
+        while self.attempt < (1 if given else self.recipe.n_init):
+            if self.current is None:
+                self._start(np.random.default_rng([seed, self.attempt]), given)
+            if self.recipe.free_gates and not self.gates_are_free:
+                self._iterate("sLDA start", None)
+                self._free_gates(self.recipe.free_gates)
+            self._iterate("EM", observer)
+            self._end_attempt()
+        assert self.best is not None
+        return self.best
+
+    def _start(self, rng: np.random.Generator, given: Model | None) -> None:
+        corpus, recipe = self.corpus, self.recipe
         if given:
-            progress = _continue_from(corpus, given)
-        else:
-            progress = _start(corpus, recipe, np.random.default_rng([seed, attempt]))
-        if recipe.free_gates:
-            progress = _run(corpus, progress, recipe, "sLDA start", None)
-            model = progress.model._replace(response=recipe.free_gates(progress.model.response))
-            progress = Progress.at(model, progress.state)
-        progress = _run(corpus, progress, recipe, "EM", observer)
-        if best is None or progress.history[-1:] > best.history[-1:]:
-            best = progress
-    assert best is not None
-    return best
+            table = given.topics.factors(corpus.team)
+            _, state = corpus.update(plain_counts, table, given.prior, _COLD_SWEEPS, None)
+            self.current = Progress.at(given, state)
+            return
+        topics = random_topics(corpus.n_words, len(recipe.prior), recipe.word_prior, rng)
+        topics, state = run_stages(corpus, topics, recipe.prior, em_stages(recipe.blocks))
+        response = recipe.blank_response.fitted_to_counts(corpus, state)
+        self.current = Progress.at(Model(topics, recipe.prior, response), state)
+        self.checkpoint.save(self._snapshot, state)
+
+    def _iterate(self, description: str, observer: Observer | None) -> None:
+        assert self.current is not None
+        settings = self.recipe.settings
+        with progress_bar(description, settings.max_iter, self.recipe.verbose) as bar:
+            bar.update(len(self.current.history))
+            for self.current in iterate(self.corpus, self.current, settings):  # noqa: B020
+                bar.set_postfix(objective=f"{self.current.history[-1]:.7g}", refresh=False)
+                bar.update()
+                self.checkpoint.save(self._snapshot, self.current.state)
+                if observer:
+                    observer(self.current)
+
+    def _free_gates(self, free_gates: Callable[[Response], Response]) -> None:
+        assert self.current is not None
+        model = self.current.model._replace(response=free_gates(self.current.model.response))
+        self.current, self.gates_are_free = Progress.at(model, self.current.state), True
+
+    def _end_attempt(self) -> None:
+        assert self.current is not None
+        if self.best is None or self.current.history[-1:] > self.best.history[-1:]:
+            self.best = replace(self.current, state=None)
+        self.attempt, self.gates_are_free, self.current = self.attempt + 1, False, None
+
+    # What a checkpoint holds. Later releases must read it.
+
+    def _snapshot(self) -> dict[str, Any]:
+        return {
+            "attempt": self.attempt,
+            "gates_are_free": self.gates_are_free,
+            "current": self.current and _pack(self.current),
+            "best": self.best and _pack(self.best),
+        }
+
+    def _restore(self, saved: dict[str, Any], state: Any) -> None:
+        self.attempt, self.gates_are_free = saved["attempt"], saved["gates_are_free"]
+        self.current = self._unpack(saved["current"], self.gates_are_free, state)
+        self.best = saved["best"] and self._unpack(saved["best"], True, None)
+
+    def _unpack(self, saved: dict[str, Any], gates_are_free: bool, state: Any) -> Progress:
+        recipe, blank = self.recipe, self.recipe.blank_response
+        if recipe.free_gates and gates_are_free:
+            blank = recipe.free_gates(blank)
+        word_counts = pad_rows(saved["word_counts"], dtype=np.float64)
+        topics = Topics(word_counts, recipe.word_prior, len(recipe.prior))
+        return Progress(
+            Model(topics, saved["prior"], blank.with_parameters(saved["response"])),
+            state,
+            blank.with_parameters(saved["last_response"]),
+            tuple(saved["history"]),
+            saved["stopped"],
+        )
 
 
-def _start(corpus: Corpus, recipe: Recipe, rng: np.random.Generator) -> Progress:
-    topics = random_topics(corpus.n_words, len(recipe.prior), recipe.word_prior, rng)
-    topics, state = run_stages(corpus, topics, recipe.prior, em_stages(recipe.blocks))
-    response = recipe.blank_response.fitted_to_counts(corpus, state)
-    return Progress.at(Model(topics, recipe.prior, response), state)
-
-
-def _continue_from(corpus: Corpus, model: Model) -> Progress:
-    table = model.topics.factors(corpus.team)
-    _, state = corpus.update(plain_counts, table, model.prior, _COLD_SWEEPS, None)
-    return Progress.at(model, state)
-
-
-def _run(
-    corpus: Corpus,
-    start: Progress,
-    recipe: Recipe,
-    description: str,
-    observer: Callable[[Progress], None] | None,
-) -> Progress:
-    iterations = iterate(corpus, start, recipe.settings)
-    progress = start
-    del start  # its state is as large as the corpus
-    with progress_bar(description, recipe.settings.max_iter, recipe.verbose) as bar:
-        for progress in iterations:
-            bar.set_postfix(objective=f"{progress.history[-1]:.7g}", refresh=False)
-            bar.update()
-            if observer:
-                observer(progress)
-    return progress
+def _pack(progress: Progress) -> dict[str, Any]:
+    topics, prior, response = progress.model
+    return {
+        "word_counts": topics.word_counts[:, : topics.n_topics],
+        "prior": prior,
+        "response": response.parameters(),
+        "last_response": progress.last_response.parameters(),
+        "history": list(progress.history),
+        "stopped": progress.stopped,
+    }

@@ -1,0 +1,185 @@
+"""A file from which a killed fit resumes. docs/scale.md gives its format.
+
+A training loop calls `resume` once, and offers `save` wherever it could go on from.
+"""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from time import monotonic
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._execution.corpus import Corpus, Statistics
+from slda_fast._execution.shard import Shard
+from slda_fast._execution.threads import Team
+from slda_fast._files import StrPath
+from slda_fast._kernels import aligned_zeros
+from slda_fast._model_file.archive import ModelFileError, read_archive, read_array, write_archive
+from slda_fast._model_file.values import encode
+
+CHECKPOINT_VERSION = 1
+# A save waits until the fit has run for this many times as long as the last save took.
+WORK_PER_SAVE = 20
+
+_HOLDS = "checkpoint"
+
+
+class Resumed(NamedTuple):
+    progress: dict[str, Any]  # what the loop saved
+    state: Any  # a handle to the documents' state, or None
+
+
+class Checkpoint:
+    """Keeps nothing: the checkpoint of a fit that was given no path."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed  # all of the fit's randomness comes from it
+
+    def resume(self) -> Resumed | None:
+        """What was last saved, if anything."""
+        return None
+
+    def save(self, progress: Callable[[], Mapping[str, Any]], state: Any = None) -> None:
+        """If a save is due, keeps `progress()` (nested dicts and lists of scalars and arrays)
+        and the documents' state."""
+
+    def remove(self) -> None:
+        """For when the fit has succeeded."""
+
+
+class FileCheckpoint(Checkpoint):
+    def __init__(
+        self, path: StrPath, corpus: Corpus, settings: Mapping[str, Any], seed: int
+    ) -> None:
+        """Opens the file, or starts it. One from another fit is refused and left as it is."""
+        super().__init__(seed)
+        self._path, self._corpus = Path(path).resolve(), corpus
+        # A save that is killed leaves its part here, where the next run can find it.
+        self._drafts = self._path.with_name(f".{self._path.name}.saving")
+        self._fingerprint = {"data": _digest_data(corpus), "settings": _digest_settings(settings)}
+        self._saved: dict[str, Any] = {}
+        self._next_save = -np.inf
+        if not self._path.parent.is_dir():
+            raise ValueError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
+        if self._path.exists() and not (self._path.is_file() and self._path.stat().st_size == 0):
+            self._saved = self._read()
+            self.seed = self._saved["seed"]
+        else:
+            self._write(None, None)  # a path that cannot be written fails before the work
+
+    def resume(self) -> Resumed | None:
+        saved, self._saved = self._saved, {}
+        if saved.get("progress") is None:
+            return None
+        states = (
+            {
+                name: _aligned(read_array(self._path, _member(shard, name), _HOLDS))
+                for name in saved["state"]
+            }
+            for shard in range(self._corpus.n_shards)
+        )
+        return Resumed(saved["progress"], self._corpus.place(states) if saved["state"] else None)
+
+    def save(self, progress: Callable[[], Mapping[str, Any]], state: Any = None) -> None:
+        if (began := monotonic()) >= self._next_save:
+            self._write(progress(), state)
+            ended = monotonic()
+            self._next_save = ended + WORK_PER_SAVE * (ended - began)
+
+    def remove(self) -> None:
+        shutil.rmtree(self._drafts, ignore_errors=True)
+        self._path.unlink(missing_ok=True)
+
+    def _write(self, progress: Mapping[str, Any] | None, state: Any) -> None:
+        def state_arrays() -> Iterator[tuple[str, NDArray[Any]]]:
+            for shard, arrays in enumerate(self._corpus.shard_states(state)):
+                yield from ((_member(shard, name), values) for name, values in arrays.items())
+
+        content = {
+            "version": CHECKPOINT_VERSION,
+            "fingerprint": self._fingerprint,
+            "seed": self.seed,
+            "progress": progress,
+            "state": [] if state is None else list(next(self._corpus.shard_states(state))),
+        }
+        draft = self._drafts / self._path.name
+        self._drafts.mkdir(exist_ok=True)
+        try:
+            write_archive(draft, content, _HOLDS, () if state is None else state_arrays())
+            draft.replace(self._path)
+        finally:
+            shutil.rmtree(self._drafts, ignore_errors=True)
+
+    def _read(self) -> dict[str, Any]:
+        saved = read_archive(self._path, _HOLDS)
+        if saved["version"] > CHECKPOINT_VERSION:
+            raise ModelFileError(
+                f"{self._path} is from a newer slda-fast: it is a version {saved['version']} "
+                f"checkpoint, and this release reads up to {CHECKPOINT_VERSION}. Upgrade slda-fast."
+            )
+        for part, ours in self._fingerprint.items():
+            # Only what it records: a later release may have more settings.
+            theirs = saved["fingerprint"][part]
+            if changed := [name for name in theirs if theirs[name] != ours.get(name)]:
+                causes = ["estimator"] if "estimator" in changed else changed
+                raise ValueError(
+                    f"{self._path} is the checkpoint of a fit with other {part} "
+                    f"({', '.join(causes)}). Run that fit again to finish it, or start afresh: "
+                    "delete the file, or give another path."
+                )
+        return saved
+
+
+def _member(shard: int, name: str) -> str:
+    return f"state/{shard}/{name}.npy"
+
+
+def _aligned(values: NDArray[Any]) -> NDArray[Any]:
+    copy = aligned_zeros(values.shape, values.dtype)
+    copy[...] = values
+    return copy
+
+
+def _digest(*arrays: NDArray[Any]) -> str:
+    digest = hashlib.sha256()
+    for values in arrays:
+        digest.update(np.ascontiguousarray(values).data)
+    return digest.hexdigest()
+
+
+def _digest_shard(shard: Shard, _team: Team, _state: None) -> Statistics:
+    """Lists, so that their sum holds every shard's digest in order."""
+    return {
+        "documents": [_digest(np.array([shard.n_words]), shard.starts, shard.words, shard.counts)],
+        "labels": [_digest(shard.targets, shard.label_weights > 0)],
+        "weights": [_digest(shard.weights)],
+    }
+
+
+def _digest_data(corpus: Corpus) -> dict[str, str]:
+    digests = corpus.total(_digest_shard)
+    return {name: _digest(np.array(parts, dtype=bytes)) for name, parts in digests.items()}
+
+
+def _digest_settings(settings: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        name: json.dumps(encode(_plain(value), name, {}), sort_keys=True)
+        for name, value in settings.items()
+    }
+
+
+def _plain(value: Any) -> Any:
+    """One spelling for each value: 1 is 1.0, and an array is a list."""
+    if isinstance(value, Mapping):
+        return sorted(([_plain(key), _plain(item)] for key, item in value.items()), key=repr)
+    if np.ndim(value):
+        return [_plain(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if isinstance(value, int | float | str | None) else str(value)
