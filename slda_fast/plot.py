@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = ["confusion_matrix", "convergence", "drivers", "topic_words"]
 
-_RAISES, _LOWERS, _NO_EFFECT = "#b4530a", "#1d66b8", "#9aa3af"
+_RAISES, _LOWERS, _NO_EFFECT = "#1d66b8", "#b4530a", "#9aa3af"
 
 
 def drivers(
@@ -68,7 +68,7 @@ def topic_words(
 
     ax = _axes(ax, height=1.4 + 0.3 * len(columns))
     positions = _name_rows(ax, [topics.words[column] for column in columns])
-    ax.barh(positions, probabilities[topic], color=_LOWERS, label="in this topic")
+    ax.barh(positions, probabilities[topic], color=_RAISES, label="in this topic")
     overall = topics.model.topic_shares_ @ probabilities
     ax.barh(positions, overall, height=0.35, color=_NO_EFFECT, label="in the corpus")
     ax.set_title(topics.names[topic], parse_math=False)
@@ -81,7 +81,7 @@ def convergence(model: Any, *, ax: "Axes | None" = None) -> "Axes":
     """Plot the objective that training maximised, iteration by iteration."""
     history = _estimator(model).objective_history_
     ax = _axes(ax, height=3.5)
-    ax.plot(np.arange(1, len(history) + 1), history, marker=".", color=_LOWERS)
+    ax.plot(np.arange(1, len(history) + 1), history, marker=".", color=_RAISES)
     ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="Iteration", ylabel="Objective")
     return ax

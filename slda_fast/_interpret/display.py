@@ -22,7 +22,7 @@ class Numbers:
         if table["label"].notna().any():
             return cls(True, 1)
         largest = np.nan_to_num(table["effect"].abs().max()) or table["rate"].abs().max() or 1
-        return cls(False, max(0, 2 - math.floor(math.log10(largest))))
+        return cls(False, max(0, math.ceil(math.log10(20 / largest))))
 
     def rate(self, value: float) -> str:
         if self.for_classes:

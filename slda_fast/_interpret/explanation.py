@@ -13,8 +13,8 @@ NO_WORDS = "(no known words)"
 SHOWN_TOPICS = 5
 SHOWN_WORDS = 10
 # Orange and blue stay apart for colour-blind readers.
-TOWARD_RGB = (230, 120, 20)
-AGAINST_RGB = (50, 130, 220)
+TOWARD_RGB = (50, 130, 220)
+AGAINST_RGB = (230, 120, 20)
 
 
 @dataclass(repr=False, eq=False)
@@ -137,7 +137,7 @@ def coloured_html(segments: Iterable[tuple[str, float]]) -> str:
             parts.append(escape(piece))
             continue
         red, green, blue = TOWARD_RGB if value > 0 else AGAINST_RGB
-        colour = f"rgba({red},{green},{blue},{0.6 * abs(value) / largest:.2f})"
+        colour = f"rgba({red},{green},{blue},{0.5 * abs(value) / largest:.2f})"
         parts.append(
             f'<span style="background:{colour}" title="{value:+.3f}">{escape(piece)}</span>'
         )

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 WORDS_IN_NAME = 3
 SHARED_STEM = 4  # letters that two words must begin with to count as forms of one word
@@ -15,12 +16,20 @@ def automatic_names(top_words: Sequence[Sequence[str]]) -> list[str]:
     names: list[str] = []
     for topic, words in enumerate(top_words):
         chosen: list[str] = []
-        for word in words:
+        for word in sorted(words, key=_says_little):
             if len(chosen) < WORDS_IN_NAME and not any(_alike(word, other) for other in chosen):
                 chosen.append(word)
         name = ", ".join(chosen)
         names.append(f"{name} ({topic})" if name in names else name)
     return names
+
+
+def _says_little(term: str) -> bool:
+    """Numbers and words such as "not" may predict a label, but they make poor names."""
+    return all(
+        word in ENGLISH_STOP_WORDS or word.endswith("n't") or word.isdigit()
+        for word in term.split()
+    )
 
 
 def _alike(term: str, other: str) -> bool:

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 QUOTE_LENGTH = 200  # characters
 QUOTE_LEAD = 40  # characters before the first of the topic's words
 WORDS_TO_QUOTE = 40
+SPARE_CANDIDATES = 8  # documents read beyond the number of quotes wanted
 # A document of this many tokens counts half: a share of very few tokens says little.
 SHORT_DOCUMENT = 10
 
@@ -75,6 +76,10 @@ def segments(text: str, contributions: Mapping[str, float], tokenize: Tokenizer)
     return [piece for piece in pieces if piece[0]]
 
 
+def _weight_of(tokens: Iterable[str], weights: Mapping[str, float]) -> float:
+    return sum(weights.get(token, 0.0) for token in dict.fromkeys(tokens))
+
+
 def excerpt(text: str, weights: Mapping[str, float], tokenize: Tokenizer, length: int) -> str:
     """Return the stretch of about `length` characters whose distinct words weigh most."""
     text = " ".join(_CONTROL.sub(" ", _displayed(text)).split())
@@ -83,10 +88,8 @@ def excerpt(text: str, weights: Mapping[str, float], tokenize: Tokenizer, length
     found = [place for place in tokenize(text) if place[0] in weights]
     starts = np.array([start for _, start, _ in found])
     ends = np.searchsorted(starts, starts + length - 2 * QUOTE_LEAD)
-    scores = [
-        sum(weights[token] for token in sorted({place[0] for place in found[first:end]}))
-        for first, end in enumerate(ends)
-    ]
+    tokens = [token for token, _, _ in found]
+    scores = [_weight_of(tokens[first:end], weights) for first, end in enumerate(ends)]
     anchor = int(starts[np.argmax(scores)]) if found else 0
     start = max(0, min(anchor - QUOTE_LEAD, len(text) - length))
     end = start + length
@@ -124,19 +127,24 @@ class Quoter:
         """Return quotes by row, none twice, from rows (of `among`) where the topic is strong."""
         typicality = self._typicality[:, topic]
         rows = np.flatnonzero(typicality) if among is None else among[typicality[among] > 0]
-        quotes: dict[int, str] = {}
-        seen: set[str] = set()
+        weights = self._weights[topic]
+        candidates: dict[str, int] = {}
         for row in rows[np.argsort(-typicality[rows], kind="stable")].tolist():
-            if len(quotes) >= n_quotes:
+            if len(candidates) >= n_quotes + SPARE_CANDIDATES or not n_quotes:
                 break
-            if self._texts[row] not in seen:
-                seen.add(self._texts[row])
-                quote = excerpt(
-                    self._texts[row], self._weights[topic], self._tokenize, QUOTE_LENGTH
-                )
-                if quote not in quotes.values():
-                    quotes[row] = quote
-        return quotes
+            candidates.setdefault(self._texts[row], row)
+        quotes = {
+            excerpt(text, weights, self._tokenize, QUOTE_LENGTH): row
+            for text, row in candidates.items()
+        }
+
+        def merit(quote: str) -> float:
+            tokens = (token for token, _, _ in self._tokenize(quote))
+            return typicality[quotes[quote]] * _weight_of(tokens, weights)
+
+        return {
+            quotes[quote]: quote for quote in sorted(quotes, key=merit, reverse=True)[:n_quotes]
+        }
 
     def for_drivers(
         self, table: "pd.DataFrame", labelled: Labelled, n_quotes: int

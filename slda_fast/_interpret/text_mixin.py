@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sklearn.utils.validation import check_is_fitted
@@ -46,7 +47,7 @@ class TextInterpretationMixin:
     def _sample(self, texts: Any) -> TextSample:
         topics = self._topics()
         pattern = re.compile(self.vectorizer_.token_pattern)
-        tokenize = Tokenizer(pattern, self.vectorizer_.build_preprocessor())
+        tokenize = Tokenizer(pattern, cache(self.vectorizer_.build_preprocessor()))
         strings = self._strings(texts)
         return TextSample(topics, self._counts(strings), strings, tokenize)
 

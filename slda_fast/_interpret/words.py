@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 # Weight of a word's log probability against its log lift, in Sievert and Shirley's relevance.
-PROBABILITY_WEIGHT = {"distinctive": 0.6, "probability": 1.0}
+PROBABILITY_WEIGHT = {"distinctive": 0.5, "probability": 1.0}
 
 
 def word_probabilities(components: np.ndarray) -> np.ndarray:
@@ -45,4 +45,5 @@ def top_columns(
     corpus = np.maximum(topic_shares @ topics, np.finfo(np.float64).tiny)
     # Relevance is log β − (1 − weight) log p; its exponential ranks alike and allows β = 0.
     topics /= corpus ** (1 - PROBABILITY_WEIGHT[ranking])
-    return np.array([np.argsort(-row, kind="stable")[:n_words] for row in topics])
+    # The copy frees each row's full ordering.
+    return np.array([np.argsort(-row, kind="stable")[:n_words].copy() for row in topics])

@@ -74,13 +74,13 @@ def _for_classes(
 
 def _mistake(sample: Sample, labelled: Labelled, position: int) -> dict[str, Any]:
     row = int(labelled.rows[position])
-    document = sample.take([row])
-    (explanation,) = document.explain()
-    if explanation.label not in (None, explanation.prediction):
-        (explanation,) = document.explain(explanation.prediction)
+    (explanation,) = sample.take([row]).explain()
     truth = labelled.labels[position]
-    too_low = explanation.label is None and explanation.prediction < truth
-    topic = int(np.argmax(explanation.topic_contributions * (-1 if too_low else 1)))
+    if explanation.label is None:
+        pushed_up = explanation.prediction > truth
+    else:
+        pushed_up = explanation.prediction == explanation.label
+    topic = int(np.argmax(explanation.topic_contributions * (1 if pushed_up else -1)))
     return {
         "truth": truth,
         "explanation": explanation,

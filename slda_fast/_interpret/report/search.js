@@ -12,6 +12,7 @@ function filterCards() {
   const terms = box.value.toLowerCase().split(/\s+/).filter(Boolean);
   cards.forEach((card, position) => {
     card.hidden = !terms.every((term) => texts[position].includes(term));
+    card.querySelector("details")?.toggleAttribute("open", terms.length > 0);
   });
   found.textContent = `${cards.filter((card) => !card.hidden).length} of ${cards.length} topics`;
 }
