@@ -52,6 +52,8 @@ def run_system(
             else:
                 stage = result.get("stage", "start")
                 result |= {"status": "timed out", "reason": f"in {stage}", "stage": stage}
+        if result["status"] != "timed out":
+            child.join(time_limit)  # An orderly exit releases its semaphores.
     except EOFError:
         child.join()
         result |= {"status": "failed", "reason": f"exit code {child.exitcode}"}
