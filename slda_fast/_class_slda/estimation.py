@@ -17,7 +17,7 @@ from slda_fast._execution.counts import canonical_counts
 from slda_fast._files import replacing
 from slda_fast._limits import check_model_size
 from slda_fast._variational.em import Progress
-from slda_fast._variational.start import em_stages, run_stages
+from slda_fast._variational.start import run_stages, unblocked_stages
 from slda_fast._variational.topics import Topics
 
 SNAPSHOT_EVERY = 10
@@ -106,7 +106,7 @@ def _seeded(counts: sp.csr_matrix, n_topics: int, alpha: float, seed: int) -> np
     # The noise sets apart topics that drew the same documents.
     topics = Topics.from_parameters(seeds + 1 + rng.random(seeds.shape), _WORD_PRIOR)
     with open_corpus(canonical_counts(counts), Rows.unlabelled(counts.shape[0]), -1) as corpus:
-        topics, _ = run_stages(corpus, topics, np.full(n_topics, alpha), em_stages(None))
+        topics, _ = run_stages(corpus, topics, np.full(n_topics, alpha), unblocked_stages())
     return topics.parameters()
 
 

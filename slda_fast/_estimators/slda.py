@@ -9,10 +9,9 @@ from slda_fast._estimators.prediction import TopicClassifier, TopicRegressor
 from slda_fast._estimators.state import Shapes
 from slda_fast._estimators.variational import VariationalModel
 from slda_fast._execution import Rows
+from slda_fast._variational.blocks import Blocks, class_blocks, quantile_edges, target_blocks
 from slda_fast._variational.gaussian import GaussianResponse
-from slda_fast._variational.plain import Blocks
 from slda_fast._variational.softmax import SoftmaxResponse
-from slda_fast._variational.start import class_blocks, quantile_edges, target_blocks
 
 _TARGET_QUANTILES = 5
 
@@ -71,8 +70,8 @@ class SLDAClassifier(_VariationalClassifier):
     n_init : int
         The number of starts; the fit with the highest objective is kept.
     max_iter, tol : int, float
-        EM stops when an iteration gains less than `tol` of the objective. 0 iterations
-        returns the start.
+        From the fifth iteration on, EM stops when one gains less than `tol` of the objective.
+        `max_iter=0` returns the start.
     max_doc_update_iter, mean_change_tol : int or "auto", float or "auto"
         A document's sweeps stop at this many, or when γ changes by less on average.
     learning_decay, learning_offset, total_samples : float, float, float or "auto"
@@ -103,7 +102,7 @@ class SLDAClassifier(_VariationalClassifier):
         learn_doc_topic_prior: bool = False,
         topic_word_prior: float | str = "auto",
         label_weight: float = 1.0,
-        l2_penalty: float = 0.01,
+        l2_penalty: float = 0.1,
         fit_intercept: bool = True,
         class_weight: Any = None,
         solver: str = "lbfgs",
@@ -155,7 +154,7 @@ class FactorizedSLDAClassifier(_VariationalClassifier):
         learn_doc_topic_prior: bool = False,
         topic_word_prior: float | str = "auto",
         label_weight: float = 1.0,
-        l2_penalty: float = 0.01,
+        l2_penalty: float = 0.1,
         fit_intercept: bool = True,
         class_weight: Any = None,
         solver: str = "lbfgs",
@@ -214,7 +213,7 @@ class SLDARegressor(TopicRegressor, VariationalModel):
         learn_doc_topic_prior: bool = False,
         topic_word_prior: float | str = "auto",
         label_weight: float = 1.0,
-        l2_penalty: float = 0.01,
+        l2_penalty: float = 0.1,
         fit_intercept: bool = True,
         missing_label: Any = None,
         init: str = "blocks",

@@ -23,9 +23,10 @@ from slda_fast._estimators.parameters import (
 )
 from slda_fast._estimators.state import Shapes
 from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, usable_threads
+from slda_fast._variational.blocks import Blocks
 from slda_fast._variational.em import Model, Progress, Settings
 from slda_fast._variational.online import stochastic_step
-from slda_fast._variational.plain import Blocks, Sweeps, entry_shares, infer
+from slda_fast._variational.plain import Sweeps, entry_shares, infer
 from slda_fast._variational.response import Response
 from slda_fast._variational.start import random_topics
 from slda_fast._variational.topics import Topics
@@ -72,7 +73,7 @@ class VariationalModel(TopicModel):
 
     def _automatic_priors(self) -> tuple[float, float]:
         """α and η."""
-        return 0.1, 0.01
+        return 0.1, 0.05
 
     def _recipe(self, rows: Rows) -> Recipe:
         prior, word_prior = self._automatic_priors()

@@ -18,6 +18,8 @@ from slda_fast._variational.topics import CorpusSize, Topics
 
 # The share of itself by which rounding may lower the objective.
 ROUNDING = 1e-6
+# The labels are a small share of the objective, so `tol` alone could stop before they act.
+LEAST_ITERATIONS = 5
 # When the objective falls: how much of the response's step to keep, and how many times the
 # sweeps to allow. The step has the true gradient, so a short enough one gains.
 _RETRIES = ((0.5, 4), (0.1, 16), (0.0, 128))
@@ -98,6 +100,7 @@ def _iteration(
     corpus: Corpus, progress: Progress, settings: Settings, size: CorpusSize
 ) -> Progress:
     last = progress.history[-1] if progress.history else -np.inf
+    may_stop = settings.tol > 0 and len(progress.history) + 1 >= LEAST_ITERATIONS
     for model, sweeps in _attempts(progress, settings.sweeps):
         objective, statistics, state = expect(corpus, model, progress.state, sweeps, size)
         if objective >= last - ROUNDING * abs(last):
@@ -106,7 +109,7 @@ def _iteration(
                 state,
                 model.response,
                 (*progress.history, objective),
-                stopped=settings.tol > 0 and objective - last < settings.tol * abs(objective),
+                stopped=may_stop and objective - last < settings.tol * abs(objective),
             )
         del statistics, state
     warnings.warn(

@@ -37,6 +37,9 @@ class GaussianResponse(Response):
         statistics = corpus.total(_moments_of_means, n_topics, self.label_weight, state=state)
         return self.maximised(corpus, state, statistics)
 
+    def unexplained(self, corpus: Corpus, state: Any) -> float:
+        return float(self.variance[0])  # the target's own is 1
+
     def maximised(
         self, corpus: Corpus, state: Any, statistics: Statistics, scale: float = 1
     ) -> "GaussianResponse":

@@ -9,6 +9,7 @@ from scipy.special import gammaln
 from slda_fast import _kernels
 from slda_fast._execution import Shard, ShardState, Statistics, Team
 from slda_fast._kernels import aligned_zeros, pad_prior, pad_rows, padded
+from slda_fast._variational.blocks import Blocks
 from slda_fast._variational.topics import WordCounter, WordTable
 
 # Of a word's probability in a topic, against its largest; as in the kernels.
@@ -20,19 +21,6 @@ class Sweeps(NamedTuple):
 
     most: int
     mean_change: float  # of γ
-
-
-class Blocks(NamedTuple):
-    """Which topics each group of documents may use. Unlabelled documents may use all."""
-
-    allowed: NDArray[np.bool_]  # groups × topics
-    edges: NDArray[np.float64]  # between the groups' targets
-
-    def kernel_arguments(self, shard: Shard) -> dict[str, Any]:
-        groups = np.searchsorted(self.edges, shard.targets).astype(np.int32)
-        groups[shard.label_weights == 0] = len(self.allowed)
-        allowed = np.vstack([self.allowed, np.ones(self.allowed.shape[1])])
-        return {"allowed": pad_rows(allowed), "groups": groups}
 
 
 def even_counts(shard: Shard, n_topics: int) -> NDArray[np.float32]:

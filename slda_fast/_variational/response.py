@@ -63,6 +63,10 @@ class Response(ABC):
         """A start: the regression of the labels on the z̄ of a plain pass."""
 
     @abstractmethod
+    def unexplained(self, corpus: Corpus, state: Any) -> float:
+        """After `fitted_to_counts` on this state, its loss as a share of the best constant's."""
+
+    @abstractmethod
     def maximised(
         self: AnyResponse, corpus: Corpus, state: Any, statistics: Statistics, scale: float = 1
     ) -> AnyResponse:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+from scipy.special import entr, expit, log_expit
 
 from slda_fast import _kernels
 from slda_fast._execution import Corpus, Shard, ShardState, Statistics, Team
@@ -82,6 +82,22 @@ class SoftmaxResponse(Response):
         remainder = np.zeros((3, *self.weights.shape))
         return Surrogate(self, corpus, state, remainder, 1).maximum(_START_ITERATIONS)
 
+    def unexplained(self, corpus: Corpus, state: Any) -> float:
+        totals = corpus.total(_class_totals, self.n_classes)["totals"]
+        entropy = totals.sum() * entr(totals / totals.sum()).sum()
+        return float(-self.likelihood(corpus, state)["value"] / entropy) if entropy else 0.0
+
+    def likelihood(self, corpus: Corpus, state: Any) -> Statistics:
+        """The softmax regression on z̄, with the state's offsets: its value and gradients."""
+        return corpus.total(
+            _softmax_likelihood,
+            pad_rows(self.weights * self.gates),
+            np.append(self.intercepts, 0).astype(np.float32),
+            self.weights.shape[1],
+            self.n_classes,
+            state=state,
+        )
+
     def maximised(
         self, corpus: Corpus, state: Any, statistics: Statistics, scale: float = 1
     ) -> "SoftmaxResponse":
@@ -111,14 +127,7 @@ class Surrogate:
 
     def value_and_gradient(self, point: SoftmaxResponse) -> tuple[float, dict[str, Array]]:
         n_classes, n_topics, gates = point.n_classes, point.weights.shape[1], point.gates
-        likelihood = self.corpus.total(
-            _softmax_likelihood,
-            pad_rows(point.weights * gates),
-            np.append(point.intercepts, 0).astype(np.float32),
-            n_topics,
-            n_classes,
-            state=self.state,
-        )
+        likelihood = point.likelihood(self.corpus, self.state)
         w = self.scale * point.label_weight
         by_coefficient = w * likelihood["gradient"][:, :n_topics]
         level, slope, curvature = self.scale * self.remainder
@@ -142,33 +151,33 @@ class Surrogate:
     def maximum(self, max_iterations: int) -> SoftmaxResponse:
         start = self.origin.parameters()
         cuts = np.cumsum([values.size for values in start.values()])[:-1]
-        scales = self._scales()
-        if self.origin.solver == "bfgs" and len(scales) > _MOST_BFGS_PARAMETERS:
+        size = sum(values.size for values in start.values())
+        if self.origin.solver == "bfgs" and size > _MOST_BFGS_PARAMETERS:
             raise ValueError(
                 f'solver="bfgs" keeps a square matrix, so its limit is {_MOST_BFGS_PARAMETERS:,} '
-                f'coefficients, and this model has {len(scales):,}. Use solver="lbfgs".'
+                f'coefficients, and this model has {size:,}. Use solver="lbfgs".'
             )
 
         def point(x: Array) -> SoftmaxResponse:
-            moves = dict(zip(start, np.split(x * scales, cuts), strict=True))
+            moves = dict(zip(start, np.split(x, cuts), strict=True))
             return self.origin.with_parameters(
                 {name: values + moves[name].reshape(values.shape) for name, values in start.items()}
             )
 
         def loss(x: Array) -> tuple[float, Array]:
             value, gradient = self.value_and_gradient(point(x))
-            return -value, -scales * np.concatenate([gradient[name].ravel() for name in start])
+            return -value, -np.concatenate([gradient[name].ravel() for name in start])
 
         options: dict[str, float] = {"maxiter": max_iterations}
         if self.origin.solver == "lbfgs":
             options |= {"ftol": 1e-7, "maxls": 8}  # the likelihood is summed from float32
         method = "L-BFGS-B" if self.origin.solver == "lbfgs" else "BFGS"
-        return point(
-            minimize(loss, np.zeros(len(scales)), jac=True, method=method, options=options).x
-        )
+        return point(minimize(loss, np.zeros(size), jac=True, method=method, options=options).x)
 
-    def _scales(self) -> Array:
-        return np.ones(sum(v.size for v in self.origin.parameters().values()))
+
+def _class_totals(shard: Shard, _team: Team, _state: None, n_classes: int) -> Statistics:
+    weights = shard.weights * shard.label_weights
+    return {"totals": np.bincount(shard.targets.astype(np.intp), weights, n_classes)}
 
 
 def _softmax_likelihood(

@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._execution import Corpus, Rows
+from slda_fast._execution import Corpus
 from slda_fast._kernels import aligned_zeros, padded
-from slda_fast._variational.plain import Blocks, Sweeps, plain_pass
+from slda_fast._variational.blocks import Blocks
+from slda_fast._variational.em import Model, Progress
+from slda_fast._variational.plain import Sweeps, plain_counts, plain_pass
+from slda_fast._variational.response import Response
 from slda_fast._variational.topics import CorpusSize, Topics
 
 
@@ -22,45 +25,11 @@ class Stage(NamedTuple):
     tol: float = 0  # ends the stage once a pass gains less than this share of the bound
 
 
-def block_topics(n_groups: int, n_topics: int, shared_share: float = 1 / 3) -> NDArray[np.bool_]:
-    """Groups × topics: as many topics of its own for each group, and the rest for all.
-
-    With fewer topics than groups, the later groups each get a different pair of topics.
-    """
-    allowed = np.zeros((n_groups, n_topics), dtype=bool)
-    groups = np.arange(n_groups)
-    if n_topics < n_groups:
-        allowed[groups, groups % n_topics] = True
-        allowed[groups, (groups + groups // n_topics) % n_topics] = True
-        return allowed
-    own = min(-int(-n_topics * (1 - shared_share) // n_groups), n_topics // n_groups)
-    allowed[:, : own * n_groups] = np.repeat(np.eye(n_groups, dtype=bool), own, axis=1)
-    allowed[:, own * n_groups :] = True
-    return allowed
-
-
-def class_blocks(n_classes: int, n_topics: int, shared_share: float = 1 / 3) -> Blocks:
-    return Blocks(block_topics(n_classes, n_topics, shared_share), np.arange(n_classes - 1) + 0.5)
-
-
-def quantile_edges(rows: Rows, n_quantiles: int) -> NDArray[np.float64]:
-    """Where to cut a real target into groups of like weight; fewer cuts where it has ties."""
-    weights = rows.weights * rows.label_weights
-    order = np.argsort(rows.targets[weights > 0])
-    values, mass = rows.targets[weights > 0][order], np.cumsum(weights[weights > 0][order])
-    cuts = values[np.searchsorted(mass, np.arange(1, n_quantiles) / n_quantiles * mass[-1])]
-    # A group holds its upper edge, so a cut at the largest value moves down to the next one.
-    below_top = values[values < values[-1]]
-    return np.unique(np.minimum(cuts, below_top[-1])) if len(below_top) else cuts[:0]
-
-
-def target_blocks(edges: NDArray[np.float64], n_topics: int) -> Blocks:
-    """Shared topics cost a regression much of its accuracy, so there are as few as can be."""
-    return Blocks(block_topics(len(edges) + 1, n_topics, shared_share=0), edges)
-
-
-def quantile_blocks(rows: Rows, n_quantiles: int, n_topics: int) -> Blocks:
-    return target_blocks(quantile_edges(rows, min(n_quantiles, n_topics)), n_topics)
+_RELEASE = Stage(1, Sweeps(10, 1e-2), restarts=True)
+# Plain passes cost a fraction of supervised ones, so they do the early converging.
+_SETTLE = Stage(30, Sweeps(3, 1e-2), restarts=False, tol=5e-4)
+# Blocks that leave less of the labels unexplained than this are kept without a rival.
+_WELL_EXPLAINED = 0.25
 
 
 def random_topics(
@@ -96,14 +65,39 @@ def run_stages(
     return topics, state
 
 
-def em_stages(blocks: Blocks | None) -> list[Stage]:
-    """The start of batch EM. Plain passes cost a fraction of supervised ones, so they also do
-    the early converging, when the label's pull is small beside the words'."""
-    settle = Stage(30, Sweeps(4, 1e-2), restarts=False, tol=3e-4)
+def unblocked_stages() -> list[Stage]:
+    return [Stage(20, Sweeps(20, 1e-2), restarts=True), _SETTLE]
+
+
+def first_model(
+    corpus: Corpus,
+    topics: Topics,
+    prior: NDArray[np.float64],
+    blocks: Blocks | None,
+    blank: Response,
+) -> Progress:
+    """EM's starting point, from nearly flat topics.
+
+    Text predicts best from the blocks as they are. Where classes share their words, as image
+    codewords do, blocks fit poorly, and plain LDA from there does better. The choice goes by
+    how well each predicts the training labels from label-free proportions.
+    """
+
+    def with_response(topics: Topics, state: Any, start: Response) -> Progress:
+        return Progress.at(Model(topics, prior, start.fitted_to_counts(corpus, state)), state)
+
     if blocks is None:
-        return [Stage(20, Sweeps(20, 1e-2), restarts=True), settle]
-    return [
-        Stage(5, Sweeps(8, 1e-2), restarts=True, blocks=blocks),
-        Stage(1, Sweeps(10, 1e-2), restarts=True),
-        settle,
-    ]
+        return with_response(*run_stages(corpus, topics, prior, unblocked_stages()), blank)
+    stages = [Stage(4, Sweeps(6, 1e-2), True, blocks), Stage(8, Sweeps(3, 1e-2), False, blocks)]
+    topics, blocked_state = run_stages(corpus, topics, prior, stages)
+
+    table = topics.factors(corpus.team)
+    _, state = corpus.update(plain_counts, table, prior, _RELEASE.sweeps, None)
+    response = blank.fitted_to_counts(corpus, state)
+    unexplained = response.unexplained(corpus, state)
+    del table, state
+    if unexplained > _WELL_EXPLAINED:
+        released = with_response(*run_stages(corpus, topics, prior, [_RELEASE, _SETTLE]), response)
+        if released.model.response.unexplained(corpus, released.state) < unexplained:
+            return released
+    return Progress.at(Model(topics, prior, response), blocked_state)

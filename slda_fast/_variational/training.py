@@ -10,15 +10,18 @@ from numpy.typing import NDArray
 from slda_fast._execution import Checkpoint, Corpus
 from slda_fast._kernels import pad_rows
 from slda_fast._progress import progress_bar
+from slda_fast._variational.blocks import Blocks
 from slda_fast._variational.em import Model, Progress, Settings, iterate
-from slda_fast._variational.plain import Blocks, Sweeps, plain_counts
+from slda_fast._variational.plain import Sweeps, plain_counts
 from slda_fast._variational.response import Response
-from slda_fast._variational.start import em_stages, random_topics, run_stages
+from slda_fast._variational.start import first_model, random_topics
 from slda_fast._variational.topics import Topics
 
 Observer = Callable[[Progress], None]
 
 _COLD_SWEEPS = Sweeps(100, 1e-3)
+# The topics go on converging once the gates are free, so the sLDA before that may stop sooner.
+_ROUGHER = 4
 
 
 @dataclass(frozen=True)
@@ -62,13 +65,15 @@ class _Training:
             self._restore(*resumed)
 
     def run(self, seed: int, given: Model | None, observer: Observer | None) -> Progress:
+        settings = self.recipe.settings
         while self.attempt < (1 if given else self.recipe.n_init):
             if self.current is None:
                 self._start(np.random.default_rng([seed, self.attempt]), given)
             if self.recipe.free_gates and not self.gates_are_free:
-                self._iterate("sLDA start", None)
+                rough = settings._replace(tol=_ROUGHER * settings.tol)
+                self._iterate("sLDA start", rough, None)
                 self._free_gates(self.recipe.free_gates)
-            self._iterate("EM", observer)
+            self._iterate("EM", settings, observer)
             self._end_attempt()
         assert self.best is not None
         return self.best
@@ -81,14 +86,12 @@ class _Training:
             self.current = Progress.at(given, state)
             return
         topics = random_topics(corpus.n_words, len(recipe.prior), recipe.word_prior, rng)
-        topics, state = run_stages(corpus, topics, recipe.prior, em_stages(recipe.blocks))
-        response = recipe.blank_response.fitted_to_counts(corpus, state)
-        self.current = Progress.at(Model(topics, recipe.prior, response), state)
-        self.checkpoint.save(self._snapshot, state)
+        blank = recipe.blank_response
+        self.current = first_model(corpus, topics, recipe.prior, recipe.blocks, blank)
+        self.checkpoint.save(self._snapshot, self.current.state)
 
-    def _iterate(self, description: str, observer: Observer | None) -> None:
+    def _iterate(self, description: str, settings: Settings, observer: Observer | None) -> None:
         assert self.current is not None
-        settings = self.recipe.settings
         with progress_bar(description, settings.max_iter, self.recipe.verbose) as bar:
             bar.update(len(self.current.history))
             for self.current in iterate(self.corpus, self.current, settings):  # noqa: B020
