@@ -173,8 +173,9 @@ def _check_task(rows: Rows, inferred: bool) -> None:
     else:
         examples = listed([f"{label} {size:,}" for label, size in sizes.items()])
         found, other = f"{counted(len(sizes), 'class')} (rows: {examples})", "regress"
-    how = f" It was inferred; --task {other} changes it." if inferred else ""
-    note(f"Task: {rows.task}. {column!r} has {found}.{how}")
+    could_differ = inferred and (rows.task == "regress" or sizes.index[0][-1].isdigit())
+    advice = f" If that is wrong, pass --task {other}." if could_differ else ""
+    note(f"Task: {rows.task}{' (inferred)' * inferred}. {column!r} has {found}.{advice}")
 
 
 def _new_model(args: argparse.Namespace, task: str) -> TextModel:

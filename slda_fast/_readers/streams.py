@@ -13,6 +13,8 @@ from typing import Any, TextIO
 
 from slda_fast._files import StrPath, check_expansion
 
+_PROBE_BYTES = 2**16
+
 
 class _LimitedGzip(io.RawIOBase):
     """Decompresses, and stops as soon as the output outgrows the input by too much."""
@@ -20,22 +22,32 @@ class _LimitedGzip(io.RawIOBase):
     def __init__(self, path: Path, packed: io.BufferedReader) -> None:
         self._path = path
         self._packed = packed
+        # Parsing is far slower than unpacking, so try the start before any of it is parsed.
+        with self._naming_faults():
+            start = packed.read(_PROBE_BYTES)
+            check_expansion(len(start), len(zlib.decompressobj(wbits=31).decompress(start)))
+        packed.seek(0)
         self._unpacked = gzip.GzipFile(fileobj=packed)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        try:
+        with self._naming_faults():
             n_bytes = self._unpacked.readinto(buffer)
             check_expansion(self._packed.tell(), self._unpacked.tell())
+        return n_bytes
+
+    @contextmanager
+    def _naming_faults(self) -> Iterator[None]:
+        try:
+            yield
         except EOFError:
             raise ValueError(f"{self._path} is truncated: its gzip data stops early.") from None
         except (gzip.BadGzipFile, zlib.error) as error:
             raise ValueError(f"{self._path} is not valid gzip: {error}.") from None
         except ValueError as error:
             raise ValueError(f"{self._path}: {error}. If you trust it, unzip it first.") from None
-        return n_bytes
 
 
 @contextmanager
