@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import zipfile
+from datetime import date
 
 import openpyxl
 import pandas as pd
@@ -98,6 +99,13 @@ def test_integers_beside_a_gap_stay_integers(tmp_path):
     frame = pd.DataFrame({"text": ["a", "b", None], "label": pd.array([None, big, 1])})
     frame.to_parquet(tmp_path / "a.parquet")
     assert read(tmp_path / "a.parquet").to_numpy().tolist() == expected
+
+
+def test_half_an_emoji_and_a_date(tmp_path):
+    frame = read(tmp_path / "a.jsonl", r'{"text": "é \ud83d", "label": ["a"]}')
+    assert frame.to_numpy().tolist() == [["é ?", '["a"]']]
+    frame = read(workbook(tmp_path / "a.xlsx", data=[WANTED, [1984, date(2024, 1, 2)]]))
+    assert frame.to_numpy().tolist() == [["1984", "2024-01-02"]]
 
 
 def test_rows_are_numbered_as_a_spreadsheet_does(tmp_path):

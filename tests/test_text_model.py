@@ -91,8 +91,9 @@ def test_blank_labels_mean_unlabelled(blank):
 
 def test_labels_keep_their_type_beside_blanks():
     labels = [None, *(row % 3 - 1 for row in range(1, len(TRAIN)))]
-    classes = quick().fit(TRAIN.text, labels).classes_
-    assert classes.tolist() == [-1, 0, 1] and classes.dtype.kind == "i"
+    for y in (labels, pd.Series(labels, dtype="Int64")):
+        classes = quick().fit(TRAIN.text, y).classes_
+        assert classes.tolist() == [-1, 0, 1] and classes.dtype.kind == "i"
     ratings = TRAIN.rating.where(TRAIN.index % 4 > 0)
     assert quick(SLDARegressor).fit(TRAIN.text, ratings).score(NEW.text, NEW.rating) > 0.8
 

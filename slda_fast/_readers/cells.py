@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,13 +15,16 @@ if TYPE_CHECKING:
 
 def as_text(cell: Any) -> str:
     if isinstance(cell, str):
-        return cell
+        # JSON can hold half of an emoji, which no encoding can write.
+        return cell if cell.isascii() else cell.encode(errors="replace").decode()
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return ""
     if isinstance(cell, bytes):
         return cell.decode("utf-8", "backslashreplace")
     if isinstance(cell, list | dict | np.ndarray):
-        return json.dumps(cell, ensure_ascii=False, default=_plain)
+        return as_text(json.dumps(cell, ensure_ascii=False, default=_plain))
+    if isinstance(cell, datetime):
+        return str(cell).removesuffix(" 00:00:00")
     return str(cell)
 
 
