@@ -58,7 +58,7 @@ def test_unusual_parameters_and_a_subclass(path):
         class_weight={True: 2},
         missing_label=np.nan,
         random_state=np.random.RandomState(0),
-        max_iter=2,
+        tol=1,
     )
     model = Mine(estimator, stop_words={"kettle"}).fit(rows.text, rows.label == "late")
     model.rename_topics({0: "Delivery"}).save(path)

@@ -55,7 +55,7 @@ def as_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     lost_its_type = labels.dtype.kind != getattr(getattr(y, "dtype", labels.dtype), "kind", None)
     if labels.dtype.kind not in "OU" and not lost_its_type:
         return labels, labels == labels
-    # From y again, since NumPy turns ["a", nan] into two strings, and integers beside NA into floats.
+    # From y again: NumPy turns ["a", nan] into strings, and integers beside NA into floats.
     values = np.asarray(y, dtype=object).ravel()
     given = np.array([v != "" if isinstance(v, str) else not _is_missing(v) for v in values], bool)
     return values, given

@@ -22,7 +22,7 @@ KINDS = {
 def fitted_models():
     """By kind: a fitted model, and a few new documents for it."""
     train, new = reviews(60), reviews(3, seed=1)
-    settings = {"n_components": 3, "max_iter": 5, "n_jobs": 1, "random_state": 0}
+    settings = {"n_components": 3, "max_iter": 5, "tol": 0, "n_jobs": 1, "random_state": 0}
     text_model = slda_fast.TextModel(slda_fast.SLDAClassifier(**settings), ngram_range=(1, 2))
     text_model.set_params(max_features=40).fit(train[["text"]], train.label)
     counts = text_model.vectorizer_.transform(train.text)
