@@ -84,7 +84,6 @@ INLINE vec exp_digamma_stepped(vec x) {
 INLINE vec vtrigamma(vec x) {
     vec r = 1.0f / (x + 4.0f), r2 = r * r;
     vec series = 1.0f / 6 - r2 * (1.0f / 30 - r2 * (1.0f / 42));
-    x = vmin(x, splat(1e15f));
     vec q = x * (x + 3.0f), outer = 1.0f / q, inner = 1.0f / (q + 2.0f);
     return r + r2 * (0.5f + r * series) + outer * (2.0f + 9.0f * outer) + inner * (2.0f + inner);
 }

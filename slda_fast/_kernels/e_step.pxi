@@ -55,7 +55,7 @@ def infer_supervised(
     response_arrays, double label_weight,
     float[:, ::1] topic_counts,  # in: where each document starts; out: γ − α
     float[:, ::1] offsets,  # in and out: log A and log G, less their linear parts
-    Py_ssize_t max_sweeps, float tolerance,
+    Py_ssize_t max_sweeps, float tolerance, float resuming_step,
     double[::1] bounds,  # out: each document's bound, less the terms in Σγ and Σα
     double[:, ::1] word_counts,  # in and out: adds weight × c_n φ_n to each word's row
     double rounder,
@@ -67,6 +67,7 @@ def infer_supervised(
     cdef Scratch scratch = Scratch()
     cdef Search search
     search.max_sweeps, search.tolerance, search.swept_entries = max_sweeps, tolerance, 0
+    search.resuming_step = resuming_step
     cdef Document doc = new_document(scratch, &documents, &response, &search, start, stop)
     cdef Py_ssize_t d, first, width = response.width
     cdef double w

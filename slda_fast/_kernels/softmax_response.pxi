@@ -54,17 +54,19 @@ cdef inline double set_probabilities(Document* doc, const Response* response) no
     """p = softmax(log A) and s = σ(log G). Returns logsumexp(log A) + softplus(log G)."""
     cdef Py_ssize_t c, n_classes = response.n_classes
     cdef double largest = doc.log_a[0], total = 0, log_g, softplus = 0
+    # p multiplies δ, which can reach exp(2 max |μ| / N).
+    cdef double floor = LOG_PROBABILITY_FLOOR - 2 * min(response.largest_weight / doc.length, 20)
     for c in range(1, n_classes):
         largest = max(largest, doc.log_a[c])
     for c in range(n_classes):
-        doc.p[c] = exp(max(doc.log_a[c] - largest, LOG_PROBABILITY_FLOOR))
+        doc.p[c] = exp(max(doc.log_a[c] - largest, floor))
         total += doc.p[c]
     for c in range(n_classes):
         doc.p[c] *= 1 / total
     if response.n_rows > n_classes:
         log_g = doc.log_a[n_classes]
         softplus = log_add_exp(0, log_g)
-        doc.p[n_classes] = exp(max(log_g - softplus, LOG_PROBABILITY_FLOOR))
+        doc.p[n_classes] = exp(max(log_g - softplus, floor))
     return largest + log(total) + softplus
 
 

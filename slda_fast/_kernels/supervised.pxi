@@ -9,7 +9,7 @@
 cdef enum:
     # φ stops at e^-60 of its largest element, well above the denormals.
     LOG_PHI_FLOOR = -60
-    MOST_HALVINGS = 12
+    MOST_HALVINGS = 30
 
 
 cdef inline double sweep_tile(Document* doc, const Response* response, const Tilt* tilt,
@@ -119,29 +119,69 @@ cdef struct Search:
     float* last_move  # of those counts
     Py_ssize_t max_sweeps
     float tolerance
+    float resuming_step  # 0 to start from a guess
     int64_t swept_entries
+
+
+cdef double start_from_guess(Document* doc, const Response* response, Search* search,
+                             const float* prior, double label_weight) noexcept nogil:
+    """The guessed pulls are the same for every entry, so they join the base."""
+    cdef Py_ssize_t r, k, width = response.width
+    cdef float* base = search.accepted.base
+    cdef vec pull
+    set_base(base, doc, prior, label_weight, width)
+    for r in range(doc.n_rows):
+        pull = splat(label_weight * doc.pull[r])
+        for k from 0 <= k < width by LANES:
+            store(base + k, load(base + k) - pull * load(doc.delta + r * width + k))
+    return sweep(doc, response, &search.accepted, 0, prior, label_weight)
+
+
+cdef double start_from_counts(Document* doc, const Response* response, Search* search,
+                              const float* prior, double label_weight) noexcept nogil:
+    """Scales the base until φ has the topic counts that the last E-step left.
+
+    A guess can throw a document into a worse optimum than it was in; this cannot move γ or z̄.
+    """
+    cdef Py_ssize_t _sweep, k, width = response.width
+    cdef float* base = search.accepted.base
+    cdef vec goal, error, least = splat(1e-20)
+    cdef double bound = 0
+    memcpy(search.topic_counts, doc.topic_counts, width * sizeof(float))
+    for k from 0 <= k < width by LANES:
+        store(base + k, vlog(vmax(load(doc.topic_counts + k), least)))
+    for _sweep in range(search.max_sweeps + 1):
+        if _sweep:
+            for k from 0 <= k < width by LANES:
+                goal = vmax(load(search.topic_counts + k), least)
+                store(base + k, load(base + k) + vlog(goal)
+                      - vlog(vmax(load(doc.topic_counts + k), least)))
+        bound = sweep(doc, response, &search.accepted, 0, prior, label_weight)
+        error = splat(0)
+        for k from 0 <= k < width by LANES:
+            error += vabs(load(doc.topic_counts + k) - load(search.topic_counts + k))
+        if lane_sum(error) <= 1e-5 * doc.entries.length:
+            break
+    return bound
 
 
 cdef double converge(Document* doc, const Response* response, Search* search,
                      const float* prior, double label_weight) noexcept nogil:
     """Sweeps from doc.topic_counts and the guessed pulls. Returns the last bound."""
-    cdef Py_ssize_t _sweep, r, k, width = response.width
+    cdef Py_ssize_t _sweep, k, width = response.width
     cdef Py_ssize_t n_pulls = doc.n_rows * doc.entries.n_padded, halvings = 0
     cdef double bound, trial_bound
     cdef float step = 1
     cdef bint is_accepted = True
     cdef vec move, distance, turn
 
-    # The guessed pulls are the same for every entry, so they join the base.
-    set_base(search.accepted.base, doc, prior, label_weight, width)
-    for r in range(doc.n_rows):
-        move = splat(label_weight * doc.pull[r])
-        for k from 0 <= k < width by LANES:
-            store(search.accepted.base + k,
-                  load(search.accepted.base + k) - move * load(doc.delta + r * width + k))
     memset(search.accepted.pull, 0, n_pulls * sizeof(float))
     memset(search.last_move, 0, width * sizeof(float))
-    bound = sweep(doc, response, &search.accepted, 0, prior, label_weight)
+    if search.resuming_step:
+        step = search.resuming_step
+        bound = start_from_counts(doc, response, search, prior, label_weight)
+    else:
+        bound = start_from_guess(doc, response, search, prior, label_weight)
 
     for _sweep in range(search.max_sweeps):
         if is_accepted:
@@ -162,7 +202,7 @@ cdef double converge(Document* doc, const Response* response, Search* search,
             if halvings > MOST_HALVINGS:
                 break
             continue
-        search.accepted, search.trial = search.trial, search.accepted
+        search.accepted, search.trial, halvings = search.trial, search.accepted, 0
         bound, distance, turn = trial_bound, splat(0), splat(0)
         for k from 0 <= k < width by LANES:
             move = load(doc.topic_counts + k) - load(search.topic_counts + k)
@@ -173,6 +213,8 @@ cdef double converge(Document* doc, const Response* response, Search* search,
             break
         if lane_sum(turn) < -0.5 * dot(search.last_move, search.last_move, width):
             step /= 2
+        elif lane_sum(turn) > 0:
+            step = min(1.25 * step, 1)
 
     if not is_accepted:
         bound = sweep(doc, response, &search.accepted, doc.n_rows, prior, label_weight)

@@ -37,8 +37,8 @@ def supervised_pass(
         statistics = aligned_zeros((response.statistics_rows, width), np.float64)
         swept = _kernels.active.infer_supervised(
             shard, start, stop, *table, alpha, response, label_weight, counts, offsets,
-            sweeps.most, sweeps.mean_change * len(prior), bounds, counter.of_thread(rank), rounder,
-            statistics,
+            sweeps.most, sweeps.mean_change * len(prior), sweeps.resuming_step, bounds,
+            counter.of_thread(rank), rounder, statistics,
         )  # fmt: skip
         return statistics, swept
 

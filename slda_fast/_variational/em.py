@@ -22,7 +22,7 @@ ROUNDING = 1e-6
 LEAST_ITERATIONS = 5
 # When the objective falls: how much of the response's step to keep, and how many times the
 # sweeps to allow. The step has the true gradient, so a short enough one gains.
-_RETRIES = ((0.5, 4), (0.1, 16), (0.0, 128))
+_RETRIES = ((0.5, 4, 1), (0.1, 16, 1e-2), (0.0, 128, 1e-4))
 
 
 class ObjectiveFellWarning(ConvergenceWarning):
@@ -124,7 +124,7 @@ def _iteration(
 
 def _attempts(progress: Progress, sweeps: Sweeps) -> Iterator[tuple[Model, Sweeps]]:
     yield progress.model, sweeps
-    for step, effort in _RETRIES:
+    for step, effort, first_step in _RETRIES:
         response = progress.last_response.toward(progress.model.response, step)
-        harder = Sweeps(min(sweeps.most * effort, 2**31), sweeps.mean_change / effort)
+        harder = Sweeps(min(sweeps.most * effort, 2**31), sweeps.mean_change / effort, first_step)
         yield progress.model._replace(response=response), harder

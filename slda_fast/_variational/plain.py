@@ -21,6 +21,8 @@ class Sweeps(NamedTuple):
 
     most: int
     mean_change: float  # of γ
+    # Above 0, supervised sweeps start at the last γ itself, with a first step of this size.
+    resuming_step: float = 0
 
 
 def even_counts(shard: Shard, n_topics: int) -> NDArray[np.float32]:

@@ -1,0 +1,79 @@
+"""Times the sweeps of the variational kernels, apart from what surrounds them.
+
+A sweep's time is the difference between a pass of many sweeps and a pass of one.
+"""
+
+from collections.abc import Callable
+from time import thread_time
+
+import numpy as np
+from scipy import sparse
+
+from slda_fast import _kernels
+from slda_fast._execution import Rows, Shard, Team
+from slda_fast._execution.counts import canonical_counts
+from slda_fast._variational.e_step import supervised_pass
+from slda_fast._variational.plain import Sweeps, even_counts, infer
+from slda_fast._variational.softmax import SoftmaxResponse
+from slda_fast._variational.topics import Topics
+
+_MANY = 9
+_NEVER_CONVERGED = -1.0
+
+
+def least_seconds(call: Callable[[], object], repeats: int = 5) -> float:
+    times = []
+    for _ in range(repeats):
+        began = thread_time()
+        call()
+        times.append(thread_time() - began)
+    return min(times)
+
+
+def peak_multiply_adds() -> float:
+    """The active target's float32 multiply-adds a second, on registers alone."""
+    count, _ = _kernels.active.run_multiply_adds(10**6, 0.5)
+    return count / least_seconds(lambda: _kernels.active.run_multiply_adds(10**6, 0.5), 25)
+
+
+class SweepTimer:
+    """Random topics and coefficients over the given documents."""
+
+    def __init__(self, counts: sparse.csr_matrix, n_topics: int, n_classes: int) -> None:
+        rng = np.random.default_rng(0)
+        n_documents, n_words = counts.shape
+        ones = np.ones(n_documents)
+        rows = Rows(rng.integers(n_classes, size=n_documents).astype(float), ones, ones)
+        self.shard, self.team = Shard.from_matrix(canonical_counts(counts), rows), Team(1)
+        self.prior = np.full(n_topics, 0.1)
+        parameters = 0.05 + rng.exponential(size=(n_topics, n_words)) ** 3
+        self.topics = Topics.from_parameters(parameters, 0.05)
+        weights = rng.normal(scale=3, size=(n_classes, n_topics))
+        self.response = SoftmaxResponse(
+            1, 0, True, weights, np.zeros(n_classes), np.zeros(0), "lbfgs"
+        ).arrays()
+
+    def supervised(self) -> float:
+        """Seconds an entry, for one exact sweep."""
+        table, _ = self.topics.table_and_bound(self.team, log_space=True)
+        state = {"topic_counts": even_counts(self.shard, len(self.prior))}
+
+        def swept_entries(n_sweeps: int) -> int:
+            sweeps = Sweeps(n_sweeps, _NEVER_CONVERGED)
+            statistics, _ = supervised_pass(
+                self.shard, self.team, state, table, self.prior, self.response, 1, sweeps, 0
+            )
+            return statistics["swept_entries"]
+
+        extra = least_seconds(lambda: swept_entries(_MANY)) - least_seconds(lambda: swept_entries(1))
+        return extra / (swept_entries(_MANY) - swept_entries(1))
+
+    def plain(self) -> float:
+        """Seconds an entry, for one label-free sweep."""
+        table = self.topics.factors(self.team)
+
+        def seconds(n_sweeps: int) -> float:
+            sweeps = Sweeps(n_sweeps, _NEVER_CONVERGED)
+            return least_seconds(lambda: infer(self.shard, self.team, table, self.prior, sweeps))
+
+        return (seconds(4 * _MANY + 1) - seconds(1)) / (4 * _MANY * len(self.shard.words))
