@@ -30,9 +30,9 @@ def interrupted_at(n_saves):
         yield
 
 
-def interrupt(model, X, y, path, at=3):
+def interrupt(model, X, y, path, at=3, **options):
     with interrupted_at(at), pytest.raises(Interrupted):
-        model.fit(X, y, checkpoint=path)
+        model.fit(X, y, checkpoint=path, **options)
 
 
 def assert_same_bits(model, other):

@@ -16,7 +16,7 @@ from slda_fast._estimators.labels import check_sample_weight, find_labelled, lab
 from slda_fast._estimators.parameters import COMMON_RULES, Rule, check_parameters, resolve
 from slda_fast._estimators.state import Shapes, check_state
 from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, open_corpus, usable_threads
-from slda_fast._execution.blockwise import blockwise, is_dask_array
+from slda_fast._execution.blockwise import blockwise, computed, is_dask_array
 from slda_fast._execution.checkpoint import FileCheckpoint
 from slda_fast._execution.corpus import ShardedCounts
 from slda_fast._execution.counts import canonical_counts
@@ -31,6 +31,13 @@ Path = str | os.PathLike[str]
 # What users and the layers above attach to a fitted model.
 _OPTIONAL_STATE = ("feature_names_in_", "topic_names_", "topic_stability_")
 _NO_EFFECT_ON_RESULT = ("n_jobs", "verbose")
+
+
+def _bound_and_tokens(
+    shard: Shard, team: Team, _state: None, topics: NDArray[np.float64], prior: NDArray[np.float64]
+) -> dict[str, float]:
+    bounds = document_bounds(shard, team, topics, prior)
+    return {"bound": bounds.sum(), "tokens": shard.lengths.sum()}
 
 
 class TopicModel(
@@ -137,7 +144,8 @@ class TopicModel(
                 for name in [name for name in before if name.endswith("_")]:
                     delattr(self, name)
             counts = self._check_corpus(X, reset=first)
-            rows = self._check_rows(y, sample_weight, counts.shape[0], first, classes)
+            n_labels = counts.n_labels if isinstance(counts, ShardedCounts) else counts.shape[0]
+            rows = self._check_rows(computed(y), computed(sample_weight), n_labels, first, classes)
             if first:
                 self.n_components_ = int(
                     resolve(self.n_components, None) or self._default_n_components()
@@ -152,6 +160,10 @@ class TopicModel(
 
     def _check_corpus(self, X: Any, reset: bool) -> sparse.csr_matrix | ShardedCounts:
         """Like `_check_counts`, but documents on disk or on a cluster stay there."""
+        if is_dask_array(X):
+            from slda_fast._execution.cluster import DaskCounts
+
+            X = DaskCounts(X, self.n_jobs)
         if not isinstance(X, ShardedCounts):
             return self._check_counts(X, reset)
         validate_data(self, X, reset=reset, skip_check_array=True)
@@ -160,7 +172,8 @@ class TopicModel(
     def _check_counts(self, X: Any, reset: bool = False) -> sparse.csr_matrix:
         if not reset:
             check_is_fitted(self)
-        counts = canonical_counts(X.compute() if is_dask_array(X) else X)
+            check_parameters(vars(self), self._rules)
+        counts = canonical_counts(computed(X))
         validate_data(self, X, reset=reset, skip_check_array=True)
         return counts
 
@@ -215,13 +228,14 @@ class TopicModel(
 
     def perplexity(self, X: Any) -> float:
         """exp(−bound per token) of the documents under the topics, without their labels."""
-        shard = Shard.from_matrix(self._check_counts(X))
-        if not shard.lengths.any():
-            raise ValueError("X has no words, so it has no perplexity.")
+        check_is_fitted(self)
+        counts = self._check_corpus(X, reset=False)
         topics = self.components_ / self.components_.sum(axis=1, keepdims=True)
-        with Team(usable_threads(self.n_jobs)) as team:
-            bounds = document_bounds(shard, team, topics, self.doc_topic_prior_)
-        return float(np.exp(-bounds.sum() / shard.lengths.sum()))
+        with open_corpus(counts, Rows.unlabelled(counts.shape[0]), self.n_jobs) as corpus:
+            sums = corpus.total(_bound_and_tokens, topics, self.doc_topic_prior_)
+        if sums["tokens"] == 0:
+            raise ValueError("X has no words, so it has no perplexity.")
+        return float(np.exp(-sums["bound"] / sums["tokens"]))
 
     # Persistence.
 

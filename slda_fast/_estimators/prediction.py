@@ -19,6 +19,7 @@ from slda_fast._estimators.labels import (
     label_column,
 )
 from slda_fast._estimators.state import Shapes
+from slda_fast._execution.blockwise import blockwise, computed
 from slda_fast._limits import MAX_CLASSES, MAX_TARGET, MAX_TOPICS
 
 AnyClassifier = TypeVar("AnyClassifier", bound="TopicClassifier")
@@ -29,6 +30,7 @@ def _labelled_part(
     model: TopicModel, predictions: NDArray[Any], y: Any, sample_weight: Any
 ) -> dict[str, Any]:
     """A metric's arguments, without the rows that have no label."""
+    predictions, y, sample_weight = map(computed, (predictions, y, sample_weight))
     y = label_column(y, len(predictions), type(model).__name__)
     labelled, labels = find_labelled(y, model.missing_label)
     weights = check_sample_weight(sample_weight, len(y))
@@ -51,15 +53,18 @@ class TopicClassifier(ClassifierMixin, TopicModel):
             raise ValueError(f"classes={classes!r} differs from the model's, {self.classes_!r}.")
         return self._partial_fit(X, y, sample_weight, classes)
 
+    @blockwise
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """`transform(X) @ coef_.T + intercept_`; for two classes, the second's log odds."""
         scores = self._scores(X)
         return scores.ravel() if len(self.classes_) == 2 else scores
 
+    @blockwise
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probability of each of `classes_`."""
         return softmax(self._logits(X), axis=1)
 
+    @blockwise
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class."""
         likeliest = self._logits(X).argmax(axis=1)
@@ -146,6 +151,7 @@ class TopicRegressor(RegressorMixin, TopicModel):
         """Learns from one more batch. The first batch sets the target's scale."""
         return self._partial_fit(X, y, sample_weight)
 
+    @blockwise
     def predict(self, X: Any) -> NDArray[np.float64]:
         """`transform(X) @ coef_ + intercept_`."""
         return self._scores(X)

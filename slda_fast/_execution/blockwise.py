@@ -17,6 +17,10 @@ def is_dask_array(X: Any) -> bool:
     return module is not None and isinstance(X, module.Array)
 
 
+def computed(values: Any) -> Any:
+    return values.compute() if is_dask_array(values) else values
+
+
 def row_blocks(X: Any) -> list[Any]:
     """A delayed matrix for each block of whole documents."""
     if X.ndim != 2:

@@ -15,10 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._execution.corpus import Corpus, Statistics
-from slda_fast._execution.shard import Shard
+from slda_fast._execution.shard import Shard, aligned_copy
 from slda_fast._execution.threads import Team
 from slda_fast._files import StrPath
-from slda_fast._kernels import aligned_zeros
 from slda_fast._model_file.archive import ModelFileError, read_archive, read_array, write_archive
 from slda_fast._model_file.values import encode
 
@@ -78,7 +77,7 @@ class FileCheckpoint(Checkpoint):
             return None
         states = (
             {
-                name: _aligned(read_array(self._path, _member(shard, name), _HOLDS))
+                name: aligned_copy(read_array(self._path, _member(shard, name), _HOLDS))
                 for name in saved["state"]
             }
             for shard in range(self._corpus.n_shards)
@@ -137,12 +136,6 @@ class FileCheckpoint(Checkpoint):
 
 def _member(shard: int, name: str) -> str:
     return f"state/{shard}/{name}.npy"
-
-
-def _aligned(values: NDArray[Any]) -> NDArray[Any]:
-    copy = aligned_zeros(values.shape, values.dtype)
-    copy[...] = values
-    return copy
 
 
 def _digest(*arrays: NDArray[Any]) -> str:

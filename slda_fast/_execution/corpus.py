@@ -73,13 +73,14 @@ class ShardedCounts(ABC):
     """A documents × words matrix that is not in this process's memory."""
 
     shape: tuple[int, int]
+    n_labels: int  # the length of the y that goes with it
 
     @abstractmethod
     def open(self, rows: Rows, team: Team) -> AbstractContextManager[Corpus]: ...
 
 
-def add_statistics(total: Statistics | None, more: Statistics) -> Statistics:
-    return more if total is None else {name: total[name] + more[name] for name in more}
+def add_statistics(total: Statistics, more: Statistics) -> Statistics:
+    return {name: total[name] + more[name] for name in more} if total else more
 
 
 class MemoryCorpus(Corpus):

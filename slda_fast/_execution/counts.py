@@ -16,6 +16,10 @@ def canonical_counts(X: Any) -> sparse.csr_matrix:
     """A float32 CSR matrix with sorted, distinct, positive entries. X is never changed."""
     if sparse.issparse(X) and X.ndim == 2:
         _check_indices(X)
+    elif _is_text(X):
+        raise ValueError(
+            "X holds text, not counts; use slda_fast.TextModel, or a CountVectorizer first."
+        )
     X = check_array(X, accept_sparse="csr", ensure_all_finite=False, input_name="X")
     check_model_size(1, X.shape[1])
     matrix = sparse.csr_matrix(X.astype(np.float32) if X.dtype == np.float16 else X)
@@ -31,10 +35,17 @@ def canonical_counts(X: Any) -> sparse.csr_matrix:
     return matrix
 
 
+def _is_text(X: Any) -> bool:
+    is_flat = isinstance(X, str | list | tuple) or getattr(X, "ndim", None) == 1
+    return is_flat and not sparse.issparse(X) and isinstance(next(iter(X), None), str)
+
+
 def _check_indices(X: Any) -> None:
     """SciPy's own conversions write out of range on a bad index, so this comes before them."""
     try:
         if X.format in ("csr", "csc", "bsr"):
+            if (np.diff(X.indptr) < 0).any():  # SciPy skips this when the last one is 0
+                raise ValueError("its index pointers decrease")
             type(X)((X.data, X.indices, X.indptr), X.shape).check_format(full_check=True)
         elif X.format == "coo":
             type(X)((X.data, (X.row, X.col)), X.shape)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,12 @@ from slda_fast import _kernels
 _LEAST_WORK = 2**24
 _MOST_WORK = 2**28
 _RANGES_FOR_BALANCE = 64
+
+
+def aligned_copy(values: NDArray[Any]) -> NDArray[Any]:
+    copy = _kernels.aligned_zeros(values.shape, values.dtype)
+    copy[...] = values
+    return copy
 
 
 @dataclass(frozen=True)
