@@ -33,6 +33,8 @@ SETTINGS = {"n_components": 10, "max_iter": 3, "tol": 0, "random_state": 0}
 @pytest.fixture(scope="module")
 def client():
     with (
+        # Dask would call a killed worker for 30 seconds.
+        dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
         distributed.LocalCluster(
             n_workers=2,
             threads_per_worker=1,

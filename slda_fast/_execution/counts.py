@@ -20,6 +20,7 @@ def canonical_counts(X: Any) -> sparse.csr_matrix:
         raise ValueError(
             "X holds text, not counts; use slda_fast.TextModel, or a CountVectorizer first."
         )
+    X = np.asarray(X) if isinstance(X, np.matrix) else X
     X = check_array(X, accept_sparse="csr", ensure_all_finite=False, input_name="X")
     check_model_size(1, X.shape[1])
     matrix = sparse.csr_matrix(X.astype(np.float32) if X.dtype == np.float16 else X)
