@@ -1,7 +1,7 @@
 """Builds the one kernel source once for each instruction set."""
 
 import os
-import platform
+import shlex
 import sys
 import sysconfig
 from pathlib import Path
@@ -12,16 +12,18 @@ from setuptools import Extension, setup
 if sys.platform == "win32":
     sys.exit("slda-fast needs the vector types of GCC or Clang. On Windows, install it in WSL.")
 
-COMMON_FLAGS = ["-O3", "-ffp-contract=fast", "-fno-math-errno"]
+COMMON_FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno"]
 X86_FLAGS = {
     "avx2": ["-mavx2", "-mfma"],
     "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", "-mprefer-vector-width=512"],
 }
+# Unlike CFLAGS, these come last, so they can override ours.
+EXTRA_FLAGS = shlex.split(os.environ.get("SLDA_FAST_BUILD_FLAGS", ""))
 
 
 def target_flags() -> dict[str, list[str]]:
     """The targets to build; SLDA_FAST_BUILD_TARGETS narrows them, for quicker rebuilds."""
-    is_x86 = platform.machine() == "x86_64" and "arm64" not in sysconfig.get_platform()
+    is_x86 = sysconfig.get_platform().endswith("x86_64")  # macOS's universal2 is not
     flags = {"baseline": [], **(X86_FLAGS if is_x86 else {})}
     wanted = os.environ.get("SLDA_FAST_BUILD_TARGETS")
     return {name: flags[name] for name in wanted.split(",")} if wanted else flags
@@ -33,7 +35,8 @@ def extension(name: str, flags: list[str]) -> Extension:
         [f"slda_fast/_kernels/{name}.pyx"],
         include_dirs=["src_c"],
         depends=sorted(map(str, Path("src_c").glob("*.h"))),
-        extra_compile_args=COMMON_FLAGS + flags,
+        extra_compile_args=COMMON_FLAGS + flags + EXTRA_FLAGS,
+        extra_link_args=EXTRA_FLAGS,
     )
 
 
