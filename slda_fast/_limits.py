@@ -5,7 +5,9 @@ MAX_CLASSES = 10_000
 MAX_WORDS = 50_000_000
 MAX_MODEL_CELLS = 1_000_000_000  # topics × words
 MAX_COUNT = 1e12  # of one word in one document, and of one weight
+MIN_WEIGHT = 1e-12  # a smaller one counts as zero
 MAX_TARGET = 1e24  # of a real-valued label, in either sign
+MAX_DEVIATIONS = 1e9  # of a real-valued label from the training mean, in standard deviations
 MIN_PRIOR, MAX_PRIOR = 1e-8, 1e6  # of either Dirichlet
 
 

@@ -1,14 +1,14 @@
 """Rules for the estimators' parameters. Each can test a value and describe itself."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from slda_fast._limits import MAX_PRIOR, MAX_TOPICS, MIN_PRIOR
+from slda_fast._limits import MAX_COUNT, MAX_PRIOR, MAX_TOPICS, MIN_PRIOR
 
 # Counters reach the kernels as C integers.
 _LARGEST_INTEGER = 2**31 - 1
@@ -29,6 +29,10 @@ class Rule:
 
 def _is(kind: type, value: Any) -> bool:
     return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def _is_single_value(value: Any) -> bool:
+    return isinstance(value, str | bytes) or not (isinstance(value, Iterable) or callable(value))
 
 
 def integer(least: int, most: int = _LARGEST_INTEGER) -> Rule:
@@ -63,8 +67,15 @@ def instance_of(kind: type, description: str) -> Rule:
 
 def sequence_of(rule: Rule) -> Rule:
     return Rule(
-        lambda value: np.ndim(value) == 1 and all(map(rule.accepts, value)),
+        lambda value: np.array(value, dtype=object).ndim == 1 and all(map(rule.accepts, value)),
         "a sequence of such numbers",
+    )
+
+
+def dict_of(rule: Rule) -> Rule:
+    return Rule(
+        lambda value: isinstance(value, Mapping) and all(map(rule.accepts, value.values())),
+        f"a dict in which each value is {rule.description}",
     )
 
 
@@ -82,13 +93,13 @@ COMMON_RULES = {
     "fit_intercept": FLAG,
     "max_iter": integer(0),
     "tol": number(0, math.inf),
-    "missing_label": Rule(lambda value: np.ndim(value) == 0, "a single value"),
+    "missing_label": Rule(_is_single_value, "a single value"),
     "n_jobs": NONE | integer(-_MOST_THREADS, -1) | integer(1, _MOST_THREADS),
     "random_state": (
         NONE | integer(0, 2**32 - 1) | instance_of(np.random.RandomState, "a RandomState")
     ),
     "verbose": FLAG | integer(0),
-    "class_weight": NONE | one_of("balanced") | instance_of(Mapping, "a dict of weights by class"),
+    "class_weight": NONE | one_of("balanced") | dict_of(number(0, MAX_COUNT)),
 }
 
 

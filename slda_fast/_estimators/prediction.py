@@ -1,26 +1,28 @@
 """The two kinds of label: how each becomes targets, and how scores become predictions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import accuracy_score, r2_score
-from sklearn.utils import Tags, check_array
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags
 
 from slda_fast._estimators.base import TopicModel
 from slda_fast._estimators.labels import (
     check_sample_weight,
-    check_weights,
+    distinct_classes,
     find_labelled,
+    is_text,
     label_column,
+    real_targets,
+    usable_weights,
 )
 from slda_fast._estimators.state import Shapes
 from slda_fast._execution.blockwise import blockwise, computed
-from slda_fast._limits import MAX_CLASSES, MAX_TARGET, MAX_TOPICS
+from slda_fast._limits import MAX_CLASSES, MAX_DEVIATIONS, MAX_TOPICS
 
 AnyClassifier = TypeVar("AnyClassifier", bound="TopicClassifier")
 AnyRegressor = TypeVar("AnyRegressor", bound="TopicRegressor")
@@ -28,13 +30,15 @@ AnyRegressor = TypeVar("AnyRegressor", bound="TopicRegressor")
 
 def _labelled_part(
     model: TopicModel, predictions: NDArray[Any], y: Any, sample_weight: Any
-) -> dict[str, Any]:
-    """A metric's arguments, without the rows that have no label."""
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.float64]]:
+    """The labels, predictions and weights of the rows that have a label."""
     predictions, y, sample_weight = map(computed, (predictions, y, sample_weight))
     y = label_column(y, len(predictions), type(model).__name__)
     labelled, labels = find_labelled(y, model.missing_label)
     weights = check_sample_weight(sample_weight, len(y))
-    return {"y_true": labels, "y_pred": predictions[labelled], "sample_weight": weights[labelled]}
+    if not weights[labelled].any():
+        raise ValueError("y has no label to score: every row is missing_label or has zero weight.")
+    return labels, predictions[labelled], weights[labelled]
 
 
 class TopicClassifier(ClassifierMixin, TopicModel):
@@ -45,7 +49,9 @@ class TopicClassifier(ClassifierMixin, TopicModel):
     ) -> AnyClassifier:
         """Learns from one more batch. The first call needs `classes`, every label to come."""
         if classes is not None:
-            classes = np.unique(find_labelled(np.asarray(classes), self.missing_label)[1])
+            classes = list(classes) if isinstance(classes, Set) else classes
+            classes = label_column(classes, len(classes), type(self).__name__)
+            classes = distinct_classes(find_labelled(classes, self.missing_label)[1])
         if not self.__sklearn_is_fitted__():
             if classes is None:
                 raise ValueError("classes must be passed on the first call to partial_fit.")
@@ -72,7 +78,13 @@ class TopicClassifier(ClassifierMixin, TopicModel):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the rows that have a label."""
-        return accuracy_score(**_labelled_part(self, self.predict(X), y, sample_weight))
+        labels, predictions, weights = _labelled_part(self, self.predict(X), y, sample_weight)
+        if is_text(labels) != is_text(self.classes_):
+            raise ValueError(
+                f"y holds {labels.item(0)!r} and the classes hold {self.classes_.item(0)!r}; "
+                "only one of them is text."
+            )
+        return float(np.average(labels == predictions, weights=weights))
 
     def _logits(self, X: Any) -> NDArray[np.float64]:
         scores = self._scores(X)
@@ -86,11 +98,7 @@ class TopicClassifier(ClassifierMixin, TopicModel):
         self.coef_, self.intercept_ = by_class, intercepts
 
     def _learn_labels(self, labels: NDArray[Any], weights: NDArray[np.float64]) -> None:
-        if labels.dtype.kind == "f" and np.isinf(labels).any():
-            raise ValueError("y contains infinity, which is no class.")
-        if labels.dtype.kind in "fcO":
-            check_classification_targets(labels)
-        self.classes_ = np.unique(labels)
+        self.classes_ = distinct_classes(labels)
         if len(np.unique(labels[weights > 0])) < 2:
             raise ValueError("y has only one class; a classifier needs at least two.")
         if len(self.classes_) > MAX_CLASSES:
@@ -102,8 +110,8 @@ class TopicClassifier(ClassifierMixin, TopicModel):
     def _encode_labels(
         self, labels: NDArray[Any], weights: NDArray[np.float64]
     ) -> tuple[NDArray[Any], NDArray[np.float64]]:
-        if not (known := np.isin(labels, self.classes_)).all():
-            raise ValueError(f"y holds {labels[~known][0]!r}, which is not among the classes.")
+        if unknown := set(distinct_classes(labels)) - set(self.classes_):
+            raise ValueError(f"y holds '{min(unknown)}', which is not among the classes.")
         targets = np.searchsorted(self.classes_, labels)
         self._class_totals_ = self._class_totals_ + np.bincount(
             targets, weights, len(self.classes_)
@@ -122,10 +130,7 @@ class TopicClassifier(ClassifierMixin, TopicModel):
         if (spare := set(given) - set(classes)) and set(classes) - set(given):
             raise ValueError(f"class_weight names {spare}, but the classes are {classes}.")
         weights = np.array([given.get(label, 1) for label in classes], dtype=np.float64)
-        check_weights(weights, "class_weight")
-        if not weights.any():
-            raise ValueError("Every class_weight is zero.")
-        return weights
+        return usable_weights(weights, "class_weight")
 
     def _default_n_components(self) -> int:
         return min(max(20, 3 * len(self.classes_)), MAX_TOPICS)
@@ -158,7 +163,8 @@ class TopicRegressor(RegressorMixin, TopicModel):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² on the rows that have a label."""
-        return r2_score(**_labelled_part(self, self.predict(X), y, sample_weight))
+        labels, predictions, weights = _labelled_part(self, self.predict(X), y, sample_weight)
+        return r2_score(real_targets(labels), predictions, sample_weight=weights)
 
     def _set_coefficients(self, coefficients: NDArray[Any], intercept: Any) -> None:
         """From one row, and its intercept, on the standardised scale."""
@@ -168,17 +174,28 @@ class TopicRegressor(RegressorMixin, TopicModel):
             self.coef_, self.intercept_ = self.coef_ + self.intercept_, 0.0
 
     def _learn_labels(self, labels: NDArray[Any], weights: NDArray[np.float64]) -> None:
-        values = _as_numbers(labels)
-        self._target_mean_ = float(np.average(values, weights=weights))
-        spread = np.sqrt(np.average((values - self._target_mean_) ** 2, weights=weights))
-        is_constant = spread == 0 or np.ptp(values[weights > 0]) == 0
-        self._target_scale_ = 1.0 if is_constant else float(spread)
+        values, weights = real_targets(labels)[weights > 0], weights[weights > 0]
+        self._target_mean_, self._target_scale_ = float(values[0]), 1.0
+        if span := float(np.ptp(values)):
+            # In units of the span, so that the squares of tiny values do not underflow.
+            relative = (values - values.min()) / span
+            mean = np.average(relative, weights=weights)
+            spread = np.sqrt(np.average((relative - mean) ** 2, weights=weights))
+            self._target_mean_ = float(values.min() + span * mean)
+            self._target_scale_ = span * max(float(spread), 2 / MAX_DEVIATIONS) or span
 
     def _encode_labels(
         self, labels: NDArray[Any], weights: NDArray[np.float64]
     ) -> tuple[NDArray[Any], NDArray[np.float64]]:
-        targets = (_as_numbers(labels) - self._target_mean_) / self._target_scale_
-        return targets, np.ones(len(labels))
+        values = real_targets(labels)
+        deviations = np.where(weights > 0, values - self._target_mean_, 0)
+        if (far := np.abs(deviations) > MAX_DEVIATIONS * self._target_scale_).any():
+            raise ValueError(
+                f"y holds {values[far][0]:g}, past the limit of {MAX_DEVIATIONS:g} standard "
+                f"deviations ({self._target_scale_:g}) from the mean ({self._target_mean_:g}) "
+                "of the first batch."
+            )
+        return deviations / self._target_scale_, np.ones(len(labels))
 
     def _state_shapes(self) -> Shapes:
         return super()._state_shapes() | {
@@ -192,10 +209,3 @@ class TopicRegressor(RegressorMixin, TopicModel):
         tags = super().__sklearn_tags__()
         tags.regressor_tags.poor_score = True  # the checks' data are not counts
         return tags
-
-
-def _as_numbers(labels: NDArray[Any]) -> NDArray[np.float64]:
-    values = check_array(labels, ensure_2d=False, dtype=np.float64, input_name="y")
-    if np.abs(values).max() > MAX_TARGET:
-        raise ValueError(f"y holds {np.abs(values).max():g}, past the limit of {MAX_TARGET:g}.")
-    return values

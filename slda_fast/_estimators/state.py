@@ -25,14 +25,17 @@ def check_state(state: Mapping[str, Any], shapes: Shapes) -> dict[str, Any]:
     shapes = shapes | {name: shape for name, shape in _OPTIONAL_SHAPES.items() if name in state}
     if missing := [name for name in shapes if name not in state]:
         raise ValueError(f"The model lacks {', '.join(missing)}.")
-    sizes = {"K": state["n_components_"], "V": state["n_features_in_"]}
+    sizes = {
+        letter: _check_value(name, state[name], int, {})
+        for letter, name in (("K", "n_components_"), ("V", "n_features_in_"))
+    }
+    check_model_size(sizes["K"], sizes["V"])
     checked = {name: _check_value(name, state[name], shapes[name], sizes) for name in shapes}
 
-    check_model_size(sizes["K"], sizes["V"])
     topics, prior = checked["components_"], checked["doc_topic_prior_"]
     if topics.size == 0 or topics.min() < 0 or not topics.any(axis=1).all():
         raise ValueError("The model's components_ are not weights of words.")
-    if prior.min() < MIN_PRIOR or prior.max() > MAX_PRIOR:
+    if prior.min() < MIN_PRIOR / 2 or prior.max() > MAX_PRIOR * 2:  # with room for rounding
         raise ValueError(f"The model's doc_topic_prior_ is outside {MIN_PRIOR} to {MAX_PRIOR}.")
     if "C" in sizes and (sizes["C"] < 2 or sizes["rows"] != (1 if sizes["C"] == 2 else sizes["C"])):
         raise ValueError("The model's coef_ does not match its classes_.")
@@ -43,7 +46,8 @@ def _check_value(
     name: str, value: Any, shape: type | tuple[str, ...], sizes: dict[str, int]
 ) -> Any:
     if isinstance(shape, type):
-        if not isinstance(value, Integral if shape is int else Real) or not abs(value) < 1e300:
+        is_number = isinstance(value, Integral if shape is int else Real)
+        if not (is_number and -1e300 < value < 1e300):
             raise ValueError(f"The model's {name} is not a finite {shape.__name__}.")
         return shape(value)
     array = np.asarray(value)
