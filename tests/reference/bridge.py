@@ -1,10 +1,12 @@
 """Runs the library's E-step on a reference model, and returns its results in the same terms."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
+from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
 from slda_fast._execution import Rows, Shard, Team
 from slda_fast._execution.corpus import MemoryCorpus
 from slda_fast._kernels import pad_rows
@@ -16,10 +18,17 @@ from slda_fast._variational.topics import CorpusSize, Topics
 
 from .gaussian import Gaussian
 
+ESTIMATORS = {
+    "slda": SLDAClassifier,
+    "nuf": partial(FactorizedSLDAClassifier, noise="unconstrained"),
+    "ncf": partial(FactorizedSLDAClassifier, noise="constrained"),
+    "gaussian": SLDARegressor,
+}
 
-def library_model(model, fit_intercept=True):
+
+def library_model(model):
     ours = model.response
-    common = (model.label_weight, ours.l2_penalty, fit_intercept)
+    common = (model.label_weight, ours.l2_penalty, True)
     if isinstance(ours, Gaussian):
         response = GaussianResponse(
             *common, ours.mu[None], np.array([ours.intercept]), np.array([ours.variance])
