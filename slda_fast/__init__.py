@@ -2,6 +2,7 @@
 
 from slda_fast._config import show_config
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
+from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 from slda_fast._load import load
 from slda_fast._readers import read_ldac
 from slda_fast._text import TextModel
@@ -12,6 +13,8 @@ __all__ = [
     "SLDAClassifier",
     "SLDARegressor",
     "TextModel",
+    "UnfoldedSLDAClassifier",
+    "UnfoldedSLDARegressor",
     "__version__",
     "load",
     "read_ldac",

@@ -4,7 +4,13 @@ from functools import partial
 
 import pytest
 
-from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
+from slda_fast import (
+    FactorizedSLDAClassifier,
+    SLDAClassifier,
+    SLDARegressor,
+    UnfoldedSLDAClassifier,
+    UnfoldedSLDARegressor,
+)
 
 VARIATIONAL_CLASSIFIERS = {
     "slda": SLDAClassifier,
@@ -12,8 +18,8 @@ VARIATIONAL_CLASSIFIERS = {
     "ncf": FactorizedSLDAClassifier,
 }
 VARIATIONAL = {**VARIATIONAL_CLASSIFIERS, "slda-regressor": SLDARegressor}
-CLASSIFIERS = {**VARIATIONAL_CLASSIFIERS}
-REGRESSORS = {"slda-regressor": SLDARegressor}
+CLASSIFIERS = {**VARIATIONAL_CLASSIFIERS, "unfolded": UnfoldedSLDAClassifier}
+REGRESSORS = {"slda-regressor": SLDARegressor, "unfolded-regressor": UnfoldedSLDARegressor}
 ALL = CLASSIFIERS | REGRESSORS
 
 

@@ -1,0 +1,346 @@
+"""The estimators that are trained by deep unfolding."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from slda_fast._estimators.base import TopicModel
+from slda_fast._estimators.parameters import (
+    AUTO,
+    COMMON_RULES,
+    FLAG,
+    Rule,
+    integer,
+    number,
+    one_of,
+    resolve,
+)
+from slda_fast._estimators.prediction import TopicClassifier, TopicRegressor
+from slda_fast._estimators.state import Shapes
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, usable_threads
+from slda_fast._kernels import aligned_zeros, pad_rows
+from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
+from slda_fast._unfolded import recipe as automatic
+from slda_fast._unfolded.model import Layers, Model
+from slda_fast._unfolded.recipe import Recipe
+from slda_fast._unfolded.start import Groups
+from slda_fast._unfolded.survey import Survey
+from slda_fast._unfolded.training import Progress, Trainer
+
+_LAYERS = integer(1, 100)
+
+
+class UnfoldedModel(TopicModel):
+    """A subclass says how many outputs its response has."""
+
+    _rules: ClassVar[Mapping[str, Rule]] = COMMON_RULES | {
+        "max_iter": AUTO | integer(0),
+        "n_layers": _LAYERS,
+        "tied": FLAG,
+        "solver": one_of("adam", "eg"),
+        "batch_size": AUTO | integer(1),
+        "learning_rate": AUTO | number(0, 1e6, exclusive=True),
+        "word_dropout": number(0, 0.99),
+        "generative_weight": AUTO | number(0, 1e6),
+        "count_scaling": one_of("auto", "weighted-log", "weighted", "log", "none", None),
+        "calibrate": FLAG,
+    }
+
+    def _n_outputs(self) -> int:
+        raise NotImplementedError
+
+    # Training.
+
+    def _recipe(self, survey: Survey, log_counts: bool | None = None) -> Recipe:
+        adam, n_outputs = self.solver == "adam", self._n_outputs()
+        scaling = self.count_scaling or "none"
+        if log_counts is None:
+            log_counts = resolve(scaling, None) is None and automatic.automatic_log_counts(survey)
+            log_counts = log_counts or "log" in scaling
+        if not self.tied:
+            check_model_size(self.n_components_, self.n_features_in_ * self.n_layers)
+        batch_size = int(resolve(self.batch_size, automatic.automatic_batch_size(survey)))
+        generative_weight = automatic.automatic_generative_weight(survey, log_counts, n_outputs)
+        return Recipe(
+            n_outputs=n_outputs,
+            n_layers=int(self.n_layers),
+            tied=self.tied,
+            prior=self._initial_prior(automatic.automatic_prior(adam, n_outputs)),
+            learn_prior=self.learn_doc_topic_prior,
+            log_counts=log_counts,
+            weighs_words=scaling not in ("log", "none"),
+            block_start=self.init == "blocks",
+            adam=adam,
+            learning_rate=resolve(self.learning_rate, automatic.automatic_rate(adam, n_outputs)),
+            batch_size=batch_size,
+            n_epochs=resolve(self.max_iter, automatic.automatic_epochs(survey, batch_size)),
+            tol=self.tol,
+            dropout=self.word_dropout,
+            generative_weight=resolve(self.generative_weight, generative_weight),
+            l2_penalty=self.l2_penalty,
+            fit_intercept=self.fit_intercept,
+            calibrate=getattr(self, "calibrate", False),
+            pseudo_labels=self.missing_label is not None,
+            verbose=self.verbose,
+        )
+
+    def _train(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> None:
+        survey = Survey.of(corpus)
+        trainer = Trainer(corpus, survey, self._recipe(survey), checkpoint.seed)
+        self._keep(trainer.fit(rows, checkpoint), survey)
+
+    def _train_batch(self, corpus: Corpus, rows: Rows, first: bool) -> None:
+        survey = Survey.of(corpus)
+        if not first:
+            survey = survey.plus(Survey(*self._corpus_totals_, self._word_frequencies_))
+        recipe = self._recipe(survey, None if first else bool(self._log_counts_))
+        recipe = replace(recipe, batch_size=resolve(self.batch_size, automatic.T["pb"]))
+        trainer = Trainer(corpus, survey, recipe, self._draw_seed())
+        if first:
+            before = trainer.start(Groups.of(rows, recipe.n_outputs, self.n_components_))
+        else:
+            before = self._kept_progress()
+        after = trainer.continue_with(before)
+        self._keep(after._replace(topic_tokens=before.topic_tokens + after.topic_tokens), survey)
+
+    # Between the training loop's arrays and the fitted attributes.
+
+    def _keep(self, progress: Progress, survey: Survey) -> None:
+        model, layers, n_topics = progress.model, progress.model.layers, self.n_components_
+        n_outputs, topics = len(model.coef), layers.topics()
+        priors = layers.prior[:, :n_topics].astype(np.float64).clip(MIN_PRIOR, MAX_PRIOR)
+        self.components_, self._earlier_components_ = topics[-1], topics[:-1]
+        self.doc_topic_prior_, self._earlier_priors_ = priors[-1], priors[:-1]
+        self.word_weights_ = layers.word_weights
+        self._n_layers_, self._log_counts_ = layers.n_layers, int(layers.log_counts)
+        self._coef_ = np.vstack([model.coef[None], model.coef_moments])[..., :n_topics]
+        self._intercept_ = np.vstack([model.intercept, model.intercept_moments])[:, :n_outputs]
+        self._score_scale_ = float(progress.scale)
+        self._set_coefficients(
+            progress.scale * self._coef_[0], progress.scale * self._intercept_[0]
+        )
+
+        shares = progress.topic_tokens if progress.topic_tokens.any() else priors[-1]
+        self.topic_shares_ = shares / shares.sum()
+        self.objective_history_, self.n_iter_ = np.array(progress.history), len(progress.history)
+        self._prior_moments_ = model.prior_moments[..., :n_topics].copy()
+        self._word_moments_ = model.table_moments[..., :n_topics].copy()
+        self._n_steps_, self._weight_tilt_ = model.n_steps, float(progress.tilt)
+        self._corpus_totals_, self._word_frequencies_ = np.array(survey[:-1]), survey.frequencies
+
+    def _kept_progress(self) -> Progress:
+        layers = self._inference
+        n_tables = 1 if self.tied else self.n_layers
+        if (self.n_layers, n_tables) != (layers.n_layers, len(layers.prior)):
+            raise ValueError("n_layers or tied has changed since the fit; call fit again.")
+        coef, intercept = pad_rows(self._coef_), pad_rows(self._intercept_)
+        moments = pad_rows(self._prior_moments_), pad_rows(self._word_moments_)
+        model = Model(
+            layers, coef[0], intercept[0], coef[1:], intercept[1:], *moments, self._n_steps_
+        )
+        tokens = self.topic_shares_ * Survey(*self._corpus_totals_, self._word_frequencies_).tokens
+        history = self.objective_history_.tolist()
+        return Progress(model, history, tokens, self._score_scale_, self._weight_tilt_)
+
+    def _state_shapes(self) -> Shapes:
+        return super()._state_shapes() | {
+            "word_weights_": ("V",),
+            "_n_layers_": int,
+            "_log_counts_": int,
+            "_earlier_components_": ("earlier", "K", "V"),
+            "_earlier_priors_": ("earlier", "K"),
+            # The rest is for partial_fit. η and b, before the temperature, with their two moments:
+            "_coef_": ("three", "outputs", "K"),
+            "_intercept_": ("three", "outputs"),
+            "_score_scale_": float,
+            "_prior_moments_": ("two", "tables", "K"),
+            "_word_moments_": ("V", "tables", "K"),
+            "_n_steps_": int,
+            "_weight_tilt_": float,
+            "_corpus_totals_": ("four",),
+            "_word_frequencies_": ("V",),
+        }
+
+    def _restore(self, state: Mapping[str, Any]) -> None:
+        super()._restore(state)
+        n_tables = len(self._earlier_priors_) + 1
+        is_sound = (
+            _LAYERS.accepts(self._n_layers_)
+            and n_tables in (1, self._n_layers_)
+            and self._coef_.shape[:2] == (3, self._n_outputs())
+            and self._prior_moments_.shape[:2] == (2, n_tables)
+            and len(self._corpus_totals_) == 4
+            and self._corpus_totals_[:2].min() > 0
+            and 0 <= self._n_steps_ < 2**62
+            and abs(self._weight_tilt_) <= 1
+            and 0 < self._score_scale_ < 1e6
+            and 1e-9 < self.word_weights_.min() <= self.word_weights_.max() < 1e9
+            and (self._earlier_priors_ >= MIN_PRIOR).all()
+            and (self._earlier_priors_ <= MAX_PRIOR).all()
+            and (self._earlier_components_ > 0).all()
+            and min(self._word_frequencies_.min(), self._corpus_totals_.min()) >= 0
+        )
+        if not is_sound:
+            raise ValueError("The model's layers and their training state do not fit together.")
+
+    # Inference.
+
+    def _prepare_inference(self) -> None:
+        self._inference = Layers.from_topics(
+            [*self._earlier_components_, self.components_],
+            [*self._earlier_priors_, self.doc_topic_prior_],
+            self.word_weights_,
+            self._n_layers_,
+            bool(self._log_counts_),
+        )
+
+    def _infer(self, shard: Shard, team: Team) -> NDArray[np.float32]:
+        return self._inference.infer(shard, team)
+
+    def _entry_shares(self, X: Any) -> tuple[sparse.csr_matrix, NDArray[np.float64]]:
+        counts = self._check_counts(X)
+        shares = aligned_zeros((counts.nnz, self._inference.table.shape[2]))
+        with Team(usable_threads(self.n_jobs)) as team:
+            self._inference.infer(Shard.from_matrix(counts), team, shares)
+        return counts, shares[:, : self.n_components_].astype(np.float64)
+
+
+class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
+    """Supervised LDA by deep unfolding (Lee and Chien): a few rounds of inference form a network,
+    which is trained on the error of its predictions.
+
+    Parameters
+    ----------
+    n_components : int or "auto"
+        The number of topics, K. "auto" is three for each class, and at least 20.
+    n_layers : int
+        The rounds of inference.
+    tied : bool
+        Whether all layers share one α and one set of topics.
+    doc_topic_prior : float, K floats or "auto"
+        The Dirichlet prior α of a document's topic proportions.
+    learn_doc_topic_prior : bool
+        Learn an α for each topic, starting from `doc_topic_prior`.
+    count_scaling : "auto", "weighted-log", "weighted", "log", "none" or None
+        "log" turns a count c into 1 + log c, and "weighted" weighs a word by how many documents
+        hold it. "auto" does both, but keeps counts that are mostly large.
+    word_dropout : float
+        The share of a document's words that each step leaves out.
+    generative_weight : float or "auto"
+        Multiplies the words' log-likelihood, which keeps the topics readable.
+    l2_penalty : float
+        The objective loses l2_penalty / 2 × ‖η‖², where η holds the coefficients.
+    fit_intercept : bool
+        Give each class an intercept.
+    class_weight : dict, "balanced" or None
+        Multiplies the label's term for each class's documents.
+    calibrate : bool
+        Fit a temperature to labels that the early epochs do not see.
+    missing_label : scalar or None
+        The value of y that marks a document as unlabelled. `fit` gives it a soft label.
+    init : "blocks" or "random"
+        Start from topics fitted within each class, or from nearly flat ones.
+    solver : "adam" or "eg"
+        Adam at a falling rate, or the paper's exponentiated gradient at a constant one.
+    learning_rate : float or "auto"
+    batch_size : int or "auto"
+        The most documents in a step.
+    max_iter, tol : int or "auto", float
+        The epochs. Training stops sooner if one changes the objective by less than `tol` of it.
+    n_jobs : int or None
+        Threads; -1 is every usable core. Results do not depend on it.
+    random_state : int, RandomState or None
+    verbose : int
+        Show a progress bar.
+
+    Attributes
+    ----------
+    components_ : (K, V) array
+        The topics' word probabilities; the last layer's when untied.
+    coef_, intercept_ : arrays
+        A row and a number for each class; one of each for two classes.
+    word_weights_ : (V,) array
+        What the layers multiply each word's count by.
+    objective_history_ : array
+        The objective in each of the `n_iter_` epochs, as its mini-batches saw it.
+    classes_, n_components_, doc_topic_prior_, topic_shares_
+    """
+
+    def __init__(
+        self,
+        n_components: int | str | None = "auto",
+        *,
+        n_layers: int = 5,
+        tied: bool = True,
+        doc_topic_prior: Any = "auto",
+        learn_doc_topic_prior: bool = True,
+        count_scaling: str | None = "auto",
+        word_dropout: float = 0.4,
+        generative_weight: float | str = "auto",
+        l2_penalty: float = 0.0,
+        fit_intercept: bool = True,
+        class_weight: Any = None,
+        calibrate: bool = True,
+        missing_label: Any = None,
+        init: str = "blocks",
+        solver: str = "adam",
+        learning_rate: float | str = "auto",
+        batch_size: int | str = "auto",
+        max_iter: int | str = "auto",
+        tol: float = 0.0,
+        n_jobs: int | None = -1,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self._store_parameters(locals())
+
+    def _n_outputs(self) -> int:
+        return len(self.classes_)
+
+
+class UnfoldedSLDARegressor(TopicRegressor, UnfoldedModel):
+    """Supervised LDA for a real-valued label, by deep unfolding.
+
+    It takes the parameters of `UnfoldedSLDAClassifier`, less `class_weight` and `calibrate`. The
+    loss is half the squared error of the standardised target, so `l2_penalty` and
+    `objective_history_` are on that scale. `init="blocks"` cuts the target into quantiles, and
+    `missing_label` is usually `np.nan`.
+
+    Attributes
+    ----------
+    coef_, intercept_ : (K,) array, float
+        In the target's units.
+    """
+
+    def __init__(
+        self,
+        n_components: int | str | None = "auto",
+        *,
+        n_layers: int = 5,
+        tied: bool = True,
+        doc_topic_prior: Any = "auto",
+        learn_doc_topic_prior: bool = True,
+        count_scaling: str | None = "auto",
+        word_dropout: float = 0.4,
+        generative_weight: float | str = "auto",
+        l2_penalty: float = 0.0,
+        fit_intercept: bool = True,
+        missing_label: Any = None,
+        init: str = "blocks",
+        solver: str = "adam",
+        learning_rate: float | str = "auto",
+        batch_size: int | str = "auto",
+        max_iter: int | str = "auto",
+        tol: float = 0.0,
+        n_jobs: int | None = -1,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self._store_parameters(locals())
+
+    def _n_outputs(self) -> int:
+        return 1

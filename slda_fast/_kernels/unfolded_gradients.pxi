@@ -1,0 +1,129 @@
+# A mini-batch's gradient: first document by document, then gathered word by word.
+
+
+cdef void pass_documents(Training* t, Workspace* space, Py_ssize_t batch,
+                         Py_ssize_t task) noexcept nogil:
+    cdef const Network* network = &t.network
+    cdef Trace* trace = &space.trace
+    cdef Py_ssize_t i, place, k, offset, width = network.width, depth = 2 * network.n_layers
+    cdef Py_ssize_t size = batch_size(t, batch), row_width = network.row_width
+    cdef float* sums = t.sums + task * N_SUMS * row_width
+    cdef float* tokens = sums + TOPIC_TOKENS * row_width
+    cdef float* r = space.row
+    cdef float* proportions
+    cdef float* residuals
+    cdef double objective = 0
+    memset(sums, 0, N_SUMS * row_width * sizeof(float))
+    for i in range(task * DOCUMENTS_PER_TASK, min((task + 1) * DOCUMENTS_PER_TASK, size)):
+        place, offset = t.plan.batch_starts[batch] + i, entries_before(t, batch, i)
+        prefetch_documents(t, place)
+        proportions, residuals = t.proportions + i * width, t.residuals + i * t.outputs_width
+        trace.words, trace.by_entry = t.words + offset, t.by_entry + offset * depth
+        trace.by_topic = t.by_topic + i * depth * width
+        read_document(trace, network, &t.documents, t.plan.rows[place], t.settings.dropout,
+                      t.plan.seed)
+        t.n_entries[i] = trace.entries.n
+        infer_proportions(proportions, trace, network)
+        objective += respond(residuals, t, proportions, place, t.plan.label_weights[place] / size)
+        if trace.entries.n == 0:
+            continue
+
+        for k from 0 <= k < width by LANES:
+            store(tokens + k, load(tokens + k) + load(proportions + k) * splat(t.plan.tokens[place]))
+            store(r + k, splat(0))
+        add_rows(r, t.coef_rows, t.n_outputs, residuals, width)  # r = ηᵀ(ŷ − y) / N
+        for k from 0 <= k < width by LANES:
+            store(r + k, vclip(load(r + k), LARGEST_SIGNAL) * splat(1 / trace.length))
+        backward(trace, network, r, sums + PRIOR_GRADIENT * row_width,
+                 sums + SCALE_GRADIENT * row_width)
+        if t.settings.generative_weight:
+            objective += add_generative_term(
+                trace, network, t.generative_weights,
+                t.settings.generative_weight * t.plan.weights[place] / size, r,
+                sums + SCALE_GRADIENT * row_width)
+    t.objectives[task] = objective * size
+
+
+cdef inline void prefetch_documents(const Training* t, Py_ssize_t place) noexcept nogil:
+    """The next document's entries, and where the one after it starts."""
+    if place + 2 >= t.plan.n_rows:
+        return
+    cdef const int64_t* starts = t.documents.starts + t.plan.rows[place + 1]
+    cdef Py_ssize_t n = min(starts[1] - starts[0], <Py_ssize_t>PLAIN_BLOCK) + LANES
+    prefetch(t.documents.words + starts[0], n * sizeof(int32_t))
+    prefetch(t.documents.counts + starts[0], n * sizeof(float))
+    prefetch(t.documents.starts + t.plan.rows[place + 2], sizeof(int64_t))
+
+
+cdef inline float respond(float* residuals, const Training* t, const float* proportions,
+                          Py_ssize_t place, float weight) noexcept nogil:
+    """Writes the loss's gradient in the scores, and returns the label's log-likelihood."""
+    cdef Py_ssize_t c
+    cdef float log_likelihood, target = t.plan.targets[place]
+    dot_rows(residuals, t.coef_rows, t.n_outputs, proportions, t.network.width)
+    for c from 0 <= c < t.n_outputs by LANES:
+        store(residuals + c, load(residuals + c) + load(t.intercept.values + c))
+    if t.n_outputs == 1:
+        log_likelihood = gaussian_residual(residuals, target)
+    else:
+        log_likelihood = softmax_residuals(
+            residuals, t.n_outputs, <Py_ssize_t>target,
+            t.plan.soft_labels + t.plan.rows[place] * t.n_outputs if target < 0 else NULL)
+    for c from 0 <= c < t.n_outputs by LANES:
+        store(residuals + c, load(residuals + c) * splat(weight))
+    for c in range(t.n_outputs, whole_vectors(t.n_outputs)):
+        residuals[c] = 0
+    return weight * log_likelihood
+
+
+cdef inline Py_ssize_t count_below(const int32_t* words, Py_ssize_t n, int32_t word) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int32_t count = 0
+    for i in range(n):
+        count += words[i] < word
+    return count
+
+
+cdef Py_ssize_t gather_gradients(Training* t, Workspace* space, Py_ssize_t batch,
+                                 int32_t first_word, int32_t stop_word) noexcept nogil:
+    """Sums ∂B for the batch's words in the range, into slots from 1 on. Returns their number."""
+    cdef Py_ssize_t width = t.network.width, row_width = t.network.row_width
+    cdef Py_ssize_t depth = 2 * t.network.n_layers, n_tables = row_width // width
+    cdef Py_ssize_t i, n, table, offset, n_padded, start, size, rank = depth // n_tables
+    cdef int32_t word, slot, is_new, n_met = 0
+    cdef int32_t* slots = t.slots
+    cdef int32_t* met = space.met
+    cdef float** rows = space.gradient_rows
+    cdef const int32_t* words
+    for i in range(batch_size(t, batch)):
+        offset, n_padded = entries_before(t, batch, i), whole_vectors(t.n_entries[i])
+        words = t.words + offset
+        if t.n_word_tasks > 1 and i + 1 < batch_size(t, batch):
+            prefetch_factors(t, batch, i + 1)
+        start = count_below(words, t.n_entries[i], first_word) if first_word else 0
+        size = (count_below(words, t.n_entries[i], stop_word) if stop_word < t.n_words
+                else t.n_entries[i]) - start
+        for n in range(size):  # a branch on is_new would be mispredicted
+            word = words[start + n]
+            slot, met[n_met + 1] = slots[word], word
+            is_new = slot == 0
+            n_met += is_new
+            slot += n_met & -is_new
+            slots[word], rows[n] = slot, space.gradients + slot * row_width
+        rows[size] = rows[size + 1] = rows[size + 2] = space.gradients
+        for table in range(n_tables):
+            add_products(rows, size, table * width,
+                         t.by_entry + offset * depth + table * rank * n_padded + start, n_padded,
+                         t.by_topic + (i * depth + table * rank) * width, rank, width)
+    memset(space.gradients, 0, row_width * sizeof(float))
+    return n_met
+
+
+cdef inline void prefetch_factors(const Training* t, Py_ssize_t batch, Py_ssize_t i) noexcept nogil:
+    """They may be in another core's cache."""
+    cdef Py_ssize_t depth = 2 * t.network.n_layers, offset = entries_before(t, batch, i)
+    cdef Py_ssize_t n = min(whole_vectors(t.n_entries[i]), <Py_ssize_t>PLAIN_BLOCK)
+    prefetch(t.words + offset, n * sizeof(int32_t))
+    prefetch(t.by_entry + offset * depth, n * depth * sizeof(float))
+    prefetch(t.by_topic + i * depth * t.network.width,
+             depth * min(t.network.width, <Py_ssize_t>PLAIN_BLOCK) * sizeof(float))

@@ -1,0 +1,1 @@
+"""Deep unfolding: inference as a network of layers, trained in mini-batches."""

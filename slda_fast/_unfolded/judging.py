@@ -1,0 +1,63 @@
+"""What the held-back labels decide: the say of rare words, and the temperature."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import logsumexp
+
+from slda_fast._execution import Corpus, Rows, Shard, Statistics, Team
+from slda_fast._unfolded.documents import HeldBack, as_matrix
+from slda_fast._unfolded.model import Floats, Model
+
+T = dict(pull=5.0)
+
+
+class Verdict(NamedTuple):
+    loss: float
+    scale: float  # of the scores: 1 / temperature
+
+
+def judge(
+    corpus: Corpus, model: Model, held_back: HeldBack, candidates: list[Floats]
+) -> list[Verdict]:
+    """The held-back loss under each candidate's word weights, at its best scale."""
+    layers = [replace(model.layers, word_weights=weights) for weights in candidates]
+    parts = corpus.total(_held_back_scores, layers, model.coef, model.intercept, held_back)
+    scores = np.concatenate(parts["scores"], axis=1)
+    targets, weights = np.concatenate(parts["targets"]), np.concatenate(parts["weights"])
+    if not weights.any():
+        return [Verdict(0, 1) for _ in candidates]
+    return [_verdict(one, targets, weights / weights.mean()) for one in scores]
+
+
+def _verdict(
+    scores: NDArray[np.float64], targets: NDArray[np.float64], weights: NDArray[np.float64]
+) -> Verdict:
+    if scores.shape[1] == 1:
+        return Verdict(weights @ (scores[:, 0] - targets) ** 2, 1)
+    margins = scores - scores.max(axis=1, keepdims=True)
+    true_margin = weights @ margins[np.arange(len(targets)), targets.astype(np.intp)]
+
+    def loss(log_scale: float) -> float:
+        """The last term keeps the scale finite when no held-back row is wrong."""
+        scale = np.exp(log_scale)
+        normalisers = np.log(np.exp(scale * margins).sum(axis=1))
+        return weights @ normalisers - scale * true_margin + T["pull"] * log_scale**2
+
+    best = minimize_scalar(loss, bounds=(-3, 3), method="bounded", options={"xatol": 1e-2})
+    return Verdict(float(best.fun), float(np.exp(best.x)))
+
+
+def _held_back_scores(shard, team, _state, candidates, coef, intercept, held_back) -> Statistics:
+    """Lists, so that the sum joins the shards' rows."""
+    rows = held_back.rows(shard)
+    part = Shard.from_matrix(as_matrix(shard)[rows])
+    proportions = np.stack([layers.infer(part, team) for layers in candidates]).astype(np.float64)
+    return {
+        "scores": [proportions @ coef[:, : proportions.shape[2]].T + intercept[: len(coef)]],
+        "targets": [shard.targets[rows]],
+        "weights": [(shard.weights * shard.label_weights)[rows]],
+    }

@@ -1,0 +1,109 @@
+"""The network's parameters and the optimiser's memory, in the kernels' layout."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast import _kernels
+from slda_fast._execution import Shard, Team
+from slda_fast._kernels import aligned_zeros, pad_prior, pad_rows
+
+Floats = NDArray[np.float32]
+
+_LEAST_PROBABILITY = 1e-12
+
+
+@dataclass(frozen=True)
+class Layers:
+    """All that inference needs. There is one table for each layer, or one for all."""
+
+    table: Floats  # words × tables × topics: β, times `totals`
+    totals: NDArray[np.float64]  # tables × topics
+    prior: Floats  # tables × topics
+    word_weights: Floats
+    n_layers: int
+    n_topics: int
+    log_counts: bool
+
+    @classmethod
+    def from_topics(
+        cls,
+        topics: Sequence[NDArray[Any]],
+        priors: Sequence[NDArray[Any]],
+        word_weights: NDArray[Any],
+        n_layers: int,
+        log_counts: bool,
+    ) -> "Layers":
+        """From each table's topics × words, in any scale."""
+        n_tables, (n_topics, n_words) = len(topics), topics[0].shape
+        table = aligned_zeros((n_words, n_tables, _kernels.padded(n_topics)))
+        for index, weights in enumerate(topics):
+            probabilities = table[:, index, :n_topics]
+            np.divide(weights.T, weights.sum(axis=1, dtype=np.float64), out=probabilities)
+            np.maximum(probabilities, _LEAST_PROBABILITY, out=probabilities)
+        return cls(
+            table,
+            pad_rows(np.ones((n_tables, n_topics)), dtype=np.float64),
+            np.stack([pad_prior(row) for row in priors]),
+            np.array(word_weights, np.float32),
+            n_layers,
+            n_topics,
+            log_counts,
+        )
+
+    def topics(self) -> NDArray[np.float64]:
+        """Tables × topics × words; each row sums to 1."""
+        topics = self.table[..., : self.n_topics].transpose(1, 2, 0).astype(np.float64, order="C")
+        topics /= topics.sum(axis=2, keepdims=True)
+        return topics
+
+    def infer(self, shard: Shard, team: Team, entry_shares: Floats | None = None) -> Floats:
+        """z̄ for each document."""
+        width = self.table.shape[2]
+        proportions = aligned_zeros((shard.n_documents, width))
+
+        def infer_range(start: int, stop: int, _rank: int) -> None:
+            _kernels.active.infer_unfolded(shard, start, stop, self, proportions, entry_shares)
+
+        work = 2 * self.n_layers * width
+        team.map(infer_range, shard.ranges(work, 32 * work))
+        return proportions[:, : self.n_topics]
+
+
+@dataclass(frozen=True)
+class Model:
+    layers: Layers
+    coef: Floats  # η: outputs × topics
+    intercept: Floats
+    # Adam's first and second moments. The table keeps only the second.
+    coef_moments: Floats
+    intercept_moments: Floats
+    prior_moments: Floats
+    table_moments: Floats
+    n_steps: int
+
+    @classmethod
+    def untrained(cls, layers: Layers, coef: NDArray[Any], intercept: NDArray[Any]) -> "Model":
+        dense = pad_rows(coef), pad_rows(intercept), layers.prior
+        return cls(
+            layers,
+            *dense[:2],
+            *(aligned_zeros((2, *values.shape)) for values in dense),
+            aligned_zeros(layers.table.shape),
+            0,
+        )
+
+    def copy(self) -> "Model":
+        return replace(_copy_arrays(self), layers=_copy_arrays(self.layers))
+
+
+def _copy_arrays(holder: Any) -> Any:
+    copies = {}
+    for field in fields(holder):
+        if isinstance(values := getattr(holder, field.name), np.ndarray):
+            copies[field.name] = aligned_zeros(values.shape, values.dtype)
+            copies[field.name][...] = values
+    return replace(holder, **copies)

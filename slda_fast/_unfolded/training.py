@@ -1,0 +1,198 @@
+"""The loop over epochs, for `fit` and for `partial_fit`."""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Statistics, Team
+from slda_fast._progress import progress_bar
+from slda_fast._unfolded import teacher
+from slda_fast._unfolded.batches import Epoch, Tally, Vocabulary, visit
+from slda_fast._unfolded.documents import NOTHING_HELD_BACK, HeldBack, Stream
+from slda_fast._unfolded.judging import judge
+from slda_fast._unfolded.model import Floats, Layers, Model
+from slda_fast._unfolded.recipe import Recipe, T
+from slda_fast._unfolded.start import Groups, Sample, block_lda, flat_topics, sample_share
+from slda_fast._unfolded.survey import Survey
+
+_MOST_HELD_BACK = 3000
+_MOST_TURNS = 32
+
+
+class Progress(NamedTuple):
+    model: Model
+    history: list[float]
+    topic_tokens: NDArray[np.float64]  # of the last epoch
+    scale: float  # of the scores: 1 / temperature
+    tilt: float  # of the word weights, toward common words
+    converged: bool = False
+
+    @classmethod
+    def at(cls, model: Model) -> "Progress":
+        return cls(model, [], np.zeros(model.layers.n_topics), 1, 0)
+
+    def saved(self) -> dict[str, Any]:
+        return self._asdict() | {"model": vars(self.model) | {"layers": vars(self.model.layers)}}
+
+    @classmethod
+    def resumed(cls, saved: dict[str, Any]) -> "Progress":
+        model = Model(**saved["model"] | {"layers": Layers(**saved["model"]["layers"])})
+        return cls(**saved | {"model": model.copy()})
+
+
+class Trainer:
+    """Trains on one corpus. `survey` covers it, and whatever the model has seen before."""
+
+    def __init__(self, corpus: Corpus, survey: Survey, recipe: Recipe, seed: int) -> None:
+        self.corpus, self.survey, self.recipe, self.seed = corpus, survey, recipe, seed
+        weights = survey.generative_weights() if recipe.weighs_words else self._even_weights()
+        in_a_batch = survey.frequencies * (recipe.batch_size / survey.weight)
+        self.vocabulary = Vocabulary.split(weights, in_a_batch * (1 - recipe.dropout))
+        self.labels = corpus.total(_describe_labels, recipe.n_outputs)
+        self.held_back, self.pseudo_labels = NOTHING_HELD_BACK, None
+
+    def fit(self, rows: Rows, checkpoint: Checkpoint) -> Progress:
+        recipe = self.recipe
+        groups = Groups.of(rows, recipe.n_outputs, len(recipe.prior))
+        n_early = int(recipe.n_epochs * T["frac"])
+        n_labelled = self.labels["labelled"]
+        if n_early and n_labelled >= T["leasthold"] and (recipe.calibrate or recipe.weighs_words):
+            self.held_back = HeldBack(self.seed, min(T["hold"], _MOST_HELD_BACK / n_labelled))
+        if recipe.pseudo_labels and n_labelled < self.labels["documents"]:
+            self.pseudo_labels = teacher.pseudo_labels(
+                self.corpus, self.survey, groups, self.held_back, recipe.log_counts
+            )
+        resumed = checkpoint.resume()
+        progress = Progress.resumed(resumed.progress) if resumed else self.start(groups)
+
+        done = len(progress.history)
+        with progress_bar("Epochs", recipe.n_epochs - done, recipe.verbose) as bar:
+            for number in range(done, recipe.n_epochs):
+                if progress.converged:
+                    break
+                held_back = self.held_back if number < n_early else NOTHING_HELD_BACK
+                rates = recipe.learning_rate * np.ones(2)
+                if recipe.adam:
+                    rates *= 1 - np.array([number, number + 1]) / recipe.n_epochs
+                progress = self.run_epoch(progress, *rates, held_back)
+                if held_back.share and (
+                    number + 1 == n_early or (T["every"] and number + 1 in T["every"])
+                ):
+                    progress = self._judged(progress)
+                if not held_back.share and number > 0:
+                    before, after = progress.history[-2:]
+                    progress = progress._replace(
+                        converged=abs(after - before) < recipe.tol * abs(after)
+                    )
+                checkpoint.save(progress.saved)
+                bar.set_postfix(objective=f"{progress.history[-1]:.6g}", refresh=False)
+                bar.update()
+        return progress
+
+    def continue_with(self, progress: Progress) -> Progress:
+        """One pass, at a rate that falls as the model ages."""
+        rate = self.recipe.learning_rate
+        if self.recipe.adam:
+            rate *= T["plr"] / math.sqrt(1 + progress.model.n_steps / T["pt"])
+        return self.run_epoch(self._tilted(progress, progress.tilt), rate, rate, NOTHING_HELD_BACK)
+
+    def start(self, groups: Groups) -> Progress:
+        recipe, n_topics = self.recipe, len(self.recipe.prior)
+        rng = np.random.default_rng([self.seed, Stream.START])
+        blocks = groups.blocks(n_topics, by_size=recipe.block_start)
+        if recipe.block_start:
+            sample = Sample(
+                self.seed, sample_share(self.survey, n_topics), self.held_back, recipe.log_counts,
+                self.vocabulary.generative_weights, self.survey.mean_weight,
+            )  # fmt: skip
+            topics = block_lda(self.corpus, self.survey, blocks, sample, self.pseudo_labels, rng)
+        else:
+            topics = flat_topics(n_topics, self.corpus.n_words, rng)
+        n_tables = 1 if recipe.tied else recipe.n_layers
+        layers = Layers.from_topics(
+            [topics] * n_tables,
+            [recipe.prior] * n_tables,
+            self._layer_weights(0),
+            recipe.n_layers,
+            recipe.log_counts,
+        )
+        coef = recipe.coefficient_scale * groups.first_coefficients(blocks, rng)
+        return Progress.at(Model.untrained(layers, coef, np.zeros(len(coef))))
+
+    def run_epoch(
+        self, progress: Progress, first_rate: float, last_rate: float, held_back: HeldBack
+    ) -> Progress:
+        recipe, number = self.recipe, len(progress.history)
+        epoch = Epoch(
+            self.seed, number, recipe.kernel_settings(self.survey), self.vocabulary,
+            recipe.batch_size, first_rate, last_rate, self.labels["documents"],
+            self.survey.mean_weight, held_back, T["pw"],
+        )  # fmt: skip
+        tally = Tally(progress.model, 0, 0.0, np.zeros(len(recipe.prior)))
+        rng = np.random.default_rng([self.seed, Stream.SHARD_ORDER, number])
+        n_turns = self._turns()
+        for turn in range(n_turns):
+            order = rng.permutation(self.corpus.n_shards).tolist()
+            tally = self.corpus.relay(
+                visit, tally, epoch, turn, n_turns, order=order, state=self.pseudo_labels
+            )
+        share_of_penalty = self.labels["weight"] / self.survey.weight
+        penalty = recipe.l2_penalty / 2 * np.square(tally.model.coef, dtype=np.float64).sum()
+        objective = float(tally.objective * self.survey.mean_weight - share_of_penalty * penalty)
+        return progress._replace(
+            model=tally.model,
+            history=[*progress.history, objective],
+            topic_tokens=tally.topic_tokens * self.survey.mean_weight,
+        )
+
+    def _turns(self) -> int:
+        """The visits to each shard in an epoch. Where shards differ in their labels, as those of
+        a sorted file do, a long stay in one would undo what the others taught."""
+        labels, n_shards = self.labels, self.corpus.n_shards
+        if n_shards == 1 or not labels["labelled"]:
+            return 1
+        overall = labels["sums"] @ labels["sums"] / labels["labelled"]
+        between, total = labels["shard_squares"] - overall, labels["squares"] - overall
+        if between <= total * (0.02 + 2 * n_shards / labels["labelled"]):
+            return 1
+        return min(math.ceil(labels["documents"] / n_shards / self.recipe.batch_size), _MOST_TURNS)
+
+    def _judged(self, progress: Progress) -> Progress:
+        tilts = (
+            [progress.tilt + change for change in T["tilts"]] if self.recipe.weighs_words else [0]
+        )
+        candidates = [self._layer_weights(tilt) for tilt in tilts]
+        verdicts = judge(self.corpus, progress.model, self.held_back, candidates)
+        best = int(np.argmin([verdict.loss for verdict in verdicts]))
+        scale = verdicts[best].scale if self.recipe.calibrate else 1
+        return self._tilted(progress, tilts[best])._replace(scale=scale)
+
+    def _tilted(self, progress: Progress, tilt: float) -> Progress:
+        layers = replace(progress.model.layers, word_weights=self._layer_weights(tilt))
+        return progress._replace(model=replace(progress.model, layers=layers), tilt=tilt)
+
+    def _layer_weights(self, tilt: float) -> Floats:
+        return self.survey.layer_weights(tilt) if self.recipe.weighs_words else self._even_weights()
+
+    def _even_weights(self) -> Floats:
+        return np.ones(self.corpus.n_words, np.float32)
+
+
+def _describe_labels(shard: Shard, _team: Team, _state: None, n_outputs: int) -> Statistics:
+    """Counts, and the sums for an analysis of the labels' variance between shards."""
+    targets = shard.targets[(shard.label_weights > 0) & (shard.weights > 0)]
+    if n_outputs > 1:
+        sums, squares = np.bincount(targets.astype(np.intp), minlength=n_outputs), len(targets)
+    else:
+        sums, squares = targets.sum(keepdims=True), targets @ targets
+    return {
+        "documents": np.count_nonzero(shard.weights),
+        "weight": shard.weights.sum(),
+        "labelled": len(targets),
+        "sums": sums,
+        "squares": squares,
+        "shard_squares": sums @ sums / max(len(targets), 1),
+    }
