@@ -143,13 +143,4 @@ static inline void transpose_rows(float *out, ptrdiff_t out_step, const float *c
     }
 }
 
-/* out[i] = the sum of the i-th vector of `vectors`, with n_vectors a multiple of LANES. */
-static inline void sum_vectors(float *out, const float *vectors, ptrdiff_t n_vectors) {
-    vec square[LANES];
-    for (ptrdiff_t n = 0; n < n_vectors; n += LANES) {
-        UNROLLED for (int i = 0; i < LANES; i++) square[i] = load(vectors + (n + i) * LANES);
-        store(out + n, sum_each(square));
-    }
-}
-
 #endif

@@ -15,10 +15,10 @@ INLINE vec reduced_expm1(vec x, vec *power) {
     vec n = shifted - rounder;
     vec r = x - n * LN2_HIGH - n * LN2_LOW;
     *power = (vec)((uvec)shifted << 23);
-    vec series = 1.0f / 120 + r * (1.0f / 720);
-    series = 1.0f / 24 + r * series;
-    series = 1.0f / 6 + r * series;
-    series = 0.5f + r * series;
+    /* Fitted for the least greatest relative error over |r| <= ln(2) / 2. */
+    vec series = 0.0418905511f + r * 0.00831247799f;
+    series = 0.166671163f + r * series;
+    series = 0.499992288f + r * series;
     return r + r * r * series;
 }
 
@@ -37,6 +37,14 @@ INLINE vec vexpm1(vec x) {
     return (power - 1.0f) + power * rest;
 }
 
+/* log((1 + s) / (1 - s)), for |s| <= 0.172. */
+INLINE vec twice_atanh(vec s) {
+    vec s2 = s * s, series = 2.0f / 7 + s2 * (2.0f / 9);
+    series = 2.0f / 5 + s2 * series;
+    series = 2.0f / 3 + s2 * series;
+    return s * (2.0f + s2 * series);
+}
+
 /* Positive normal x. Relative error 4e-7. */
 INLINE vec vlog(vec x) {
     /* x = 2^n * m with m in [sqrt(1/2), sqrt(2)), and log m = 2 atanh((m - 1) / (m + 1)). */
@@ -44,11 +52,7 @@ INLINE vec vlog(vec x) {
     ivec offset = (ivec)x - sqrt_half;
     vec n = __builtin_convertvector(offset >> 23, vec);
     vec m = (vec)((offset & 0x007fffff) + sqrt_half);
-    vec s = (m - 1.0f) / (m + 1.0f), s2 = s * s;
-    vec series = 2.0f / 7 + s2 * (2.0f / 9);
-    series = 2.0f / 5 + s2 * series;
-    series = 2.0f / 3 + s2 * series;
-    return n * 0.69314718f + s * (2.0f + s2 * series);
+    return n * 0.69314718f + twice_atanh((m - 1.0f) / (m + 1.0f));
 }
 
 /* x > -1. The second term restores what rounding 1 + x lost. Relative error 4e-7. */
@@ -56,6 +60,10 @@ INLINE vec vlog1p(vec x) {
     vec sum = 1.0f + x;
     return vlog(sum) + (x - (sum - 1.0f)) * (1.0f / sum);
 }
+
+/* log1p for |x| <= SMALL_LOG1P, which needs no splitting. Relative error 4e-7. */
+#define SMALL_LOG1P 0.29f
+INLINE vec vlog1p_small(vec x) { return twice_atanh(x / (2.0f + x)); }
 
 /* The gamma functions take x in [1e-12, 1e30]. Their asymptotic series hold from 4 up, so
  * they step x up by 4, pairing the factors as q = x (x + 3) and q + 2 = (x + 1) (x + 2). */

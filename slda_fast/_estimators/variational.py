@@ -28,7 +28,7 @@ from slda_fast._variational.em import Model, Progress, Settings
 from slda_fast._variational.online import stochastic_step
 from slda_fast._variational.plain import Sweeps, entry_shares, infer
 from slda_fast._variational.response import Response
-from slda_fast._variational.start import random_topics
+from slda_fast._variational.start import random_topics, split_pairs
 from slda_fast._variational.topics import Topics
 from slda_fast._variational.training import Recipe, train
 
@@ -36,7 +36,7 @@ AnyVariational = TypeVar("AnyVariational", bound="VariationalModel")
 
 # EM warms each document up from its last γ; a prediction starts cold.
 _TRAINING_SWEEPS = Sweeps(most=10, mean_change=1e-1)
-_PREDICTION_SWEEPS = Sweeps(most=100, mean_change=1e-3)
+_PREDICTION_SWEEPS = Sweeps(most=100, mean_change=0, relative_change=3e-3)
 
 
 class VariationalModel(TopicModel):
@@ -92,10 +92,10 @@ class VariationalModel(TopicModel):
         )
 
     def _sweeps(self, automatic: Sweeps) -> Sweeps:
-        return Sweeps(
-            resolve(self.max_doc_update_iter, automatic.most),
-            resolve(self.mean_change_tol, automatic.mean_change),
-        )
+        most = resolve(self.max_doc_update_iter, automatic.most)
+        if self.mean_change_tol == "auto":
+            return automatic._replace(most=most)
+        return Sweeps(most, self.mean_change_tol)
 
     def _train(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> None:
         progress = train(corpus, self._recipe(rows), checkpoint.seed, checkpoint=checkpoint)
@@ -139,6 +139,7 @@ class VariationalModel(TopicModel):
         if first:
             rng = np.random.default_rng(self._draw_seed())
             topics = random_topics(corpus.n_words, self.n_components_, recipe.word_prior, rng)
+            topics = split_pairs(topics, recipe.blocks)
             model, history = Model(topics, recipe.prior, response), np.empty(0)
             self._documents_seen_ = 0.0
         else:

@@ -10,7 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from slda_fast._kernels.cpu import runnable_targets
+try:
+    from slda_fast._kernels.cpu import runnable_targets
+except ModuleNotFoundError as error:
+    error.msg += ". This copy is not compiled: leave the source folder, or run `pip install -e .`"
+    raise
 
 # The widest target's lanes. Every target pads alike, so an array suits them all.
 PADDING = 16

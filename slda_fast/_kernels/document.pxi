@@ -39,6 +39,7 @@ cdef struct Document:
     float* delta  # rows × width
     float* direct
     double* log_scale  # by row: see prepare_softmax
+    bint* is_small  # by row: whether every |δ| suits the short logarithm
 
     # Set by each sweep. A tile is width × (up to TILE entries), and tiles follow one another.
     float* log_beta  # in tiles
@@ -59,7 +60,8 @@ cdef struct Document:
     double* log_t  # rows × entries
 
     # Scratch.
-    float* lane_counts  # width × LANES
+    float* tile_weights  # TILE
+    float* tile_counts  # width
     float* phi_rows  # TILE × width
     const float** tile_rows
     float* product  # max(rows, topics) × width
@@ -70,14 +72,21 @@ cdef inline Py_ssize_t tile_size(const Document* doc, Py_ssize_t first) noexcept
     return min(<Py_ssize_t>TILE, doc.entries.n_padded - first)
 
 
+cdef inline void point_at_rows(Document* doc, const float* tile, Py_ssize_t size,
+                               Py_ssize_t n_topics) noexcept nogil:
+    """Past the topics, tile_rows points at zeros and stays so."""
+    cdef const float** rows = doc.tile_rows
+    cdef Py_ssize_t k
+    for k in range(n_topics):
+        rows[k] = tile + k * size
+
+
 cdef inline void transpose_phi(Document* doc, const Response* response,
                                Py_ssize_t first) noexcept nogil:
     """Turns one tile of phi into phi_rows, a row over the topics for each entry."""
-    cdef Py_ssize_t k, size = tile_size(doc, first), width = response.width
+    cdef Py_ssize_t size = tile_size(doc, first), width = response.width
     cdef float* tile = doc.phi + first * width
-    memset(tile + response.n_topics * size, 0, (width - response.n_topics) * size * sizeof(float))
-    for k in range(width):
-        doc.tile_rows[k] = tile + k * size
+    point_at_rows(doc, tile, size, response.n_topics)
     transpose_rows(doc.phi_rows, width, doc.tile_rows, width, size)
 
 

@@ -4,7 +4,7 @@ cdef Document new_document(Scratch scratch, const Documents* documents, const Re
                            Search* search, Py_ssize_t start, Py_ssize_t stop) except *:
     """Room for any document in the range, and for the search over it."""
     cdef Document doc
-    cdef Py_ssize_t d, wide_entries = 0, n_topics = response.n_topics, width = response.width
+    cdef Py_ssize_t d, k, wide_entries = 0, n_topics = response.n_topics, width = response.width
     cdef Py_ssize_t n_rows = response.n_rows
     doc.entries = new_entries(scratch, documents, start, stop)
     for d in range(start, stop):
@@ -16,15 +16,18 @@ cdef Document new_document(Scratch scratch, const Documents* documents, const Re
     doc.delta = scratch.floats(max(n_rows, n_topics if wide_entries else 0) * width)
     doc.direct, doc.topic_counts = scratch.floats(width), scratch.floats(width)
     doc.log_scale, doc.log_a = scratch.doubles(n_rows), scratch.doubles(n_rows)
-    doc.p = scratch.doubles(n_rows)
+    doc.p, doc.is_small = scratch.doubles(n_rows), <bint*>scratch.take(n_rows * sizeof(bint))
     doc.log_beta, doc.phi = scratch.floats(capacity * width), scratch.floats(capacity * width)
     doc.normalisers = scratch.floats(capacity)
     doc.projections, doc.pull = scratch.floats(n_pulls), scratch.floats(n_pulls)
     doc.log_phi = scratch.doubles(wide_entries * n_topics)
     doc.log_factors = scratch.doubles(n_rows * n_topics if wide_entries else 0)
     doc.log_t = scratch.doubles(n_rows * wide_entries)
-    doc.lane_counts, doc.phi_rows = scratch.floats(width * LANES), scratch.floats(TILE * width)
-    doc.tile_rows = scratch.pointers(width)
+    doc.tile_weights, doc.tile_counts = scratch.floats(TILE), scratch.floats(width)
+    doc.phi_rows, doc.tile_rows = scratch.floats(TILE * width), scratch.pointers(width)
+    cdef const float* zeros = scratch.floats(TILE)
+    for k in range(n_topics, width):
+        doc.tile_rows[k] = zeros
     doc.product = scratch.floats(product_rows(response) * width)
     doc.product_sum = scratch.floats(product_rows(response) * width)
     search.accepted = Tilt(scratch.floats(width), scratch.floats(n_pulls))

@@ -40,7 +40,7 @@ def infer_plain(
     const float[::1] word_shift,  # in
     const float[::1] prior,  # in: α
     float[:, ::1] topic_counts,  # in: where each document starts; out: γ − α
-    Py_ssize_t max_sweeps, float tolerance,
+    Py_ssize_t max_sweeps, float tolerance, float relative_tolerance,
     const float[:, ::1] allowed=None,  # in: 1 for the topics that each group may use, else 0
     const int32_t[::1] groups=None,  # in: each document's row of `allowed`
     double[::1] bounds=None,  # out: each document's bound, less the terms in Σγ and Σα
@@ -48,34 +48,42 @@ def infer_plain(
     double[:, ::1] word_counts=None,  # in and out: adds weight × c_n φ_n to each word's row
     double rounder=0,
 ):
-    """Sweeps each document until the sum of |change in γ| is within the tolerance."""
+    """Sweeps each document until Σ |change in γ| ≤ tolerance + relative_tolerance × N.
+
+    Each sweep starts half of the last move further on. That momentum keeps the fixed points, and
+    reaches them in fewer sweeps.
+    """
     cdef Documents documents = view_documents(shard)
     cdef Scratch scratch = Scratch()
     cdef Entries entries = new_entries(scratch, &documents, start, stop)
-    cdef Py_ssize_t d, n, k, _sweep, width = table.shape[1]
+    cdef Py_ssize_t d, n, k, sweeps_done, width = table.shape[1]
     cdef float* e = scratch.floats(width)
+    cdef float* ahead = scratch.floats(width)
     cdef float* m = scratch.floats(width)
     cdef float* s = scratch.floats(entries.capacity)
     cdef float* ratios = scratch.floats(entries.capacity)
     cdef float* counts
     cdef double* word_row
-    cdef vec change, updated, scale
+    cdef vec change, updated, move, scale
     with nogil:
         for d in range(start, stop):
             gather(&entries, &documents, d, &table[0, 0], width)
             counts = &topic_counts[d, 0]
-            for _sweep in range(max_sweeps):
-                exp_digamma(e, &prior[0], counts, width)
+            memcpy(ahead, counts, width * sizeof(float))
+            for sweeps_done in range(max_sweeps):
+                exp_digamma(e, &prior[0], ahead, width)
                 if allowed is not None:
                     for k from 0 <= k < width by LANES:
                         store(e + k, load(e + k) * load(&allowed[groups[d], k]))
                 plain_sweep(&entries, e, width, s, ratios, m)
-                change = splat(0)
+                change, scale = splat(0), splat(0.5 if sweeps_done else 0)
                 for k from 0 <= k < width by LANES:
                     updated = load(e + k) * load(m + k)
-                    change += vabs(updated - load(counts + k))
+                    move = updated - load(counts + k)
+                    change += vabs(move)
+                    store(ahead + k, vmax(updated + scale * move, splat(0.5) * updated))
                     store(counts + k, updated)
-                if lane_sum(change) <= tolerance:
+                if lane_sum(change) <= tolerance + relative_tolerance * entries.length:
                     break
 
             if bounds is not None:

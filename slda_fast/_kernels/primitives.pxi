@@ -22,6 +22,8 @@ cdef extern from "special.h" nogil:
     vec vexpm1(vec x)
     vec vlog(vec x)
     vec vlog1p(vec x)
+    const float SMALL_LOG1P
+    vec vlog1p_small(vec x)
     vec vdigamma(vec x)
     vec digamma_step(vec x)
     vec exp_digamma_stepped(vec x)
@@ -42,7 +44,6 @@ cdef extern from "matrix.h" nogil:
                   Py_ssize_t width)
     void transpose_rows(float* out, Py_ssize_t out_step, const float** rows, Py_ssize_t n_rows,
                         Py_ssize_t width)
-    void sum_vectors(float* out, const float* vectors, Py_ssize_t n_vectors)
 
 
 cdef inline Py_ssize_t whole_vectors(Py_ssize_t n) noexcept nogil:

@@ -17,6 +17,8 @@ def apply_primitive(str name, float[::1] values):
             x = vlog(x)
         elif name == "log1p":
             x = vlog1p(x)
+        elif name == "log1p_small":
+            x = vlog1p_small(x)
         elif name == "digamma":
             x = vdigamma(x)
         elif name == "exp_digamma_stepped":

@@ -27,16 +27,17 @@ cdef inline void prepare_softmax(Document* doc, const Response* response) noexce
     """
     cdef Py_ssize_t r, i, width = response.width
     cdef vec per_token = splat(1 / doc.length), one = splat(1), x, factor, deepest
+    cdef vec farthest
     cdef float scale
     doc.n_rows = response.n_rows
     for r in range(response.n_rows):
-        deepest = splat(0)
+        deepest = farthest = splat(0)
         for i from r * width <= i < (r + 1) * width by LANES:
             x = load(response.gates + i) * vexpm1(load(response.weights + i) * per_token)
             store(doc.delta + i, x)
-            deepest = vmax(deepest, -x)
-        doc.log_scale[r] = 0
-        if lane_max(deepest) < 0.9:
+            deepest, farthest = vmax(deepest, -x), vmax(farthest, vabs(x))
+        doc.log_scale[r], doc.is_small[r] = 0, lane_max(farthest) <= SMALL_LOG1P
+        if doc.is_small[r] or lane_max(deepest) < 0.9:
             continue
         deepest = -one
         for i from r * width <= i < (r + 1) * width by LANES:
@@ -103,21 +104,28 @@ cdef inline void guess_softmax_pulls(Document* doc, const Response* response,
 cdef inline double evaluate_softmax(Document* doc, const Response* response) noexcept nogil:
     """From the projections, sets the pulls and returns the response."""
     cdef Py_ssize_t r, n, first, n_padded = doc.entries.n_padded
-    cdef vec one = splat(1), projection, log_product
+    cdef const float* counts = doc.entries.counts
+    cdef const float* projections
+    cdef float* pull
+    cdef vec one = splat(1), x, log_product
+    cdef bint is_small
     cdef double value
     for r in range(response.n_rows):
+        projections, pull = doc.projections + r * n_padded, doc.pull + r * n_padded
+        is_small = doc.is_small[r]
         doc.log_a[r] = response.intercepts[r] + doc.log_scale[r] * doc.entries.length
         for first from 0 <= first < n_padded by FLOAT_SUM_TERMS:
             log_product = splat(0)
             for n from first <= n < min(first + FLOAT_SUM_TERMS, n_padded) by LANES:
-                projection = load(doc.projections + r * n_padded + n)
-                log_product += load(doc.entries.counts + n) * vlog1p(projection)
-                store(doc.pull + r * n_padded + n, one / (one + projection))
+                x = load(projections + n)
+                log_product += load(counts + n) * (vlog1p_small(x) if is_small else vlog1p(x))
+                store(pull + n, one / (one + x))
             doc.log_a[r] += lane_sum(log_product)
     value = softmax_value(doc, response)
     for r in range(response.n_rows):
-        for n from r * n_padded <= n < (r + 1) * n_padded by LANES:
-            store(doc.pull + n, load(doc.pull + n) * splat(doc.p[r]))
+        pull, x = doc.pull + r * n_padded, splat(doc.p[r])
+        for n from 0 <= n < n_padded by LANES:
+            store(pull + n, x * load(pull + n))
     return value
 
 

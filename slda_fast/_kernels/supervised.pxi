@@ -12,62 +12,83 @@ cdef enum:
     MOST_HALVINGS = 30
 
 
+cdef inline void add_log_phi(float* phi, const float* log_beta, const float* base, bint is_pulled,
+                             Py_ssize_t n_topics, Py_ssize_t size, vec* largest) noexcept nogil:
+    """phi = log β + base − phi, where phi held Σ_r pull_rn δ_rk. Finds each entry's largest."""
+    cdef Py_ssize_t k, v, i
+    cdef vec x, base_k
+    for v in range(TILE_VECTORS):
+        largest[v] = splat(-1e30)
+    for k in range(n_topics):
+        base_k = splat(base[k])
+        for v in range(TILE_VECTORS):  # a constant count, so that the vectors stay in registers
+            if v * LANES < size:
+                i = k * size + v * LANES
+                x = load(log_beta + i) + base_k
+                if is_pulled:
+                    x -= load(phi + i)
+                store(phi + i, x)
+                largest[v] = vmax(largest[v], x)
+
+
+cdef inline void exponentiate(float* phi, Py_ssize_t n_topics, Py_ssize_t size,
+                              const vec* largest, vec* totals) noexcept nogil:
+    """phi = exp(phi − largest), and its sum over the topics."""
+    cdef Py_ssize_t k, v, i
+    cdef vec x
+    for v in range(TILE_VECTORS):
+        totals[v] = splat(0)
+    for k in range(n_topics):
+        for v in range(TILE_VECTORS):
+            if v * LANES < size:
+                i = k * size + v * LANES
+                x = vexp_above(load(phi + i) - largest[v], LOG_PHI_FLOOR)
+                store(phi + i, x)
+                totals[v] += x
+
+
 cdef inline double sweep_tile(Document* doc, const Response* response, const Tilt* tilt,
                               Py_ssize_t n_pulls, Py_ssize_t first) noexcept nogil:
-    """Sets a tile's φ and projections. Returns Σ_n c_n (log normaliser + Σ_r pull_rn φ_n · δ_r).
+    """Sets a tile's φ and projections, and adds its topic counts.
 
-    With n_pulls = 0 the pulls are taken for zero, which saves the first product.
+    Returns Σ_n c_n (log normaliser + Σ_r pull_rn φ_n · δ_r). With n_pulls = 0 the pulls are
+    taken for zero, which saves the first product.
     """
     cdef Py_ssize_t size = tile_size(doc, first), n_padded = doc.entries.n_padded
-    cdef Py_ssize_t n, k, r, i, n_topics = response.n_topics, width = response.width
-    cdef const float* log_beta = doc.log_beta + first * width
+    cdef Py_ssize_t n_rows = doc.n_rows, n_topics = response.n_topics, width = response.width
+    cdef Py_ssize_t v, n, k, r
+    cdef const float* pull = tilt.pull + first
     cdef float* phi = doc.phi + first * width
-    cdef float* lane_counts = doc.lane_counts
     cdef float* projections = doc.projections + first
-    cdef const float* base = tilt.base
     cdef vec largest[TILE_VECTORS]
-    cdef vec x, total, scale, counts, bound = splat(0)
+    cdef vec totals[TILE_VECTORS]
+    cdef vec x, normaliser, counts, terms, bound = splat(0)
 
     if n_pulls:
-        multiply(phi, size, scalars(doc.delta, 1, width), tilt.pull + first, n_padded,
-                 n_topics, n_pulls, size)
-    for n from 0 <= n < size by LANES:
-        scale = splat(-1e30)
-        for k in range(n_topics):
-            x = load(log_beta + k * size + n) + splat(base[k])
-            if n_pulls:
-                x -= load(phi + k * size + n)
-            store(phi + k * size + n, x)
-            scale = vmax(scale, x)
-        largest[n // LANES] = scale
+        multiply(phi, size, scalars(doc.delta, 1, width), pull, n_padded, n_topics, n_pulls, size)
+    add_log_phi(phi, doc.log_beta + first * width, tilt.base, n_pulls > 0, n_topics, size, largest)
     if doc.is_wide:
         keep_log_phi(doc, response, first)
+    exponentiate(phi, n_topics, size, largest, totals)
+    multiply(projections, n_padded, scalars(doc.delta, width, 1), phi, size, n_rows, n_topics, size)
 
-    for n from 0 <= n < size by LANES:
-        total, scale = splat(0), largest[n // LANES]
-        for k in range(n_topics):
-            x = vexp_above(load(phi + k * size + n) - scale, LOG_PHI_FLOOR)
-            store(phi + k * size + n, x)
-            total += x
-        counts = load(doc.entries.counts + first + n)
-        bound += counts * (scale + vlog(total))
-        store(doc.normalisers + first + n, splat(1) / total)
-        scale = counts / total
-        for k in range(n_topics):
-            store(lane_counts + k * LANES,
-                  load(lane_counts + k * LANES) + scale * load(phi + k * size + n))
-
-    multiply(projections, n_padded, scalars(doc.delta, width, 1), phi, size, doc.n_rows,
-             n_topics, size)
-    for n from 0 <= n < size by LANES:
-        total, scale = splat(0), load(doc.normalisers + first + n)
-        for r in range(doc.n_rows):
-            i = r * n_padded + n
-            x = load(projections + i) * scale
-            store(projections + i, x)
-            if n_pulls:
-                total += load(tilt.pull + first + i) * x
-        bound += load(doc.entries.counts + first + n) * total
+    for v in range(TILE_VECTORS):
+        n = v * LANES
+        if n < size:
+            counts, normaliser = load(doc.entries.counts + first + n), splat(1) / totals[v]
+            store(doc.normalisers + first + n, normaliser)
+            store(doc.tile_weights + n, counts * normaliser)
+            terms = largest[v] + vlog(totals[v])
+            for r in range(n_rows):
+                x = load(projections + r * n_padded + n) * normaliser
+                store(projections + r * n_padded + n, x)
+                if n_pulls:
+                    terms += load(pull + r * n_padded + n) * x
+            bound += counts * terms
+    point_at_rows(doc, phi, size, n_topics)
+    dot_rows(doc.tile_counts, doc.tile_rows, width, doc.tile_weights, size)
+    for k from 0 <= k < width by LANES:
+        store(doc.topic_counts + k, load(doc.topic_counts + k) + load(doc.tile_counts + k))
     return lane_sum(bound)
 
 
@@ -80,10 +101,9 @@ cdef double sweep(Document* doc, const Response* response, const Tilt* tilt, Py_
     """
     cdef Py_ssize_t first, width = response.width
     cdef double bound = 0
-    memset(doc.lane_counts, 0, width * LANES * sizeof(float))
+    memset(doc.topic_counts, 0, width * sizeof(float))
     for first from 0 <= first < doc.entries.n_padded by TILE:
         bound += sweep_tile(doc, response, tilt, n_pulls, first)
-    sum_vectors(doc.topic_counts, doc.lane_counts, width)
     bound += log_gamma_ratio(prior, doc.topic_counts, width)
     bound -= dot(tilt.base, doc.topic_counts, width)
     if doc.n_rows:

@@ -31,13 +31,13 @@ def block_topics(
     """Groups × topics: as many topics of its own for each group, and the rest for all.
     With no share for all, the first groups own the topics that are left over.
 
-    With fewer topics than groups, the later groups each get a different pair of topics.
+    With fewer topics than groups, the later groups each get a pair, an odd distance apart.
     """
     allowed = np.zeros((n_groups, n_topics), dtype=bool)
     groups = np.arange(n_groups)
     if n_topics < n_groups:
         allowed[groups, groups % n_topics] = True
-        allowed[groups, (groups + groups // n_topics) % n_topics] = True
+        allowed[groups, (groups + np.maximum(2 * (groups // n_topics) - 1, 0)) % n_topics] = True
         return allowed
     least_owned = n_topics - round(n_topics * shared_share)
     own = min(-(-least_owned // n_groups), n_topics // n_groups)

@@ -23,6 +23,8 @@ class Sweeps(NamedTuple):
     mean_change: float  # of γ
     # Above 0, supervised sweeps start at the last γ itself, with a first step of this size.
     resuming_step: float = 0
+    # Plain sweeps also allow this much change in z̄, summed over the topics.
+    relative_change: float = 0
 
 
 def even_counts(shard: Shard, n_topics: int) -> NDArray[np.float32]:
@@ -60,6 +62,7 @@ def infer(
     def work(start: int, stop: int, rank: int) -> None:
         _kernels.active.infer_plain(
             shard, start, stop, *table, alpha, counts, sweeps.most, sweeps.mean_change * len(prior),
+            sweeps.relative_change,
             word_counts=counter.of_thread(rank) if counter else None, **options,
         )  # fmt: skip
 

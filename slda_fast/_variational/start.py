@@ -1,6 +1,7 @@
 """Where training starts: plain LDA, in which a document may at first use only its class's
 topics and the shared ones. It restarts γ, which can lower the bound, so it is no part of EM."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,16 @@ def random_topics(
     counts = aligned_zeros((n_words, padded(n_topics)), np.float64)
     counts[:, :n_topics] = 0.83 + 0.34 * rng.random((n_words, n_topics), dtype=np.float32)
     return Topics(counts, word_prior, n_topics)
+
+
+def split_pairs(topics: Topics, blocks: Blocks | None) -> Topics:
+    """Where a class has only a pair of other classes' topics, deals its words between the two.
+    Left alone, they would all go to one, and the class could not be told from that one's owner."""
+    if blocks is None or topics.n_topics >= len(blocks.allowed):
+        return topics
+    n_words, width = topics.word_counts.shape
+    dealt = (np.arange(n_words)[:, None] + np.arange(width)) % 2
+    return replace(topics, word_counts=topics.word_counts * dealt)
 
 
 def run_stages(
@@ -89,7 +100,7 @@ def first_model(
     if blocks is None:
         return with_response(*run_stages(corpus, topics, prior, unblocked_stages()), blank)
     stages = [Stage(4, Sweeps(6, 1e-2), True, blocks), Stage(8, Sweeps(3, 1e-2), False, blocks)]
-    topics, blocked_state = run_stages(corpus, topics, prior, stages)
+    topics, blocked_state = run_stages(corpus, split_pairs(topics, blocks), prior, stages)
 
     table = topics.factors(corpus.team)
     _, state = corpus.update(plain_counts, table, prior, _RELEASE.sweeps, None)
