@@ -6,13 +6,21 @@ from typing import Any
 
 from slda_fast._class_slda import is_class_slda_model, read_model
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
+from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 from slda_fast._files import StrPath
 from slda_fast._model_file import ForeignFileError, ModelFileError, read_archive
 from slda_fast._text import TextModel
 
 # A file can name only these classes.
 _ESTIMATORS = {
-    kind.__name__: kind for kind in (SLDAClassifier, FactorizedSLDAClassifier, SLDARegressor)
+    kind.__name__: kind
+    for kind in (
+        SLDAClassifier,
+        FactorizedSLDAClassifier,
+        SLDARegressor,
+        UnfoldedSLDAClassifier,
+        UnfoldedSLDARegressor,
+    )
 }
 _KINDS = {**_ESTIMATORS, "TextModel": TextModel}
 

@@ -78,6 +78,8 @@ def test_held_out_rows_are_not_trained_on(run):
 @pytest.mark.parametrize(
     "method, label, kind",
     [
+        ("unfolded", "label", "UnfoldedSLDAClassifier"),
+        ("unfolded", "rating", "UnfoldedSLDARegressor"),
         ("slda", "rating", "SLDARegressor"),
         ("nuf", "label", "FactorizedSLDAClassifier"),
         ("ncf", "label", "FactorizedSLDAClassifier"),

@@ -17,6 +17,7 @@ from slda_fast._estimators.slda import (
     SLDAClassifier,
     SLDARegressor,
 )
+from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 from slda_fast._limits import MAX_CLASSES, MAX_WORDS
 from slda_fast._readers.streams import numbered_lines
 from slda_fast._text import TextModel
@@ -35,6 +36,8 @@ which --method to fit with:
 ncf and nuf need classes; unfolded and slda also predict numbers."""
 
 _ESTIMATORS: dict[tuple[str, str], tuple[Any, dict[str, str]]] = {
+    ("unfolded", "classify"): (UnfoldedSLDAClassifier, {}),
+    ("unfolded", "regress"): (UnfoldedSLDARegressor, {}),
     ("slda", "classify"): (SLDAClassifier, {}),
     ("slda", "regress"): (SLDARegressor, {}),
     ("nuf", "classify"): (FactorizedSLDAClassifier, {"noise": "unconstrained"}),
@@ -59,7 +62,7 @@ def add_parser(subparsers: Any) -> None:
     add(
         "--method",
         choices=list(dict.fromkeys(method for method, _ in _ESTIMATORS)),
-        default="slda",
+        default="unfolded",
         help="see below",
     )
     add(

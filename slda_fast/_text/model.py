@@ -15,7 +15,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._estimators.base import TopicModel
-from slda_fast._estimators.slda import SLDAClassifier, SLDARegressor
+from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 from slda_fast._files import StrPath
 from slda_fast._interpret import TextInterpretationMixin, sketch_texts
 from slda_fast._model_file import SaveMixin, describe
@@ -220,7 +220,7 @@ class TextModel(TextInterpretationMixin, SaveMixin, TransformerMixin, BaseEstima
     def _new_estimator(self, labels: np.ndarray) -> Any:
         estimator: Any
         if self.estimator is None:
-            estimator = SLDARegressor() if is_quantity(labels) else SLDAClassifier()
+            estimator = UnfoldedSLDARegressor() if is_quantity(labels) else UnfoldedSLDAClassifier()
         elif isinstance(self.estimator, TopicModel):
             estimator = clone(self.estimator)
         else:

@@ -16,6 +16,8 @@ KINDS = {
     "SLDAClassifier": "label",
     "FactorizedSLDAClassifier": "label",
     "SLDARegressor": "rating",
+    "UnfoldedSLDAClassifier": "label",
+    "UnfoldedSLDARegressor": "rating",
 }
 
 
