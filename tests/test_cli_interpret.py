@@ -49,7 +49,7 @@ def test_topics_with_data_is_the_summary(run):
     assert f"{expected.low.iloc[0]:+.1f} to {expected.high.iloc[0]:+.1f}" in printed
     assert printed.count("shows no effect") == (~expected.shows_effect).sum() > 0
     assert "Drivers of solved" in run(f"topics model.slda new.csv {COLUMNS}").out
-    assert "Drivers of hours" in run("topics hours.slda new.csv --text text").out
+    assert "Drivers of hours" in run("topics hours.slda --text text new.csv").out
 
 
 def test_too_few_rows_are_null_in_json(run):

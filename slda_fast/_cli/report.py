@@ -63,6 +63,9 @@ def interpret_fit(
         note(f"Refitting with {counted(args.stability, 'other seed')} to see which topics recur.")
         model.measure_stability(training.texts, training.labels, args.stability)
         model.save(args.output)
+        stability = model.estimator_.topic_stability_
+        least, most = stability.min(), stability.max()
+        note(f"Stability runs from {least:.2f} to {most:.2f}; `slda-fast topics` lists it.")
     if args.report:
         score = model.holdout_scores_["tfidf_score"]
         name = "TF-IDF with " + (

@@ -29,13 +29,11 @@ def add_parser(subparsers: Any) -> None:
     summary = "list a model's topics and, given labelled rows, how much each drives the label"
     parser = add_model_command(subparsers, "topics", summary, run)
     add = parser.add_argument
-    add(
-        "data",
-        metavar="DATA",
-        type=Path,
-        nargs="?",
-        help=f"rows not used in training, in {DATA_HELP}",
+    data = add(
+        "data", metavar="[DATA]", type=Path, help=f"rows not used in training, in {DATA_HELP}"
     )
+    # With nargs="?", argparse before Python 3.12 would refuse a DATA that follows an option.
+    data.required = False
     add("--class", dest="class_name", metavar="NAME", help="rank every topic for this class")
     add("--by", metavar="COLUMN", help="compare the topics' shares across this column's groups")
     add(

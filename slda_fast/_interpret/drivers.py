@@ -101,7 +101,8 @@ def shares_by_group(topics: Topics, proportions: np.ndarray, groups: Any) -> "pd
     if len(groups) != len(proportions):
         raise ValueError(f"There are {len(proportions)} documents but {len(groups)} groups.")
     keys = pd.Series(groups).reset_index(drop=True)
+    keys = keys.mask(keys.isin([""]))
     shares = pd.DataFrame(proportions).groupby(keys, dropna=False, observed=True).mean().T
-    shares.columns = pd.Index([NO_GROUP if pd.isna(g) or g == "" else g for g in shares.columns])
+    shares.columns = pd.Index([NO_GROUP if pd.isna(g) else g for g in shares.columns])
     shares.index = pd.MultiIndex.from_tuples(list(enumerate(topics.names)), names=["topic", "name"])
     return shares

@@ -6,9 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
+from sklearn.utils import check_scalar
 
 from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.effects import strong_rows
@@ -150,6 +152,7 @@ class Quoter:
         self, table: "pd.DataFrame", labelled: Labelled, n_quotes: int
     ) -> list[list[str]]:
         """Return quotes for each row of the table, from the side that its topic drives."""
+        check_scalar(n_quotes, "n_quotes", Integral, min_val=0)
 
         @cache
         def of_topic(topic: int) -> dict[int, str]:
