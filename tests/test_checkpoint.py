@@ -1,3 +1,5 @@
+import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -6,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import slda_fast
 from slda_fast import FactorizedSLDAClassifier, SLDAClassifier
 from slda_fast._execution import checkpoint as checkpoints
 from slda_fast._model_file import read_archive, write_archive
@@ -179,3 +182,17 @@ def test_saves_take_a_small_share_of_a_simulated_clock(path, monkeypatch):
     )
     SLDAClassifier(**SETTINGS | {"max_iter": 50}).fit(X, y, checkpoint=path)
     assert 0.04 < clock["saving"] / clock["working"] < 0.08
+
+
+@pytest.mark.parametrize(
+    "saved",
+    sorted(Path(__file__).parent.glob("saved_checkpoints/version-*/*.checkpoint")),
+    ids=lambda saved: f"{saved.parent.name}-{saved.stem}",
+)
+def test_a_released_checkpoint_still_resumes(saved, path):
+    content = json.loads(saved.with_name("fits.json").read_text())
+    fit, data = content["fits"][saved.stem], (content["X"], content["y"])
+    model = getattr(slda_fast, fit["kind"])(**fit["parameters"])
+    model.fit(*data, checkpoint=shutil.copy(saved, path))
+    assert model.objective_history_[:2].tolist() == fit["history"]
+    assert model.score(*data) == pytest.approx(fit["score"], abs=0.1)

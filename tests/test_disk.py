@@ -60,10 +60,10 @@ def test_one_shard_gives_the_bits_of_memory():
 
 def test_numbers_that_the_summary_lacks_are_standardised_like_it():
     model, values = SLDARegressor(), np.linspace(-5, 9, len(y))
-    summary = [-5, 1, 3, 9]
-    with model._training(spool(X, values, 250, summary), summary, [0, 1, 1, 0], True) as opened:
+    summary = [-5, 1, 9]
+    with model._training(spool(X, values, 250, summary), summary, [1, 0, 1], True) as opened:
         _, state = opened[0].update(lambda shard, *_: ({}, {"targets": shard.targets}))
-        assert_allclose(opened[0].fetch(state)["targets"], values - 2, atol=1e-12)
+        assert_allclose(opened[0].fetch(state)["targets"], (values - 2) / 7, atol=1e-12)
         model._prepare_inference = lambda: None
 
 

@@ -51,8 +51,9 @@ class Spool(ShardedCounts):
 
     @contextmanager
     def open(self, rows: Rows, team: Team) -> Iterator[Corpus]:
-        keys, first = np.unique(self._keys, return_index=True)
-        keys, known = keys[~np.isnan(keys)], rows[first[~np.isnan(keys)]]
+        usable = np.flatnonzero(~np.isnan(self._keys) & (rows.weights > 0))
+        keys, first = np.unique(self._keys[usable], return_index=True)
+        known = rows[usable[first]]
         labels, first_rows = ScratchFile(), [0]
         for index in range(len(self._labels)):
             wanted = self._labels[index]["keys"]
