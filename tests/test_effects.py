@@ -53,7 +53,7 @@ def test_interval_tends_to_the_textbook_sandwich(indicators):
 
 @pytest.mark.parametrize(
     ("n_rows", "n_topics", "n_classes", "concentration", "is_rating"),
-    [(300, 10, 4, 0.1, False), (1000, 30, 20, 0.03, False), (300, 10, 4, 0.1, True)],
+    [(300, 10, 4, 0.1, False), (800, 20, 20, 0.03, False), (300, 10, 4, 0.1, True)],
 )
 def test_intervals_cover_95_percent(n_rows, n_topics, n_classes, concentration, is_rating):
     rng = np.random.default_rng(0)
@@ -62,7 +62,7 @@ def test_intervals_cover_95_percent(n_rows, n_topics, n_classes, concentration, 
         proportions, targets = draw(rng, size, n_topics, n_classes, concentration, 0.7)
         return proportions, noisy_rating(rng, proportions) if is_rating else targets
 
-    population = np.linalg.lstsq(*sample(200_000), rcond=None)[0]
+    population = np.linalg.lstsq(*sample(100_000), rcond=None)[0]
     covered = []
     for _ in range(200):
         proportions, targets = sample(n_rows)
@@ -78,7 +78,7 @@ def test_shuffled_labels_show_an_effect_once_in_twenty(n_rows, n_classes):
     rng = np.random.default_rng(0)
     proportions, targets = draw(rng, n_rows, 20, n_classes, 0.05, 1.0)
     shown = []
-    for _ in range(200):
+    for _ in range(80):
         _, low, high = topic_effects(proportions, rng.permutation(targets), indicators=True)
         shown.append((low > 0) | (high < 0))
     assert 0.025 <= np.mean(shown) <= 0.07

@@ -46,8 +46,9 @@ def topic_effects(proportions: np.ndarray, targets: np.ndarray, *, indicators: b
     residuals = centred - left @ (left.T @ centred)
     leverage = np.sum(left**2, axis=1, keepdims=True)
     # The HC2 sandwich: a fit shrinks each row's residual variance by 1 − leverage.
-    variance = weights**2 @ (residuals**2 / np.maximum(1 - leverage, RANK_TOLERANCE))
-    effective_rows = _ratio(np.sum(weights**2, axis=1) ** 2, np.sum(weights**4, axis=1))
+    squares = weights**2
+    variance = squares @ (residuals**2 / np.maximum(1 - leverage, RANK_TOLERANCE))
+    effective_rows = _ratio(squares.sum(axis=1) ** 2, np.sum(squares**2, axis=1))
     effective_rows = np.maximum(effective_rows, 1)[:, None]
 
     if indicators:
@@ -79,12 +80,13 @@ def _score_interval(
     are only a linear fit.
     """
     z_squared = stats.norm.ppf(QUANTILE) ** 2
-    squares, cubes = weights**2, weights**3
+    squares = weights**2
+    cubes = squares * weights
     rates = np.clip(indicators - residuals, 0, 1)
     slopes = np.array(
         [
             _ratio(cubes @ (1 - 2 * rates), squares.sum(axis=1, keepdims=True)),
-            _ratio(cubes @ residuals**3, squares @ residuals**2),
+            _ratio(cubes @ (residuals**2 * residuals), squares @ residuals**2),
         ]
     )
     curvature = 1 + z_squared / effective_rows

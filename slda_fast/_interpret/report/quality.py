@@ -20,14 +20,16 @@ def quality_section(
 ) -> dict[str, Any]:
     """Return the scores, the confusion matrix and the mistakes, as the template takes them."""
     model: Any = sample.topics.model
-    predicted = np.asarray(model.predict(sample.counts))[labelled.rows]
-    if sample.topics.classes is None:
+    classes = sample.topics.classes
+    if classes is None:
+        predicted = model.predict(sample.counts)[labelled.rows]
         section = _for_numbers(labelled.labels, predicted, baselines)
         badness = np.abs(predicted - labelled.labels)
     else:
-        section = _for_classes(sample.topics.classes, labelled.targets, predicted, baselines)
-        confidence = model.predict_proba(sample.counts).max(axis=1)[labelled.rows]
-        badness = confidence * (predicted.astype(object) != labelled.labels)
+        probabilities = model.predict_proba(sample.counts)[labelled.rows]
+        predicted = classes[probabilities.argmax(axis=1)]
+        section = _for_classes(classes, labelled.targets, predicted, baselines)
+        badness = probabilities.max(axis=1) * (predicted.astype(object) != labelled.labels)
     worst = [row for row in np.argsort(-badness, kind="stable")[:MISTAKES] if badness[row] > 0]
     return section | {"mistakes": [_mistake(sample, labelled, row) for row in worst]}
 

@@ -1,0 +1,132 @@
+"""The report, as a file and in a real browser."""
+
+import shutil
+from copy import deepcopy
+
+import numpy as np
+import pytest
+
+from slda_fast import SLDAClassifier, TextModel
+from tests.browser import Browser
+from tests.tickets import ESTIMATORS, NEW, TRAINING, fitted, label_for
+
+pytest.importorskip("jinja2")
+
+VISIBLE_CARDS = "[...document.querySelectorAll('.card')].filter(c => c.offsetHeight).map(c => c.id)"
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    executable = shutil.which("chromium")
+    if executable is None:
+        pytest.skip("chromium is not on PATH")
+    with Browser(executable, tmp_path_factory.mktemp("profile")) as started:
+        yield started
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "report.html"
+
+
+def text_of(browser, selector):
+    return browser.evaluate(f"document.querySelector('{selector}').innerText")
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_the_page_loads_cleanly_and_fits_a_phone(browser, path, estimator):
+    model, labels = fitted(estimator), NEW[label_for(estimator)]
+    model.save_report(path, NEW.text, labels, baselines={"A rival": 0.123})
+    browser.open(path, width=360)
+    assert browser.complaints == [] and browser.requests == [path.as_uri()]
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 360
+    sections = browser.evaluate("[...document.querySelectorAll('section')].map(s => s.id)")
+    assert sections == ["drivers", "quality", "topics", "mistakes"]
+
+    drivers, quality = text_of(browser, "#drivers"), text_of(browser, "#quality")
+    assert "an association, not a cause" in drivers
+    assert model.summary(NEW.text, labels).name[0] in drivers
+    style = ".3f" if estimator.endswith("Regressor") else ".1%"
+    assert f"This model\t{model.score(NEW.text, labels):{style}}" in quality
+    assert f"A rival\t{0.123:{style}}" in quality
+    assert ("signal probability" in text_of(browser, "#topics")) == estimator.startswith("Factor")
+
+
+def test_search_filters_the_cards_and_a_link_brings_them_back(browser, path):
+    deepcopy(fitted()).rename_topics({3: "Zebra crossing"}).save_report(path, NEW.text, NEW.outcome)
+    browser.open(path)
+    browser.evaluate("document.getElementById('search').focus()")
+    browser.call("Input.insertText", text="cross ZEB")
+    assert browser.evaluate(VISIBLE_CARDS) == ["topic-3"]
+    assert text_of(browser, "#found") == "1 of 6 topics"
+    browser.call("Input.insertText", text="zzz")
+    assert browser.evaluate(VISIBLE_CARDS) == []
+    browser.evaluate("document.querySelector('.driver a').click()")
+    assert len(browser.evaluate(VISIBLE_CARDS)) == 6 and browser.complaints == []
+
+
+def test_markup_in_documents_labels_and_names_stays_text(browser, path):
+    def marked(place):
+        return f"\"'></title><script>console.log('{place}')</script><svg onload=console.log(1)>"
+
+    def labels(frame):
+        return frame.outcome.replace("solved", marked("label"))
+
+    model = TextModel(SLDAClassifier(n_components=4, n_jobs=1, random_state=0))
+    model.fit(TRAINING.text, labels(TRAINING)).rename_topics([marked("name")] * 4)
+    texts = [f"{text[:70]} {marked('document')} \ud83d" for text in NEW.text]
+    model.save_report(
+        path, texts, labels(NEW), title=marked("title"), baselines={marked("peer"): 1}
+    )
+
+    browser.open(path)
+    assert browser.complaints == [] and browser.requests == [path.as_uri()]
+    assert browser.evaluate("document.querySelectorAll('script, svg').length") == 1
+    for section in ("#drivers", "#topics", "#mistakes"):
+        shown = text_of(browser, section)
+        assert all(marked(place) in shown for place in ("document", "label", "name"))
+    assert marked("peer") in text_of(browser, "#quality")
+    assert browser.evaluate("document.title") == marked("title")
+
+
+def test_the_browser_would_notice_an_error_or_a_request(browser, path):
+    path.write_text("<img src=absent.png><script>throw 1</script>")
+    browser.open(path)
+    assert browser.complaints and path.with_name("absent.png").as_uri() in browser.requests
+
+
+def test_the_first_mistake_is_the_most_confident(browser, path):
+    model = fitted()
+    model.save_report(path, NEW.text, NEW.outcome)
+    wrong = model.predict(NEW.text) != NEW.outcome
+    worst = np.argmax(model.predict_proba(NEW.text).max(axis=1) * wrong)
+    browser.open(path)
+    assert text_of(browser, ".mistake blockquote") == NEW.text[worst]
+
+
+def test_100_000_documents_make_a_small_page(path):
+    model = fitted("UnfoldedSLDAClassifier", "queue")
+    short = [text.split()[1] for text in NEW.text] * 250
+    texts = [text * 40 for text in NEW.text[:50]] + short[50:]
+    model.save_report(path, texts, NEW.queue.tolist() * 250)
+    assert "100,000 labelled documents" in path.read_text("utf-8")
+    assert path.stat().st_size < 100_000
+
+
+@pytest.mark.parametrize("estimator", ["SLDAClassifier", "SLDARegressor"])
+def test_counts_get_a_report_too(path, estimator):
+    model = fitted(estimator)
+    counts = model.vectorizer_.transform(["", *NEW.text[1:]]).tocoo()
+    model.estimator_.save_report(path, counts, NEW[label_for(estimator)], model.vocabulary_)
+    assert all(name in path.read_text("utf-8") for name in model.topic_names())
+
+
+@pytest.mark.parametrize(
+    ("rows", "caveat"), [(TRAINING, "was trained on these documents"), (NEW[:1], "too few")]
+)
+def test_the_page_carries_its_caveat(path, rows, caveat):
+    with pytest.warns(UserWarning, match=caveat):
+        fitted().save_report(path, rows.text, rows.outcome)
+    assert caveat in path.read_text("utf-8")
+    fitted().save_report(path, NEW.text, NEW.outcome)
+    assert caveat not in path.read_text("utf-8")
