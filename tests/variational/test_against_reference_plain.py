@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.special import digamma, softmax
 
 from slda_fast._variational.doc_prior import learned_prior, newton_maximum
-from slda_fast._variational.plain import Sweeps, document_bounds, entry_shares, plain_pass
+from slda_fast._variational.plain import Sweeps, document_bounds, entry_shares, infer, plain_pass
 from slda_fast._variational.topics import CorpusSize, Topics
 from tests.reference.bridge import library_corpus, library_state
 from tests.reference.cases import draw_gammas, draw_model, varied_documents
@@ -36,7 +36,7 @@ def sweep(model, document, n_sweeps, gamma=None):
 
 
 @topic_numbers
-@pytest.mark.parametrize("n_sweeps", [1, 6])
+@pytest.mark.parametrize("n_sweeps", [1, 2])  # momentum acts from the third
 def test_plain_pass(target, n_topics, n_sweeps):
     model, documents, starts, corpus = draw_case(n_topics)
     topics = Topics.from_parameters(model.topics, model.eta)
@@ -57,15 +57,24 @@ def test_plain_pass(target, n_topics, n_sweeps):
 
 
 @topic_numbers
+def test_plain_inference_ends_at_a_fixed_point(target, n_topics):
+    model, documents, _, corpus = draw_case(n_topics)
+    table = Topics.from_parameters(model.topics, model.eta).factors(corpus.team)
+    counts = infer(corpus.shard, corpus.team, table, model.alpha, Sweeps(1000, 0))
+    for document, gamma in zip(documents, counts[:, :n_topics] + model.alpha, strict=True):
+        assert_allclose(gamma, sweep(model, document, 1, gamma)[1], rtol=1e-4)
+
+
+@topic_numbers
 def test_entry_shares(target, n_topics):
     model, documents, _, corpus = draw_case(n_topics)
     table = Topics.from_parameters(model.topics, model.eta).factors(corpus.team)
     expected = []
     for document in documents:
-        counts = document.mass[:, None] * sweep(model, document, 6)[0]
+        counts = document.mass[:, None] * sweep(model, document, 2)[0]
         for word in np.unique(document.words):
             expected.append(counts[document.words == word].sum(axis=0) / document.mass.sum())
-    actual = entry_shares(corpus.shard, corpus.team, table, model.alpha, Sweeps(6, 0))
+    actual = entry_shares(corpus.shard, corpus.team, table, model.alpha, Sweeps(2, 0))
     assert_allclose(actual, expected, rtol=1e-4)
 
 

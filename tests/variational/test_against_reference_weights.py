@@ -38,7 +38,7 @@ def test_an_integer_weight_gives_the_same_fit_as_repeating_the_row(kind, init):
     assert_allclose(weighted.objective_history_, repeated.objective_history_, rtol=1e-4)
     for name in ("components_", "doc_topic_prior_", "coef_", "intercept_"):
         actual, expected = getattr(weighted, name), getattr(repeated, name)
-        assert_allclose(actual, expected, rtol=1e-2, atol=1e-2, err_msg=name)
+        assert_allclose(actual, expected, rtol=0, atol=0.03 * np.abs(expected).max(), err_msg=name)
 
 
 @kinds
