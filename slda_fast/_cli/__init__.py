@@ -9,11 +9,11 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from slda_fast._cli import class_slda, evaluate, explain, fit, predict, report, topics
+from slda_fast._cli import class_slda, demo, evaluate, explain, fit, predict, report, topics
 from slda_fast._cli.output import note
 from slda_fast._version import __version__
 
-_COMMANDS = (fit, predict, evaluate, topics, explain, report, class_slda)
+_COMMANDS = (fit, predict, evaluate, topics, explain, report, class_slda, demo)
 
 _EXIT_ERROR = 1
 # As a shell reports death by SIGINT and SIGPIPE.

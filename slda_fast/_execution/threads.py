@@ -76,10 +76,21 @@ class Team:
         return results
 
 
+def _one_blas_thread() -> Any:
+    return _blas_controller().limit(limits=1, user_api="blas")
+
+
+def _in_passing_thread(call: Callable[[], Any]) -> None:
+    """While the thread that limited OpenBLAS lives, threadpoolctl ignores all others."""
+    with ThreadPoolExecutor(1, "slda_fast") as pool:
+        pool.submit(call).result()
+
+
 class _SerialBlas:
     """BLAS on one thread, so that it neither exceeds n_jobs nor reorders sums.
 
-    The limit is the whole process's, so of overlapping fits the last to end lifts it.
+    In some libraries the limit is the thread's, so each fit sets its own. In others it is the
+    whole process's, so of overlapping fits the last to end lifts it.
     """
 
     def __init__(self) -> None:
@@ -91,15 +102,16 @@ class _SerialBlas:
     def __call__(self) -> Iterator[None]:
         with self._lock:
             if self._users == 0:
-                self._limit.enter_context(_blas_controller().limit(limits=1, user_api="blas"))
+                _in_passing_thread(lambda: self._limit.enter_context(_one_blas_thread()))
             self._users += 1
         try:
-            yield
+            with _one_blas_thread():
+                yield
         finally:
             with self._lock:
                 self._users -= 1
                 if self._users == 0:
-                    self._limit.close()
+                    _in_passing_thread(self._limit.close)
 
 
 serial_blas = _SerialBlas()

@@ -6,6 +6,9 @@ from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
 from libc.stdint cimport int32_t, int64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
+cdef extern from "guard.h" nogil:
+    void forbid(char* start, char* stop)
+
 cdef enum:
     CACHE_LINE = 64
 
@@ -20,7 +23,10 @@ cdef class Scratch:
             raise MemoryError()
         block[0] = self.newest
         self.newest = block
-        return <void*>((<uintptr_t>block + CACHE_LINE) & ~<uintptr_t>(CACHE_LINE - 1))
+        cdef char* start = <char*>((<uintptr_t>block + CACHE_LINE) & ~<uintptr_t>(CACHE_LINE - 1))
+        forbid(<char*>(block + 1), start)
+        forbid(start + n_bytes, <char*>block + n_bytes + 2 * CACHE_LINE)
+        return start
 
     cdef float* floats(self, Py_ssize_t n) except NULL:
         return <float*>self.take(n * sizeof(float))

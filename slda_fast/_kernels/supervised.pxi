@@ -190,7 +190,7 @@ cdef double converge(Document* doc, const Response* response, Search* search,
     """Sweeps from doc.topic_counts and the guessed pulls. Returns the last bound."""
     cdef Py_ssize_t _sweep, k, width = response.width
     cdef Py_ssize_t n_pulls = doc.n_rows * doc.entries.n_padded, halvings = 0
-    cdef double bound, trial_bound
+    cdef double bound, gain, rounding
     cdef float step = 1
     cdef bint is_accepted = True
     cdef vec move, distance, turn
@@ -212,24 +212,26 @@ cdef double converge(Document* doc, const Response* response, Search* search,
         else:
             mix(search.trial.base, search.accepted.base, search.trial.base, 1, 0.5, width)
             mix(search.trial.pull, search.accepted.pull, search.trial.pull, 1, 0.5, n_pulls)
-        trial_bound = sweep(doc, response, &search.trial, doc.n_rows, prior, label_weight)
+        gain = sweep(doc, response, &search.trial, doc.n_rows, prior, label_weight) - bound
         search.swept_entries += doc.entries.n
 
         # A fall within float32's rounding is no fall.
-        is_accepted = trial_bound >= bound - 1e-6 * (fabs(bound) + doc.length + label_weight)
+        rounding = 1e-6 * (fabs(bound) + doc.length + label_weight)
+        is_accepted = gain >= -rounding
         if not is_accepted:
             step, halvings = step / 2, halvings + 1
             if halvings > MOST_HALVINGS:
                 break
             continue
         search.accepted, search.trial, halvings = search.trial, search.accepted, 0
-        bound, distance, turn = trial_bound, splat(0), splat(0)
+        bound, distance, turn = bound + gain, splat(0), splat(0)
         for k from 0 <= k < width by LANES:
             move = load(doc.topic_counts + k) - load(search.topic_counts + k)
             distance += vabs(move)
             turn += move * load(search.last_move + k)
             store(search.last_move + k, move)
-        if lane_sum(distance) <= search.tolerance * step:
+        # Under a large μ, the bound can still be climbing when γ has stopped.
+        if max(lane_sum(distance), gain - rounding) <= search.tolerance * step:
             break
         if lane_sum(turn) < -0.5 * dot(search.last_move, search.last_move, width):
             step /= 2

@@ -112,12 +112,15 @@ def _iteration(
                 stopped=may_stop and objective - last < settings.tol * abs(objective),
             )
         del statistics, state
-    warnings.warn(
-        f"The objective fell from {last:.8g} to {objective:.8g}, so EM stopped after "
-        f"{len(progress.history)} iterations and kept the model from before the fall.",
-        ObjectiveFellWarning,
-        stacklevel=2,
-    )
+    # The objective's terms can cancel. Within their rounding, float32 can take EM no further.
+    document_terms = progress.last_response.largest_term() + 10 * len(progress.model.prior)
+    if not last - objective <= 1e-7 * (size.documents * document_terms + 100 * size.tokens):
+        warnings.warn(
+            f"The objective fell from {last:.8g} to {objective:.8g}, so EM stopped after "
+            f"{len(progress.history)} iterations and kept the model from before the fall.",
+            ObjectiveFellWarning,
+            stacklevel=2,
+        )
     kept = progress.model._replace(response=progress.last_response)
     return replace(progress, model=kept, stopped=True)
 

@@ -37,6 +37,9 @@ class GaussianResponse(Response):
         statistics = corpus.total(_moments_of_means, n_topics, self.label_weight, state=state)
         return self.maximised(corpus, state, statistics)
 
+    def largest_term(self) -> float:
+        return self.label_weight * float((self.weights**2).max() / self.variance[0])
+
     def unexplained(self, corpus: Corpus, state: Any) -> float:
         return float(self.variance[0])  # the target's own is 1
 

@@ -72,6 +72,10 @@ class Response(ABC):
     ) -> AnyResponse:
         """The M-step after a supervised E-step, with each document counted `scale` times."""
 
+    def largest_term(self) -> float:
+        """The size of the terms that cancel in a document's response."""
+        return self.label_weight * float(np.abs(self.weights).max())
+
     def parameters(self) -> dict[str, NDArray[np.float64]]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}

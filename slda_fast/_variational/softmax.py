@@ -18,6 +18,8 @@ Array = NDArray[np.float64]
 # EM needs each step only to gain, and the next one goes on from where it stopped.
 _START_ITERATIONS = 40
 _STEP_ITERATIONS = 10
+# Separable classes with no penalty have no maximum, and one line search can go to 1e5.
+_LONGEST_MOVE = 100.0
 _MOST_BFGS_PARAMETERS = 5_000
 # Past this logit a gate is 0 or 1 to float32.
 _LARGEST_GATE_LOGIT = 16.0
@@ -172,7 +174,8 @@ class Surrogate:
         if self.origin.solver == "lbfgs":
             options |= {"ftol": 1e-7, "maxls": 8}  # the likelihood is summed from float32
         method = "L-BFGS-B" if self.origin.solver == "lbfgs" else "BFGS"
-        return point(minimize(loss, np.zeros(size), jac=True, method=method, options=options).x)
+        move = minimize(loss, np.zeros(size), jac=True, method=method, options=options).x
+        return point(move / max(1, np.abs(move).max() / _LONGEST_MOVE))
 
 
 def _class_totals(shard: Shard, _team: Team, _state: None, n_classes: int) -> Statistics:

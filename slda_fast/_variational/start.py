@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from slda_fast._execution import Corpus
 from slda_fast._kernels import aligned_zeros, padded
 from slda_fast._variational.blocks import Blocks
+from slda_fast._variational.doc_prior import learned_prior
 from slda_fast._variational.em import Model, Progress
 from slda_fast._variational.plain import Sweeps, plain_counts, plain_pass
 from slda_fast._variational.response import Response
@@ -31,6 +32,8 @@ _RELEASE = Stage(1, Sweeps(10, 1e-2), restarts=True)
 _SETTLE = Stage(30, Sweeps(3, 1e-2), restarts=False, tol=5e-4)
 # Blocks that leave less of the labels unexplained than this are kept without a rival.
 _WELL_EXPLAINED = 0.25
+_COLD_PASS = Stage(1, Sweeps(50, 0, relative_change=3e-3), restarts=True)
+_MOST_PRIOR_PASSES, _PRIOR_TOL = 100, 2e-3
 
 
 def random_topics(
@@ -76,6 +79,23 @@ def run_stages(
     return topics, state
 
 
+def _learn_prior(
+    corpus: Corpus, topics: Topics, prior: NDArray[np.float64]
+) -> tuple[Topics, NDArray[np.float64], Any]:
+    """Plain LDA with α learned, until α settles. Each pass restarts γ: documents that stay
+    locked onto few topics would pull α far below its true value."""
+    for _ in range(_MOST_PRIOR_PASSES):
+        topics, state = run_stages(corpus, topics, prior, [_COLD_PASS])
+        last_prior, prior = prior, learned_prior(corpus, state, prior)
+        if np.abs(prior - last_prior).sum() < _PRIOR_TOL * prior.sum():
+            break
+    return topics, prior, state
+
+
+def blocked_stages(blocks: Blocks) -> list[Stage]:
+    return [Stage(4, Sweeps(6, 1e-2), True, blocks), Stage(8, Sweeps(3, 1e-2), False, blocks)]
+
+
 def unblocked_stages() -> list[Stage]:
     return [Stage(20, Sweeps(20, 1e-2), restarts=True), _SETTLE]
 
@@ -86,6 +106,7 @@ def first_model(
     prior: NDArray[np.float64],
     blocks: Blocks | None,
     blank: Response,
+    learns_prior: bool,
 ) -> Progress:
     """EM's starting point, from nearly flat topics.
 
@@ -97,10 +118,12 @@ def first_model(
     def with_response(topics: Topics, state: Any, start: Response) -> Progress:
         return Progress.at(Model(topics, prior, start.fitted_to_counts(corpus, state)), state)
 
-    if blocks is None:
-        return with_response(*run_stages(corpus, topics, prior, unblocked_stages()), blank)
-    stages = [Stage(4, Sweeps(6, 1e-2), True, blocks), Stage(8, Sweeps(3, 1e-2), False, blocks)]
-    topics, blocked_state = run_stages(corpus, split_pairs(topics, blocks), prior, stages)
+    stages = blocked_stages(blocks) if blocks else unblocked_stages()
+    topics, first_state = run_stages(corpus, split_pairs(topics, blocks), prior, stages)
+    if learns_prior:
+        topics, prior, first_state = _learn_prior(corpus, topics, prior)
+    if learns_prior or blocks is None:
+        return with_response(topics, first_state, blank)
 
     table = topics.factors(corpus.team)
     _, state = corpus.update(plain_counts, table, prior, _RELEASE.sweeps, None)
@@ -111,4 +134,4 @@ def first_model(
         released = with_response(*run_stages(corpus, topics, prior, [_RELEASE, _SETTLE]), response)
         if released.model.response.unexplained(corpus, released.state) < unexplained:
             return released
-    return Progress.at(Model(topics, prior, response), blocked_state)
+    return Progress.at(Model(topics, prior, response), first_state)

@@ -86,8 +86,8 @@ class _Training:
             self.current = Progress.at(given, state)
             return
         topics = random_topics(corpus.n_words, len(recipe.prior), recipe.word_prior, rng)
-        blank = recipe.blank_response
-        self.current = first_model(corpus, topics, recipe.prior, recipe.blocks, blank)
+        blank, learns_prior = recipe.blank_response, recipe.settings.learns_prior
+        self.current = first_model(corpus, topics, recipe.prior, recipe.blocks, blank, learns_prior)
         self.checkpoint.save(self._snapshot, self.current.state)
 
     def _iterate(self, description: str, settings: Settings, observer: Observer | None) -> None:
