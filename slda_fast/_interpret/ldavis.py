@@ -28,6 +28,8 @@ def to_pyldavis(topics: Topics, X: Any, **options: Any) -> Any:
         raise ValueError("pyLDAvis needs at least two topics.")
     proportions = topics.proportions(X)
     counts = check_array(X, accept_sparse="csr", dtype=np.float64)
+    if not counts.sum():
+        raise ValueError("The documents hold no word that the model knows.")
     # pyLDAvis takes logarithms, and JSON has no infinity.
     floor = np.finfo(np.float32).tiny
     defaults = {"mds": topic_map, "sort_topics": False, "start_index": 0, "n_jobs": 1}
