@@ -5,7 +5,7 @@ import importlib.util
 import math
 import os
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -35,7 +35,12 @@ def load_target(name: str) -> ModuleType:
 
 
 # Callers write `_kernels.active.f(...)`, so that tests and benchmarks can switch targets.
-active = load_target(os.environ.get("SLDA_FAST_ISA") or available_targets()[0])
+if TYPE_CHECKING:  # every target has the baseline's signatures
+    from slda_fast._kernels import baseline
+
+    active = baseline
+else:
+    active = load_target(os.environ.get("SLDA_FAST_ISA") or available_targets()[0])
 
 
 def padded(n: int) -> int:

@@ -1,0 +1,44 @@
+"""mypy checks the kernels' callers against the stubs, so the stubs must match the kernels."""
+
+import inspect
+import runpy
+from pathlib import Path
+
+from slda_fast import _kernels
+from slda_fast._kernels import cpu
+
+STUBS = Path(_kernels.__file__).parent
+
+
+def interface(namespace, module_name):
+    """The public functions and classes that a module defines, with their parameters."""
+    return {
+        name: members(value) if isinstance(value, type) else parameters(value)
+        for name, value in namespace.items()
+        if name[0] != "_" and callable(value) and getattr(value, "__module__", "") == module_name
+    }
+
+
+def members(cls):
+    public = {name: value for name, value in vars(cls).items() if name[0] != "_"}
+    return {name: parameters(value) if callable(value) else None for name, value in public.items()}
+
+
+def parameters(function):
+    return [(p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()]
+
+
+def assert_matches(module, stub):
+    declared = interface(runpy.run_path(str(STUBS / stub), run_name="stub"), "stub")
+    compiled = interface(vars(module), module.__name__)
+    assert declared
+    # A class with no public member is for the kernels alone.
+    assert declared == {name: value for name, value in compiled.items() if value != {}}
+
+
+def test_the_kernels_stub_matches_every_target(target):
+    assert_matches(_kernels.active, "baseline.pyi")
+
+
+def test_the_cpu_stub_matches():
+    assert_matches(cpu, "cpu.pyi")
