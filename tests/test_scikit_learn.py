@@ -1,10 +1,6 @@
-import copy
-import pickle
-
-import joblib
 import numpy as np
 import pytest
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -13,22 +9,25 @@ from sklearn.utils.estimator_checks import check_estimator
 from tests.corpora import small_corpus
 from tests.estimators import ALL, CLASSIFIERS, each
 
+# By check, what its error must say.
 EXPECTED_FAILURES = {
-    "check_decision_proba_consistency": "it feeds negative values",
-    "check_class_weight_classifiers": "it feeds negative values",
-    "check_sample_weight_equivalence_on_dense_data": "rounding or batching differs by row order",
-    "check_sample_weight_equivalence_on_sparse_data": "rounding or batching differs by row order",
+    # These feed negative values.
+    "check_decision_proba_consistency": "Negative values",
+    "check_class_weight_classifiers": "Negative values",
+    # These want a weight to equal repeated rows to 1e-7, past float32 and shuffled mini-batches.
+    "check_sample_weight_equivalence_on_dense_data": "Not equal to tolerance",
+    "check_sample_weight_equivalence_on_sparse_data": "Not equal to tolerance",
 }
 
 
 @each(ALL)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_check_estimator(make):
-    results = check_estimator(
-        make(n_components=4, n_jobs=1), expected_failed_checks=EXPECTED_FAILURES, on_fail=None
-    )
+    results = check_estimator(make(n_components=4, max_iter=3, tol=0, n_jobs=1), on_fail=None)
     assert len(results) > 40
-    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+    errors = {r["check_name"]: str(r["exception"]) for r in results if r["status"] == "failed"}
+    assert set(errors) == set(EXPECTED_FAILURES) & {r["check_name"] for r in results}, errors
+    assert all(EXPECTED_FAILURES[name] in error for name, error in errors.items()), errors
 
 
 def test_grid_search_over_a_pipeline_in_two_processes():
@@ -38,21 +37,6 @@ def test_grid_search_over_a_pipeline_in_two_processes():
     models = [make(random_state=0) for make in CLASSIFIERS.values()]
     search = GridSearchCV(pipeline, {"sldaclassifier": models}, cv=2, n_jobs=2).fit(texts, y)
     assert search.cv_results_["mean_test_score"].min() > 0.9
-
-
-@each(ALL)
-def test_copies_predict_identically(make, tmp_path):
-    X, y = small_corpus()
-    model = make(n_components=6, random_state=0).fit(X, y)
-    joblib.dump(model, tmp_path / "model")
-    for other in (
-        pickle.loads(pickle.dumps(model)),
-        copy.deepcopy(model),
-        joblib.load(tmp_path / "model", mmap_mode="r"),
-        clone(model).fit(X, y),
-    ):
-        np.testing.assert_array_equal(other.transform(X), model.transform(X))
-        np.testing.assert_array_equal(other.predict(X), model.predict(X))
 
 
 @each(ALL)

@@ -9,23 +9,26 @@ from unittest.mock import patch
 from slda_fast import _kernels
 
 
-@contextmanager
+class Watched:
+    """Stands for a compiled module, or for an object of one of its classes."""
+
+    def __init__(self, real, hook):
+        self._real, self._hook = real, hook
+
+    def __getattr__(self, name):
+        kernel = getattr(self._real, name)
+
+        def watched(*arguments, **options):
+            self._hook(name, arguments)
+            result = kernel(*arguments, **options)
+            return Watched(result, self._hook) if isinstance(kernel, type) else result
+
+        return watched if callable(kernel) else kernel
+
+
 def before_each_kernel(hook):
-    """Calls hook(name, arguments) in the thread that is about to run a kernel."""
-    real = _kernels.active
-
-    class Watched:
-        def __getattr__(self, name):
-            kernel = getattr(real, name)
-
-            def watched(*arguments, **options):
-                hook(name, arguments)
-                return kernel(*arguments, **options)
-
-            return watched if callable(kernel) and not isinstance(kernel, type) else kernel
-
-    with patch.object(_kernels, "active", Watched()):
-        yield
+    """Within this context, hook(name, arguments) runs in the thread about to call a kernel."""
+    return patch.object(_kernels, "active", Watched(_kernels.active, hook))
 
 
 @contextmanager
