@@ -1,4 +1,4 @@
-"""Times the sweeps of the variational kernels, apart from what surrounds them.
+"""Times the sweeps of the kernels, apart from what surrounds them.
 
 A sweep's time is the difference between a pass of many sweeps and a pass of one.
 """
@@ -9,7 +9,7 @@ from time import thread_time
 import numpy as np
 from scipy import sparse
 
-from slda_fast import _kernels
+from slda_fast import UnfoldedSLDAClassifier, _kernels
 from slda_fast._execution import Rows, Shard, Team
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._variational.e_step import supervised_pass
@@ -21,7 +21,7 @@ _MANY = 9
 _NEVER_CONVERGED = -1.0
 
 
-def least_seconds(call: Callable[[], object], repeats: int = 5) -> float:
+def least_seconds(call: Callable[[], object], repeats: int = 3) -> float:
     times = []
     for _ in range(repeats):
         began = thread_time()
@@ -43,8 +43,9 @@ class SweepTimer:
         rng = np.random.default_rng(0)
         n_documents, n_words = counts.shape
         ones = np.ones(n_documents)
-        rows = Rows(rng.integers(n_classes, size=n_documents).astype(float), ones, ones)
+        rows = Rows(np.arange(n_documents, dtype=float) % n_classes, ones, ones)
         self.shard, self.team = Shard.from_matrix(canonical_counts(counts), rows), Team(1)
+        self.counts = counts
         self.prior = np.full(n_topics, 0.1)
         parameters = 0.05 + rng.exponential(size=(n_topics, n_words)) ** 3
         self.topics = Topics.from_parameters(parameters, 0.05)
@@ -65,7 +66,9 @@ class SweepTimer:
             )
             return statistics["swept_entries"]
 
-        extra = least_seconds(lambda: swept_entries(_MANY)) - least_seconds(lambda: swept_entries(1))
+        extra = least_seconds(lambda: swept_entries(_MANY)) - least_seconds(
+            lambda: swept_entries(1)
+        )
         return extra / (swept_entries(_MANY) - swept_entries(1))
 
     def plain(self) -> float:
@@ -77,3 +80,15 @@ class SweepTimer:
             return least_seconds(lambda: infer(self.shard, self.team, table, self.prior, sweeps))
 
         return (seconds(4 * _MANY + 1) - seconds(1)) / (4 * _MANY * len(self.shard.words))
+
+    def unfolded(self) -> float:
+        """Seconds an entry, for one epoch: every layer forward and back, and the optimiser."""
+
+        def seconds(n_epochs: int) -> float:
+            model = UnfoldedSLDAClassifier(
+                len(self.prior), init="random", calibrate=False, max_iter=n_epochs, tol=0,
+                n_jobs=1, random_state=0,
+            )  # fmt: skip
+            return least_seconds(lambda: model.fit(self.counts, self.shard.targets), 2)
+
+        return (seconds(7) - seconds(1)) / (6 * len(self.shard.words))

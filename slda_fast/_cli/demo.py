@@ -18,6 +18,7 @@ _SUBPACKAGES = (
 )  # fmt: skip
 _N_TOPICS = 24
 _N_WORDS = 7
+_NOISE_BELOW = 0.25
 # These sections name the subpackage, which would give the label away.
 _GIVEAWAYS = re.compile(r"^\s*(See Also|References|Examples)\n\s*-{3,}", re.MULTILINE)
 
@@ -72,8 +73,8 @@ def _show_top_topics(model: TextModel) -> None:
 
 def _show_noise(model: TextModel) -> None:
     signal = model.estimator_.signal_probability_
-    noise = np.flatnonzero(signal < 0.5)
-    print(f"\nNCF-SLDA calls {len(noise)} of its {len(signal)} topics noise:")
+    noise = [topic for topic in np.argsort(signal) if signal[topic] < _NOISE_BELOW]
+    print(f"\nNCF-SLDA calls {len(noise)} of its {len(signal)} topics noise, at odds of 3 to 1:")
     words = model.top_words(n_words=_N_WORDS)
     for topic in noise:
         print(f"  P(signal) = {signal[topic]:.2f}   {', '.join(words[topic])}")

@@ -1,0 +1,77 @@
+"""How a fit's time goes with threads, and an iteration's with documents.
+
+python -m bench.scaling CORPUS --threads 1 2 4
+"""
+
+import argparse
+from collections.abc import Callable
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+from scipy import sparse
+
+from bench.corpora import Corpus, load_corpus
+from bench.peers.environment import describe_environment
+from bench.tables import print_header, print_row
+from slda_fast import SLDAClassifier, UnfoldedSLDAClassifier
+
+MODELS = {"sLDA": SLDAClassifier, "Unfolded": UnfoldedSLDAClassifier}
+ROUNDS = 5
+
+
+def seconds(call: Callable[..., object], *arguments: object) -> float:
+    began = perf_counter()
+    call(*arguments)
+    return perf_counter() - began
+
+
+def print_threads(corpus: Corpus, n_topics: int, threads: list[int]) -> None:
+    """The counts of threads take turns, so that a drift in the machine's speed hits all alike."""
+    print_header("Threads", *(f"{n} thread{'s' * (n > 1)}" for n in threads))
+    for name, make in MODELS.items():
+        models = [make(n_topics, n_jobs=n, random_state=0) for n in threads]
+        for method, data in (
+            ("fit", (corpus.X_train, corpus.y_train)),
+            ("transform", (corpus.X_test,)),
+        ):
+            rounds = [[seconds(getattr(m, method), *data) for m in models] for _ in range(ROUNDS)]
+            times = np.median(rounds, axis=0)
+            print_row(f"{name} {method}", *(f"{t:.3f} s, {times[0] / t:.2f}×" for t in times))
+
+
+def print_documents(corpus: Corpus, n_topics: int) -> None:
+    """An iteration's time is the difference between fits of 6 iterations and of 1. The larger
+    corpus is the smaller one ten times over."""
+
+    def iteration_seconds(make: type, copies: int) -> float:
+        X, y = sparse.vstack([corpus.X_train] * copies, "csr"), np.tile(corpus.y_train, copies)
+        many, one = (
+            seconds(make(n_topics, max_iter=n, tol=0, n_jobs=1, random_state=0).fit, X, y)
+            for n in (6, 1)
+        )
+        return (many - one) / 5
+
+    print_header("An iteration", "The corpus", "10× the documents", "Ratio")
+    for name, make in MODELS.items():
+        rounds = [[iteration_seconds(make, copies) for copies in (1, 10)] for _ in range(3)]
+        small, large = map(median, zip(*rounds, strict=True))
+        print_row(name, f"{small:.3f} s", f"{large:.3f} s", f"{large / small:.1f}×")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.scaling", description=__doc__)
+    parser.add_argument("corpus", metavar="CORPUS")
+    parser.add_argument("--topics", type=int, default=60)
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--only-threads", action="store_true")
+    args = parser.parse_args()
+    corpus = load_corpus(args.corpus)
+    print(f"{describe_environment()['processor']}; {corpus.name}, K = {args.topics}")
+    print_threads(corpus, args.topics, args.threads)
+    if not args.only_threads:
+        print_documents(corpus, args.topics)
+
+
+if __name__ == "__main__":
+    main()
