@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.exceptions import NotFittedError
 
-from slda_fast import SLDAClassifier, SLDARegressor, _limits
+from slda_fast import SLDAClassifier, SLDARegressor, _limits, load
 from tests.corpora import small_corpus
 from tests.estimators import ALL, CLASSIFIERS, REGRESSORS, each
 from tests.models import assert_finite, assert_same_model, fitted, learn_batch
@@ -174,13 +174,19 @@ DAYS = np.datetime64("2020-01-01") + y
         "decimals": [Decimal(int(label)) / 2 for label in y],
     },
 )
-def test_labels_of_any_type_come_back_as_they_went_in(labels):
+def test_labels_of_any_type_come_back_as_they_went_in(labels, tmp_path):
     expected, given = fitted(SLDAClassifier), np.array(list(labels))
     model = quick().fit(X, labels)
     np.testing.assert_array_equal(model.coef_, expected.coef_)
     assert model.predict(X).tolist() == given[expected.predict(X)].tolist()
     assert model.score(X, labels) == expected.score(X, y)
     assert learn_batch(quick(), X, labels, labels[:3]).classes_.tolist() == given[:3].tolist()
+    if isinstance(given[0], pd.Interval | datetime.date | Decimal):
+        with pytest.raises(ValueError, match="a model file holds numbers, text"):
+            model.save(tmp_path / "model.slda")
+    else:
+        model.save(tmp_path / "model.slda")
+        assert load(tmp_path / "model.slda").predict(X).tolist() == model.predict(X).tolist()
 
 
 @each(CLASSIFIERS)
@@ -223,6 +229,7 @@ def test_every_way_to_mark_a_missing_label_gives_the_same_model(labels, missing_
         "two columns": ({}, np.c_[y, y], None, "1d array"),
         "mixed kinds": ({}, with_one(y, "x", object), None, "mixes text"),
         "a mark turned to text": ({"missing_label": -1}, with_one(NAMES, -1, str), None, "'-1'"),
+        "such a mark in pandas": ({"missing_label": 0}, pd.Series(y).astype(str), None, "'0'"),
         "none labelled": ({"missing_label": np.nan}, np.full(90, np.nan), None, "no label"),
         "no weight on a label": ({"missing_label": 0}, y, y == 0, "no label"),
         "negative weight": ({}, y, with_one(y, -1), "negative weight"),
@@ -366,6 +373,21 @@ def test_counts_and_weights_at_the_limit_are_fitted(make):
     counts, weights = with_one(DENSE, _limits.MAX_COUNT), with_one(np.ones(90), _limits.MAX_COUNT)
     assert_finite(quick(make, max_iter=3).fit(counts, y), counts)
     assert_finite(quick(make, max_iter=3).fit(X, y, weights), counts)
+
+
+@cases(
+    "make, damage, message",
+    {
+        "topics": (SLDAClassifier, {"n_components_": 2**30}, "limit of 10,000"),
+        "text as a size": (SLDAClassifier, {"n_features_in_": "40"}, "not a finite int"),
+        "unsorted classes": (SLDAClassifier, {"classes_": np.array([2, 0, 1])}, "sorted"),
+        "negative totals": (SLDAClassifier, {"_class_totals_": -np.ones(3)}, "weights >= 0"),
+        "no scale": (SLDARegressor, {"_target_scale_": 0.0}, "scale"),
+    },
+)
+def test_a_saved_state_that_would_mislead_the_kernels_is_refused(make, damage, message):
+    with pytest.raises(ValueError, match=message):
+        make()._restore(fitted(make)._fitted_state() | damage)
 
 
 # After a failure.

@@ -36,7 +36,7 @@ def find_labelled(y: NDArray[Any], missing_label: Any) -> tuple[NDArray[np.bool_
         labelled = np.ones(len(y), dtype=bool)
     else:
         labelled = y != missing_label
-        if y.dtype.kind == "U" and labelled.all() and (y == str(missing_label)).any():
+        if y.dtype.kind in "UO" and labelled.all() and (y == str(missing_label)).any():
             raise ValueError(
                 f"y holds the text '{missing_label}', which missing_label={missing_label!r} "
                 f"does not match. To mark those rows, set missing_label='{missing_label}'."

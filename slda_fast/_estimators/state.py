@@ -5,7 +5,9 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from slda_fast._estimators.labels import distinct_classes
 from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
 
 # By attribute: int, float, or an array's shape, with "K" for topics and "V" for words.
@@ -37,9 +39,19 @@ def check_state(state: Mapping[str, Any], shapes: Shapes) -> dict[str, Any]:
         raise ValueError("The model's components_ are not weights of words.")
     if prior.min() < MIN_PRIOR / 2 or prior.max() > MAX_PRIOR * 2:  # with room for rounding
         raise ValueError(f"The model's doc_topic_prior_ is outside {MIN_PRIOR} to {MAX_PRIOR}.")
-    if "C" in sizes and (sizes["C"] < 2 or sizes["rows"] != (1 if sizes["C"] == 2 else sizes["C"])):
-        raise ValueError("The model's coef_ does not match its classes_.")
+    if "classes_" in checked:
+        _check_classes(checked["classes_"], checked["_class_totals_"], sizes["rows"])
+    elif checked["_target_scale_"] <= 0:
+        raise ValueError("The model's target has a scale that is not positive.")
     return checked
+
+
+def _check_classes(classes: NDArray[Any], totals: NDArray[Any], n_rows: int) -> None:
+    if len(classes) < 2 or n_rows != (1 if len(classes) == 2 else len(classes)):
+        raise ValueError("The model's coef_ does not match its classes_.")
+    # partial_fit finds a label's row by binary search.
+    if not np.array_equal(distinct_classes(classes), classes) or totals.min() < 0:
+        raise ValueError("The model's classes_ are not sorted and distinct, with weights >= 0.")
 
 
 def _check_value(
