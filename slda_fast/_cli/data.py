@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -123,30 +123,34 @@ class Rows:
         return Rows(**vars(self) | {"frame": self.frame[mask], "labels": self.labels[mask]})
 
 
+@dataclass(frozen=True)
+class RowList:
+    """Some rows, for a message: how many, and the numbers of the first."""
+
+    count: int = 0
+    first: tuple[int, ...] = ()
+
+    def plus(self, numbers: Sequence[int]) -> RowList:
+        shown = _MOST_EXAMPLES + 1
+        return RowList(self.count + len(numbers), (*self.first, *numbers[:shown])[:shown])
+
+    def __str__(self) -> str:
+        return f"{counted(self.count, 'row')} (at {listed(list(map(str, self.first)))})"
+
+
 def read_rows(
     args: argparse.Namespace, model: TextModel | None = None, other_columns: Sequence[str] = ()
 ) -> Rows:
     """Read DATA's texts and labels, as `model` knows them if given, and say what was found."""
     import pandas as pd
 
-    label_name = _column_option(args, "label", getattr(model, "label_column_", None))
-    table, text_columns = open_data(args, model, [label_name, *other_columns])
-    label_column = table.column(label_name)
-    if label_column in text_columns:
-        raise ValueError(f"The column {label_column!r} cannot be both text and the label.")
-
+    table, text_columns, label_column = open_labelled(args, model, other_columns)
     frame = table.read()
-    note(f"Read {counted(len(frame), 'row')} from {table.path}.")
     n_read = len(frame)
-    if frame.iloc[-1, 0].strip(" :").casefold() in ("total", "totals", "grand total"):
-        note(f"Skipped row {frame.index[-1]}, which holds totals.")
-        frame = frame.iloc[:-1]
-    has_text = np.array([bool(text.strip()) for text in as_strings(frame, text_columns)])
-    if not has_text.any():
-        raise ValueError(f"No row has any text in {', '.join(map(repr, text_columns))}.")
-    if not has_text.all():
-        note(f"Skipped {_row_list(frame.index[~has_text])} with no text.")
-    frame = frame[has_text]
+    frame, totals = without_totals(frame)
+    kept = has_text(frame, text_columns)
+    note_rows(table, text_columns, n_read, totals, RowList().plus(frame.index[~kept]))
+    frame = frame[kept]
 
     cells = frame[label_column]
     if model is None:
@@ -154,18 +158,62 @@ def read_rows(
     else:
         task = "regress" if is_regressor(model) else "classify"
     if task == "regress":
-        values: Any = read_numbers(cells, _DECIMAL_MARKS[args.decimal], table.may_use_decimal_comma)
+        values = as_numbers(cells, args, table)
     else:
-        values = _read_classes(cells, model, args.exact_labels)
+        names = name_classes(cells, model, args.exact_labels)
+        values = np.array([names[cell] for cell in cells], dtype=object)
     labels = pd.Series(values, index=frame.index, name=label_column, dtype=values.dtype)
-    if labels.isna().all():
-        raise ValueError(f"No row has a label in {label_column!r}.")
-    if labels.isna().any():
-        note(f"Found {_row_list(labels.index[labels.isna()])} with no label.")
+    note_unlabelled(RowList().plus(labels.index[labels.isna()]), len(labels), label_column)
     return Rows(table, frame, text_columns, label_column, task, labels, n_read - len(frame))
 
 
-def _read_classes(cells: pd.Series, model: TextModel | None, exact: bool) -> np.ndarray:
+def open_labelled(
+    args: argparse.Namespace, model: TextModel | None = None, other_columns: Sequence[str] = ()
+) -> tuple[Table, list[str], str]:
+    """DATA, and its own spellings of the text columns and the label's."""
+    label_name = _column_option(args, "label", getattr(model, "label_column_", None))
+    table, text_columns = open_data(args, model, [label_name, *other_columns])
+    label_column = table.column(label_name)
+    if label_column in text_columns:
+        raise ValueError(f"The column {label_column!r} cannot be both text and the label.")
+    return table, text_columns, label_column
+
+
+def without_totals(last_rows: pd.DataFrame) -> tuple[pd.DataFrame, RowList]:
+    if last_rows.iloc[-1, 0].strip(" :").casefold() in ("total", "totals", "grand total"):
+        return last_rows.iloc[:-1], RowList().plus(last_rows.index[-1:])
+    return last_rows, RowList()
+
+
+def has_text(frame: pd.DataFrame, text_columns: list[str]) -> np.ndarray:
+    return np.array([bool(text.strip()) for text in as_strings(frame, text_columns)], dtype=bool)
+
+
+def note_rows(
+    table: Table, text_columns: list[str], n_read: int, totals: RowList, textless: RowList
+) -> None:
+    note(f"Read {counted(n_read, 'row')} from {table.path}.")
+    if totals.count:
+        note(f"Skipped row {totals.first[0]}, which holds totals.")
+    if totals.count + textless.count == n_read:
+        raise ValueError(f"No row has any text in {', '.join(map(repr, text_columns))}.")
+    if textless.count:
+        note(f"Skipped {textless} with no text.")
+
+
+def note_unlabelled(unlabelled: RowList, n_rows: int, label_column: str) -> None:
+    if unlabelled.count == n_rows:
+        raise ValueError(f"No row has a label in {label_column!r}.")
+    if unlabelled.count:
+        note(f"Found {unlabelled} with no label.")
+
+
+def as_numbers(cells: pd.Series, args: argparse.Namespace, table: Table) -> np.ndarray:
+    return read_numbers(cells, _DECIMAL_MARKS[args.decimal], table.may_use_decimal_comma)
+
+
+def name_classes(cells: Iterable[str], model: TextModel | None, exact: bool) -> dict[str, Any]:
+    """Each distinct cell's class. A Counter of the cells serves as well as the cells."""
     known = [] if model is None else model.classes_.tolist()
     names = class_names(cells, known, exact)
     respelled = [
@@ -175,12 +223,8 @@ def _read_classes(cells: pd.Series, model: TextModel | None, exact: bool) -> np.
     ]
     if respelled:
         note(f"Read {listed(respelled)}. Pass --exact-labels to keep them apart.")
-    return np.array([names[cell] for cell in cells], dtype=object)
+    return names
 
 
 def listed(items: Sequence[str]) -> str:
     return ", ".join([*items[:_MOST_EXAMPLES], *["…"] * (len(items) > _MOST_EXAMPLES)])
-
-
-def _row_list(numbers: Sequence[int]) -> str:
-    return f"{counted(len(numbers), 'row')} (at {listed([str(number) for number in numbers])})"

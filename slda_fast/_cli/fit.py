@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from slda_fast._cli import arguments, report
+from slda_fast._cli import arguments, report, stream
 from slda_fast._cli.csv_output import check_csv_output, write_csv
 from slda_fast._cli.data import DATA_HELP, Rows, add_data_options, listed, read_rows
 from slda_fast._cli.holdout import choose_holdout, tfidf_score
@@ -90,6 +90,7 @@ def add_parser(subparsers: Any) -> None:
     add_json_option(parser)
     add_data_options(parser, required=True)
     _add_word_options(parser)
+    stream.add_options(parser)
     report.add_fit_options(parser)
     parser.set_defaults(run=run)
 
@@ -125,18 +126,29 @@ def run(args: argparse.Namespace) -> None:
         if args.holdout == 0:
             raise ValueError("--save-holdout has no rows to write with --holdout 0.")
         check_csv_output(args.save_holdout, args.data, args.output)
-    rows = read_rows(args)
-    _check_task(rows, inferred=args.task is None)
+    stream.check_options(args)
+    streamed = stream.StreamedRows(args) if args.stream else None
+    rows = streamed.sample if streamed else read_rows(args)
+    n_rows = streamed.n_rows if streamed else len(rows.labels)
+    sizes = streamed.label_sizes if streamed else rows.labels.value_counts()
+    _check_task(rows, sizes, inferred=args.task is None)
     model = _new_model(args, rows.task)
 
     is_held_out = choose_holdout(rows, args.holdout, args.seed)
     training, held_out = rows.subset(~is_held_out), rows.subset(is_held_out)
     report.check_fit_report(args, held_out)
-    note(f"Fitting {args.method} on {counted(len(training.labels), 'row')}.")
-    model.fit(training.frame[rows.text_columns], training.labels)
+    n_training = n_rows - len(held_out.labels)
+    note(f"Fitting {args.method} on {counted(n_training, 'row')}.")
+    if streamed:
+        streamed.fit(model, held_out)
+    else:
+        model.fit(training.frame[rows.text_columns], training.labels, checkpoint=args.checkpoint)
     if is_held_out.any():
         model.holdout_scores_ = score_rows(model, held_out)
-        model.holdout_scores_["tfidf_score"] = tfidf_score(model, training, held_out)
+        # A baseline that saw only a sample of the rows would be no fair match.
+        has_all = training.is_labelled.sum() + len(held_out.labels) == round(sizes.sum())
+        baseline = tfidf_score(model, training, held_out) if has_all else None
+        model.holdout_scores_["tfidf_score"] = baseline
     elif args.holdout:
         note("There are too few rows to hold any out, so there is no score.")
 
@@ -150,27 +162,24 @@ def run(args: argparse.Namespace) -> None:
         "task": rows.task,
         "topics": model.n_components_,
         "words": len(model.vocabulary_),
-        "training_rows": len(training.labels),
-        "unlabelled_rows": int((~rows.is_labelled).sum()),
+        "training_rows": n_training,
+        "unlabelled_rows": n_rows - round(sizes.sum()),
         "skipped_rows": rows.n_skipped,
         "holdout": getattr(model, "holdout_scores_", None),
     }
     (print_json if args.json else _print_result)(result)
 
 
-def _check_task(rows: Rows, inferred: bool) -> None:
+def _check_task(rows: Rows, sizes: Any, inferred: bool) -> None:
     """Say what will be predicted, and refuse labels that leave nothing to learn."""
-    labels, column = rows.labels.dropna(), rows.label_column
-    sizes = labels.value_counts()
+    labels, n_labelled, column = sizes.index, round(sizes.sum()), rows.label_column
     if len(sizes) == 1:
-        raise ValueError(
-            f"Every label in {column!r} is {labels.iloc[0]}: there is nothing to learn."
-        )
+        raise ValueError(f"Every label in {column!r} is {labels[0]}: there is nothing to learn.")
     if rows.task == "regress":
         found, other = f"numbers from {labels.min():g} to {labels.max():g}", "classify"
-    elif len(sizes) > MAX_CLASSES or len(sizes) > max(_FEW_ROWS, 0.9 * len(labels)):
+    elif len(sizes) > MAX_CLASSES or len(sizes) > max(_FEW_ROWS, 0.9 * n_labelled):
         raise ValueError(
-            f"{column!r} has {len(sizes):,} different values in {len(labels):,} rows. Classes must "
+            f"{column!r} has {len(sizes):,} different values in {n_labelled:,} rows. Classes must "
             f"repeat, and their limit is {MAX_CLASSES:,}. Check --label, or pass --task regress."
         )
     else:
