@@ -76,6 +76,8 @@ def infer_supervised(
     word_counts: _Doubles,
     rounder: float,
     statistics: _Doubles,
+    last_log_phi: _Floats | None,
+    log_phi: _Floats | None,
 ) -> int: ...
 def softmax_likelihood(
     shard: _Shard,

@@ -36,6 +36,19 @@ cdef Document new_document(Scratch scratch, const Documents* documents, const Re
     return doc
 
 
+cdef inline void begin_document(Document* doc, const Response* response, const float* topic_counts,
+                                const float* offsets, double label_weight) noexcept nogil:
+    """Turns the gathered rows of log β into tiles, and prepares the response."""
+    cdef Py_ssize_t first, width = response.width
+    for first from 0 <= first < doc.entries.n_padded by TILE:
+        transpose_rows(doc.log_beta + first * width, tile_size(doc, first),
+                       doc.entries.rows + first, tile_size(doc, first), width)
+    memcpy(doc.topic_counts, topic_counts, width * sizeof(float))
+    doc.n_rows, doc.is_wide = 0, False
+    if label_weight > 0:
+        prepare_response(doc, response, offsets)
+
+
 cdef inline void add_word_counts(const Document* doc, Py_ssize_t first, float weight,
                                  double* word_counts, Py_ssize_t width,
                                  double rounder) noexcept nogil:
@@ -63,6 +76,8 @@ def infer_supervised(
     double[:, ::1] word_counts,  # in and out: adds weight × c_n φ_n to each word's row
     double rounder,
     double[:, ::1] statistics,  # in and out: adds the response's statistics
+    const float[:, ::1] last_log_phi,  # in, or None: a document that ends worse goes back to it
+    float[:, ::1] log_phi,  # out, or None: entries × topics
 ):
     """Returns the number of entries that went through an exact sweep, repeats included."""
     cdef Documents documents = view_documents(shard)
@@ -73,28 +88,31 @@ def infer_supervised(
     search.resuming_step = resuming_step
     cdef Document doc = new_document(scratch, &documents, &response, &search, start, stop)
     cdef Py_ssize_t d, first, width = response.width
-    cdef double w
+    cdef double w, bound, kept_bound
     with nogil:
         for d in range(start, stop):
             gather(&doc.entries, &documents, d, &table[0, 0], width)
-            for first from 0 <= first < doc.entries.n_padded by TILE:
-                transpose_rows(doc.log_beta + first * width, tile_size(&doc, first),
-                               doc.entries.rows + first, tile_size(&doc, first), width)
-            memcpy(doc.topic_counts, &topic_counts[d, 0], width * sizeof(float))
             doc.length, doc.target = max(documents.lengths[d], 1), documents.targets[d]
-            doc.n_rows, doc.is_wide = 0, False
             w = label_weight * documents.label_weights[d]
-            if w > 0:
-                prepare_response(&doc, &response, &offsets[d, 0])
+            begin_document(&doc, &response, &topic_counts[d, 0], &offsets[d, 0], w)
 
-            bounds[d] = (converge(&doc, &response, &search, &prior[0], w)
-                         + sum_over_words(&doc.entries, &word_shift[0]))
+            bound = converge(&doc, &response, &search, &prior[0], w)
+            if last_log_phi is not None:
+                kept_bound = sweep_kept_phi(&doc, &response, &search,
+                                            &last_log_phi[documents.starts[d], 0], &prior[0], w)
+                if kept_bound < bound:  # the search's φ is gone, so it runs again
+                    begin_document(&doc, &response, &topic_counts[d, 0], &offsets[d, 0], w)
+                    converge(&doc, &response, &search, &prior[0], w)
+                bound = max(bound, kept_bound)
+            bounds[d] = bound + sum_over_words(&doc.entries, &word_shift[0])
 
             memcpy(&topic_counts[d, 0], doc.topic_counts, width * sizeof(float))
             for first from 0 <= first < doc.entries.n_padded by TILE:
                 transpose_phi(&doc, &response, first)
                 add_word_counts(&doc, first, documents.weights[d], &word_counts[0, 0], width,
                                 rounder)
+                if log_phi is not None:
+                    keep_phi(&doc, &response, first, &log_phi[documents.starts[d], 0])
                 if w > 0:
                     add_response_tile(&doc, &response, first)
             if w > 0:

@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from slda_fast import _kernels
 from slda_fast._execution import Shard, ShardState, Statistics, Team
+from slda_fast._execution.shard import aligned_copy
 from slda_fast._kernels import aligned_zeros, pad_prior, padded
-from slda_fast._variational.plain import Sweeps, aligned_copy, length_terms
+from slda_fast._variational.plain import Sweeps, length_terms
 from slda_fast._variational.response import ResponseArrays
 from slda_fast._variational.topics import WordCounter, WordTable
 
@@ -24,6 +25,7 @@ def supervised_pass(
     label_weight: float,
     sweeps: Sweeps,
     rounder: float,
+    keeps_phi: bool = False,
 ) -> tuple[Statistics, ShardState]:
     n_rows, width = response.weights.shape
     counts = aligned_copy(state["topic_counts"])
@@ -32,13 +34,15 @@ def supervised_pass(
         offsets[:, : state["offsets"].shape[1]] = state["offsets"]
     alpha, bounds = pad_prior(prior), np.empty(shard.n_documents)
     counter = WordCounter(shard, team, width)
+    last_log_phi = state.get("log_phi") if sweeps.resuming_step else None
+    kept = {"log_phi": aligned_zeros((len(shard.words), width))} if keeps_phi else {}
 
     def work(start: int, stop: int, rank: int) -> tuple[NDArray[np.float64], int]:
         statistics = aligned_zeros((response.statistics_rows, width), np.float64)
         swept = _kernels.active.infer_supervised(
             shard, start, stop, *table, alpha, response, label_weight, counts, offsets,
             sweeps.most, sweeps.mean_change * len(prior), sweeps.resuming_step, bounds,
-            counter.of_thread(rank), rounder, statistics,
+            counter.of_thread(rank), rounder, statistics, last_log_phi, kept.get("log_phi"),
         )  # fmt: skip
         return statistics, swept
 
@@ -56,4 +60,4 @@ def supervised_pass(
         "response": response_statistics,
         "swept_entries": swept_entries,
     }
-    return totals, {"topic_counts": counts, "offsets": offsets}
+    return totals, {"topic_counts": counts, "offsets": offsets, **kept}

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammaln
 from sklearn.exceptions import ConvergenceWarning
 
 from slda_fast._execution import Corpus, Statistics
@@ -20,6 +21,8 @@ from slda_fast._variational.topics import CorpusSize, Topics
 ROUNDING = 1e-6
 # The labels are a small share of the objective, so `tol` alone could stop before they act.
 LEAST_ITERATIONS = 5
+# A corpus whose φ has no more floats than this keeps it; see kept_phi.pxi.
+_MOST_KEPT_PHI = 2**20
 # When the objective falls: how much of the response's step to keep, and how many times the
 # sweeps to allow. The step has the true gradient, so a short enough one gains.
 _RETRIES = ((0.5, 4, 1), (0.1, 16, 1e-2), (0.0, 128, 1e-4))
@@ -65,7 +68,7 @@ def expect(
     response = model.response
     statistics, state = corpus.update(
         supervised_pass, table, model.prior, response.arrays(), response.label_weight, sweeps,
-        size.rounder, state=state,
+        size.rounder, size.entries * table.values.shape[1] <= _MOST_KEPT_PHI, state=state,
     )  # fmt: skip
     objective = scale * statistics["bound"] + topics_bound + response.log_prior()
     return float(objective), statistics, state
@@ -113,7 +116,8 @@ def _iteration(
             )
         del statistics, state
     # The objective's terms can cancel. Within their rounding, float32 can take EM no further.
-    document_terms = progress.last_response.largest_term() + 10 * len(progress.model.prior)
+    prior_terms = (10 + np.abs(gammaln(progress.model.prior))).sum()
+    document_terms = progress.last_response.largest_term() + prior_terms
     if not last - objective <= 1e-7 * (size.documents * document_terms + 100 * size.tokens):
         warnings.warn(
             f"The objective fell from {last:.8g} to {objective:.8g}, so EM stopped after "

@@ -8,6 +8,7 @@ from scipy.special import gammaln
 
 from slda_fast import _kernels
 from slda_fast._execution import Shard, ShardState, Statistics, Team
+from slda_fast._execution.shard import aligned_copy
 from slda_fast._kernels import aligned_zeros, pad_prior, pad_rows, padded
 from slda_fast._variational.blocks import Blocks
 from slda_fast._variational.topics import WordCounter, WordTable
@@ -32,12 +33,6 @@ def even_counts(shard: Shard, n_topics: int) -> NDArray[np.float32]:
     counts = aligned_zeros((shard.n_documents, padded(n_topics)))
     counts[:, :n_topics] = (shard.lengths / n_topics).astype(np.float32)[:, None]
     return counts
-
-
-def aligned_copy(values: NDArray[np.float32]) -> NDArray[np.float32]:
-    copy = aligned_zeros(values.shape)
-    copy[...] = values
-    return copy
 
 
 def length_terms(shard: Shard, prior: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -66,7 +66,11 @@ class Topics:
 
 
 def _weighted_tokens(shard: Shard, _team: Team, _state: None) -> Statistics:
-    return {"tokens": shard.lengths @ shard.weights, "documents": shard.weights.sum()}
+    return {
+        "tokens": shard.lengths @ shard.weights,
+        "documents": shard.weights.sum(),
+        "entries": len(shard.words),
+    }
 
 
 class CorpusSize(NamedTuple):
@@ -74,6 +78,7 @@ class CorpusSize(NamedTuple):
 
     tokens: float
     documents: float
+    entries: int = 0  # not weighted
 
     @classmethod
     def of(cls, corpus: Corpus) -> "CorpusSize":

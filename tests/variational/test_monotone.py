@@ -9,7 +9,6 @@ import warnings
 import numpy as np
 import pytest
 
-from slda_fast._variational.em import ObjectiveFellWarning
 from tests.corpora import draw_counts
 from tests.reference.bridge import ESTIMATORS
 from tests.reference.cases import KINDS
@@ -60,23 +59,12 @@ def check_fit(seed):
 
 
 # In the later ones, documents have several optima, or μ has no penalty and no maximum.
-SEEDS = [*range(20), 31, 50, 52, 58, 138, 141, 373, 456, 580]
-RAISED = [seed for seed in SEEDS if draw_fit(seed)[0].label_weight > 1]
+SEEDS = [*range(20), 31, 50, 52, 58, 138, 141, 209, 246, 271, 373, 456, 580]
 
 
-@pytest.mark.parametrize("seed", [seed for seed in SEEDS if seed not in RAISED])
+@pytest.mark.parametrize("seed", SEEDS)
 def test_objective_never_falls(seed):
     assert len(check_fit(seed)) > 1
-
-
-def test_em_seldom_stops_early_under_a_raised_label_weight():
-    """A short document's best φ can then be lost for good. Which fit it hits varies with
-    rounding, and the history must hold up even there."""
-    with warnings.catch_warnings(record=True) as stops:
-        warnings.simplefilter("always", ObjectiveFellWarning)
-        for seed in RAISED:
-            check_fit(seed)
-    assert len(stops) <= 2, [str(stop.message) for stop in stops]
 
 
 if __name__ == "__main__":
