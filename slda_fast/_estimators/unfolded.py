@@ -27,7 +27,7 @@ from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
 from slda_fast._unfolded import recipe as automatic
 from slda_fast._unfolded.model import Layers, Model
 from slda_fast._unfolded.recipe import Recipe
-from slda_fast._unfolded.start import Groups
+from slda_fast._unfolded.groups import Groups
 from slda_fast._unfolded.survey import Survey
 from slda_fast._unfolded.training import Progress, Trainer
 
@@ -56,7 +56,7 @@ class UnfoldedModel(TopicModel):
     # Training.
 
     def _recipe(self, survey: Survey, log_counts: bool | None = None) -> Recipe:
-        adam, n_outputs = self.solver == "adam", self._n_outputs()
+        adam = self.solver == "adam"
         scaling = self.count_scaling or "none"
         if log_counts is None:
             log_counts = resolve(scaling, None) is None and automatic.automatic_log_counts(survey)
@@ -64,18 +64,18 @@ class UnfoldedModel(TopicModel):
         if not self.tied:
             check_model_size(self.n_components_, self.n_features_in_ * self.n_layers)
         batch_size = int(resolve(self.batch_size, automatic.automatic_batch_size(survey)))
-        generative_weight = automatic.automatic_generative_weight(survey, log_counts, n_outputs)
+        generative_weight = automatic.automatic_generative_weight(survey, log_counts)
         return Recipe(
-            n_outputs=n_outputs,
+            n_outputs=self._n_outputs(),
             n_layers=int(self.n_layers),
             tied=self.tied,
-            prior=self._initial_prior(automatic.automatic_prior(adam, n_outputs)),
+            prior=self._initial_prior(automatic.automatic_prior(adam)),
             learn_prior=self.learn_doc_topic_prior,
             log_counts=log_counts,
             weighs_words=scaling not in ("log", "none"),
             block_start=self.init == "blocks",
             adam=adam,
-            learning_rate=resolve(self.learning_rate, automatic.automatic_rate(adam, n_outputs)),
+            learning_rate=resolve(self.learning_rate, automatic.automatic_rate(adam)),
             batch_size=batch_size,
             n_epochs=resolve(self.max_iter, automatic.automatic_epochs(survey, batch_size)),
             tol=self.tol,
@@ -98,10 +98,14 @@ class UnfoldedModel(TopicModel):
         if not first:
             survey = survey.plus(Survey(*self._corpus_totals_, self._word_frequencies_))
         recipe = self._recipe(survey, None if first else bool(self._log_counts_))
-        recipe = replace(recipe, batch_size=resolve(self.batch_size, automatic.T["pb"]))
+        recipe = replace(
+            recipe, batch_size=resolve(self.batch_size, automatic.PARTIAL_FIT_BATCH_SIZE)
+        )
         trainer = Trainer(corpus, survey, recipe, self._draw_seed())
         if first:
-            before = trainer.start(Groups.of(rows, recipe.n_outputs, self.n_components_))
+            groups = Groups.of(rows, recipe.n_outputs, self.n_components_)
+            # One batch says little of the classes' sizes.
+            before = trainer.start(groups._replace(weights=np.ones(len(groups.weights))))
         else:
             before = self._kept_progress()
         after = trainer.continue_with(before)
@@ -216,7 +220,8 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     Parameters
     ----------
     n_components : int or "auto"
-        The number of topics, K. "auto" is three for each class, and at least 20.
+        The number of topics, K. "auto" is three for each class and at least 32, or as few as 20
+        for a small vocabulary.
     n_layers : int
         The rounds of inference.
     tied : bool
@@ -300,6 +305,9 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
 
     def _n_outputs(self) -> int:
         return len(self.classes_)
+
+    def _default_n_components(self) -> int:
+        return automatic.automatic_n_topics(len(self.classes_), self.n_features_in_)
 
 
 class UnfoldedSLDARegressor(TopicRegressor, UnfoldedModel):

@@ -52,7 +52,6 @@ class Epoch:
     n_documents: int
     mean_weight: float
     held_back: HeldBack
-    pseudo_label_weight: float
 
 
 class Tally(NamedTuple):
@@ -101,7 +100,7 @@ def visit(
     n_plans = -(-len(rows) // (epoch.batch_size * _MOST_BATCHES_IN_A_PLAN))
     for part in np.array_split(rows, n_plans) if n_plans else []:
         plan = _plan(shard, state, np.ascontiguousarray(part), epoch, n_visited, dropout_seed)
-        objective += run_plan(shard, team, model, epoch, plan, tokens)
+        objective += _run_plan(shard, team, model, epoch, plan, tokens)
         model = replace(model, n_steps=model.n_steps + len(plan.rates))
         n_visited += len(part)
     return Tally(model, n_visited, objective, tokens)
@@ -120,14 +119,15 @@ def _plan(
     elapsed = (n_visited + batch_starts[:-1]) / epoch.n_documents
     rates = epoch.first_rate + elapsed * (epoch.last_rate - epoch.first_rate)
     offsets = np.zeros(len(rows) + 1, np.int64)
-    np.cumsum(_kernels.padded(shard.starts[rows + 1] - shard.starts[rows]), out=offsets[1:])
+    n_entries = shard.starts[rows + 1] - shard.starts[rows]
+    np.cumsum(n_entries + -n_entries % _kernels.PADDING, out=offsets[1:])
 
     weights = shard.weights[rows] / epoch.mean_weight
     targets, label_weights = shard.targets[rows], shard.label_weights[rows]
     soft_labels = state["pseudo_labels"] if state else np.zeros((1, 1), np.float32)
     if state:
         unlabelled = label_weights == 0
-        label_weights[unlabelled] = epoch.pseudo_label_weight
+        label_weights[unlabelled] = 1
         targets[unlabelled] = soft_labels[rows[unlabelled], 0] if soft_labels.shape[1] == 1 else -1
     by_row = weights, weights * label_weights, weights * shard.lengths[rows], targets
     return Plan._make(
@@ -137,7 +137,7 @@ def _plan(
     )
 
 
-def run_plan(
+def _run_plan(
     shard: Shard,
     team: Team,
     model: Model,

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
-from scipy.special import logsumexp
 
-from slda_fast._execution import Corpus, Rows, Shard, Statistics, Team
+from slda_fast._execution import Corpus, Shard, Statistics, Team
 from slda_fast._unfolded.documents import HeldBack, as_matrix
-from slda_fast._unfolded.model import Floats, Model
+from slda_fast._unfolded.model import Floats, Layers, Model
 
-T = dict(pull=5.0)
+# A prior on the log of the scale, which keeps it finite when no held-back row is wrong.
+_PULL_TO_ONE = 5.0
 
 
 class Verdict(NamedTuple):
@@ -42,16 +42,23 @@ def _verdict(
     true_margin = weights @ margins[np.arange(len(targets)), targets.astype(np.intp)]
 
     def loss(log_scale: float) -> float:
-        """The last term keeps the scale finite when no held-back row is wrong."""
         scale = np.exp(log_scale)
         normalisers = np.log(np.exp(scale * margins).sum(axis=1))
-        return weights @ normalisers - scale * true_margin + T["pull"] * log_scale**2
+        return weights @ normalisers - scale * true_margin + _PULL_TO_ONE * log_scale**2
 
     best = minimize_scalar(loss, bounds=(-3, 3), method="bounded", options={"xatol": 1e-2})
     return Verdict(float(best.fun), float(np.exp(best.x)))
 
 
-def _held_back_scores(shard, team, _state, candidates, coef, intercept, held_back) -> Statistics:
+def _held_back_scores(
+    shard: Shard,
+    team: Team,
+    _state: None,
+    candidates: list[Layers],
+    coef: Floats,
+    intercept: Floats,
+    held_back: HeldBack,
+) -> Statistics:
     """Lists, so that the sum joins the shards' rows."""
     rows = held_back.rows(shard)
     part = Shard.from_matrix(as_matrix(shard)[rows])

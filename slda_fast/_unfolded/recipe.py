@@ -7,35 +7,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._limits import MAX_PRIOR, MIN_PRIOR
+from slda_fast._limits import MAX_PRIOR, MAX_TOPICS, MIN_PRIOR
 from slda_fast._unfolded.survey import Survey
 
-T = dict(
-    alpha=1.0,
-    lr=0.07,
-    gen=0.65,
-    cr=2.5,
-    ir=0.2,
-    pr=0.25,
-    eta0=5.0,
-    reta0=1.67,
-    rcr=1.0,
-    rgen=0.65,
-    nb=32,
-    steps=320,
-    epochs=10,
-    hold=0.1,
-    frac=0.7,
-    tilts=(-0.1, 0, 0.1, 0.2),
-    pw=1.0,
-    pb=64,
-    pt=50,
-    plr=1,
-    leasthold=500,
-    rlr=0.07,
-    ralpha=1.0,
-    every=False,
-)
+PARTIAL_FIT_BATCH_SIZE = 64
+
+_ADAM_RATE = 0.07
+_ADAM_PRIOR = 1.0
+# The first η's size, and η's rate as a multiple of the topics'.
+_CLASS_COEFFICIENTS, _TARGET_COEFFICIENTS = (5.0, 2.5), (1.7, 1.0)
+_INTERCEPT_RATE, _PRIOR_RATE = 0.2, 0.25
+_GENERATIVE_WEIGHT_OF_A_DOCUMENT = 0.65
+_BATCHES_IN_AN_EPOCH, _BATCH_SIZES = 32, (16, 512)
+_STEPS, _EPOCHS = 320, (10, 50)
+_LARGE_COUNT = 5
 
 
 @dataclass(frozen=True)
@@ -64,22 +49,20 @@ class Recipe:
     verbose: int
 
     @property
-    def coefficient_scale(self) -> float:
-        """Of the first η. The paper's blocks are ones."""
-        return (T["eta0"] if self.n_outputs > 1 else T["reta0"]) if self.adam else 1
+    def coefficient_size_and_rate(self) -> tuple[float, float]:
+        """The paper starts η's blocks at 1, and has one rate for everything."""
+        if not self.adam:
+            return 1, 1
+        return _CLASS_COEFFICIENTS if self.n_outputs > 1 else _TARGET_COEFFICIENTS
 
     def kernel_settings(self, survey: Survey) -> dict[str, Any]:
-        coef_rate, intercept_rate, prior_rate = (
-            (T["cr"] if self.n_outputs > 1 else T["rcr"], T["ir"], T["pr"])
-            if self.adam
-            else (1, 1, 1)
-        )
+        intercept_rate, prior_rate = (_INTERCEPT_RATE, _PRIOR_RATE) if self.adam else (1, 1)
         return {
             "adam": self.adam,
             "dropout": self.dropout,
             "generative_weight": self.generative_weight,
             "l2_penalty": min(self.l2_penalty / survey.weight, 1e20),
-            "coef_rate": coef_rate,
+            "coef_rate": self.coefficient_size_and_rate[1],
             "intercept_rate": intercept_rate * self.fit_intercept,
             "prior_rate": prior_rate * self.learn_prior,
             "least_prior": MIN_PRIOR,
@@ -87,30 +70,36 @@ class Recipe:
         }
 
 
-def automatic_prior(adam: bool, n_outputs: int) -> float:
-    return (T["alpha"] if n_outputs > 1 else T["ralpha"]) if adam else 0.1
+def automatic_prior(adam: bool) -> float:
+    return _ADAM_PRIOR if adam else 0.1
 
 
-def automatic_rate(adam: bool, n_outputs: int) -> float:
-    return (T["lr"] if n_outputs > 1 else T["rlr"]) if adam else 1.0
+def automatic_rate(adam: bool) -> float:
+    return _ADAM_RATE if adam else 1.0
 
 
 def automatic_log_counts(survey: Survey) -> bool:
     """The logarithm tames a word that one text repeats. Where most counts are large, as of image
     codewords, they are the signal."""
-    return bool(survey.tokens < 5 * survey.frequencies.sum())
+    return bool(survey.tokens <= _LARGE_COUNT * survey.frequencies.sum())
 
 
-def automatic_generative_weight(survey: Survey, log_counts: bool, n_outputs: int) -> float:
-    return (T["gen"] if n_outputs > 1 else T["rgen"]) / max(survey.mean_length(log_counts), 1e-6)
+def automatic_generative_weight(survey: Survey, log_counts: bool) -> float:
+    """The same pull against one label, however long the documents are."""
+    return _GENERATIVE_WEIGHT_OF_A_DOCUMENT / max(survey.mean_length(log_counts), 1e-6)
 
 
 def automatic_batch_size(survey: Survey) -> int:
-    return int(np.clip(math.ceil(survey.documents / T["nb"]), 16, 512))
+    return int(np.clip(math.ceil(survey.documents / _BATCHES_IN_AN_EPOCH), *_BATCH_SIZES))
 
 
 def automatic_epochs(survey: Survey, batch_size: int) -> int:
     """Enough steps for a small corpus."""
-    return int(
-        np.clip(math.ceil(T["steps"] / math.ceil(survey.documents / batch_size)), T["epochs"], 50)
-    )
+    return int(np.clip(math.ceil(_STEPS / math.ceil(survey.documents / batch_size)), *_EPOCHS))
+
+
+def automatic_n_topics(n_outputs: int, n_words: int) -> int:
+    """Three for each class, and enough to part a few classes into themes; but topics that share
+    too few words would repeat each other."""
+    affordable = max(n_words // 8, 2 * n_outputs, 20)
+    return min(max(3 * n_outputs, 32), affordable, MAX_TOPICS)

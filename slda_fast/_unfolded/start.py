@@ -1,77 +1,43 @@
-"""The untrained model: topics from LDA within each class, and coefficients that name the class."""
+"""The first topics: plain LDA in which a document may use only its group's and the shared ones.
 
-import math
-from typing import NamedTuple
+β is the smoothed counts themselves. Under exp E log β a small topic loses its words to the large
+ones, and ends as a list of rare words.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._execution import Corpus, Rows, Shard, ShardState, Statistics, Team
+from slda_fast._kernels import aligned_zeros, pad_rows
 from slda_fast._unfolded.documents import HeldBack, Stream, as_matrix, rescaled
 from slda_fast._unfolded.model import Floats
-from slda_fast._unfolded.survey import Survey
-from slda_fast._variational.blocks import Blocks, block_topics, quantile_edges
+from slda_fast._variational.blocks import Blocks
 from slda_fast._variational.plain import Sweeps, plain_pass
-from slda_fast._variational.start import random_topics
-from slda_fast._variational.topics import CorpusSize, Topics
+from slda_fast._variational.start import random_topics, split_pairs
+from slda_fast._variational.topics import CorpusSize, Topics, WordTable
 
-T = dict(
-    shared=0.3,
-    prop=0.5,
-    bins=5,
-    passes=((5, True),) * 5,
-    la=0.1,
-    eta=0.35,
-    flat=3.4,
-    most=50000,
-    rshared=0.3,
-    bg=0,
-)
+_MOST_DOCUMENTS, _DOCUMENTS_FOR_A_TOPIC = 30_000, 200
+_PRIOR = 0.1
+# A large block needs a pass for each topic to sort itself out. A small corpus can afford more.
+_PASSES, _AFFORDABLE_WORK = (5, 20), 1.6e8
+# γ starts afresh in the early passes, lest documents lock onto their first topics.
+_FRESH_SHARE, _FRESH_SWEEPS, _WARM_SWEEPS = 0.6, Sweeps(5, 1e-2), Sweeps(3, 1e-2)
+# The flat mass beside a topic's own 1. In training, a word that starts near 0 takes long to rise.
+_FLAT_IN_PASSES, _FLAT_AT_END = 0.05, 3.4
+_GAMMA = "topic_counts"
 
 
-class Groups(NamedTuple):
-    """The classes, or a real target's quantiles."""
+class Sample(NamedTuple):
+    """How the start sees the documents."""
 
-    edges: NDArray[np.float64]
-    weights: NDArray[np.float64]
-    outputs: NDArray[np.float64]  # groups × outputs: what the response should say of each
-
-    @classmethod
-    def of(cls, rows: Rows, n_outputs: int, n_topics: int) -> "Groups":
-        weights = rows.weights * (rows.label_weights > 0)
-        if n_outputs > 1:
-            totals = np.bincount(rows.targets.astype(np.intp), weights, n_outputs)
-            return cls(np.arange(0.5, n_outputs - 1), totals, np.eye(n_outputs, dtype=np.float32))
-        edges = quantile_edges(rows, min(T["bins"], n_topics))
-        groups = np.searchsorted(edges, rows.targets)
-        totals = np.bincount(groups, weights, len(edges) + 1)
-        sums = np.bincount(groups, weights * rows.targets, len(edges) + 1)
-        return cls(edges, totals, (sums / np.where(totals > 0, totals, 1))[:, None])
-
-    def blocks(self, n_topics: int, by_size: bool) -> Blocks:
-        """A large class is more varied, so `by_size` deals topics by the root of its size."""
-        n_groups = len(self.weights)
-        if not by_size or n_topics < n_groups:
-            return Blocks(block_topics(n_groups, n_topics, shared_share=0), self.edges)
-        shared = T["shared"] if self.outputs.shape[1] > 1 else T["rshared"]
-        n_shared = max(0, min(round(n_topics * shared), n_topics - 3 * n_groups))
-        claims, owned = self.weights ** T["prop"], np.ones(n_groups, np.intp)
-        for _ in range(n_topics - n_shared - n_groups):
-            owned[np.argmax(claims / (owned + 0.5))] += 1
-        owners = np.repeat(np.eye(n_groups, dtype=bool), owned, axis=1)
-        return Blocks(np.hstack([owners, np.ones((n_groups, n_shared), bool)]), self.edges)
-
-    def first_coefficients(self, blocks: Blocks, rng: np.random.Generator) -> NDArray[np.float64]:
-        """Outputs × topics, block-diagonal for classes. Blocks that overlap would tie some
-        classes, so with fewer topics than classes they get noise too."""
-        own = blocks.allowed & ~blocks.allowed.all(axis=0)
-        if self.outputs.shape[1] == 1:
-            return self.outputs.T @ own
-        if len(own) <= own.shape[1]:
-            return own.astype(np.float64)
-        return own / own.sum(axis=1, keepdims=True).clip(1) ** 0.5 * T.get("ko", 1) + rng.normal(
-            scale=T.get("kn", 0.2), size=own.shape
-        )
+    seed: int
+    held_back: HeldBack
+    log_counts: bool
+    word_weights: Floats
+    mean_weight: float
+    n_documents: float
 
 
 def flat_topics(n_topics: int, n_words: int, rng: np.random.Generator) -> NDArray[np.float64]:
@@ -79,72 +45,74 @@ def flat_topics(n_topics: int, n_words: int, rng: np.random.Generator) -> NDArra
     return random_topics(n_words, n_topics, 0, rng).word_counts[:, :n_topics].T
 
 
-class Sample(NamedTuple):
-    """The documents that the start learns from, and how it sees them."""
-
-    seed: int
-    share: float
-    held_back: HeldBack
-    log_counts: bool
-    word_weights: Floats
-    mean_weight: float
-
-
 def block_lda(
-    corpus: Corpus,
-    survey: Survey,
-    blocks: Blocks,
-    sample: Sample,
-    pseudo_labels: object,
-    rng: np.random.Generator,
-) -> NDArray[np.float64]:
-    """Topics × words, mixed with flat ones: a word that starts near 0 would take long to rise."""
-    n_topics = blocks.allowed.shape[1]
-    size, state = corpus.update(_draw_sample, sample, state=pseudo_labels)
-    rounder = CorpusSize(**size).rounder
-    topics, prior = (
-        random_topics(corpus.n_words, n_topics, T["eta"], rng),
-        np.full(n_topics, T["la"]),
-    )
-    for sweeps, restart in T["passes"]:
+    corpus: Corpus, blocks: Blocks, sample: Sample, pseudo_labels: Any, rng: np.random.Generator
+) -> Floats:
+    """Topics × words."""
+    n_words, n_topics = corpus.n_words, blocks.allowed.shape[1]
+    share = max(_MOST_DOCUMENTS, _DOCUMENTS_FOR_A_TOPIC * n_topics) / sample.n_documents
+    size, state = corpus.update(_draw_sample, sample, share, state=pseudo_labels)
+    affordable = _AFFORDABLE_WORK / (size.pop("entries") * n_topics + 1)
+    n_passes = int(np.clip(max(blocks.allowed.sum(axis=1).max(), affordable), *_PASSES))
+    rounder, prior = CorpusSize(**size).rounder, np.full(n_topics, _PRIOR)
+
+    counts = pad_rows(0.2 + rng.standard_exponential((n_words, n_topics), np.float32))
+    counts = split_pairs(Topics(counts, 0, n_topics), blocks).word_counts
+    for number in range(n_passes):
+        table = WordTable(_smoothed(counts, n_topics, _FLAT_IN_PASSES), aligned_zeros((n_words,)))
+        is_fresh = number < _FRESH_SHARE * n_passes
         statistics, state = corpus.update(
-            _sample_pass, topics.factors(corpus.team), prior, Sweeps(sweeps, 1e-2), rounder, blocks,
-            restart, state=state,
-        )  # fmt: skip
-        topics = Topics(statistics["word_counts"], topics.word_prior, n_topics)
-    counts = topics.word_counts[:, :n_topics]
-    counts += (T["flat"] * counts.sum(axis=0) + 1e-9) / corpus.n_words
-    return counts.T
+            _sample_pass, table, prior, is_fresh, rounder, blocks, state=state
+        )
+        counts = statistics["word_counts"]
+    topics = _smoothed(counts, n_topics, _FLAT_AT_END)[:, :n_topics].T
+    unused = ~counts.any(axis=0)[:n_topics]  # they would be all alike, and stay so
+    topics[unused] = flat_topics(int(unused.sum()), n_words, rng)
+    return topics
 
 
-def sample_share(survey: Survey, n_topics: int) -> float:
-    return min(1, max(T["most"], 200 * n_topics) / survey.documents)
+def _smoothed(counts: NDArray[np.floating], n_topics: int, flat_mass: float) -> Floats:
+    totals = counts.sum(axis=0)
+    table = aligned_zeros(counts.shape)
+    np.multiply(counts, 1 / np.where(totals > 0, totals, 1), out=table)
+    table += pad_rows(np.full(n_topics, flat_mass / len(counts)))
+    return table
 
 
 def _draw_sample(
-    shard: Shard, _team: Team, state: ShardState | None, sample: Sample
+    shard: Shard, _team: Team, state: ShardState | None, sample: Sample, share: float
 ) -> tuple[Statistics, ShardState]:
-    shard = sample.held_back.hide(shard)
-    targets, labelled = shard.targets, shard.label_weights > 0
+    """The state is the arrays of a smaller shard."""
+    targets, labelled = shard.targets, sample.held_back.hide(shard).label_weights > 0
     if state:
-        guesses = state["pseudo_labels"]
-        guess = guesses[:, 0] if guesses.shape[1] == 1 else guesses.argmax(axis=1)
-        targets, labelled = np.where(labelled, targets, guess), np.ones_like(labelled)
+        soft = state["pseudo_labels"]
+        guesses = soft[:, 0] if soft.shape[1] == 1 else soft.argmax(axis=1)
+        targets, labelled = np.where(labelled, targets, guesses), np.ones_like(labelled)
     rng = np.random.default_rng([sample.seed, Stream.SAMPLE, shard.first_row])
-    drawn = (rng.random(shard.n_documents) < sample.share) & (shard.weights > 0)
-    drawn &= labelled
-    drawn[0] |= not drawn.any()
+    drawn = (rng.random(shard.n_documents) < share) & (shard.weights > 0) & labelled
     counts = rescaled(as_matrix(shard)[drawn], sample.log_counts, sample.word_weights)
-    rows = Rows(targets, labelled.astype(np.float64), shard.weights / sample.mean_weight)
+    rows = Rows(targets, np.ones(len(targets)), shard.weights / sample.mean_weight)
     part = Shard.from_matrix(counts, rows[drawn])
-    arrays = {name: values for name, values in vars(part).items() if np.ndim(values)}
-    return {"tokens": part.lengths @ part.weights, "documents": part.weights.sum()}, arrays
+    size = {
+        "tokens": part.lengths @ part.weights,
+        "documents": part.weights.sum(),
+        "entries": counts.nnz,
+    }
+    return size, {name: values for name, values in vars(part).items() if np.ndim(values)}
 
 
-def _sample_pass(shard, team, state, table, prior, sweeps, rounder, blocks, restart):
-    arrays = {name: values for name, values in state.items() if name != "topic_counts"}
+def _sample_pass(
+    shard: Shard,
+    team: Team,
+    state: ShardState,
+    table: WordTable,
+    prior: NDArray[np.float64],
+    is_fresh: bool,
+    rounder: float,
+    blocks: Blocks,
+) -> tuple[Statistics, ShardState]:
+    arrays = {name: values for name, values in state.items() if name != _GAMMA}
     part = Shard(**arrays, n_words=shard.n_words, first_row=shard.first_row)
-    statistics, gamma = plain_pass(
-        part, team, None if restart else state, table, prior, sweeps, rounder, blocks
-    )
+    start, sweeps = (None, _FRESH_SWEEPS) if is_fresh else (state, _WARM_SWEEPS)
+    statistics, gamma = plain_pass(part, team, start, table, prior, sweeps, rounder, blocks)
     return statistics, arrays | gamma

@@ -8,7 +8,11 @@ from numpy.typing import NDArray
 from slda_fast import _kernels
 from slda_fast._execution import Corpus, Shard, Statistics, Team
 
-T = dict(dp=0.25, kap=3.5, wq=55, gq=250, gk=0, gdp=0)
+# A word's weight halves when this few documents hold it, or when it is this share of all entries.
+_RARE_IN_LAYERS, _COMMON_IN_LAYERS = 3.5, 1 / 55
+_RARE_IN_TOPICS, _COMMON_IN_TOPICS = 10, 1 / 250
+# Between the two, its weight in the layers grows as this power of its frequency.
+_POWER_IN_LAYERS = 0.25
 
 
 class Survey(NamedTuple):
@@ -37,28 +41,21 @@ class Survey(NamedTuple):
     def layer_weights(self, tilt: float) -> NDArray[np.float32]:
         """Each word's say in z̄. A rare word's topics are learned from a few labels, which they
         fit too well, so its say is small."""
-        documents = self.frequencies / self.mean_weight + 1
-        trust = documents ** (T["dp"] + tilt) * documents / (documents + T["kap"])
-        return self.normalised(trust / (1 + T["wq"] * self._shares()))
+        return self._weights(_RARE_IN_LAYERS, _COMMON_IN_LAYERS, _POWER_IN_LAYERS + tilt)
 
     def generative_weights(self) -> NDArray[np.float32]:
         """Each word's say in what the topics look like. Words that are everywhere would
         otherwise head every topic."""
-        documents = self.frequencies / self.mean_weight + 1
-        return self.normalised(
-            documents ** T["gdp"]
-            * documents
-            / (documents + T["gk"])
-            / (1 + T["gq"] * self._shares())
-        )
+        return self._weights(_RARE_IN_TOPICS, _COMMON_IN_TOPICS, 0)
 
-    def normalised(self, weights: NDArray[np.floating]) -> NDArray[np.float32]:
+    def _weights(self, rare: float, common: float, power: float) -> NDArray[np.float32]:
         """With a mean of 1 over the entries, so that documents keep their length."""
-        mean = weights @ self._shares()
-        return (weights / mean if mean > 0 else np.ones_like(weights)).astype(np.float32)
-
-    def _shares(self) -> NDArray[np.float64]:
-        return self.frequencies / (self.frequencies.sum() or 1)
+        if not self.frequencies.any():
+            return np.ones(len(self.frequencies), np.float32)
+        documents = self.frequencies / self.mean_weight + 1
+        shares = self.frequencies / self.frequencies.sum()
+        weights = documents**power / (1 + rare / documents) / (1 + shares / common)
+        return (weights / (weights @ shares)).astype(np.float32)
 
 
 def _survey_shard(shard: Shard, _team: Team, _state: None) -> Statistics:

@@ -12,10 +12,12 @@ from scipy.special import softmax
 from slda_fast._execution import Corpus, Shard, ShardState, Statistics, Team
 from slda_fast._unfolded.documents import HeldBack, as_matrix, rescaled
 from slda_fast._unfolded.model import Floats
-from slda_fast._unfolded.start import Groups
+from slda_fast._unfolded.groups import Groups
 from slda_fast._unfolded.survey import Survey
 
-T = dict(its=15, smooth=0.1, uw=0.1, idf=1, temp=0, bal=0)
+_ITERATIONS = 15
+_SMOOTHING = 0.1
+_UNLABELLED_WEIGHT = 0.1
 
 
 class _Teacher(NamedTuple):
@@ -31,14 +33,12 @@ def pseudo_labels(
     corpus: Corpus, survey: Survey, groups: Groups, held_back: HeldBack, log_counts: bool
 ) -> Any:
     """A handle to each document's probabilities of the classes, or to its expected target."""
-    rarity = (
-        np.log((survey.weight + survey.mean_weight) / (survey.frequencies + survey.mean_weight)) + 1
-    ) ** T["idf"]
+    idf = 1 + np.log((survey.documents + 1) / (survey.frequencies / survey.mean_weight + 1))
     teacher = _Teacher(
-        groups, held_back, log_counts, rarity.astype(np.float32), survey.mean_weight, None
+        groups, held_back, log_counts, idf.astype(np.float32), survey.mean_weight, None
     )
-    for _ in range(T["its"]):
-        counts = corpus.total(_count_words, teacher)["counts"] + T["smooth"]
+    for _ in range(_ITERATIONS):
+        counts = corpus.total(_count_words, teacher)["counts"] + _SMOOTHING
         teacher = teacher._replace(log_probabilities=np.log(counts / counts.sum(axis=0)))
     return corpus.update(_label, teacher)[1]
 
@@ -47,10 +47,6 @@ def _posterior(counts: Any, teacher: _Teacher) -> NDArray[np.float32]:
     if teacher.log_probabilities is None:
         return np.zeros((counts.shape[0], len(teacher.groups.weights)), np.float32)
     scores = counts @ teacher.log_probabilities
-    if T["temp"]:
-        scores *= T["temp"] / np.sqrt(np.maximum(counts.multiply(counts).sum(1).A, 1e-9)).astype(
-            np.float32
-        )
     with np.errstate(divide="ignore"):
         scores += np.log(teacher.groups.weights)
     return softmax(scores, axis=1)
@@ -58,7 +54,7 @@ def _posterior(counts: Any, teacher: _Teacher) -> NDArray[np.float32]:
 
 def _count_words(shard: Shard, _team: Team, _state: None, teacher: _Teacher) -> Statistics:
     counts = rescaled(as_matrix(shard), teacher.log_counts, teacher.word_weights)
-    shares = T["uw"] * _posterior(counts, teacher)
+    shares = _UNLABELLED_WEIGHT * _posterior(counts, teacher)
     labelled = np.flatnonzero(teacher.held_back.hide(shard).label_weights)
     shares[labelled] = 0
     shares[labelled, np.searchsorted(teacher.groups.edges, shard.targets[labelled])] = 1
@@ -70,5 +66,7 @@ def _label(
     shard: Shard, _team: Team, _state: None, teacher: _Teacher
 ) -> tuple[Statistics, ShardState]:
     counts = rescaled(as_matrix(shard), teacher.log_counts, teacher.word_weights)
-    labels = _posterior(counts, teacher) @ teacher.groups.outputs
+    labels = _posterior(counts, teacher)
+    if teacher.groups.means is not None:
+        labels = labels @ teacher.groups.means[:, None]
     return {}, {"pseudo_labels": np.ascontiguousarray(labels, np.float32)}

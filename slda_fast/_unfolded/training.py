@@ -14,12 +14,17 @@ from slda_fast._unfolded.batches import Epoch, Tally, Vocabulary, visit
 from slda_fast._unfolded.documents import NOTHING_HELD_BACK, HeldBack, Stream
 from slda_fast._unfolded.judging import judge
 from slda_fast._unfolded.model import Floats, Layers, Model
-from slda_fast._unfolded.recipe import Recipe, T
-from slda_fast._unfolded.start import Groups, Sample, block_lda, flat_topics, sample_share
+from slda_fast._unfolded.recipe import Recipe
+from slda_fast._unfolded.groups import Groups
+from slda_fast._unfolded.start import Sample, block_lda, flat_topics
 from slda_fast._unfolded.survey import Survey
 
-_MOST_HELD_BACK = 3000
+# The early epochs do not see a share of the labels, if there are enough to judge by.
+_EARLY_SHARE = 0.7
+_HELD_BACK_SHARE, _LEAST_LABELS, _MOST_HELD_BACK = 0.1, 500, 3000
+_TILTS = (0.0, -0.1, 0.1, 0.2)
 _MOST_TURNS = 32
+_STEPS_TO_AGE = 50  # partial_fit's rate is 1 / √2 of the first after this many
 
 
 class Progress(NamedTuple):
@@ -52,15 +57,18 @@ class Trainer:
         in_a_batch = survey.frequencies * (recipe.batch_size / survey.weight)
         self.vocabulary = Vocabulary.split(weights, in_a_batch * (1 - recipe.dropout))
         self.labels = corpus.total(_describe_labels, recipe.n_outputs)
-        self.held_back, self.pseudo_labels = NOTHING_HELD_BACK, None
+        self.held_back = NOTHING_HELD_BACK
+        self.pseudo_labels: Any = None
 
     def fit(self, rows: Rows, checkpoint: Checkpoint) -> Progress:
-        recipe = self.recipe
+        recipe, n_labelled = self.recipe, self.labels["labelled"]
         groups = Groups.of(rows, recipe.n_outputs, len(recipe.prior))
-        n_early = int(recipe.n_epochs * T["frac"])
-        n_labelled = self.labels["labelled"]
-        if n_early and n_labelled >= T["leasthold"] and (recipe.calibrate or recipe.weighs_words):
-            self.held_back = HeldBack(self.seed, min(T["hold"], _MOST_HELD_BACK / n_labelled))
+        n_early = int(recipe.n_epochs * _EARLY_SHARE)
+        if n_early and n_labelled >= _LEAST_LABELS and (recipe.calibrate or recipe.weighs_words):
+            share = min(_HELD_BACK_SHARE, _MOST_HELD_BACK / n_labelled)
+            self.held_back = HeldBack(self.seed, share)
+        else:
+            n_early = 0
         if recipe.pseudo_labels and n_labelled < self.labels["documents"]:
             self.pseudo_labels = teacher.pseudo_labels(
                 self.corpus, self.survey, groups, self.held_back, recipe.log_counts
@@ -68,36 +76,34 @@ class Trainer:
         resumed = checkpoint.resume()
         progress = Progress.resumed(resumed.progress) if resumed else self.start(groups)
 
-        done = len(progress.history)
-        with progress_bar("Epochs", recipe.n_epochs - done, recipe.verbose) as bar:
-            for number in range(done, recipe.n_epochs):
-                if progress.converged:
-                    break
-                held_back = self.held_back if number < n_early else NOTHING_HELD_BACK
-                rates = recipe.learning_rate * np.ones(2)
-                if recipe.adam:
-                    rates *= 1 - np.array([number, number + 1]) / recipe.n_epochs
-                progress = self.run_epoch(progress, *rates, held_back)
-                if held_back.share and (
-                    number + 1 == n_early or (T["every"] and number + 1 in T["every"])
-                ):
-                    progress = self._judged(progress)
-                if not held_back.share and number > 0:
-                    before, after = progress.history[-2:]
-                    progress = progress._replace(
-                        converged=abs(after - before) < recipe.tol * abs(after)
-                    )
+        n_left = recipe.n_epochs - len(progress.history)
+        with progress_bar("Epochs", n_left, recipe.verbose) as bar:
+            while len(progress.history) < recipe.n_epochs and not progress.converged:
+                progress = self._next_epoch(progress, n_early)
                 checkpoint.save(progress.saved)
                 bar.set_postfix(objective=f"{progress.history[-1]:.6g}", refresh=False)
                 bar.update()
         return progress
 
+    def _next_epoch(self, progress: Progress, n_early: int) -> Progress:
+        recipe, number = self.recipe, len(progress.history)
+        fall = recipe.learning_rate / recipe.n_epochs if recipe.adam else 0
+        rate = recipe.learning_rate - number * fall
+        held_back = self.held_back if number < n_early else NOTHING_HELD_BACK
+        progress = self._run_epoch(progress, rate, rate - fall, held_back)
+        if number + 1 == n_early:
+            return self._judged(progress)
+        if number <= n_early:
+            return progress
+        before, after = progress.history[-2:]
+        return progress._replace(converged=abs(after - before) < recipe.tol * abs(after))
+
     def continue_with(self, progress: Progress) -> Progress:
         """One pass, at a rate that falls as the model ages."""
         rate = self.recipe.learning_rate
         if self.recipe.adam:
-            rate *= T["plr"] / math.sqrt(1 + progress.model.n_steps / T["pt"])
-        return self.run_epoch(self._tilted(progress, progress.tilt), rate, rate, NOTHING_HELD_BACK)
+            rate /= math.sqrt(1 + progress.model.n_steps / _STEPS_TO_AGE)
+        return self._run_epoch(self._tilted(progress, progress.tilt), rate, rate, NOTHING_HELD_BACK)
 
     def start(self, groups: Groups) -> Progress:
         recipe, n_topics = self.recipe, len(self.recipe.prior)
@@ -105,10 +111,10 @@ class Trainer:
         blocks = groups.blocks(n_topics, by_size=recipe.block_start)
         if recipe.block_start:
             sample = Sample(
-                self.seed, sample_share(self.survey, n_topics), self.held_back, recipe.log_counts,
-                self.vocabulary.generative_weights, self.survey.mean_weight,
+                self.seed, self.held_back, recipe.log_counts, self.vocabulary.generative_weights,
+                self.survey.mean_weight, self.survey.documents,
             )  # fmt: skip
-            topics = block_lda(self.corpus, self.survey, blocks, sample, self.pseudo_labels, rng)
+            topics = block_lda(self.corpus, blocks, sample, self.pseudo_labels, rng)
         else:
             topics = flat_topics(n_topics, self.corpus.n_words, rng)
         n_tables = 1 if recipe.tied else recipe.n_layers
@@ -119,17 +125,17 @@ class Trainer:
             recipe.n_layers,
             recipe.log_counts,
         )
-        coef = recipe.coefficient_scale * groups.first_coefficients(blocks, rng)
+        coef = recipe.coefficient_size_and_rate[0] * groups.first_coefficients(blocks, rng)
         return Progress.at(Model.untrained(layers, coef, np.zeros(len(coef))))
 
-    def run_epoch(
+    def _run_epoch(
         self, progress: Progress, first_rate: float, last_rate: float, held_back: HeldBack
     ) -> Progress:
         recipe, number = self.recipe, len(progress.history)
         epoch = Epoch(
             self.seed, number, recipe.kernel_settings(self.survey), self.vocabulary,
             recipe.batch_size, first_rate, last_rate, self.labels["documents"],
-            self.survey.mean_weight, held_back, T["pw"],
+            self.survey.mean_weight, held_back,
         )  # fmt: skip
         tally = Tally(progress.model, 0, 0.0, np.zeros(len(recipe.prior)))
         rng = np.random.default_rng([self.seed, Stream.SHARD_ORDER, number])
@@ -161,9 +167,7 @@ class Trainer:
         return min(math.ceil(labels["documents"] / n_shards / self.recipe.batch_size), _MOST_TURNS)
 
     def _judged(self, progress: Progress) -> Progress:
-        tilts = (
-            [progress.tilt + change for change in T["tilts"]] if self.recipe.weighs_words else [0]
-        )
+        tilts = _TILTS if self.recipe.weighs_words else _TILTS[:1]
         candidates = [self._layer_weights(tilt) for tilt in tilts]
         verdicts = judge(self.corpus, progress.model, self.held_back, candidates)
         best = int(np.argmin([verdict.loss for verdict in verdicts]))

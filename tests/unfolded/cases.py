@@ -1,0 +1,112 @@
+"""Small random problems, each in the reference's form and in the kernels'."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from slda_fast._execution import Rows, Shard, Team
+from slda_fast._execution.counts import canonical_counts
+from slda_fast._unfolded.batches import Epoch, Tally, Vocabulary, visit
+from slda_fast._unfolded.documents import NOTHING_HELD_BACK
+from slda_fast._unfolded.model import Layers, Model
+from tests.unfolded.reference import Document, Parameters
+
+GENERATIVE_WEIGHT, L2_PENALTY = 0.03, 0.02
+
+
+@dataclass
+class Case:
+    n_topics: int
+    n_outputs: int
+    n_layers: int
+    tied: bool = True
+    log_counts: bool = True
+    lengths: tuple = (1, 3, 0, 16, 17, 40, 70, 5, 9)  # in entries
+    n_words: int = 90
+
+    def __str__(self):
+        return f"K{self.n_topics}-C{self.n_outputs}-L{self.n_layers}-{'un' * (not self.tied)}tied"
+
+    def __post_init__(self):
+        rng = np.random.default_rng(self.n_topics)
+        n_tables, n_documents = 1 if self.tied else self.n_layers, len(self.lengths)
+        self.parameters = Parameters(
+            rng.dirichlet(np.ones(self.n_words), (n_tables, self.n_topics)),
+            rng.uniform(0.3, 2, (n_tables, self.n_topics)),
+            rng.normal(scale=2, size=(self.n_outputs, self.n_topics)),
+            rng.normal(size=self.n_outputs),
+        )
+        weights = rng.uniform(0.5, 2, (2, self.n_words)).astype(np.float32)
+        self.word_weights, self.generative_weights = weights
+        counts = np.zeros((n_documents, self.n_words))
+        for row, length in zip(counts, self.lengths, strict=True):
+            row[rng.choice(self.n_words, length, replace=False)] = rng.uniform(0.2, 6, length)
+        self.counts = canonical_counts(sparse.csr_matrix(counts))
+        if self.n_outputs == 1:
+            targets, pseudo_labels = rng.normal(size=n_documents), rng.normal(size=(n_documents, 1))
+        else:
+            targets = rng.integers(self.n_outputs, size=n_documents).astype(float)
+            pseudo_labels = rng.dirichlet(np.ones(self.n_outputs), n_documents)
+        label_weights = rng.uniform(0.5, 2, n_documents) * (np.arange(n_documents) % 4 != 3)
+        self.rows = Rows(targets, label_weights, rng.uniform(0.5, 2, n_documents))
+        self.pseudo_labels = pseudo_labels.astype(np.float32)
+        self.shard = Shard.from_matrix(self.counts, self.rows)
+
+    def document(self, d):
+        words, counts = self.counts[d].indices, self.counts[d].data.astype(float)
+        if self.log_counts:
+            counts = np.where(counts > 1, 1 + np.log(counts), counts)
+        target, label_weight, weight = (values[d] for values in vars(self.rows).values())
+        if label_weight == 0:
+            target, label_weight = self.pseudo_labels[d], 1
+        elif self.n_outputs > 1:
+            target = np.eye(self.n_outputs)[int(target)]
+        generative_counts = GENERATIVE_WEIGHT * weight * counts * self.generative_weights[words]
+        counts = counts * self.word_weights[words]
+        return Document(words, counts, generative_counts, target, label_weight * weight)
+
+    def documents(self):
+        return [self.document(d) for d in range(len(self.lengths))]
+
+    def model(self):
+        beta, alpha, eta, b = vars(self.parameters).values()
+        layers = Layers.from_topics(beta, alpha, self.word_weights, self.n_layers, self.log_counts)
+        return Model.untrained(layers, eta, b)
+
+    def train(self, adam, rate, batch_size=1000, dropout=0.0, n_threads=1):
+        """One epoch of the kernel."""
+        settings = {
+            "adam": adam,
+            "dropout": dropout,
+            "generative_weight": GENERATIVE_WEIGHT,
+            "l2_penalty": L2_PENALTY,
+            "least_prior": 1e-8,
+            "most_prior": 1e6,
+        } | dict.fromkeys(["coef_rate", "intercept_rate", "prior_rate"], 1)
+        vocabulary = Vocabulary.split(self.generative_weights, np.ones(self.n_words))
+        epoch = Epoch(
+            0, 0, settings, vocabulary, batch_size, rate, rate, len(self.lengths), 1,
+            NOTHING_HELD_BACK,
+        )  # fmt: skip
+        tally = Tally(self.model(), 0, 0, np.zeros(self.n_topics))
+        with Team(n_threads) as team:
+            return visit(self.shard, team, {"pseudo_labels": self.pseudo_labels}, tally, epoch)
+
+    def parameters_of(self, model):
+        return Parameters(
+            model.layers.topics(),
+            model.layers.prior[:, : self.n_topics],
+            model.coef[:, : self.n_topics],
+            model.intercept[: self.n_outputs],
+        )
+
+
+CASES = [
+    Case(5, 3, n_layers=1),
+    Case(7, 2, n_layers=4, log_counts=False),
+    Case(16, 1, n_layers=3),
+    Case(21, 19, n_layers=3, tied=False),
+    Case(33, 1, n_layers=2, tied=False),
+    Case(83, 70, n_layers=5),
+]
