@@ -25,9 +25,9 @@ from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, usable_t
 from slda_fast._kernels import aligned_zeros, pad_rows
 from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
 from slda_fast._unfolded import recipe as automatic
+from slda_fast._unfolded.groups import Groups
 from slda_fast._unfolded.model import Layers, Model
 from slda_fast._unfolded.recipe import Recipe
-from slda_fast._unfolded.groups import Groups
 from slda_fast._unfolded.survey import Survey
 from slda_fast._unfolded.training import Progress, Trainer
 
@@ -64,7 +64,7 @@ class UnfoldedModel(TopicModel):
         if not self.tied:
             check_model_size(self.n_components_, self.n_features_in_ * self.n_layers)
         batch_size = int(resolve(self.batch_size, automatic.automatic_batch_size(survey)))
-        generative_weight = automatic.automatic_generative_weight(survey, log_counts)
+        generative_weight = automatic.automatic_generative_weight(survey, log_counts, self._n_outputs())
         return Recipe(
             n_outputs=self._n_outputs(),
             n_layers=int(self.n_layers),
@@ -220,7 +220,7 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     Parameters
     ----------
     n_components : int or "auto"
-        The number of topics, K. "auto" is three for each class and at least 32, or as few as 20
+        The number of topics, K. "auto" is three for each class and at least 24, or as few as 20
         for a small vocabulary.
     n_layers : int
         The rounds of inference.

@@ -12,6 +12,8 @@ _QUANTILES = 5
 # Shared topics take the words that say nothing of the label, once each group has a few of its own.
 _SHARED_SHARE, _OWNED_BEFORE_SHARING = 0.3, 3
 _COEFFICIENT_NOISE = 0.2
+_LEAST_FOR_A_GENERAL_TOPIC = 6
+_GENERAL_COEFFICIENT, _THEME_COEFFICIENT = 5.0, 0.2
 
 
 class Groups(NamedTuple):
@@ -49,9 +51,20 @@ class Groups(NamedTuple):
         """Outputs × topics: block-diagonal for classes. With fewer topics than classes the blocks
         overlap, and noise parts the classes that they would tie."""
         own = (blocks.allowed & ~blocks.allowed.all(axis=0)).astype(np.float64)
+        general = general_topics(blocks)
+        own[own @ general > 0] *= np.where(general, _GENERAL_COEFFICIENT, _THEME_COEFFICIENT)
         if self.means is not None:
             return self.means[None] @ own
         if len(own) <= own.shape[1]:
             return own
         own /= np.linalg.norm(own, axis=1, keepdims=True).clip(1)
         return own + rng.normal(scale=_COEFFICIENT_NOISE, size=own.shape)
+
+
+def general_topics(blocks: Blocks) -> NDArray[np.bool_]:
+    """The first topic of each large block. It starts with the largest coefficient, and so draws
+    the words that only restate the label, which would otherwise turn each theme into synonyms."""
+    own = blocks.allowed & (blocks.allowed.sum(axis=0) == 1)
+    general = np.zeros(own.shape[1], bool)
+    general[own.argmax(axis=1)[own.sum(axis=1) >= _LEAST_FOR_A_GENERAL_TOPIC]] = True
+    return general

@@ -15,9 +15,9 @@ PARTIAL_FIT_BATCH_SIZE = 64
 _ADAM_RATE = 0.07
 _ADAM_PRIOR = 1.0
 # The first η's size, and η's rate as a multiple of the topics'.
-_CLASS_COEFFICIENTS, _TARGET_COEFFICIENTS = (5.0, 2.5), (1.7, 1.0)
+_CLASS_COEFFICIENTS, _TARGET_COEFFICIENTS = (5.0, 0.6), (1.7, 1.0)
 _INTERCEPT_RATE, _PRIOR_RATE = 0.2, 0.25
-_GENERATIVE_WEIGHT_OF_A_DOCUMENT = 0.65
+_GENERATIVE_WEIGHT_OF_A_DOCUMENT = 2.0
 _BATCHES_IN_AN_EPOCH, _BATCH_SIZES = 32, (16, 512)
 _STEPS, _EPOCHS = 320, (10, 50)
 _LARGE_COUNT = 5
@@ -53,7 +53,10 @@ class Recipe:
         """The paper starts η's blocks at 1, and has one rate for everything."""
         if not self.adam:
             return 1, 1
-        return _CLASS_COEFFICIENTS if self.n_outputs > 1 else _TARGET_COEFFICIENTS
+        if self.n_outputs == 1:
+            return _TARGET_COEFFICIENTS
+        size, rate = _CLASS_COEFFICIENTS
+        return size, rate * math.log2(self.n_outputs)
 
     def kernel_settings(self, survey: Survey) -> dict[str, Any]:
         intercept_rate, prior_rate = (_INTERCEPT_RATE, _PRIOR_RATE) if self.adam else (1, 1)
@@ -84,9 +87,10 @@ def automatic_log_counts(survey: Survey) -> bool:
     return bool(survey.tokens <= _LARGE_COUNT * survey.frequencies.sum())
 
 
-def automatic_generative_weight(survey: Survey, log_counts: bool) -> float:
-    """The same pull against one label, however long the documents are."""
-    return _GENERATIVE_WEIGHT_OF_A_DOCUMENT / max(survey.mean_length(log_counts), 1e-6)
+def automatic_generative_weight(survey: Survey, log_counts: bool, n_outputs: int) -> float:
+    """The same pull against one label, however long the documents are. The fewer the classes,
+    the less their labels do to keep topics apart, and the more the words must."""
+    return _GENERATIVE_WEIGHT_OF_A_DOCUMENT / math.log2(max(n_outputs, 2)) / max(survey.mean_length(log_counts), 1e-6)
 
 
 def automatic_batch_size(survey: Survey) -> int:
@@ -102,4 +106,4 @@ def automatic_n_topics(n_outputs: int, n_words: int) -> int:
     """Three for each class, and enough to part a few classes into themes; but topics that share
     too few words would repeat each other."""
     affordable = max(n_words // 8, 2 * n_outputs, 20)
-    return min(max(3 * n_outputs, 32), affordable, MAX_TOPICS)
+    return min(max(3 * n_outputs, 24), affordable, MAX_TOPICS)

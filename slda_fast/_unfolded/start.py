@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from slda_fast._execution import Corpus, Rows, Shard, ShardState, Statistics, Team
 from slda_fast._kernels import aligned_zeros, pad_rows
 from slda_fast._unfolded.documents import HeldBack, Stream, as_matrix, rescaled
+from slda_fast._unfolded.groups import general_topics
 from slda_fast._unfolded.model import Floats
 from slda_fast._variational.blocks import Blocks
 from slda_fast._variational.plain import Sweeps, plain_pass
@@ -19,7 +20,7 @@ from slda_fast._variational.start import random_topics, split_pairs
 from slda_fast._variational.topics import CorpusSize, Topics, WordTable
 
 _MOST_DOCUMENTS, _DOCUMENTS_FOR_A_TOPIC = 30_000, 200
-_PRIOR = 0.1
+_PRIOR, _GENERAL_PRIOR = 0.1, 2.0
 # A large block needs a pass for each topic to sort itself out. A small corpus can afford more.
 _PASSES, _AFFORDABLE_WORK = (5, 20), 1.6e8
 # γ starts afresh in the early passes, lest documents lock onto their first topics.
@@ -54,7 +55,7 @@ def block_lda(
     size, state = corpus.update(_draw_sample, sample, share, state=pseudo_labels)
     affordable = _AFFORDABLE_WORK / (size.pop("entries") * n_topics + 1)
     n_passes = int(np.clip(max(blocks.allowed.sum(axis=1).max(), affordable), *_PASSES))
-    rounder, prior = CorpusSize(**size).rounder, np.full(n_topics, _PRIOR)
+    rounder, prior = CorpusSize(**size).rounder, np.where(general_topics(blocks), _GENERAL_PRIOR, _PRIOR)
 
     counts = pad_rows(0.2 + rng.standard_exponential((n_words, n_topics), np.float32))
     counts = split_pairs(Topics(counts, 0, n_topics), blocks).word_counts

@@ -45,8 +45,9 @@ class Survey(NamedTuple):
 
     def generative_weights(self) -> NDArray[np.float32]:
         """Each word's say in what the topics look like. Words that are everywhere would
-        otherwise head every topic."""
-        return self._weights(_RARE_IN_TOPICS, _COMMON_IN_TOPICS, 0)
+        otherwise head every topic. In texts of a few words nearly every word is rare."""
+        rare = min(_RARE_IN_TOPICS, self.frequencies.sum() / self.weight / 5)
+        return self._weights(rare, _COMMON_IN_TOPICS, 0)
 
     def _weights(self, rare: float, common: float, power: float) -> NDArray[np.float32]:
         """With a mean of 1 over the entries, so that documents keep their length."""

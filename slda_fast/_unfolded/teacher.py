@@ -11,8 +11,8 @@ from scipy.special import softmax
 
 from slda_fast._execution import Corpus, Shard, ShardState, Statistics, Team
 from slda_fast._unfolded.documents import HeldBack, as_matrix, rescaled
-from slda_fast._unfolded.model import Floats
 from slda_fast._unfolded.groups import Groups
+from slda_fast._unfolded.model import Floats
 from slda_fast._unfolded.survey import Survey
 
 _ITERATIONS = 15

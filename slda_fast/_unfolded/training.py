@@ -12,10 +12,10 @@ from slda_fast._progress import progress_bar
 from slda_fast._unfolded import teacher
 from slda_fast._unfolded.batches import Epoch, Tally, Vocabulary, visit
 from slda_fast._unfolded.documents import NOTHING_HELD_BACK, HeldBack, Stream
+from slda_fast._unfolded.groups import Groups
 from slda_fast._unfolded.judging import judge
 from slda_fast._unfolded.model import Floats, Layers, Model
 from slda_fast._unfolded.recipe import Recipe
-from slda_fast._unfolded.groups import Groups
 from slda_fast._unfolded.start import Sample, block_lda, flat_topics
 from slda_fast._unfolded.survey import Survey
 
