@@ -64,7 +64,9 @@ class UnfoldedModel(TopicModel):
         if not self.tied:
             check_model_size(self.n_components_, self.n_features_in_ * self.n_layers)
         batch_size = int(resolve(self.batch_size, automatic.automatic_batch_size(survey)))
-        generative_weight = automatic.automatic_generative_weight(survey, log_counts, self._n_outputs())
+        generative_weight = automatic.automatic_generative_weight(
+            survey, log_counts, self._n_outputs()
+        )
         return Recipe(
             n_outputs=self._n_outputs(),
             n_layers=int(self.n_layers),

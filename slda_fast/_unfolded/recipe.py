@@ -90,7 +90,11 @@ def automatic_log_counts(survey: Survey) -> bool:
 def automatic_generative_weight(survey: Survey, log_counts: bool, n_outputs: int) -> float:
     """The same pull against one label, however long the documents are. The fewer the classes,
     the less their labels do to keep topics apart, and the more the words must."""
-    return _GENERATIVE_WEIGHT_OF_A_DOCUMENT / math.log2(max(n_outputs, 2)) / max(survey.mean_length(log_counts), 1e-6)
+    return (
+        _GENERATIVE_WEIGHT_OF_A_DOCUMENT
+        / math.log2(max(n_outputs, 2))
+        / max(survey.mean_length(log_counts), 1e-6)
+    )
 
 
 def automatic_batch_size(survey: Survey) -> int:

@@ -55,7 +55,10 @@ def block_lda(
     size, state = corpus.update(_draw_sample, sample, share, state=pseudo_labels)
     affordable = _AFFORDABLE_WORK / (size.pop("entries") * n_topics + 1)
     n_passes = int(np.clip(max(blocks.allowed.sum(axis=1).max(), affordable), *_PASSES))
-    rounder, prior = CorpusSize(**size).rounder, np.where(general_topics(blocks), _GENERAL_PRIOR, _PRIOR)
+    rounder, prior = (
+        CorpusSize(**size).rounder,
+        np.where(general_topics(blocks), _GENERAL_PRIOR, _PRIOR),
+    )
 
     counts = pad_rows(0.2 + rng.standard_exponential((n_words, n_topics), np.float32))
     counts = split_pairs(Topics(counts, 0, n_topics), blocks).word_counts
