@@ -11,7 +11,7 @@ from slda_fast._variational.blocks import Blocks, block_topics, quantile_edges
 _QUANTILES = 5
 # Shared topics take the words that say nothing of the label, once each group has a few of its own.
 _SHARED_SHARE, _OWNED_BEFORE_SHARING = 0.3, 3
-_COEFFICIENT_NOISE = 0.2
+_COEFFICIENT_NOISE = 0.7
 _LEAST_FOR_A_GENERAL_TOPIC = 6
 _GENERAL_COEFFICIENT, _THEME_COEFFICIENT = 5.0, 0.2
 
