@@ -1,4 +1,4 @@
-"""Two guards that every reader and writer shares: atomic writes, and a limit on decompression."""
+"""Writing a file so that it appears whole or not at all."""
 
 from __future__ import annotations
 
@@ -11,19 +11,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 StrPath = str | os.PathLike[str]
-
-# Prose compresses about 4-fold and repetitive exports 30-fold; deflate's own ceiling is 1,032.
-MAX_EXPANSION = 250
-HARMLESS_BYTES = 10_000_000
-
-
-def check_expansion(packed_bytes: int, unpacked_bytes: int) -> None:
-    """Refuse compressed data that would fill memory out of all proportion to its size."""
-    if unpacked_bytes > max(HARMLESS_BYTES, MAX_EXPANSION * packed_bytes):
-        raise ValueError(
-            f"{packed_bytes:,} compressed bytes expand to {unpacked_bytes:,}, "
-            f"past the limit of {MAX_EXPANSION} times their size"
-        )
 
 
 @contextmanager

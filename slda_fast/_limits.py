@@ -9,6 +9,15 @@ MIN_WEIGHT = 1e-12  # a smaller one counts as zero
 MAX_TARGET = 1e24  # of a real-valued label, in either sign
 MAX_DEVIATIONS = 1e9  # of a real-valued label from the training mean, in standard deviations
 MIN_PRIOR, MAX_PRIOR = 1e-8, 1e6  # of either Dirichlet
+MAX_NGRAM = 10  # words in a phrase
+
+MAX_SHEET_ROWS = 2**20  # Excel's own
+MAX_SHEET_CELLS = 100_000_000  # rows in use × columns up to the last in use
+# Prose compresses about 4-fold and repetitive exports 30-fold; deflate's own ceiling is 1,032.
+MAX_EXPANSION = 250
+HARMLESS_BYTES = 10_000_000
+# Parquet and Excel store a repeated text once, so an honest table can shrink far more.
+HARMLESS_CELL_BYTES = 200_000_000
 
 
 def check_model_size(n_topics: int, n_words: int) -> None:
@@ -19,3 +28,12 @@ def check_model_size(n_topics: int, n_words: int) -> None:
     ):
         if size > limit:
             raise ValueError(f"A model of {size:,} {what} is past the limit of {limit:,}.")
+
+
+def check_expansion(packed_bytes: int, unpacked_bytes: int, harmless: int = HARMLESS_BYTES) -> None:
+    """Refuse compressed data that would fill memory out of all proportion to its size."""
+    if unpacked_bytes > max(harmless, MAX_EXPANSION * packed_bytes):
+        raise ValueError(
+            f"{packed_bytes:,} compressed bytes expand to {unpacked_bytes:,}, "
+            f"past the limit of {MAX_EXPANSION} times their size"
+        )

@@ -24,7 +24,7 @@ LAYERS = [
     ["_variational"],
     ["_execution"],
     ["_kernels", "_model_file"],
-    ["_files", "_progress"],
+    ["_extras", "_files", "_progress"],
     ["_limits", "_version"],
 ]
 DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row}

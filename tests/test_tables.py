@@ -5,13 +5,16 @@ import json
 import zipfile
 from datetime import date
 
+import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slda_fast._readers import open_table
+from slda_fast._readers import open_table, parquet
 
 HEADER = ["id", "text", "label"]
 ROWS = [
@@ -191,12 +194,68 @@ def test_files_that_expand_a_thousandfold(tmp_path):
         read(tmp_path / "a.parquet")
 
 
-def test_a_sheet_that_spans_billions_of_cells(tmp_path):
+def repeated_text(path, text, n_rows, first=()):
+    numbers = np.r_[np.arange(1, len(first) + 1), np.zeros(n_rows, int)].astype(np.int32)
+    column = pa.DictionaryArray.from_arrays(numbers, [text, *first])
+    pq.write_table(pa.table({"text": column, "label": numbers}), path, store_schema=False)
+    return path
+
+
+@pytest.mark.parametrize("first", [(), ("a", "b")])
+def test_a_parquet_dictionary_that_spells_out_to_gigabytes(tmp_path, first):
+    with pytest.raises(ValueError, match=r"expand to 5,000,\d+,\d+, past the limit of 250 times"):
+        open_table(repeated_text(tmp_path / "a.parquet", "a" * 100_000, 50_000, first), WANTED)
+
+
+def test_parquet_runs_count_a_byte_for_each_cell(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "HARMLESS_CELL_BYTES", 1_000_000)
+    zeros = np.zeros(1_000_000, np.int32)
+    pq.write_table(pa.table({"text": zeros, "label": zeros}), tmp_path / "a.parquet")
+    with pytest.raises(ValueError, match="expand to 2,000,000, past the limit"):
+        open_table(tmp_path / "a.parquet", WANTED)
+
+
+def test_a_repetitive_parquet_table_of_modest_size_is_read(tmp_path):
+    assert len(read(repeated_text(tmp_path / "a.parquet", "word " * 200, 20_000))) == 20_000
+
+
+def test_a_workbook_that_understates_a_size(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[HEADER, *ROWS])
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings2.xml", bytes(15_000_000))
+        archive.getinfo("xl/sharedStrings2.xml").file_size = 10
+    with pytest.raises(ValueError, match=r"sharedStrings2.xml is damaged"):
+        read(path)
+
+
+def test_a_distant_stray_cell_costs_one_row_and_one_column(tmp_path):
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", data=[HEADER, *ROWS]))
+    book.active["XFD1048576"] = "stray"
+    book.save(tmp_path / "a.xlsx")
+    frame = read(tmp_path / "a.xlsx")
+    assert frame.to_numpy().tolist() == [*([*row, ""] for row in ROWS), ["", "", "", "stray"]]
+    assert frame.index[-1] == 1_048_576
+
+
+def test_a_sheet_of_too_many_cells_or_rows(tmp_path):
     book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = "text"
+    book.active["XFD1"] = "stray"
+    for _ in range(7000):
+        book.active.append(WANTED)
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(ValueError, match="limit of 100,000,000 cells"):
         read(tmp_path / "a.xlsx")
+    book = openpyxl.Workbook()
+    book.active["A1048576"] = "last"
+    book.active.append(WANTED)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(ValueError, match="limit of 1,048,576"):
+        read(tmp_path / "a.xlsx")
+
+
+def test_excel_errors_are_blank_and_whole_numbers_have_no_point(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[WANTED, ["a", "#N/A"], [0, 1e16], [False, 2.5]])
+    assert read(path).to_numpy().tolist() == [["a", ""], ["0", str(10**16)], ["False", "2.5"]]
 
 
 @settings(max_examples=60, derandomize=True, database=None, deadline=None)

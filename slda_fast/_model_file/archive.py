@@ -17,7 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from slda_fast._files import StrPath, check_expansion, replacing
+from slda_fast._files import StrPath, replacing
+from slda_fast._limits import check_expansion
 from slda_fast._model_file.values import RAW_DTYPE_KINDS, decode, encode
 from slda_fast._version import __version__
 

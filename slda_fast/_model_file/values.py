@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from slda_fast._files import check_expansion
+from slda_fast._limits import check_expansion
 
 RAW_DTYPE_KINDS = "biufmMS"
 _TYPE = "$type"

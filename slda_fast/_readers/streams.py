@@ -11,7 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from slda_fast._files import StrPath, check_expansion
+from slda_fast._files import StrPath
+from slda_fast._limits import check_expansion
 
 _PROBE_BYTES = 2**16
 

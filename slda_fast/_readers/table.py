@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from slda_fast._files import StrPath
-from slda_fast._readers.binary_tables import ExcelFile, ParquetFile
 from slda_fast._readers.delimited import DelimitedFile, checked, open_delimited
+from slda_fast._readers.excel import ExcelFile
 from slda_fast._readers.header import find_column
 from slda_fast._readers.json_lines import JsonFile
+from slda_fast._readers.parquet import ParquetFile
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,15 +67,20 @@ class Table:
         return isinstance(self._source, DelimitedFile) and self._source.separator == ";"
 
 
+def format_suffix(path: Path) -> str:
+    """The ending that names a table's format: ".csv" for Reviews.CSV.gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def open_table(
     path: StrPath, columns: Sequence[str], *, encoding: str = "utf-8", sheet: str | None = None
 ) -> Table:
     """Open a table that must have `columns`. Its name gives its format."""
     path = Path(path)
-    path.stat()
+    path.stat()  # an absent file gets the system's own error
     if not path.is_file():
         raise ValueError(f"{path} is a folder or a pipe. Give a file.")
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = format_suffix(path)
 
     source: _Source
     if suffix in (".jsonl", ".ndjson", ".json"):
