@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from slda_fast._interpret.extras import import_extra
+from slda_fast._extras import import_extra
 from slda_fast._interpret.names import check_topic
 from slda_fast._interpret.topics import class_position
 from slda_fast._interpret.words import word_probabilities
@@ -95,7 +95,7 @@ def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) ->
         raise ValueError("A confusion matrix needs a classifier; this model predicts a number.")
     labelled = sample.labelled(y)
     predicted = sample.topics.model.predict(sample.counts)[labelled.rows]
-    counts = (labelled.targets.T @ (predicted[:, None] == classes)).astype(int)
+    counts = labelled.confusion(classes, predicted)
 
     side = min(3.5 + 0.3 * len(classes), 14)
     ax = _axes(ax, height=side, width=side)

@@ -115,3 +115,17 @@ def test_a_mistake_is_named_and_changes_no_file(run, tmp_path, line, message):
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert message in run(line, status=1).err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_evaluate_warns_of_training_rows(run):
+    assert "trained on these" in run(f"evaluate model.slda train.csv {COLUMNS}").err
+    assert "trained on these" not in run(f"evaluate model.slda new.csv {COLUMNS}").err
+
+
+def test_explain_says_when_it_knows_no_word(run):
+    assert "knows no word" in run("explain model.slda zebra").err
+    assert run("explain model.slda parcel").err == ""
+
+
+def test_no_command_shows_the_help(run):
+    assert "Start with: slda-fast fit" in run("", status=2).err

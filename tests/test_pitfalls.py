@@ -1,4 +1,8 @@
-"""Faults that users have reported in other topic-model libraries."""
+"""Faults that users have reported in other topic-model libraries.
+
+Tested elsewhere: a falling objective (variational/test_monotone.py), pyLDAvis's export
+(test_topics.py) and scikit-learn's estimator checks (test_scikit_learn.py).
+"""
 
 import copy
 import importlib
@@ -21,8 +25,8 @@ from threadpoolctl import ThreadpoolController
 
 from slda_fast import _kernels
 from slda_fast._execution import Shard
-from tests.corpora import planted, small_corpus
-from tests.estimators import ALL, CLASSIFIERS, VARIATIONAL, each
+from tests.corpora import small_corpus
+from tests.estimators import ALL, CLASSIFIERS, each
 from tests.models import assert_finite, assert_same_model, fitted, learn_batch, scores
 from tests.watch import before_each_kernel, held_bytes, peak_bytes, tracing_memory
 
@@ -171,17 +175,6 @@ def test_500_topics_of_100_000_words_do_not_underflow(make):
     unseen = counts[:, ::-1]
     np.testing.assert_allclose(model.transform(unseen).sum(axis=1), 1)
     assert np.isfinite(scores(model, unseen)).all()
-
-
-@each(VARIATIONAL)
-@pytest.mark.parametrize("label_weight", [1, 30])
-def test_the_objective_of_batch_em_never_falls(make, label_weight):
-    data = planted(0, n_new=0)
-    model = make(8, label_weight=label_weight, init="random", max_iter=15, tol=0, random_state=0)
-    history = model.fit(data.X[:200], data.y[:200]).objective_history_
-    assert len(history) == 15
-    assert history[-1] > history[0]
-    assert (np.diff(history) >= -1e-6 * np.abs(history[:-1])).all()
 
 
 @each(ALL)

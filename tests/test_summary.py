@@ -147,3 +147,16 @@ def test_an_unfitted_model_says_so(model):
     for method, arguments in calls.items():
         with pytest.raises(NotFittedError):
             getattr(model, method)(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [
+        ("Late again\nThe parcel was lost.", "Late again · The parcel was lost."),
+        ("Late again!\nThe parcel was lost.", "Late again! The parcel was lost."),
+        ("The parcel was\nlost.", "The parcel was lost."),
+    ],
+)
+def test_a_quote_sets_a_title_apart(text, quote):
+    table = fitted().summary([text] * 20, NEW.outcome[:20], n_quotes=1)
+    assert table.quotes[0] == [quote]

@@ -10,7 +10,8 @@ import scipy.sparse as sp
 from scipy.special import digamma
 
 from slda_fast._class_slda.inputs import MAX_ITERATIONS, Settings
-from slda_fast._class_slda.model import LOG_ZERO, ClassSLDAModel, write_rows
+from slda_fast._class_slda.model import LOG_ZERO, ClassSLDAModel
+from slda_fast._class_slda.outputs import write_rows
 from slda_fast._estimators.slda import SLDAClassifier
 from slda_fast._execution import Corpus, Rows, open_corpus
 from slda_fast._execution.counts import canonical_counts

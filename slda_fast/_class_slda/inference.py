@@ -8,7 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from slda_fast._class_slda.inputs import Settings
-from slda_fast._class_slda.model import ClassSLDAModel, write_rows
+from slda_fast._class_slda.model import ClassSLDAModel
+from slda_fast._class_slda.outputs import write_rows
 from slda_fast._execution import Shard, Team, usable_threads
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._variational import plain

@@ -120,9 +120,3 @@ def read_model(path: StrPath) -> ClassSLDAModel:
     if not (np.abs(coefficients) < MAX_COEFFICIENT).all():
         raise ModelFileError(f"{path} is corrupt: its coefficients are not finite.")
     return ClassSLDAModel(alpha, np.maximum(log_topics, LOG_ZERO), coefficients)
-
-
-def write_rows(path: Path, values: np.ndarray, layout: str) -> None:
-    """A line of text for each row, in a printf layout."""
-    with replacing(path) as stream:
-        np.savetxt(stream, values, fmt=layout)

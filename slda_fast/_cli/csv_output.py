@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from slda_fast._cli.output import check_output
 from slda_fast._files import replacing
+from slda_fast._readers.table import format_suffix
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,12 +30,8 @@ def as_inert(cell: Any) -> Any:
     return cell
 
 
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
 def check_csv_output(path: Path, *others: Path | None) -> None:
-    if _suffix(path) in (".xlsx", ".xls", ".parquet", ".json", ".jsonl"):
+    if format_suffix(path) in (".xlsx", ".xls", ".parquet", ".json", ".jsonl"):
         raise ValueError(f"{path} would hold CSV. End its name in .csv or .tsv.")
     if path != STANDARD_OUTPUT:
         check_output(path, *others)
@@ -50,7 +47,7 @@ def write_csv(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
             stream = stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream))
         for position, chunk in enumerate(chunks):
             text = chunk.map(as_inert).to_csv(
-                sep="\t" if _suffix(path) == ".tsv" else ",",
+                sep="\t" if format_suffix(path) == ".tsv" else ",",
                 header=position == 0 and [as_inert(name) for name in chunk.columns],
                 index=False,
                 # Before Python 3.13, a cell is quoted only for the line-end characters in use.

@@ -8,7 +8,8 @@ from typing import Any
 
 from slda_fast._cli.data import load_text_model
 from slda_fast._cli.model_options import add_model_command, chosen_class
-from slda_fast._cli.output import add_json_option, print_json
+from slda_fast._cli.output import add_json_option, note, print_json
+from slda_fast._interpret.explanation import NO_WORDS
 
 
 def add_parser(subparsers: Any) -> None:
@@ -30,6 +31,8 @@ def run(args: argparse.Namespace) -> None:
     if label is None and hasattr(model, "classes_"):
         label = model.predict(texts)[0]
     (explanation,) = model.explain(texts, label=label)
+    if NO_WORDS in explanation.word_contributions:
+        note("The model knows no word of this text, so the prediction says nothing about it.")
     if args.json:
         print_json(explanation.to_dict())
     else:

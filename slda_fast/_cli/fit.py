@@ -18,10 +18,9 @@ from slda_fast._estimators.slda import (
     SLDARegressor,
 )
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
-from slda_fast._limits import MAX_CLASSES, MAX_WORDS
+from slda_fast._limits import MAX_CLASSES, MAX_NGRAM, MAX_WORDS
 from slda_fast._readers.streams import numbered_lines
 from slda_fast._text import TextModel
-from slda_fast._text.model import MAX_NGRAM
 
 METHOD_GUIDE = """\
 which --method to fit with:

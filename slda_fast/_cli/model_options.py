@@ -1,4 +1,4 @@
-"""What the commands that interpret a saved model share."""
+"""What the commands that read a saved model share."""
 
 from __future__ import annotations
 

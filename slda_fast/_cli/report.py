@@ -10,7 +10,7 @@ from slda_fast._cli import arguments
 from slda_fast._cli.data import DATA_HELP, Rows, add_data_options, load_text_model, read_rows
 from slda_fast._cli.model_options import add_model_command
 from slda_fast._cli.output import check_output, counted, note
-from slda_fast._interpret.extras import import_extra
+from slda_fast._extras import import_extra
 from slda_fast._text import TextModel
 
 MAX_SEEDS = 100

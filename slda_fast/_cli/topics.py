@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from slda_fast._cli import arguments, topic_tables
-from slda_fast._cli.data import DATA_HELP, add_data_options, load_text_model, open_data, read_rows
+from slda_fast._cli.data import (
+    DATA_HELP,
+    add_data_options,
+    has_text,
+    load_text_model,
+    open_data,
+    read_rows,
+)
 from slda_fast._cli.model_options import add_model_command, chosen_class
 from slda_fast._cli.output import add_json_option, counted, note, print_json
 from slda_fast._interpret.drivers import NO_GROUP
@@ -124,7 +131,7 @@ def _show_groups(args: argparse.Namespace, model: TextModel, label: Any) -> None
     table, text_columns = open_data(args, model, [args.by])
     column = table.column(args.by)
     frame = table.read()
-    frame = frame[[bool(text.strip()) for text in as_strings(frame, text_columns)]]
+    frame = frame[has_text(frame, text_columns)]
     if frame.empty:
         raise ValueError(f"No row of {table.path} has any text.")
     groups = _groups(frame[column], args.exact_labels)

@@ -1,4 +1,4 @@
-"""How the drivers table's numbers read, on the page and in the terminal."""
+"""How numbers read, on the page and in the terminal."""
 
 import math
 from dataclasses import dataclass
@@ -8,6 +8,11 @@ import numpy as np
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def probability(value: float) -> str:
+    """Rounding must not turn a probability into a certainty."""
+    return "over 0.99" if value > 0.99 else f"{value:.2f}"
 
 
 @dataclass

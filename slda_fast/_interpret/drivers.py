@@ -24,6 +24,10 @@ class Labelled(NamedTuple):
     labels: np.ndarray
     targets: np.ndarray  # an indicator column per class, or the one real target
 
+    def confusion(self, classes: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        """Count these rows by true class (rows) and predicted class (columns)."""
+        return (self.targets.T @ (predicted[:, None] == classes)).astype(int)
+
 
 def labelled_rows(topics: Topics, y: Any, n_rows: int) -> Labelled:
     import pandas as pd

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from slda_fast._interpret.display import probability
 from slda_fast._interpret.topics import Topics, class_position
 
 NO_WORDS = "(no known words)"
@@ -72,7 +73,7 @@ class Explanation:
         if self.probability is None:
             return [f"Prediction: {self.decision_value:.3f} = {parts}"]
         return [
-            f"Prediction: {self.prediction} (probability {self.probability:.2f})",
+            f"Prediction: {self.prediction} (probability {probability(self.probability)})",
             f"Decision value for {self.label}: {self.decision_value:+.3f} = {parts}",
         ]
 

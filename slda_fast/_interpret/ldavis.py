@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 from sklearn.utils import check_array
 
-from slda_fast._interpret.extras import import_extra
+from slda_fast._extras import import_extra
 from slda_fast._interpret.topics import Topics
 from slda_fast._interpret.words import word_probabilities
 

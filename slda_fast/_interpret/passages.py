@@ -33,6 +33,8 @@ _LAYOUT_TAG = re.compile(
     re.IGNORECASE,
 )
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # these would act on a terminal
+# A short first line with no full stop, such as a title column, above a new sentence.
+_TITLE = re.compile(r"\A([^\n]{0,80}\w)[ \r]*\n(?=\s*[^\sa-z])")
 
 Segment = tuple[str, float]
 
@@ -84,7 +86,7 @@ def _weight_of(tokens: Iterable[str], weights: Mapping[str, float]) -> float:
 
 def excerpt(text: str, weights: Mapping[str, float], tokenize: Tokenizer, length: int) -> str:
     """Return the stretch of about `length` characters whose distinct words weigh most."""
-    text = " ".join(_CONTROL.sub(" ", _displayed(text)).split())
+    text = " ".join(_CONTROL.sub(" ", _TITLE.sub(r"\1 · ", _displayed(text))).split())
     if len(text) <= length:
         return text
     found = [place for place in tokenize(text) if place[0] in weights]

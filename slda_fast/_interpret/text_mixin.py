@@ -29,6 +29,7 @@ class TextInterpretationMixin:
 
     estimator_: Any
     vectorizer_: Any
+    vocabulary_: Any
 
     if TYPE_CHECKING:
 
@@ -42,7 +43,7 @@ class TextInterpretationMixin:
 
     def _topics(self) -> Topics:
         check_is_fitted(self)
-        return Topics(self.estimator_, self.vectorizer_.get_feature_names_out())
+        return Topics(self.estimator_, self.vocabulary_)
 
     def _sample(self, texts: Any) -> TextSample:
         topics = self._topics()
@@ -51,11 +52,9 @@ class TextInterpretationMixin:
         strings = self._strings(texts)
         return TextSample(topics, self._counts(strings), strings, tokenize)
 
-    def _warn_if_trained_on(self, sample: TextSample) -> bool:
+    def _warn_if_trained_on(self, texts: list[str]) -> bool:
         sketch = getattr(self, "training_sketch_", None)
-        trained_on = sketch is not None and includes_training_texts(
-            sketch, self._readable(sample.texts)
-        )
+        trained_on = sketch is not None and includes_training_texts(sketch, self._readable(texts))
         if trained_on:
             warnings.warn(
                 "The model was trained on these documents, which inflates its effects and scores. "
@@ -92,7 +91,7 @@ class TextInterpretationMixin:
         Warns if these are the documents that the model was trained on.
         """
         sample = self._sample(texts)
-        self._warn_if_trained_on(sample)
+        self._warn_if_trained_on(sample.texts)
         return sample.drivers(sample.labelled(y), n_words, ranking, n_quotes)
 
     def explain(self, texts: Any, *, label: Any = None) -> Explanations:
@@ -137,6 +136,6 @@ class TextInterpretationMixin:
             y,
             title,
             baselines or {},
-            trained_on=self._warn_if_trained_on(sample),
+            trained_on=self._warn_if_trained_on(sample.texts),
             holdout_scores=None if baselines else getattr(self, "holdout_scores_", None),
         )

@@ -64,3 +64,10 @@ def as_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
 def is_quantity(labels: np.ndarray) -> bool:
     values = np.array(labels.tolist())
     return values.dtype.kind == "f" and len(np.unique(values)) > 2
+
+
+def marked(labels: np.ndarray, given: np.ndarray, estimator: Any) -> np.ndarray:
+    """The labels, with the missing ones as `estimator` marks them."""
+    return (
+        labels if given.all() else np.where(given, labels.astype(object), estimator.missing_label)
+    )

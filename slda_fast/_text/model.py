@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -19,12 +18,12 @@ from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDAR
 from slda_fast._files import StrPath
 from slda_fast._interpret import TextInterpretationMixin, sketch_texts
 from slda_fast._model_file import SaveMixin, describe
-from slda_fast._text.inputs import as_labels, as_strings, is_quantity
-from slda_fast._text.words import normalize, readable, stop_list, token_pattern
+from slda_fast._text.inputs import as_labels, as_strings, is_quantity, marked
+from slda_fast._text.vectorizer import learn_counts, make_vectorizer
+from slda_fast._text.words import readable, stop_list
 
 # With fewer documents than this, too many useful words occur only once to drop them.
 SMALL_CORPUS = 1000
-MAX_NGRAM = 10
 
 # Fitted attributes that a model may lack, with the type of each.
 _OPTIONAL_STATE = {
@@ -100,6 +99,12 @@ class TextModel(TextInterpretationMixin, SaveMixin, TransformerMixin, BaseEstima
     doc_topic_prior_ = _from_estimator("doc_topic_prior_")
     n_iter_ = _from_estimator("n_iter_")
     objective_history_ = _from_estimator("objective_history_")
+    topic_shares_ = _from_estimator("topic_shares_")
+    topic_stability_ = _from_estimator("topic_stability_")
+    topic_word_prior_ = _from_estimator("topic_word_prior_")
+    signal_probability_ = _from_estimator("signal_probability_")
+    noise_coef_ = _from_estimator("noise_coef_")
+    word_weights_ = _from_estimator("word_weights_")
 
     def __init__(
         self,
@@ -124,7 +129,6 @@ class TextModel(TextInterpretationMixin, SaveMixin, TransformerMixin, BaseEstima
         """Learn the vocabulary, the topics and their link to the labels."""
         return self._start("fit", texts, y, sample_weight=sample_weight, checkpoint=checkpoint)
 
-    @available_if(_estimator_has("partial_fit"))
     def partial_fit(self, texts: Any, y: Any, **options: Any) -> TextModel:
         """Learn from one more batch. The first batch fixes the vocabulary.
 
@@ -200,8 +204,8 @@ class TextModel(TextInterpretationMixin, SaveMixin, TransformerMixin, BaseEstima
             raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
         estimator = self._new_estimator(labels[given])
         vectorizer = self._new_vectorizer(len(strings))
-        counts = _learn_vocabulary(vectorizer, strings)
-        getattr(estimator, method)(counts, _marked(labels, given, estimator), **options)
+        counts = learn_counts(vectorizer, strings)
+        getattr(estimator, method)(counts, marked(labels, given, estimator), **options)
 
         for name in _OPTIONAL_STATE:
             self.__dict__.pop(name, None)
@@ -236,7 +240,7 @@ class TextModel(TextInterpretationMixin, SaveMixin, TransformerMixin, BaseEstima
 
     def _new_vectorizer(self, n_texts: int) -> CountVectorizer:
         automatic_min_df = 1 if n_texts < SMALL_CORPUS else 2
-        return _vectorizer(
+        return make_vectorizer(
             stop_list(self.stop_words),
             self.ngram_range,
             min_df=automatic_min_df if self.min_df == "auto" else self.min_df,
@@ -245,7 +249,8 @@ class TextModel(TextInterpretationMixin, SaveMixin, TransformerMixin, BaseEstima
 
     def _set_vocabulary(self, words: Any, stop_words: list[str] | None, ngram_range: Any) -> None:
         self.vocabulary_ = np.array(words, dtype=object)
-        self.vectorizer_ = _vectorizer(stop_words, ngram_range, vocabulary=self.vocabulary_).fit([])
+        vectorizer = make_vectorizer(stop_words, ngram_range, vocabulary=self.vocabulary_)
+        self.vectorizer_ = vectorizer.fit([])
 
     def _call(self, method: str, texts: Any) -> Any:
         counts = self._counts(texts)
@@ -262,7 +267,7 @@ class TextModel(TextInterpretationMixin, SaveMixin, TransformerMixin, BaseEstima
         return [readable(text) for text in self._strings(texts)]
 
     def _targets(self, y: Any) -> np.ndarray:
-        return _marked(*as_labels(y), self.estimator_)
+        return marked(*as_labels(y), self.estimator_)
 
     def _fitted_state(self) -> dict[str, Any]:
         return {
@@ -287,36 +292,3 @@ class TextModel(TextInterpretationMixin, SaveMixin, TransformerMixin, BaseEstima
                 if not isinstance(state[name], expected):
                     raise ValueError(f"{name} is not a {expected.__name__}")
                 setattr(self, name, state[name])
-
-
-def _vectorizer(stop_words: list[str] | None, ngram_range: Any, **options: Any) -> CountVectorizer:
-    sizes = tuple(ngram_range) if isinstance(ngram_range, tuple | list) else ()
-    are_sizes = len(sizes) == 2 and all(isinstance(size, Integral) for size in sizes)
-    if not (are_sizes and 1 <= sizes[0] <= sizes[1] <= MAX_NGRAM):
-        raise ValueError(
-            f"ngram_range must be (shortest, longest) within 1 and the limit of {MAX_NGRAM}, "
-            f"not {ngram_range!r}."
-        )
-    return CountVectorizer(
-        preprocessor=normalize,
-        token_pattern=token_pattern(),
-        stop_words=stop_words,
-        ngram_range=sizes,
-        dtype=np.float64,
-        **options,
-    )
-
-
-def _learn_vocabulary(vectorizer: CountVectorizer, strings: list[str]) -> sp.csr_matrix:
-    if not any(map(vectorizer.build_analyzer(), strings)):
-        raise ValueError(
-            "The texts have no words: each is empty, or only stop words and single letters."
-        )
-    return vectorizer.fit_transform(strings)
-
-
-def _marked(labels: np.ndarray, given: np.ndarray, estimator: Any) -> np.ndarray:
-    """The labels, with the missing ones as `estimator` marks them."""
-    return (
-        labels if given.all() else np.where(given, labels.astype(object), estimator.missing_label)
-    )

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from slda_fast._extras import import_extra
 from slda_fast._files import StrPath, replacing
-from slda_fast._interpret.display import Numbers
+from slda_fast._interpret.display import Numbers, probability
 from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.explanation import coloured_html
-from slda_fast._interpret.extras import import_extra
 from slda_fast._interpret.report.quality import quality_section
 from slda_fast._interpret.sample import Sample, TextSample
 from slda_fast._version import __version__
@@ -68,6 +68,7 @@ def write_report(
         quality=quality_section(sample, labelled, baselines),
         cards=_cards(table, sample, labelled),
         coloured_html=coloured_html,
+        probability=probability,
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

@@ -1,5 +1,6 @@
 """How well the model predicts, and where it is most wrong."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from slda_fast._interpret.sample import Sample
 MISTAKES = 10
 MISTAKE_LENGTH = 700  # characters
 MAX_CONFUSION_CLASSES = 30
+_BLANK_LINES = re.compile(r"\n\s*\n")
 
 
 def quality_section(
@@ -28,7 +30,7 @@ def quality_section(
     else:
         probabilities = model.predict_proba(sample.counts)[labelled.rows]
         predicted = classes[probabilities.argmax(axis=1)]
-        section = _for_classes(classes, labelled.targets, predicted, baselines)
+        section = _for_classes(classes, labelled, predicted, baselines)
         badness = probabilities.max(axis=1) * (predicted.astype(object) != labelled.labels)
     worst = [row for row in np.argsort(-badness, kind="stable")[:MISTAKES] if badness[row] > 0]
     return section | {"mistakes": [_mistake(sample, labelled, row) for row in worst]}
@@ -52,17 +54,17 @@ def _for_numbers(
 
 
 def _for_classes(
-    classes: np.ndarray, truth: np.ndarray, predicted: np.ndarray, baselines: Mapping[str, float]
+    classes: np.ndarray, labelled: Labelled, predicted: np.ndarray, baselines: Mapping[str, float]
 ) -> dict[str, Any]:
     chosen = predicted[:, None] == classes
-    confusion = (truth.T @ chosen).astype(int)
+    confusion = labelled.confusion(classes, predicted)
     sizes, right = confusion.sum(axis=1), confusion.diagonal()
     return {
         "measures": ["Accuracy"],
         "scores": [
-            ("This model", [f"{right.sum() / len(truth):.1%}"]),
+            ("This model", [f"{right.sum() / len(predicted):.1%}"]),
             *((name, [f"{score:.1%}"]) for name, score in baselines.items()),
-            ("Always the majority class", [f"{sizes.max() / len(truth):.1%}"]),
+            ("Always the majority class", [f"{sizes.max() / len(predicted):.1%}"]),
         ],
         "classes": [
             {"label": label, "size": size, "right": n_right, "predicted": n_chosen}
@@ -95,7 +97,7 @@ def _most_telling(segments: list[tuple[str, float]]) -> list[tuple[str, float]]:
     """Return the run of segments, within the length allowed, that contributes most."""
     if not segments:
         return []
-    segments = [(piece[:MISTAKE_LENGTH], value) for piece, value in segments]
+    segments = [(_BLANK_LINES.sub("\n", piece[:MISTAKE_LENGTH]), v) for piece, v in segments]
     offsets = np.cumsum([0] + [len(piece) for piece, _ in segments])
     weights = np.cumsum([0] + [abs(value) for _, value in segments])
     ends = np.searchsorted(offsets, offsets[:-1] + MISTAKE_LENGTH, side="right") - 1
