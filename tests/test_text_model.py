@@ -114,6 +114,13 @@ def test_partial_fit_keeps_the_first_vocabulary():
     assert model.components_.shape == before.shape and (model.components_ != before).any()
 
 
+def test_partial_fit_takes_classes_in_scikit_learns_place():
+    model = TextModel().partial_fit(["late parcel", "lovely gift"], ["a", "b"], ["c", "b", "a"])
+    assert model.classes_.tolist() == ["a", "b", "c"]
+    assert model.topic_shares_ is model.estimator_.topic_shares_
+    assert not hasattr(model, "signal_probability_")
+
+
 def test_it_fits_the_ecosystem(model):
     search = GridSearchCV(quick(), {"estimator__n_components": [1, 3]}, cv=2)
     assert search.fit(TRAIN.text, TRAIN.label).best_params_ == {"estimator__n_components": 3}

@@ -129,11 +129,14 @@ class TextModel(TextInterpretationMixin, SaveMixin, TransformerMixin, BaseEstima
         """Learn the vocabulary, the topics and their link to the labels."""
         return self._start("fit", texts, y, sample_weight=sample_weight, checkpoint=checkpoint)
 
-    def partial_fit(self, texts: Any, y: Any, **options: Any) -> TextModel:
-        """Learn from one more batch. The first batch fixes the vocabulary.
-
-        `options`, such as `classes` and `sample_weight`, go to the estimator's `partial_fit`.
-        """
+    def partial_fit(
+        self, texts: Any, y: Any, classes: Any = None, sample_weight: Any = None
+    ) -> TextModel:
+        """Learn from one more batch. The first fixes the vocabulary; a classifier's needs
+        `classes`, every label to come."""
+        options = {"sample_weight": sample_weight}
+        if classes is not None:
+            options["classes"] = classes
         if not hasattr(self, "estimator_"):
             return self._start("partial_fit", texts, y, **options)
         strings = self._strings(texts)
