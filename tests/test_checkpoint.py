@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -160,6 +161,12 @@ def test_an_empty_file_is_a_new_checkpoint(path):
     path.touch()
     SLDAClassifier(**SETTINGS).fit(X, y, checkpoint=path)
     assert not path.exists()
+
+
+def test_a_pipe_is_refused(path):
+    os.mkfifo(path)
+    with pytest.raises(ValueError, match="must be a file"):
+        SLDAClassifier(**SETTINGS).fit(X, y, checkpoint=path)
 
 
 def test_a_missing_folder_is_named(tmp_path):

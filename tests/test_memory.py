@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from slda_fast._execution import shard
-from slda_fast._variational import gaussian
+from slda_fast._variational import em, gaussian
 from tests.corpora import small_corpus
 from tests.estimators import ALL, each
 
@@ -24,8 +24,9 @@ def peak_bytes(model, n_copies, checkpoint):
 
 @each({name: ALL[name] for name in ALL if name not in ("slda", "nuf")})
 def test_a_fit_keeps_two_states_of_a_document_and_no_more(make, tmp_path, monkeypatch):
-    # These bound two buffers, which at this size would still be growing.
+    # These bound three buffers, which at this size would still be growing.
     monkeypatch.setattr(gaussian, "_ROWS_AT_ONCE", 256)
+    monkeypatch.setattr(em, "_MOST_KEPT_PHI", 0)
     monkeypatch.setattr(shard, "_RANGES_FOR_BALANCE", 1)
     model = make(n_components=N_TOPICS, max_iter=2, tol=0, n_jobs=1, random_state=0)
     if "n_init" in model.get_params():

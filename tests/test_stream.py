@@ -2,12 +2,14 @@ import json
 import tracemalloc
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from slda_fast import load
+from slda_fast._cli import fit as fit_command
 from slda_fast._cli import main, stream
 from slda_fast._execution import disk
 from slda_fast._readers import Table
@@ -132,27 +134,51 @@ def test_the_same_command_resumes_from_its_checkpoint(fit, small_limits, mode):
     with interrupted_at(2), pytest.raises(Interrupted):
         fit(table, options)
     assert "other settings (n_components)" in fit(table, f"{options} --topics 5", 1)[1]
-    fit(table, options)
+    assert "will resume" in fit(table, options)[1]
     resumed = load("m.slda")
     assert not Path("saved").exists()
     fit(table, f"--label label {mode}")
     assert_same_bits(resumed, load("m.slda"))
 
 
+def test_a_file_that_is_no_checkpoint_is_refused_before_the_data_is_read(fit):
+    Path("notes").write_text("my notes")
+    _, notes = fit(reviews(), "--label label --stream --checkpoint notes", 1)
+    assert notes == "slda-fast: error: notes is not a slda-fast checkpoint file.\n"
+    assert Path("notes").read_text() == "my notes"
+
+
+def test_a_kill_after_the_checkpoint_has_gone_loses_no_fit(fit):
+    with (
+        patch.object(fit_command, "score_rows", side_effect=Interrupted),
+        pytest.raises(Interrupted),
+    ):
+        fit(reviews(), "--label label --checkpoint saved")
+    assert load("m.slda").score(reviews(), reviews().label) > 0.9
+
+
+@pytest.mark.parametrize("method", ["unfolded", "ncf", "nuf"])
+def test_every_method_learns_from_a_sorted_file(fit, small_limits, method):
+    options = f"--label label --stream --method {method} --topics 6"
+    assert fit(reviews(300).sort_values("label"), options)[0]["holdout"]["accuracy"] > 0.8
+
+
 def test_memory_does_not_grow_with_the_rows(fit, small_limits, monkeypatch):
     monkeypatch.setattr(Table.chunks, "__defaults__", (200,))
     monkeypatch.setattr(disk, "SHARD_DOCUMENTS", 200)
+    monkeypatch.setitem(fit_command._ESTIMATORS["unfolded", "classify"][1], "max_iter", 1)
+    command = f"{FIT} -o m.slda --label label --method unfolded --topics 3"
 
     def peak(n_copies, options):
         pd.concat([reviews(200)] * n_copies).to_csv("in.csv", index=False)
         tracemalloc.start()
         try:
-            assert main(f"{FIT} -o m.slda --label label --topics 3 {options}".split()) == 0
+            assert main(f"{command} {options}".split()) == 0
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
-    fit(reviews(), "--label label --stream")  # imports
+    peak(1, "--stream")  # imports
     small = peak(3, "--stream")
     assert peak(12, "--stream") < 1.3 * small
     assert peak(12, "") > 1.5 * small

@@ -143,6 +143,8 @@ def run(args: argparse.Namespace) -> None:
     else:
         model.fit(training.frame[rows.text_columns], training.labels, checkpoint=args.checkpoint)
     if is_held_out.any():
+        if args.checkpoint:  # it has gone, and a kill during the scoring would lose the fit
+            model.save(args.output)
         model.holdout_scores_ = score_rows(model, held_out)
         # A baseline that saw only a sample of the rows would be no fair match.
         has_all = training.is_labelled.sum() + len(held_out.labels) == round(sizes.sum())

@@ -14,7 +14,8 @@ import numpy as np
 
 from slda_fast._cli import data
 from slda_fast._cli.data import RowList, Rows
-from slda_fast._cli.output import check_output
+from slda_fast._cli.output import check_output, note
+from slda_fast._execution.checkpoint import read_checkpoint
 from slda_fast._limits import MAX_CLASSES
 from slda_fast._progress import progress_bar
 from slda_fast._readers.labels import infer_task
@@ -49,10 +50,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def check_options(args: argparse.Namespace) -> None:
-    if args.checkpoint:
-        check_output(args.checkpoint, args.data, args.output, args.save_holdout, args.report)
     if args.stream and args.stability:
         raise ValueError("--stability refits from memory, so it cannot go with --stream.")
+    if args.checkpoint:
+        check_output(args.checkpoint, args.data, args.output, args.save_holdout, args.report)
+        # The fit opens it only after every pass over DATA.
+        if read_checkpoint(args.checkpoint).get("progress"):
+            note(f"Found progress in {args.checkpoint}: the fit will resume once DATA is read.")
 
 
 class StreamedRows:

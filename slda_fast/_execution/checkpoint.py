@@ -61,12 +61,12 @@ class FileCheckpoint(Checkpoint):
         # A save that is killed leaves its part here, where the next run can find it.
         self._drafts = self._path.with_name(f".{self._path.name}.saving")
         self._fingerprint = {"data": _digest_data(corpus), "settings": _digest_settings(settings)}
-        self._saved: dict[str, Any] = {}
         self._next_save = -np.inf
         if not self._path.parent.is_dir():
             raise ValueError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
-        if self._path.exists() and not (self._path.is_file() and self._path.stat().st_size == 0):
-            self._saved = self._read()
+        self._saved = read_checkpoint(self._path)
+        if self._saved:
+            self._check_fingerprint()
             self.seed = self._saved["seed"]
         else:
             self._write(None, None)  # a path that cannot be written fails before the work
@@ -114,16 +114,10 @@ class FileCheckpoint(Checkpoint):
         finally:
             shutil.rmtree(self._drafts, ignore_errors=True)
 
-    def _read(self) -> dict[str, Any]:
-        saved = read_archive(self._path, _HOLDS)
-        if saved["version"] > CHECKPOINT_VERSION:
-            raise ModelFileError(
-                f"{self._path} is from a newer slda-fast: it is a version {saved['version']} "
-                f"checkpoint, and this release reads up to {CHECKPOINT_VERSION}. Upgrade slda-fast."
-            )
+    def _check_fingerprint(self) -> None:
         for part, ours in self._fingerprint.items():
             # Only what it records: a later release may have more settings.
-            theirs = saved["fingerprint"][part]
+            theirs = self._saved["fingerprint"][part]
             if changed := [name for name in theirs if theirs[name] != ours.get(name)]:
                 causes = ["estimator"] if "estimator" in changed else changed
                 raise ValueError(
@@ -131,7 +125,23 @@ class FileCheckpoint(Checkpoint):
                     f"({', '.join(causes)}). Run that fit again to finish it, or start afresh: "
                     "delete the file, or give another path."
                 )
-        return saved
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """All but the documents' state, or nothing if the file is absent or empty."""
+    if not path.exists():
+        return {}
+    if not path.is_file():
+        raise ValueError(f"{path} is a folder, a pipe or a device. A checkpoint must be a file.")
+    if path.stat().st_size == 0:
+        return {}
+    saved = read_archive(path, _HOLDS)
+    if saved["version"] > CHECKPOINT_VERSION:
+        raise ModelFileError(
+            f"{path} is from a newer slda-fast: it is a version {saved['version']} "
+            f"checkpoint, and this release reads up to {CHECKPOINT_VERSION}. Upgrade slda-fast."
+        )
+    return saved
 
 
 def _member(shard: int, name: str) -> str:
