@@ -11,7 +11,8 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import dask.array as da
@@ -20,35 +21,42 @@ from distributed import Client, LocalCluster
 import slda_fast
 from bench.corpora import Corpus, load_corpus
 from bench.million import METHODS
+from bench.tables import print_header, print_row
+
+
+@contextmanager
+def local_client(n_workers: int) -> Iterator[Client]:
+    """Worker processes of one thread each."""
+    with (
+        LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
 
 
 def kill_a_worker(client: Client) -> None:
     os.kill(max(client.run(os.getpid).values()), signal.SIGKILL)
 
 
-def megabytes_between_workers(client: Client) -> float:
-    sent = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
-    return sum(sent.values()) / 1e6
-
-
 def compare(client: Client, corpus: Corpus, method: str, n_topics: int, n_blocks: int) -> None:
     def fit(where: str, X: Any, local: Any = None) -> Any:
         model = getattr(slda_fast, METHODS[method])(n_components=n_topics, random_state=0)
-        began, sent = time.perf_counter(), megabytes_between_workers(client)
+        began = time.perf_counter()
         model.fit(X, corpus.y_train)
         seconds, objective = time.perf_counter() - began, model.objective_history_[-1]
         gap = abs(objective / (local or model).objective_history_[-1] - 1)
         accuracy = 100 * model.score(corpus.X_test, corpus.y_test)
-        # A killed worker takes its count with it.
-        traffic = "" if "killed" in where else f"{megabytes_between_workers(client) - sent:.0f}"
-        print(
-            f"| {method} | {where} | {objective:.8g} | {gap:.1e} | {model.n_iter_} "
-            f"| {accuracy:.2f} | {seconds:.1f} | {traffic} |",
-            flush=True,
-        )
+        figures = f"{objective:.8g}", f"{gap:.1e}", model.n_iter_, f"{accuracy:.2f}"
+        print_row(method, where, *figures, f"{seconds:.1f}")
         return model, seconds
 
-    client.wait_for_workers(2)
     local, _ = fit("local", corpus.X_train)
     chunks = (-(-len(corpus.y_train) // n_blocks), -1)
     blocks = da.from_array(corpus.X_train, chunks=chunks, asarray=False)
@@ -70,20 +78,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     args = parser.parse_args(argv)
 
     corpus = load_corpus(args.corpus)
-    print("| method | where | objective | gap | iterations | accuracy, % | seconds | MB moved |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
-    with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        Client(cluster) as client,
-    ):
-        for method in args.methods:
+    print_header("method", "where", "objective", "gap", "iterations", "accuracy, %", "seconds")
+    for method in args.methods:
+        with local_client(2) as client:
             compare(client, corpus, method, args.topics, args.blocks)
 
 

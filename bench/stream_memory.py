@@ -11,15 +11,16 @@ import csv
 import io
 import time
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from bench import synthetic
-from bench.million import METHODS, in_new_process, print_table
+from bench.million import METHODS, in_new_process
 from bench.peers.measure import peak_megabytes
+from bench.tables import print_header, print_row
 from slda_fast import _cli
 
 MEAN_LENGTH = 25
@@ -38,35 +39,39 @@ def write_table(path: Path, n_rows: int) -> None:
                 writer.writerow([f"{' '.join(words)} order{next(order_numbers)}", f"class{label}"])
 
 
-def measure_command(command: list[str]) -> dict[str, float]:
-    with redirect_stdout(io.StringIO()):
+def measure_command(command: list[str]) -> tuple[float, float]:
+    """The process's peak megabytes and CPU seconds."""
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as remarks:
         if _cli.main(command):
-            raise RuntimeError(f"slda-fast {' '.join(command)} failed.")
-    name = command[0]
-    return {f"{name}, MB": peak_megabytes(), f"{name}, CPU seconds": time.process_time()}
+            raise RuntimeError(f"slda-fast {' '.join(command)} failed:\n{remarks.getvalue()}")
+    return peak_megabytes(), time.process_time()
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.stream_memory", description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
-    parser.add_argument("--method", choices=METHODS, default="unfolded")
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--topics", default="20")
     parser.add_argument("--jobs", default="2")
     args = parser.parse_args(argv)
 
-    rows = {}
+    print_header(
+        "rows", "method", "file, MB", "fit, MB", "fit, CPU seconds", "predict, MB",
+        "predict, CPU seconds",
+    )  # fmt: skip
     with TemporaryDirectory() as name:
         table, model, output = (f"{name}/{file}" for file in ("in.csv", "model.slda", "out.csv"))
         fit = ["fit", table, "--text", "text", "--label", "label", "-o", model, "--stream"]
-        fit += ["--method", args.method, "--topics", args.topics, "--jobs", args.jobs, "--quiet"]
+        fit += ["--topics", args.topics, "--jobs", args.jobs, "--checkpoint", f"{name}/checkpoint"]
         for n_rows in args.rows:
             write_table(Path(table), n_rows)
-            rows[f"{n_rows:,}"] = {
-                "file, MB": Path(table).stat().st_size / 1e6,
-                **in_new_process(measure_command, [*fit, "--checkpoint", f"{name}/checkpoint"]),
-                **in_new_process(measure_command, ["predict", model, table, "-o", output]),
-            }
-    print_table("rows", rows)
+            for method in args.methods:
+                figures = (
+                    Path(table).stat().st_size / 1e6,
+                    *in_new_process(measure_command, [*fit, "--method", method, "--quiet"]),
+                    *in_new_process(measure_command, ["predict", model, table, "-o", output]),
+                )
+                print_row(f"{n_rows:,}", method, *(f"{figure:,.0f}" for figure in figures))
 
 
 if __name__ == "__main__":

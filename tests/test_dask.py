@@ -35,6 +35,8 @@ def client():
     with (
         # Dask would call a killed worker for 30 seconds.
         dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
+        # It would also give up on a replacement that a busy machine takes 15 seconds to start.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "5m"}),
         distributed.LocalCluster(
             n_workers=2,
             threads_per_worker=1,
@@ -63,7 +65,7 @@ def open_blocks(matrix, rows, n_rows):
 
 
 def kill_a_worker(client, index=0):
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=300)
     os.kill(sorted(client.run(os.getpid).items())[index][1], signal.SIGKILL)
 
 
@@ -185,7 +187,7 @@ def slow_sum(shard, _team, state, carried):
 
 
 def test_a_relay_survives_a_worker_killed_while_it_runs(client):
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=300)
     with open_blocks(X, Rows.unlabelled(600), 100) as corpus:
         state = None
         for _ in range(3):
