@@ -183,6 +183,8 @@ def test_files_that_expand_a_thousandfold(tmp_path):
         read(tmp_path / "a.csv.gz", gzip.compress(b"text,label\n" + b"a" * 15_000_000))
     with pytest.raises(ValueError, match="limit of 250 times"):
         read(tmp_path / "a.csv.gz", gzip.compress(b"a" * 1_000_000) * 1000)
+    with pytest.raises(ValueError, match="limit of 250 times"):  # before the fault in line 2
+        read(tmp_path / "a.csv.gz", gzip.compress(b"text,label\na,b,c\n" * 100_000) * 100)
     path = workbook(tmp_path / "a.xlsx", data=[HEADER, *ROWS])
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", bytes(15_000_000))

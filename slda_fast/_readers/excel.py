@@ -61,9 +61,11 @@ def _filled_rows(sheet: Any) -> Iterator[tuple[int, dict[int, str]]]:
     sheet.reset_dimensions()  # what a sheet declares is often wrong, either way
     n_rows = n_columns = 0
     for number, row in enumerate(sheet.rows, 1):
-        n_rows, n_columns = n_rows + bool(row), max(n_columns, len(row))
         if number > MAX_SHEET_ROWS:
             raise ValueError(f"{sheet.title!r} has a row past the limit of {MAX_SHEET_ROWS:,}")
+        if not row:
+            continue
+        n_rows, n_columns = n_rows + 1, max(n_columns, len(row))
         if n_rows * n_columns > MAX_SHEET_CELLS:
             raise ValueError(
                 f"{sheet.title!r} has at least {n_rows:,} rows by {n_columns:,} columns, past the "

@@ -14,7 +14,7 @@ from typing import Any, TextIO
 from slda_fast._files import StrPath
 from slda_fast._limits import check_expansion
 
-_PROBE_BYTES = 2**16
+_PROBE_BYTES = 2**18  # more than gzip reads ahead
 
 
 class _LimitedGzip(io.RawIOBase):
@@ -23,12 +23,11 @@ class _LimitedGzip(io.RawIOBase):
     def __init__(self, path: Path, packed: io.BufferedReader) -> None:
         self._path = path
         self._packed = packed
-        # Parsing is far slower than unpacking, so try the start before any of it is parsed.
-        with self._naming_faults():
-            start = packed.read(_PROBE_BYTES)
-            check_expansion(len(start), len(zlib.decompressobj(wbits=31).decompress(start)))
-        packed.seek(0)
         self._unpacked = gzip.GzipFile(fileobj=packed)
+        # Parsing is far slower than unpacking, so try the start before any of it is parsed.
+        while packed.tell() < _PROBE_BYTES and self.read(_PROBE_BYTES):
+            pass
+        self._unpacked.rewind()
 
     def readable(self) -> bool:
         return True
