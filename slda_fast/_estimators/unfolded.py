@@ -86,7 +86,6 @@ class UnfoldedModel(TopicModel):
             l2_penalty=self.l2_penalty,
             fit_intercept=self.fit_intercept,
             calibrate=getattr(self, "calibrate", False),
-            pseudo_labels=self.missing_label is not None,
             verbose=self.verbose,
         )
 
@@ -248,7 +247,7 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     calibrate : bool
         Fit a temperature to labels that the early epochs do not see.
     missing_label : scalar or None
-        The value of y that marks a document as unlabelled. `fit` gives it a soft label.
+        The value of y that marks a document as unlabelled.
     init : "blocks" or "random"
         Start from topics fitted within each class, or from nearly flat ones.
     solver : "adam" or "eg"
@@ -281,7 +280,7 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
         self,
         n_components: int | str | None = "auto",
         *,
-        n_layers: int = 5,
+        n_layers: int = 4,
         tied: bool = True,
         doc_topic_prior: Any = "auto",
         learn_doc_topic_prior: bool = True,
@@ -330,7 +329,7 @@ class UnfoldedSLDARegressor(TopicRegressor, UnfoldedModel):
         self,
         n_components: int | str | None = "auto",
         *,
-        n_layers: int = 5,
+        n_layers: int = 4,
         tied: bool = True,
         doc_topic_prior: Any = "auto",
         learn_doc_topic_prior: bool = True,

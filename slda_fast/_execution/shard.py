@@ -78,6 +78,18 @@ class Shard:
     def n_documents(self) -> int:
         return len(self.lengths)
 
+    def matrix(
+        self, log_counts: bool = False, word_weights: NDArray[np.float32] | None = None
+    ) -> sparse.csr_matrix:
+        """Documents × words. `log_counts` turns a count c above 1 into 1 + log c."""
+        values = self.counts
+        if log_counts:
+            values = np.minimum(values, 1 + np.log(np.maximum(values, 1)))
+        if word_weights is not None:
+            values = values * word_weights[self.words]
+        shape = self.n_documents, self.n_words
+        return sparse.csr_matrix((values, self.words, self.starts), shape)
+
     def ranges(self, entry_work: int, document_work: int) -> list[tuple[int, int]]:
         """Cuts the documents into ranges of like work.
 

@@ -1,4 +1,4 @@
-"""A shard as one stage of training sees it: some labels hidden, its counts scaled."""
+"""The streams of a fit's random numbers, and the labels that it holds back."""
 
 from dataclasses import replace
 from enum import IntEnum
@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from slda_fast._execution import Shard
 
@@ -38,18 +37,3 @@ class HeldBack(NamedTuple):
 
 
 NOTHING_HELD_BACK = HeldBack(0, 0)
-
-
-def as_matrix(shard: Shard) -> sparse.csr_matrix:
-    shape = shard.n_documents, shard.n_words
-    return sparse.csr_matrix((shard.counts, shard.words, shard.starts), shape)
-
-
-def rescaled(
-    counts: sparse.csr_matrix, log_counts: bool, word_weights: NDArray[np.float32]
-) -> sparse.csr_matrix:
-    values = counts.data
-    if log_counts:
-        values = np.minimum(values, 1 + np.log(np.maximum(values, 1)))
-    values = values * word_weights[counts.indices]
-    return sparse.csr_matrix((values, counts.indices, counts.indptr), counts.shape)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
 from slda_fast._execution import Corpus, Shard, Statistics, Team
-from slda_fast._unfolded.documents import HeldBack, as_matrix
+from slda_fast._unfolded.documents import HeldBack
 from slda_fast._unfolded.model import Floats, Layers, Model
 
 # A prior on the log of the scale, which keeps it finite when no held-back row is wrong.
@@ -61,7 +61,7 @@ def _held_back_scores(
 ) -> Statistics:
     """Lists, so that the sum joins the shards' rows."""
     rows = held_back.rows(shard)
-    part = Shard.from_matrix(as_matrix(shard)[rows])
+    part = Shard.from_matrix(shard.matrix()[rows])
     proportions = np.stack([layers.infer(part, team) for layers in candidates]).astype(np.float64)
     return {
         "scores": [proportions @ coef[:, : proportions.shape[2]].T + intercept[: len(coef)]],

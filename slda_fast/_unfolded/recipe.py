@@ -12,12 +12,12 @@ from slda_fast._unfolded.survey import Survey
 
 PARTIAL_FIT_BATCH_SIZE = 64
 
-_ADAM_RATE = 0.07
-_ADAM_PRIOR = 1.0
+_ADAM_RATE = 0.04
+_ADAM_PRIOR = 0.7
 # The first η's size, and η's rate as a multiple of the topics'.
-_CLASS_COEFFICIENTS, _TARGET_COEFFICIENTS = (5.0, 0.6), (1.7, 1.0)
-_INTERCEPT_RATE, _PRIOR_RATE = 0.2, 0.25
-_GENERATIVE_WEIGHT_OF_A_DOCUMENT = 2.0
+_CLASS_COEFFICIENTS, _TARGET_COEFFICIENTS = (5.0, 1.2), (1.7, 2.5)
+_INTERCEPT_RATE, _PRIOR_RATE = 0.3, 0.5
+_GENERATIVE_WEIGHT_OF_A_DOCUMENT = 1.4
 _BATCHES_IN_AN_EPOCH, _BATCH_SIZES = 32, (16, 512)
 _STEPS, _EPOCHS = 320, (10, 50)
 _LARGE_COUNT = 5
@@ -45,7 +45,6 @@ class Recipe:
     l2_penalty: float
     fit_intercept: bool
     calibrate: bool
-    pseudo_labels: bool
     verbose: int
 
     @property

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from slda_fast._execution import Corpus, Rows, Shard, ShardState, Statistics, Team
 from slda_fast._kernels import aligned_zeros, pad_rows
-from slda_fast._unfolded.documents import HeldBack, Stream, as_matrix, rescaled
+from slda_fast._unfolded.documents import HeldBack, Stream
 from slda_fast._unfolded.groups import general_topics
 from slda_fast._unfolded.model import Floats
 from slda_fast._variational.blocks import Blocks
@@ -94,7 +94,7 @@ def _draw_sample(
         targets, labelled = np.where(labelled, targets, guesses), np.ones_like(labelled)
     rng = np.random.default_rng([sample.seed, Stream.SAMPLE, shard.first_row])
     drawn = (rng.random(shard.n_documents) < share) & (shard.weights > 0) & labelled
-    counts = rescaled(as_matrix(shard)[drawn], sample.log_counts, sample.word_weights)
+    counts = shard.matrix(sample.log_counts, sample.word_weights)[drawn]
     rows = Rows(targets, np.ones(len(targets)), shard.weights / sample.mean_weight)
     part = Shard.from_matrix(counts, rows[drawn])
     size = {

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Statistics, Team
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, ShardState, Statistics, Team
 from slda_fast._progress import progress_bar
-from slda_fast._unfolded import teacher
 from slda_fast._unfolded.batches import Epoch, Tally, Vocabulary, visit
 from slda_fast._unfolded.documents import NOTHING_HELD_BACK, HeldBack, Stream
 from slda_fast._unfolded.groups import Groups
@@ -18,6 +17,7 @@ from slda_fast._unfolded.model import Floats, Layers, Model
 from slda_fast._unfolded.recipe import Recipe
 from slda_fast._unfolded.start import Sample, block_lda, flat_topics
 from slda_fast._unfolded.survey import Survey
+from slda_fast._variational.teacher import Teacher, fit_teacher
 
 # The early epochs do not see a share of the labels, if there are enough to judge by.
 _EARLY_SHARE = 0.7
@@ -69,10 +69,12 @@ class Trainer:
             self.held_back = HeldBack(self.seed, share)
         else:
             n_early = 0
-        if recipe.pseudo_labels and n_labelled < self.labels["documents"]:
-            self.pseudo_labels = teacher.pseudo_labels(
-                self.corpus, self.survey, groups, self.held_back, recipe.log_counts
-            )
+        teacher = fit_teacher(self.corpus, groups.edges, self.held_back.hide)
+        if teacher and teacher.used_unlabelled:
+            _, self.pseudo_labels = self.corpus.update(_guess_labels, teacher, groups)
+        elif teacher:  # the words of all documents must not outweigh the labels of a few
+            weight = recipe.generative_weight * n_labelled / self.labels["documents"]
+            self.recipe = replace(recipe, generative_weight=weight)
         resumed = checkpoint.resume()
         progress = Progress.resumed(resumed.progress) if resumed else self.start(groups)
 
@@ -183,6 +185,16 @@ class Trainer:
 
     def _even_weights(self) -> Floats:
         return np.ones(self.corpus.n_words, np.float32)
+
+
+def _guess_labels(
+    shard: Shard, _team: Team, _state: None, teacher: Teacher, groups: Groups
+) -> tuple[Statistics, ShardState]:
+    """Each document's probabilities of the classes, or its expected target."""
+    labels = teacher.posterior(teacher.features(shard))
+    if groups.means is not None:
+        labels = labels @ groups.means[:, None]
+    return {}, {"pseudo_labels": np.ascontiguousarray(labels, np.float32)}
 
 
 def _describe_labels(shard: Shard, _team: Team, _state: None, n_outputs: int) -> Statistics:

@@ -7,20 +7,27 @@ from numpy.typing import NDArray
 
 from slda_fast._execution import Rows, Shard
 from slda_fast._kernels import pad_rows
+from slda_fast._variational.teacher import Teacher
 
 # Shared topics see every document, so they grow fastest, and take signal with the noise.
 SHARED_SHARE = 0.1
 
 
 class Blocks(NamedTuple):
-    """Which topics each group of documents may use. Unlabelled documents may use all."""
+    """Which topics each group of documents may use. An unlabelled document is in the group that
+    the teacher guesses, and without a teacher may use all."""
 
     allowed: NDArray[np.bool_]  # groups × topics
     edges: NDArray[np.float64]  # between the groups' targets
+    teacher: Teacher | None = None
 
     def kernel_arguments(self, shard: Shard) -> dict[str, Any]:
         groups = np.searchsorted(self.edges, shard.targets).astype(np.int32)
-        groups[shard.label_weights == 0] = len(self.allowed)
+        unlabelled = shard.label_weights == 0
+        groups[unlabelled] = len(self.allowed)
+        if self.teacher:
+            guesses = self.teacher.posterior(self.teacher.features(shard)[unlabelled])
+            groups[unlabelled] = guesses.argmax(axis=1)
         allowed = np.vstack([self.allowed, np.ones(self.allowed.shape[1])])
         return {"allowed": pad_rows(allowed), "groups": groups}
 
@@ -65,7 +72,3 @@ def quantile_edges(rows: Rows, n_quantiles: int) -> NDArray[np.float64]:
 def target_blocks(edges: NDArray[np.float64], n_topics: int) -> Blocks:
     """Shared topics cost a regression much of its accuracy, so there are as few as can be."""
     return Blocks(block_topics(len(edges) + 1, n_topics, shared_share=0), edges)
-
-
-def quantile_blocks(rows: Rows, n_quantiles: int, n_topics: int) -> Blocks:
-    return target_blocks(quantile_edges(rows, min(n_quantiles, n_topics)), n_topics)

@@ -14,6 +14,7 @@ from slda_fast._variational.doc_prior import learned_prior
 from slda_fast._variational.em import Model, Progress
 from slda_fast._variational.plain import Sweeps, plain_counts, plain_pass
 from slda_fast._variational.response import Response
+from slda_fast._variational.teacher import fit_teacher
 from slda_fast._variational.topics import CorpusSize, Topics
 
 
@@ -118,6 +119,8 @@ def first_model(
     def with_response(topics: Topics, state: Any, start: Response) -> Progress:
         return Progress.at(Model(topics, prior, start.fitted_to_counts(corpus, state)), state)
 
+    if blocks:
+        blocks = blocks._replace(teacher=fit_teacher(corpus, blocks.edges))
     stages = blocked_stages(blocks) if blocks else unblocked_stages()
     topics, first_state = run_stages(corpus, split_pairs(topics, blocks), prior, stages)
     if learns_prior:

@@ -1,0 +1,136 @@
+"""Guesses at the missing labels, from naive Bayes fitted by EM (Nigam et al. 2000).
+
+Where the labels follow the corpus's main themes, the guesses are worth many labels. Where they cut
+across the themes, as sentiment does, EM drifts away from them. Cross-validation tells which.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import softmax
+
+from slda_fast._execution import Corpus, Shard, Statistics, Team
+
+_ITERATIONS, _ITERATIONS_ON_TRIAL = 15, 5
+_FOLDS = 4
+# With more labels than this, a topic model learns more from them alone than from naive Bayes.
+_FEW_LABELS = 0.2
+_SMOOTHING = 0.1
+_UNLABELLED_WEIGHT = 0.1
+
+
+class Teacher(NamedTuple):
+    """Its groups are the classes, or a real target's quantiles."""
+
+    idf: NDArray[np.float32]
+    log_probabilities: NDArray[np.float32]  # words × groups
+    log_priors: NDArray[np.float32]
+    used_unlabelled: bool = False
+
+    def features(self, shard: Shard) -> sparse.csr_matrix:
+        return shard.matrix(log_counts=True, word_weights=self.idf)
+
+    def posterior(self, features: sparse.csr_matrix) -> NDArray[np.float32]:
+        """Documents × groups."""
+        return softmax(features @ self.log_probabilities + self.log_priors, axis=1)
+
+
+class _Labels(NamedTuple):
+    edges: NDArray[np.float64]  # between the groups' targets
+    hide: Callable[[Shard], Shard] | None
+    hidden_fold: int | None = None
+
+    def groups(self, shard: Shard) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Each document's group outside the hidden fold, and in it; −1 elsewhere."""
+        is_labelled = (self.hide(shard) if self.hide else shard).label_weights > 0
+        groups = np.where(is_labelled, np.searchsorted(self.edges, shard.targets), -1)
+        # Dealt in the groups' order, so that every fold has its share of each.
+        folds = groups.argsort(kind="stable").argsort() % _FOLDS
+        is_hidden = folds == self.hidden_fold
+        return np.where(is_hidden, -1, groups), np.where(is_hidden, groups, -1)
+
+
+def fit_teacher(
+    corpus: Corpus, edges: NDArray[np.float64], hide: Callable[[Shard], Shard] | None = None
+) -> Teacher | None:
+    """None if no label is missing. It uses the unlabelled documents if labels are few, and they
+    make it right more often by a standard error. `hide` takes labels out of a shard."""
+    balance = corpus.total(_count_labels)
+    if not balance["unlabelled"]:
+        return None
+    labels = _Labels(edges, hide)
+    survey = corpus.total(_survey, labels)
+    weight = balance["labelled"] + balance["unlabelled"]
+    mean_weight = weight / survey["documents"]
+    idf = 1 + np.log((survey["documents"] + 1) / (survey["frequencies"] / mean_weight + 1))
+    with np.errstate(divide="ignore"):
+        log_priors = np.log(survey["groups"] / mean_weight).astype(np.float32)
+    flat = np.zeros((corpus.n_words, len(log_priors)), np.float32)
+    blank = Teacher(idf.astype(np.float32), flat, log_priors)
+
+    def taught(teacher: Teacher, labels: _Labels, share: float, n_iterations: int) -> Teacher:
+        for _ in range(n_iterations):
+            counts = corpus.total(_count_words, teacher, labels, share, mean_weight)["counts"]
+            counts = counts + _SMOOTHING
+            teacher = teacher._replace(log_probabilities=np.log(counts / counts.sum(axis=0)))
+        return teacher
+
+    supervised = taught(blank, labels, 0, 1)
+    if balance["labelled"] > _FEW_LABELS * weight:
+        return supervised
+    won = lost = 0
+    for fold in range(_FOLDS):
+        some = labels._replace(hidden_fold=fold)
+        alone = taught(blank, some, 0, 1)
+        helped = taught(alone, some, _UNLABELLED_WEIGHT, _ITERATIONS_ON_TRIAL)
+        outcome = corpus.total(_compare, helped, alone, some)
+        won, lost = won + outcome["won"], lost + outcome["lost"]
+    if won - lost <= np.sqrt(won + lost):
+        return supervised
+    helped = taught(supervised, labels, _UNLABELLED_WEIGHT, _ITERATIONS)
+    return helped._replace(used_unlabelled=True)
+
+
+def _count_labels(shard: Shard, _team: Team, _state: None) -> Statistics:
+    is_labelled = shard.label_weights > 0
+    return {"labelled": shard.weights @ is_labelled, "unlabelled": shard.weights @ ~is_labelled}
+
+
+def _survey(shard: Shard, _team: Team, _state: None, labels: _Labels) -> Statistics:
+    entry_weights = np.repeat(shard.weights, np.diff(shard.starts))
+    groups, _ = labels.groups(shard)
+    return {
+        "documents": np.count_nonzero(shard.weights),
+        "frequencies": np.bincount(shard.words, entry_weights, shard.n_words),
+        "groups": np.bincount(groups + 1, shard.weights, len(labels.edges) + 2)[1:],
+    }
+
+
+def _count_words(
+    shard: Shard,
+    _team: Team,
+    _state: None,
+    teacher: Teacher,
+    labels: _Labels,
+    unlabelled_weight: float,
+    mean_weight: float,
+) -> Statistics:
+    features, (groups, _) = teacher.features(shard), labels.groups(shard)
+    shares = unlabelled_weight * teacher.posterior(features)
+    shares[groups >= 0] = groups[groups >= 0, None] == np.arange(shares.shape[1])
+    shares *= (shard.weights / mean_weight)[:, None]
+    return {"counts": features.T @ shares}
+
+
+def _compare(
+    shard: Shard, _team: Team, _state: None, first: Teacher, second: Teacher, labels: _Labels
+) -> Statistics:
+    """The hidden documents that only the first gets right, and that only the second does."""
+    _, groups = labels.groups(shard)
+    rows = (groups >= 0) & (shard.weights > 0)
+    features = first.features(shard)[rows]
+    ours, theirs = (t.posterior(features).argmax(axis=1) == groups[rows] for t in (first, second))
+    return {"won": np.sum(ours > theirs), "lost": np.sum(ours < theirs)}
