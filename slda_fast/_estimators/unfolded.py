@@ -71,7 +71,7 @@ class UnfoldedModel(TopicModel):
             n_outputs=self._n_outputs(),
             n_layers=int(self.n_layers),
             tied=self.tied,
-            prior=self._initial_prior(automatic.automatic_prior(adam)),
+            prior=self._initial_prior(automatic.automatic_prior(adam, self._n_outputs())),
             learn_prior=self.learn_doc_topic_prior,
             log_counts=log_counts,
             weighs_words=scaling not in ("log", "none"),
@@ -221,7 +221,7 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     Parameters
     ----------
     n_components : int or "auto"
-        The number of topics, K. "auto" is three for each class and at least 24, or as few as 20
+        The number of topics, K. "auto" is three for each class and at least 32, or as few as 20
         for a small vocabulary.
     n_layers : int
         The rounds of inference.

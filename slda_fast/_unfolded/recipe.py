@@ -13,13 +13,14 @@ from slda_fast._unfolded.survey import Survey
 PARTIAL_FIT_BATCH_SIZE = 64
 
 _ADAM_RATE = 0.04
-_ADAM_PRIOR = 0.7
+_CLASS_PRIOR, _TARGET_PRIOR, _PAPERS_PRIOR = 0.7, 1.5, 0.1
 # The first η's size, and η's rate as a multiple of the topics'.
-_CLASS_COEFFICIENTS, _TARGET_COEFFICIENTS = (5.0, 1.2), (1.7, 2.5)
+_CLASS_COEFFICIENTS, _TARGET_COEFFICIENTS = (6.0, 0.28), (1.7, 2.5)
+_MANY_CLASSES = 20
 _INTERCEPT_RATE, _PRIOR_RATE = 0.3, 0.5
 _GENERATIVE_WEIGHT_OF_A_DOCUMENT = 1.4
 _BATCHES_IN_AN_EPOCH, _BATCH_SIZES = 32, (16, 512)
-_STEPS, _EPOCHS = 320, (10, 50)
+_STEPS, _DOCUMENT_VISITS, _EPOCHS = 320, 24_000, (10, 50)
 _LARGE_COUNT = 5
 
 
@@ -55,7 +56,8 @@ class Recipe:
         if self.n_outputs == 1:
             return _TARGET_COEFFICIENTS
         size, rate = _CLASS_COEFFICIENTS
-        return size, rate * math.log2(self.n_outputs)
+        # Between a few classes, a fast η lets every theme fill with words that restate the label.
+        return size, rate * math.log2(min(self.n_outputs, _MANY_CLASSES)) ** 2
 
     def kernel_settings(self, survey: Survey) -> dict[str, Any]:
         intercept_rate, prior_rate = (_INTERCEPT_RATE, _PRIOR_RATE) if self.adam else (1, 1)
@@ -72,8 +74,10 @@ class Recipe:
         }
 
 
-def automatic_prior(adam: bool) -> float:
-    return _ADAM_PRIOR if adam else 0.1
+def automatic_prior(adam: bool, n_outputs: int) -> float:
+    if not adam:
+        return _PAPERS_PRIOR
+    return _TARGET_PRIOR if n_outputs == 1 else _CLASS_PRIOR
 
 
 def automatic_rate(adam: bool) -> float:
@@ -101,12 +105,13 @@ def automatic_batch_size(survey: Survey) -> int:
 
 
 def automatic_epochs(survey: Survey, batch_size: int) -> int:
-    """Enough steps for a small corpus."""
-    return int(np.clip(math.ceil(_STEPS / math.ceil(survey.documents / batch_size)), *_EPOCHS))
+    """Enough steps for a large batch, and enough practice for a small corpus."""
+    for_steps = _STEPS / math.ceil(survey.documents / batch_size)
+    return int(np.clip(math.ceil(max(for_steps, _DOCUMENT_VISITS / survey.documents)), *_EPOCHS))
 
 
 def automatic_n_topics(n_outputs: int, n_words: int) -> int:
     """Three for each class, and enough to part a few classes into themes; but topics that share
     too few words would repeat each other."""
     affordable = max(n_words // 8, 2 * n_outputs, 20)
-    return min(max(3 * n_outputs, 24), affordable, MAX_TOPICS)
+    return min(max(3 * n_outputs, 32), affordable, MAX_TOPICS)

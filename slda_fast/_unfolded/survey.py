@@ -10,7 +10,7 @@ from slda_fast._execution import Corpus, Shard, Statistics, Team
 
 # A word's weight halves when this few documents hold it, or when it is this share of all entries.
 _RARE_IN_LAYERS, _COMMON_IN_LAYERS = 2.5, 1 / 55
-_RARE_IN_TOPICS, _COMMON_IN_TOPICS = 10, 1 / 250
+_RARE_IN_TOPICS, _COMMON_IN_TOPICS = 10, 1 / 350
 # Between the two, its weight in the layers grows as this power of its frequency.
 _POWER_IN_LAYERS = 0.17
 
