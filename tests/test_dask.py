@@ -11,6 +11,7 @@ from scipy import sparse
 
 from slda_fast import SLDAClassifier
 from slda_fast._execution import Rows, open_corpus
+from slda_fast._variational import softmax, start
 from tests.corpora import planted, small_corpus
 from tests.estimators import ALL, CLASSIFIERS, VARIATIONAL, VARIATIONAL_CLASSIFIERS, each
 from tests.executions import (
@@ -163,7 +164,11 @@ def test_shards_and_states_stay_on_their_workers_and_go_with_the_corpus(client):
     assert not any(client.has_what().values())
 
 
-def test_a_resumed_fit_that_loses_a_worker_gives_the_same_bits(client, tmp_path):
+def test_a_resumed_fit_that_loses_a_worker_gives_the_same_bits(client, tmp_path, monkeypatch):
+    # Each pass is a round trip, and a full fit makes over a hundred.
+    monkeypatch.setattr(start, "_WELL_EXPLAINED", np.inf)
+    monkeypatch.setattr(softmax, "_START_ITERATIONS", 3)
+    monkeypatch.setattr(softmax, "_STEP_ITERATIONS", 1)
     alone = SLDAClassifier(**SETTINGS).fit(blocks(X), y)
     assert_matches_the_local_fit(alone, SLDAClassifier)
     interrupt(SLDAClassifier(**SETTINGS), blocks(X), y, tmp_path / "fit", at=2)
