@@ -58,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     args = parser.parse_args(argv)
 
     print_header("documents", "method", "MB an iteration", "by the formula")
-    with local_client(args.workers) as client:
+    with local_client(args.workers):
         for n_documents in args.documents:
             X, y = draw_on_workers(n_documents, args.blocks)
             for method, name in METHODS.items():
