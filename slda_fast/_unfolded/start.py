@@ -26,7 +26,9 @@ _PASSES, _AFFORDABLE_WORK = (5, 20), 1.6e8
 # γ starts afresh in the early passes, lest documents lock onto their first topics.
 _FRESH_SHARE, _FRESH_SWEEPS, _WARM_SWEEPS = 0.6, Sweeps(5, 1e-2), Sweeps(3, 1e-2)
 # The flat mass beside a topic's own 1. In training, a word that starts near 0 takes long to rise.
-_FLAT_IN_PASSES, _FLAT_AT_END = 0.05, 3.4
+_FLAT_IN_PASSES, _FLAT_AT_END = 0.05, (3.4, 300)
+# Topics of few tokens have learned their documents by heart, so those end flatter still.
+_FLAT_TOKENS = 20_000
 _GAMMA = "topic_counts"
 
 
@@ -69,7 +71,8 @@ def block_lda(
             _sample_pass, table, prior, is_fresh, rounder, blocks, state=state
         )
         counts = statistics["word_counts"]
-    topics = _smoothed(counts, n_topics, _FLAT_AT_END)[:, :n_topics].T
+    flat_mass = np.clip(_FLAT_TOKENS * n_topics / (size["tokens"] + 1), *_FLAT_AT_END)
+    topics = _smoothed(counts, n_topics, flat_mass)[:, :n_topics].T
     unused = ~counts.any(axis=0)[:n_topics]  # they would be all alike, and stay so
     topics[unused] = flat_topics(int(unused.sum()), n_words, rng)
     return topics
