@@ -55,11 +55,6 @@ INLINE void restore_denormals(unsigned mode) {
 #endif
 }
 
-INLINE void prefetch(const void *start, ptrdiff_t n_bytes) {
-    for (ptrdiff_t i = 0; i < n_bytes; i += 64) __builtin_prefetch((const char *)start + i);
-    __asm__ volatile(""); /* GCC drops a function that only prefetches, as having no effect */
-}
-
 INLINE vec vsqrt(vec x) {
     for (int i = 0; i < LANES; i++) x[i] = __builtin_sqrtf(x[i]);
     return x;

@@ -140,4 +140,9 @@ INLINE void add_on_grid(double *totals, vec x, double rounder) {
     ((half_vec *)totals)[1] += (wide.halves[1] + rounder) - rounder;
 }
 
+INLINE void prefetch(const void *start, ptrdiff_t n_bytes) {
+    for (ptrdiff_t i = 0; i < n_bytes; i += 64) __builtin_prefetch((const char *)start + i);
+    __asm__ volatile(""); /* GCC drops a function that only prefetches, as having no effect */
+}
+
 #endif

@@ -1,6 +1,5 @@
 """What all five estimators share."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar, TypeVar
@@ -20,13 +19,13 @@ from slda_fast._execution.blockwise import blockwise, computed, is_dask_array
 from slda_fast._execution.checkpoint import FileCheckpoint
 from slda_fast._execution.corpus import ShardedCounts
 from slda_fast._execution.counts import canonical_counts
+from slda_fast._files import StrPath
 from slda_fast._interpret import InterpretationMixin
 from slda_fast._limits import check_model_size
 from slda_fast._model_file import SaveMixin, describe
 from slda_fast._variational.plain import document_bounds
 
 Model = TypeVar("Model", bound="TopicModel")
-Path = str | os.PathLike[str]
 
 # What users and the layers above attach to a fitted model.
 _OPTIONAL_STATE = ("feature_names_in_", "topic_names_", "topic_stability_")
@@ -101,7 +100,7 @@ class TopicModel(
     # Training.
 
     def fit(
-        self: Model, X: Any, y: Any, sample_weight: Any = None, *, checkpoint: Path | None = None
+        self: Model, X: Any, y: Any, sample_weight: Any = None, *, checkpoint: StrPath | None = None
     ) -> Model:
         """Learns topics and their coefficients from a documents × words matrix of counts.
 
@@ -113,7 +112,7 @@ class TopicModel(
         progress.remove()
         return self
 
-    def _open_checkpoint(self, path: Path | None, corpus: Corpus) -> Checkpoint:
+    def _open_checkpoint(self, path: StrPath | None, corpus: Corpus) -> Checkpoint:
         if path is None:
             return Checkpoint(self._draw_seed())
         description = describe(self)

@@ -44,7 +44,7 @@ class UnfoldedModel(TopicModel):
         "solver": one_of("adam", "eg"),
         "batch_size": AUTO | integer(1),
         "learning_rate": AUTO | number(0, 1e6, exclusive=True),
-        "word_dropout": number(0, 0.99),
+        "word_dropout": AUTO | number(0, 0.99),
         "generative_weight": AUTO | number(0, 1e6),
         "count_scaling": one_of("auto", "weighted-log", "weighted", "log", "none", None),
         "calibrate": FLAG,
@@ -77,15 +77,17 @@ class UnfoldedModel(TopicModel):
             weighs_words=scaling not in ("log", "none"),
             block_start=self.init == "blocks",
             adam=adam,
-            learning_rate=resolve(self.learning_rate, automatic.automatic_rate(adam)),
+            learning_rate=resolve(
+                self.learning_rate, automatic.automatic_rate(adam, self._n_outputs())
+            ),
             batch_size=batch_size,
             n_epochs=resolve(self.max_iter, automatic.automatic_epochs(survey, batch_size)),
             tol=self.tol,
-            dropout=self.word_dropout,
+            dropout=resolve(self.word_dropout, automatic.automatic_dropout(survey)),
             generative_weight=resolve(self.generative_weight, generative_weight),
             l2_penalty=self.l2_penalty,
             fit_intercept=self.fit_intercept,
-            calibrate=getattr(self, "calibrate", False),
+            calibrate=getattr(self, "calibrate", True),
             verbose=self.verbose,
         )
 
@@ -97,7 +99,7 @@ class UnfoldedModel(TopicModel):
     def _train_batch(self, corpus: Corpus, rows: Rows, first: bool) -> None:
         survey = Survey.of(corpus)
         if not first:
-            survey = survey.plus(Survey(*self._corpus_totals_, self._word_frequencies_))
+            survey = survey.plus(self._kept_survey())
         recipe = self._recipe(survey, None if first else bool(self._log_counts_))
         recipe = replace(
             recipe, batch_size=resolve(self.batch_size, automatic.PARTIAL_FIT_BATCH_SIZE)
@@ -135,7 +137,12 @@ class UnfoldedModel(TopicModel):
         self._prior_moments_ = model.prior_moments[..., :n_topics].copy()
         self._word_moments_ = model.table_moments[..., :n_topics].copy()
         self._n_steps_, self._weight_tilt_ = model.n_steps, float(progress.tilt)
-        self._corpus_totals_, self._word_frequencies_ = np.array(survey[:-1]), survey.frequencies
+        totals = survey.documents, survey.weight, survey.tokens, survey.log_tokens
+        self._corpus_totals_, self._word_frequencies_ = np.array(totals), survey.frequencies
+
+    def _kept_survey(self) -> Survey:
+        documents, weight, tokens, log_tokens = self._corpus_totals_
+        return Survey(documents, weight, tokens, log_tokens, self._word_frequencies_)
 
     def _kept_progress(self) -> Progress:
         layers = self._inference
@@ -147,7 +154,7 @@ class UnfoldedModel(TopicModel):
         model = Model(
             layers, coef[0], intercept[0], coef[1:], intercept[1:], *moments, self._n_steps_
         )
-        tokens = self.topic_shares_ * Survey(*self._corpus_totals_, self._word_frequencies_).tokens
+        tokens = self.topic_shares_ * self._kept_survey().tokens
         history = self.objective_history_.tolist()
         return Progress(model, history, tokens, self._score_scale_, self._weight_tilt_)
 
@@ -234,7 +241,7 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     count_scaling : "auto", "weighted-log", "weighted", "log", "none" or None
         "log" turns a count c into 1 + log c, and "weighted" weighs a word by how many documents
         hold it. "auto" does both, but keeps counts that are mostly large.
-    word_dropout : float
+    word_dropout : float or "auto"
         The share of a document's words that each step leaves out.
     generative_weight : float or "auto"
         Multiplies the words' log-likelihood, which keeps the topics readable.
@@ -285,7 +292,7 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
         doc_topic_prior: Any = "auto",
         learn_doc_topic_prior: bool = True,
         count_scaling: str | None = "auto",
-        word_dropout: float = 0.4,
+        word_dropout: float | str = "auto",
         generative_weight: float | str = "auto",
         l2_penalty: float = 0.0,
         fit_intercept: bool = True,
@@ -329,12 +336,12 @@ class UnfoldedSLDARegressor(TopicRegressor, UnfoldedModel):
         self,
         n_components: int | str | None = "auto",
         *,
-        n_layers: int = 4,
+        n_layers: int = 6,
         tied: bool = True,
         doc_topic_prior: Any = "auto",
         learn_doc_topic_prior: bool = True,
         count_scaling: str | None = "auto",
-        word_dropout: float = 0.4,
+        word_dropout: float | str = "auto",
         generative_weight: float | str = "auto",
         l2_penalty: float = 0.0,
         fit_intercept: bool = True,

@@ -147,11 +147,13 @@ class VariationalModel(TopicModel):
 
         batch_size, seen = float(rows.weights.sum()), self._documents_seen_
         total = resolve(self.total_samples, seen + batch_size)
-        if seen and resolve(self.total_samples, None) is None:  # λ counts the documents seen
-            grown = model.topics.word_counts * (total / seen)
-            model = model._replace(topics=replace(model.topics, word_counts=grown))
         # Time is counted in batches of this size, so a small batch takes a small step.
         step = (self.learning_offset + 1 + seen / batch_size) ** -self.learning_decay
+        if seen and resolve(self.total_samples, None) is None:
+            # λ grows with the documents seen, but no count ends the step larger than it began.
+            growth = 1 / max(seen / total, 1 - step)
+            grown = replace(model.topics, word_counts=model.topics.word_counts * growth)
+            model = model._replace(topics=grown)
         model, objective = stochastic_step(
             corpus, model, recipe.blocks, recipe.settings, total / batch_size, step
         )

@@ -2,6 +2,7 @@
 
 from slda_fast._execution.checkpoint import Checkpoint
 from slda_fast._execution.corpus import Corpus, ShardState, Statistics, open_corpus
+from slda_fast._execution.sample import SampledCorpus
 from slda_fast._execution.shard import Rows, Shard
 from slda_fast._execution.threads import Team, usable_threads
 
@@ -9,6 +10,7 @@ __all__ = [
     "Checkpoint",
     "Corpus",
     "Rows",
+    "SampledCorpus",
     "Shard",
     "ShardState",
     "Statistics",

@@ -15,9 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._execution.corpus import Corpus, Statistics
-from slda_fast._execution.shard import Shard, aligned_copy
+from slda_fast._execution.shard import Shard
 from slda_fast._execution.threads import Team
 from slda_fast._files import StrPath
+from slda_fast._kernels import aligned_copy
 from slda_fast._model_file.archive import ModelFileError, read_archive, read_array, write_archive
 from slda_fast._model_file.values import encode
 

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from slda_fast._execution.corpus import add_statistics
 from slda_fast._execution.counts import canonical_counts
-from slda_fast._execution.shard import Shard, aligned_copy
+from slda_fast._execution.shard import Shard
 from slda_fast._execution.threads import Team, serial_blas
+from slda_fast._kernels import aligned_copy
 
 
 class Parcel:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +16,6 @@ _MOST_WORK = 2**28
 _RANGES_FOR_BALANCE = 64
 
 
-def aligned_copy(values: NDArray[Any]) -> NDArray[Any]:
-    copy = _kernels.aligned_zeros(values.shape, values.dtype)
-    copy[...] = values
-    return copy
-
-
 @dataclass(frozen=True)
 class Rows:
     """What is known of each document beside its words."""
@@ -35,7 +28,7 @@ class Rows:
     def unlabelled(cls, n_documents: int) -> "Rows":
         return cls(np.zeros(n_documents), np.zeros(n_documents), np.ones(n_documents))
 
-    def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Rows":
+    def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Rows":
         return Rows(self.targets[rows], self.label_weights[rows], self.weights[rows])
 
 

@@ -55,6 +55,12 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDAr
     return raw[skip : skip + n_bytes].view(dtype).reshape(shape)
 
 
+def aligned_copy(values: NDArray[Any]) -> NDArray[Any]:
+    copy = aligned_zeros(values.shape, values.dtype)
+    copy[...] = values
+    return copy
+
+
 def pad_rows(values: NDArray[Any], fill: float = 0, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """An aligned copy whose last axis is padded with `fill`."""
     *leading, n = values.shape

@@ -39,8 +39,10 @@ cdef Document new_document(Scratch scratch, const Documents* documents, const Re
 cdef inline void begin_document(Document* doc, const Response* response, const float* topic_counts,
                                 const float* offsets, double label_weight) noexcept nogil:
     """Turns the gathered rows of log β into tiles, and prepares the response."""
-    cdef Py_ssize_t first, width = response.width
+    cdef Py_ssize_t first, n, width = response.width
     for first from 0 <= first < doc.entries.n_padded by TILE:
+        for n in range(first, first + tile_size(doc, first)):
+            prefetch(doc.entries.rows[n], width * sizeof(float))
         transpose_rows(doc.log_beta + first * width, tile_size(doc, first),
                        doc.entries.rows + first, tile_size(doc, first), width)
     memcpy(doc.topic_counts, topic_counts, width * sizeof(float))
@@ -57,6 +59,8 @@ cdef inline void add_word_counts(const Document* doc, Py_ssize_t first, float we
     cdef double* word_row
     cdef vec scale
     for n in range(first, min(first + TILE, doc.entries.n)):
+        prefetch(word_counts + doc.entries.words[min(n + ROWS_AHEAD, doc.entries.n - 1)] * width,
+                 width * sizeof(double))
         word_row = word_counts + doc.entries.words[n] * width
         scale = splat(weight * doc.entries.counts[n] * doc.normalisers[n])
         for k from 0 <= k < width by LANES:

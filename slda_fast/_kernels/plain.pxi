@@ -5,6 +5,7 @@
 cdef enum:
     # Entries whose rows stay in the first-level cache between the two halves of a sweep.
     PLAIN_BLOCK = 64
+    ROWS_AHEAD = 6  # how far prefetches lead
 
 
 cdef inline void plain_sweep(const Entries* entries, const float* e, Py_ssize_t width,
@@ -34,6 +35,32 @@ cdef inline double plain_bound(const Entries* entries, const float* s, const flo
     return bound
 
 
+cdef inline (Py_ssize_t, Py_ssize_t) allowed_window(const float* allowed,
+                                                    Py_ssize_t width) noexcept nogil:
+    """The first column and the width of the vectors that hold the allowed topics."""
+    cdef Py_ssize_t first = 0
+    while width > LANES and lane_max(load(allowed + width - LANES)) == 0:
+        width -= LANES
+    while first + LANES < width and lane_max(load(allowed + first)) == 0:
+        first += LANES
+    return first, width - first
+
+
+cdef inline void add_plain_counts(const Entries* entries, const float* e, const float* ratios,
+                                  float weight, double* word_counts, Py_ssize_t row_width,
+                                  Py_ssize_t width, double rounder) noexcept nogil:
+    """λ_kv − η gains weight × c_n φ_nk from each entry."""
+    cdef Py_ssize_t n, k
+    cdef double* word_row
+    cdef vec scale
+    for n in range(entries.n):
+        prefetch(word_counts + entries.words[min(n + ROWS_AHEAD, entries.n - 1)] * row_width,
+                 width * sizeof(double))
+        word_row, scale = word_counts + entries.words[n] * row_width, splat(weight * ratios[n])
+        for k from 0 <= k < width by LANES:
+            add_on_grid(word_row + k, load(entries.rows[n] + k) * load(e + k) * scale, rounder)
+
+
 def infer_plain(
     shard, Py_ssize_t start, Py_ssize_t stop,
     const float[:, ::1] table,  # in: exp(E log β − word_shift), words × topics
@@ -56,25 +83,28 @@ def infer_plain(
     cdef Documents documents = view_documents(shard)
     cdef Scratch scratch = Scratch()
     cdef Entries entries = new_entries(scratch, &documents, start, stop)
-    cdef Py_ssize_t d, n, k, sweeps_done, width = table.shape[1]
+    cdef Py_ssize_t d, k, sweeps_done, first = 0, row_width = table.shape[1], width = row_width
     cdef float* e = scratch.floats(width)
     cdef float* ahead = scratch.floats(width)
     cdef float* m = scratch.floats(width)
     cdef float* s = scratch.floats(entries.capacity)
     cdef float* ratios = scratch.floats(entries.capacity)
     cdef float* counts
-    cdef double* word_row
     cdef vec change, updated, move, scale
     with nogil:
         for d in range(start, stop):
-            gather(&entries, &documents, d, &table[0, 0], width)
-            counts = &topic_counts[d, 0]
+            if allowed is not None:
+                first, width = allowed_window(&allowed[groups[d], 0], row_width)
+            counts = &topic_counts[d, first]
+            memset(counts - first, 0, first * sizeof(float))
+            memset(counts + width, 0, (row_width - first - width) * sizeof(float))
+            gather(&entries, &documents, d, &table[0, first], row_width)
             memcpy(ahead, counts, width * sizeof(float))
             for sweeps_done in range(max_sweeps):
-                exp_digamma(e, &prior[0], ahead, width)
+                exp_digamma(e, &prior[first], ahead, width)
                 if allowed is not None:
                     for k from 0 <= k < width by LANES:
-                        store(e + k, load(e + k) * load(&allowed[groups[d], k]))
+                        store(e + k, load(e + k) * load(&allowed[groups[d], first + k]))
                 plain_sweep(&entries, e, width, s, ratios, m)
                 change, scale = splat(0), splat(0.5 if sweeps_done else 0)
                 for k from 0 <= k < width by LANES:
@@ -87,14 +117,10 @@ def infer_plain(
                     break
 
             if bounds is not None:
-                bounds[d] = (plain_bound(&entries, s, e, &prior[0], counts, width)
+                bounds[d] = (plain_bound(&entries, s, e, &prior[first], counts, width)
                              + sum_over_words(&entries, &word_shift[0]))
             if factors is not None:
-                memcpy(&factors[d, 0], e, width * sizeof(float))
+                memcpy(&factors[d, first], e, width * sizeof(float))
             if word_counts is not None:
-                for n in range(entries.n):
-                    word_row = &word_counts[entries.words[n], 0]
-                    scale = splat(<float>documents.weights[d] * ratios[n])
-                    for k from 0 <= k < width by LANES:
-                        add_on_grid(word_row + k,
-                                    load(entries.rows[n] + k) * load(e + k) * scale, rounder)
+                add_plain_counts(&entries, e, ratios, documents.weights[d], &word_counts[0, first],
+                                 row_width, width, rounder)

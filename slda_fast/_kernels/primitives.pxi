@@ -15,6 +15,7 @@ cdef extern from "vector.h" nogil:
     float lane_max(vec x)
     void add_to_doubles(double* totals, vec x)
     void add_on_grid(double* totals, vec x, double rounder)
+    void prefetch(const void* start, Py_ssize_t n_bytes)
 
 cdef extern from "special.h" nogil:
     vec vexp(vec x)

@@ -14,7 +14,6 @@ cdef extern from "training.h" nogil:
     void wait_until_done(Counter* done, int64_t n_tasks)
     unsigned flush_denormals()
     void restore_denormals(unsigned mode)
-    void prefetch(const void* start, Py_ssize_t n_bytes)
     vec vsqrt(vec x)
     vec vclip(vec x, float limit)
     void add_products(float** rows, Py_ssize_t n_rows, Py_ssize_t column, const float* left,

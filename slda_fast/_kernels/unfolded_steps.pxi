@@ -14,9 +14,6 @@ cdef extern from *:
     const float MOMENTUM, MEMORY, ADAM_EPSILON  # Adam's β₁, β₂ and ε
     const float LARGEST_GRADIENT, LARGEST_LOG_STEP, LEAST_PROBABILITY
 
-cdef enum:
-    ROWS_AHEAD = 6  # how far the prefetches lead
-
 
 cdef struct Pace:
     bint adam

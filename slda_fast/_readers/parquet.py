@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +30,9 @@ class ParquetFile:
             ]
 
     def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
-        with reading(self._path, "Parquet"), self._open(self._path) as file:
+        # Left to itself, pyarrow would hold the whole file's compressed bytes.
+        opened = partial(self._open, self._path, pre_buffer=False, buffer_size=2**20)
+        with reading(self._path, "Parquet"), opened() as file:
             first_row = 1
             for batch in file.iter_batches(n_rows, columns=self.columns):
                 chunk = batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)
@@ -48,7 +51,9 @@ class ParquetFile:
         check_expansion(size, n_bytes, HARMLESS_CELL_BYTES)
 
         texts = [c.path for c in columns if c.physical_type == "BYTE_ARRAY" and c.path == c.name]
-        with self._open(self._path, read_dictionary=texts, buffer_size=2**16) as file:
+        with self._open(
+            self._path, read_dictionary=texts, pre_buffer=False, buffer_size=2**16
+        ) as file:
             for number in range(len(groups)):
                 for name in texts:
                     n_bytes += _dictionary_bytes(file, number, name)

@@ -1,4 +1,4 @@
-"""What the held-back labels decide: the say of rare words, and the temperature."""
+"""What the held-back labels decide: the say of rare words, and the scale of the scores."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from slda_fast._execution import Corpus, Shard, Statistics, Team
 from slda_fast._unfolded.documents import HeldBack
 from slda_fast._unfolded.model import Floats, Layers, Model
 
-# A prior on the log of the scale, which keeps it finite when no held-back row is wrong.
+# A prior on the scale, which keeps it finite when no held-back row is wrong.
 _PULL_TO_ONE = 5.0
 
 
@@ -37,7 +37,7 @@ def _verdict(
     scores: NDArray[np.float64], targets: NDArray[np.float64], weights: NDArray[np.float64]
 ) -> Verdict:
     if scores.shape[1] == 1:
-        return Verdict(weights @ (scores[:, 0] - targets) ** 2, 1)
+        return _real_verdict(scores[:, 0], targets, weights)
     margins = scores - scores.max(axis=1, keepdims=True)
     true_margin = weights @ margins[np.arange(len(targets)), targets.astype(np.intp)]
 
@@ -48,6 +48,15 @@ def _verdict(
 
     best = minimize_scalar(loss, bounds=(-3, 3), method="bounded", options={"xatol": 1e-2})
     return Verdict(float(best.fun), float(np.exp(best.x)))
+
+
+def _real_verdict(
+    scores: NDArray[np.float64], targets: NDArray[np.float64], weights: NDArray[np.float64]
+) -> Verdict:
+    """Training on parts of documents leaves the scores of whole new ones too near the mean."""
+    slope = (weights @ (scores * targets) + _PULL_TO_ONE) / (weights @ scores**2 + _PULL_TO_ONE)
+    scale = float(np.clip(slope, 0.05, 20))
+    return Verdict(float(weights @ (scale * scores - targets) ** 2), scale)
 
 
 def _held_back_scores(

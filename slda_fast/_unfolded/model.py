@@ -1,7 +1,7 @@
 """The network's parameters and the optimiser's memory, in the kernels' layout."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from slda_fast import _kernels
 from slda_fast._execution import Shard, Team
-from slda_fast._kernels import aligned_zeros, pad_prior, pad_rows
+from slda_fast._kernels import aligned_copy, aligned_zeros, pad_prior, pad_rows
 
 Floats = NDArray[np.float32]
 
@@ -87,13 +87,16 @@ class Model:
 
     @classmethod
     def untrained(cls, layers: Layers, coef: NDArray[Any], intercept: NDArray[Any]) -> "Model":
-        dense = pad_rows(coef), pad_rows(intercept), layers.prior
+        coef, intercept = pad_rows(coef), pad_rows(intercept)
         return cls(
             layers,
-            *dense[:2],
-            *(aligned_zeros((2, *values.shape)) for values in dense),
-            aligned_zeros(layers.table.shape),
-            0,
+            coef,
+            intercept,
+            coef_moments=aligned_zeros((2, *coef.shape)),
+            intercept_moments=aligned_zeros((2, *intercept.shape)),
+            prior_moments=aligned_zeros((2, *layers.prior.shape)),
+            table_moments=aligned_zeros(layers.table.shape),
+            n_steps=0,
         )
 
     def copy(self) -> "Model":
@@ -101,9 +104,5 @@ class Model:
 
 
 def _copy_arrays(holder: Any) -> Any:
-    copies = {}
-    for field in fields(holder):
-        if isinstance(values := getattr(holder, field.name), np.ndarray):
-            copies[field.name] = aligned_zeros(values.shape, values.dtype)
-            copies[field.name][...] = values
-    return replace(holder, **copies)
+    arrays = {name: value for name, value in vars(holder).items() if isinstance(value, np.ndarray)}
+    return replace(holder, **{name: aligned_copy(values) for name, values in arrays.items()})

@@ -12,16 +12,17 @@ from slda_fast._unfolded.survey import Survey
 
 PARTIAL_FIT_BATCH_SIZE = 64
 
-_ADAM_RATE = 0.04
-_CLASS_PRIOR, _TARGET_PRIOR, _PAPERS_PRIOR = 0.7, 1.5, 0.1
+_CLASS_RATE, _TARGET_RATE, _PAPERS_RATE = 0.04, 0.03, 1.0
+_CLASS_PRIOR, _TARGET_PRIOR, _PAPERS_PRIOR = 0.7, 3.0, 0.1
 # The first η's size, and η's rate as a multiple of the topics'.
 _CLASS_COEFFICIENTS, _TARGET_COEFFICIENTS = (6.0, 0.28), (1.7, 2.5)
 _MANY_CLASSES = 20
 _INTERCEPT_RATE, _PRIOR_RATE = 0.3, 0.5
-_GENERATIVE_WEIGHT_OF_A_DOCUMENT = 1.4
+_GENERATIVE_WEIGHT_OF_A_DOCUMENT, _FOR_A_TARGET = 1.4, 0.4
 _BATCHES_IN_AN_EPOCH, _BATCH_SIZES = 32, (16, 512)
-_STEPS, _DOCUMENT_VISITS, _EPOCHS = 320, 24_000, (10, 50)
+_STEPS, _DOCUMENT_VISITS, _EPOCHS = 320, 40_000, (10, 50)
 _LARGE_COUNT = 5
+_DROPOUT, _DROPOUT_OF_LARGE_COUNTS = 0.4, 0.1
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,10 @@ def automatic_prior(adam: bool, n_outputs: int) -> float:
     return _TARGET_PRIOR if n_outputs == 1 else _CLASS_PRIOR
 
 
-def automatic_rate(adam: bool) -> float:
-    return _ADAM_RATE if adam else 1.0
+def automatic_rate(adam: bool, n_outputs: int) -> float:
+    if not adam:
+        return _PAPERS_RATE
+    return _TARGET_RATE if n_outputs == 1 else _CLASS_RATE
 
 
 def automatic_log_counts(survey: Survey) -> bool:
@@ -90,14 +93,16 @@ def automatic_log_counts(survey: Survey) -> bool:
     return bool(survey.tokens <= _LARGE_COUNT * survey.frequencies.sum())
 
 
+def automatic_dropout(survey: Survey) -> float:
+    """To lose a large count is to lose much of a document."""
+    return _DROPOUT if automatic_log_counts(survey) else _DROPOUT_OF_LARGE_COUNTS
+
+
 def automatic_generative_weight(survey: Survey, log_counts: bool, n_outputs: int) -> float:
     """The same pull against one label, however long the documents are. The fewer the classes,
     the less their labels do to keep topics apart, and the more the words must."""
-    return (
-        _GENERATIVE_WEIGHT_OF_A_DOCUMENT
-        / math.log2(max(n_outputs, 2))
-        / max(survey.mean_length(log_counts), 1e-6)
-    )
+    share = _FOR_A_TARGET if n_outputs == 1 else 1 / math.log2(n_outputs)
+    return _GENERATIVE_WEIGHT_OF_A_DOCUMENT * share / max(survey.mean_length(log_counts), 1e-6)
 
 
 def automatic_batch_size(survey: Survey) -> int:

@@ -57,10 +57,8 @@ def block_lda(
     size, state = corpus.update(_draw_sample, sample, share, state=pseudo_labels)
     affordable = _AFFORDABLE_WORK / (size.pop("entries") * n_topics + 1)
     n_passes = int(np.clip(max(blocks.allowed.sum(axis=1).max(), affordable), *_PASSES))
-    rounder, prior = (
-        CorpusSize(**size).rounder,
-        np.where(general_topics(blocks), _GENERAL_PRIOR, _PRIOR),
-    )
+    rounder = CorpusSize(**size).rounder
+    prior = np.where(general_topics(blocks), _GENERAL_PRIOR, _PRIOR)
 
     counts = pad_rows(0.2 + rng.standard_exponential((n_words, n_topics), np.float32))
     counts = split_pairs(Topics(counts, 0, n_topics), blocks).word_counts
@@ -73,7 +71,7 @@ def block_lda(
         counts = statistics["word_counts"]
     flat_mass = np.clip(_FLAT_TOKENS * n_topics / (size["tokens"] + 1), *_FLAT_AT_END)
     topics = _smoothed(counts, n_topics, flat_mass)[:, :n_topics].T
-    unused = ~counts.any(axis=0)[:n_topics]  # they would be all alike, and stay so
+    unused = counts.sum(axis=0)[:n_topics] == 0  # they would be all alike, and stay so
     topics[unused] = flat_topics(int(unused.sum()), n_words, rng)
     return topics
 

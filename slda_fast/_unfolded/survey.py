@@ -1,5 +1,6 @@
 """Totals over a corpus, and the weights of words that follow from them."""
 
+import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Survey(NamedTuple):
         return cls(**corpus.total(_survey_shard))
 
     def plus(self, other: "Survey") -> "Survey":
-        return Survey._make(ours + theirs for ours, theirs in zip(self, other, strict=True))
+        return Survey._make(map(operator.add, self, other))
 
     @property
     def mean_weight(self) -> float:

@@ -45,7 +45,7 @@ class Progress(NamedTuple):
     @classmethod
     def resumed(cls, saved: dict[str, Any]) -> "Progress":
         model = Model(**saved["model"] | {"layers": Layers(**saved["model"]["layers"])})
-        return cls(**saved | {"model": model.copy()})
+        return cls(**saved)._replace(model=model.copy())
 
 
 class Trainer:
@@ -116,7 +116,9 @@ class Trainer:
                 self.seed, self.held_back, recipe.log_counts, self.vocabulary.generative_weights,
                 self.survey.mean_weight, self.survey.documents,
             )  # fmt: skip
-            topics = block_lda(self.corpus, blocks, sample, self.pseudo_labels, rng)
+            topics: NDArray[np.floating] = block_lda(
+                self.corpus, blocks, sample, self.pseudo_labels, rng
+            )
         else:
             topics = flat_topics(n_topics, self.corpus.n_words, rng)
         n_tables = 1 if recipe.tied else recipe.n_layers
@@ -192,18 +194,18 @@ def _guess_labels(
 ) -> tuple[Statistics, ShardState]:
     """Each document's probabilities of the classes, or its expected target."""
     labels = teacher.posterior(teacher.features(shard))
-    if groups.means is not None:
-        labels = labels @ groups.means[:, None]
-    return {}, {"pseudo_labels": np.ascontiguousarray(labels, np.float32)}
+    guesses = labels if groups.means is None else labels @ groups.means[:, None]
+    return {}, {"pseudo_labels": np.ascontiguousarray(guesses, np.float32)}
 
 
 def _describe_labels(shard: Shard, _team: Team, _state: None, n_outputs: int) -> Statistics:
     """Counts, and the sums for an analysis of the labels' variance between shards."""
     targets = shard.targets[(shard.label_weights > 0) & (shard.weights > 0)]
     if n_outputs > 1:
-        sums, squares = np.bincount(targets.astype(np.intp), minlength=n_outputs), len(targets)
+        sums = np.bincount(targets.astype(np.intp), minlength=n_outputs).astype(np.float64)
+        squares = float(len(targets))
     else:
-        sums, squares = targets.sum(keepdims=True), targets @ targets
+        sums, squares = targets.sum(keepdims=True), float(targets @ targets)
     return {
         "documents": np.count_nonzero(shard.weights),
         "weight": shard.weights.sum(),

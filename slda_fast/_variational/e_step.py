@@ -5,8 +5,7 @@ from numpy.typing import NDArray
 
 from slda_fast import _kernels
 from slda_fast._execution import Shard, ShardState, Statistics, Team
-from slda_fast._execution.shard import aligned_copy
-from slda_fast._kernels import aligned_zeros, pad_prior, padded
+from slda_fast._kernels import aligned_copy, aligned_zeros, pad_prior, padded
 from slda_fast._variational.plain import Sweeps, length_terms
 from slda_fast._variational.response import ResponseArrays
 from slda_fast._variational.topics import WordCounter, WordTable

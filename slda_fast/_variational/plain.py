@@ -8,8 +8,7 @@ from scipy.special import gammaln
 
 from slda_fast import _kernels
 from slda_fast._execution import Shard, ShardState, Statistics, Team
-from slda_fast._execution.shard import aligned_copy
-from slda_fast._kernels import aligned_zeros, pad_prior, pad_rows, padded
+from slda_fast._kernels import aligned_copy, aligned_zeros, pad_prior, pad_rows, padded
 from slda_fast._variational.blocks import Blocks
 from slda_fast._variational.topics import WordCounter, WordTable
 

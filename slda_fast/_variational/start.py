@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._execution import Corpus
+from slda_fast._execution import Corpus, SampledCorpus
 from slda_fast._kernels import aligned_zeros, padded
 from slda_fast._variational.blocks import Blocks
 from slda_fast._variational.doc_prior import learned_prior
@@ -33,6 +33,8 @@ _RELEASE = Stage(1, Sweeps(10, 1e-2), restarts=True)
 _SETTLE = Stage(30, Sweeps(3, 1e-2), restarts=False, tol=5e-4)
 # Blocks that leave less of the labels unexplained than this are kept without a rival.
 _WELL_EXPLAINED = 0.25
+# The rival is a full run of LDA, which a large corpus would spend more on than on EM.
+_RIVALS_DOCUMENTS, _RIVALS_DOCUMENTS_FOR_A_TOPIC = 50_000, 500
 _COLD_PASS = Stage(1, Sweeps(50, 0, relative_change=3e-3), restarts=True)
 _MOST_PRIOR_PASSES, _PRIOR_TOL = 100, 2e-3
 
@@ -115,10 +117,6 @@ def first_model(
     codewords do, blocks fit poorly, and plain LDA from there does better. The choice goes by
     how well each predicts the training labels from label-free proportions.
     """
-
-    def with_response(topics: Topics, state: Any, start: Response) -> Progress:
-        return Progress.at(Model(topics, prior, start.fitted_to_counts(corpus, state)), state)
-
     if blocks:
         blocks = blocks._replace(teacher=fit_teacher(corpus, blocks.edges))
     stages = blocked_stages(blocks) if blocks else unblocked_stages()
@@ -126,15 +124,23 @@ def first_model(
     if learns_prior:
         topics, prior, first_state = _learn_prior(corpus, topics, prior)
     if learns_prior or blocks is None:
-        return with_response(topics, first_state, blank)
+        response = blank.fitted_to_counts(corpus, first_state)
+        return Progress.at(Model(topics, prior, response), first_state)
 
-    table = topics.factors(corpus.team)
-    _, state = corpus.update(plain_counts, table, prior, _RELEASE.sweeps, None)
-    response = blank.fitted_to_counts(corpus, state)
-    unexplained = response.unexplained(corpus, state)
-    del table, state
+    share = max(_RIVALS_DOCUMENTS, _RIVALS_DOCUMENTS_FOR_A_TOPIC * len(prior)) / corpus.n_documents
+    sample = SampledCorpus(corpus, share) if share < 0.5 else corpus
+    _, state = sample.update(
+        plain_counts, topics.factors(corpus.team), prior, _RELEASE.sweeps, None
+    )
+    response = blank.fitted_to_counts(sample, state)
+    unexplained = response.unexplained(sample, state)
     if unexplained > _WELL_EXPLAINED:
-        released = with_response(*run_stages(corpus, topics, prior, [_RELEASE, _SETTLE]), response)
-        if released.model.response.unexplained(corpus, released.state) < unexplained:
-            return released
+        del state
+        released, state = run_stages(sample, topics, prior, [_RELEASE, _SETTLE])
+        rival = response.fitted_to_counts(sample, state)
+        if rival.unexplained(sample, state) < unexplained:
+            del first_state, topics
+            if sample is not corpus:
+                released, state = run_stages(corpus, released, prior, [_RELEASE])
+            return Progress.at(Model(released, prior, rival), state)
     return Progress.at(Model(topics, prior, response), first_state)

@@ -8,7 +8,9 @@ from sklearn.metrics import recall_score
 from bench.planted import learned_prior_ratios, planted, separates_noise, supervision_scores
 from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
 from slda_fast._execution import Rows
+from slda_fast._variational import start
 from slda_fast._variational.blocks import block_topics, quantile_edges
+from slda_fast._variational.softmax import SoftmaxResponse
 from tests.corpora import small_corpus
 from tests.estimators import VARIATIONAL, VARIATIONAL_CLASSIFIERS, each
 
@@ -124,3 +126,31 @@ def test_blocks_share_the_stated_part(n_groups, n_topics, share, n_shared):
 def test_a_target_that_is_mostly_its_maximum_still_gets_two_groups():
     targets = np.array([1.0] + [5.0] * 19)
     assert quantile_edges(Rows(targets, np.ones(20), np.ones(20)), 5).tolist() == [1.0]
+
+
+@pytest.mark.parametrize("is_rival_better", [False, True])
+def test_a_large_corpus_judges_its_start_on_a_sample(monkeypatch, is_rival_better):
+    data = planted(0, n_new=3000)
+    whole = SLDAClassifier(10, random_state=0).fit(data.X_new, data.y_new)
+    sizes = []
+
+    def unexplained(_response, corpus, _state):
+        sizes.append(corpus.n_documents)
+        return 0.5 + 0.1 * len(sizes) * (-1 if is_rival_better else 1)
+
+    monkeypatch.setattr(SoftmaxResponse, "unexplained", unexplained)
+    monkeypatch.setattr(start, "_RIVALS_DOCUMENTS", 1000)
+    monkeypatch.setattr(start, "_RIVALS_DOCUMENTS_FOR_A_TOPIC", 1)
+    sampled = SLDAClassifier(10, random_state=0).fit(data.X_new, data.y_new)
+    assert sizes == [1000, 1000]
+    assert sampled.components_.sum() == pytest.approx(whole.components_.sum())
+    assert sampled.score(data.X, data.y) > whole.score(data.X, data.y) - 0.04
+
+
+def test_a_first_batch_of_one_row_does_not_drown_the_next():
+    X, y = small_corpus(600, n_words=400)
+    model = SLDAClassifier(6, random_state=0).partial_fit(X[:1], y[:1], classes=[0, 1, 2])
+    for _ in range(2):
+        model.partial_fit(X, y)
+    assert model.components_.sum() < 2 * X.sum()
+    assert model.score(X, y) > 0.9

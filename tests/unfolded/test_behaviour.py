@@ -1,0 +1,76 @@
+"""What the unfolded models learn, on corpora whose structure is known."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import r2_score, recall_score
+
+from bench.corpora import load_corpus
+from bench.figure3 import PAPERS_RECIPE
+from bench.measures import calibration_error, diversity, npmi
+from bench.planted import planted
+from slda_fast import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
+from tests.corpora import small_corpus
+
+
+def test_depth_helps_the_papers_recipe():
+    X, y = small_corpus(900, n_classes=10, n_words=300, length=12)
+    shallow, deep = (
+        UnfoldedSLDAClassifier(
+            20, **PAPERS_RECIPE | {"n_layers": n, "max_iter": 10}, random_state=0
+        )
+        .fit(X, y)
+        .objective_history_[-1]
+        for n in (1, 5)
+    )
+    assert deep > shallow + 0.05 * abs(shallow)
+
+
+def test_the_temperature_makes_probabilities_truer():
+    X, y = small_corpus(6000, n_classes=5, n_words=2000, length=6)
+    raw, calibrated = (
+        calibration_error(model.predict_proba(X[2000:]), y[2000:], model.classes_)
+        for calibrate in (False, True)
+        for model in [
+            UnfoldedSLDAClassifier(word_dropout=0, calibrate=calibrate, random_state=0).fit(
+                X[:2000], y[:2000]
+            )
+        ]
+    )
+    assert calibrated < raw / 2
+
+
+def test_the_regressors_predictions_have_the_right_spread():
+    X, y = small_corpus(4000, n_classes=5, n_words=300, length=20)
+    model = UnfoldedSLDARegressor(word_dropout=0.8, random_state=0).fit(X[:2000], y[:2000])
+    predictions = model.predict(X[2000:])
+    assert r2_score(y[2000:], predictions) > 0.8
+    assert np.polyfit(predictions, y[2000:], 1)[0] == pytest.approx(1, abs=0.05)
+
+
+def test_a_targets_units_and_offset_do_not_matter():
+    X, y = small_corpus()
+    plain = UnfoldedSLDARegressor(6, random_state=0).fit(X, y).predict(X)
+    rescaled = UnfoldedSLDARegressor(6, random_state=0).fit(X, 1e6 * y + 1e9).predict(X)
+    assert np.corrcoef(plain, y)[0, 1] > 0.9
+    np.testing.assert_allclose((rescaled - 1e9) / 1e6, plain, atol=1e-2)
+
+
+def test_balanced_weights_raise_the_recall_of_a_rare_class():
+    data = planted(0, n_new=4000)
+    X, y = data.X_new, (data.y_new == 0) & (np.arange(4000) % 16 == 0)
+    keep = y | (data.y_new != 0)
+    assert 0.015 < y[keep].mean() < 0.025
+    plain, balanced = (
+        recall_score(data.y == 0, model.fit(X[keep], y[keep]).predict(data.X))
+        for weight in (None, "balanced")
+        for model in [UnfoldedSLDAClassifier(10, class_weight=weight, random_state=0)]
+    )
+    assert balanced > plain + 0.05
+
+
+def test_the_defaults_are_accurate_and_readable_on_newsgroups(shared_data):
+    corpus = load_corpus(shared_data / "counts" / "20ng-paper")
+    model = UnfoldedSLDAClassifier(60, random_state=0).fit(corpus.X_train, corpus.y_train)
+    assert model.score(corpus.X_test, corpus.y_test) > 0.88
+    assert npmi(model.components_, corpus.X_train) > 0.17
+    assert diversity(model.components_) > 0.55
