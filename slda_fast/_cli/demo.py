@@ -60,15 +60,15 @@ def run(_args: argparse.Namespace) -> None:
         seconds = perf_counter() - began
         print(f"{name:<18}{models[name].score(test, test_labels):17.1%}{seconds:17.2f}")
     print(f"{'Commonest class':<18}{majority:17.1%}")
-    _show_top_topics(models["Unfolded sLDA"])
+    _show_top_topics(models["Unfolded sLDA"], test, test_labels)
     _show_noise(models["NCF-SLDA"])
 
 
-def _show_top_topics(model: TextModel) -> None:
-    print("\nEach class's top topic (unfolded sLDA):")
-    words = model.top_words(n_words=_N_WORDS)
-    for label, weights in zip(model.classes_, model.coef_, strict=True):
-        print(f"  {label:<12} {', '.join(words[weights.argmax()])}")
+def _show_top_topics(model: TextModel, texts: list[str], labels: list[str]) -> None:
+    print("\nEach class's top topic, by its effect on the held-out docstrings (unfolded sLDA):")
+    drivers = model.summary(texts, labels, n_words=_N_WORDS, n_quotes=0)
+    for row in drivers.loc[drivers.groupby("label")["effect"].idxmax()].itertuples():
+        print(f"  {row.label:<12} {', '.join(row.words)}")
 
 
 def _show_noise(model: TextModel) -> None:

@@ -8,6 +8,9 @@ cdef extern from *:
     """
     const float LOG_FACTOR_FLOOR
 
+cdef enum:
+    LARGE_PRIOR = 16  # from here, Stirling's series to 1 / 12α is within 1e-6
+
 
 cdef inline void exp_digamma(float* out, const float* prior, const float* topic_counts,
                              Py_ssize_t width) noexcept nogil:
@@ -24,11 +27,24 @@ cdef inline void exp_digamma(float* out, const float* prior, const float* topic_
               * vexp_above(load(out + k) - largest, LOG_FACTOR_FLOOR))
 
 
+cdef inline vec stirling_ratio(vec alpha, vec n) noexcept nogil:
+    """log Γ(α + n) − log Γ(α) for a large α, where the two terms would cancel in float32."""
+    return ((alpha - splat(0.5)) * vlog1p(n / alpha) + n * (vlog(alpha + n) - splat(1))
+            - n / (splat(12) * alpha * (alpha + n)))
+
+
 cdef inline double log_gamma_ratio(const float* prior, const float* topic_counts,
                                    Py_ssize_t width) noexcept nogil:
     """Σ_k log Γ(γ_k) − log Γ(α_k): what is left of the terms in θ once γ = α + n."""
     cdef Py_ssize_t k
-    cdef vec total = splat(0)
+    cdef vec alpha, n, ratio, total = splat(0), largest = splat(0)
     for k from 0 <= k < width by LANES:
-        total += vlgamma(load(prior + k) + load(topic_counts + k)) - vlgamma(load(prior + k))
+        largest = vmax(largest, load(prior + k))
+    cdef bint has_large = lane_max(largest) > LARGE_PRIOR
+    for k from 0 <= k < width by LANES:
+        alpha, n = load(prior + k), load(topic_counts + k)
+        ratio = vlgamma(alpha + n) - vlgamma(alpha)
+        if has_large:
+            ratio = if_less(splat(LARGE_PRIOR), alpha, stirling_ratio(alpha, n), ratio)
+        total += ratio
     return lane_sum(total)

@@ -99,7 +99,8 @@ cdef class MiniBatches:
         entries.counts, entries.rows = scratch.floats(self.longest), scratch.pointers(self.longest)
         return Workspace(
             new_trace(scratch, network, entries), scratch.floats(network.row_width),
-            scratch.floats(PLAIN_BLOCK * network.width), scratch.floats(n_slots * network.row_width),
+            scratch.floats(PLAIN_BLOCK * network.width),
+            scratch.floats(n_slots * network.row_width),
             <float**>scratch.pointers(self.longest + LANES), <int32_t*>scratch.floats(n_slots))
 
     cdef void run_task(self, Workspace* space, Py_ssize_t batch, Py_ssize_t phase,

@@ -29,7 +29,8 @@ cdef void pass_documents(Training* t, Workspace* space, Py_ssize_t batch,
             continue
 
         for k from 0 <= k < width by LANES:
-            store(tokens + k, load(tokens + k) + load(proportions + k) * splat(t.plan.tokens[place]))
+            store(tokens + k,
+                  load(tokens + k) + load(proportions + k) * splat(t.plan.tokens[place]))
             store(r + k, splat(0))
         add_rows(r, t.coef_rows, t.n_outputs, residuals, width)  # r = ηᵀ(ŷ − y) / N
         for k from 0 <= k < width by LANES:

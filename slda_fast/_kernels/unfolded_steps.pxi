@@ -36,7 +36,8 @@ cdef inline vec dense_step(const Pace* pace, const Dense* dense, Py_ssize_t at,
     if not pace.adam:
         return splat(-pace.rate) * gradient
     cdef vec first = splat(MOMENTUM) * load(dense.first + at) + splat(1 - MOMENTUM) * gradient
-    cdef vec second = splat(MEMORY) * load(dense.second + at) + splat(1 - MEMORY) * gradient * gradient
+    cdef vec second = (splat(MEMORY) * load(dense.second + at)
+                       + splat(1 - MEMORY) * gradient * gradient)
     store(dense.first + at, first)
     store(dense.second + at, second)
     return (splat(-pace.rate * pace.momentum_correction) * first

@@ -69,7 +69,9 @@ class Trainer:
             self.held_back = HeldBack(self.seed, share)
         else:
             n_early = 0
-        teacher = fit_teacher(self.corpus, groups.edges, self.held_back.hide)
+        teacher = fit_teacher(
+            self.corpus, groups.edges, self.held_back.hide, self.survey.mean_weight
+        )
         if teacher and teacher.used_unlabelled:
             _, self.pseudo_labels = self.corpus.update(_guess_labels, teacher, groups)
         elif teacher:  # the words of all documents must not outweigh the labels of a few

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln
 from sklearn.exceptions import ConvergenceWarning
 
 from slda_fast._execution import Corpus, Statistics
@@ -116,8 +115,7 @@ def _iteration(
             )
         del statistics, state
     # The objective's terms can cancel. Within their rounding, float32 can take EM no further.
-    prior_terms = (10 + np.abs(gammaln(progress.model.prior))).sum()
-    document_terms = progress.last_response.largest_term() + prior_terms
+    document_terms = progress.last_response.largest_term() + 40 * len(progress.model.prior)
     if not last - objective <= 1e-7 * (size.documents * document_terms + 100 * size.tokens):
         warnings.warn(
             f"The objective fell from {last:.8g} to {objective:.8g}, so EM stopped after "

@@ -32,7 +32,9 @@ _RELEASE = Stage(1, Sweeps(10, 1e-2), restarts=True)
 # Plain passes cost a fraction of supervised ones, so they do the early converging.
 _SETTLE = Stage(30, Sweeps(3, 1e-2), restarts=False, tol=5e-4)
 # Blocks that leave less of the labels unexplained than this are kept without a rival.
-_WELL_EXPLAINED = 0.25
+_WELL_EXPLAINED = 0.15
+# The blocks have seen the labels that judge them, so the rival may leave this many times as much.
+_HANDICAP = 1.15
 # The rival is a full run of LDA, which a large corpus would spend more on than on EM.
 _RIVALS_DOCUMENTS, _RIVALS_DOCUMENTS_FOR_A_TOPIC = 50_000, 500
 _COLD_PASS = Stage(1, Sweeps(50, 0, relative_change=3e-3), restarts=True)
@@ -138,7 +140,7 @@ def first_model(
         del state
         released, state = run_stages(sample, topics, prior, [_RELEASE, _SETTLE])
         rival = response.fitted_to_counts(sample, state)
-        if rival.unexplained(sample, state) < unexplained:
+        if rival.unexplained(sample, state) < _HANDICAP * unexplained:
             del first_state, topics
             if sample is not corpus:
                 released, state = run_stages(corpus, released, prior, [_RELEASE])

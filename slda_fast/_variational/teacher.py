@@ -54,26 +54,29 @@ class _Labels(NamedTuple):
 
 
 def fit_teacher(
-    corpus: Corpus, edges: NDArray[np.float64], hide: Callable[[Shard], Shard] | None = None
+    corpus: Corpus,
+    edges: NDArray[np.float64],
+    hide: Callable[[Shard], Shard] | None = None,
+    unit_weight: float = 1,
 ) -> Teacher | None:
     """None if no label is missing. It uses the unlabelled documents if labels are few, and they
-    make it right more often by a standard error. `hide` takes labels out of a shard."""
+    make it right more often by a standard error. `hide` takes labels out of a shard, and
+    `unit_weight` is the weight that counts as one document."""
     balance = corpus.total(_count_labels)
     if not balance["unlabelled"]:
         return None
     labels = _Labels(edges, hide)
     survey = corpus.total(_survey, labels)
     weight = balance["labelled"] + balance["unlabelled"]
-    mean_weight = weight / survey["documents"]
-    idf = 1 + np.log((survey["documents"] + 1) / (survey["frequencies"] / mean_weight + 1))
+    idf = 1 + np.log((weight / unit_weight + 1) / (survey["frequencies"] / unit_weight + 1))
     with np.errstate(divide="ignore"):
-        log_priors = np.log(survey["groups"] / mean_weight).astype(np.float32)
+        log_priors = np.log(survey["groups"] / unit_weight).astype(np.float32)
     flat = np.zeros((corpus.n_words, len(log_priors)), np.float32)
     blank = Teacher(idf.astype(np.float32), flat, log_priors)
 
     def taught(teacher: Teacher, labels: _Labels, share: float, n_iterations: int) -> Teacher:
         for _ in range(n_iterations):
-            counts = corpus.total(_count_words, teacher, labels, share, mean_weight)["counts"]
+            counts = corpus.total(_count_words, teacher, labels, share, unit_weight)["counts"]
             counts = counts + _SMOOTHING
             teacher = teacher._replace(log_probabilities=np.log(counts / counts.sum(axis=0)))
         return teacher
@@ -103,7 +106,6 @@ def _survey(shard: Shard, _team: Team, _state: None, labels: _Labels) -> Statist
     entry_weights = np.repeat(shard.weights, np.diff(shard.starts))
     groups, _ = labels.groups(shard)
     return {
-        "documents": np.count_nonzero(shard.weights),
         "frequencies": np.bincount(shard.words, entry_weights, shard.n_words),
         "groups": np.bincount(groups + 1, shard.weights, len(labels.edges) + 2)[1:],
     }
@@ -116,12 +118,12 @@ def _count_words(
     teacher: Teacher,
     labels: _Labels,
     unlabelled_weight: float,
-    mean_weight: float,
+    unit_weight: float,
 ) -> Statistics:
     features, (groups, _) = teacher.features(shard), labels.groups(shard)
     shares = unlabelled_weight * teacher.posterior(features)
     shares[groups >= 0] = groups[groups >= 0, None] == np.arange(shares.shape[1])
-    shares *= (shard.weights / mean_weight)[:, None]
+    shares *= (shard.weights / unit_weight)[:, None]
     return {"counts": features.T @ shares}
 
 

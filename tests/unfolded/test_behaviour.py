@@ -31,9 +31,9 @@ def test_the_temperature_makes_probabilities_truer():
         calibration_error(model.predict_proba(X[2000:]), y[2000:], model.classes_)
         for calibrate in (False, True)
         for model in [
-            UnfoldedSLDAClassifier(word_dropout=0, calibrate=calibrate, random_state=0).fit(
-                X[:2000], y[:2000]
-            )
+            UnfoldedSLDAClassifier(
+                word_dropout=0, max_iter=50, learning_rate=0.2, calibrate=calibrate, random_state=0
+            ).fit(X[:2000], y[:2000])
         ]
     )
     assert calibrated < raw / 2

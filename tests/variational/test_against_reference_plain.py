@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import digamma, softmax
 
+from slda_fast._variational.blocks import Blocks
 from slda_fast._variational.doc_prior import learned_prior, newton_maximum
 from slda_fast._variational.plain import Sweeps, document_bounds, entry_shares, infer, plain_pass
 from slda_fast._variational.topics import CorpusSize, Topics
@@ -123,3 +124,34 @@ def test_an_unused_topic_does_not_hold_the_others_back():
     gradient = replace(model, alpha=alpha).alpha_gradient(documents, gammas)
     assert alpha[0] > 0
     assert_allclose(gradient[1:], 0, atol=1e-2)
+
+
+@pytest.mark.parametrize("columns", [range(3), range(30, 35), range(67, 70), [20, 69]])
+def test_a_blocked_pass_uses_only_the_allowed_topics(target, columns):
+    model, documents, starts, corpus = draw_case(70)
+    allowed = np.isin(np.arange(70), columns)
+    corpus.shard = replace(corpus.shard, label_weights=np.ones(len(documents)))
+    statistics, state = corpus.update(
+        plain_pass, Topics.from_parameters(model.topics, model.eta).factors(corpus.team),
+        model.alpha, Sweeps(1, 0), CorpusSize.of(corpus).rounder,
+        Blocks(allowed[None], np.zeros(0)), state=library_state(model, starts),
+    )  # fmt: skip
+    word_counts = np.zeros((N_WORDS, 70))
+    for d, (document, start) in enumerate(zip(documents, starts, strict=True)):
+        phi = softmax(np.where(allowed, model.plain_exponent(document, start), -np.inf), axis=1)
+        expected = model.next_gamma(document, phi) - model.alpha
+        assert_allclose(state["topic_counts"][d, :70], expected, rtol=1e-4, atol=1e-6)
+        np.add.at(
+            word_counts, document.words, corpus.shard.weights[d] * document.mass[:, None] * phi
+        )
+    assert_allclose(statistics["word_counts"][:, :70], word_counts, rtol=1e-4, atol=1e-6)
+
+
+@pytest.mark.parametrize("alpha", [15, 17, 2000, 1e6])
+def test_a_large_prior_keeps_the_bounds_digits(target, alpha):
+    """With one topic, θ is certain and the bound is the words' log-likelihood."""
+    _, documents, _, corpus = draw_case(1)
+    topic = np.full((1, N_WORDS), 1 / N_WORDS)
+    bounds = document_bounds(corpus.shard, corpus.team, topic, np.array([alpha], float))
+    expected = [-np.log(N_WORDS) * document.mass.sum() for document in documents]
+    assert_allclose(bounds, expected, rtol=1e-5, atol=1e-4)

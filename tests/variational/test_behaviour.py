@@ -5,10 +5,10 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import recall_score
 
+from bench.corpora import load_corpus
 from bench.planted import learned_prior_ratios, planted, separates_noise, supervision_scores
 from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
 from slda_fast._execution import Rows
-from slda_fast._variational import start
 from slda_fast._variational.blocks import block_topics, quantile_edges
 from slda_fast._variational.softmax import SoftmaxResponse
 from tests.corpora import small_corpus
@@ -131,16 +131,18 @@ def test_a_target_that_is_mostly_its_maximum_still_gets_two_groups():
 @pytest.mark.parametrize("is_rival_better", [False, True])
 def test_a_large_corpus_judges_its_start_on_a_sample(monkeypatch, is_rival_better):
     data = planted(0, n_new=3000)
-    whole = SLDAClassifier(10, random_state=0).fit(data.X_new, data.y_new)
     sizes = []
 
     def unexplained(_response, corpus, _state):
         sizes.append(corpus.n_documents)
-        return 0.5 + 0.1 * len(sizes) * (-1 if is_rival_better else 1)
+        return 0.4 if len(sizes) == 1 else 0.2 if is_rival_better else 0.8
 
     monkeypatch.setattr(SoftmaxResponse, "unexplained", unexplained)
-    monkeypatch.setattr(start, "_RIVALS_DOCUMENTS", 1000)
-    monkeypatch.setattr(start, "_RIVALS_DOCUMENTS_FOR_A_TOPIC", 1)
+    whole = SLDAClassifier(10, random_state=0).fit(data.X_new, data.y_new)
+    assert sizes == [3000, 3000]
+    sizes.clear()
+    monkeypatch.setattr("slda_fast._variational.start._RIVALS_DOCUMENTS", 1000)
+    monkeypatch.setattr("slda_fast._variational.start._RIVALS_DOCUMENTS_FOR_A_TOPIC", 1)
     sampled = SLDAClassifier(10, random_state=0).fit(data.X_new, data.y_new)
     assert sizes == [1000, 1000]
     assert sampled.components_.sum() == pytest.approx(whole.components_.sum())
@@ -154,3 +156,10 @@ def test_a_first_batch_of_one_row_does_not_drown_the_next():
         model.partial_fit(X, y)
     assert model.components_.sum() < 2 * X.sum()
     assert model.score(X, y) > 0.9
+
+
+@pytest.mark.parametrize(("n_topics", "least"), [(20, 0.70), (40, 0.73)])
+def test_image_codewords_get_the_start_that_suits_them(shared_data, n_topics, least):
+    corpus = load_corpus(shared_data / "counts" / "labelme")
+    model = SLDAClassifier(n_topics, random_state=0).fit(corpus.X_train, corpus.y_train)
+    assert model.score(corpus.X_test, corpus.y_test) > least
