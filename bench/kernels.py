@@ -8,7 +8,6 @@ DATA holds the corpus folders `20ng-paper` and `stackoverflow`.
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +19,7 @@ from bench.tables import print_header, print_row
 from slda_fast import _kernels
 
 N_TOPICS, N_CLASSES = 60, 20
+ROUNDS = 6
 
 
 def print_targets(counts: sparse.csr_matrix) -> None:
@@ -27,14 +27,16 @@ def print_targets(counts: sparse.csr_matrix) -> None:
     print_header("Target", "Peak, G FMA/s", "Supervised sweep, ns", "Share of peak",
                  "Plain sweep, ns", "Unfolded step, ns")  # fmt: skip
     timer, chosen = SweepTimer(counts, N_TOPICS, N_CLASSES), _kernels.active
-    for target in _kernels.available_targets():
+    figures = {}
+    for target in [*_kernels.available_targets()] * 2 * ROUNDS:
         _kernels.active = _kernels.load_target(target)
-        rounds = [(peak_multiply_adds(), timer.supervised()) for _ in range(3)]
-        peak, seconds = map(median, zip(*rounds, strict=True))
+        peak = peak_multiply_adds(timer.watch)
+        figures[target] = peak, timer.supervised(), timer.plain(), timer.unfolded()
+    for target, (peak, seconds, plain, unfolded) in figures.items():
         print_row(
             target, f"{peak / 1e9:.0f}", f"{seconds * 1e9:.1f}",
             f"{2 * N_TOPICS * N_CLASSES / seconds / peak:.0%}",
-            f"{timer.plain() * 1e9:.1f}", f"{timer.unfolded() * 1e9:.0f}",
+            f"{plain * 1e9:.1f}", f"{unfolded * 1e9:.0f}",
         )  # fmt: skip
     _kernels.active = chosen
 
@@ -61,14 +63,15 @@ def awkward_cases(
 
 
 def print_cliffs(counts: sparse.csr_matrix, short: sparse.csr_matrix) -> None:
-    names, times = [], []
-    for name, documents, n_topics, n_classes in awkward_cases(counts, short):
-        timer = SweepTimer(documents, n_topics, n_classes)
-        names.append(name)
-        times.append(np.array([timer.supervised(), timer.unfolded()]) / n_topics * 1e9)
+    timers = {name: SweepTimer(*case) for name, *case in awkward_cases(counts, short)}
+    for _ in range(ROUNDS):
+        times = [
+            np.array([timer.supervised(), timer.unfolded()]) / len(timer.prior) * 1e9
+            for timer in timers.values()
+        ]
     print_header("Case", "Supervised sweep, ns an entry and topic", "Over the best",
                  "Unfolded step, ns an entry and topic", "Over the best")  # fmt: skip
-    for name, row, ratios in zip(names, times, times / np.min(times, axis=0), strict=True):
+    for name, row, ratios in zip(timers, times, times / np.min(times, axis=0), strict=True):
         print_row(name, f"{row[0]:.2f}", f"{ratios[0]:.1f}×", f"{row[1]:.2f}", f"{ratios[1]:.1f}×")
 
 

@@ -1,11 +1,11 @@
-"""How a fit's time goes with threads, and an iteration's with documents.
+"""How a fit's time goes with threads, and an iteration's with documents. Each time is the least
+of several rounds.
 
 python -m bench.scaling CORPUS --threads 1 2 4
 """
 
 import argparse
 from collections.abc import Callable
-from statistics import median
 from time import perf_counter
 
 import numpy as np
@@ -17,7 +17,7 @@ from bench.tables import print_header, print_row
 from slda_fast import SLDAClassifier, UnfoldedSLDAClassifier
 
 MODELS = {"sLDA": SLDAClassifier, "Unfolded": UnfoldedSLDAClassifier}
-ROUNDS = 5
+ROUNDS = 7
 
 
 def seconds(call: Callable[..., object], *arguments: object) -> float:
@@ -36,7 +36,7 @@ def print_threads(corpus: Corpus, n_topics: int, threads: list[int]) -> None:
             ("transform", (corpus.X_test,)),
         ):
             rounds = [[seconds(getattr(m, method), *data) for m in models] for _ in range(ROUNDS)]
-            times = np.median(rounds, axis=0)
+            times = np.min(rounds, axis=0)
             print_row(f"{name} {method}", *(f"{t:.3f} s, {times[0] / t:.2f}×" for t in times))
 
 
@@ -44,18 +44,17 @@ def print_documents(corpus: Corpus, n_topics: int) -> None:
     """An iteration's time is the difference between fits of 6 iterations and of 1. The larger
     corpus is the smaller one ten times over."""
 
-    def iteration_seconds(make: type, copies: int) -> float:
+    def fit_seconds(make: type, copies: int) -> list[float]:
         X, y = sparse.vstack([corpus.X_train] * copies, "csr"), np.tile(corpus.y_train, copies)
-        many, one = (
+        return [
             seconds(make(n_topics, max_iter=n, tol=0, n_jobs=1, random_state=0).fit, X, y)
             for n in (6, 1)
-        )
-        return (many - one) / 5
+        ]
 
     print_header("An iteration", "The corpus", "10× the documents", "Ratio")
     for name, make in MODELS.items():
-        rounds = [[iteration_seconds(make, copies) for copies in (1, 10)] for _ in range(3)]
-        small, large = map(median, zip(*rounds, strict=True))
+        rounds = [[fit_seconds(make, copies) for copies in (1, 10)] for _ in range(3)]
+        small, large = ((many - one) / 5 for many, one in np.min(rounds, axis=0))
         print_row(name, f"{small:.3f} s", f"{large:.3f} s", f"{large / small:.1f}×")
 
 

@@ -4,6 +4,7 @@ A sweep's time is the difference between a pass of many sweeps and a pass of one
 """
 
 from collections.abc import Callable
+from functools import partial
 from time import thread_time
 
 import numpy as np
@@ -21,19 +22,26 @@ _MANY = 9
 _NEVER_CONVERGED = -1.0
 
 
-def least_seconds(call: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        began = thread_time()
-        call()
-        times.append(thread_time() - began)
-    return min(times)
+class Stopwatch:
+    """Keeps each call's least time on each target. Other tenants of a machine only ever add time,
+    and for seconds on end, so a benchmark goes round all its cases several times."""
+
+    def __init__(self) -> None:
+        self._least: dict[tuple[str, object], float] = {}
+
+    def least(self, name: object, call: Callable[[], object], repeats: int = 1) -> float:
+        key = _kernels.active.__name__, name
+        for _ in range(repeats):
+            began = thread_time()
+            call()
+            self._least[key] = min(thread_time() - began, self._least.get(key, np.inf))
+        return self._least[key]
 
 
-def peak_multiply_adds() -> float:
+def peak_multiply_adds(watch: Stopwatch) -> float:
     """The active target's float32 multiply-adds a second, on registers alone."""
     count, _ = _kernels.active.run_multiply_adds(10**6, 0.5)
-    return count / least_seconds(lambda: _kernels.active.run_multiply_adds(10**6, 0.5), 25)
+    return count / watch.least("peak", lambda: _kernels.active.run_multiply_adds(10**6, 0.5), 10)
 
 
 class SweepTimer:
@@ -45,7 +53,7 @@ class SweepTimer:
         ones = np.ones(n_documents)
         rows = Rows(np.arange(n_documents, dtype=float) % n_classes, ones, ones)
         self.shard, self.team = Shard.from_matrix(canonical_counts(counts), rows), Team(1)
-        self.counts = counts
+        self.counts, self.watch = counts, Stopwatch()
         self.prior = np.full(n_topics, 0.1)
         parameters = 0.05 + rng.exponential(size=(n_topics, n_words)) ** 3
         self.topics = Topics.from_parameters(parameters, 0.05)
@@ -59,17 +67,17 @@ class SweepTimer:
         table, _ = self.topics.table_and_bound(self.team, log_space=True)
         state = {"topic_counts": even_counts(self.shard, len(self.prior))}
 
-        def swept_entries(n_sweeps: int) -> int:
+        swept = {}
+
+        def run(n_sweeps: int) -> None:
             sweeps = Sweeps(n_sweeps, _NEVER_CONVERGED)
             statistics, _ = supervised_pass(
                 self.shard, self.team, state, table, self.prior, self.response, 1, sweeps, 0
             )
-            return statistics["swept_entries"]
+            swept[n_sweeps] = statistics["swept_entries"]
 
-        extra = least_seconds(lambda: swept_entries(_MANY)) - least_seconds(
-            lambda: swept_entries(1)
-        )
-        return extra / (swept_entries(_MANY) - swept_entries(1))
+        many, one = (self.watch.least(("supervised", n), partial(run, n)) for n in (_MANY, 1))
+        return (many - one) / (swept[_MANY] - swept[1])
 
     def plain(self) -> float:
         """Seconds an entry, for one label-free sweep."""
@@ -77,7 +85,8 @@ class SweepTimer:
 
         def seconds(n_sweeps: int) -> float:
             sweeps = Sweeps(n_sweeps, _NEVER_CONVERGED)
-            return least_seconds(lambda: infer(self.shard, self.team, table, self.prior, sweeps))
+            run = partial(infer, self.shard, self.team, table, self.prior, sweeps)
+            return self.watch.least(("plain", n_sweeps), run)
 
         return (seconds(4 * _MANY + 1) - seconds(1)) / (4 * _MANY * len(self.shard.words))
 
@@ -89,6 +98,7 @@ class SweepTimer:
                 len(self.prior), init="random", calibrate=False, max_iter=n_epochs, tol=0,
                 n_jobs=1, random_state=0,
             )  # fmt: skip
-            return least_seconds(lambda: model.fit(self.counts, self.shard.targets), 2)
+            run = partial(model.fit, self.counts, self.shard.targets)
+            return self.watch.least(("unfolded", n_epochs), run)
 
         return (seconds(7) - seconds(1)) / (6 * len(self.shard.words))
