@@ -12,7 +12,7 @@ from slda_fast import _kernels
 # Work is counted in multiply-adds. A range is worth a call at the first size (about 0.3 ms),
 # and short enough for Ctrl-C at the second.
 _LEAST_WORK = 2**24
-_MOST_WORK = 2**28
+_MOST_WORK = 2**30
 _RANGES_FOR_BALANCE = 64
 
 
