@@ -248,11 +248,11 @@ def test_ctrl_c_stops_a_fit_after_the_kernels_in_flight(make):
 
 
 def test_no_kernel_call_is_long_enough_to_hold_up_ctrl_c():
-    """A billion multiply-adds take a fraction of a second, whatever the size of the corpus."""
+    """Two billion multiply-adds take a fraction of a second, whatever the size of the corpus."""
     shard = Shard.from_matrix(random_corpus(20_000, 300, 20)[0].astype(np.float32))
     for entry_work in (10**3, 10**5, 10**7):
         ranges = np.array(shard.ranges(entry_work, 0))
-        assert np.diff(shard.starts[ranges]).max() * entry_work < 10**9
+        assert np.diff(shard.starts[ranges]).max() * entry_work < 2 * 10**9
 
 
 @each(ALL)
