@@ -52,6 +52,8 @@ INLINE unsigned flush_denormals(void) {
 INLINE void restore_denormals(unsigned mode) {
 #if defined(__SSE2__)
     _mm_setcsr(mode);
+#else
+    (void)mode;
 #endif
 }
 
