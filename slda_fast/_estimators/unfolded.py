@@ -56,7 +56,7 @@ class UnfoldedModel(TopicModel):
     # Training.
 
     def _recipe(self, survey: Survey, log_counts: bool | None = None) -> Recipe:
-        adam = self.solver == "adam"
+        adam, n_outputs = self.solver == "adam", self._n_outputs()
         scaling = self.count_scaling or "none"
         if log_counts is None:
             log_counts = resolve(scaling, None) is None and automatic.automatic_log_counts(survey)
@@ -64,22 +64,18 @@ class UnfoldedModel(TopicModel):
         if not self.tied:
             check_model_size(self.n_components_, self.n_features_in_ * self.n_layers)
         batch_size = int(resolve(self.batch_size, automatic.automatic_batch_size(survey)))
-        generative_weight = automatic.automatic_generative_weight(
-            survey, log_counts, self._n_outputs()
-        )
+        generative_weight = automatic.automatic_generative_weight(survey, log_counts, n_outputs)
         return Recipe(
-            n_outputs=self._n_outputs(),
+            n_outputs=n_outputs,
             n_layers=int(self.n_layers),
             tied=self.tied,
-            prior=self._initial_prior(automatic.automatic_prior(adam, self._n_outputs())),
+            prior=self._initial_prior(automatic.automatic_prior(adam, n_outputs)),
             learn_prior=self.learn_doc_topic_prior,
             log_counts=log_counts,
             weighs_words=scaling not in ("log", "none"),
             block_start=self.init == "blocks",
             adam=adam,
-            learning_rate=resolve(
-                self.learning_rate, automatic.automatic_rate(adam, self._n_outputs())
-            ),
+            learning_rate=resolve(self.learning_rate, automatic.automatic_rate(adam, n_outputs)),
             batch_size=batch_size,
             n_epochs=resolve(self.max_iter, automatic.automatic_epochs(survey, batch_size)),
             tol=self.tol,

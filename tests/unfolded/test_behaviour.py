@@ -47,14 +47,6 @@ def test_the_regressors_predictions_have_the_right_spread():
     assert np.polyfit(predictions, y[2000:], 1)[0] == pytest.approx(1, abs=0.05)
 
 
-def test_a_targets_units_and_offset_do_not_matter():
-    X, y = small_corpus()
-    plain = UnfoldedSLDARegressor(6, random_state=0).fit(X, y).predict(X)
-    rescaled = UnfoldedSLDARegressor(6, random_state=0).fit(X, 1e6 * y + 1e9).predict(X)
-    assert np.corrcoef(plain, y)[0, 1] > 0.9
-    np.testing.assert_allclose((rescaled - 1e9) / 1e6, plain, atol=1e-2)
-
-
 def test_balanced_weights_raise_the_recall_of_a_rare_class():
     data = planted(0, n_new=4000)
     X, y = data.X_new, (data.y_new == 0) & (np.arange(4000) % 16 == 0)

@@ -12,7 +12,7 @@ from slda_fast._execution import Rows
 from slda_fast._variational.blocks import block_topics, quantile_edges
 from slda_fast._variational.softmax import SoftmaxResponse
 from tests.corpora import small_corpus
-from tests.estimators import VARIATIONAL, VARIATIONAL_CLASSIFIERS, each
+from tests.estimators import REGRESSORS, VARIATIONAL, VARIATIONAL_CLASSIFIERS, each
 
 
 def test_supervision_beats_the_same_start_without_it():
@@ -51,10 +51,11 @@ def test_balanced_weights_raise_the_recall_of_a_rare_class(make):
     assert balanced > plain + 0.05
 
 
-def test_a_targets_units_and_offset_do_not_matter():
+@each(REGRESSORS)
+def test_a_targets_units_and_offset_do_not_matter(make):
     X, y = small_corpus()
-    plain = SLDARegressor(6, random_state=0).fit(X, y).predict(X)
-    rescaled = SLDARegressor(6, random_state=0).fit(X, 1e6 * y + 1e9).predict(X)
+    plain = make(6, random_state=0).fit(X, y).predict(X)
+    rescaled = make(6, random_state=0).fit(X, 1e6 * y + 1e9).predict(X)
     assert np.corrcoef(plain, y)[0, 1] > 0.9
     np.testing.assert_allclose((rescaled - 1e9) / 1e6, plain, atol=1e-3)
 
