@@ -31,10 +31,20 @@ INLINE Scalars scalars(const float *at, ptrdiff_t row_step, ptrdiff_t column_ste
     return (Scalars){at, row_step, column_step};
 }
 
-INLINE void multiply_block(float *out, ptrdiff_t out_step, Scalars left, ptrdiff_t first_row,
-                           const float *right, ptrdiff_t right_step, ptrdiff_t depth,
-                           const int rows, const int vectors) {
-    vec sums[8][4];
+/* Runs call(first row, rows, vectors) over blocks of rows. It takes 8 independent sums to hide the
+ * latency of a multiply-add. */
+#define IN_ROW_BLOCKS(n_rows, vectors, call)                                  \
+    do {                                                                      \
+        ptrdiff_t i = 0;                                                      \
+        for (; vectors == 1 && i + 8 <= (n_rows); i += 8) call(i, 8, 1);      \
+        for (; i + 4 <= (n_rows); i += 4) call(i, 4, vectors);                \
+        for (; i < (n_rows); i++) call(i, 1, vectors);                        \
+    } while (0)
+
+/* A block of left * right. */
+INLINE void sum_products(vec sums[8][4], Scalars left, ptrdiff_t first_row, const float *right,
+                         ptrdiff_t right_step, ptrdiff_t depth, const int rows,
+                         const int vectors) {
     const float *column = left.at + first_row * left.row_step;
     UNROLLED for (int i = 0; i < rows; i++)
         UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] = splat(0);
@@ -45,23 +55,16 @@ INLINE void multiply_block(float *out, ptrdiff_t out_step, Scalars left, ptrdiff
                 sums[i][v] += factor * load(right + v * LANES);
         }
     }
+}
+
+INLINE void multiply_block(float *out, ptrdiff_t out_step, Scalars left, ptrdiff_t first_row,
+                           const float *right, ptrdiff_t right_step, ptrdiff_t depth,
+                           const int rows, const int vectors) {
+    vec sums[8][4];
+    sum_products(sums, left, first_row, right, right_step, depth, rows, vectors);
     UNROLLED for (int i = 0; i < rows; i++)
         UNROLLED for (int v = 0; v < vectors; v++)
             store(out + (first_row + i) * out_step + v * LANES, sums[i][v]);
-}
-
-INLINE void multiply_panel(float *out, ptrdiff_t out_step, Scalars left, const float *right,
-                           ptrdiff_t right_step, ptrdiff_t n_rows, ptrdiff_t depth,
-                           const int vectors) {
-    ptrdiff_t i = 0;
-    /* It takes 8 independent sums to hide the latency of a multiply-add. */
-    if (vectors == 1)
-        for (; i + 8 <= n_rows; i += 8)
-            multiply_block(out, out_step, left, i, right, right_step, depth, 8, vectors);
-    for (; i + 4 <= n_rows; i += 4)
-        multiply_block(out, out_step, left, i, right, right_step, depth, 4, vectors);
-    for (; i < n_rows; i++)
-        multiply_block(out, out_step, left, i, right, right_step, depth, 1, vectors);
 }
 
 /* out (n_rows x width) = left (n_rows x depth) * right (depth x width). */
@@ -69,9 +72,12 @@ static inline void multiply(float *out, ptrdiff_t out_step, Scalars left, const 
                             ptrdiff_t right_step, ptrdiff_t n_rows, ptrdiff_t depth,
                             ptrdiff_t width) {
     for (ptrdiff_t j = 0; j < width; j += TILE) {
-#define PANEL(n) multiply_panel(out + j, out_step, left, right + j, right_step, n_rows, depth, n)
+#define BLOCK(i, rows, vectors) \
+    multiply_block(out + j, out_step, left, i, right + j, right_step, depth, rows, vectors)
+#define PANEL(vectors) IN_ROW_BLOCKS(n_rows, vectors, BLOCK)
         WITH_VECTORS(width - j, TILE_VECTORS, PANEL);
 #undef PANEL
+#undef BLOCK
     }
 }
 

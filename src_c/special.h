@@ -28,6 +28,26 @@ INLINE vec vexp_above(vec x, float floor) {
     return power + power * rest;
 }
 
+/* vexp_above of n <= MOST_AT_ONCE vectors, for x <= 0. A step is taken for all before the next, since
+ * a core cannot look far enough ahead to overlap such long chains itself. With ln 2 in one part,
+ * the relative error is 4e-7 + 1e-7 |x|, which is the order of the rounding in x. */
+#define MOST_AT_ONCE (LANES == 16 ? 8 : 6)
+INLINE void vexp_each(vec *x, const int n, float floor) {
+    const float rounder = 12582912.0f; /* 1.5 * 2^23 */
+    vec shifted[MOST_AT_ONCE], series[MOST_AT_ONCE];
+#define EACH UNROLLED for (int i = 0; i < n; i++)
+    EACH x[i] = vmax(x[i], splat(floor));
+    EACH shifted[i] = x[i] * 1.44269504f + rounder;
+    EACH x[i] -= (shifted[i] - rounder) * 0.69314718f;
+    EACH series[i] = 0.0418905511f + x[i] * 0.00831247799f;
+    EACH series[i] = 0.166671163f + x[i] * series[i];
+    EACH series[i] = 0.499992288f + x[i] * series[i];
+    EACH series[i] = 1.0f + x[i] * series[i];
+    EACH series[i] = 1.0f + x[i] * series[i];
+    EACH x[i] = (vec)((uvec)series[i] + ((uvec)shifted[i] << 23));
+#undef EACH
+}
+
 /* x <= 88. Never below exp(-87), so never a denormal. Relative error 4e-7. */
 INLINE vec vexp(vec x) { return vexp_above(x, -87.0f); }
 

@@ -35,7 +35,7 @@ cdef extern from "matrix.h" nogil:
     enum: TILE
     enum: TILE_VECTORS
     ctypedef struct Scalars:
-        pass
+        const float* at
     Scalars scalars(const float* at, Py_ssize_t row_step, Py_ssize_t column_step)
     void multiply(float* out, Py_ssize_t out_step, Scalars left, const float* right,
                   Py_ssize_t right_step, Py_ssize_t n_rows, Py_ssize_t depth, Py_ssize_t width)
@@ -45,6 +45,18 @@ cdef extern from "matrix.h" nogil:
                   Py_ssize_t width)
     void transpose_rows(float* out, Py_ssize_t out_step, const float** rows, Py_ssize_t n_rows,
                         Py_ssize_t width)
+
+cdef extern from "tile.h" nogil:
+    ctypedef struct Exponents:
+        const float* terms
+        const float* row_terms
+        Scalars left
+        const float* right
+        Py_ssize_t right_step, depth
+    void set_exponents(float* tile, Exponents exponents, Py_ssize_t n_rows, Py_ssize_t size,
+                       vec* largest)
+    void exponentiate(float* tile, Py_ssize_t n_rows, Py_ssize_t size, const vec* largest,
+                      float floor, vec* totals)
 
 
 cdef inline Py_ssize_t whole_vectors(Py_ssize_t n) noexcept nogil:

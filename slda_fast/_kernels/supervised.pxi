@@ -12,41 +12,6 @@ cdef enum:
     MOST_HALVINGS = 30
 
 
-cdef inline void add_log_phi(float* phi, const float* log_beta, const float* base, bint is_pulled,
-                             Py_ssize_t n_topics, Py_ssize_t size, vec* largest) noexcept nogil:
-    """phi = log β + base − phi, where phi held Σ_r pull_rn δ_rk. Finds each entry's largest."""
-    cdef Py_ssize_t k, v, i
-    cdef vec x, base_k
-    for v in range(TILE_VECTORS):
-        largest[v] = splat(-1e30)
-    for k in range(n_topics):
-        base_k = splat(base[k])
-        for v in range(TILE_VECTORS):  # a constant count, so that the vectors stay in registers
-            if v * LANES < size:
-                i = k * size + v * LANES
-                x = load(log_beta + i) + base_k
-                if is_pulled:
-                    x -= load(phi + i)
-                store(phi + i, x)
-                largest[v] = vmax(largest[v], x)
-
-
-cdef inline void exponentiate(float* phi, Py_ssize_t n_topics, Py_ssize_t size,
-                              const vec* largest, vec* totals) noexcept nogil:
-    """phi = exp(phi − largest), and its sum over the topics."""
-    cdef Py_ssize_t k, v, i
-    cdef vec x
-    for v in range(TILE_VECTORS):
-        totals[v] = splat(0)
-    for k in range(n_topics):
-        for v in range(TILE_VECTORS):
-            if v * LANES < size:
-                i = k * size + v * LANES
-                x = vexp_above(load(phi + i) - largest[v], LOG_PHI_FLOOR)
-                store(phi + i, x)
-                totals[v] += x
-
-
 cdef inline double sweep_tile(Document* doc, const Response* response, const Tilt* tilt,
                               Py_ssize_t n_pulls, Py_ssize_t first) noexcept nogil:
     """Sets a tile's φ and projections, and adds its topic counts.
@@ -64,12 +29,12 @@ cdef inline double sweep_tile(Document* doc, const Response* response, const Til
     cdef vec totals[TILE_VECTORS]
     cdef vec x, normaliser, counts, terms, bound = splat(0)
 
-    if n_pulls:
-        multiply(phi, size, scalars(doc.delta, 1, width), pull, n_padded, n_topics, n_pulls, size)
-    add_log_phi(phi, doc.log_beta + first * width, tilt.base, n_pulls > 0, n_topics, size, largest)
+    set_exponents(phi, Exponents(doc.log_beta + first * width, tilt.base,
+                                 scalars(doc.delta, 1, width), pull, n_padded, n_pulls),
+                  n_topics, size, largest)
     if doc.is_wide:
         keep_log_phi(doc, response, first)
-    exponentiate(phi, n_topics, size, largest, totals)
+    exponentiate(phi, n_topics, size, largest, LOG_PHI_FLOOR, totals)
     multiply(projections, n_padded, scalars(doc.delta, width, 1), phi, size, n_rows, n_topics, size)
 
     for v in range(TILE_VECTORS):
