@@ -13,9 +13,10 @@ if sys.platform == "win32":
     sys.exit("slda-fast needs the vector types of GCC or Clang. On Windows, install it in WSL.")
 
 COMMON_FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno"]
+AVX2_FLAGS = ["-mavx2", "-mfma", "-mprfchw"]  # Haswell, which lacks PREFETCHW, skips it
 X86_FLAGS = {
-    "avx2": ["-mavx2", "-mfma"],
-    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", "-mprefer-vector-width=512"],
+    "avx2": AVX2_FLAGS,
+    "avx512": [*AVX2_FLAGS, "-mavx512f", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"],
 }
 # Unlike CFLAGS, these come last, so they can override ours.
 EXTRA_FLAGS = shlex.split(os.environ.get("SLDA_FAST_BUILD_FLAGS", ""))

@@ -69,6 +69,9 @@ INLINE vec vabs(vec x) { return (vec)((ivec)x & 0x7fffffff); }
  * HIGH the odd ones. One butterfly for each d transposes or reduces a square of vectors. */
 #define LOW(i, d) ((i) & (d) ? LANES + (i) - (d) : (i))
 #define HIGH(i, d) ((i) & (d) ? LANES + (i) : (i) + (d))
+/* A sum may take the same pairs in these two parts, of which the first is a mere blend. */
+#define STAYING(i, d) ((i) & (d) ? LANES + (i) : (i))
+#define CROSSING(i, d) ((i) & (d) ? LANES + (i) - (d) : (i) + (d))
 #define PARTNER(i, d) ((i) ^ (d))
 #if LANES == 16
 #define EACH_DISTANCE(step) step(8) step(4) step(2) step(1)
@@ -96,8 +99,8 @@ INLINE float lane_max(vec x) {
 INLINE vec sum_each(vec square[LANES]) {
 #define STEP(d)                                                      \
     UNROLLED for (int i = 0; i < d; i++)                             \
-        square[i] = SHUFFLE(square[i], square[i + d], LOW, d) +      \
-                    SHUFFLE(square[i], square[i + d], HIGH, d);
+        square[i] = SHUFFLE(square[i], square[i + d], STAYING, d) +  \
+                    SHUFFLE(square[i], square[i + d], CROSSING, d);
     EACH_DISTANCE(STEP)
 #undef STEP
     return square[0];
@@ -143,6 +146,12 @@ INLINE void add_on_grid(double *totals, vec x, double rounder) {
 INLINE void prefetch(const void *start, ptrdiff_t n_bytes) {
     for (ptrdiff_t i = 0; i < n_bytes; i += 64) __builtin_prefetch((const char *)start + i);
     __asm__ volatile(""); /* GCC drops a function that only prefetches, as having no effect */
+}
+
+/* Also takes the lines from any other core that has read them. */
+INLINE void prefetch_to_write(const void *start, ptrdiff_t n_bytes) {
+    for (ptrdiff_t i = 0; i < n_bytes; i += 64) __builtin_prefetch((const char *)start + i, 1);
+    __asm__ volatile("");
 }
 
 #endif

@@ -16,6 +16,7 @@ cdef extern from "vector.h" nogil:
     void add_to_doubles(double* totals, vec x)
     void add_on_grid(double* totals, vec x, double rounder)
     void prefetch(const void* start, Py_ssize_t n_bytes)
+    void prefetch_to_write(const void* start, Py_ssize_t n_bytes)
 
 cdef extern from "special.h" nogil:
     vec vexp(vec x)

@@ -17,6 +17,8 @@ cdef void pass_documents(Training* t, Workspace* space, Py_ssize_t batch,
     for i in range(task * DOCUMENTS_PER_TASK, min((task + 1) * DOCUMENTS_PER_TASK, size)):
         place, offset = t.plan.batch_starts[batch] + i, entries_before(t, batch, i)
         prefetch_documents(t, place)
+        if t.n_word_tasks > 1 and i + 1 < size:
+            prefetch_factors(t, batch, i + 1, True)
         proportions, residuals = t.proportions + i * width, t.residuals + i * t.outputs_width
         trace.words, trace.by_entry = t.words + offset, t.by_entry + offset * depth
         trace.by_topic = t.by_topic + i * depth * width
@@ -100,7 +102,7 @@ cdef Py_ssize_t gather_gradients(Training* t, Workspace* space, Py_ssize_t batch
         offset, n_padded = entries_before(t, batch, i), whole_vectors(t.n_entries[i])
         words = t.words + offset
         if t.n_word_tasks > 1 and i + 1 < batch_size(t, batch):
-            prefetch_factors(t, batch, i + 1)
+            prefetch_factors(t, batch, i + 1, False)
         start = count_below(words, t.n_entries[i], first_word) if first_word else 0
         size = (count_below(words, t.n_entries[i], stop_word) if stop_word < t.n_words
                 else t.n_entries[i]) - start
@@ -120,11 +122,18 @@ cdef Py_ssize_t gather_gradients(Training* t, Workspace* space, Py_ssize_t batch
     return n_met
 
 
-cdef inline void prefetch_factors(const Training* t, Py_ssize_t batch, Py_ssize_t i) noexcept nogil:
+cdef inline void prefetch_factors(const Training* t, Py_ssize_t batch, Py_ssize_t i,
+                                  bint to_write) noexcept nogil:
     """They may be in another core's cache."""
-    cdef Py_ssize_t depth = 2 * t.network.n_layers, offset = entries_before(t, batch, i)
-    cdef Py_ssize_t n = min(whole_vectors(t.n_entries[i]), <Py_ssize_t>PLAIN_BLOCK)
-    prefetch(t.words + offset, n * sizeof(int32_t))
-    prefetch(t.by_entry + offset * depth, n * depth * sizeof(float))
-    prefetch(t.by_topic + i * depth * t.network.width,
-             depth * min(t.network.width, <Py_ssize_t>PLAIN_BLOCK) * sizeof(float))
+    cdef Py_ssize_t j, depth = 2 * t.network.n_layers, offset = entries_before(t, batch, i)
+    cdef Py_ssize_t n = entries_before(t, batch, i + 1) - offset if to_write else t.n_entries[i]
+    n = min(whole_vectors(n), <Py_ssize_t>PLAIN_BLOCK)
+    cdef const void* starts[3]
+    cdef Py_ssize_t[3] sizes = [n, n * depth, depth * min(t.network.width, <Py_ssize_t>PLAIN_BLOCK)]
+    starts[0], starts[1] = t.words + offset, t.by_entry + offset * depth
+    starts[2] = t.by_topic + i * depth * t.network.width
+    for j in range(3):
+        if to_write:
+            prefetch_to_write(starts[j], sizes[j] * sizeof(float))
+        else:
+            prefetch(starts[j], sizes[j] * sizeof(float))

@@ -14,6 +14,9 @@ cdef extern from *:
     const float MOMENTUM, MEMORY, ADAM_EPSILON  # Adam's β₁, β₂ and ε
     const float LARGEST_GRADIENT, LARGEST_LOG_STEP, LEAST_PROBABILITY
 
+cdef enum:
+    ROWS_BEHIND = 3
+
 
 cdef struct Pace:
     bint adam
@@ -59,35 +62,46 @@ cdef inline vec floored(vec row, vec inverse_totals) noexcept nogil:
     return vmax(row, vmin(splat(LEAST_PROBABILITY), inverse_totals))
 
 
-cdef inline void step_word(Training* t, Pace pace, Py_ssize_t batch, Py_ssize_t word,
-                           float* gradient, const float* pushes) noexcept nogil:
-    """Moves a row of B, and clears its gradient.
+cdef inline void find_log_step(Training* t, Pace pace, Py_ssize_t batch, Py_ssize_t word,
+                               float* gradient, const float* pushes) noexcept nogil:
+    """Turns the gradient in a row of B into the step in its logarithm.
 
     The gradient in log β is β ⊙ (∂β − Σ_v β ∂β). The second term reaches every word in every
     batch, so a row takes all that it has missed since it last moved.
     """
     cdef Py_ssize_t k, row_width = t.network.row_width, last_step = t.last_steps[word]
-    cdef float* row = t.network.table + word * row_width
+    cdef const float* row = t.network.table + word * row_width
     cdef float* moments = t.table_moments + word * row_width
-    cdef float* total_changes = t.total_changes + t.plan.word_parts[word] * row_width
     cdef const float* inverse_totals = t.network.inverse_totals
     cdef const float* pushes_taken = t.pushes + last_step * row_width
-    cdef vec before, inverse, slope, second, after, decay = splat(t.decays[batch + 1 - last_step])
+    cdef vec inverse, slope, second, decay = splat(t.decays[batch + 1 - last_step])
     for k from 0 <= k < row_width by LANES:
-        before, inverse = load(row + k), load(inverse_totals + k)
+        inverse = load(inverse_totals + k)
         if pace.adam:
             slope = load(gradient + k) - inverse * (load(pushes + k) - load(pushes_taken + k))
-            slope = vclip(before * slope, LARGEST_GRADIENT)
+            slope = vclip(load(row + k) * slope, LARGEST_GRADIENT)
             second = decay * load(moments + k) + splat(1 - MEMORY) * slope * slope
             store(moments + k, second)
             slope /= vsqrt(second) + splat(ADAM_EPSILON)
         else:
             slope = load(gradient + k) / vmax(inverse, splat(LEAST_PROBABILITY))
-        after = floored(multiplied(before, splat(-pace.rate) * slope), inverse)
+        store(gradient + k, splat(-pace.rate) * slope)
+    t.slots[word], t.last_steps[word] = 0, batch + 1
+
+
+cdef inline void move_row(Training* t, Py_ssize_t word, float* log_step) noexcept nogil:
+    """Takes the step, and clears it."""
+    cdef Py_ssize_t k, row_width = t.network.row_width
+    cdef float* row = t.network.table + word * row_width
+    cdef float* total_changes = t.total_changes + t.plan.word_parts[word] * row_width
+    cdef const float* inverse_totals = t.network.inverse_totals
+    cdef vec before, after
+    for k from 0 <= k < row_width by LANES:
+        before = load(row + k)
+        after = floored(multiplied(before, load(log_step + k)), load(inverse_totals + k))
         store(row + k, after)
         store(total_changes + k, load(total_changes + k) + (after - before))
-        store(gradient + k, splat(0))
-    t.slots[word], t.last_steps[word] = 0, batch + 1
+        store(log_step + k, splat(0))
 
 
 cdef void step_words(Training* t, Workspace* space, Py_ssize_t batch,
@@ -104,15 +118,23 @@ cdef void step_words(Training* t, Workspace* space, Py_ssize_t batch,
         store(pushes + k, load(pushes + k) + load(t.pushes + batch * row_width + k))
     if task == 0:
         memcpy(t.pushes + (batch + 1) * row_width, pushes, row_width * sizeof(float))
-    for slot in range(1, n_met + 1):
-        word = space.met[min(slot + ROWS_AHEAD, n_met)]
-        prefetch(t.network.table + word * row_width, row_bytes)
-        prefetch(t.table_moments + word * row_width, row_bytes)
-        step_word(t, pace, batch, space.met[slot], space.gradients + slot * row_width, pushes)
+    # A row moves a few turns after its step is found. A core overlaps two short chains of
+    # arithmetic better than one long one.
+    for slot in range(1, n_met + 1 + ROWS_BEHIND):
+        if slot <= n_met:
+            word = space.met[min(slot + ROWS_AHEAD, n_met)]
+            prefetch_to_write(t.network.table + word * row_width, row_bytes)
+            prefetch_to_write(t.table_moments + word * row_width, row_bytes)
+            find_log_step(t, pace, batch, space.met[slot], space.gradients + slot * row_width,
+                          pushes)
+        if slot > ROWS_BEHIND:
+            move_row(t, space.met[slot - ROWS_BEHIND],
+                     space.gradients + (slot - ROWS_BEHIND) * row_width)
     if pace.adam and batch + 1 == t.plan.n_batches:  # no row may wait past the end of the plan
         for word in range(first_word, stop_word):
             if t.last_steps[word] <= batch:
-                step_word(t, pace, batch, word, space.gradients, pushes)
+                find_log_step(t, pace, batch, word, space.gradients, pushes)
+                move_row(t, word, space.gradients)
 
 
 cdef void step_coef(Training* t, Workspace* space, Py_ssize_t batch,
