@@ -23,13 +23,15 @@ INLINE void count_done(Counter *done, int64_t n_tasks) {
     __atomic_fetch_add(&done->value, n_tasks, __ATOMIC_RELEASE);
 }
 
-/* The usual wait is microseconds. A longer one means that a task's thread has lost its core,
- * and sleeping offers it this one. */
+/* The usual wait is microseconds. A longer one may mean that a task's thread has lost its core.
+ * Yielding helps if it waits for this core, and sleeping if it waits for another. Sleep comes
+ * last, since a virtual machine's idle core can take milliseconds to wake. */
 static inline void wait_until_done(Counter *done, int64_t n_tasks) {
-    const int64_t spins = 4000;
+    const int64_t spins = 4000, yields = 4000;
     const struct timespec nap = {0, 20000};
     for (int64_t tries = 0; __atomic_load_n(&done->value, __ATOMIC_ACQUIRE) < n_tasks; tries++) {
-        if (tries >= spins) nanosleep(&nap, NULL);
+        if (tries >= spins + yields) nanosleep(&nap, NULL);
+        else if (tries >= spins) sched_yield();
 #if defined(__SSE2__)
         _mm_pause();
 #elif defined(__aarch64__)

@@ -64,7 +64,11 @@ def test_counts_are_fitted_without_pandas_or_any_extra():
     absent = ["pandas", "matplotlib", "jinja2", "pyarrow", "openpyxl", "dask", "pyLDAvis"]
     program = f"""
 import sys
-sys.modules.update(dict.fromkeys({absent}))  # importing one now fails
+class Absent:
+    def find_spec(name, *_):
+        if name in {absent}:
+            raise ModuleNotFoundError(name, name=name)
+sys.meta_path.insert(0, Absent)
 import slda_fast
 model = slda_fast.SLDAClassifier().fit([[9, 0], [0, 9]], ["a", "b"])
 print(*model.predict([[0, 5]]))

@@ -61,12 +61,14 @@ def test_a_thousand_fits_leak_no_memory_and_no_threads(monkeypatch):
             make(n_components=2, max_iter=1, n_jobs=2).fit(counts, labels)
 
     with before_each_kernel(lambda *_: workers.add(threading.get_ident())):
-        fit(950)
+        fit(1000 - 12 * len(ALL))
+    held = np.zeros(6)
     with tracing_memory():
-        fit(len(ALL))
-        held = held_bytes()
-        fit(50)
-        assert held_bytes() - held < 50 * 100  # an empty array, or one scratch buffer, is more
+        for round_ in range(6):
+            fit(2 * len(ALL))
+            held[round_] = held_bytes()
+    # A leak grows in every round, and the interpreter's own caches only in some.
+    assert np.diff(held).min() < 100  # an empty array, or one scratch buffer, is more
     assert len(workers) > 1
     assert set(threading.enumerate()) <= threads
     assert open_files() <= files

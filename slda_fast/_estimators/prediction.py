@@ -99,7 +99,8 @@ class TopicClassifier(ClassifierMixin, TopicModel):
 
     def _learn_labels(self, labels: NDArray[Any], weights: NDArray[np.float64]) -> None:
         self.classes_ = distinct_classes(labels)
-        if len(np.unique(labels[weights > 0])) < 2:
+        counted = labels[weights > 0]
+        if (counted == counted[:1]).all():
             raise ValueError("y has only one class; a classifier needs at least two.")
         if len(self.classes_) > MAX_CLASSES:
             raise ValueError(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from slda_fast._execution.corpus import Carried, Corpus, ShardState, Statistics
-from slda_fast._execution.shard import Rows, Shard
+from slda_fast._execution.shard import Shard
 from slda_fast._execution.threads import Team
 
 
@@ -58,7 +58,6 @@ class _OnSample:
     def __call__(self, shard: Shard, team: Team, *arguments: Any) -> Any:
         order = np.random.default_rng(shard.first_row).permutation(shard.n_documents)
         drawn = np.sort(order[: int(np.ceil(self.share * shard.n_documents))])
-        rows = Rows(shard.targets, shard.label_weights, shard.weights)[drawn]
-        rows = replace(rows, weights=rows.weights * (shard.n_documents / len(drawn)))
-        part = Shard.from_matrix(shard.matrix()[drawn], rows, shard.first_row)
+        part = shard.subset(drawn)
+        part = replace(part, weights=part.weights * (shard.n_documents / len(drawn)))
         return self.task(part, team, *arguments)

@@ -83,6 +83,10 @@ class Shard:
         shape = self.n_documents, self.n_words
         return sparse.csr_matrix((values, self.words, self.starts), shape)
 
+    def subset(self, chosen: NDArray[np.intp] | NDArray[np.bool_]) -> "Shard":
+        rows = Rows(self.targets, self.label_weights, self.weights)
+        return Shard.from_matrix(self.matrix()[chosen], rows[chosen], self.first_row)
+
     def ranges(self, entry_work: int, document_work: int) -> list[tuple[int, int]]:
         """Cuts the documents into ranges of like work.
 

@@ -3,7 +3,6 @@
 # The table holds B = β Z, whose totals Z drift from 1 as single rows are trained. Dividing e by Z
 # instead leaves every equation as it is.
 
-from libc.math cimport logf
 from libc.stdint cimport uint8_t, uint64_t
 
 cdef extern from "training.h" nogil:
@@ -293,12 +292,14 @@ def survey_words(shard, double[::1] frequencies):
     log-scaled counts."""
     cdef Documents documents = view_documents(shard)
     cdef Py_ssize_t d, n, n_documents = shard.n_documents
+    cdef Scratch scratch = Scratch()
+    cdef Entries entries = new_entries(scratch, &documents, 0, n_documents)
     cdef double total = 0
-    cdef float count
     with nogil:
         for d in range(n_documents):
-            for n in range(documents.starts[d], documents.starts[d + 1]):
-                frequencies[documents.words[n]] += documents.weights[d]
-                count = documents.counts[n]
-                total += documents.weights[d] * min(count, 1 + logf(max(count, <float>1)))
+            gather(&entries, &documents, d, entries.counts, 0)  # the rows go unread
+            for n in range(entries.n):
+                frequencies[entries.words[n]] += documents.weights[d]
+            for n from 0 <= n < entries.n by LANES:
+                total += documents.weights[d] * lane_sum(log_scaled(load(entries.counts + n)))
     return total

@@ -1,6 +1,8 @@
 # What the network's scores, η z̄ + b, say of a label. Each response turns the scores into the
 # gradient of its loss in them, and returns the label's log-likelihood.
 
+from libc.math cimport logf
+
 
 cdef inline float softmax_residuals(float* scores, Py_ssize_t n_classes, Py_ssize_t label,
                                     const float* soft_label) noexcept nogil:

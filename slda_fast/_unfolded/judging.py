@@ -69,11 +69,10 @@ def _held_back_scores(
     held_back: HeldBack,
 ) -> Statistics:
     """Lists, so that the sum joins the shards' rows."""
-    rows = held_back.rows(shard)
-    part = Shard.from_matrix(shard.matrix()[rows])
+    part = shard.subset(held_back.rows(shard))
     proportions = np.stack([layers.infer(part, team) for layers in candidates]).astype(np.float64)
     return {
         "scores": [proportions @ coef[:, : proportions.shape[2]].T + intercept[: len(coef)]],
-        "targets": [shard.targets[rows]],
-        "weights": [(shard.weights * shard.label_weights)[rows]],
+        "targets": [part.targets],
+        "weights": [part.weights * part.label_weights],
     }

@@ -95,7 +95,7 @@ def _draw_sample(
         targets, labelled = np.where(labelled, targets, guesses), np.ones_like(labelled)
     rng = np.random.default_rng([sample.seed, Stream.SAMPLE, shard.first_row])
     drawn = (rng.random(shard.n_documents) < share) & (shard.weights > 0) & labelled
-    counts = shard.matrix(sample.log_counts, sample.word_weights)[drawn]
+    counts = shard.subset(drawn).matrix(sample.log_counts, sample.word_weights)
     rows = Rows(targets, np.ones(len(targets)), shard.weights / sample.mean_weight)
     part = Shard.from_matrix(counts, rows[drawn])
     size = {

@@ -1,5 +1,6 @@
 """The class response of sLDA, with NUF's gates and NCF's noise response as options."""
 
+import weakref
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -151,10 +152,12 @@ class Surrogate:
         return float(value), gradient
 
     def maximum(self, max_iterations: int) -> SoftmaxResponse:
-        start = self.origin.parameters()
+        # Older SciPy keeps `loss` in a reference cycle, which must not hold the documents' state.
+        surrogate, origin = weakref.proxy(self), self.origin
+        start = origin.parameters()
         cuts = np.cumsum([values.size for values in start.values()])[:-1]
         size = sum(values.size for values in start.values())
-        if self.origin.solver == "bfgs" and size > _MOST_BFGS_PARAMETERS:
+        if origin.solver == "bfgs" and size > _MOST_BFGS_PARAMETERS:
             raise ValueError(
                 f'solver="bfgs" keeps a square matrix, so its limit is {_MOST_BFGS_PARAMETERS:,} '
                 f'coefficients, and this model has {size:,}. Use solver="lbfgs".'
@@ -162,18 +165,18 @@ class Surrogate:
 
         def point(x: Array) -> SoftmaxResponse:
             moves = dict(zip(start, np.split(x, cuts), strict=True))
-            return self.origin.with_parameters(
+            return origin.with_parameters(
                 {name: values + moves[name].reshape(values.shape) for name, values in start.items()}
             )
 
         def loss(x: Array) -> tuple[float, Array]:
-            value, gradient = self.value_and_gradient(point(x))
+            value, gradient = surrogate.value_and_gradient(point(x))
             return -value, -np.concatenate([gradient[name].ravel() for name in start])
 
         options: dict[str, float] = {"maxiter": max_iterations}
-        if self.origin.solver == "lbfgs":
+        if origin.solver == "lbfgs":
             options |= {"ftol": 1e-7, "maxls": 8}  # the likelihood is summed from float32
-        method = "L-BFGS-B" if self.origin.solver == "lbfgs" else "BFGS"
+        method = "L-BFGS-B" if origin.solver == "lbfgs" else "BFGS"
         move = minimize(loss, np.zeros(size), jac=True, method=method, options=options).x
         return point(move / max(1, np.abs(move).max() / _LONGEST_MOVE))
 
