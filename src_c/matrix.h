@@ -41,18 +41,16 @@ INLINE Scalars scalars(const float *at, ptrdiff_t row_step, ptrdiff_t column_ste
         for (; i < (n_rows); i++) call(i, 1, vectors);                        \
     } while (0)
 
-/* A block of left * right. */
-INLINE void sum_products(vec sums[8][4], Scalars left, ptrdiff_t first_row, const float *right,
-                         ptrdiff_t right_step, ptrdiff_t depth, const int rows,
-                         const int vectors) {
+/* sums += a block of sign * left * right. */
+INLINE void add_block(vec sums[8][4], const float sign, Scalars left, ptrdiff_t first_row,
+                      const float *right, ptrdiff_t right_step, ptrdiff_t depth, const int rows,
+                      const int vectors) {
     const float *column = left.at + first_row * left.row_step;
-    UNROLLED for (int i = 0; i < rows; i++)
-        UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] = splat(0);
     for (ptrdiff_t j = 0; j < depth; j++, column += left.column_step, right += right_step) {
         UNROLLED for (int i = 0; i < rows; i++) {
             vec factor = splat(column[i * left.row_step]);
             UNROLLED for (int v = 0; v < vectors; v++)
-                sums[i][v] += factor * load(right + v * LANES);
+                sums[i][v] += sign * (factor * load(right + v * LANES));
         }
     }
 }
@@ -61,7 +59,9 @@ INLINE void multiply_block(float *out, ptrdiff_t out_step, Scalars left, ptrdiff
                            const float *right, ptrdiff_t right_step, ptrdiff_t depth,
                            const int rows, const int vectors) {
     vec sums[8][4];
-    sum_products(sums, left, first_row, right, right_step, depth, rows, vectors);
+    UNROLLED for (int i = 0; i < rows; i++)
+        UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] = splat(0);
+    add_block(sums, 1, left, first_row, right, right_step, depth, rows, vectors);
     UNROLLED for (int i = 0; i < rows; i++)
         UNROLLED for (int v = 0; v < vectors; v++)
             store(out + (first_row + i) * out_step + v * LANES, sums[i][v]);

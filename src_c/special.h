@@ -7,19 +7,23 @@
 /* ln 2 in two parts; the first has so few bits that its multiples are exact. */
 #define LN2_HIGH 0.693359375f
 #define LN2_LOW -2.12194440e-4f
+#define LOG2_E 1.44269504f
+/* 1.5 * 2^23. Added to a float, it leaves the nearest integer in the low bits. */
+#define TO_INTEGER 12582912.0f
+
+/* (exp(r) - 1 - r) / r^2, fitted for exp's least greatest relative error over |r| <= ln(2) / 2. */
+INLINE vec exp_series(vec r) {
+    return 0.499992288f + r * (0.166671163f + r * (0.0418905511f + r * 0.00831247799f));
+}
 
 /* Splits exp(x) into power * (1 + result), with power = 2^round(x / ln 2). */
 INLINE vec reduced_expm1(vec x, vec *power) {
-    const float rounder = 12582912.0f + 127.0f; /* 1.5 * 2^23, plus the exponent's bias */
-    vec shifted = x * 1.44269504f + rounder;
+    const float rounder = TO_INTEGER + 127.0f; /* with the exponent's bias */
+    vec shifted = x * LOG2_E + rounder;
     vec n = shifted - rounder;
     vec r = x - n * LN2_HIGH - n * LN2_LOW;
     *power = (vec)((uvec)shifted << 23);
-    /* Fitted for the least greatest relative error over |r| <= ln(2) / 2. */
-    vec series = 0.0418905511f + r * 0.00831247799f;
-    series = 0.166671163f + r * series;
-    series = 0.499992288f + r * series;
-    return r + r * r * series;
+    return r + r * r * exp_series(r);
 }
 
 /* exp(max(x, floor)), for floor >= -87 and x <= 88. Relative error 4e-7. */
@@ -28,24 +32,14 @@ INLINE vec vexp_above(vec x, float floor) {
     return power + power * rest;
 }
 
-/* vexp_above of n <= MOST_AT_ONCE vectors, for x <= 0. A step is taken for all before the next, since
- * a core cannot look far enough ahead to overlap such long chains itself. With ln 2 in one part,
- * the relative error is 4e-7 + 1e-7 |x|, which is the order of the rounding in x. */
-#define MOST_AT_ONCE (LANES == 16 ? 8 : 6)
-INLINE void vexp_each(vec *x, const int n, float floor) {
-    const float rounder = 12582912.0f; /* 1.5 * 2^23 */
-    vec shifted[MOST_AT_ONCE], series[MOST_AT_ONCE];
-#define EACH UNROLLED for (int i = 0; i < n; i++)
-    EACH x[i] = vmax(x[i], splat(floor));
-    EACH shifted[i] = x[i] * 1.44269504f + rounder;
-    EACH x[i] -= (shifted[i] - rounder) * 0.69314718f;
-    EACH series[i] = 0.0418905511f + x[i] * 0.00831247799f;
-    EACH series[i] = 0.166671163f + x[i] * series[i];
-    EACH series[i] = 0.499992288f + x[i] * series[i];
-    EACH series[i] = 1.0f + x[i] * series[i];
-    EACH series[i] = 1.0f + x[i] * series[i];
-    EACH x[i] = (vec)((uvec)series[i] + ((uvec)shifted[i] << 23));
-#undef EACH
+/* The same for x <= 0 and floor >= -86, in fewer steps. Relative error 4e-7 + 1e-7 |x|, which is
+ * the order of the rounding in x. */
+INLINE vec vexp_rough(vec x, float floor) {
+    x = vmax(x, splat(floor));
+    vec shifted = x * LOG2_E + TO_INTEGER;
+    vec r = x - (shifted - TO_INTEGER) * (LN2_HIGH + LN2_LOW);
+    vec mantissa = 1.0f + r * (1.0f + r * exp_series(r));
+    return (vec)((uvec)mantissa + ((uvec)shifted << 23));
 }
 
 /* x <= 88. Never below exp(-87), so never a denormal. Relative error 4e-7. */

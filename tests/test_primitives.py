@@ -54,6 +54,13 @@ def test_error_is_within_the_stated_limit(name):
     assert errors.max() <= limit, f"at {points[errors.argmax()]}"
 
 
+def test_the_rough_exp_errs_no_more_than_its_argument_is_rounded():
+    points = np.float32(np.append(EXPONENTS[EXPONENTS <= 0], [-1e30, -np.inf]))
+    floored = np.maximum(points, -86).astype(float)
+    errors = np.abs(apply("exp_rough", points) / np.exp(floored) - 1)
+    assert (errors <= 4e-7 - 1e-7 * floored).all()
+
+
 def test_exp_stops_above_the_denormals():
     values = apply("exp", [-87.5, -100, -1e30, -np.inf])
     np.testing.assert_allclose(values, np.exp(-87), rtol=4e-7)

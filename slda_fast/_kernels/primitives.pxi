@@ -21,6 +21,7 @@ cdef extern from "vector.h" nogil:
 cdef extern from "special.h" nogil:
     vec vexp(vec x)
     vec vexp_above(vec x, float floor)
+    vec vexp_rough(vec x, float floor)
     vec vexpm1(vec x)
     vec vlog(vec x)
     vec vlog1p(vec x)
@@ -56,8 +57,6 @@ cdef extern from "tile.h" nogil:
         Py_ssize_t right_step, depth
     void set_exponents(float* tile, Exponents exponents, Py_ssize_t n_rows, Py_ssize_t size,
                        vec* largest)
-    void exponentiate(float* tile, Py_ssize_t n_rows, Py_ssize_t size, const vec* largest,
-                      float floor, vec* totals)
 
 
 cdef inline Py_ssize_t whole_vectors(Py_ssize_t n) noexcept nogil:

@@ -11,6 +11,8 @@ def apply_primitive(str name, float[::1] values):
         x = load(&values[i])
         if name == "exp":
             x = vexp(x)
+        elif name == "exp_rough":
+            x = vexp_rough(x, -86)
         elif name == "expm1":
             x = vexpm1(x)
         elif name == "log":

@@ -12,6 +12,21 @@ cdef enum:
     MOST_HALVINGS = 30
 
 
+cdef inline void exponentiate(float* phi, Py_ssize_t n_topics, Py_ssize_t size,
+                              const vec* largest, vec* totals) noexcept nogil:
+    """phi = exp(phi − largest), and its sum over the topics."""
+    cdef Py_ssize_t v, k
+    cdef float* column
+    cdef vec x, shift, total
+    for v in range(size // LANES):
+        column, shift, total = phi + v * LANES, largest[v], splat(0)
+        for k in range(n_topics):
+            x = vexp_rough(load(column + k * size) - shift, LOG_PHI_FLOOR)
+            store(column + k * size, x)
+            total += x
+        totals[v] = total
+
+
 cdef inline double sweep_tile(Document* doc, const Response* response, const Tilt* tilt,
                               Py_ssize_t n_pulls, Py_ssize_t first) noexcept nogil:
     """Sets a tile's φ and projections, and adds its topic counts.
@@ -34,7 +49,7 @@ cdef inline double sweep_tile(Document* doc, const Response* response, const Til
                   n_topics, size, largest)
     if doc.is_wide:
         keep_log_phi(doc, response, first)
-    exponentiate(phi, n_topics, size, largest, LOG_PHI_FLOOR, totals)
+    exponentiate(phi, n_topics, size, largest, totals)
     multiply(projections, n_padded, scalars(doc.delta, width, 1), phi, size, n_rows, n_topics, size)
 
     for v in range(TILE_VECTORS):
