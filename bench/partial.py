@@ -1,6 +1,6 @@
 """Test accuracy from batches, and from few labels, as means over three seeds.
 
-python -m bench.partial CORPUS [--topics K]
+python -m bench.partial CORPUS [--topics K] [--labels N]
 """
 
 import argparse
@@ -14,7 +14,7 @@ from bench.accuracy import CLASSIFIERS, SEEDS
 from bench.corpora import Corpus, load_corpus, make_baseline
 from bench.tables import print_header, print_row
 
-BATCH_SIZE, PASSES, LABELS_A_CLASS = 500, 5, 10
+BATCH_SIZE, PASSES = 500, 5
 
 
 def batch_scores(make: Callable[..., Any], corpus: Corpus, seed: int) -> list[float]:
@@ -27,11 +27,13 @@ def batch_scores(make: Callable[..., Any], corpus: Corpus, seed: int) -> list[fl
     return [model.score(corpus.X_test, corpus.y_test) for model in (whole, online)]
 
 
-def few_label_scores(make: Callable[..., Any], corpus: Corpus, seed: int) -> list[float]:
+def few_label_scores(
+    n_labels: int, make: Callable[..., Any], corpus: Corpus, seed: int
+) -> list[float]:
     """Of the SVM and the model on the labelled rows alone, and of the model on all rows."""
     rng, X, y = np.random.default_rng(seed), corpus.X_train, corpus.y_train
     kept = np.concatenate(
-        [rng.permutation(np.flatnonzero(y == label))[:LABELS_A_CLASS] for label in np.unique(y)]
+        [rng.permutation(np.flatnonzero(y == label))[:n_labels] for label in np.unique(y)]
     )
     few = np.full_like(y, "")
     few[kept] = y[kept]
@@ -47,11 +49,13 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.partial", description=__doc__)
     parser.add_argument("corpus", metavar="CORPUS")
     parser.add_argument("--topics", type=int)
+    parser.add_argument("--labels", type=int, default=10, metavar="N", help="for each class")
     args = parser.parse_args(argv)
     corpus = load_corpus(args.corpus)
+    few_labels = partial(few_label_scores, args.labels)
     tables = {
         batch_scores: ["fit", f"{PASSES} passes of partial_fit, {BATCH_SIZE} rows at a time"],
-        few_label_scores: [f"SVM, {LABELS_A_CLASS} labels a class", "Alone", "With unlabelled"],
+        few_labels: [f"SVM, {args.labels} labels a class", "Alone", "With unlabelled"],
     }
     for measure, columns in tables.items():
         print_header("Model", *columns)

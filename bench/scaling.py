@@ -1,5 +1,5 @@
 """How a fit's time goes with threads, and an iteration's with documents. Each time is the least
-of several rounds.
+of several rounds; the ratio of the medians shows what a shared machine takes from that.
 
 python -m bench.scaling CORPUS --threads 1 2 4
 """
@@ -17,7 +17,7 @@ from bench.tables import print_header, print_row
 from slda_fast import SLDAClassifier, UnfoldedSLDAClassifier
 
 MODELS = {"sLDA": SLDAClassifier, "Unfolded": UnfoldedSLDAClassifier}
-ROUNDS = 7
+ROUNDS = 15
 
 
 def seconds(call: Callable[..., object], *arguments: object) -> float:
@@ -36,8 +36,12 @@ def print_threads(corpus: Corpus, n_topics: int, threads: list[int]) -> None:
             ("transform", (corpus.X_test,)),
         ):
             rounds = [[seconds(getattr(m, method), *data) for m in models] for _ in range(ROUNDS)]
-            times = np.min(rounds, axis=0)
-            print_row(f"{name} {method}", *(f"{t:.3f} s, {times[0] / t:.2f}×" for t in times))
+            least, median = np.min(rounds, axis=0), np.median(rounds, axis=0)
+            cells = zip(least, least[0] / least, median[0] / median, strict=True)
+            print_row(
+                f"{name} {method}",
+                *("{:.3f} s, {:.2f}× (medians {:.2f}×)".format(*c) for c in cells),
+            )
 
 
 def print_documents(corpus: Corpus, n_topics: int) -> None:

@@ -1,10 +1,8 @@
-"""Synthetic corpora with known structure."""
+"""A small corpus with known structure."""
 
 import numpy as np
 
-from bench.planted import draw_counts, planted
-
-__all__ = ["draw_counts", "planted", "small_corpus"]
+from bench.planted import draw_counts
 
 
 def small_corpus(n_documents=90, n_classes=3, n_words=40, length=30, seed=0):

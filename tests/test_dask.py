@@ -9,10 +9,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
+from bench.planted import planted
 from slda_fast import SLDAClassifier
 from slda_fast._execution import Rows, open_corpus
 from slda_fast._variational import softmax, start
-from tests.corpora import planted, small_corpus
+from tests.corpora import small_corpus
 from tests.estimators import ALL, CLASSIFIERS, VARIATIONAL, VARIATIONAL_CLASSIFIERS, each
 from tests.executions import (
     Accumulator,

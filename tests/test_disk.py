@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from bench.planted import planted
 from slda_fast import SLDAClassifier, SLDARegressor
 from slda_fast._execution import Rows, disk, open_corpus
 from slda_fast._execution.scratch import ScratchFile
-from tests.corpora import planted
 from tests.estimators import ALL, VARIATIONAL, each
 from tests.executions import Accumulator, assert_runs_tasks_like_memory, count_accumulators
 from tests.interruption import assert_same_bits, interrupt

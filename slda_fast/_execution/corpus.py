@@ -53,7 +53,7 @@ class Corpus(ABC):
         state: Any = None,
     ) -> Carried:
         """`carried = task(shard, team, state, carried, *arguments)` for each shard in `order`,
-        by default each in turn. The task copies what it changes."""
+        by default each in turn. The task may change `carried` in place."""
 
     @abstractmethod
     def shard_states(self, state: Any) -> Iterator[ShardState]:

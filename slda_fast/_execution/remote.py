@@ -30,6 +30,9 @@ class Parcel:
     def __reduce__(self) -> tuple[Any, ...]:
         return _join, self._split()
 
+    def copy(self) -> "Parcel":
+        return _join(*self._split())
+
     def __sizeof__(self) -> int:
         rest, buffers = self._split()
         return len(rest) + sum(buffer.size for buffer in buffers)
@@ -53,8 +56,8 @@ def label(shard: Parcel, rows: Parcel, first_row: int) -> Parcel:
 
 def run(call: Parcel, shard: Parcel, state: Parcel | None, carried: Parcel | None = None) -> Parcel:
     task, arguments, most_threads = call.content
-    if carried:
-        arguments = (carried.content, *arguments)
+    if carried:  # the task may change it, and Dask may need it again
+        arguments = (carried.copy().content, *arguments)
     with serial_blas(), Team(min(get_worker().state.nthreads, most_threads)) as team:
         return Parcel(task(shard.content, team, state and state.content, *arguments))
 

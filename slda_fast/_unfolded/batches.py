@@ -89,13 +89,12 @@ def visit(
     turn: int = 0,
     n_turns: int = 1,
 ) -> Tally:
-    """Trains on one of `n_turns` random slices of the shard."""
+    """Trains on one of `n_turns` random slices of the shard. Changes the tally's arrays."""
     shard = epoch.held_back.hide(shard)
     rng = np.random.default_rng([epoch.seed, Stream.EPOCH, epoch.number, shard.first_row])
     rows = rng.permutation(np.flatnonzero(shard.weights))[turn::n_turns]
     dropout_seed = int(rng.integers(2**63))
-    model, tokens = tally.model.copy(), tally.topic_tokens.copy()
-    n_visited, objective = tally.n_visited, tally.objective
+    model, n_visited, objective, tokens = tally
 
     n_plans = -(-len(rows) // (epoch.batch_size * _MOST_BATCHES_IN_A_PLAN))
     for part in np.array_split(rows, n_plans) if n_plans else []:

@@ -103,7 +103,8 @@ class Trainer:
         return progress._replace(converged=abs(after - before) < recipe.tol * abs(after))
 
     def continue_with(self, progress: Progress) -> Progress:
-        """One pass, at a rate that falls as the model ages."""
+        """One pass over a copy of the model, at a rate that falls as it ages."""
+        progress = progress._replace(model=progress.model.copy())
         rate = self.recipe.learning_rate
         if self.recipe.adam:
             rate /= math.sqrt(1 + progress.model.n_steps / _STEPS_TO_AGE)

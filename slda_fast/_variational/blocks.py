@@ -26,7 +26,7 @@ class Blocks(NamedTuple):
         unlabelled = shard.label_weights == 0
         groups[unlabelled] = len(self.allowed)
         if self.teacher:
-            guesses = self.teacher.posterior(self.teacher.features(shard)[unlabelled])
+            guesses = self.teacher.posterior(self.teacher.features(shard.subset(unlabelled)))
             groups[unlabelled] = guesses.argmax(axis=1)
         allowed = np.vstack([self.allowed, np.ones(self.allowed.shape[1])])
         return {"allowed": pad_rows(allowed), "groups": groups}

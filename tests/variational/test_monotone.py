@@ -9,7 +9,7 @@ import warnings
 import numpy as np
 import pytest
 
-from tests.corpora import draw_counts
+from bench.planted import draw_counts
 from tests.reference.bridge import ESTIMATORS
 from tests.reference.cases import KINDS
 
