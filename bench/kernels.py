@@ -19,7 +19,7 @@ from bench.tables import print_header, print_row
 from slda_fast import _kernels
 
 N_TOPICS, N_CLASSES = 60, 20
-ROUNDS = 6
+ROUNDS = 12
 
 
 def print_targets(counts: sparse.csr_matrix) -> None:
@@ -28,7 +28,7 @@ def print_targets(counts: sparse.csr_matrix) -> None:
                  "Plain sweep, ns", "Unfolded step, ns")  # fmt: skip
     timer, chosen = SweepTimer(counts, N_TOPICS, N_CLASSES), _kernels.active
     figures = {}
-    for target in [*_kernels.available_targets()] * 2 * ROUNDS:
+    for target in [*_kernels.available_targets()] * ROUNDS:
         _kernels.active = _kernels.load_target(target)
         peak = peak_multiply_adds(timer.watch)
         figures[target] = peak, timer.supervised(), timer.plain(), timer.unfolded()

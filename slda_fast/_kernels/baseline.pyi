@@ -84,7 +84,7 @@ def softmax_likelihood(
     start: int,
     stop: int,
     topic_counts: _Floats,
-    offsets: _Floats,
+    offsets: _Floats | None,
     coefficients: _Floats,
     intercepts: _Floats,
     n_topics: int,

@@ -38,7 +38,7 @@ cdef inline vec noise_residual(float* score, vec offset, vec weights) noexcept n
 def softmax_likelihood(
     shard, Py_ssize_t start, Py_ssize_t stop,
     const float[:, ::1] topic_counts,  # in: N z̄
-    const float[:, ::1] offsets,  # in
+    const float[:, ::1] offsets,  # in, or None for zeros
     const float[:, ::1] coefficients,  # in: μ ⊙ f, then ν ⊙ (1 − f)
     const float[::1] intercepts,  # in
     Py_ssize_t n_topics, Py_ssize_t n_classes,
@@ -50,7 +50,8 @@ def softmax_likelihood(
     cdef Py_ssize_t n_rows = coefficients.shape[0], width = coefficients.shape[1]
     cdef Scratch scratch = Scratch()
     cdef float* counts_tile = scratch.floats(width * TILE)
-    cdef float* offsets_tile = scratch.floats(offsets.shape[1] * TILE)
+    cdef float* offsets_tile = scratch.floats((n_rows if offsets is None else offsets.shape[1])
+                                              * TILE)
     cdef float* scores = scratch.floats(n_rows * TILE)
     cdef float* product = scratch.floats(n_rows * width)
     cdef const float* count_rows[TILE]
@@ -66,11 +67,14 @@ def softmax_likelihood(
             size = min(<Py_ssize_t>TILE, stop - first)
             for i in range(TILE):  # past the range, the last document again with no weight
                 d = min(first + i, stop - 1)
-                count_rows[i], offset_rows[i] = &topic_counts[d, 0], &offsets[d, 0]
+                count_rows[i] = &topic_counts[d, 0]
                 labels[i], per_token[i] = documents.targets[d], 1 / max(documents.lengths[d], 1)
                 weights[i] = documents.weights[d] * documents.label_weights[d] if i < size else 0
             transpose_rows(counts_tile, TILE, count_rows, TILE, width)
-            transpose_rows(offsets_tile, TILE, offset_rows, TILE, offsets.shape[1])
+            if offsets is not None:
+                for i in range(TILE):
+                    offset_rows[i] = &offsets[min(first + i, stop - 1), 0]
+                transpose_rows(offsets_tile, TILE, offset_rows, TILE, offsets.shape[1])
             multiply(scores, TILE, scalars(&coefficients[0, 0], width, 1), counts_tile, TILE,
                      n_rows, n_topics, TILE)
 

@@ -11,7 +11,7 @@ from scipy.special import entr, expit, log_expit
 
 from slda_fast import _kernels
 from slda_fast._execution import Corpus, Shard, ShardState, Statistics, Team
-from slda_fast._kernels import aligned_zeros, pad_rows, padded
+from slda_fast._kernels import pad_rows
 from slda_fast._variational.response import Response, ResponseArrays
 
 Array = NDArray[np.float64]
@@ -195,10 +195,7 @@ def _softmax_likelihood(
     n_topics: int,
     n_classes: int,
 ) -> Statistics:
-    n_rows = len(coefficients)
-    offsets = state.get("offsets")
-    if offsets is None:
-        offsets = aligned_zeros((shard.n_documents, padded(n_rows)))
+    n_rows, offsets = len(coefficients), state.get("offsets")
 
     def work(start: int, stop: int, _rank: int) -> tuple[float, Array, Array]:
         gradient, intercept_gradient = np.zeros(coefficients.shape), np.zeros(n_rows)
