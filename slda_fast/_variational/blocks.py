@@ -21,6 +21,15 @@ class Blocks(NamedTuple):
     edges: NDArray[np.float64]  # between the groups' targets
     teacher: Teacher | None = None
 
+    def unshared(self) -> "Blocks":
+        """With the shared topics dealt among the groups."""
+        n_groups, n_topics = self.allowed.shape
+        if n_topics < n_groups:
+            return self
+        allowed, shared = self.allowed.copy(), self.allowed.all(axis=0)
+        allowed[:, shared] = np.arange(n_groups)[:, None] == np.arange(shared.sum()) % n_groups
+        return self._replace(allowed=allowed)
+
     def kernel_arguments(self, shard: Shard) -> dict[str, Any]:
         groups = np.searchsorted(self.edges, shard.targets).astype(np.int32)
         unlabelled = shard.label_weights == 0

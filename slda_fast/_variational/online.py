@@ -23,7 +23,9 @@ def stochastic_step(
     """The next model, and the batch's estimate of the last one's objective.
 
     No earlier γ exists, so plain sweeps find one, within the document's blocks if there are any.
+    A shared topic would meet each word first, and so grow until it had taken them all.
     """
+    blocks = blocks and blocks.unshared()
     table = model.topics.factors(batch.team)
     _, state = batch.update(plain_counts, table, model.prior, _PLAIN_SWEEPS, blocks)
     size = CorpusSize.of(batch)
