@@ -196,6 +196,29 @@ def test_files_that_expand_a_thousandfold(tmp_path):
         read(tmp_path / "a.parquet")
 
 
+def nested(cells, shape):
+    starts = np.arange(len(cells) + 1, dtype=np.int32)
+    if shape == "struct":
+        return pa.StructArray.from_arrays([starts[1:] // 10**6, cells], ["n", "word"])
+    if shape == "map":
+        return pa.MapArray.from_arrays(starts, pa.array(["key"] * len(cells)), cells)
+    return pa.ListArray.from_arrays(starts, cells if shape == "list" else nested(cells, "struct"))
+
+
+@pytest.mark.parametrize("shape", ["list", "struct", "map", "list of structs"])
+def test_text_repeated_inside_a_nested_parquet_column(tmp_path, shape):
+    def table_of(text):
+        cells = pa.DictionaryArray.from_arrays(np.zeros(30_000, np.int32), [text])
+        path = tmp_path / "a.parquet"
+        table = pa.table({"text": nested(cells, shape), "label": cells.indices})
+        pq.write_table(table, path, store_schema=False)
+        return path
+
+    assert "parcel" in str(read(table_of("parcel")))
+    with pytest.raises(ValueError, match="limit of 250 times"):
+        read(table_of("a" * 10_000))
+
+
 def repeated_text(path, text, n_rows, first=()):
     numbers = np.r_[np.arange(1, len(first) + 1), np.zeros(n_rows, int)].astype(np.int32)
     column = pa.DictionaryArray.from_arrays(numbers, [text, *first])

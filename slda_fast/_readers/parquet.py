@@ -50,7 +50,7 @@ class ParquetFile:
         n_bytes = sum(group.column(i).num_values for group in groups for i in range(len(columns)))
         check_expansion(size, n_bytes, HARMLESS_CELL_BYTES)
 
-        texts = [c.path for c in columns if c.physical_type == "BYTE_ARRAY" and c.path == c.name]
+        texts = [c.path for c in columns if c.physical_type == "BYTE_ARRAY"]
         with self._open(
             self._path, read_dictionary=texts, pre_buffer=False, buffer_size=2**16
         ) as file:
@@ -68,6 +68,8 @@ def _dictionary_bytes(file: Any, group: int, name: str) -> int:
     n_bytes, n_entries = 0, None
     for batch in file.iter_batches(_ROWS_MEASURED_AT_ONCE, [group], [name]):
         cells = batch.column(0)
+        while cells.type.num_fields:  # a list, map or struct, cut down to the one named field
+            cells = cells.field(0) if pa.types.is_struct(cells.type) else cells.flatten()
         if not pa.types.is_dictionary(cells.type):
             break
         n_bytes += pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
