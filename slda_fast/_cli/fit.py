@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from slda_fast._cli import arguments, report, stream
+from slda_fast._cli import after_fit, arguments, stream
 from slda_fast._cli.csv_output import check_csv_output, write_csv
 from slda_fast._cli.data import DATA_HELP, Rows, add_data_options, listed, read_rows
 from slda_fast._cli.holdout import choose_holdout, tfidf_score
@@ -90,7 +90,7 @@ def add_parser(subparsers: Any) -> None:
     add_data_options(parser, required=True)
     _add_word_options(parser)
     stream.add_options(parser)
-    report.add_fit_options(parser)
+    after_fit.add_fit_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -135,7 +135,7 @@ def run(args: argparse.Namespace) -> None:
 
     is_held_out = choose_holdout(rows, args.holdout, args.seed)
     training, held_out = rows.subset(~is_held_out), rows.subset(is_held_out)
-    report.check_fit_report(args, held_out)
+    after_fit.check_fit_report(args, held_out)
     n_training = n_rows - len(held_out.labels)
     note(f"Fitting {args.method} on {counted(n_training, 'row')}.")
     if streamed:
@@ -156,7 +156,7 @@ def run(args: argparse.Namespace) -> None:
     model.save(args.output)
     if args.save_holdout:
         write_csv(args.save_holdout, [held_out.frame])
-    report.interpret_fit(args, model, training, held_out)
+    after_fit.interpret_fit(args, model, training, held_out)
     result = {
         "model": str(args.output),
         "method": args.method,
