@@ -195,8 +195,9 @@ cdef double converge(Document* doc, const Response* response, Search* search,
         gain = sweep(doc, response, &search.trial, doc.n_rows, prior, label_weight) - bound
         search.swept_entries += doc.entries.n
 
-        # A fall within float32's rounding is no fall.
-        rounding = 1e-6 * (fabs(bound) + doc.length + label_weight)
+        # A fall within float32's rounding is no fall. Terms as large as μ cancel in the bound.
+        rounding = 1e-6 * (fabs(bound) + doc.length
+                           + label_weight * (response.largest_weight if doc.is_wide else 1))
         is_accepted = gain >= -rounding
         if not is_accepted:
             step, halvings = step / 2, halvings + 1
