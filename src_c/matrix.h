@@ -31,6 +31,20 @@ INLINE Scalars scalars(const float *at, ptrdiff_t row_step, ptrdiff_t column_ste
     return (Scalars){at, row_step, column_step};
 }
 
+/* Cache lines that will be wanted soon. A product asks for one at each turn of its inner loop, so
+ * that they arrive while it computes; a burst of prefetches would only wait for memory. */
+typedef struct {
+    const void **lines;
+    ptrdiff_t n_left;
+} Lookahead;
+
+/* The next n lines, or NULL if there are not as many. */
+INLINE const void **take_lines(Lookahead *lookahead, ptrdiff_t n) {
+    if (!lookahead || lookahead->n_left < n) return NULL;
+    lookahead->n_left -= n;
+    return (lookahead->lines += n) - n;
+}
+
 /* Runs call(first row, rows, vectors) over blocks of rows. It takes 8 independent sums to hide the
  * latency of a multiply-add. */
 #define IN_ROW_BLOCKS(n_rows, vectors, call)                                  \
@@ -43,10 +57,12 @@ INLINE Scalars scalars(const float *at, ptrdiff_t row_step, ptrdiff_t column_ste
 
 /* sums += a block of sign * left * right. */
 INLINE void add_block(vec sums[8][4], const float sign, Scalars left, ptrdiff_t first_row,
-                      const float *right, ptrdiff_t right_step, ptrdiff_t depth, const int rows,
-                      const int vectors) {
+                      const float *right, ptrdiff_t right_step, ptrdiff_t depth,
+                      Lookahead *lookahead, const int rows, const int vectors) {
+    const void **lines = take_lines(lookahead, depth);
     const float *column = left.at + first_row * left.row_step;
     for (ptrdiff_t j = 0; j < depth; j++, column += left.column_step, right += right_step) {
+        if (lines) __builtin_prefetch(lines[j], 0, 2);
         UNROLLED for (int i = 0; i < rows; i++) {
             vec factor = splat(column[i * left.row_step]);
             UNROLLED for (int v = 0; v < vectors; v++)
@@ -57,23 +73,23 @@ INLINE void add_block(vec sums[8][4], const float sign, Scalars left, ptrdiff_t 
 
 INLINE void multiply_block(float *out, ptrdiff_t out_step, Scalars left, ptrdiff_t first_row,
                            const float *right, ptrdiff_t right_step, ptrdiff_t depth,
-                           const int rows, const int vectors) {
+                           Lookahead *lookahead, const int rows, const int vectors) {
     vec sums[8][4];
     UNROLLED for (int i = 0; i < rows; i++)
         UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] = splat(0);
-    add_block(sums, 1, left, first_row, right, right_step, depth, rows, vectors);
+    add_block(sums, 1, left, first_row, right, right_step, depth, lookahead, rows, vectors);
     UNROLLED for (int i = 0; i < rows; i++)
         UNROLLED for (int v = 0; v < vectors; v++)
             store(out + (first_row + i) * out_step + v * LANES, sums[i][v]);
 }
 
-/* out (n_rows x width) = left (n_rows x depth) * right (depth x width). */
+/* out (n_rows x width) = left (n_rows x depth) * right (depth x width). `lookahead` may be NULL. */
 static inline void multiply(float *out, ptrdiff_t out_step, Scalars left, const float *right,
                             ptrdiff_t right_step, ptrdiff_t n_rows, ptrdiff_t depth,
-                            ptrdiff_t width) {
+                            ptrdiff_t width, Lookahead *lookahead) {
     for (ptrdiff_t j = 0; j < width; j += TILE) {
-#define BLOCK(i, rows, vectors) \
-    multiply_block(out + j, out_step, left, i, right + j, right_step, depth, rows, vectors)
+#define BLOCK(i, rows, n) \
+    multiply_block(out + j, out_step, left, i, right + j, right_step, depth, lookahead, rows, n)
 #define PANEL(vectors) IN_ROW_BLOCKS(n_rows, vectors, BLOCK)
         WITH_VECTORS(width - j, TILE_VECTORS, PANEL);
 #undef PANEL

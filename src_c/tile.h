@@ -10,6 +10,7 @@ typedef struct {
     Scalars left;
     const float *right;
     ptrdiff_t right_step, depth;
+    Lookahead *lookahead;
 } Exponents;
 
 INLINE void exponents_block(float *tile, const Exponents *from, ptrdiff_t first_row, vec *largest,
@@ -18,8 +19,8 @@ INLINE void exponents_block(float *tile, const Exponents *from, ptrdiff_t first_
     UNROLLED for (int i = 0; i < rows; i++)
         UNROLLED for (int v = 0; v < vectors; v++)
             sums[i][v] = splat(from->row_terms[first_row + i]);
-    add_block(sums, -1, from->left, first_row, from->right, from->right_step, from->depth, rows,
-              vectors);
+    add_block(sums, -1, from->left, first_row, from->right, from->right_step, from->depth,
+              from->lookahead, rows, vectors);
     UNROLLED for (int i = 0; i < rows; i++) {
         UNROLLED for (int v = 0; v < vectors; v++) {
             ptrdiff_t at = ((first_row + i) * vectors + v) * LANES;

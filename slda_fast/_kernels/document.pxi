@@ -60,6 +60,8 @@ cdef struct Document:
     double* log_t  # rows × entries
 
     # Scratch.
+    Lookahead lookahead
+    const void** lines  # MOST_LINES_AHEAD
     float* tile_weights  # TILE
     float* tile_counts  # width
     float* phi_rows  # TILE × width
@@ -95,7 +97,7 @@ cdef inline void add_phi_product(Document* doc, Scalars left, Py_ssize_t n_rows,
     """product_sum (+)= left × phi_rows, over the tile's entries. The first tile starts it."""
     cdef Py_ssize_t i, depth = min(<Py_ssize_t>TILE, doc.entries.n - first)
     multiply(doc.product if first else doc.product_sum, width, left, doc.phi_rows, width,
-             n_rows, depth, width)
+             n_rows, depth, width, &doc.lookahead)
     if first:
         for i from 0 <= i < n_rows * width by LANES:
             store(doc.product_sum + i, load(doc.product_sum + i) + load(doc.product + i))

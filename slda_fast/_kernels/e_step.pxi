@@ -1,5 +1,12 @@
 # The supervised E-step over a range of documents: memory, gathering, and the statistics.
 
+cdef enum:
+    # Topics of more cells than this outgrow the caches, so their rows are fetched ahead: as many
+    # lines as the second level will hold.
+    CACHED_CELLS = 1 << 20
+    MOST_LINES_AHEAD = 4096
+
+
 cdef Document new_document(Scratch scratch, const Documents* documents, const Response* response,
                            Search* search, Py_ssize_t start, Py_ssize_t stop) except *:
     """Room for any document in the range, and for the search over it."""
@@ -28,6 +35,8 @@ cdef Document new_document(Scratch scratch, const Documents* documents, const Re
     cdef const float* zeros = scratch.floats(TILE)
     for k in range(n_topics, width):
         doc.tile_rows[k] = zeros
+    doc.lines = <const void**>scratch.pointers(MOST_LINES_AHEAD)
+    doc.lookahead = Lookahead(doc.lines, 0)
     doc.product = scratch.floats(product_rows(response) * width)
     doc.product_sum = scratch.floats(product_rows(response) * width)
     search.accepted = Tilt(scratch.floats(width), scratch.floats(n_pulls))
@@ -49,6 +58,20 @@ cdef inline void begin_document(Document* doc, const Response* response, const f
     doc.n_rows, doc.is_wide = 0, False
     if label_weight > 0:
         prepare_response(doc, response, offsets)
+
+
+cdef inline void look_ahead(Document* doc, const void* table, Py_ssize_t row_bytes,
+                            const int32_t* words, Py_ssize_t n_words) noexcept nogil:
+    """Has the document's products fetch these words' rows."""
+    cdef Py_ssize_t n, i, n_lines = doc.lookahead.n_left, row_lines = row_bytes // CACHE_LINE
+    cdef const void** lines = doc.lines
+    cdef const char* row
+    for n in range(min(n_words, (MOST_LINES_AHEAD - n_lines) // row_lines)):
+        row = <const char*>table + words[n] * row_bytes
+        for i in range(row_lines):
+            lines[n_lines + i] = row + i * CACHE_LINE
+        n_lines += row_lines
+    doc.lookahead.n_left = n_lines
 
 
 cdef inline void add_word_counts(const Document* doc, Py_ssize_t first, float weight,
@@ -99,6 +122,13 @@ def infer_supervised(
             doc.length, doc.target = max(documents.lengths[d], 1), documents.targets[d]
             w = label_weight * documents.label_weights[d]
             begin_document(&doc, &response, &topic_counts[d, 0], &offsets[d, 0], w)
+            if table.shape[0] * width > CACHED_CELLS and d + 1 < stop:
+                doc.lookahead = Lookahead(doc.lines, 0)
+                look_ahead(&doc, &word_counts[0, 0], width * sizeof(double), doc.entries.words,
+                           doc.entries.n)
+                look_ahead(&doc, &table[0, 0], width * sizeof(float),
+                           documents.words + documents.starts[d + 1],
+                           documents.starts[d + 2] - documents.starts[d + 1])
 
             bound = converge(&doc, &response, &search, &prior[0], w)
             if last_log_phi is not None:

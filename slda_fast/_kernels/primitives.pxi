@@ -38,9 +38,13 @@ cdef extern from "matrix.h" nogil:
     enum: TILE_VECTORS
     ctypedef struct Scalars:
         const float* at
+    ctypedef struct Lookahead:
+        const void** lines
+        Py_ssize_t n_left
     Scalars scalars(const float* at, Py_ssize_t row_step, Py_ssize_t column_step)
     void multiply(float* out, Py_ssize_t out_step, Scalars left, const float* right,
-                  Py_ssize_t right_step, Py_ssize_t n_rows, Py_ssize_t depth, Py_ssize_t width)
+                  Py_ssize_t right_step, Py_ssize_t n_rows, Py_ssize_t depth, Py_ssize_t width,
+                  Lookahead* lookahead)
     void dot_rows(float* out, const float** rows, Py_ssize_t n_rows, const float* x,
                   Py_ssize_t width)
     void add_rows(float* out, const float** rows, Py_ssize_t n_rows, const float* weights,
@@ -55,6 +59,7 @@ cdef extern from "tile.h" nogil:
         Scalars left
         const float* right
         Py_ssize_t right_step, depth
+        Lookahead* lookahead
     void set_exponents(float* tile, Exponents exponents, Py_ssize_t n_rows, Py_ssize_t size,
                        vec* largest)
 

@@ -76,7 +76,7 @@ def softmax_likelihood(
                     offset_rows[i] = &offsets[min(first + i, stop - 1), 0]
                 transpose_rows(offsets_tile, TILE, offset_rows, TILE, offsets.shape[1])
             multiply(scores, TILE, scalars(&coefficients[0, 0], width, 1), counts_tile, TILE,
-                     n_rows, n_topics, TILE)
+                     n_rows, n_topics, TILE, NULL)
 
             for i from 0 <= i < TILE by LANES:
                 for r in range(n_rows):
@@ -96,7 +96,7 @@ def softmax_likelihood(
                     store(scores + r * TILE + i, load(scores + r * TILE + i) * load(per_token + i))
                 intercept_gradient[r] += lane_sum(residuals)
             multiply(product, width, scalars(scores, TILE, 1), count_rows[0], width, n_rows, size,
-                     width)
+                     width, NULL)
             for i from 0 <= i < n_rows * width by LANES:
                 add_to_doubles(&gradient[0, 0] + i, load(product + i))
     return value

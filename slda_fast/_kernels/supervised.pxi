@@ -45,12 +45,14 @@ cdef inline double sweep_tile(Document* doc, const Response* response, const Til
     cdef vec x, normaliser, counts, terms, bound = splat(0)
 
     set_exponents(phi, Exponents(doc.log_beta + first * width, tilt.base,
-                                 scalars(doc.delta, 1, width), pull, n_padded, n_pulls),
+                                 scalars(doc.delta, 1, width), pull, n_padded, n_pulls,
+                                 &doc.lookahead),
                   n_topics, size, largest)
     if doc.is_wide:
         keep_log_phi(doc, response, first)
     exponentiate(phi, n_topics, size, largest, totals)
-    multiply(projections, n_padded, scalars(doc.delta, width, 1), phi, size, n_rows, n_topics, size)
+    multiply(projections, n_padded, scalars(doc.delta, width, 1), phi, size, n_rows, n_topics, size,
+             &doc.lookahead)
 
     for v in range(TILE_VECTORS):
         n = v * LANES

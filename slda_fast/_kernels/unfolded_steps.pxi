@@ -148,7 +148,7 @@ cdef void step_coef(Training* t, Workspace* space, Py_ssize_t batch,
     for block from start <= block < stop by PLAIN_BLOCK:
         size = min(<Py_ssize_t>PLAIN_BLOCK, stop - block)
         multiply(space.products, width, scalars(t.residuals + block, 1, t.outputs_width),
-                 t.proportions, width, size, batch_size(t, batch), width)
+                 t.proportions, width, size, batch_size(t, batch), width, NULL)
         for k from 0 <= k < size * width by LANES:
             penalty = splat(t.settings.l2_penalty) * load(t.coef.values + block * width + k)
             descend(&pace, &t.coef, block * width + k, load(space.products + k) + penalty,

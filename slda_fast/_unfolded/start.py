@@ -119,5 +119,7 @@ def _sample_pass(
     arrays = {name: values for name, values in state.items() if name != _GAMMA}
     part = Shard(**arrays, n_words=shard.n_words, first_row=shard.first_row)
     start, sweeps = (None, _FRESH_SWEEPS) if is_fresh else (state, _WARM_SWEEPS)
-    statistics, gamma = plain_pass(part, team, start, table, prior, sweeps, rounder, blocks)
+    statistics, gamma = plain_pass(
+        part, team, start, table, prior, sweeps, rounder, blocks, with_bound=False
+    )
     return statistics, arrays | gamma

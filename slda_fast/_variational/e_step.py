@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from slda_fast import _kernels
 from slda_fast._execution import Shard, ShardState, Statistics, Team
-from slda_fast._kernels import aligned_copy, aligned_zeros, pad_prior, padded
+from slda_fast._kernels import aligned_zeros, pad_prior, padded
 from slda_fast._variational.plain import Sweeps, length_terms
 from slda_fast._variational.response import ResponseArrays
 from slda_fast._variational.topics import WordCounter, WordTable
@@ -27,16 +27,17 @@ def supervised_pass(
     keeps_phi: bool = False,
 ) -> tuple[Statistics, ShardState]:
     n_rows, width = response.weights.shape
-    counts = aligned_copy(state["topic_counts"])
+    counts = aligned_zeros((shard.n_documents, width))
     offsets = aligned_zeros((shard.n_documents, padded(n_rows)))
-    if "offsets" in state:  # narrower than ours when the noise row has just been added
-        offsets[:, : state["offsets"].shape[1]] = state["offsets"]
     alpha, bounds = pad_prior(prior), np.empty(shard.n_documents)
     counter = WordCounter(shard, team, width)
     last_log_phi = state.get("log_phi") if sweeps.resuming_step else None
     kept = {"log_phi": aligned_zeros((len(shard.words), width))} if keeps_phi else {}
 
     def work(start: int, stop: int, rank: int) -> tuple[NDArray[np.float64], int]:
+        counts[start:stop] = state["topic_counts"][start:stop]
+        if "offsets" in state:  # narrower than ours when the noise row has just been added
+            offsets[start:stop, : state["offsets"].shape[1]] = state["offsets"][start:stop]
         statistics = aligned_zeros((response.statistics_rows, width), np.float64)
         swept = _kernels.active.infer_supervised(
             shard, start, stop, *table, alpha, response, label_weight, counts, offsets,

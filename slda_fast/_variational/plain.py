@@ -89,16 +89,17 @@ def plain_pass(
     sweeps: Sweeps,
     rounder: float,
     blocks: Blocks | None,
+    with_bound: bool = True,
 ) -> tuple[Statistics, ShardState]:
     """LDA's E-step, from the state's γ or afresh."""
     counter = WordCounter(shard, team, table.values.shape[1])
-    bounds = np.empty(shard.n_documents)
+    bounds = np.empty(shard.n_documents) if with_bound else None
     counts = infer(
         shard, team, table, prior, sweeps,
         aligned_copy(state["topic_counts"]) if state else None, counter,
         bounds=bounds, rounder=rounder, **(blocks.kernel_arguments(shard) if blocks else {}),
     )  # fmt: skip
-    bound = (bounds + length_terms(shard, prior)) @ shard.weights
+    bound = 0 if bounds is None else (bounds + length_terms(shard, prior)) @ shard.weights
     return {"word_counts": counter.total(), "bound": bound}, {"topic_counts": counts}
 
 

@@ -73,7 +73,7 @@ def run_stages(
             else:
                 table, bound = topics.factors(corpus.team), 0.0
             statistics, state = corpus.update(
-                plain_pass, table, prior, stage.sweeps, rounder, stage.blocks,
+                plain_pass, table, prior, stage.sweeps, rounder, stage.blocks, stage.tol > 0,
                 state=None if stage.restarts else state,
             )  # fmt: skip
             topics = Topics(statistics["word_counts"], topics.word_prior, topics.n_topics)

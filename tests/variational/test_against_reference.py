@@ -138,6 +138,17 @@ def test_converged_state_is_a_fixed_point(kind, regime):
     assert_right_m_step(model, documents, step)
 
 
+def test_a_vocabulary_whose_rows_are_fetched_ahead():
+    rng = np.random.default_rng(0)
+    model = draw_model(rng, "slda", 7, 3, 70_000, 2.0, 1.0)
+    documents = [
+        Document(np.sort(rng.choice(70_000, n, replace=False)), np.ones(n), 1)
+        for n in (40, 0, 2500, 3, 1900)
+    ]
+    gammas = draw_gammas(rng, model, documents)
+    assert_consistent(model, documents, run_e_step(model, documents, gammas, ONE_SWEEP))
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("n_entries", [1, 1250, 100_000])
 def test_a_hundred_thousand_tokens(kind, n_entries):
