@@ -7,6 +7,7 @@ python -m bench.scaling CORPUS --threads 1 2 4
 import argparse
 from collections.abc import Callable
 from time import perf_counter
+from unittest.mock import patch
 
 import numpy as np
 from scipy import sparse
@@ -15,8 +16,11 @@ from bench.corpora import Corpus, load_corpus
 from bench.peers.environment import describe_environment
 from bench.tables import print_header, print_row
 from slda_fast import SLDAClassifier, UnfoldedSLDAClassifier
+from slda_fast._unfolded.training import Trainer
+from slda_fast._variational import em
 
 MODELS = {"sLDA": SLDAClassifier, "Unfolded": UnfoldedSLDAClassifier}
+ITERATIONS = {"sLDA": (em, "_iteration"), "Unfolded": (Trainer, "_run_epoch")}
 ROUNDS = 15
 
 
@@ -44,21 +48,28 @@ def print_threads(corpus: Corpus, n_topics: int, threads: list[int]) -> None:
             )
 
 
+def least_iteration(name: str, corpus: Corpus, n_topics: int, copies: int) -> float:
+    """The seconds of the quickest iteration, in a fit on so many copies of the corpus."""
+    owner, function = ITERATIONS[name]
+    iterate, times = getattr(owner, function), []
+
+    def timed(*arguments: object) -> object:
+        began = perf_counter()
+        progress = iterate(*arguments)
+        times.append(perf_counter() - began)
+        return progress
+
+    X, y = sparse.vstack([corpus.X_train] * copies, "csr"), np.tile(corpus.y_train, copies)
+    with patch.object(owner, function, timed):
+        MODELS[name](n_topics, max_iter=5, tol=0, n_jobs=1, random_state=0).fit(X, y)
+    return min(times)
+
+
 def print_documents(corpus: Corpus, n_topics: int) -> None:
-    """An iteration's time is the difference between fits of 6 iterations and of 1. The larger
-    corpus is the smaller one ten times over."""
-
-    def fit_seconds(make: type, copies: int) -> list[float]:
-        X, y = sparse.vstack([corpus.X_train] * copies, "csr"), np.tile(corpus.y_train, copies)
-        return [
-            seconds(make(n_topics, max_iter=n, tol=0, n_jobs=1, random_state=0).fit, X, y)
-            for n in (6, 1)
-        ]
-
     print_header("An iteration", "The corpus", "10× the documents", "Ratio")
-    for name, make in MODELS.items():
-        rounds = [[fit_seconds(make, copies) for copies in (1, 10)] for _ in range(3)]
-        small, large = ((many - one) / 5 for many, one in np.min(rounds, axis=0))
+    for name in MODELS:
+        rounds = [[least_iteration(name, corpus, n_topics, n) for n in (1, 10)] for _ in range(3)]
+        small, large = np.min(rounds, axis=0)
         print_row(name, f"{small:.3f} s", f"{large:.3f} s", f"{large / small:.1f}×")
 
 
