@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
@@ -61,14 +62,13 @@ def test_a_thousand_fits_leak_no_memory_and_no_threads(monkeypatch):
             make(n_components=2, max_iter=1, n_jobs=2).fit(counts, labels)
 
     with before_each_kernel(lambda *_: workers.add(threading.get_ident())):
-        fit(1000 - 12 * len(ALL))
-    held = np.zeros(6)
+        fit(1000 - 24 * len(ALL))
     with tracing_memory():
-        for round_ in range(6):
-            fit(2 * len(ALL))
-            held[round_] = held_bytes()
-    # A leak grows in every round, and the interpreter's own caches only in some.
-    assert np.diff(held).min() < 100  # an empty array, or one scratch buffer, is more
+        fit(24 * len(ALL))
+        held, lines = held_bytes(), tracemalloc.take_snapshot().statistics("lineno")
+    # A leaking line keeps a block from each of an estimator's 24 fits; a cache keeps a few.
+    assert [line for line in lines if line.count >= 20] == []
+    assert held < 200_000
     assert len(workers) > 1
     assert set(threading.enumerate()) <= threads
     assert open_files() <= files
