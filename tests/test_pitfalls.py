@@ -259,14 +259,15 @@ def test_no_kernel_call_is_long_enough_to_hold_up_ctrl_c():
 def test_memory_is_flat_over_100_batches_the_first_of_one_class(make):
     model = make(n_components=5, random_state=0, n_jobs=1)
     assert_finite(learn_batch(model, X[y == 0], y[y == 0]), X)
-    for _ in range(89):
+    for _ in range(38):
         learn_batch(model, X, y)
     with tracing_memory():
         learn_batch(model, X, y)
         held = held_bytes()
-        for _ in range(9):
+        for _ in range(60):
             learn_batch(model, X, y)
-        assert held_bytes() - held < 5000  # a batch's γ alone is larger
+        # Above the interpreter's own caches, and under a third of these batches' γ.
+        assert held_bytes() - held < 100_000
     assert model.score(X, y) > 0.8
 
 

@@ -156,7 +156,7 @@ def test_another_encoding_needs_the_option(tmp_path, encoding):
         ("a.csv", "text,label\n\n", "no rows"),
         ("a.csv", "\n", "is empty"),
         ("a.csv.gz", as_csv(), "not valid gzip"),
-        ("a.csv.gz", gzip.compress(as_csv().encode())[:-12], "truncated"),
+        ("a.csv.gz", gzip.compress(as_csv().encode(), mtime=0)[:-12], "truncated"),
         ("a.jsonl", '{"text": "a", "label": 1}\n{"text": ', "line 2, is not JSON"),
         ("a.jsonl", '{"text": "a", "label": 1}\n7', "row 2: expected an object"),
         ("a.json", "[" * 100_000, "not JSON"),
@@ -164,7 +164,7 @@ def test_another_encoding_needs_the_option(tmp_path, encoding):
         ("a.xlsx", as_csv(), "Cannot read .* as Excel"),
         ("a.xls", "", "Save the table as"),
     ],
-    ids=lambda value: str(value)[:20],
+    ids=lambda value: str(value)[:20],  # every process must collect the same ids
 )
 def test_faults_are_named(tmp_path, name, content, message):
     with pytest.raises(ValueError, match=message):
