@@ -19,7 +19,7 @@ from bench.tables import print_header, print_row
 from slda_fast import _kernels
 
 N_TOPICS, N_CLASSES = 60, 20
-ROUNDS = 12
+ROUNDS = 6
 
 
 def print_targets(counts: sparse.csr_matrix) -> None:

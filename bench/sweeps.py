@@ -29,7 +29,8 @@ class Stopwatch:
     def __init__(self) -> None:
         self._least: dict[tuple[str, object], float] = {}
 
-    def least(self, name: object, call: Callable[[], object], repeats: int = 1) -> float:
+    def least(self, name: object, call: Callable[[], object], repeats: int = 2) -> float:
+        """The first call can pay for fresh pages of memory, which the next one reuses."""
         key = _kernels.active.__name__, name
         for _ in range(repeats):
             began = thread_time()
