@@ -28,7 +28,7 @@ from slda_fast._execution import Shard
 from tests.corpora import small_corpus
 from tests.estimators import ALL, CLASSIFIERS, each
 from tests.models import assert_finite, assert_same_model, fitted, learn_batch, scores
-from tests.watch import before_each_kernel, held_bytes, peak_bytes, tracing_memory
+from tests.watch import before_each_kernel, held_bytes, leaking_lines, peak_bytes, tracing_memory
 
 pytestmark = pytest.mark.filterwarnings("ignore:EM was still gaining")
 
@@ -268,6 +268,7 @@ def test_memory_is_flat_over_100_batches_the_first_of_one_class(make):
             learn_batch(model, X, y)
         # Above the interpreter's own caches, and under a third of these batches' γ.
         assert held_bytes() - held < 100_000
+        assert leaking_lines() == []
     assert model.score(X, y) > 0.8
 
 

@@ -2,7 +2,6 @@
 
 import sys
 import threading
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
@@ -14,7 +13,7 @@ from threadpoolctl import threadpool_info
 from tests.corpora import small_corpus
 from tests.estimators import ALL, each
 from tests.models import assert_same_model, fitted, scores
-from tests.watch import before_each_kernel, held_bytes, tracing_memory
+from tests.watch import before_each_kernel, held_bytes, leaking_lines, tracing_memory
 
 pytestmark = pytest.mark.filterwarnings("ignore:EM was still gaining")
 
@@ -65,10 +64,8 @@ def test_a_thousand_fits_leak_no_memory_and_no_threads(monkeypatch):
         fit(1000 - 24 * len(ALL))
     with tracing_memory():
         fit(24 * len(ALL))
-        held, lines = held_bytes(), tracemalloc.take_snapshot().statistics("lineno")
-    # A leaking line keeps a block from each of an estimator's 24 fits; a cache keeps a few.
-    assert [line for line in lines if line.count >= 20] == []
-    assert held < 200_000
+        assert held_bytes() < 200_000
+        assert leaking_lines() == []
     assert len(workers) > 1
     assert set(threading.enumerate()) <= threads
     assert open_files() <= files

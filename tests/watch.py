@@ -48,6 +48,13 @@ def held_bytes():
     return tracemalloc.get_traced_memory()[0]
 
 
+def leaking_lines():
+    """Lines that hold 20 blocks or more. A leak keeps one from every call, and the interpreter's
+    own caches keep a few."""
+    held_bytes()  # collects the garbage
+    return [line for line in tracemalloc.take_snapshot().statistics("lineno") if line.count >= 20]
+
+
 def peak_bytes(call):
     with tracing_memory():
         call()
