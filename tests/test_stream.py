@@ -1,5 +1,4 @@
 import json
-import tracemalloc
 from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
@@ -16,6 +15,7 @@ from slda_fast._readers import Table
 from slda_fast._text import vocabulary
 from tests.interruption import Interrupted, assert_same_bits, interrupted_at
 from tests.toy_text import reviews
+from tests.watch import peak_bytes
 
 FIT = "fit in.csv --text title --text text --method slda --topics 4 --jobs 1 --quiet --json"
 
@@ -169,14 +169,12 @@ def test_memory_does_not_grow_with_the_rows(fit, small_limits, monkeypatch):
     monkeypatch.setitem(fit_command._ESTIMATORS["unfolded", "classify"][1], "max_iter", 1)
     command = f"{FIT} -o m.slda --label label --method unfolded --topics 3"
 
+    def run(options):
+        assert main(f"{command} {options}".split()) == 0
+
     def peak(n_copies, options):
         pd.concat([reviews(200)] * n_copies).to_csv("in.csv", index=False)
-        tracemalloc.start()
-        try:
-            assert main(f"{command} {options}".split()) == 0
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+        return peak_bytes(lambda: run(options))
 
     peak(1, "--stream")  # imports
     small = peak(3, "--stream")
