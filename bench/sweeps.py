@@ -13,10 +13,10 @@ from scipy import sparse
 from slda_fast import UnfoldedSLDAClassifier, _kernels
 from slda_fast._execution import Rows, Shard, Team
 from slda_fast._execution.counts import canonical_counts
+from slda_fast._lda.plain import Sweeps, even_counts, infer
+from slda_fast._lda.topics import Topics
 from slda_fast._variational.e_step import supervised_pass
-from slda_fast._variational.plain import Sweeps, even_counts, infer
 from slda_fast._variational.softmax import SoftmaxResponse
-from slda_fast._variational.topics import Topics
 
 _MANY = 9
 _NEVER_CONVERGED = -1.0

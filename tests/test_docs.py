@@ -11,7 +11,7 @@ import slda_fast
 from slda_fast import TextModel, _limits, plot
 from slda_fast._cli import main
 from tests import manual
-from tests.estimators import ALL, each
+from tests.all_estimators import ALL, each
 from tests.models import fitted
 
 API = manual.read("docs/api.md")

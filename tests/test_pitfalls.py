@@ -25,8 +25,8 @@ from threadpoolctl import ThreadpoolController
 
 from slda_fast import _kernels
 from slda_fast._execution import Shard
+from tests.all_estimators import ALL, CLASSIFIERS, each
 from tests.corpora import small_corpus
-from tests.estimators import ALL, CLASSIFIERS, each
 from tests.models import assert_finite, assert_same_model, fitted, learn_batch, scores
 from tests.watch import before_each_kernel, held_bytes, leaking_lines, peak_bytes, tracing_memory
 

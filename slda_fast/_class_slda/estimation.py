@@ -16,10 +16,10 @@ from slda_fast._estimators.slda import SLDAClassifier
 from slda_fast._execution import Corpus, Rows, open_corpus
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._files import replacing
+from slda_fast._lda.topics import Topics
 from slda_fast._limits import check_model_size
 from slda_fast._variational.em import Progress
 from slda_fast._variational.start import run_stages, unblocked_stages
-from slda_fast._variational.topics import Topics
 
 SNAPSHOT_EVERY = 10
 _SEED_DOCUMENTS = 10

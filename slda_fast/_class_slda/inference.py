@@ -12,7 +12,7 @@ from slda_fast._class_slda.model import ClassSLDAModel
 from slda_fast._class_slda.outputs import write_rows
 from slda_fast._execution import Shard, Team, usable_threads
 from slda_fast._execution.counts import canonical_counts
-from slda_fast._variational import plain
+from slda_fast._lda import plain
 
 # Stands in for "no limit": in float32 a bound can flicker for ever in its last digit.
 _MOST_SWEEPS = 1000

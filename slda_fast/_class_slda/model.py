@@ -11,10 +11,10 @@ from scipy.special import softmax
 
 from slda_fast._estimators.slda import SLDAClassifier
 from slda_fast._files import StrPath, replacing
+from slda_fast._lda.topics import Topics
 from slda_fast._limits import MAX_CLASSES, MAX_PRIOR, MIN_PRIOR, check_model_size
 from slda_fast._model_file import ModelFileError
 from slda_fast._variational.em import Model
-from slda_fast._variational.topics import Topics
 
 _HEADER = struct.Struct("<diii")  # α, K, V, C
 _FLOAT = np.dtype("<f8")

@@ -12,7 +12,7 @@ from slda_fast._class_slda.inputs import read_labels, read_settings
 from slda_fast._class_slda.model import read_model
 from slda_fast._cli import arguments
 from slda_fast._cli.output import add_json_option, counted, note, print_json
-from slda_fast._readers.ldac import read_entries
+from slda_fast._data.readers.ldac import read_entries
 
 _STARTS = ("random", "seeded")
 

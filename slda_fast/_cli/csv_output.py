@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from slda_fast._cli.output import check_output
+from slda_fast._data.readers.table import format_suffix
 from slda_fast._files import replacing
-from slda_fast._readers.table import format_suffix
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,10 +12,10 @@ import numpy as np
 from sklearn.base import is_regressor
 
 from slda_fast._cli.output import counted, note
+from slda_fast._data.readers import Table, open_table
+from slda_fast._data.readers.labels import class_names, infer_task, read_numbers
+from slda_fast._data.readers.streams import quoted
 from slda_fast._load import load
-from slda_fast._readers import Table, open_table
-from slda_fast._readers.labels import class_names, infer_task, read_numbers
-from slda_fast._readers.streams import quoted
 from slda_fast._text import TextModel
 from slda_fast._text.inputs import as_strings
 

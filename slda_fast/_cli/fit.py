@@ -12,6 +12,7 @@ from slda_fast._cli.data import DATA_HELP, Rows, add_data_options, listed, read_
 from slda_fast._cli.holdout import choose_holdout, tfidf_score
 from slda_fast._cli.output import add_json_option, check_output, counted, note, print_json
 from slda_fast._cli.scores import format_headline, score_rows
+from slda_fast._data.readers.streams import numbered_lines
 from slda_fast._estimators.slda import (
     FactorizedSLDAClassifier,
     SLDAClassifier,
@@ -19,7 +20,6 @@ from slda_fast._estimators.slda import (
 )
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 from slda_fast._limits import MAX_CLASSES, MAX_NGRAM, MAX_WORDS
-from slda_fast._readers.streams import numbered_lines
 from slda_fast._text import TextModel
 
 METHOD_GUIDE = """\

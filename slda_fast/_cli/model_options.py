@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from slda_fast._data.readers.labels import class_names
 from slda_fast._interpret.topics import class_position
-from slda_fast._readers.labels import class_names
 from slda_fast._text import TextModel
 
 

@@ -15,10 +15,10 @@ import numpy as np
 from slda_fast._cli import data
 from slda_fast._cli.data import RowList, Rows
 from slda_fast._cli.output import check_output, note
+from slda_fast._data.readers.labels import infer_task
 from slda_fast._execution.checkpoint import read_checkpoint
 from slda_fast._limits import MAX_CLASSES
 from slda_fast._progress import progress_bar
-from slda_fast._readers.labels import infer_task
 from slda_fast._text import TextModel
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.stream import LabelSummary, fit_stream, learn_vocabulary

@@ -20,9 +20,9 @@ from slda_fast._cli.data import (
 )
 from slda_fast._cli.model_options import add_model_command, chosen_class
 from slda_fast._cli.output import add_json_option, counted, note, print_json
+from slda_fast._data.readers.labels import class_names
 from slda_fast._interpret.drivers import NO_GROUP
 from slda_fast._limits import MAX_WORDS
-from slda_fast._readers.labels import class_names
 from slda_fast._text import TextModel
 from slda_fast._text.inputs import as_strings
 

@@ -21,9 +21,9 @@ from slda_fast._execution.corpus import ShardedCounts
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._files import StrPath
 from slda_fast._interpret import InterpretationMixin
+from slda_fast._lda.plain import document_bounds
 from slda_fast._limits import check_model_size
 from slda_fast._model_file import SaveMixin, describe
-from slda_fast._variational.plain import document_bounds
 
 Model = TypeVar("Model", bound="TopicModel")
 

@@ -9,7 +9,7 @@ from slda_fast._estimators.prediction import TopicClassifier, TopicRegressor
 from slda_fast._estimators.state import Shapes
 from slda_fast._estimators.variational import VariationalModel
 from slda_fast._execution import Rows
-from slda_fast._variational.blocks import Blocks, class_blocks, quantile_edges, target_blocks
+from slda_fast._lda.blocks import Blocks, class_blocks, quantile_edges, target_blocks
 from slda_fast._variational.gaussian import GaussianResponse
 from slda_fast._variational.softmax import SoftmaxResponse
 

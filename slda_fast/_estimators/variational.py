@@ -23,13 +23,13 @@ from slda_fast._estimators.parameters import (
 )
 from slda_fast._estimators.state import Shapes
 from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, usable_threads
-from slda_fast._variational.blocks import Blocks
+from slda_fast._lda.blocks import Blocks
+from slda_fast._lda.plain import Sweeps, entry_shares, infer
+from slda_fast._lda.topics import Topics
 from slda_fast._variational.em import Model, Progress, Settings
 from slda_fast._variational.online import stochastic_step
-from slda_fast._variational.plain import Sweeps, entry_shares, infer
 from slda_fast._variational.response import Response
 from slda_fast._variational.start import random_topics, split_pairs
-from slda_fast._variational.topics import Topics
 from slda_fast._variational.training import Recipe, train
 
 AnyVariational = TypeVar("AnyVariational", bound="VariationalModel")

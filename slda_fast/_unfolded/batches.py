@@ -64,7 +64,7 @@ class Tally(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """unfolded_training.pxi describes the fields."""
+    """unfolded/training.pxi describes the fields."""
 
     batch_starts: NDArray[np.int64]
     rates: Floats

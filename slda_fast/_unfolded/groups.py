@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._execution import Rows
-from slda_fast._variational.blocks import Blocks, block_topics, quantile_edges
+from slda_fast._lda.blocks import Blocks, block_topics, quantile_edges
 
 _QUANTILES = 5
 # Shared topics take the words that say nothing of the label, once each group has a few of its own.

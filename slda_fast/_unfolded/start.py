@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from slda_fast._execution import Corpus, Rows, Shard, ShardState, Statistics, Team
 from slda_fast._kernels import aligned_zeros, pad_rows
+from slda_fast._lda.blocks import Blocks
+from slda_fast._lda.plain import Sweeps, plain_pass
+from slda_fast._lda.topics import CorpusSize, Topics, WordTable
 from slda_fast._unfolded.documents import HeldBack, Stream
 from slda_fast._unfolded.groups import general_topics
 from slda_fast._unfolded.model import Floats
-from slda_fast._variational.blocks import Blocks
-from slda_fast._variational.plain import Sweeps, plain_pass
 from slda_fast._variational.start import random_topics, split_pairs
-from slda_fast._variational.topics import CorpusSize, Topics, WordTable
 
 _MOST_DOCUMENTS, _DOCUMENTS_FOR_A_TOPIC = 30_000, 200
 _PRIOR, _GENERAL_PRIOR = 0.1, 2.0

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, ShardState, Statistics, Team
+from slda_fast._lda.teacher import Teacher, fit_teacher
 from slda_fast._progress import progress_bar
 from slda_fast._unfolded.batches import Epoch, Tally, Vocabulary, visit
 from slda_fast._unfolded.documents import NOTHING_HELD_BACK, HeldBack, Stream
@@ -17,7 +18,6 @@ from slda_fast._unfolded.model import Floats, Layers, Model
 from slda_fast._unfolded.recipe import Recipe
 from slda_fast._unfolded.start import Sample, block_lda, flat_topics
 from slda_fast._unfolded.survey import Survey
-from slda_fast._variational.teacher import Teacher, fit_teacher
 
 # The early epochs do not see a share of the labels, if there are enough to judge by.
 _EARLY_SHARE = 0.7

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from slda_fast._execution import Corpus, Statistics
-from slda_fast._variational.doc_prior import learned_prior
+from slda_fast._lda.doc_prior import learned_prior
+from slda_fast._lda.plain import Sweeps
+from slda_fast._lda.topics import CorpusSize, Topics
 from slda_fast._variational.e_step import supervised_pass
-from slda_fast._variational.plain import Sweeps
 from slda_fast._variational.response import Response
-from slda_fast._variational.topics import CorpusSize, Topics
 
 # The share of itself by which rounding may lower the objective.
 ROUNDING = 1e-6

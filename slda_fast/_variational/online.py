@@ -4,10 +4,10 @@ a batch that stands for the corpus, and a step of the way to its result."""
 from dataclasses import replace
 
 from slda_fast._execution import Corpus
-from slda_fast._variational.blocks import Blocks
+from slda_fast._lda.blocks import Blocks
+from slda_fast._lda.plain import Sweeps, plain_counts
+from slda_fast._lda.topics import CorpusSize
 from slda_fast._variational.em import Model, Settings, expect, maximise
-from slda_fast._variational.plain import Sweeps, plain_counts
-from slda_fast._variational.topics import CorpusSize
 
 _PLAIN_SWEEPS = Sweeps(20, 1e-2)
 

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from slda_fast._execution import Corpus, SampledCorpus
 from slda_fast._kernels import aligned_zeros, padded
-from slda_fast._variational.blocks import Blocks
-from slda_fast._variational.doc_prior import learned_prior
+from slda_fast._lda.blocks import Blocks
+from slda_fast._lda.doc_prior import learned_prior
+from slda_fast._lda.plain import Sweeps, plain_counts, plain_pass
+from slda_fast._lda.teacher import fit_teacher
+from slda_fast._lda.topics import CorpusSize, Topics
 from slda_fast._variational.em import Model, Progress
-from slda_fast._variational.plain import Sweeps, plain_counts, plain_pass
 from slda_fast._variational.response import Response
-from slda_fast._variational.teacher import fit_teacher
-from slda_fast._variational.topics import CorpusSize, Topics
 
 
 class Stage(NamedTuple):

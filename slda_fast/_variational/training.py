@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from slda_fast._execution import Checkpoint, Corpus
 from slda_fast._kernels import pad_rows
+from slda_fast._lda.blocks import Blocks
+from slda_fast._lda.plain import Sweeps, plain_counts
+from slda_fast._lda.topics import Topics
 from slda_fast._progress import progress_bar
-from slda_fast._variational.blocks import Blocks
 from slda_fast._variational.em import Model, Progress, Settings, iterate
-from slda_fast._variational.plain import Sweeps, plain_counts
 from slda_fast._variational.response import Response
 from slda_fast._variational.start import first_model, random_topics
-from slda_fast._variational.topics import Topics
 
 Observer = Callable[[Progress], None]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from slda_fast import TextModel, load
 from slda_fast._class_slda.inputs import read_labels, read_settings
-from slda_fast._readers import open_table, read_ldac
+from slda_fast._data.readers import open_table, read_ldac
 from tests.fuzz.mutations import mutate_archive, mutate_bytes
 
 SETTINGS = (

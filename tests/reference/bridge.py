@@ -10,11 +10,11 @@ from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
 from slda_fast._execution import Rows, Shard, Team
 from slda_fast._execution.corpus import MemoryCorpus
 from slda_fast._kernels import pad_rows
+from slda_fast._lda.topics import CorpusSize, Topics
 from slda_fast._variational import em
 from slda_fast._variational.e_step import supervised_pass
 from slda_fast._variational.gaussian import GaussianResponse
 from slda_fast._variational.softmax import SoftmaxResponse
-from slda_fast._variational.topics import CorpusSize, Topics
 
 from .gaussian import Gaussian
 

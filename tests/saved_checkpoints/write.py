@@ -10,8 +10,8 @@ import shutil
 from pathlib import Path
 
 from slda_fast._execution.checkpoint import CHECKPOINT_VERSION
+from tests.all_estimators import ALL
 from tests.corpora import small_corpus
-from tests.estimators import ALL
 from tests.interruption import interrupt
 
 

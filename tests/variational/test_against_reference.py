@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from slda_fast._variational.plain import Sweeps
+from slda_fast._lda.plain import Sweeps
 from tests.reference.bridge import by_reference_name, run_e_step
 from tests.reference.cases import KINDS, draw_document, draw_gammas, draw_model, varied_documents
 from tests.reference.document import Document

@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import digamma, softmax
 
-from slda_fast._variational.blocks import Blocks
-from slda_fast._variational.doc_prior import learned_prior, newton_maximum
-from slda_fast._variational.plain import Sweeps, document_bounds, entry_shares, infer, plain_pass
-from slda_fast._variational.topics import CorpusSize, Topics
+from slda_fast._lda.blocks import Blocks
+from slda_fast._lda.doc_prior import learned_prior, newton_maximum
+from slda_fast._lda.plain import Sweeps, document_bounds, entry_shares, infer, plain_pass
+from slda_fast._lda.topics import CorpusSize, Topics
 from tests.reference.bridge import library_corpus, library_state
 from tests.reference.cases import draw_gammas, draw_model, varied_documents
 from tests.reference.document import Document

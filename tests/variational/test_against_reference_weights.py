@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from slda_fast._lda.plain import Sweeps
+from slda_fast._lda.topics import CorpusSize
 from slda_fast._variational import em
-from slda_fast._variational.plain import Sweeps
-from slda_fast._variational.topics import CorpusSize
 from tests.corpora import small_corpus
 from tests.reference.bridge import ESTIMATORS, library_corpus, library_model, library_state
 from tests.reference.cases import KINDS, draw_gammas, draw_model, varied_documents

@@ -9,10 +9,10 @@ from bench.corpora import load_corpus
 from bench.planted import learned_prior_ratios, planted, separates_noise, supervision_scores
 from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
 from slda_fast._execution import Rows
-from slda_fast._variational.blocks import block_topics, quantile_edges
+from slda_fast._lda.blocks import block_topics, quantile_edges
 from slda_fast._variational.softmax import SoftmaxResponse
+from tests.all_estimators import REGRESSORS, VARIATIONAL, VARIATIONAL_CLASSIFIERS, each
 from tests.corpora import small_corpus
-from tests.estimators import REGRESSORS, VARIATIONAL, VARIATIONAL_CLASSIFIERS, each
 
 
 def test_supervision_beats_the_same_start_without_it():

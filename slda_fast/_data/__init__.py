@@ -1,0 +1,1 @@
+"""Users' files in: the readers, and the labelled table."""

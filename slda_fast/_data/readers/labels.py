@@ -1,0 +1,134 @@
+"""A column of text cells as classes or as numbers."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from slda_fast._data.readers.streams import quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Whole numbers with more distinct values than this are a quantity, unless the name says not.
+MOST_NUMBERED_CLASSES = 20
+_QUANTITY_NAME = re.compile("rating|star|score", re.IGNORECASE)
+_CLASS_NAME = re.compile(r"class|categor|label|code|(\b|_)id\b", re.IGNORECASE)
+
+# How programs write a missing number. Among classes, these are ordinary names.
+_NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+
+_NUMBER = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{groups} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:e[-+]?\d+)?"
+    )
+    for mark, groups in ((".", ","), (",", "."))
+}
+
+
+def _fold(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().replace("−", "-").split())
+
+
+def _readings(cell: str) -> dict[str, float]:
+    """The cell's value under each decimal mark that makes it a number."""
+    folded = _fold(cell)
+    values = {
+        mark: float(re.sub(rf"[^-+\de{mark}]", "", folded).replace(mark, "."))
+        for mark, pattern in _NUMBER.items()
+        if pattern.fullmatch(folded)
+    }
+    return {mark: value for mark, value in values.items() if math.isfinite(value)}
+
+
+def infer_task(cells: Iterable[str], column: str) -> str:
+    """Return "regress" for a column of quantities and "classify" for any other."""
+    given = {cell: n for cell, n in Counter(cells).items() if _fold(cell) not in _NO_NUMBER}
+    numbers = {cell: next(iter(found.values())) for cell in given if (found := _readings(cell))}
+    # A few stray cells among numbers are mistakes to report, and not a reason to classify.
+    mostly_numbers = sum(given[cell] for cell in numbers) >= 0.9 * sum(given.values())
+    values = set(numbers.values())
+    are_codes = any(re.match(r"0\d", cell.strip()) for cell in numbers)
+    if not mostly_numbers or len(values) <= 2 or are_codes:
+        return "classify"
+    has_fractions = any(not value.is_integer() for value in values)
+    has_thousands = any(re.search(r",\d{3}", cell) for cell in numbers)
+    if has_fractions or has_thousands or _QUANTITY_NAME.search(column):
+        return "regress"
+    many = len(values) > MOST_NUMBERED_CLASSES and not _CLASS_NAME.search(column)
+    return "regress" if many else "classify"
+
+
+def read_numbers(
+    cells: pd.Series, decimal: str | None = None, may_use_comma: bool = False
+) -> np.ndarray:
+    """The cells' values, with NaN for a missing one.
+
+    1,000 and 1.000 can each be read two ways. `decimal` settles it, or else the way that the
+    other cells use the same sign. With no comma in sight, a point is a decimal point.
+    """
+    readings = {cell: _readings(cell) for cell in cells.unique() if _fold(cell) not in _NO_NUMBER}
+    marks_shown = {
+        sign: {
+            mark
+            for cell, found in readings.items()
+            for mark in found
+            if sign in cell and len(found) == 1
+        }
+        for sign in ".,"
+    }
+    if not (may_use_comma or any("," in cell for cell in readings)):
+        marks_shown["."] = {"."}
+
+    def value(cell: str, found: dict[str, float]) -> float:
+        if len(set(found.values())) == 1:
+            return next(iter(found.values()))
+        marks = {decimal} if decimal else marks_shown["," if "," in cell else "."]
+        if found and len(marks) == 1:
+            return found[next(iter(marks))]
+        where = f"Row {cells.index[cells == cell][0]} has {quoted(cell)} in {cells.name!r}"
+        if found:
+            raise ValueError(
+                f"{where}, which is ambiguous. Pass --decimal point to read it as "
+                f"{found['.']:g}, or --decimal comma to read it as {found[',']:g}."
+            )
+        raise ValueError(
+            f"{where}, which is not a number. Correct or empty the cell, "
+            "or fit with --task classify to treat the values as classes."
+        )
+
+    values = {cell: value(cell, found) for cell, found in readings.items()}
+    return np.array([values.get(cell, np.nan) for cell in cells], dtype=np.float64)
+
+
+def _class_key(label: str) -> str:
+    """Equal for "Good", " good" and "good.", and for "1" and "1.0", but not for "7" and "007"."""
+    folded = _fold(label)
+    return re.sub(r"(?<=\d)[.,]0{1,2}$|(?<=[^\W\d])\.$", "", folded)
+
+
+def class_names(
+    cells: Iterable[str], known: Sequence[Any] = (), exact: bool = False
+) -> dict[str, Any]:
+    """Map each distinct cell to its class, or to None if it is blank.
+
+    Unless `exact`, spellings of one label are one class: the one in `known`, or the commonest.
+    """
+    key = str.strip if exact else _class_key
+    as_known = {str(label): label for label in known}
+    by_key = {key(text): label for text, label in as_known.items()}
+    names: dict[str, Any] = {}
+    for cell, _ in Counter(cells).most_common():
+        text = cell.strip()
+        if text in as_known:
+            names[cell] = as_known[text]
+        else:
+            names[cell] = by_key.setdefault(key(text), text) if text else None
+    return names

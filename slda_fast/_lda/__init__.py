@@ -1,0 +1,1 @@
+"""Plain LDA, and the starts of both training loops."""
