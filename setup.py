@@ -43,7 +43,10 @@ def extension(name: str, flags: list[str]) -> Extension:
 
 setup(
     ext_modules=cythonize(
-        [extension(name, flags) for name, flags in {"cpu": [], **target_flags()}.items()],
+        [
+            extension(name, flags)
+            for name, flags in {"cpu": [], "tokenizer": [], **target_flags()}.items()
+        ],
         build_dir="build/cython",
         compiler_directives={
             "language_level": 3,

@@ -1,0 +1,99 @@
+# From each token's number to counts by text and by column.
+#
+# Text d has the tokens starts[d] to starts[d + 1]. A token of number t belongs to the column
+# columns[t], and a negative number or column drops it. The callers check these bounds.
+
+
+cdef struct Tally:
+    # Counts by column, with a three-level bitmap that lists the columns in use in order.
+    int64_t* counts
+    uint64_t* low  # a bit for each column
+    uint64_t* middle  # a bit for each word of `low`
+    uint64_t* high  # a bit for each word of `middle`
+    Py_ssize_t n_high
+
+
+cdef Tally new_tally(Py_ssize_t n_columns) except *:
+    """One block of memory, freed through `counts`."""
+    cdef Py_ssize_t n_low = n_columns // 64 + 1
+    cdef Py_ssize_t n_middle = n_low // 64 + 1
+    cdef Py_ssize_t n_high = n_middle // 64 + 1
+    cdef uint64_t* block = <uint64_t*>zeros(n_columns + n_low + n_middle + n_high, 8)
+    cdef uint64_t* low = block + n_columns
+    return Tally(<int64_t*>block, low, low + n_low, low + n_low + n_middle, n_high)
+
+
+cdef inline void add_to_tally(Tally* tally, uint32_t column) noexcept nogil:
+    tally.counts[column] += 1
+    tally.low[column >> 6] |= <uint64_t>1 << (column & 63)
+    tally.middle[column >> 12] |= <uint64_t>1 << (column >> 6 & 63)
+    tally.high[column >> 18] |= <uint64_t>1 << (column >> 12 & 63)
+
+
+cdef inline Py_ssize_t expand_bits(uint64_t* words, const int32_t* used, Py_ssize_t n_used,
+                                   int32_t* positions) noexcept nogil:
+    """List the set bits of the words `used`, and clear them."""
+    cdef Py_ssize_t i, n = 0
+    cdef uint64_t bits
+    for i in range(n_used):
+        bits, words[used[i]] = words[used[i]], 0
+        while bits:
+            positions[n] = used[i] * 64 + lowest_bit(bits)
+            n += 1
+            bits &= bits - 1
+    return n
+
+
+cdef inline Py_ssize_t list_columns(Tally* tally, int32_t* columns) noexcept nogil:
+    """Write the columns in use in order, and return how many. The caller clears their counts."""
+    cdef int32_t middle_words[64]
+    cdef int32_t low_words[4096]
+    cdef int32_t h
+    cdef Py_ssize_t n = 0, n_middle, n_low
+    for h in range(<int32_t>tally.n_high):
+        n_middle = expand_bits(tally.high, &h, 1, middle_words)
+        n_low = expand_bits(tally.middle, middle_words, n_middle, low_words)
+        n += expand_bits(tally.low, low_words, n_low, columns + n)
+    return n
+
+
+def count_rows(const int32_t[::1] numbers, const int64_t[::1] starts, const int32_t[::1] columns,
+               Py_ssize_t n_columns, int32_t[::1] indices, float[::1] counts, int64_t[::1] lengths):
+    """Write each text's sorted columns and counts from position starts[0], and how many it has."""
+    cdef Tally tally = new_tally(n_columns)
+    cdef Py_ssize_t d, t, i, n = starts[0]
+    with nogil:
+        for d in range(starts.shape[0] - 1):
+            for t in range(starts[d], starts[d + 1]):
+                if numbers[t] >= 0 and columns[numbers[t]] >= 0:
+                    add_to_tally(&tally, columns[numbers[t]])
+            lengths[d] = list_columns(&tally, &indices[n])
+            for i in range(n, n + lengths[d]):
+                counts[i], tally.counts[indices[i]] = tally.counts[indices[i]], 0
+            n += lengths[d]
+    PyMem_RawFree(tally.counts)
+
+
+def count_columns(const int32_t[::1] numbers, const int64_t[::1] starts,
+                  const int32_t[::1] columns, Py_ssize_t n_columns):
+    """Two rows: the texts that have each column, and its tokens."""
+    result = np.zeros((n_columns, 3), np.int64)
+    cdef int64_t[:, ::1] totals = result  # texts, tokens, and the last text seen plus 1
+    cdef Py_ssize_t d, t, column
+    with nogil:
+        for d in range(starts.shape[0] - 1):
+            for t in range(starts[d], starts[d + 1]):
+                column = columns[numbers[t]] if numbers[t] >= 0 else -1
+                if column >= 0:
+                    totals[column, 0] += totals[column, 2] != d + 1
+                    totals[column, 1] += 1
+                    totals[column, 2] = d + 1
+    return result.T[:2]
+
+
+def renumber(const int32_t[::1] numbers, const int32_t[::1] columns, int32_t[::1] result):
+    """Write each token's column, or -1."""
+    cdef Py_ssize_t t
+    with nogil:
+        for t in range(numbers.shape[0]):
+            result[t] = columns[numbers[t]] if numbers[t] >= 0 else -1

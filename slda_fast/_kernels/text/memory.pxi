@@ -1,0 +1,49 @@
+# Growing buffers, and the bit operations that the other files share.
+
+import os
+
+import numpy as np
+
+from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree, PyMem_RawRealloc
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memchr, memcmp, memcpy, memmove, memset
+
+cdef extern from "bits.h" nogil:
+    int lowest_bit(uint64_t bits)
+    uint64_t load_eight(const uint8_t* bytes)
+    uint64_t mix(uint64_t value)
+    uint64_t ascii_letters_and_digits(uint64_t eight)
+    void prefetch(const void* address)
+
+# Hash tables differ from one process to the next, so no text can be written to fill one slot.
+# No result depends on it, since entries are numbered in the order in which they arrive.
+cdef uint64_t TABLE_SEED = int.from_bytes(os.urandom(8), "little")
+
+cdef enum:
+    MOST_ENTRIES = 0x7FFFFFFF  # numbers are int32
+
+
+cdef int out_of_memory() except -1 nogil:
+    with gil:
+        raise MemoryError()
+
+
+cdef void* zeros(size_t n_items, size_t item_size) except NULL nogil:
+    cdef void* block = PyMem_RawCalloc(n_items, item_size)
+    if block == NULL:
+        out_of_memory()
+    return block
+
+
+cdef void* resized(void* block, size_t n_bytes) except NULL nogil:
+    """On failure the old block stays valid."""
+    block = PyMem_RawRealloc(block, n_bytes)
+    if block == NULL:
+        out_of_memory()
+    return block
+
+
+cdef object shortened(array, Py_ssize_t length):
+    """Give back the unused end of an array, to which no view may remain."""
+    array.resize(length, refcheck=False)
+    return array

@@ -1,0 +1,10 @@
+"""From strings to tokens, and from tokens to counts. One build serves every instruction set."""
+
+include "text/memory.pxi"
+include "text/words.pxi"
+include "text/scanner.pxi"
+include "text/rules.pxi"
+include "text/counts.pxi"
+include "text/keys.pxi"
+include "text/pairs.pxi"
+include "text/hashes.pxi"

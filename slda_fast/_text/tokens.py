@@ -1,0 +1,226 @@
+"""Tokenised texts, and the counts of their words, pairs of words and pieces of words."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import scipy.sparse as sp
+
+from slda_fast._execution.threads import Team, usable_threads
+from slda_fast._kernels import tokenizer as kernels
+from slda_fast._kernels.tokenizer import Keys, Words
+
+Result = TypeVar("Result")
+
+# Starting a thread takes about as long as handling this many characters or tokens.
+_LEAST_PER_THREAD = 50_000
+
+
+class Kind(IntEnum):
+    """The kinds of word, as `Words.kinds` gives them."""
+
+    WORD = 0
+    NUMBER = 1  # starts with a digit
+    SYMBOL = 2  # an emoji
+    CHARACTER = 3  # one character of a script without spaces
+    RUN = 4  # two such characters, overlapping the runs before and after
+    PUNCTUATION = 5  # only if the tokeniser was asked for it
+
+
+class Frequencies(NamedTuple):
+    """How many texts have each column, and how many tokens."""
+
+    texts: np.ndarray
+    tokens: np.ndarray
+
+
+def equal_ranges(starts: np.ndarray, n_ranges: int) -> list[tuple[int, int]]:
+    """Ranges of rows of about equal size, where row r runs from starts[r] to starts[r + 1]."""
+    cuts = np.searchsorted(starts, np.linspace(starts[0], starts[-1], n_ranges + 1)[1:-1])
+    return list(pairwise([0, *cuts.tolist(), len(starts) - 1]))
+
+
+def in_threads(
+    work: Callable[[int, int], Result], starts: np.ndarray, n_jobs: int | None
+) -> list[Result]:
+    """work(first row, end row) for one range of rows on each thread, with the results in order."""
+    n_threads = min(usable_threads(n_jobs), int(starts[-1]) // _LEAST_PER_THREAD)
+    if n_threads <= 1:
+        return [work(0, len(starts) - 1)]
+    with Team(n_threads) as team:
+        return team.map(lambda start, stop, _: work(start, stop), equal_ranges(starts, n_threads))
+
+
+def starts_of(lengths: np.ndarray) -> np.ndarray:
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def split_pairs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and the second column of each pair."""
+    return (keys >> np.uint64(32)).astype(np.int32), keys.astype(np.int32)
+
+
+def join_pairs(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """The key of each pair of columns."""
+    return firsts.astype(np.uint64) << np.uint64(32) | seconds.astype(np.uint64)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Texts as sequences of numbered terms, such as words, columns or pairs.
+
+    Where a method takes `columns`, term i counts in column columns[i], or is dropped if that is
+    -1. Several terms may share a column.
+    """
+
+    numbers: np.ndarray  # int32: each token's term, or -1
+    links: np.ndarray  # uint8: how many tokens back each token's neighbour is, or 0 for none
+    starts: np.ndarray  # int64: text d has the tokens starts[d] to starts[d + 1]
+    n_terms: int
+    n_jobs: int | None
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self: AnyTerms, rows: Any) -> AnyTerms:
+        """The texts that a slice, a mask or row numbers choose. Terms keep their numbers."""
+        firsts, lengths = self.starts[:-1][rows], np.diff(self.starts)[rows]
+        starts = starts_of(lengths)
+        places = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
+        return replace(self, numbers=self.numbers[places], links=self.links[places], starts=starts)
+
+    def count(self, columns: Any = None, n_columns: int | None = None) -> sp.csr_matrix:
+        """The float32 matrix of texts × columns, with sorted indices."""
+        columns, width = self._checked(columns, n_columns)
+        indices = np.empty(len(self.numbers), np.int32)
+        counts = np.empty(len(self.numbers), np.float32)
+        lengths = np.empty(len(self), np.int64)
+
+        def count_range(start: int, stop: int) -> tuple[int, int]:
+            starts = self.starts[start : stop + 1]
+            kernels.count_rows(
+                self.numbers, starts, columns, width, indices, counts, lengths[start:stop]
+            )
+            return start, stop
+
+        ranges = in_threads(count_range, self.starts, self.n_jobs)
+        row_starts = starts_of(lengths)
+        for values in (indices, counts):
+            # Each thread wrote from its first token's place, so close the gaps.
+            for start, stop in ranges[1:]:
+                size = row_starts[stop] - row_starts[start]
+                values[row_starts[start] :][:size] = values[self.starts[start] :][:size]
+            values.resize(row_starts[-1], refcheck=False)
+        matrix = sp.csr_matrix((counts, indices, row_starts), shape=(len(self), width))
+        matrix.has_canonical_format = True
+        return matrix
+
+    def frequencies(self, columns: Any = None, n_columns: int | None = None) -> Frequencies:
+        """Each column's document frequency and total count."""
+        columns, width = self._checked(columns, n_columns)
+
+        def count_range(start: int, stop: int) -> np.ndarray:
+            starts = self.starts[start : stop + 1]
+            return kernels.count_columns(self.numbers, starts, columns, width)
+
+        return Frequencies(*np.sum(in_threads(count_range, self.starts, self.n_jobs), axis=0))
+
+    def renumbered(self, columns: Any, n_columns: int | None = None) -> Terms:
+        """The same tokens, with their columns as their terms."""
+        columns, width = self._checked(columns, n_columns)
+        return self._derived(
+            lambda part, out: kernels.renumber(self.numbers[part], columns, out), width
+        )
+
+    def find_pairs(
+        self, least_texts: int = 1, firsts: Terms | None = None
+    ) -> tuple[np.ndarray, Frequencies]:
+        """The sorted keys of the pairs of neighbours in at least so many texts, and their counts.
+
+        `firsts` numbers the same tokens in another way, for the first of each pair. So the result
+        of `pairs`, passed here, gives phrases of three.
+        """
+        before = self._same_tokens(firsts)
+
+        def find_range(low: int, high: int) -> tuple[np.ndarray, ...]:
+            tokens = before.numbers, self.numbers, self.links, self.starts
+            return kernels.find_pairs(*tokens, low, high, self.n_terms, least_texts)
+
+        if usable_threads(self.n_jobs) == 1:
+            keys, *frequencies = find_range(0, before.n_terms)
+        else:
+            parts = in_threads(find_range, starts_of(before.frequencies().tokens), self.n_jobs)
+            keys, *frequencies = map(np.concatenate, zip(*parts, strict=True))
+        return keys, Frequencies(*frequencies)
+
+    def pairs(self, known: Keys, firsts: Terms | None = None) -> Terms:
+        """The same tokens, each with the number in `known` of the pair that it ends, or -1."""
+        before = self._same_tokens(firsts)
+
+        def number_part(part: slice, out: np.ndarray) -> None:
+            tokens = before.numbers[part], self.numbers[part], self.links[part]
+            kernels.number_pairs(*tokens, known, out)
+
+        return self._derived(number_part, len(known))
+
+    def _derived(self, write: Callable[[slice, np.ndarray], None], n_terms: int) -> Terms:
+        numbers = np.empty_like(self.numbers)
+
+        def write_range(start: int, stop: int) -> None:
+            part = slice(self.starts[start], self.starts[stop])
+            write(part, numbers[part])
+
+        in_threads(write_range, self.starts, self.n_jobs)
+        return Terms(numbers, self.links, self.starts, n_terms, self.n_jobs)
+
+    def _same_tokens(self, other: Terms | None) -> Terms:
+        if other is not None and len(other.numbers) != len(self.numbers):
+            raise ValueError("The two must number the same tokens.")
+        return self if other is None else other
+
+    def _checked(self, columns: Any, n_columns: int | None) -> tuple[np.ndarray, int]:
+        if columns is None:
+            columns = np.arange(self.n_terms, dtype=np.int32)
+        columns = np.ascontiguousarray(columns, np.int32)
+        needed = int(columns.max(initial=-1)) + 1
+        if columns.shape != (self.n_terms,) or (n_columns is not None and n_columns < needed):
+            raise ValueError(f"Each of the {self.n_terms} terms needs a column that exists, or -1.")
+        return columns, needed if n_columns is None else n_columns
+
+
+AnyTerms = TypeVar("AnyTerms", bound=Terms)
+
+
+@dataclass(frozen=True)
+class Tokens(Terms):
+    """Texts as sequences of words, which are numbered in the order of their first appearance."""
+
+    words: Words
+
+    def clauses(self) -> Tokens:
+        """The same tokens with each clause as a text: a stretch that no stop divides."""
+        is_run = (self.words.kinds() == Kind.RUN)[self.numbers]
+        is_first = (self.links == 0) & ~is_run & ~np.roll(is_run, 1)
+        return replace(self, starts=np.append(np.flatnonzero(is_first), len(self.numbers)))
+
+    def text_keys(self) -> np.ndarray:
+        """A uint64 for each text that its copies share, on any machine. It is 0 with no words."""
+        return kernels.text_keys(self.numbers, self.starts, kernels.word_keys(self.words))
+
+
+def pieces(
+    words: Words, sizes: tuple[int, int], numbers: Any = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each word's pieces start, and their uint64 keys, which are the same on any machine.
+
+    The pieces are the character n-grams of the word with a space at each end, with repeats.
+    `numbers` chooses some of the words.
+    """
+    return kernels.piece_keys(words, np.arange(len(words)) if numbers is None else numbers, *sizes)

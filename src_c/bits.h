@@ -1,0 +1,45 @@
+/* Operations on 64-bit words, for the tokeniser. */
+#ifndef SLDA_BITS_H
+#define SLDA_BITS_H
+
+#include <stdint.h>
+#include <string.h>
+
+#define EACH_BYTE(value) (0x0101010101010101ULL * (value))
+
+/* `bits` must not be 0. */
+static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
+
+static inline void prefetch(const void *address) { __builtin_prefetch(address); }
+
+/* Eight bytes, with the first as the lowest on any machine. */
+static inline uint64_t load_eight(const uint8_t *bytes) {
+    uint64_t eight;
+    memcpy(&eight, bytes, 8);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    eight = __builtin_bswap64(eight);
+#endif
+    return eight;
+}
+
+/* A one-to-one scrambling. Saved models hold keys made with it, so it must never change. */
+static inline uint64_t mix(uint64_t value) {
+    value = (value ^ (value >> 32)) * 0x9E3779B97F4A7C15ULL;
+    value = (value ^ (value >> 29)) * 0xBF58476D1CE4E5B9ULL;
+    return value ^ (value >> 32);
+}
+
+/* The top bit of each byte from `low` to `high`. The bytes must be below 128, so that no sum
+   carries into its neighbour. */
+static inline uint64_t bytes_between(uint64_t eight, int low, int high) {
+    return (eight + EACH_BYTE(128 - low)) & ~(eight + EACH_BYTE(127 - high));
+}
+
+/* The top bit of each byte that is one of A-Z, a-z and 0-9. */
+static inline uint64_t ascii_letters_and_digits(uint64_t eight) {
+    uint64_t low = eight & EACH_BYTE(0x7F);
+    uint64_t found = bytes_between(low | EACH_BYTE(0x20), 'a', 'z') | bytes_between(low, '0', '9');
+    return found & ~eight & EACH_BYTE(0x80);
+}
+
+#endif
