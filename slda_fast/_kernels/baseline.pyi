@@ -40,6 +40,13 @@ def expect_topics(
     log_space: bool,
     with_bound: bool,
 ) -> float: ...
+def multiply_by_graph(
+    starts: NDArray[np.int64],
+    words: NDArray[np.int32],
+    weights: _Floats,
+    factors: _Floats,
+    products: _Floats,
+) -> None: ...
 def infer_plain(
     shard: _Shard,
     start: int,

@@ -1,0 +1,1 @@
+"""The ways to find the topics from which training starts."""

@@ -1,0 +1,123 @@
+"""Topics from the graph of words that occur together. No label is used, and no seed.
+
+With B the 0/1 matrix of passages × words, the graph is G = Bᵀ diag(w) B without its diagonal. It is
+scaled to S G S, where S = (degree + a constant)^−½, and factorised as U Uᵀ with U ≥ 0.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+
+from slda_fast import _kernels
+from slda_fast._kernels import aligned_zeros, pad_rows, padded
+
+Floats = NDArray[np.float32]
+
+# Each degree gains this many mean degrees. Without it, a few rare words that happen to occur
+# together would make a topic.
+_DEGREE_SMOOTHING = 5
+_SPARE_DIRECTIONS = 8  # more than are wanted, so that the last wanted ones converge too
+_POWER_ROUNDS = 6
+_ROTATIONS = 25
+_NMF_ROUNDS = 12
+# Pulls the two factors of the NMF toward each other, in units of the largest eigenvalue.
+_SYMMETRY_PENALTY = 0.1
+_BACKGROUND_SHARE = 0.02  # of each topic, from the corpus's frequencies
+
+
+class WordGraph:
+    """How often words share a passage. Each passage's words weigh 1 in all."""
+
+    def __init__(self, passages: Sequence[sparse.csr_matrix], shares: Sequence[float]) -> None:
+        """Each matrix is passages × words, and takes its share of the graph's weight."""
+        self._parts = []
+        self.n_words = passages[0].shape[1]
+        degrees, self._diagonal = np.zeros((2, self.n_words))
+        for matrix, share in zip(passages, shares, strict=True):
+            matrix = matrix[np.diff(matrix.indptr) > 1]
+            lengths = np.diff(matrix.indptr)
+            weights = share / max(matrix.nnz, 1) / lengths
+            by_entry = np.repeat(weights, lengths)
+            self._diagonal += np.bincount(matrix.indices, by_entry, self.n_words)
+            by_entry *= np.repeat(lengths - 1, lengths)
+            degrees += np.bincount(matrix.indices, by_entry, self.n_words)
+            starts, words = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+            self._parts.append((starts, words, weights.astype(np.float32)))
+        smoothed = degrees + (_DEGREE_SMOOTHING * degrees.mean() or 1)
+        self.scales = (smoothed**-0.5).astype(np.float32)[:, None]
+        self._diagonal = self._diagonal.astype(np.float32)[:, None]
+
+    def times(self, factors: Floats) -> Floats:
+        """S G S times a matrix of words × columns."""
+        scaled = pad_rows(factors * self.scales)
+        products = aligned_zeros(scaled.shape)
+        np.multiply(scaled, -self._diagonal, out=products)
+        for part in self._parts:
+            _kernels.active.multiply_by_graph(*part, scaled, products)
+        return products[:, : factors.shape[1]] * self.scales
+
+    def factorise(self, n_topics: int) -> Floats:
+        """U, as words × topics. A column is 0 where the graph has too few directions."""
+        values, vectors = self._leading_eigenvectors(n_topics)
+        factors = np.zeros((self.n_words, n_topics), np.float32)
+        if len(values):
+            factors[:, : len(values)] = _varimax(vectors * np.sqrt(values)).clip(0)
+        return self.refine(factors, _NMF_ROUNDS)
+
+    def refine(self, factors: Floats, n_rounds: int) -> Floats:
+        """Rounds of NMF by coordinate descent, one topic at a time, on each factor in turn."""
+        left, right = np.array(factors.T, order="C"), np.array(factors.T, order="C")
+        penalty = np.float32(_SYMMETRY_PENALTY * np.square(factors).sum(axis=0).max() + 1e-12)
+        for _ in range(n_rounds):
+            gram = right @ right.T + penalty * np.eye(len(right), dtype=np.float32)
+            targets = self.times(right.T).T + penalty * right
+            diagonal = gram.diagonal()[:, None].copy()
+            targets, gram = np.divide(targets, diagonal, order="C"), gram / diagonal
+            np.fill_diagonal(gram, 0)
+            for topic, row in enumerate(left):
+                np.maximum(targets[topic] - gram[topic] @ left, 0, out=row)
+            left, right = right, left
+        return np.ascontiguousarray((left + right).T / 2)
+
+    def _leading_eigenvectors(self, n_wanted: int) -> tuple[Floats, Floats]:
+        """Those whose eigenvalues are positive, by subspace iteration."""
+        width = min(padded(n_wanted + _SPARE_DIRECTIONS), self.n_words)
+        basis = np.random.default_rng(0).standard_normal((self.n_words, width), np.float32)
+        for _ in range(_POWER_ROUNDS):
+            basis = _orthonormal(self.times(self.times(basis)))
+            if not basis.size:
+                return np.zeros(0, np.float32), basis
+        values, rotation = linalg.eigh(basis.T @ self.times(basis))
+        chosen = np.flatnonzero(values > 1e-4 * np.abs(values).max())[::-1][:n_wanted]
+        return values[chosen], basis @ rotation[:, chosen]
+
+
+def topics_from(weights: NDArray[np.floating], frequencies: NDArray[np.floating]) -> Floats:
+    """Topics × words, from weights of words × topics. A topic with none is the background."""
+    totals = weights.sum(axis=0)
+    topics = (1 - _BACKGROUND_SHARE) * weights.T / np.where(totals > 0, totals, 1)[:, None]
+    topics += _BACKGROUND_SHARE * (frequencies + 0.01) / (frequencies + 0.01).sum()
+    return (topics / topics.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _orthonormal(columns: Floats) -> Floats:
+    """A basis of their span, from their Gram matrix, which is several times quicker than QR."""
+    values, vectors = linalg.eigh((columns.T @ columns).astype(np.float64))
+    kept = values > 1e-6 * values[-1]
+    return columns @ (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
+
+
+def _varimax(loadings: Floats) -> Floats:
+    """The rotation in which each column has a few large values, turned so that they are positive.
+
+    An eigenvector mixes several subjects with opposite signs, and the mixture changes with the
+    sample. The rotated columns are single subjects, and they recur.
+    """
+    rotated = loadings
+    for _ in range(_ROTATIONS):
+        squares = rotated * rotated
+        left, _, right = np.linalg.svd(loadings.T @ (rotated * (squares - squares.mean(axis=0))))
+        rotated = loadings @ (left @ right)
+    return rotated * np.where((rotated * rotated * rotated).sum(axis=0) < 0, -1, 1).astype("f4")
