@@ -11,6 +11,10 @@ MAX_DEVIATIONS = 1e9  # of a real-valued label from the training mean, in standa
 MIN_PRIOR, MAX_PRIOR = 1e-8, 1e6  # of either Dirichlet
 MAX_NGRAM = 10  # words in a phrase
 
+MAX_GROUPS = 200
+MAX_PERIODS = 400
+MAX_OTHER_LEVELS = 3_000  # of the controls, besides the one with the most
+
 MAX_SHEET_ROWS = 2**20  # Excel's own
 MAX_SHEET_CELLS = 100_000_000  # rows in use × columns up to the last in use
 # Prose compresses about 4-fold and repetitive exports 30-fold; deflate's own ceiling is 1,032.

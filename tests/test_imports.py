@@ -17,6 +17,7 @@ LAYERS = [
     ["__init__"],
     ["_load", "plot", "_config"],
     ["_class_slda"],
+    ["_analysis"],
     ["_text"],
     ["_data", "_estimators"],
     ["_interpret"],

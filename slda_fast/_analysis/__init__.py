@@ -1,0 +1,1 @@
+"""From a table of texts to drivers, groups and trends."""

@@ -1,0 +1,69 @@
+"""The share of texts that mention each theme."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from slda_fast._analysis import intervals
+from slda_fast._analysis.differences import MIN_CLUSTERS, MIN_ROWS
+from slda_fast._analysis.intervals import Side
+from slda_fast._analysis.regression import Design, linear_hessian
+from slda_fast._analysis.rows import Rows, indicators
+
+
+class Shares(NamedTuple):
+    """Each theme's weighted share of some rows, and its sandwich variance."""
+
+    share: np.ndarray
+    variance: np.ndarray
+    size: Side
+
+    def interval(self) -> np.ndarray:
+        """Return the ends of Wilson's interval at the effective size (Korn and Graubard's idea)."""
+        size = self.size.rows / intervals.design_effect(self.variance, (self.share, self.size))
+        quantile = intervals.t_quantile(np.maximum(self.size.clusters - 1, 1))
+        return intervals.wilson(self.share, size, quantile)
+
+
+def shares(mentioned: sparse.csr_matrix, rows: Rows, among: np.ndarray | None = None) -> Shares:
+    """Return the shares among the rows of a mask, or among all."""
+    weights = rows.weights if among is None else rows.weights * among
+    weights = weights / weights.sum()
+    share = np.minimum(mentioned.T @ weights, 1)
+    summing = rows.by_cluster.copy()
+    summing.data = weights[summing.indices]
+    totals, sizes = summing @ mentioned, rows.by_cluster @ weights
+    # Σ (total − share · size)² over the clusters, expanded so that the totals stay sparse.
+    squares = np.bincount(totals.indices, totals.data**2, len(share))
+    squares = squares - 2 * share * (totals.T @ sizes) + share**2 * (sizes @ sizes)
+    n_clusters = np.count_nonzero(sizes)
+    variance = np.maximum(squares, 0) * n_clusters / max(n_clusters - 1, 1)
+    return Shares(share, variance, Side(1 / (weights @ weights), 1 / (sizes @ sizes)))
+
+
+def compare_shares(first: Shares, second: Shares, n_clusters: int) -> np.ndarray:
+    """Return each theme's p-value for equal shares in two sets of rows."""
+    sides = first.size, second.size
+    if any(side.rows < MIN_ROWS or side.clusters < MIN_CLUSTERS for side in sides):
+        return np.full(len(first.share), np.nan)
+    return intervals.compare_rates(
+        (first.share, first.size),
+        (second.share, second.size),
+        first.variance + second.variance,
+        intervals.degrees_of_freedom(*sides, n_clusters),
+    ).p_value
+
+
+def adjusted_shares(mentioned: sparse.csr_matrix, rows: Rows, parts: np.ndarray) -> np.ndarray:
+    """Return parts × themes: the shares if each part had the whole table's mix of the controls.
+
+    The mentions are regressed on the parts and the controls, by least squares.
+    """
+    members = indicators(parts)
+    design = Design(sparse.hstack([members, rows.controls], "csr"), rows.levels)
+    weighted = sparse.diags(rows.weights) @ mentioned
+    right = design.project(indicators(design.pattern_of_row).T @ weighted)
+    slopes = linear_hessian(design, rows.weights).solve(right).slopes[: members.shape[1]]
+    centred = slopes - (members.T @ rows.weights) @ slopes / len(rows)
+    return np.clip(mentioned.T @ rows.weights / len(rows) + centred, 0, 1)

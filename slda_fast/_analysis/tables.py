@@ -1,0 +1,178 @@
+"""The numbers of the drivers, groups and trends tables. Nothing here needs the texts."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from slda_fast._analysis import intervals
+from slda_fast._analysis.differences import Differences, are_two_classes, differences
+from slda_fast._analysis.intervals import LEVEL, q_values
+from slda_fast._analysis.rows import Rows
+from slda_fast._analysis.shares import adjusted_shares, compare_shares, shares
+
+MENTION = 0.5  # the least strength that counts as a mention
+
+
+@dataclass(frozen=True)
+class Study:
+    """What each row mentions, its outcomes, and how it is to be compared."""
+
+    mentioned: sparse.csr_matrix  # rows × themes, of 0 and 1
+    outcomes: np.ndarray  # rows × labels, with NaN for a missing cell
+    labels: list[Any]
+    rates: bool
+    rows: Rows
+
+    @classmethod
+    def of(
+        cls, mentions: np.ndarray, outcomes: np.ndarray, labels: list[Any], rates: bool, rows: Rows
+    ) -> "Study":
+        mentioned = sparse.csr_matrix(mentions >= MENTION, dtype=np.float64)
+        return cls(mentioned, outcomes, labels, rates, rows)
+
+    def take(self, rows: np.ndarray) -> "Study":
+        parts = {"mentioned": self.mentioned[rows], "outcomes": self.outcomes[rows]}
+        return replace(self, rows=self.rows.take(rows), **parts)
+
+    def differences(self) -> Differences:
+        return differences(self.mentioned, self.outcomes, self.rows, rates=self.rates)
+
+
+def drivers_table(study: Study) -> pd.DataFrame:
+    """Return a row for each theme and label, with the largest impact first."""
+    table = _with_q_values(_effects(study, study.differences()))
+    # What lowers one class's rate raises another's, so for rates only rises count as large.
+    key = None if study.rates else np.abs
+    return table.sort_values("impact", ascending=False, kind="stable", key=key, ignore_index=True)
+
+
+def groups_table(study: Study, groups: pd.Categorical) -> pd.DataFrame:
+    """Return the drivers within each group, each tested against the other groups together."""
+    table, measured = _by_part(study, groups, "group")
+    n_groups, n_themes = len(groups.categories), study.mentioned.shape[1]
+    of_mentions = np.full((n_groups, n_themes), np.nan)
+    for group in range(n_groups if n_groups > 1 else 0):
+        inside = groups.codes == group
+        own, rest = (shares(study.mentioned, study.rows, among) for among in (inside, ~inside))
+        of_mentions[group] = compare_shares(own, rest, study.rows.n_clusters)
+    of_effects = _compare_effects(Differences(*np.stack(measured, axis=1)))
+    if study.rates and are_two_classes(study.outcomes):
+        # Two classes make one test, which must not count twice against those of the mentions.
+        of_effects = of_effects[:, :, 1:]
+
+    q = q_values(np.concatenate([of_mentions[:, :, None], of_effects], axis=2))
+    shape = n_groups, n_themes, len(study.labels)
+    table["mentions_differ"] = np.broadcast_to(q[:, :, :1] <= LEVEL, shape).ravel()
+    table["effect_differs"] = np.broadcast_to(q[:, :, 1:] <= LEVEL, shape).ravel()
+    table["differs"] = table["mentions_differ"] | table["effect_differs"]
+    return table
+
+
+def _compare_effects(found: Differences) -> np.ndarray:
+    """Return groups × themes × labels p-values: a group's difference against the others' mean."""
+    measured = ~np.isnan(found.difference)
+    # The longer arm of an interval carries its allowance for small samples.
+    arm = np.maximum(found.high - found.difference, found.difference - found.low)
+    variance = np.where(measured, arm / intervals.t_quantile(found.freedom), 0) ** 2
+    # The weights follow the groups' sizes. Estimated variances would follow the outcomes too.
+    weights = np.where(measured, found.freedom, 0)
+
+    def of_others(values: np.ndarray) -> np.ndarray:
+        return np.maximum(np.sum(values, axis=0) - values, 0)
+
+    others = np.where(measured.sum(axis=0) > 1, of_others(weights), np.nan)
+    weighted = weights * np.nan_to_num(found.difference)
+    gap = found.difference - (weighted.sum(axis=0) - weighted) / others
+    others_variance = of_others(weights**2 * variance) / others**2
+    total = variance + others_variance
+    freedom = total**2 / (variance**2 / found.freedom + others_variance**2 / others)
+    return intervals.t_test(gap / np.sqrt(total), freedom)
+
+
+def trends_table(study: Study, periods: pd.Categorical) -> pd.DataFrame:
+    """Return the drivers within each period, with the adjusted shares and the rises."""
+    dated = np.flatnonzero(periods.codes >= 0)
+    study, periods = study.take(dated), periods[dated].remove_unused_categories()
+    table, _ = _by_part(study, periods, "period")
+    codes, n_periods = periods.codes.astype(np.intp), len(periods.categories)
+    adjusted = adjusted_shares(study.mentioned, study.rows, codes)
+    rising = np.zeros(adjusted.shape, dtype=bool)
+    if n_periods > 1:
+        since = _onsets(adjusted, np.bincount(codes, study.rows.weights))
+        rising = _rising_themes(study, codes) & (np.arange(n_periods)[:, None] >= since)
+    table["adjusted_mentions"] = adjusted.repeat(len(study.labels))
+    table["rising"] = rising.repeat(len(study.labels))
+    return table
+
+
+def _rising_themes(study: Study, periods: np.ndarray) -> np.ndarray:
+    """Test the last period, and the last quarter of the periods, against those before."""
+    n_periods, mentioned = periods.max() + 1, study.mentioned.astype(np.int8).toarray()
+    p_values = []
+    for n_recent in {1, max(1, round(n_periods / 4))}:
+        recent = sparse.csr_matrix(periods[:, None] >= n_periods - n_recent, dtype=np.float64)
+        found = differences(recent, mentioned, study.rows, rates=True)
+        p_values.append(np.where(found.difference < 0, 1, found.p_value)[0])
+    # Falls are not reported, so the two-sided p-values already allow for the two tests.
+    return q_values(np.fmin.reduce(p_values)) <= LEVEL
+
+
+def _onsets(adjusted: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return the period from which each theme's share stands out most from those before it."""
+    before = np.cumsum(sizes)[:-1, None]
+    after = sizes.sum() - before
+    centred = adjusted - sizes @ adjusted / sizes.sum()
+    shortfall = -np.cumsum(sizes[:, None] * centred, axis=0)[:-1]
+    return np.argmax(shortfall / np.sqrt(before * after), axis=0) + 1
+
+
+def _by_part(
+    study: Study, parts: pd.Categorical, column: str
+) -> tuple[pd.DataFrame, list[Differences]]:
+    tables, measured = [], []
+    for code in range(len(parts.categories)):
+        part = study.take(np.flatnonzero(parts.codes == code))
+        measured.append(part.differences())
+        tables.append(_effects(part, measured[-1]))
+    table = _with_q_values(pd.concat(tables, ignore_index=True))
+    table.insert(0, column, parts.categories.repeat(len(tables[0])))
+    return table, measured
+
+
+def _effects(study: Study, found: Differences) -> pd.DataFrame:
+    """Return the rows in order of theme, then of label."""
+    n_themes, n_labels = found.difference.shape
+    share = shares(study.mentioned, study.rows)
+    low, high = share.interval()
+    of_themes = {
+        "topic": np.arange(n_themes),
+        "n_texts": np.full(n_themes, len(study.rows)),
+        "n_mentions": study.mentioned.getnnz(axis=0).astype(np.int64),
+        "mentions": share.share,
+        "mentions_low": low,
+        "mentions_high": high,
+    }
+    of_cells = {
+        "outcome_with": found.outcome_with,
+        "outcome_without": found.outcome_without,
+        "raw_difference": found.outcome_with - found.outcome_without,
+        "difference": found.difference,
+        "low": found.low,
+        "high": found.high,
+        "impact": share.share[:, None] * found.difference,
+        "p_value": found.p_value,
+    }
+    table = pd.DataFrame(
+        {name: values.repeat(n_labels) for name, values in of_themes.items()}
+        | {name: values.ravel() for name, values in of_cells.items()}
+    )
+    table.insert(1, "label", study.labels * n_themes)
+    return table
+
+
+def _with_q_values(table: pd.DataFrame) -> pd.DataFrame:
+    q = q_values(table["p_value"].to_numpy())
+    return table.assign(q_value=q, shows_effect=q <= LEVEL)

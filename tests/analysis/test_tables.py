@@ -1,0 +1,81 @@
+"""Groups and trends on fixed mentions, and the folds."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from slda_fast._analysis.folds import assign_folds, cross_fit, repeated_rows
+from slda_fast._analysis.rows import Rows
+from slda_fast._analysis.tables import Study, drivers_table, groups_table, trends_table
+
+N_ROWS = 4000
+
+
+def study(mentioned, outcome, **rows):
+    return Study.of(mentioned, outcome[:, None], [None], False, Rows.of(len(outcome), **rows))
+
+
+def test_drivers_are_ranked_by_impact():
+    rng = np.random.default_rng(0)
+    mentioned = rng.random((N_ROWS, 3)) < [0.3, 0.05, 0.4]
+    outcome = mentioned @ [0, 2, -1] + rng.normal(size=N_ROWS)
+    table = drivers_table(study(mentioned, outcome))
+    assert table.topic.tolist() == [2, 1, 0] and table.shows_effect.tolist() == [True, True, False]
+    assert_allclose(table.impact, [-0.4, 0.1, 0], atol=0.03)
+    first = mentioned[:, 2]
+    assert table.mentions[0] == pytest.approx(first.mean())
+    assert table.raw_difference[0] == pytest.approx(outcome[first].mean() - outcome[~first].mean())
+
+
+def test_groups_differ_in_mentions_or_in_effect():
+    rng = np.random.default_rng(0)
+    north = rng.random(N_ROWS) < 0.4
+    mentioned = rng.random((N_ROWS, 3)) < 0.2 + 0.1 * np.outer(north, [1, 0, 0])
+    outcome = mentioned.sum(axis=1) + mentioned[:, 1] * north + rng.normal(size=N_ROWS)
+    groups = pd.Categorical(np.where(north, "north", "south"))
+    table = groups_table(study(mentioned, outcome), groups)
+    assert table.group.tolist() == ["north"] * 3 + ["south"] * 3
+    assert table.mentions_differ.tolist() == [True, False, False] * 2
+    assert table.effect_differs.tolist() == [False, True, False] * 2
+    assert_allclose(table.difference, [1, 2, 1, 1, 1, 1], atol=0.15)
+
+
+def test_a_rise_is_flagged_from_its_start_and_a_change_of_mix_only_without_the_control():
+    rng = np.random.default_rng(0)
+    month = rng.integers(12, size=N_ROWS)
+    late = month >= 9
+    newcomer = rng.random(N_ROWS) < np.where(late, 0.6, 0.1)
+    mentioned = rng.random((N_ROWS, 4)) < 0.1 + 0.2 * np.c_[late, newcomer, ~late, month == 4]
+    outcome, periods = rng.normal(size=N_ROWS), pd.Categorical(month)
+
+    raw = trends_table(study(mentioned, outcome), periods)
+    assert set(raw.topic[raw.rising]) == {0, 1}
+    assert_allclose(raw.adjusted_mentions, raw.mentions, atol=1e-6)
+    adjusted = trends_table(study(mentioned, outcome, levels=newcomer), periods)
+    assert adjusted[adjusted.rising][["topic", "period"]].values.tolist() == [
+        [0, month] for month in (9, 10, 11)
+    ]
+    by_month = adjusted[adjusted.topic == 1][["mentions", "adjusted_mentions"]]
+    assert_allclose(by_month[9:].mean() - by_month[:9].mean(), [0.1, 0], atol=0.04)
+
+
+def test_copies_and_clusters_stay_within_a_fold():
+    rng = np.random.RandomState(0)
+    copies, clusters = rng.randint(5000, size=1000), rng.randint(600, size=1000)
+    folds = pd.Series(assign_folds(copies, clusters, rng))
+    assert folds.groupby(copies).nunique().max() == folds.groupby(clusters).nunique().max() == 1
+    assert_allclose(folds.value_counts(), 200, atol=25)
+
+
+def test_a_fold_is_tuned_only_on_those_before_it():
+    folds = np.array([2, 0, 1, 0, 2, 1])
+    mentions = cross_fit(lambda seen, rows: np.array([[row, sum(2**seen)] for row in rows]), folds)
+    assert mentions[:, 0].tolist() == list(range(6))
+    assert mentions[:, 1].tolist() == [0b101110, 0, 0b1010, 0, 0b101110, 0b1010]
+
+
+def test_a_row_saved_again_counts_once_but_a_stock_phrase_does_not():
+    copies = np.array([0, 0, 0, 1, 1, 2] + [3] * 11)
+    outcomes = np.array([1, 1, 1, 0, 1, 0] + [1] * 11, dtype=float)[:, None]
+    assert repeated_rows(copies, outcomes).tolist() == [0, 0, 0, *range(3, 17)]
