@@ -43,7 +43,8 @@ def test_each_subject_becomes_one_topic():
     topics = topics_from(graph.factorise(6) / graph.scales, present.sum(axis=0))
     by_subject = topics.reshape(6, 6, 10).sum(axis=2)
     assert sorted(by_subject.argmax(axis=1)) == list(range(6))
-    assert by_subject.max(axis=1).min() > 0.7
+    # A passage has about 1.8 words of its subject, and one that is of it by a chance of 1 in 6.
+    np.testing.assert_allclose(by_subject.max(axis=1), (1.8 + 1 / 6) / 2.8, atol=0.05)
 
 
 @pytest.mark.parametrize("present", [np.eye(3), np.ones((4, 2)), np.zeros((2, 1))])
