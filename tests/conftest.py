@@ -20,3 +20,11 @@ def target(request, monkeypatch):
     """Runs the test on each instruction set that this machine has."""
     monkeypatch.setattr(_kernels, "active", _kernels.load_target(request.param))
     return request.param
+
+
+@pytest.fixture
+def short_solves(monkeypatch):
+    """Cuts the coefficients' solver short. It takes most of a tiny fit's time, and its later
+    iterations run no other code than its first."""
+    monkeypatch.setattr("slda_fast._variational.softmax._START_ITERATIONS", 1)
+    monkeypatch.setattr("slda_fast._variational.softmax._STEP_ITERATIONS", 1)

@@ -256,7 +256,7 @@ def test_no_kernel_call_is_long_enough_to_hold_up_ctrl_c():
 
 
 @each(ALL)
-def test_memory_is_flat_over_100_batches_the_first_of_one_class(make):
+def test_memory_is_flat_over_100_batches_the_first_of_one_class(make, short_solves):
     model = make(n_components=5, random_state=0, n_jobs=1)
     assert_finite(learn_batch(model, X[y == 0], y[y == 0]), X)
     for _ in range(38):

@@ -34,11 +34,13 @@ def before_each_kernel(hook):
 @contextmanager
 def tracing_memory():
     """Counts what Python, NumPy and the kernels' scratch buffers allocate."""
+    gc.freeze()  # collections then skip the older objects, which are not traced
     tracemalloc.start()
     try:
         yield
     finally:
         tracemalloc.stop()
+        gc.unfreeze()
 
 
 def held_bytes():

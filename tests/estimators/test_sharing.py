@@ -51,7 +51,7 @@ def open_files():
     return len(list(Path("/dev/fd").iterdir()))
 
 
-def test_a_thousand_fits_leak_no_memory_and_no_threads(monkeypatch):
+def test_a_thousand_fits_leak_no_memory_and_no_threads(monkeypatch, short_solves):
     monkeypatch.setattr("slda_fast._execution.shard._LEAST_WORK", 2**17)  # threads for tiny data
     counts, labels, makers = X[:6].toarray(), y[:6], cycle(ALL.values())
     threads, files, workers = set(threading.enumerate()), open_files(), set()
