@@ -1,12 +1,25 @@
 """Supervised topic models: topics that predict a label, and show why."""
 
-from slda_fast._config import show_config
-from slda_fast._data.readers import read_ldac
-from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
-from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
-from slda_fast._load import load
-from slda_fast._text import TextModel
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from slda_fast._version import __version__
+
+# Each name is imported when it is first used, so that `slda-fast --help` need not load
+# scikit-learn. A public name goes in `_MODULES`, in `__all__` and among the typed imports.
+_MODULES = {
+    "FactorizedSLDAClassifier": "_estimators.slda",
+    "SLDAClassifier": "_estimators.slda",
+    "SLDARegressor": "_estimators.slda",
+    "TextModel": "_text",
+    "UnfoldedSLDAClassifier": "_estimators.unfolded",
+    "UnfoldedSLDARegressor": "_estimators.unfolded",
+    "evaluate": "_evaluation.scores",
+    "load": "_load",
+    "read_ldac": "_data.readers.ldac",
+    "read_table": "_data.frames",
+    "show_config": "_config",
+}
 
 __all__ = [
     "FactorizedSLDAClassifier",
@@ -16,7 +29,29 @@ __all__ = [
     "UnfoldedSLDAClassifier",
     "UnfoldedSLDARegressor",
     "__version__",
+    "evaluate",
     "load",
     "read_ldac",
+    "read_table",
     "show_config",
 ]
+
+if TYPE_CHECKING:
+    from slda_fast._config import show_config
+    from slda_fast._data.frames import read_table
+    from slda_fast._data.readers.ldac import read_ldac
+    from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
+    from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
+    from slda_fast._evaluation.scores import evaluate
+    from slda_fast._load import load
+    from slda_fast._text import TextModel
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

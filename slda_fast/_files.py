@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import secrets
 import shutil
@@ -38,3 +39,18 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_output(path: Path, *others: Path | None) -> None:
+    """Refuse, before any slow work, an output that cannot be written or would replace `others`."""
+    target = path.resolve()
+    if any(other is not None and target == other.resolve() for other in others):
+        raise ValueError(f"Writing {path} would replace a file in use. Choose another name.")
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder. Give a file name.")
+    if path.exists() and not path.is_file():
+        return
+    if not target.parent.is_dir():
+        raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if not os.access(target.parent, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))

@@ -15,6 +15,9 @@ MAX_GROUPS = 200
 MAX_PERIODS = 400
 MAX_OTHER_LEVELS = 3_000  # of the controls, besides the one with the most
 
+# The rows of a streamed file that stay in memory. The held-out rows are among them.
+SAMPLE_ROWS = 25_000
+
 MAX_SHEET_ROWS = 2**20  # Excel's own
 MAX_SHEET_CELLS = 100_000_000  # rows in use × columns up to the last in use
 # Prose compresses about 4-fold and repetitive exports 30-fold; deflate's own ceiling is 1,032.

@@ -21,6 +21,7 @@ LAYERS = [
     ["_text"],
     ["_data", "_estimators"],
     ["_interpret"],
+    ["_evaluation"],
     ["_unfolded"],
     ["_variational"],
     ["_lda"],

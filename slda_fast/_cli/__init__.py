@@ -1,40 +1,22 @@
-"""The command line. Each command is a module whose `add_parser` sets `run` for its arguments."""
+"""The command line: `parser` declares the arguments, and each command has a module to run it."""
 
 from __future__ import annotations
 
-import argparse
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
-from slda_fast._cli import class_slda, demo, evaluate, explain, fit, predict, report, topics
 from slda_fast._cli.output import note
-from slda_fast._version import __version__
-
-_COMMANDS = (fit, predict, evaluate, topics, explain, report, class_slda, demo)
+from slda_fast._cli.parser import build_parser
 
 _EXIT_ERROR = 1
 _EXIT_USAGE = 2
 # As a shell reports death by SIGINT and SIGPIPE.
 _EXIT_INTERRUPTED = 130
 _EXIT_BROKEN_PIPE = 141
-
-
-def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="slda-fast",
-        description="Supervised topic models: topics that predict a label, and show why.",
-        epilog="Start with: slda-fast fit reviews.csv --text review --label stars -o model.slda\n\n"
-        + fit.METHOD_GUIDE,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("--version", action="version", version=f"slda-fast {__version__}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for command in _COMMANDS:
-        command.add_parser(subparsers)
-    return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -48,9 +30,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        module, function = args.run.split(".")
+        run = getattr(import_module(f"{__name__}.{module}"), function)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
-            args.run(args)
+            run(args)
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes standard output again at exit.

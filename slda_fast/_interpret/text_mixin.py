@@ -71,6 +71,28 @@ class TextInterpretationMixin:
         """Return each topic's name: the one given to `rename_topics`, or a few of its words."""
         return self._topics().names
 
+    def topic_table(
+        self, n_words: int = 10, *, ranking: str = "distinctive", label: Any = None
+    ) -> "pd.DataFrame":
+        """Return what the model alone knows of each topic, as `slda-fast topics` lists it.
+
+        Parameters
+        ----------
+        n_words : int, default=10
+            The words to list for each topic.
+        ranking : {"distinctive", "probability"}, default="distinctive"
+            How to choose them.
+        label : class, optional
+            The class whose weights to give. By default, the one that each topic favours.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each topic, by class and weight: `topic`, `name`, `words`, `share`, `label`
+            and `weight`, which is the topic's coefficient.
+        """
+        return self._topics().weights_table(n_words, ranking, label)
+
     def rename_topics(self: Self, names: Mapping[int, str] | Sequence[str]) -> Self:
         """Name some topics (a dict by number) or all (a list); "" restores the automatic name."""
         check_is_fitted(self)

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import column_or_1d
 
+from slda_fast._data.rows import Texts
+
 
 def _is_missing(value: Any) -> bool:
     import pandas as pd
@@ -36,6 +38,8 @@ def as_strings(texts: Any, columns: list[str] | None = None) -> list[str]:
         raise ValueError(
             f"Expected a list of texts, not one {type(texts).__name__}. For one text, pass [text]."
         )
+    if isinstance(texts, Texts):
+        return texts
     if not hasattr(texts, "columns"):
         return [_as_string(text) for text in texts]
     if absent := [name for name in columns or () if name not in texts.columns]:

@@ -13,11 +13,13 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from slda_fast._data.rows import Texts
 from slda_fast._estimators.base import TopicModel
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 from slda_fast._files import StrPath
 from slda_fast._interpret import TextInterpretationMixin, sketch_texts
 from slda_fast._model_file import SaveMixin, describe
+from slda_fast._text.file_mixin import FitFileMixin
 from slda_fast._text.inputs import as_labels, as_strings, is_quantity, marked
 from slda_fast._text.vectorizer import learn_counts, make_vectorizer
 from slda_fast._text.words import readable, stop_list
@@ -48,7 +50,7 @@ def _from_estimator(attribute: str) -> property:
     )
 
 
-class TextModel(TextInterpretationMixin, SaveMixin, TransformerMixin, BaseEstimator):
+class TextModel(TextInterpretationMixin, FitFileMixin, SaveMixin, TransformerMixin, BaseEstimator):
     """A supervised topic model of raw text.
 
     Texts are a sequence of strings, or a DataFrame whose columns are joined. HTML tags and
@@ -216,6 +218,8 @@ class TextModel(TextInterpretationMixin, SaveMixin, TransformerMixin, BaseEstima
         self._set_vocabulary(
             vectorizer.get_feature_names_out(), vectorizer.stop_words, vectorizer.ngram_range
         )
+        if isinstance(strings, Texts):
+            strings.keep_counts(self.vectorizer_, counts)
         self.training_sketch_ = sketch_texts(self._readable(strings))
         columns = list(getattr(texts, "columns", ()))
         if columns and all(isinstance(name, str) for name in columns):
@@ -264,6 +268,8 @@ class TextModel(TextInterpretationMixin, SaveMixin, TransformerMixin, BaseEstima
 
     def _counts(self, texts: Any) -> sp.csr_matrix:
         check_is_fitted(self)
+        if isinstance(texts, Texts):
+            return texts.counts(self.vectorizer_)
         return self.vectorizer_.transform(self._strings(texts))
 
     def _readable(self, texts: Any) -> list[str]:

@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 
 from slda_fast import load
-from slda_fast._cli import fit as fit_command
-from slda_fast._cli import main, stream
+from slda_fast._cli import main, new_model
+from slda_fast._data import label_columns, labelled
 from slda_fast._data.readers import Table
 from slda_fast._execution import disk
 from slda_fast._text import vocabulary
+from slda_fast._text.table_fit import TableFit
 from tests.interruption import Interrupted, assert_same_bits, interrupted_at
 from tests.toy_text import reviews
 from tests.watch import peak_bytes
@@ -38,7 +39,7 @@ def fit(tmp_path, monkeypatch, capsys):
 
 @pytest.fixture
 def small_limits(monkeypatch):
-    monkeypatch.setattr(stream, "SAMPLE_ROWS", 50)
+    monkeypatch.setattr(labelled, "SAMPLE_ROWS", 50)
     monkeypatch.setattr(disk, "SHARD_DOCUMENTS", 100)
 
 
@@ -123,7 +124,7 @@ def test_a_late_cell_settles_the_decimal_mark_of_early_ones(fit, small_limits):
     ],
 )
 def test_bad_input_is_named(fit, monkeypatch, change, options, cause):
-    monkeypatch.setattr(stream, "_MOST_SPELLINGS", 40)
+    monkeypatch.setattr(label_columns, "MOST_SPELLINGS", 40)
     assert cause in fit(reviews().assign(**change), f"{options} --stream", 1)[1]
     assert not Path("m.slda").exists()
 
@@ -150,7 +151,7 @@ def test_a_file_that_is_no_checkpoint_is_refused_before_the_data_is_read(fit):
 
 def test_a_kill_after_the_checkpoint_has_gone_loses_no_fit(fit):
     with (
-        patch.object(fit_command, "score_rows", side_effect=Interrupted),
+        patch.object(TableFit, "score", side_effect=Interrupted),
         pytest.raises(Interrupted),
     ):
         fit(reviews(), "--label label --checkpoint saved")
@@ -166,7 +167,7 @@ def test_every_method_learns_from_a_sorted_file(fit, small_limits, method):
 def test_memory_does_not_grow_with_the_rows(fit, small_limits, monkeypatch):
     monkeypatch.setattr(Table.chunks, "__defaults__", (200,))
     monkeypatch.setattr(disk, "SHARD_DOCUMENTS", 200)
-    monkeypatch.setitem(fit_command._ESTIMATORS["unfolded", "classify"][1], "max_iter", 1)
+    monkeypatch.setitem(new_model.ESTIMATORS["unfolded", "classify"][1], "max_iter", 1)
     command = f"{FIT} -o m.slda --label label --method unfolded --topics 3"
 
     def run(options):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import csv
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 from slda_fast._data.readers.header import HEADER_SEARCH_ROWS, find_header, n_filled, n_matches
 from slda_fast._data.readers.streams import open_text
@@ -22,6 +22,10 @@ _NO_SEPARATOR = "\x1f"
 _LONGEST_CELL = 2**31 - 1
 
 
+class RowError(ValueError):
+    """A row does not fit the header or the quoting."""
+
+
 @dataclass(frozen=True)
 class DelimitedFile:
     path: Path
@@ -33,70 +37,59 @@ class DelimitedFile:
     lines_above: int
     quoting: Any = csv.QUOTE_MINIMAL
 
-    @property
-    def _dialect(self) -> dict[str, Any]:
-        return {
-            "delimiter": self.separator,
-            "skipinitialspace": self.padded,
-            "quoting": self.quoting,
-        }
-
-    @contextmanager
-    def _from_header(self) -> Iterator[TextIO]:
-        with open_text(self.path, self.encoding) as stream:
-            for _ in range(self.lines_above):
-                stream.readline()
-            yield stream
-
     def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
         import pandas as pd
 
-        positions = list(range(len(self.columns)))
-        with self._from_header() as stream:
-            for chunk in pd.read_csv(
-                stream,
-                # The C engine cuts a cell short at a NUL character.
-                engine="python",
-                header=0,
-                names=positions,
-                usecols=positions,
-                index_col=False,
-                dtype=object,
-                na_filter=False,
-                skip_blank_lines=False,
-                chunksize=n_rows,
-                **self._dialect,
-            ):
-                chunk.index += self.header_row + 1
-                blank = chunk.map(lambda cell: not isinstance(cell, str) or not cell.strip())
-                kept = ~blank.all(axis=1)
-                if len(positions) == 1:
-                    # A line of "" is an empty text, which keeps its place; a bare line is nothing.
-                    kept |= chunk[0] == ""
-                yield chunk[kept].fillna("").set_axis(self.columns, axis=1)
+        rows = self.rows()
+        while batch := dict(islice(rows, n_rows)):
+            yield pd.DataFrame(list(batch.values()), list(batch), self.columns, object)
 
-    def first_fault(self) -> str | None:
-        """What would shift cells or swallow rows. pandas lets some through, and gives no line."""
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The rows that are not blank, with a cell for each column, and their numbers.
+
+        The csv module parses them, since pandas lets through faults that shift cells or swallow
+        rows, and gives no line for the others.
+        """
         width = len(self.columns)
-        with self._from_header() as stream:
-            reader = csv.reader(stream, strict=True, **self._dialect)
-            start = self.lines_above + 1
+        with open_text(self.path, self.encoding) as stream:
+            reader = csv.reader(
+                islice(stream, self.lines_above, None),
+                delimiter=self.separator,
+                skipinitialspace=self.padded,
+                quoting=self.quoting,
+                strict=True,
+            )
+            line = self.lines_above + 1
             try:
-                for row in reader:
-                    too_long = len(row) > width and n_filled(row[width:])
-                    too_short = self.quoting == csv.QUOTE_NONE and len(row) < width
-                    if too_long or (too_short and n_filled(row)):
-                        return (
-                            f"line {start} has {len(row)} cells and the header has {width}. "
-                            f"Put double quotes around a cell that holds {self.separator!r}."
-                        )
-                    start = self.lines_above + reader.line_num + 1
+                for number, row in enumerate(reader, self.header_row):
+                    # In one column, a line of "" is an empty text; a bare line is nothing.
+                    if number > self.header_row and (
+                        any(map(str.strip, row)) or (width == 1 and row == [""])
+                    ):
+                        yield number, row if len(row) == width else self._fitted(row, line)
+                    line = self.lines_above + reader.line_num + 1
             except csv.Error as error:
-                return (
-                    f"the row at line {start} has a stray or unclosed double quote ({error}). "
-                    'Put quotes around the whole cell, and write "" for a quote inside it.'
-                )
-        return None
+                raise RowError(
+                    f"{self.path}: the row at line {line} has a stray or unclosed double quote "
+                    f'({error}). Put quotes around the whole cell, and write "" for a quote '
+                    "inside it."
+                ) from None
+
+    def _fitted(self, row: list[str], line: int) -> list[str]:
+        width = len(self.columns)
+        if n_filled(row[width:]) or (self.quoting == csv.QUOTE_NONE and len(row) < width):
+            raise RowError(
+                f"{self.path}: line {line} has {len(row)} cells and the header has {width}. "
+                f"Put double quotes around a cell that holds {self.separator!r}."
+            )
+        return row[:width] + [""] * (width - len(row))
+
+    def has_fault(self) -> bool:
+        try:
+            deque(self.rows(), maxlen=0)
+        except RowError:
+            return True
+        return False
 
 
 def open_delimited(path: Path, names: Sequence[str], encoding: str) -> DelimitedFile:
@@ -135,15 +128,8 @@ def open_delimited(path: Path, names: Sequence[str], encoding: str) -> Delimited
         file = spaced
     if len(file.columns) == 1:
         file = replace(file, separator=_NO_SEPARATOR)
-    return file
-
-
-def checked(file: DelimitedFile) -> DelimitedFile:
-    """`file` if all its rows fit its header; tab-separated text may leave its quotes unescaped."""
-    fault = file.first_fault()
-    if fault is None:
-        return file
+    # Tab-separated text may leave its quotes unescaped, which only the whole file can show.
     literal = replace(file, quoting=csv.QUOTE_NONE)
-    if file.separator == "\t" and literal.first_fault() is None:
+    if file.separator == "\t" and file.has_fault() and not literal.has_fault():
         return literal
-    raise ValueError(f"{file.path}: {fault}")
+    return file

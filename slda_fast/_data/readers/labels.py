@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -48,6 +49,19 @@ def _readings(cell: str) -> dict[str, float]:
     return {mark: value for mark, value in values.items() if math.isfinite(value)}
 
 
+def _is_code(cell: str) -> bool:
+    return bool(re.match(r"0\d", cell.strip()))
+
+
+def are_numbers(cells: Iterable[str]) -> bool:
+    """Whether some cells are numbers with no leading zero, and the others mark a missing one."""
+    given = (cell for cell in cells if _fold(cell) not in _NO_NUMBER)
+    first = next(given, None)
+    return first is not None and all(
+        _readings(cell) and not _is_code(cell) for cell in chain([first], given)
+    )
+
+
 def infer_task(cells: Iterable[str], column: str) -> str:
     """Return "regress" for a column of quantities and "classify" for any other."""
     given = {cell: n for cell, n in Counter(cells).items() if _fold(cell) not in _NO_NUMBER}
@@ -55,7 +69,7 @@ def infer_task(cells: Iterable[str], column: str) -> str:
     # A few stray cells among numbers are mistakes to report, and not a reason to classify.
     mostly_numbers = sum(given[cell] for cell in numbers) >= 0.9 * sum(given.values())
     values = set(numbers.values())
-    are_codes = any(re.match(r"0\d", cell.strip()) for cell in numbers)
+    are_codes = any(map(_is_code, numbers))
     if not mostly_numbers or len(values) <= 2 or are_codes:
         return "classify"
     has_fractions = any(not value.is_integer() for value in values)

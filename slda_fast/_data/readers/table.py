@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from slda_fast._data.readers.delimited import DelimitedFile, checked, open_delimited
+from slda_fast._data.readers.delimited import DelimitedFile, open_delimited
 from slda_fast._data.readers.excel import ExcelFile
 from slda_fast._data.readers.header import find_column
 from slda_fast._data.readers.json_lines import JsonFile
+from slda_fast._data.readers.options import ReadOptions
 from slda_fast._data.readers.parquet import ParquetFile
 from slda_fast._files import StrPath
 
@@ -36,6 +37,7 @@ class Table:
     """
 
     path: Path
+    options: ReadOptions
     _source: _Source
 
     @property
@@ -45,6 +47,9 @@ class Table:
     def column(self, name: str) -> str:
         """The file's own spelling of a column's name."""
         return find_column(self.path, self.columns, name)
+
+    def columns_named(self, names: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys(map(self.column, names)))
 
     def chunks(self, n_rows: int = CHUNK_ROWS) -> Iterator[pd.DataFrame]:
         """Frames of at most `n_rows` rows, and at least one."""
@@ -72,11 +77,9 @@ def format_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def open_table(
-    path: StrPath, columns: Sequence[str], *, encoding: str = "utf-8", sheet: str | None = None
-) -> Table:
+def open_table(path: StrPath, columns: Sequence[str], **read_options: Any) -> Table:
     """Open a table that must have `columns`. Its name gives its format."""
-    path = Path(path)
+    path, options = Path(path), ReadOptions(**read_options)
     path.stat()  # an absent file gets the system's own error
     if not path.is_file():
         raise ValueError(f"{path} is a folder or a pipe. Give a file.")
@@ -84,16 +87,16 @@ def open_table(
 
     source: _Source
     if suffix in (".jsonl", ".ndjson", ".json"):
-        source = JsonFile(path, encoding)
+        source = JsonFile(path, options.encoding)
     elif suffix in (".parquet", ".pq"):
         source = ParquetFile(path)
     elif suffix in (".xlsx", ".xlsm"):
-        source = ExcelFile(path, columns, sheet)
+        source = ExcelFile(path, columns, options.sheet)
     elif suffix in (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".zst"):
         raise ValueError(f"{path}: {suffix} files are not read. Save the table as .xlsx or .csv.")
     else:
-        source = open_delimited(path, columns, encoding)
+        source = open_delimited(path, columns, options.encoding)
 
     for name in columns:
         find_column(path, source.columns, name)
-    return Table(path, checked(source) if isinstance(source, DelimitedFile) else source)
+    return Table(path, options, source)

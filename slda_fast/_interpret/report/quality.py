@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn import metrics
 
+from slda_fast._evaluation.metrics import Scores, class_scores, number_scores
 from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.explanation import shaded_pieces
 from slda_fast._interpret.sample import Sample
@@ -25,54 +25,42 @@ def quality_section(
     classes = sample.topics.classes
     if classes is None:
         predicted = model.predict(sample.counts)[labelled.rows]
-        section = _for_numbers(labelled.labels, predicted, baselines)
+        section = _for_numbers(number_scores(labelled.labels, predicted), baselines)
         badness = np.abs(predicted - labelled.labels)
     else:
         probabilities = model.predict_proba(sample.counts)[labelled.rows]
         predicted = classes[probabilities.argmax(axis=1)]
-        section = _for_classes(classes, labelled, predicted, baselines)
+        scores = class_scores(labelled.labels.tolist(), classes.tolist(), probabilities)
+        section = _for_classes(scores, labelled.confusion(classes, predicted), baselines)
         badness = probabilities.max(axis=1) * (predicted.astype(object) != labelled.labels)
     worst = [row for row in np.argsort(-badness, kind="stable")[:MISTAKES] if badness[row] > 0]
     return section | {"mistakes": [_mistake(sample, labelled, row) for row in worst]}
 
 
-def _for_numbers(
-    truth: np.ndarray, predicted: np.ndarray, baselines: Mapping[str, float]
-) -> dict[str, Any]:
-    def scores(guesses: np.ndarray) -> list[str]:
-        r2 = f"{metrics.r2_score(truth, guesses):.3f}" if np.ptp(truth) else "–"
-        return [r2, f"{metrics.mean_absolute_error(truth, guesses):,.4g}"]
-
+def _for_numbers(scores: Scores, baselines: Mapping[str, float]) -> dict[str, Any]:
+    r2, r2_of_mean = ("–", "–") if scores["r2"] is None else (f"{scores['r2']:.3f}", "0.000")
     return {
         "measures": ["R²", "Mean absolute error"],
         "scores": [
-            ("This model", scores(predicted)),
+            ("This model", [r2, f"{scores['mae']:,.4g}"]),
             *((name, [f"{score:.3f}", "–"]) for name, score in baselines.items()),
-            ("Always the mean", scores(np.full(len(truth), truth.mean()))),
+            ("Always the mean", [r2_of_mean, f"{scores['baseline_mae']:,.4g}"]),
         ],
     }
 
 
 def _for_classes(
-    classes: np.ndarray, labelled: Labelled, predicted: np.ndarray, baselines: Mapping[str, float]
+    scores: Scores, confusion: np.ndarray, baselines: Mapping[str, float]
 ) -> dict[str, Any]:
-    chosen = predicted[:, None] == classes
-    confusion = labelled.confusion(classes, predicted)
-    sizes, right = confusion.sum(axis=1), confusion.diagonal()
     return {
         "measures": ["Accuracy"],
         "scores": [
-            ("This model", [f"{right.sum() / len(predicted):.1%}"]),
+            ("This model", [f"{scores['accuracy']:.1%}"]),
             *((name, [f"{score:.1%}"]) for name, score in baselines.items()),
-            ("Always the majority class", [f"{sizes.max() / len(predicted):.1%}"]),
+            ("Always the majority class", [f"{scores['baseline_accuracy']:.1%}"]),
         ],
-        "classes": [
-            {"label": label, "size": size, "right": n_right, "predicted": n_chosen}
-            for label, size, n_right, n_chosen in zip(
-                classes, sizes, right, chosen.sum(axis=0), strict=True
-            )
-        ],
-        "confusion": confusion.tolist() if len(classes) <= MAX_CONFUSION_CLASSES else None,
+        "classes": scores["classes"][: len(confusion)],
+        "confusion": confusion.tolist() if len(confusion) <= MAX_CONFUSION_CLASSES else None,
     }
 
 

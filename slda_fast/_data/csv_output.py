@@ -10,9 +10,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from slda_fast._cli.output import check_output
 from slda_fast._data.readers.table import format_suffix
-from slda_fast._files import replacing
+from slda_fast._files import check_output, replacing
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,0 +1,271 @@
+"""Every command's arguments. Nothing slow is imported, so help and mistakes answer at once.
+
+Each command sets `run` to "module.function", which `main` imports from this package.
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from slda_fast._cli import arguments
+from slda_fast._cli.arguments import DATA_HELP, add_data_options, add_json_option, whole_number
+from slda_fast._limits import MAX_NGRAM, MAX_WORDS, SAMPLE_ROWS
+from slda_fast._version import __version__
+
+METHODS = ["unfolded", "slda", "nuf", "ncf"]
+METHOD_GUIDE = """\
+which --method to fit with:
+  unfolded  The default: pick it unless you have a reason not to. It predicts
+            best, about as well as a linear SVM, and its topics are readable.
+  slda      Classic supervised LDA. Pick it when you need the textbook model,
+            or topics that describe the whole corpus more than the label.
+  ncf       Like slda, and it sorts the topics into signal and noise. Pick it
+            to learn which themes have nothing to do with the label.
+  nuf       Like ncf, with no constraint on the noise topics, so it sorts them
+            less sharply. Pick it to compare with published results.
+ncf and nuf need classes; unfolded and slda also predict numbers."""
+MAX_SEEDS = 100
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="slda-fast",
+        description="Supervised topic models: topics that predict a label, and show why.",
+        epilog="Start with: slda-fast fit reviews.csv --text review --label stars -o model.slda\n\n"
+        + METHOD_GUIDE,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"slda-fast {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for add_command in (_fit, _predict, _evaluate, _topics, _explain, _report, _class_slda, _demo):
+        add_command(commands)
+    return parser
+
+
+def _command(commands: Any, name: str, summary: str, **options: Any) -> argparse.ArgumentParser:
+    options.setdefault("description", f"{summary[0].upper()}{summary[1:]}.")
+    parser = commands.add_parser(name, help=summary, **options)
+    parser.set_defaults(run=f"{name}.run")
+    return parser
+
+
+def _model_command(
+    commands: Any, name: str, summary: str, **options: Any
+) -> argparse.ArgumentParser:
+    parser = _command(commands, name, summary, **options)
+    parser.add_argument("model", metavar="MODEL", type=Path, help="a file written by fit")
+    return parser
+
+
+def _fit(commands: Any) -> None:
+    parser = _command(
+        commands,
+        "fit",
+        "learn topics that predict a label, and save the model",
+        description="Learn topics that predict a label, score them on held-out rows, and save\n"
+        "the model that was scored.",
+        epilog=METHOD_GUIDE,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("data", metavar="DATA", type=Path, help=DATA_HELP)
+    add("-o", "--output", metavar="MODEL", type=Path, required=True, help="the file to write")
+    add("--method", choices=METHODS, default="unfolded", help="see below")
+    add(
+        "--task",
+        choices=["classify", "regress"],
+        help="predict a class or a number (default: inferred from the labels)",
+    )
+    add(
+        "--topics",
+        metavar="K",
+        type=arguments.n_topics,
+        help="the number of topics (default: from the number of classes, at least 20)",
+    )
+    add(
+        "--holdout",
+        metavar="SHARE",
+        type=arguments.share,
+        default=0.2,
+        help="the share of labelled rows kept out for scoring; 0 trains on all (default: 0.2)",
+    )
+    add("--save-holdout", metavar="OUT.csv", type=Path, help="write the held-out rows to a file")
+    add("--seed", metavar="N", type=arguments.seed, default=0, help="the random seed (default: 0)")
+    add("--jobs", metavar="N", type=whole_number(1, 1024), help="threads (default: all)")
+    add("--quiet", action="store_true", help="show no progress bar")
+    add_json_option(parser)
+    add_data_options(parser, required=True)
+    _add_word_options(parser)
+
+    add = parser.add_argument_group("large files").add_argument
+    add(
+        "--stream",
+        action="store_true",
+        help="keep the word counts in temporary files and not in memory; --holdout is then a "
+        f"share of at most {SAMPLE_ROWS:,} rows",
+    )
+    add(
+        "--checkpoint",
+        metavar="FILE",
+        type=Path,
+        help="keep progress in this file; after a kill, the same command resumes from it",
+    )
+
+    add = parser.add_argument_group("interpreting").add_argument
+    add("--report", metavar="OUT.html", type=Path, help="write a report on the held-out rows")
+    add(
+        "--stability",
+        metavar="N",
+        type=whole_number(1, MAX_SEEDS),
+        help="refit with N other seeds, and record how well each topic recurs",
+    )
+
+
+def _add_word_options(parser: argparse.ArgumentParser) -> None:
+    """An option that is not given is None, and the model's own default applies."""
+    add = parser.add_argument_group("words").add_argument
+    add(
+        "--stop-words",
+        metavar="english|none|FILE",
+        help="words to leave out; a file lists one on each line (default: english)",
+    )
+    add(
+        "--ngrams",
+        metavar="N",
+        type=whole_number(1, MAX_NGRAM),
+        help="also count phrases of up to N words (default: 1)",
+    )
+    add(
+        "--max-words",
+        metavar="N",
+        type=whole_number(1, MAX_WORDS),
+        help="the vocabulary's largest size (default: 30000)",
+    )
+
+
+def _predict(commands: Any) -> None:
+    parser = _model_command(
+        commands,
+        "predict",
+        "add predictions to a table",
+        description="Copy DATA's rows and columns to a CSV file, and add: prediction, each "
+        "class's probability, top_topic, and known_words (how many of the row's words the model "
+        "knows; with none, the prediction says nothing about the row).",
+    )
+    add = parser.add_argument
+    add("data", metavar="DATA", type=Path, help=DATA_HELP)
+    add(
+        "-o",
+        "--output",
+        metavar="OUT.csv",
+        type=Path,
+        default="-",
+        help="the file to write (default: standard output)",
+    )
+    add("--topic-proportions", action="store_true", help="add a column for each topic's share")
+    add_json_option(parser)
+    add_data_options(parser, labels=False)
+
+
+def _evaluate(commands: Any) -> None:
+    parser = _model_command(commands, "evaluate", "score a model on labelled rows")
+    parser.add_argument("data", metavar="DATA", type=Path, help=DATA_HELP)
+    add_json_option(parser)
+    add_data_options(parser)
+
+
+def _topics(commands: Any) -> None:
+    summary = "list a model's topics and, given labelled rows, how much each drives the label"
+    parser = _model_command(commands, "topics", summary)
+    add = parser.add_argument
+    data = add(
+        "data", metavar="[DATA]", type=Path, help=f"rows not used in training, in {DATA_HELP}"
+    )
+    # With nargs="?", argparse before Python 3.12 would refuse a DATA that follows an option.
+    data.required = False
+    add("--class", dest="class_name", metavar="NAME", help="rank every topic for this class")
+    add("--by", metavar="COLUMN", help="compare the topics' shares across this column's groups")
+    add(
+        "--words",
+        metavar="N",
+        type=whole_number(1, MAX_WORDS),
+        default=10,
+        help="words to list for each topic (default: %(default)s)",
+    )
+    add(
+        "--ranking",
+        choices=["distinctive", "probability"],
+        default="distinctive",
+        help="how to choose the words (default: %(default)s)",
+    )
+    add(
+        "--quotes",
+        metavar="N",
+        type=whole_number(0, 100),
+        default=2,
+        help="typical quotes for each topic (default: %(default)s)",
+    )
+    add(
+        "--rename",
+        metavar="TOPIC=NAME",
+        type=arguments.renaming,
+        action="append",
+        help="name a topic and save MODEL; an empty NAME restores the automatic one (repeatable)",
+    )
+    add_json_option(parser)
+    add_data_options(parser)
+
+
+def _explain(commands: Any) -> None:
+    parser = _model_command(commands, "explain", "show why a text gets its prediction")
+    parser.add_argument("text", metavar="TEXT", help="the text itself, or - for standard input")
+    parser.add_argument(
+        "--class",
+        dest="class_name",
+        metavar="NAME",
+        help="explain this class's decision value (default: the predicted class's)",
+    )
+    add_json_option(parser)
+
+
+def _report(commands: Any) -> None:
+    summary = "write one offline page of drivers, quality, topics and mistakes"
+    parser = _model_command(commands, "report", summary)
+    add = parser.add_argument
+    add("data", metavar="DATA", type=Path, help=f"rows not used in training, in {DATA_HELP}")
+    add("-o", "--output", metavar="OUT.html", type=Path, required=True, help="the file to write")
+    add("--title", help="the page's heading")
+    add_data_options(parser)
+
+
+def _class_slda(commands: Any) -> None:
+    est = _command(commands, "est", "fit a model to LDA-C files, as class-slda's est does")
+    inf = _command(commands, "inf", "classify LDA-C files, as class-slda's inf does")
+    for parser in (est, inf):
+        add = parser.add_argument
+        add("data", metavar="DATA", type=Path, help="a line per document: M id:count id:count ...")
+        add("labels", metavar="LABELS", type=Path, help="a class, from 0, for each document")
+        add("settings", metavar="SETTINGS", type=Path, help="class-slda's settings file")
+
+    add = est.add_argument
+    add("alpha", metavar="ALPHA", type=arguments.prior, help="each topic's prior")
+    add("topics", metavar="K", type=arguments.n_topics, help="the number of topics")
+    add("start", metavar="random|seeded|MODEL", help="how to start, or what to continue")
+    add("--seed", metavar="N", type=arguments.seed, default=0, help="default: 0")
+    est.set_defaults(run="class_slda.run_est")
+
+    add = inf.add_argument
+    add("model", metavar="MODEL", type=Path, help="a binary model, such as final.model")
+    inf.set_defaults(run="class_slda.run_inf")
+
+    for parser in (est, inf):
+        add = parser.add_argument
+        add("folder", metavar="OUTDIR", type=arguments.folder, help="the folder to write to")
+        add_json_option(parser)
+
+
+def _demo(commands: Any) -> None:
+    summary = "fit SciPy's docstrings, offline and in seconds, and show the topics"
+    _command(commands, "demo", summary)

@@ -1,0 +1,121 @@
+"""A whole file as a DataFrame with typed columns."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Sequence
+
+import pandas as pd
+
+from slda_fast._data.label_columns import CellTally, label_column_for
+from slda_fast._data.readers import Table, open_table
+from slda_fast._data.readers.labels import are_numbers, infer_task, read_numbers
+from slda_fast._data.responses import Responses
+from slda_fast._files import StrPath
+
+# A float holds 15 digits exactly. A longer run of digits is an identifier.
+_TOO_MANY_DIGITS = re.compile(r"\s*[-+]?\d{16,}\s*")
+
+
+def read_table(
+    path: StrPath,
+    *,
+    text: str | Sequence[str] = (),
+    label: str | None = None,
+    task: str | None = None,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    decimal: str | None = None,
+    exact_labels: bool = False,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, JSON, Parquet or Excel file as the command line does.
+
+    The separator and the header are found, and titles, blank rows and a last row of totals are
+    left out. A column of nothing but numbers becomes numbers. Every other cell stays the string
+    that the file holds, so "NA" and "007" survive, and an empty one is "".
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file. Its name gives its format.
+    text : str or list of str, optional
+        The columns of text. They stay strings, and their names help to find the header.
+    label : str, optional
+        A column to read as `slda-fast fit` reads labels: as classes, which are strings, with
+        None for an empty cell; or as floats, with NaN.
+    task : {"classify", "regress"}, optional
+        Which of the two `label` holds. By default it is inferred.
+    encoding : str, default="utf-8"
+        A text file's encoding.
+    sheet : str, optional
+        The Excel sheet. By default it is the one that has the columns, or the fullest.
+    decimal : {"point", "comma"}, optional
+        The decimal mark, for numbers such as 1,000 that can be read two ways.
+    exact_labels : bool, default=False
+        Keep spellings such as "Good" and "good" as different classes.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The rows in the file's order. The columns named by `text` and `label` take the spelling
+        given here. `attrs["remarks"]` lists what was skipped, respelled or left unconverted,
+        and each remark is also a warning.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from slda_fast import read_table
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "reviews.csv")
+    ...     _ = path.write_text("Export\\n\\nreview;stars\\nLate again;1,5\\nLovely;5\\n")
+    ...     frame = read_table(path)
+    >>> frame["stars"].tolist()
+    [1.5, 5.0]
+    """
+    text_names = [text] if isinstance(text, str) else list(text)
+    names = text_names + ([] if label is None else [label])
+    table = open_table(
+        path, names, encoding=encoding, sheet=sheet, decimal=decimal, exact_labels=exact_labels
+    )
+    responses = Responses(table)
+    frame = pd.concat(responses)
+    remarks = responses.remarks
+    asked_as = {table.column(name): name for name in names}
+
+    for position, column in enumerate(frame.columns):
+        cells = frame.iloc[:, position]
+        if label is not None and column == table.column(label):
+            frame.isetitem(position, _as_labels(table, cells, task, remarks))
+        elif column not in asked_as:
+            frame.isetitem(position, _as_numbers_if_possible(table, cells, remarks))
+
+    frame = frame.rename(columns=asked_as).reset_index(drop=True)
+    frame.attrs["remarks"] = remarks
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=2)
+    return frame
+
+
+def _as_labels(table: Table, cells: pd.Series, task: str | None, remarks: list[str]) -> pd.Series:
+    tally = CellTally(cells.name)
+    tally.add(cells)
+    column = label_column_for(task or infer_task(cells, cells.name))(table, tally)
+    remarks += column.remarks
+    return column.read(cells)
+
+
+def _as_numbers_if_possible(table: Table, cells: pd.Series, remarks: list[str]) -> pd.Series:
+    distinct = cells.unique()
+    if not are_numbers(distinct) or any(map(_TOO_MANY_DIGITS.fullmatch, distinct)):
+        return cells
+    try:
+        values = read_numbers(cells, table.options.decimal_mark, table.may_use_decimal_comma)
+    except ValueError as ambiguity:
+        remarks.append(f"{ambiguity} The column stays text.")
+        return cells
+    numbers = pd.Series(values, cells.index)
+    if any(re.search(r"[.,eE]", cell) for cell in distinct if re.search(r"\d", cell)):
+        return numbers
+    # Whole numbers beside a gap stay whole, since they may be classes.
+    return numbers.astype("Int64" if numbers.hasnans else "int64")

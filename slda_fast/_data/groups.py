@@ -1,0 +1,44 @@
+"""A column that sorts a table's rows into groups."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from slda_fast._data.readers import open_table
+from slda_fast._data.readers.labels import class_names
+from slda_fast._data.responses import Responses
+from slda_fast._data.rows import Rows, has_text
+from slda_fast._files import StrPath
+from slda_fast._interpret.drivers import NO_GROUP
+
+MAX_GROUPS = 200
+
+
+def read_groups(path: StrPath, text: Sequence[str], by: str, **options: Any) -> Rows:
+    """The rows that have text, labelled by their group in the column `by`."""
+    table = open_table(path, [*text, by], **options)
+    text_columns = table.columns_named(text)
+    frame = pd.concat(Responses(table))
+    frame = frame[has_text(frame, text_columns)]
+    if frame.empty:
+        raise ValueError(f"No row of {table.path} has any text.")
+    return Rows(frame, text_columns, _groups(frame[table.column(by)], table.options.exact_labels))
+
+
+def _groups(cells: pd.Series, exact: bool) -> pd.Series:
+    """Numbers and dates sort by their digits; names, such as months', keep the file's order."""
+    names = class_names(cells, exact=exact)
+    groups = [names[cell] or NO_GROUP for cell in cells]
+    order = list(dict.fromkeys(groups))
+    if len(order) > MAX_GROUPS:
+        raise ValueError(
+            f"{cells.name!r} has {len(order):,} different values, and the limit for --by is "
+            f"{MAX_GROUPS}. Use a coarser column, such as months instead of dates."
+        )
+    if all(name[0].isdecimal() or name == NO_GROUP for name in order):
+        order.sort(key=lambda name: [int(digits) for digits in re.findall(r"\d{1,18}", name)])
+    return pd.Series(pd.Categorical(groups, categories=order), cells.index, name=cells.name)

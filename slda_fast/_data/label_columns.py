@@ -1,0 +1,155 @@
+"""A table's column of labels, read as one kind of label. A new kind adds a class here."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from slda_fast._data.readers import Table
+from slda_fast._data.readers.labels import class_names, read_numbers
+from slda_fast._data.readers.streams import quoted
+from slda_fast._data.remarks import RowList, counted, listed
+from slda_fast._limits import MAX_CLASSES
+
+MOST_SPELLINGS = 2 * MAX_CLASSES
+# In a handful of rows, most labels may occur once without being identifiers.
+_FEW_ROWS = 20
+# Every digit but a leading zero. Numbers that differ only in these are read alike.
+_DIGIT = re.compile(r"(?<=\d)\d|[1-9]")
+
+Chunks = Callable[[], Iterable[pd.Series]]
+
+
+class CellTally:
+    """What one pass learns about a column's cells, in bounded memory."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.n_rows = 0
+        self.blank = RowList()
+        self.spellings: Counter[str] = Counter()
+        self.forms: dict[str, tuple[int, str]] = {}  # the first row and cell of each form
+
+    def add(self, cells: pd.Series) -> np.ndarray:
+        """Count more cells, and return a mask of the blank ones."""
+        is_blank = np.array([not cell.strip() for cell in cells.tolist()], dtype=bool)
+        self.n_rows += len(cells)
+        self.blank = self.blank.plus(cells.index[is_blank])
+        if len(self.spellings) <= MOST_SPELLINGS:
+            self.spellings.update(cells.tolist())
+        if len(self.forms) <= MOST_SPELLINGS:
+            for row, cell in cells.drop_duplicates().items():
+                self.forms.setdefault(_DIGIT.sub("1", cell), (row, cell))
+        return is_blank
+
+
+class LabelColumn:
+    """Turns cells into labels, by rules that the whole column settles."""
+
+    def __init__(self, table: Table, tally: CellTally, known: Sequence[Any] = ()) -> None:
+        """`known` holds a fitted model's classes, whose spellings are preferred."""
+        self._table, self._tally = table, tally
+        self.remarks: list[str] = []
+
+    def read(self, cells: pd.Series) -> pd.Series:
+        """The cells' labels, with None or NaN for none."""
+        raise NotImplementedError
+
+    def count(self, sample: pd.Series, chunks: Chunks) -> tuple[pd.Series, RowList]:
+        """How many rows of the file each label stands for, and the rows with no label.
+
+        `sample` holds some rows' labels, and `chunks` gives all the cells again.
+        """
+        raise NotImplementedError
+
+    def describe(self, sizes: pd.Series, inferred: bool) -> str:
+        """Say what the labels are, or refuse them if they cannot be learned."""
+        raise NotImplementedError
+
+
+class ClassColumn(LabelColumn):
+    def __init__(self, table: Table, tally: CellTally, known: Sequence[Any] = ()) -> None:
+        super().__init__(table, tally)
+        if len(tally.spellings) > MOST_SPELLINGS:
+            raise ValueError(
+                f"{tally.name!r} has more than {MOST_SPELLINGS:,} different values, and the "
+                f"limit of classes is {MAX_CLASSES:,}. Check --label, or pass --task regress."
+            )
+        self._names = class_names(tally.spellings, known, table.options.exact_labels)
+        respelled = [
+            f"{quoted(cell)} as {quoted(str(name))}"
+            for cell, name in self._names.items()
+            if name is not None and str(name) != cell.strip()
+        ]
+        if respelled:
+            self.remarks.append(
+                f"Read {listed(respelled)}. Pass --exact-labels to keep them apart."
+            )
+
+    def read(self, cells: pd.Series) -> pd.Series:
+        names = [self._names[cell] for cell in cells.tolist()]
+        return pd.Series(names, cells.index, object, cells.name)
+
+    def count(self, sample: pd.Series, chunks: Chunks) -> tuple[pd.Series, RowList]:
+        sizes: Counter[Any] = Counter()
+        for cell, n_rows in self._tally.spellings.items():
+            sizes[self._names[cell]] += n_rows
+        del sizes[None]
+        return pd.Series(dict(sizes.most_common()), dtype=int), self._tally.blank
+
+    def describe(self, sizes: pd.Series, inferred: bool) -> str:
+        if len(sizes) > MAX_CLASSES or len(sizes) > max(_FEW_ROWS, 0.9 * sizes.sum()):
+            raise ValueError(
+                f"{self._tally.name!r} has {len(sizes):,} different values in {sizes.sum():,} "
+                f"rows. Classes must repeat, and their limit is {MAX_CLASSES:,}. Check --label, "
+                "or pass --task regress."
+            )
+        examples = listed([f"{label} {size:,}" for label, size in sizes.items()])
+        could_be_numbers = inferred and str(sizes.index[0])[-1].isdigit()
+        advice = " If that is wrong, pass --task regress." if could_be_numbers else ""
+        return f"{counted(len(sizes), 'class')} (rows: {examples}).{advice}"
+
+
+class NumberColumn(LabelColumn):
+    def read(self, cells: pd.Series) -> pd.Series:
+        # Whether 1,000 is a thousand depends on the other cells, so each form of them comes along.
+        examples = pd.Series(dict(self._tally.forms.values()), dtype=object)
+        values = read_numbers(
+            pd.concat([examples, cells]).rename(cells.name),
+            self._table.options.decimal_mark,
+            self._table.may_use_decimal_comma,
+        )
+        return pd.Series(values[len(examples) :], cells.index, name=cells.name)
+
+    def count(self, sample: pd.Series, chunks: Chunks) -> tuple[pd.Series, RowList]:
+        """The sample's numbers, scaled up to the file, and the file's least and greatest."""
+        is_whole_file = len(sample) == self._tally.n_rows
+        unlabelled, extremes = RowList(), np.empty(0)
+        for values in [sample] if is_whole_file else map(self.read, chunks()):
+            unlabelled = unlabelled.plus(values.index[values.isna()])
+            seen = np.unique(np.append(extremes, values.dropna()))
+            extremes = np.union1d(seen[:1], seen[-1:])
+        sizes = sample.rename(None).value_counts()
+        unsampled = pd.Series(1, np.setdiff1d(extremes, sizes.index))
+        if sizes.empty:
+            sizes, unsampled = unsampled, unsampled[:0]
+        scale = (self._tally.n_rows - unlabelled.count - len(unsampled)) / max(sizes.sum(), 1)
+        return sizes.mul(scale).add(unsampled, fill_value=0), unlabelled
+
+    def describe(self, sizes: pd.Series, inferred: bool) -> str:
+        advice = " If that is wrong, pass --task classify." if inferred else ""
+        return f"numbers from {sizes.index.min():g} to {sizes.index.max():g}.{advice}"
+
+
+_BY_TASK: dict[str, type[LabelColumn]] = {"classify": ClassColumn, "regress": NumberColumn}
+
+
+def label_column_for(task: str) -> type[LabelColumn]:
+    if task not in _BY_TASK:
+        raise ValueError(f"task must be one of {list(_BY_TASK)}, not {task!r}.")
+    return _BY_TASK[task]

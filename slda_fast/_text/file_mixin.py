@@ -1,0 +1,75 @@
+"""`fit_file`, for the models of text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from sklearn.base import clone
+
+from slda_fast._evaluation.tasks import task_of
+from slda_fast._files import StrPath
+
+Self = TypeVar("Self", bound="FitFileMixin")
+
+
+class FitFileMixin:
+    remarks_: list[str]
+
+    def fit_file(
+        self: Self,
+        path: StrPath,
+        text: str | Sequence[str],
+        label: str,
+        *,
+        task: str | None = None,
+        checkpoint: StrPath | None = None,
+        **options: Any,
+    ) -> Self:
+        """Learn from every row of a file, in memory that does not grow with the rows.
+
+        It is `slda-fast fit --stream --holdout 0`. Rows with no text are skipped, and rows with
+        an empty label are unlabelled. Classes are strings, as the file spells them.
+
+        Parameters
+        ----------
+        path : str or path-like
+            Any table that `read_table` reads.
+        text : str or list of str
+            The column of text, or several to join.
+        label : str
+            The column to predict.
+        task : {"classify", "regress"}, optional
+            By default it follows the model's parameters or, if they leave it open, the labels.
+        checkpoint : str or path-like, optional
+            Progress is kept in this file, and a killed fit resumes from it.
+        **options
+            The reading options of `read_table`, such as `encoding` and `decimal`.
+
+        Returns
+        -------
+        self
+            The fitted model. Its `remarks_` list what was read and skipped; they are not saved.
+        """
+        # They need pandas, which a fit to lists of strings does not.
+        from slda_fast._data.labelled import LabelledTable
+        from slda_fast._text.table_fit import TableFit
+
+        # A copy is fitted, so that a failure leaves an earlier fit as it was.
+        model = clone(self)
+        fixed = self._fixed_task()
+        if task and fixed and task != fixed:
+            raise ValueError(f"task={task!r} conflicts with the model, which is set to {fixed}.")
+        table = LabelledTable(path, text, label, task=task or fixed, stream=True, **options)
+        model.remarks_ = [*table.remarks, table.describe_task()]
+        TableFit(table, checkpoint=checkpoint).fit(model)
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        parameters = model.get_params(deep=False)
+        vars(self).update({k: v for k, v in vars(model).items() if k not in parameters})
+        return self
+
+    def _fixed_task(self) -> str | None:
+        """The task that the model's parameters choose, if they do."""
+        estimator = getattr(self, "estimator", None)
+        return None if estimator is None else task_of(estimator).name

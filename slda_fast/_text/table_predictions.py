@@ -1,0 +1,78 @@
+"""A table's rows with a model's predictions beside them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_regressor
+
+from slda_fast._data.readers import open_table
+from slda_fast._data.remarks import counted
+from slda_fast._data.rows import joined_texts
+from slda_fast._files import StrPath
+from slda_fast._text.model import TextModel
+
+
+class TablePredictions:
+    """One pass over a file, in chunks. The counts and `remarks` are complete after it."""
+
+    def __init__(
+        self,
+        model: TextModel,
+        path: StrPath,
+        text: Sequence[str],
+        with_topics: bool,
+        **options: Any,
+    ) -> None:
+        self._model, self._with_topics = model, with_topics
+        self._table = open_table(path, text, **options)
+        self._text_columns = self._table.columns_named(text)
+        self.n_rows = self.n_without_known_words = 0
+        self.remarks: list[str] = []
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        suffix = ""
+        for chunk in self._table.chunks():
+            added = self._columns(joined_texts(chunk, self._text_columns))
+            suffix = _free_suffix(list(added), self._table.columns)
+            self.n_rows += len(chunk)
+            self.n_without_known_words += int(np.sum(added["known_words"] == 0))
+            yield pd.concat([chunk, pd.DataFrame(added, chunk.index).add_suffix(suffix)], axis=1)
+        if suffix:
+            self.remarks.append(
+                f"{self._table.path} already uses our column names, so ours end in {suffix}."
+            )
+        if self.n_without_known_words:
+            rows = counted(self.n_without_known_words, "row")
+            self.remarks.append(f"The model knows no word of {rows}: see known_words.")
+
+    def _columns(self, texts: list[str]) -> dict[str, np.ndarray]:
+        estimator = self._model.estimator_
+        counts = self._model._counts(texts)
+        proportions = estimator.transform(counts)
+        known_words = np.asarray(counts.sum(axis=1)).ravel().astype(np.int64)
+
+        if is_regressor(estimator):
+            columns = {"prediction": estimator.predict(counts)}
+        else:
+            probabilities = estimator.predict_proba(counts)
+            columns = {"prediction": estimator.classes_[probabilities.argmax(axis=1)]}
+            for label, column in zip(estimator.classes_, probabilities.T, strict=True):
+                columns[f"probability_{label}"] = column
+        columns["top_topic"] = np.where(known_words > 0, proportions.argmax(axis=1).astype(str), "")
+        columns["known_words"] = known_words
+        if self._with_topics:
+            columns |= {f"topic_{topic}": column for topic, column in enumerate(proportions.T)}
+        return columns
+
+
+def _free_suffix(added: Sequence[str], taken: Sequence[str]) -> str:
+    """Nothing, or the first of _2, _3, … that sets all the added names apart from the input's."""
+    suffix, number = "", 1
+    while any(name + suffix in taken for name in added):
+        number += 1
+        suffix = f"_{number}"
+    return suffix
