@@ -14,7 +14,7 @@ from slda_fast import UnfoldedSLDAClassifier, _kernels
 from slda_fast._execution import Rows, Shard, Team
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._lda.plain import Sweeps, even_counts, infer
-from slda_fast._lda.topics import Topics
+from slda_fast._lda.topics import DirichletTopics
 from slda_fast._variational.e_step import supervised_pass
 from slda_fast._variational.softmax import SoftmaxResponse
 
@@ -52,12 +52,12 @@ class SweepTimer:
         rng = np.random.default_rng(0)
         n_documents, n_words = counts.shape
         ones = np.ones(n_documents)
-        rows = Rows(np.arange(n_documents, dtype=float) % n_classes, ones, ones)
+        rows = Rows(np.arange(n_documents, dtype=float)[:, None] % n_classes, ones[:, None], ones)
         self.shard, self.team = Shard.from_matrix(canonical_counts(counts), rows), Team(1)
         self.counts, self.watch = counts, Stopwatch()
         self.prior = np.full(n_topics, 0.1)
         parameters = 0.05 + rng.exponential(size=(n_topics, n_words)) ** 3
-        self.topics = Topics.from_parameters(parameters, 0.05)
+        self.topics = DirichletTopics.from_parameters(parameters, 0.05)
         weights = rng.normal(scale=3, size=(n_classes, n_topics))
         self.response = SoftmaxResponse(
             1, 0, True, weights, np.zeros(n_classes), np.zeros(0), "lbfgs"
@@ -99,7 +99,7 @@ class SweepTimer:
                 len(self.prior), init="random", calibrate=False, max_iter=n_epochs, tol=0,
                 n_jobs=1, random_state=0,
             )  # fmt: skip
-            run = partial(model.fit, self.counts, self.shard.targets)
+            run = partial(model.fit, self.counts, self.shard.targets[:, 0])
             return self.watch.least(("unfolded", n_epochs), run)
 
         return (seconds(7) - seconds(1)) / (6 * len(self.shard.words))

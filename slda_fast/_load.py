@@ -8,7 +8,7 @@ from slda_fast._class_slda import is_class_slda_model, read_model
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 from slda_fast._files import StrPath
-from slda_fast._model_file import ForeignFileError, ModelFileError, read_archive
+from slda_fast._model_file import ForeignFileError, ModelFileError, read_with_format, upgraded
 from slda_fast._text import TextModel
 
 # A file can name only these classes.
@@ -38,13 +38,13 @@ def load(path: StrPath) -> Any:
         says which.
     """
     try:
-        content = read_archive(path)
+        content, format_version = read_with_format(path)
     except ForeignFileError:
         if not is_class_slda_model(path):
             raise
         return read_model(path).to_estimator()
     try:
-        return _build(path, content, fitted=True)
+        return _build(path, upgraded(content, format_version), fitted=True)
     except ModelFileError:
         raise
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:

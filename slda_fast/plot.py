@@ -7,8 +7,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._extras import import_extra
 from slda_fast._interpret.names import check_topic
-from slda_fast._interpret.topics import class_position
 from slda_fast._interpret.words import word_probabilities
+from slda_fast._targets import position_among
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +29,7 @@ def drivers(
     """
     classes = summary["label"].dropna().unique()
     if label is not None:
-        class_position(np.asarray(classes) if len(classes) else None, label)
+        position_among(np.asarray(classes) if len(classes) else None, label)
         summary = summary[summary["label"] == label]
     rows = summary.dropna(subset="effect").sort_values("effect", ascending=False)
     rows = rows.drop_duplicates("topic")
@@ -90,11 +90,11 @@ def convergence(model: Any, *, ax: "Axes | None" = None) -> "Axes":
 def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) -> "Axes":
     """Plot how many documents of each true class (rows) got each prediction (columns)."""
     sample = model._sample(X)
-    classes = sample.topics.classes
+    classes = sample.topics.target.names
     if classes is None:
         raise ValueError("A confusion matrix needs a classifier; this model predicts a number.")
     labelled = sample.labelled(y)
-    predicted = sample.topics.model.predict(sample.counts)[labelled.rows]
+    predicted = sample.inference.predictions[labelled.rows]
     counts = labelled.confusion(classes, predicted)
 
     side = min(3.5 + 0.3 * len(classes), 14)

@@ -14,7 +14,7 @@ ALIVE = weakref.WeakSet()
 def count_passes(shard, _team, state):
     passes = 1 + (state["passes"] if state else np.zeros(shard.n_documents))
     rows = shard.first_row + np.arange(shard.n_documents)
-    statistics = {"tokens": shard.lengths.sum(), "targets": shard.targets.tolist()}
+    statistics = {"tokens": shard.lengths.sum(), "targets": shard.targets[:, 0].tolist()}
     return statistics, {"passes": passes, "rows": rows}
 
 
@@ -24,7 +24,7 @@ def note_first_row(shard, _team, state, seen, shift):
 
 def assert_runs_tasks_like_memory(open_in_shards_of_20):
     counts, labels = small_corpus(n_documents=90)
-    rows = Rows(labels.astype(float), np.ones(90), np.ones(90))
+    rows = Rows(labels.astype(float)[:, None], np.ones((90, 1)), np.ones(90))
     with open_in_shards_of_20(counts, rows) as corpus:
         assert (corpus.n_documents, corpus.n_words, corpus.n_shards) == (*counts.shape, 5)
         statistics, first = corpus.update(count_passes)

@@ -16,10 +16,9 @@ from slda_fast._estimators.slda import SLDAClassifier
 from slda_fast._execution import Corpus, Rows, open_corpus
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._files import replacing
-from slda_fast._lda.topics import Topics
+from slda_fast._lda import DirichletTopics, refined_topics
 from slda_fast._limits import check_model_size
-from slda_fast._variational.em import Progress
-from slda_fast._variational.start import run_stages, unblocked_stages
+from slda_fast._variational.em import EMProgress
 
 SNAPSHOT_EVERY = 10
 _SEED_DOCUMENTS = 10
@@ -105,9 +104,9 @@ def _seeded(counts: sp.csr_matrix, n_topics: int, alpha: float, seed: int) -> np
     chosen = rng.integers(counts.shape[0], size=(n_topics, _SEED_DOCUMENTS))
     seeds = np.vstack([np.asarray(counts[rows].sum(axis=0)) for rows in chosen])
     # The noise sets apart topics that drew the same documents.
-    topics = Topics.from_parameters(seeds + 1 + rng.random(seeds.shape), _WORD_PRIOR)
+    topics = DirichletTopics.from_parameters(seeds + 1 + rng.random(seeds.shape), _WORD_PRIOR)
     with open_corpus(canonical_counts(counts), Rows.unlabelled(counts.shape[0]), -1) as corpus:
-        topics, _ = run_stages(corpus, topics, np.full(n_topics, alpha), unblocked_stages())
+        topics = refined_topics(corpus, topics, np.full(n_topics, alpha))
     return topics.parameters()
 
 
@@ -118,7 +117,7 @@ class _Recorder:
         self._folder, self._alpha = folder, alpha
         self._classes, self._n_classes = classes, n_classes
 
-    def __call__(self, progress: Progress, corpus: Corpus) -> None:
+    def __call__(self, progress: EMProgress, corpus: Corpus) -> None:
         self._progress = progress
         n_topics = progress.model.topics.n_topics
         topic_counts = corpus.fetch(progress.state)["topic_counts"][:, :n_topics]

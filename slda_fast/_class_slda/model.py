@@ -11,10 +11,11 @@ from scipy.special import softmax
 
 from slda_fast._estimators.slda import SLDAClassifier
 from slda_fast._files import StrPath, replacing
-from slda_fast._lda.topics import Topics
+from slda_fast._lda import DirichletTopics
 from slda_fast._limits import MAX_CLASSES, MAX_PRIOR, MIN_PRIOR, check_model_size
 from slda_fast._model_file import ModelFileError
-from slda_fast._variational.em import Model
+from slda_fast._targets import Classes
+from slda_fast._variational.em import EMModel
 
 _HEADER = struct.Struct("<diii")  # α, K, V, C
 _FLOAT = np.dtype("<f8")
@@ -48,10 +49,10 @@ class ClassSLDAModel:
             n_topics, doc_topic_prior=self.alpha, topic_word_prior=MIN_PRIOR, fit_intercept=False
         )
         estimator.n_components_, estimator.n_features_in_ = n_topics, n_words
-        estimator._learn_labels(np.arange(len(weights)), np.ones(len(weights)))
-        topics = Topics.from_parameters(_CERTAIN_COUNT * self.topics, MIN_PRIOR)
+        estimator.target_ = Classes.named(np.arange(len(weights)))
+        topics = DirichletTopics.from_parameters(_CERTAIN_COUNT * self.topics, MIN_PRIOR)
         response = estimator._blank_response().with_parameters({"weights": weights})
-        estimator._keep(Model(topics, np.full(n_topics, self.alpha), response), np.empty(0))
+        estimator._keep(EMModel(topics, np.full(n_topics, self.alpha), response), np.empty(0))
         estimator._documents_seen_ = 0.0
         estimator._prepare_inference()
         return estimator

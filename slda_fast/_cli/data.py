@@ -12,7 +12,6 @@ from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.readers.labels import class_names
 from slda_fast._data.readers.options import ReadOptions
 from slda_fast._evaluation.tasks import task_of
-from slda_fast._interpret.topics import class_position
 from slda_fast._load import load
 from slda_fast._text import TextModel
 
@@ -31,9 +30,9 @@ def chosen_class(model: TextModel, name: str | None) -> Any:
     """The model's class that `--class` names, spelled as loosely as a label in a file may be."""
     if name is None:
         return None
-    classes = getattr(model, "classes_", None)
+    classes = model.target_.names
     label = class_names([name], [] if classes is None else classes.tolist())[name]
-    class_position(classes, label)
+    model.target_.position(label)
     return label
 
 

@@ -1,6 +1,6 @@
 """What all five estimators share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar, TypeVar
 
@@ -11,24 +11,41 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from slda_fast._estimators.labels import check_sample_weight, find_labelled, label_column
 from slda_fast._estimators.parameters import COMMON_RULES, Rule, check_parameters, resolve
-from slda_fast._estimators.state import Shapes, check_state
-from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, open_corpus, usable_threads
+from slda_fast._execution import (
+    Checkpoint,
+    Corpus,
+    Rows,
+    Shard,
+    Team,
+    checkpoint_version,
+    open_corpus,
+    usable_threads,
+)
 from slda_fast._execution.blockwise import blockwise, computed, is_dask_array
 from slda_fast._execution.checkpoint import FileCheckpoint
 from slda_fast._execution.corpus import ShardedCounts
 from slda_fast._execution.counts import canonical_counts
+from slda_fast._execution.disk import Spool
 from slda_fast._files import StrPath
 from slda_fast._interpret import InterpretationMixin
-from slda_fast._lda.plain import document_bounds
-from slda_fast._limits import check_model_size
+from slda_fast._interpret.inference import Inference
+from slda_fast._lda import document_bounds
+from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
 from slda_fast._model_file import SaveMixin, describe
+from slda_fast._model_file.fields import Field, Fields, checked_fields, checked_number, saved_fields
+from slda_fast._targets import (
+    Labels,
+    LabelTally,
+    Target,
+    check_sample_weight,
+    estimator_labels,
+    fit_target,
+    restore_target,
+)
 
 Model = TypeVar("Model", bound="TopicModel")
 
-# What users and the layers above attach to a fitted model.
-_OPTIONAL_STATE = ("feature_names_in_", "topic_names_", "topic_stability_")
 _NO_EFFECT_ON_RESULT = ("n_jobs", "verbose")
 
 
@@ -42,11 +59,17 @@ def _bound_and_tokens(
 class TopicModel(
     InterpretationMixin, SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 ):
-    """A family (variational or unfolded) fills in training and inference; a kind of label
-    (`prediction.py`) fills in the targets and the predictions."""
+    """The base of the five estimators.
 
+    A family (variational or unfolded) fills in training and inference. The kind of label is known
+    only to the fitted `target_`.
+    """
+
+    _task: ClassVar[str]  # "classify" or "regress"
+    _target_kinds: ClassVar[tuple[type[Target], ...]]  # that it can be fitted to
     _rules: ClassVar[Mapping[str, Rule]] = COMMON_RULES
 
+    target_: Target
     components_: NDArray[np.float64]
     coef_: NDArray[np.float64]
     intercept_: Any
@@ -63,48 +86,57 @@ class TopicModel(
     # For the family.
 
     def _train(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> None:
-        """Sets every fitted attribute but `n_components_` and those of the labels. All its
-        randomness comes from `checkpoint.seed`."""
+        """Sets every fitted attribute but `n_components_` and `target_`.
+
+        `rows` are the documents' labels, or a spool's tally of them. All the randomness comes from
+        `checkpoint.seed`.
+        """
         raise NotImplementedError
 
     def _train_batch(self, corpus: Corpus, rows: Rows, first: bool) -> None:
         raise NotImplementedError
 
     def _prepare_inference(self) -> None:
-        """Sets `_inference`, whatever spares a prediction work in proportion to the vocabulary.
-        It is derived from the fitted attributes, and never saved."""
+        """Sets `_inference`, the topics in the kernels' layout, so that a prediction need not
+        convert them. It is derived from the fitted attributes, and never saved."""
         raise NotImplementedError
 
-    def _infer(self, shard: Shard, team: Team) -> NDArray[np.float32]:
-        """Documents × topics, each row proportional to z̄; zeros for an empty document."""
-        raise NotImplementedError
-
-    def _entry_shares(self, X: Any) -> tuple[sparse.csr_matrix, NDArray[np.float64]]:
-        """The counts, and what each of their entries adds to its document's z̄."""
-        raise NotImplementedError
-
-    # For the kind of label.
-
-    def _learn_labels(self, labels: NDArray[Any], weights: NDArray[np.float64]) -> None:
-        raise NotImplementedError
-
-    def _encode_labels(
-        self, labels: NDArray[Any], weights: NDArray[np.float64]
-    ) -> tuple[NDArray[Any], NDArray[np.float64]]:
-        """The targets and the label weights of labelled rows."""
+    def _infer(
+        self, shard: Shard, team: Team, by_entry: bool
+    ) -> tuple[NDArray[np.float32], NDArray[np.float64] | None]:
+        """Documents × topics, with each row proportional to z̄ and zeros for an empty document;
+        and, if `by_entry`, what each entry adds to its document's z̄."""
         raise NotImplementedError
 
     def _default_n_components(self) -> int:
-        return 20
+        raise NotImplementedError
+
+    def _set_coefficients(self, coef: NDArray[Any], intercept: NDArray[Any]) -> None:
+        """From training's outputs × topics, and its intercepts."""
+        self.coef_, self.intercept_ = self.target_.coefficients(coef, intercept, self.fit_intercept)
 
     # Training.
 
     def fit(
         self: Model, X: Any, y: Any, sample_weight: Any = None, *, checkpoint: StrPath | None = None
     ) -> Model:
-        """Learns topics and their coefficients from a documents × words matrix of counts.
+        """Learn the topics, and their coefficients for the label.
 
-        With `checkpoint`, progress is kept in that file, and a killed fit resumes from it.
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_words)
+            The word counts. A Dask array is fitted on the active cluster.
+        y : array-like of shape (n_documents,)
+            The labels. A document whose label is `missing_label` still helps to shape the topics.
+        sample_weight : array-like of shape (n_documents,), default=None
+            A document of weight 2 counts as two documents.
+        checkpoint : str or path, default=None
+            A file in which progress is kept. After a kill, the same call resumes from it. It is
+            deleted when the fit ends.
+
+        Returns
+        -------
+        self
         """
         with self._training(X, y, sample_weight, first=True) as (corpus, rows):
             progress = self._open_checkpoint(checkpoint, corpus)
@@ -118,22 +150,25 @@ class TopicModel(
         description = describe(self)
         settings = {
             "estimator": description["kind"],
-            "classes": getattr(self, "classes_", None),
+            "classes": self.target_.names,
             **description["parameters"],
         }
         for name in _NO_EFFECT_ON_RESULT:
             settings.pop(name, None)
         return FileCheckpoint(path, corpus, settings, self._draw_seed())
 
-    def _partial_fit(self: Model, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> Model:
+    def _partial_fit(
+        self: Model, X: Any, y: Any, sample_weight: Any, target: Target | None = None
+    ) -> Model:
+        """The first batch starts from `target`, if there is one, and otherwise fits its own."""
         first = not self.__sklearn_is_fitted__()
-        with self._training(X, y, sample_weight, first, classes) as (corpus, rows):
+        with self._training(X, y, sample_weight, first, target) as (corpus, rows):
             self._train_batch(corpus, rows, first)
         return self
 
     @contextmanager
     def _training(
-        self, X: Any, y: Any, sample_weight: Any, first: bool, classes: Any = None
+        self, X: Any, y: Any, sample_weight: Any, first: bool, target: Target | None = None
     ) -> Iterator[tuple[Corpus, Rows]]:
         """Checks the input and opens the corpus. An error leaves the model as it was."""
         before = dict(vars(self))
@@ -143,8 +178,14 @@ class TopicModel(
                 for name in [name for name in before if name.endswith("_")]:
                     delattr(self, name)
             counts = self._check_corpus(X, reset=first)
-            n_labels = counts.n_labels if isinstance(counts, ShardedCounts) else counts.shape[0]
-            rows = self._check_rows(computed(y), computed(sample_weight), n_labels, first, classes)
+            if isinstance(counts, Spool):
+                self.target_, rows = counts.target, counts.tally
+            else:
+                labels = self._read_labels(y, counts.shape[0])
+                weights = check_sample_weight(computed(sample_weight), len(labels))
+                earlier = target if first else self.target_
+                self.target_ = self._fit_target(labels, weights, earlier)
+                rows = self.target_.encode(labels, weights)
             if first:
                 self.n_components_ = int(
                     resolve(self.n_components, None) or self._default_n_components()
@@ -176,23 +217,36 @@ class TopicModel(
         validate_data(self, X, reset=reset, skip_check_array=True)
         return counts
 
-    def _check_rows(
-        self, y: Any, sample_weight: Any, n_documents: int, first: bool, classes: Any
-    ) -> Rows:
-        y = label_column(y, n_documents, type(self).__name__)
-        weights = check_sample_weight(sample_weight, n_documents)
-        labelled, labels = find_labelled(y, self.missing_label)
-        if first and classes is not None:
-            self._learn_labels(classes, np.ones(len(classes)))
-        elif first:
-            if not weights[labelled].any():
-                raise ValueError("y has no label: every row is missing_label or has zero weight.")
-            self._learn_labels(labels, weights[labelled])
-        rows = Rows(np.zeros(n_documents), np.zeros(n_documents), weights)
-        if labelled.any():
-            encoded = self._encode_labels(labels, weights[labelled])
-            rows.targets[labelled], rows.label_weights[labelled] = encoded
-        return rows
+    def _read_labels(self, y: Any, n_documents: int | None = None) -> Labels:
+        labels = estimator_labels(computed(y), self.missing_label, type(self).__name__)
+        if n_documents is not None and len(labels) != n_documents:
+            raise ValueError(f"X has {n_documents} documents, but y has {len(labels)} labels.")
+        return labels
+
+    def _fit_target(
+        self, labels: Labels, weights: NDArray[np.float64], earlier: Target | None = None
+    ) -> Target:
+        class_weight = getattr(self, "class_weight", None)
+        if earlier is None:
+            return fit_target(labels, weights, self._task, class_weight)
+        return earlier.updated(labels, weights, class_weight)
+
+    def _spool(
+        self,
+        batches: Iterable[tuple[Any, Labels]],
+        n_words: int,
+        tally: LabelTally,
+        checkpoint: StrPath | None = None,
+    ) -> Spool:
+        """Writes batches of counts and labels to disk, as an X for `fit`."""
+        check_parameters(self.get_params(deep=False), self._rules)
+        tally = tally._replace(labels=self._read_labels(tally.labels))
+        target = self._fit_target(*tally)
+        encode: Callable[[Labels], Rows] = target.encode
+        if checkpoint_version(checkpoint) == 1:
+            encode = target.version_1_encoder(tally)
+        encoded = ((counts, encode(self._read_labels(labels))) for counts, labels in batches)
+        return Spool(encoded, n_words, target, target.encode(*tally))
 
     def _initial_prior(self, automatic: float) -> NDArray[np.float64]:
         prior = np.asarray(resolve(self.doc_topic_prior, automatic), dtype=np.float64)
@@ -207,26 +261,109 @@ class TopicModel(
 
     # Inference.
 
-    @blockwise
-    def transform(self, X: Any) -> NDArray[np.floating]:
-        """Each document's topic proportions (z̄), inferred without its label."""
-        is_float32 = getattr(X, "dtype", None) == np.float32
-        return self._proportions(X).astype(np.float32 if is_float32 else np.float64, copy=False)
+    def infer(self, X: Any, *, by_entry: bool = False) -> Inference:
+        """Infer the documents' topics once, for a caller that wants several results from them.
 
-    def _proportions(self, X: Any) -> NDArray[np.float64]:
-        shard = Shard.from_matrix(self._check_counts(X))
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_documents, n_words)
+            The word counts.
+        by_entry : bool, default=False
+            Also find what each word of each document adds to its topic proportions.
+
+        Returns
+        -------
+        Inference
+            Its `proportions` and `predictions` are those of `transform` and `predict`. Its
+            `expected` has a column for each class's probability, or for each predicted number.
+        """
+        counts = self._check_counts(X)
+        shard = Shard.from_matrix(counts)
         with Team(usable_threads(self.n_jobs)) as team:
-            proportions = self._infer(shard, team).astype(np.float64)
+            unscaled, entry_shares = self._infer(shard, team, by_entry)
+        proportions = unscaled.astype(np.float64)
         proportions[shard.lengths == 0] = self.doc_topic_prior_
         proportions /= proportions.sum(axis=1, keepdims=True)
-        return proportions
+        return Inference(
+            self.target_, counts, proportions, self.coef_, self.intercept_, entry_shares
+        )
 
+    @blockwise
+    def transform(self, X: Any) -> NDArray[np.floating]:
+        """Infer each document's topic proportions (z̄), without its label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_documents, n_words)
+            The word counts.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_components_)
+            Each row sums to 1. A document with no words has the prior's proportions.
+        """
+        dtype = np.float32 if getattr(X, "dtype", None) == np.float32 else np.float64
+        return self.infer(X).proportions.astype(dtype, copy=False)
+
+    @blockwise
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Predict each document's label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_documents, n_words)
+            The word counts.
+
+        Returns
+        -------
+        ndarray of shape (n_documents,)
+            The likeliest class, or the number `transform(X) @ coef_ + intercept_`.
+        """
+        return self.infer(X).predictions
+
+    @blockwise
     def _scores(self, X: Any) -> NDArray[np.float64]:
-        """z̄ · coef + intercept. Unlike BLAS, einsum gives a row the same bits in any batch."""
-        return np.einsum("dk,...k->d...", self._proportions(X), self.coef_) + self.intercept_
+        return self.infer(X).scores
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Score the predictions for the documents that have a label.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_documents, n_words)
+            The word counts.
+        y : array-like of shape (n_documents,)
+            The true labels.
+        sample_weight : array-like of shape (n_documents,), default=None
+            The documents' weights in the score.
+
+        Returns
+        -------
+        float
+            The accuracy of a classifier, or the R² of a regressor.
+        """
+        scores = computed(self._scores(X))
+        labels = self._read_labels(y, len(scores))
+        weights, rows = check_sample_weight(computed(sample_weight), len(labels)), labels.labelled
+        if not weights[rows].any():
+            raise ValueError(
+                "y has no label to score: every row is missing_label or has zero weight."
+            )
+        return self.target_.score(labels[rows], scores[rows], weights[rows])
 
     def perplexity(self, X: Any) -> float:
-        """exp(−bound per token) of the documents under the topics, without their labels."""
+        """Measure how well the topics explain the documents' words, without their labels.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_documents, n_words)
+            The word counts.
+
+        Returns
+        -------
+        float
+            exp(−bound per token), where the bound is LDA's on the log-likelihood. Lower is better.
+        """
         check_is_fitted(self)
         counts = self._check_corpus(X, reset=False)
         topics = self.components_ / self.components_.sum(axis=1, keepdims=True)
@@ -238,26 +375,48 @@ class TopicModel(
 
     # Persistence.
 
-    def _state_shapes(self) -> Shapes:
-        """The fitted attributes. A letter in a shape is one size wherever it appears."""
+    def _saved_fields(self) -> Fields:
+        """The fitted attributes, but for `target_`. K is the topics and V the words."""
+        score_shape = self.target_.score_shape
         return {
-            "n_components_": int,
-            "n_features_in_": int,
-            "n_iter_": int,
-            "components_": ("K", "V"),
-            "doc_topic_prior_": ("K",),
-            "topic_shares_": ("K",),
-            "objective_history_": ("iterations",),
+            "n_components_": Field(int),
+            "n_features_in_": Field(int),
+            "n_iter_": Field(int),
+            "components_": Field(("K", "V")),
+            "doc_topic_prior_": Field(("K",)),
+            "topic_shares_": Field(("K",)),
+            "objective_history_": Field(("iterations",)),
+            "coef_": Field((*score_shape, "K")),
+            "intercept_": Field(score_shape or float),
+            "feature_names_in_": Field(("V",), holds_text=True, optional=True),
+            "topic_names_": Field(("K",), holds_text=True, optional=True),
+            "topic_stability_": Field(("K",), optional=True),
         }
+
+    def _check_restored(self) -> None:
+        """Raises ValueError if the values from a file would mislead the kernels."""
+        topics, prior = self.components_, self.doc_topic_prior_
+        if topics.size == 0 or topics.min() < 0 or not topics.any(axis=1).all():
+            raise ValueError("The model's components_ are not weights of words.")
+        if prior.min() < MIN_PRIOR / 2 or prior.max() > MAX_PRIOR * 2:  # with room for rounding
+            raise ValueError(f"The model's doc_topic_prior_ is outside {MIN_PRIOR} to {MAX_PRIOR}.")
+        if not isinstance(self.target_, self._target_kinds):
+            raise ValueError(f"A {type(self).__name__} cannot predict {self.target_.kind}.")
 
     def _fitted_state(self) -> dict[str, Any]:
         check_is_fitted(self)
-        optional = [name for name in _OPTIONAL_STATE if hasattr(self, name)]
-        return {name: getattr(self, name) for name in [*self._state_shapes(), *optional]}
+        return saved_fields(self, self._saved_fields()) | {"target": self.target_.saved()}
 
     def _restore(self, state: Mapping[str, Any]) -> None:
         check_parameters(self.get_params(deep=False), self._rules)
-        self.__dict__.update(check_state(state, self._state_shapes()))
+        sizes = {
+            letter: checked_number(name, state[name], int)
+            for letter, name in (("K", "n_components_"), ("V", "n_features_in_"))
+        }
+        check_model_size(sizes["K"], sizes["V"])
+        self.target_ = restore_target(state["target"])
+        self.__dict__.update(checked_fields(state, self._saved_fields(), sizes))
+        self._check_restored()
         self._prepare_inference()
 
     def __getstate__(self) -> dict[str, Any]:

@@ -6,14 +6,18 @@ from typing import Any
 import numpy as np
 
 from slda_fast._estimators.prediction import TopicClassifier, TopicRegressor
-from slda_fast._estimators.state import Shapes
 from slda_fast._estimators.variational import VariationalModel
 from slda_fast._execution import Rows
-from slda_fast._lda.blocks import Blocks, class_blocks, quantile_edges, target_blocks
+from slda_fast._lda import Blocks, equal_blocks
+from slda_fast._limits import MAX_TOPICS
+from slda_fast._model_file.fields import Field, Fields
+from slda_fast._targets import Groups
 from slda_fast._variational.gaussian import GaussianResponse
 from slda_fast._variational.softmax import SoftmaxResponse
 
-_TARGET_QUANTILES = 5
+# The share of the topics that every class may use at the start. Such topics see every document,
+# so they grow fastest, and take signal with the noise.
+_SHARED_TOPICS = 0.1
 
 
 class _VariationalClassifier(TopicClassifier, VariationalModel):
@@ -30,14 +34,19 @@ class _VariationalClassifier(TopicClassifier, VariationalModel):
         )
 
     def _blocks(self, rows: Rows) -> Blocks:
-        return class_blocks(len(self.classes_), self.n_components_)
+        groups = self.target_.groups(rows, self.n_components_)
+        return equal_blocks(groups, self.n_components_, _SHARED_TOPICS)
+
+    def _default_n_components(self) -> int:
+        return min(max(20, 3 * len(self.classes_)), MAX_TOPICS)
 
     def _publish_response(self, response: SoftmaxResponse) -> None:
         by_class = response.weights[: response.n_classes] * response.signal
         self._set_coefficients(by_class, response.intercepts)
 
-    def _response_shapes(self) -> Shapes:
-        return {"weights": ("responses", "K"), "intercepts": ("C",), "gate_logits": ("gates",)}
+    def _response_shapes(self) -> dict[str, tuple[int | str, ...]]:
+        n_classes = len(self.classes_)
+        return {"weights": ("rows", "K"), "intercepts": (n_classes,), "gate_logits": ("gates",)}
 
 
 class SLDAClassifier(_VariationalClassifier):
@@ -188,8 +197,9 @@ class FactorizedSLDAClassifier(_VariationalClassifier):
         self.signal_probability_ = response.signal
         self.noise_coef_ = response.weights[response.n_classes :].sum(axis=0)
 
-    def _state_shapes(self) -> Shapes:
-        return super()._state_shapes() | {"signal_probability_": ("K",), "noise_coef_": ("K",)}
+    def _saved_fields(self) -> Fields:
+        by_topic = Field(("K",))
+        return super()._saved_fields() | {"signal_probability_": by_topic, "noise_coef_": by_topic}
 
 
 class SLDARegressor(TopicRegressor, VariationalModel):
@@ -244,14 +254,18 @@ class SLDARegressor(TopicRegressor, VariationalModel):
     def _blocks(self, rows: Rows) -> Blocks:
         # Kept, so that every batch of partial_fit cuts where the first did.
         if not hasattr(self, "_block_edges_"):
-            self._block_edges_ = quantile_edges(rows, min(_TARGET_QUANTILES, self.n_components_))
-        return target_blocks(self._block_edges_, self.n_components_)
+            self._block_edges_ = self.target_.groups(rows, self.n_components_).edges
+        # No topic is shared, since that would cost a regression much of its accuracy.
+        return equal_blocks(Groups.between(self._block_edges_, rows), self.n_components_)
+
+    def _default_n_components(self) -> int:
+        return 20
 
     def _publish_response(self, response: GaussianResponse) -> None:
         self._set_coefficients(response.weights, response.intercepts)
 
-    def _response_shapes(self) -> Shapes:
-        return {"weights": ("one", "K"), "intercepts": ("one",), "variance": ("one",)}
+    def _response_shapes(self) -> dict[str, tuple[int | str, ...]]:
+        return {"weights": (1, "K"), "intercepts": (1,), "variance": (1,)}
 
-    def _state_shapes(self) -> Shapes:
-        return super()._state_shapes() | {"_block_edges_": ("edges",)}
+    def _saved_fields(self) -> Fields:
+        return super()._saved_fields() | {"quantile_edges": Field(("edges",), "_block_edges_")}

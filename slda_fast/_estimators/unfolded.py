@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from slda_fast._estimators.base import TopicModel
 from slda_fast._estimators.parameters import (
@@ -20,22 +19,22 @@ from slda_fast._estimators.parameters import (
     resolve,
 )
 from slda_fast._estimators.prediction import TopicClassifier, TopicRegressor
-from slda_fast._estimators.state import Shapes
-from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, usable_threads
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team
 from slda_fast._kernels import aligned_zeros, pad_rows
 from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
+from slda_fast._model_file.fields import Field, Fields
 from slda_fast._unfolded import recipe as automatic
-from slda_fast._unfolded.groups import Groups
+from slda_fast._unfolded.corpus_statistics import CorpusStatistics
+from slda_fast._unfolded.losses import loss_for
 from slda_fast._unfolded.model import Layers, Model
 from slda_fast._unfolded.recipe import Recipe
-from slda_fast._unfolded.survey import Survey
 from slda_fast._unfolded.training import Progress, Trainer
 
 _LAYERS = integer(1, 100)
 
 
 class UnfoldedModel(TopicModel):
-    """A subclass says how many outputs its response has."""
+    """Turns the parameters into a Recipe, and the trained arrays into fitted attributes."""
 
     _rules: ClassVar[Mapping[str, Rule]] = COMMON_RULES | {
         "max_iter": AUTO | integer(0),
@@ -50,36 +49,38 @@ class UnfoldedModel(TopicModel):
         "calibrate": FLAG,
     }
 
-    def _n_outputs(self) -> int:
-        raise NotImplementedError
+    def _default_n_components(self) -> int:
+        return loss_for(self.target_).automatic_n_topics(self.n_features_in_)
 
     # Training.
 
-    def _recipe(self, survey: Survey, log_counts: bool | None = None) -> Recipe:
-        adam, n_outputs = self.solver == "adam", self._n_outputs()
+    def _recipe(self, statistics: CorpusStatistics, log_counts: bool | None = None) -> Recipe:
+        adam, loss = self.solver == "adam", loss_for(self.target_)
         scaling = self.count_scaling or "none"
         if log_counts is None:
-            log_counts = resolve(scaling, None) is None and automatic.automatic_log_counts(survey)
+            log_counts = resolve(scaling, None) is None and automatic.automatic_log_counts(
+                statistics
+            )
             log_counts = log_counts or "log" in scaling
         if not self.tied:
             check_model_size(self.n_components_, self.n_features_in_ * self.n_layers)
-        batch_size = int(resolve(self.batch_size, automatic.automatic_batch_size(survey)))
-        generative_weight = automatic.automatic_generative_weight(survey, log_counts, n_outputs)
+        batch_size = int(resolve(self.batch_size, automatic.automatic_batch_size(statistics)))
+        generative_weight = automatic.automatic_generative_weight(statistics, log_counts, loss)
         return Recipe(
-            n_outputs=n_outputs,
+            loss=loss,
             n_layers=int(self.n_layers),
             tied=self.tied,
-            prior=self._initial_prior(automatic.automatic_prior(adam, n_outputs)),
+            prior=self._initial_prior(automatic.automatic_prior(adam, loss)),
             learn_prior=self.learn_doc_topic_prior,
             log_counts=log_counts,
             weighs_words=scaling not in ("log", "none"),
             block_start=self.init == "blocks",
             adam=adam,
-            learning_rate=resolve(self.learning_rate, automatic.automatic_rate(adam, n_outputs)),
+            learning_rate=resolve(self.learning_rate, automatic.automatic_rate(adam, loss)),
             batch_size=batch_size,
-            n_epochs=resolve(self.max_iter, automatic.automatic_epochs(survey, batch_size)),
+            n_epochs=resolve(self.max_iter, automatic.automatic_epochs(statistics, batch_size)),
             tol=self.tol,
-            dropout=resolve(self.word_dropout, automatic.automatic_dropout(survey)),
+            dropout=resolve(self.word_dropout, automatic.automatic_dropout(statistics)),
             generative_weight=resolve(self.generative_weight, generative_weight),
             l2_penalty=self.l2_penalty,
             fit_intercept=self.fit_intercept,
@@ -88,31 +89,33 @@ class UnfoldedModel(TopicModel):
         )
 
     def _train(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> None:
-        survey = Survey.of(corpus)
-        trainer = Trainer(corpus, survey, self._recipe(survey), checkpoint.seed)
-        self._keep(trainer.fit(rows, checkpoint), survey)
+        statistics = CorpusStatistics.of(corpus)
+        trainer = Trainer(corpus, statistics, self._recipe(statistics), checkpoint.seed)
+        self._keep(trainer.fit(rows, checkpoint), statistics)
 
     def _train_batch(self, corpus: Corpus, rows: Rows, first: bool) -> None:
-        survey = Survey.of(corpus)
+        statistics = CorpusStatistics.of(corpus)
         if not first:
-            survey = survey.plus(self._kept_survey())
-        recipe = self._recipe(survey, None if first else bool(self._log_counts_))
+            statistics = statistics.plus(self._kept_statistics())
+        recipe = self._recipe(statistics, None if first else bool(self._log_counts_))
         recipe = replace(
             recipe, batch_size=resolve(self.batch_size, automatic.PARTIAL_FIT_BATCH_SIZE)
         )
-        trainer = Trainer(corpus, survey, recipe, self._draw_seed())
+        trainer = Trainer(corpus, statistics, recipe, self._draw_seed())
         if first:
-            groups = Groups.of(rows, recipe.n_outputs, self.n_components_)
+            groups = self.target_.groups(rows, self.n_components_)
             # One batch says little of the classes' sizes.
-            before = trainer.start(groups._replace(weights=np.ones(len(groups.weights))))
+            before = trainer.start(groups._replace(sizes=np.ones(groups.n_groups)))
         else:
             before = self._kept_progress()
         after = trainer.continue_with(before)
-        self._keep(after._replace(topic_tokens=before.topic_tokens + after.topic_tokens), survey)
+        self._keep(
+            after._replace(topic_tokens=before.topic_tokens + after.topic_tokens), statistics
+        )
 
     # Between the training loop's arrays and the fitted attributes.
 
-    def _keep(self, progress: Progress, survey: Survey) -> None:
+    def _keep(self, progress: Progress, statistics: CorpusStatistics) -> None:
         model, layers, n_topics = progress.model, progress.model.layers, self.n_components_
         n_outputs, topics = len(model.coef), layers.topics()
         priors = layers.prior[:, :n_topics].astype(np.float64).clip(MIN_PRIOR, MAX_PRIOR)
@@ -132,13 +135,13 @@ class UnfoldedModel(TopicModel):
         self.objective_history_, self.n_iter_ = np.array(progress.history), len(progress.history)
         self._prior_moments_ = model.prior_moments[..., :n_topics].copy()
         self._word_moments_ = model.table_moments[..., :n_topics].copy()
-        self._n_steps_, self._weight_tilt_ = model.n_steps, float(progress.tilt)
-        totals = survey.documents, survey.weight, survey.tokens, survey.log_tokens
-        self._corpus_totals_, self._word_frequencies_ = np.array(totals), survey.frequencies
+        self._n_steps_, self._weight_shift_ = model.n_steps, float(progress.shift)
+        totals = statistics.documents, statistics.weight, statistics.tokens, statistics.log_tokens
+        self._corpus_totals_, self._word_frequencies_ = np.array(totals), statistics.frequencies
 
-    def _kept_survey(self) -> Survey:
+    def _kept_statistics(self) -> CorpusStatistics:
         documents, weight, tokens, log_tokens = self._corpus_totals_
-        return Survey(documents, weight, tokens, log_tokens, self._word_frequencies_)
+        return CorpusStatistics(documents, weight, tokens, log_tokens, self._word_frequencies_)
 
     def _kept_progress(self) -> Progress:
         layers = self._inference
@@ -150,41 +153,40 @@ class UnfoldedModel(TopicModel):
         model = Model(
             layers, coef[0], intercept[0], coef[1:], intercept[1:], *moments, self._n_steps_
         )
-        tokens = self.topic_shares_ * self._kept_survey().tokens
+        tokens = self.topic_shares_ * self._kept_statistics().tokens
         history = self.objective_history_.tolist()
-        return Progress(model, history, tokens, self._score_scale_, self._weight_tilt_)
+        return Progress(model, history, tokens, self._score_scale_, self._weight_shift_)
 
-    def _state_shapes(self) -> Shapes:
-        return super()._state_shapes() | {
-            "word_weights_": ("V",),
-            "_n_layers_": int,
-            "_log_counts_": int,
-            "_earlier_components_": ("earlier", "K", "V"),
-            "_earlier_priors_": ("earlier", "K"),
-            # The rest is for partial_fit. η and b, before the temperature, with their two moments:
-            "_coef_": ("three", "outputs", "K"),
-            "_intercept_": ("three", "outputs"),
-            "_score_scale_": float,
-            "_prior_moments_": ("two", "tables", "K"),
-            "_word_moments_": ("V", "tables", "K"),
-            "_n_steps_": int,
-            "_weight_tilt_": float,
-            "_corpus_totals_": ("four",),
-            "_word_frequencies_": ("V",),
+    def _saved_fields(self) -> Fields:
+        n_outputs = self.target_.n_outputs
+        return super()._saved_fields() | {
+            "word_weights_": Field(("V",)),
+            "n_layers": Field(int, "_n_layers_"),
+            "log_counts": Field(int, "_log_counts_"),
+            "earlier_topics": Field(("earlier", "K", "V"), "_earlier_components_"),
+            "earlier_priors": Field(("earlier", "K"), "_earlier_priors_"),
+            # The rest is for partial_fit. η and b are as they were before the temperature.
+            "coef_and_moments": Field((3, n_outputs, "K"), "_coef_"),
+            "intercept_and_moments": Field((3, n_outputs), "_intercept_"),
+            "score_scale": Field(float, "_score_scale_"),
+            "prior_moments": Field((2, "tables", "K"), "_prior_moments_"),
+            "word_moments": Field(("V", "tables", "K"), "_word_moments_"),
+            "n_steps": Field(int, "_n_steps_"),
+            "word_weight_shift": Field(float, "_weight_shift_"),
+            "corpus_totals": Field((4,), "_corpus_totals_"),
+            "document_frequencies": Field(("V",), "_word_frequencies_"),
         }
 
-    def _restore(self, state: Mapping[str, Any]) -> None:
-        super()._restore(state)
+    def _check_restored(self) -> None:
+        super()._check_restored()
         n_tables = len(self._earlier_priors_) + 1
         is_sound = (
             _LAYERS.accepts(self._n_layers_)
             and n_tables in (1, self._n_layers_)
-            and self._coef_.shape[:2] == (3, self._n_outputs())
-            and self._prior_moments_.shape[:2] == (2, n_tables)
-            and len(self._corpus_totals_) == 4
+            and self._prior_moments_.shape[1] == n_tables
             and self._corpus_totals_[:2].min() > 0
             and 0 <= self._n_steps_ < 2**62
-            and abs(self._weight_tilt_) <= 1
+            and abs(self._weight_shift_) <= 1
             and 0 < self._score_scale_ < 1e6
             and 1e-9 < self.word_weights_.min() <= self.word_weights_.max() < 1e9
             and (self._earlier_priors_ >= MIN_PRIOR).all()
@@ -206,15 +208,14 @@ class UnfoldedModel(TopicModel):
             bool(self._log_counts_),
         )
 
-    def _infer(self, shard: Shard, team: Team) -> NDArray[np.float32]:
-        return self._inference.infer(shard, team)
-
-    def _entry_shares(self, X: Any) -> tuple[sparse.csr_matrix, NDArray[np.float64]]:
-        counts = self._check_counts(X)
-        shares = aligned_zeros((counts.nnz, self._inference.table.shape[2]))
-        with Team(usable_threads(self.n_jobs)) as team:
-            self._inference.infer(Shard.from_matrix(counts), team, shares)
-        return counts, shares[:, : self.n_components_].astype(np.float64)
+    def _infer(
+        self, shard: Shard, team: Team, by_entry: bool
+    ) -> tuple[NDArray[np.float32], NDArray[np.float64] | None]:
+        if not by_entry:
+            return self._inference.infer(shard, team), None
+        shares = aligned_zeros((len(shard.words), self._inference.table.shape[2]))
+        proportions = self._inference.infer(shard, team, shares)
+        return proportions, shares[:, : self.n_components_].astype(np.float64)
 
 
 class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
@@ -307,12 +308,6 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     ) -> None:
         self._store_parameters(locals())
 
-    def _n_outputs(self) -> int:
-        return len(self.classes_)
-
-    def _default_n_components(self) -> int:
-        return automatic.automatic_n_topics(len(self.classes_), self.n_features_in_)
-
 
 class UnfoldedSLDARegressor(TopicRegressor, UnfoldedModel):
     """Supervised LDA for a real-valued label, by deep unfolding.
@@ -353,6 +348,3 @@ class UnfoldedSLDARegressor(TopicRegressor, UnfoldedModel):
         verbose: int = 0,
     ) -> None:
         self._store_parameters(locals())
-
-    def _n_outputs(self) -> int:
-        return 1

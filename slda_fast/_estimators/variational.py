@@ -7,7 +7,6 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from slda_fast._estimators.base import TopicModel
@@ -21,16 +20,13 @@ from slda_fast._estimators.parameters import (
     one_of,
     resolve,
 )
-from slda_fast._estimators.state import Shapes
-from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, usable_threads
-from slda_fast._lda.blocks import Blocks
-from slda_fast._lda.plain import Sweeps, entry_shares, infer
-from slda_fast._lda.topics import Topics
-from slda_fast._variational.em import Model, Progress, Settings
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team
+from slda_fast._lda import Blocks, DirichletTopics, Sweeps, flat_start, infer, infer_entry_shares
+from slda_fast._model_file.fields import Field, Fields
+from slda_fast._variational.em import EMModel, EMProgress, EMSettings
 from slda_fast._variational.online import stochastic_step
 from slda_fast._variational.response import Response
-from slda_fast._variational.start import random_topics, split_pairs
-from slda_fast._variational.training import Recipe, train
+from slda_fast._variational.training import EMRecipe, train
 
 AnyVariational = TypeVar("AnyVariational", bound="VariationalModel")
 
@@ -40,7 +36,7 @@ _PREDICTION_SWEEPS = Sweeps(most=100, mean_change=0, relative_change=3e-3)
 
 
 class VariationalModel(TopicModel):
-    """A subclass names its response, and what of it is public."""
+    """A subclass gives the response, the blocks of the start, and the public attributes."""
 
     _rules: ClassVar[Mapping[str, Rule]] = COMMON_RULES | {
         "topic_word_prior": AUTO | PRIOR,
@@ -67,24 +63,24 @@ class VariationalModel(TopicModel):
     def _publish_response(self, response: Any) -> None:
         raise NotImplementedError
 
-    def _response_shapes(self) -> Shapes:
-        """Of the response's parameters, by name."""
+    def _response_shapes(self) -> dict[str, tuple[int | str, ...]]:
+        """The shape of each of the response's parameters, by its name."""
         raise NotImplementedError
 
     def _automatic_priors(self) -> tuple[float, float]:
-        """α and η."""
+        """The default priors of a document's topics (α) and of a topic's words (η)."""
         return 0.1, 0.05
 
-    def _recipe(self, rows: Rows) -> Recipe:
+    def _recipe(self, rows: Rows) -> EMRecipe:
         prior, word_prior = self._automatic_priors()
         blocks = self._blocks(rows)
-        return Recipe(
+        return EMRecipe(
             self._initial_prior(prior),
             float(resolve(self.topic_word_prior, word_prior)),
             blocks if self.init == "blocks" else None,
             self._blank_response(),
             self._free_gates,
-            Settings(
+            EMSettings(
                 self.max_iter, self.tol, self._sweeps(_TRAINING_SWEEPS), self.learn_doc_topic_prior
             ),
             self.n_init,
@@ -106,22 +102,22 @@ class VariationalModel(TopicModel):
         X: Any,
         y: Any,
         start: tuple[NDArray[np.float64], dict[str, NDArray[np.float64]] | None] | None,
-        observer: Callable[[Progress, Corpus], None],
+        observer: Callable[[EMProgress, Corpus], None],
     ) -> AnyVariational:
         """`fit`, showing each iteration to `observer`. `start` is λ (topics × words) to go on
         from, with the response's parameters or with None for zeros."""
         with self._training(X, y, None, first=True) as (corpus, rows):
             recipe, given = self._recipe(rows), None
             if start:
-                topics = Topics.from_parameters(start[0], recipe.word_prior)
-                given = Model(
+                topics = DirichletTopics.from_parameters(start[0], recipe.word_prior)
+                given = EMModel(
                     topics, recipe.prior, recipe.blank_response.with_parameters(start[1] or {})
                 )
             seed = self._draw_seed()
             self._keep_fit(train(corpus, recipe, seed, given, lambda p: observer(p, corpus)), rows)
         return self
 
-    def _keep_fit(self, progress: Progress, rows: Rows) -> None:
+    def _keep_fit(self, progress: EMProgress, rows: Rows) -> None:
         if not progress.stopped and self.tol > 0 and self.max_iter > 0:
             warnings.warn(
                 f"EM was still gaining more than tol after max_iter={self.max_iter} iterations.",
@@ -138,9 +134,10 @@ class VariationalModel(TopicModel):
             response = self._free_gates(response)
         if first:
             rng = np.random.default_rng(self._draw_seed())
-            topics = random_topics(corpus.n_words, self.n_components_, recipe.word_prior, rng)
-            topics = split_pairs(topics, recipe.blocks)
-            model, history = Model(topics, recipe.prior, response), np.empty(0)
+            topics = flat_start(
+                corpus.n_words, self.n_components_, recipe.word_prior, rng, recipe.blocks
+            )
+            model, history = EMModel(topics, recipe.prior, response), np.empty(0)
             self._documents_seen_ = 0.0
         else:
             model, history = self._kept_model(response), self.objective_history_
@@ -160,7 +157,7 @@ class VariationalModel(TopicModel):
         self._keep(model, np.append(history, objective))
         self._documents_seen_ = seen + batch_size
 
-    def _keep(self, model: Model, history: NDArray[np.float64]) -> None:
+    def _keep(self, model: EMModel, history: NDArray[np.float64]) -> None:
         self.components_ = model.topics.parameters()
         self.topic_word_prior_ = model.topics.word_prior
         self.doc_topic_prior_ = model.prior
@@ -172,38 +169,37 @@ class VariationalModel(TopicModel):
             setattr(self, f"_response_{name}_", values)
         self._publish_response(model.response)
 
-    def _kept_model(self, blank: Response) -> Model:
+    def _kept_model(self, blank: Response) -> EMModel:
         kept = {name: getattr(self, f"_response_{name}_") for name in blank.parameters()}
         if any(kept[name].shape != values.shape for name, values in blank.parameters().items()):
             raise ValueError("The model's kind has changed since it was fitted; call fit again.")
-        topics = Topics.from_parameters(self.components_, self.topic_word_prior_)
-        return Model(topics, self.doc_topic_prior_, blank.with_parameters(kept))
+        topics = DirichletTopics.from_parameters(self.components_, self.topic_word_prior_)
+        return EMModel(topics, self.doc_topic_prior_, blank.with_parameters(kept))
 
     def _prepare_inference(self) -> None:
-        topics = Topics.from_parameters(self.components_, self.topic_word_prior_)
+        topics = DirichletTopics.from_parameters(self.components_, self.topic_word_prior_)
         with Team(1) as team:
             self._inference = topics.factors(team)
 
-    def _infer(self, shard: Shard, team: Team) -> NDArray[np.float32]:
-        sweeps = self._sweeps(_PREDICTION_SWEEPS)
-        counts = infer(shard, team, self._inference, self.doc_topic_prior_, sweeps)
-        return counts[:, : self.n_components_]
+    def _infer(
+        self, shard: Shard, team: Team, by_entry: bool
+    ) -> tuple[NDArray[np.float32], NDArray[np.float64] | None]:
+        model = self._inference, self.doc_topic_prior_, self._sweeps(_PREDICTION_SWEEPS)
+        if by_entry:
+            counts, shares = infer_entry_shares(shard, team, *model)
+            return counts[:, : self.n_components_], shares
+        return infer(shard, team, *model)[:, : self.n_components_], None
 
-    def _entry_shares(self, X: Any) -> tuple[sparse.csr_matrix, NDArray[np.float64]]:
-        counts = self._check_counts(X)
-        shard, sweeps = Shard.from_matrix(counts), self._sweeps(_PREDICTION_SWEEPS)
-        with Team(usable_threads(self.n_jobs)) as team:
-            return counts, entry_shares(shard, team, self._inference, self.doc_topic_prior_, sweeps)
+    def _saved_fields(self) -> Fields:
+        fields = super()._saved_fields() | {
+            "topic_word_prior_": Field(float),
+            "documents_seen": Field(float, "_documents_seen_"),
+        }
+        for name, shape in self._response_shapes().items():
+            fields[f"response_{name}"] = Field(shape, f"_response_{name}_")
+        return fields
 
-    def _state_shapes(self) -> Shapes:
-        response = {f"_response_{name}_": shape for name, shape in self._response_shapes().items()}
-        return (
-            super()._state_shapes()
-            | response
-            | {"topic_word_prior_": float, "_documents_seen_": float}
-        )
-
-    def _restore(self, state: Mapping[str, Any]) -> None:
-        if not PRIOR.accepts(state.get("topic_word_prior_")):
+    def _check_restored(self) -> None:
+        super()._check_restored()
+        if not PRIOR.accepts(self.topic_word_prior_):
             raise ValueError(f"The model's topic_word_prior_ is not {PRIOR.description}.")
-        super()._restore(state)

@@ -1,6 +1,6 @@
 """Runs a task over a corpus's shards and adds up the statistics."""
 
-from slda_fast._execution.checkpoint import Checkpoint
+from slda_fast._execution.checkpoint import Checkpoint, checkpoint_version
 from slda_fast._execution.corpus import Corpus, ShardState, Statistics, open_corpus
 from slda_fast._execution.sample import SampledCorpus
 from slda_fast._execution.shard import Rows, Shard
@@ -15,6 +15,7 @@ __all__ = [
     "ShardState",
     "Statistics",
     "Team",
+    "checkpoint_version",
     "open_corpus",
     "usable_threads",
 ]

@@ -22,7 +22,9 @@ from slda_fast._kernels import aligned_copy
 from slda_fast._model_file.archive import ModelFileError, read_archive, read_array, write_archive
 from slda_fast._model_file.values import encode
 
-CHECKPOINT_VERSION = 1
+# The versions have one layout. They differ in what the fit did before it opened the file: a
+# version 1 fit resumes with the tokeniser, the split and the defaults of release 0.1.0.
+CHECKPOINT_VERSION = 2
 # A save waits until the fit has run for this many times as long as the last save took.
 WORK_PER_SAVE = 20
 
@@ -39,6 +41,7 @@ class Checkpoint:
 
     def __init__(self, seed: int) -> None:
         self.seed = seed  # all of the fit's randomness comes from it
+        self.version = CHECKPOINT_VERSION  # a resumed fit keeps that of its file
 
     def resume(self) -> Resumed | None:
         """What was last saved, if anything."""
@@ -68,7 +71,7 @@ class FileCheckpoint(Checkpoint):
         self._saved = read_checkpoint(self._path)
         if self._saved:
             self._check_fingerprint()
-            self.seed = self._saved["seed"]
+            self.seed, self.version = self._saved["seed"], self._saved["version"]
         else:
             self._write(None, None)  # a path that cannot be written fails before the work
 
@@ -101,7 +104,7 @@ class FileCheckpoint(Checkpoint):
                 yield from ((_member(shard, name), values) for name, values in arrays.items())
 
         content = {
-            "version": CHECKPOINT_VERSION,
+            "version": self.version,
             "fingerprint": self._fingerprint,
             "seed": self.seed,
             "progress": progress,
@@ -143,6 +146,15 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             f"checkpoint, and this release reads up to {CHECKPOINT_VERSION}. Upgrade slda-fast."
         )
     return saved
+
+
+def checkpoint_version(path: StrPath | None) -> int:
+    """The version whose rules a fit with this checkpoint must follow.
+
+    It is the current one if there is no path or no file yet.
+    """
+    saved = {} if path is None else read_checkpoint(Path(path))
+    return saved.get("version", CHECKPOINT_VERSION)
 
 
 def _member(shard: int, name: str) -> str:

@@ -95,7 +95,7 @@ class DaskCounts(ShardedCounts):
         lanes.of_shard = [lanes.of_shard[index] for index in filled]
         self._shards = [shards[index] for index in filled]
         self._first_rows = [0, *np.cumsum([shapes[index][0] for index in filled]).tolist()]
-        self.shape, self.n_labels = (self._first_rows[-1], X.shape[1]), self._first_rows[-1]
+        self.shape = self._first_rows[-1], X.shape[1]
         self._most_threads = 1 if n_jobs is None else n_jobs if n_jobs > 0 else _ALL_THREADS
 
     @contextmanager

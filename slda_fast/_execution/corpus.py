@@ -73,7 +73,6 @@ class ShardedCounts(ABC):
     """A documents × words matrix that is not in this process's memory."""
 
     shape: tuple[int, int]
-    n_labels: int  # the length of the y that goes with it
 
     @abstractmethod
     def open(self, rows: Rows, team: Team) -> AbstractContextManager[Corpus]: ...

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from slda_fast._execution.corpus import (
@@ -25,60 +23,46 @@ from slda_fast._execution.threads import Team
 SHARD_ENTRIES = 1_000_000
 SHARD_DOCUMENTS = 30_000
 
-# Some documents' counts, and their labels' keys.
-Batch = tuple[Any, NDArray[np.float64]]
+# Some documents' counts, and their encoded labels.
+Batch = tuple[Any, Rows]
 
 
 class Spool(ShardedCounts):
-    """Documents written to disk, with nothing left in memory for each.
+    """Labelled documents written to disk, with nothing left in memory for each.
 
-    So y cannot have a label for each document. It is a summary: each class, or a sample of the
-    numbers with both extremes, weighted by the documents that each stands for. A key names a
-    label: a class's index, the number itself, or NaN for none. `keys` are those of y, and the
-    documents bring theirs.
+    An estimator's `fit` takes it with no y. `target` is the fitted Target that encoded the
+    batches' labels. `tally` stands for all their rows: it has each distinct label, or a sample of
+    them, weighted by its number of documents.
     """
 
-    def __init__(self, batches: Iterable[Batch], n_words: int, keys: NDArray[np.float64]) -> None:
-        self._keys, self._documents, self._labels = keys, ScratchFile(), ScratchFile()
-        n_documents = 0
-        for counts, document_keys in _merged(batches):
-            shard = Shard.from_matrix(canonical_counts(counts))
-            names = ("starts", "words", "counts", "lengths")
-            self._documents.append({name: getattr(shard, name) for name in names})
-            self._labels.append({"keys": document_keys})
-            n_documents += shard.n_documents
-        self.shape, self.n_labels = (n_documents, n_words), len(keys)
+    def __init__(self, batches: Iterable[Batch], n_words: int, target: Any, tally: Rows) -> None:
+        self.target, self.tally = target, tally
+        self._shards, self._first_rows = ScratchFile(), [0]
+        for counts, rows in _merged(batches):
+            shard = Shard.from_matrix(canonical_counts(counts), rows)
+            self._shards.append(shard.arrays())
+            self._first_rows.append(self._first_rows[-1] + shard.n_documents)
+        self.shape = self._first_rows[-1], n_words
 
     @contextmanager
     def open(self, rows: Rows, team: Team) -> Iterator[Corpus]:
-        usable = np.flatnonzero(~np.isnan(self._keys) & (rows.weights > 0))
-        keys, first = np.unique(self._keys[usable], return_index=True)
-        known = rows[usable[first]]
-        labels, first_rows = ScratchFile(), [0]
-        for index in range(len(self._labels)):
-            wanted = self._labels[index]["keys"]
-            # A number's target is linear in it, so it lies between its neighbours' targets.
-            targets, label_weights = (
-                np.where(np.isnan(wanted), 0, np.interp(wanted, keys, values))
-                for values in (known.targets, known.label_weights)
-            )
-            labels.append(vars(Rows(targets, label_weights, np.ones(len(wanted)))))
-            first_rows.append(first_rows[-1] + len(wanted))
-        yield DiskCorpus(self._documents, labels, first_rows, self.shape[1], team)
+        """The documents keep their own labels, whatever `rows` are."""
+        yield DiskCorpus(self._shards, self._first_rows, self.shape[1], team)
 
 
 def _merged(batches: Iterable[Batch]) -> Iterator[Batch]:
     waiting: list[Batch] = []
 
     def take() -> Batch:
-        counts, keys = zip(*waiting, strict=True)
+        counts, rows = zip(*waiting, strict=True)
         waiting.clear()
-        return sparse.vstack(counts, format="csr"), np.concatenate(keys)
+        return sparse.vstack(counts, format="csr"), Rows.joined(rows)
 
     for batch in batches:
         waiting.append(batch)
         n_entries = sum(counts.nnz for counts, _ in waiting)
-        if n_entries >= SHARD_ENTRIES or sum(len(keys) for _, keys in waiting) >= SHARD_DOCUMENTS:
+        n_documents = sum(counts.shape[0] for counts, _ in waiting)
+        if n_entries >= SHARD_ENTRIES or n_documents >= SHARD_DOCUMENTS:
             yield take()
     if waiting:
         yield take()
@@ -89,20 +73,19 @@ class DiskCorpus(Corpus):
 
     def __init__(
         self,
-        documents: ScratchFile,
-        labels: ScratchFile,
+        shards: ScratchFile,
         first_rows: list[int],
         n_words: int,
         team: Team,
     ) -> None:
-        self._documents, self._labels, self._first_rows = documents, labels, first_rows
-        self.n_documents, self.n_words, self.n_shards = first_rows[-1], n_words, len(documents)
+        self._shards, self._first_rows = shards, first_rows
+        self.n_documents, self.n_words, self.n_shards = first_rows[-1], n_words, len(shards)
         self.team = team
 
     def _run(
         self, index: int, task: Callable[..., Any], state: ScratchFile | None, *arguments: Any
     ) -> Any:
-        arrays = self._documents[index] | self._labels[index]
+        arrays = self._shards[index]
         shard = Shard(**arrays, n_words=self.n_words, first_row=self._first_rows[index])
         return task(shard, self.team, None if state is None else state[index], *arguments)
 

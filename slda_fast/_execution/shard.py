@@ -1,7 +1,9 @@
 """Documents and their labels, in the arrays that the kernels read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,15 +20,32 @@ _RANGES_FOR_BALANCE = 64
 
 @dataclass(frozen=True)
 class Rows:
-    """What is known of each document beside its words."""
+    """What is known of each document beside its words.
 
-    targets: NDArray[np.float64]  # a class's index or a standardised value; 0 where unlabelled
-    label_weights: NDArray[np.float64]  # multiplies the response alone; 0 where unlabelled
+    A document has T targets: one for a class's index or a standardised number, and more for
+    several labels. A label weight of 0 marks a target as missing.
+    """
+
+    targets: NDArray[np.float64]  # documents × T; 0 where missing
+    label_weights: NDArray[np.float64]  # documents × T; each multiplies its target's loss alone
     weights: NDArray[np.float64]  # multiplies all of the document's terms
 
     @classmethod
-    def unlabelled(cls, n_documents: int) -> "Rows":
-        return cls(np.zeros(n_documents), np.zeros(n_documents), np.ones(n_documents))
+    def unlabelled(
+        cls, n_documents: int, n_targets: int = 1, weights: NDArray[np.float64] | None = None
+    ) -> "Rows":
+        shape = n_documents, n_targets
+        weights = np.ones(n_documents) if weights is None else weights
+        return cls(np.zeros(shape), np.zeros(shape), weights)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    @property
+    def labelled(self) -> NDArray[np.bool_]:
+        """Whether each document has any target."""
+        return np.asarray(self.label_weights.any(axis=1))
 
     def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Rows":
         return Rows(self.targets[rows], self.label_weights[rows], self.weights[rows])
@@ -40,7 +59,7 @@ class Shard:
     words: NDArray[np.int32]
     counts: NDArray[np.float32]
     lengths: NDArray[np.float64]
-    targets: NDArray[np.float64]
+    targets: NDArray[np.float64]  # these three are as in Rows
     label_weights: NDArray[np.float64]
     weights: NDArray[np.float64]
     n_words: int
@@ -71,6 +90,18 @@ class Shard:
     def n_documents(self) -> int:
         return len(self.lengths)
 
+    @property
+    def rows(self) -> Rows:
+        return Rows(self.targets, self.label_weights, self.weights)
+
+    @property
+    def labelled(self) -> NDArray[np.bool_]:
+        return self.rows.labelled
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """All the fields but `n_words` and `first_row`."""
+        return {name: values for name, values in vars(self).items() if np.ndim(values)}
+
     def matrix(
         self, log_counts: bool = False, word_weights: NDArray[np.float32] | None = None
     ) -> sparse.csr_matrix:
@@ -84,8 +115,7 @@ class Shard:
         return sparse.csr_matrix((values, self.words, self.starts), shape)
 
     def subset(self, chosen: NDArray[np.intp] | NDArray[np.bool_]) -> "Shard":
-        rows = Rows(self.targets, self.label_weights, self.weights)
-        return Shard.from_matrix(self.matrix()[chosen], rows[chosen], self.first_row)
+        return Shard.from_matrix(self.matrix()[chosen], self.rows[chosen], self.first_row)
 
     def ranges(self, entry_work: int, document_work: int) -> list[tuple[int, int]]:
         """Cuts the documents into ranges of like work.

@@ -4,10 +4,10 @@ import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from sklearn.utils.validation import column_or_1d
 
 from slda_fast._interpret.effects import strong_rows, topic_effects
 from slda_fast._interpret.topics import Topics
+from slda_fast._targets import Labels, Target, summary_labels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,44 +20,25 @@ LEADING_COLUMNS += ["effect", "low", "high", "shows_effect"]
 class Labelled(NamedTuple):
     """The rows that have a label."""
 
+    target: Target
     rows: np.ndarray
-    labels: np.ndarray
-    targets: np.ndarray  # an indicator column per class, or the one real target
+    labels: Labels
+    outcomes: np.ndarray  # a column for each class or number, with NaN where it is missing
 
     def confusion(self, classes: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """Count these rows by true class (rows) and predicted class (columns)."""
-        return (self.targets.T @ (predicted[:, None] == classes)).astype(int)
+        return (self.outcomes.T @ (predicted[:, None] == classes)).astype(int)
 
 
 def labelled_rows(topics: Topics, y: Any, n_rows: int) -> Labelled:
-    import pandas as pd
-
-    labels = column_or_1d(np.asarray(y, dtype=object))
+    missing_label = getattr(topics.model, "missing_label", None)
+    labels = summary_labels(y, missing_label, topics.target.names)
     if len(labels) != n_rows:
         raise ValueError(f"There are {n_rows} documents but {len(labels)} labels.")
-    rows = np.flatnonzero(~pd.isna(labels))
-    rows = rows[labels[rows] != getattr(topics.model, "missing_label", None)]
-    if topics.classes is None or "" not in topics.classes.tolist():
-        rows = rows[labels[rows] != ""]
+    rows = np.flatnonzero(labels.labelled)
     if not len(rows):
         raise ValueError("No document has a label, so there is nothing to measure effects on.")
-    labels = labels[rows]
-    if topics.classes is None:
-        labels = labels.astype(np.float64)
-        if not np.isfinite(labels).all():
-            raise ValueError("The targets must be finite numbers.")
-        return Labelled(rows, labels, labels[:, None])
-
-    indicators = labels[:, None] == topics.classes.astype(object)
-    unknown = labels[~indicators.any(axis=1)]
-    if len(unknown):
-        problem = f"not among the model's classes, such as {unknown[0]!r}"
-        if len(unknown) == len(labels):
-            raise ValueError(f"The labels are {problem}. It knows {topics.classes.tolist()}.")
-        warnings.warn(
-            f"{len(unknown):,} labels are {problem}; they count against every class.", stacklevel=2
-        )
-    return Labelled(rows, labels, indicators.astype(np.float64))
+    return Labelled(topics.target, rows, labels[rows], topics.target.outcomes(labels[rows]))
 
 
 def drivers_table(
@@ -71,9 +52,9 @@ def drivers_table(
     table = topics.table(n_words, ranking)
     table["share"] = proportions.mean(axis=0)
 
-    proportions, targets = proportions[labelled.rows], labelled.targets
-    classes = topics.classes
-    effects = topic_effects(proportions, targets, indicators=classes is not None)
+    proportions, targets = proportions[labelled.rows], labelled.outcomes
+    target = topics.target
+    effects = topic_effects(proportions, targets, indicators=target.is_rate)
     if np.isnan(effects.effect).all():
         warnings.warn(
             f"{len(targets)} labelled documents are too few, or too alike, to measure the effects "
@@ -84,15 +65,15 @@ def drivers_table(
     table["n_strong"] = strong.sum(axis=0)
 
     table = table.loc[table.index.repeat(targets.shape[1])]
-    table["label"] = None if classes is None else np.tile(classes, len(topics))
+    table["label"] = target.names_at(np.tile(np.arange(target.n_outputs), len(topics)))
     table["rate"] = (strong.T @ targets / strong.sum(axis=0)[:, None]).ravel()
     table["base_rate"] = np.tile(targets.mean(axis=0), len(topics))
     for column, values in effects._asdict().items():
-        table[column] = values.ravel() * (1 if classes is None else 100)
+        table[column] = values.ravel() * (100 if target.is_rate else 1)
     table["shows_effect"] = (table["low"] > 0) | (table["high"] < 0)
 
     # What lowers one class's rate raises another's, so for classes only rises count as strong.
-    strength = np.abs if classes is None else None
+    strength = None if target.is_rate else np.abs
     table = table.sort_values("effect", ascending=False, kind="stable", key=strength)
     optional = [column for column in table if column not in LEADING_COLUMNS]
     return table[LEADING_COLUMNS + optional].reset_index(drop=True)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from slda_fast._interpret.display import probability
-from slda_fast._interpret.topics import Topics, class_position
+from slda_fast._interpret.topics import Topics
 
 NO_WORDS = "(no known words)"
 SHOWN_TOPICS = 5
@@ -147,25 +147,20 @@ def coloured_html(segments: Iterable[tuple[str, float]]) -> str:
 
 def explain(topics: Topics, X: Any, label: Any = None) -> Explanations:
     """Explain each document's decision value for `label`."""
-    model: Any = topics.model
-    classes = topics.classes
-    proportions = topics.proportions(X)
-    predictions = np.asarray(model.predict(X)).tolist()
-    coef, intercept = topics.linear_response()
-
-    if classes is None:
-        probabilities, labels = [None] * len(proportions), [None]
-        positions = np.zeros(len(proportions), dtype=int)
-    else:
-        class_probabilities = model.predict_proba(X)
-        probabilities, labels = class_probabilities.max(axis=1).tolist(), classes.tolist()
-        positions = class_probabilities.argmax(axis=1)
-        if len(classes) == 2:
-            positions[:] = 1  # as decision_function has it
+    target, inference = topics.target, topics.model.infer(X, by_entry=True)
+    counts, proportions, entry_shares = (
+        inference.counts,
+        inference.proportions,
+        inference.entry_shares,
+    )
+    assert entry_shares is not None
+    coef, intercept = target.by_outcome(inference.coef, inference.intercept)
+    positions = target.leading(inference.scores)
     if label is not None:
-        positions[:] = class_position(classes, label)
+        positions[:] = target.position(label)
+    labels = target.names_at(positions).tolist()
+    predictions, probabilities = target.explained_predictions(inference.scores, positions)
 
-    counts, entry_shares = model._entry_shares(X)
     explanations = Explanations()
     for row, position in enumerate(positions):
         by_topic = coef[position] * proportions[row]
@@ -179,7 +174,7 @@ def explain(topics: Topics, X: Any, label: Any = None) -> Explanations:
             Explanation(
                 prediction=predictions[row],
                 probability=probabilities[row],
-                label=labels[position],
+                label=labels[row],
                 decision_value=float(intercept[position] + by_topic.sum()),
                 intercept=float(intercept[position]),
                 topic_names=topics.names,

@@ -160,14 +160,16 @@ class Quoter:
         def of_topic(topic: int) -> dict[int, str]:
             return self.typical(topic, n_quotes)
 
+        target = labelled.target
+        names = target.names_at(np.arange(target.n_outputs)).tolist()
+        columns = {name: column for column, name in enumerate(names)}
         quotes = []
         for row in table.itertuples():
             found = {}
-            if row.shows_effect and row.label is None:
-                driven = (labelled.labels - row.base_rate) * row.effect > 0
-                found = self.typical(row.topic, n_quotes, labelled.rows[driven])
-            elif row.shows_effect and row.effect > 0:
-                driven = labelled.labels == row.label
+            # What lowers a class's rate has no documents of that class to quote.
+            if row.shows_effect and (row.effect > 0 or not target.is_rate):
+                outcome = labelled.outcomes[:, columns[row.label]]
+                driven = (outcome - row.base_rate) * row.effect > 0
                 found = self.typical(row.topic, n_quotes, labelled.rows[driven])
             quotes.append(list((found or of_topic(row.topic)).values()))
         return quotes

@@ -3,12 +3,15 @@
 from typing import Any, Protocol
 
 import numpy as np
-from scipy import sparse
+
+from slda_fast._interpret.inference import Inference
+from slda_fast._targets import Target
 
 
 class FittedTopics(Protocol):
-    """A fitted estimator. Classifiers also have `classes_` and `predict_proba`."""
+    """A fitted estimator."""
 
+    target_: Target
     components_: np.ndarray
     topic_shares_: np.ndarray
     coef_: np.ndarray
@@ -16,6 +19,4 @@ class FittedTopics(Protocol):
 
     def transform(self, X: Any) -> Any: ...
 
-    def predict(self, X: Any) -> np.ndarray: ...
-
-    def _entry_shares(self, X: Any) -> tuple[sparse.csr_matrix, np.ndarray]: ...
+    def infer(self, X: Any, *, by_entry: bool = False) -> Inference: ...

@@ -9,6 +9,7 @@ from sklearn.utils import _safe_indexing, indexable
 
 from slda_fast._interpret.drivers import Labelled, drivers_table, labelled_rows
 from slda_fast._interpret.explanation import Explanations, explain
+from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.passages import Quoter, Tokenizer, segments
 from slda_fast._interpret.topics import Topics
 
@@ -24,8 +25,12 @@ class Sample:
     counts: Any
 
     @cached_property
+    def inference(self) -> Inference:
+        return self.topics.model.infer(self.counts)
+
+    @property
     def proportions(self) -> np.ndarray:
-        return self.topics.proportions(self.counts)
+        return self.inference.proportions
 
     def labelled(self, y: Any) -> Labelled:
         return labelled_rows(self.topics, y, len(self.proportions))
@@ -44,7 +49,9 @@ class Sample:
     def typical(self, topic: int, n_documents: int) -> dict[int, str]:
         """Return, by row, the words that tie the topic's most typical documents to it."""
         rows = np.argsort(-self.proportions[:, topic], kind="stable")[:n_documents].tolist()
-        counts, shares = self.topics.model._entry_shares(self.take(rows).counts)
+        inference = self.topics.model.infer(self.take(rows).counts, by_entry=True)
+        counts, shares = inference.counts, inference.entry_shares
+        assert shares is not None
         described = {}
         for row, start, end in zip(rows, counts.indptr[:-1], counts.indptr[1:], strict=True):
             columns = counts.indices[start:end][np.argsort(-shares[start:end, topic])[:12]]

@@ -17,6 +17,7 @@ from slda_fast._interpret.passages import Tokenizer
 from slda_fast._interpret.report import write_report
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import Topics
+from slda_fast._targets import text_labels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,8 +39,6 @@ class TextInterpretationMixin:
         def _counts(self, texts: Any) -> Any: ...
 
         def _readable(self, texts: Any) -> list[str]: ...
-
-        def _targets(self, y: Any) -> Any: ...
 
     def _topics(self) -> Topics:
         check_is_fitted(self)
@@ -130,8 +129,8 @@ class TextInterpretationMixin:
     ) -> Self:
         """Refit with `n_seeds` other seeds on the training texts; record how each topic recurs."""
         check_is_fitted(self)
-        counts, targets = self._counts(texts), self._targets(y)
-        self.estimator_.measure_stability(counts, targets, n_seeds, **fit_params)
+        counts, labels = self._counts(texts), text_labels(y)
+        self.estimator_.measure_stability(counts, labels, n_seeds, **fit_params)
         return self
 
     def to_pyldavis(self, texts: Any, **options: Any) -> Any:

@@ -17,18 +17,9 @@ if TYPE_CHECKING:
 WORDS_TO_NAME_FROM = 10
 
 
-def class_position(classes: np.ndarray | None, label: Any) -> int:
-    if classes is None:
-        raise ValueError("This model predicts a number, so it has no classes to choose from.")
-    known = classes.tolist()
-    if label not in known:
-        raise ValueError(f"There is no class {label!r}. The classes are {known}.")
-    return known.index(label)
-
-
 @dataclass
 class Topics:
-    """The words, names and classes of a fitted model."""
+    """The words, names and target of a fitted model."""
 
     model: FittedTopics
     vocabulary: Any = None
@@ -38,7 +29,7 @@ class Topics:
         if self.vocabulary is None:
             self.vocabulary = getattr(self.model, "feature_names_in_", None)
         self.words = word_list(self.vocabulary, self.model.components_.shape[1])
-        self.classes: np.ndarray | None = getattr(self.model, "classes_", None)
+        self.target = self.model.target_
 
     def __len__(self) -> int:
         return len(self.model.components_)
@@ -61,25 +52,16 @@ class Topics:
     def proportions(self, X: Any) -> np.ndarray:
         return np.asarray(self.model.transform(X), dtype=np.float64)
 
-    def linear_response(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the coefficients and intercept of each class, or of the one real target."""
-        coef = np.atleast_2d(self.model.coef_).astype(np.float64)
-        intercept = np.broadcast_to(self.model.intercept_, len(coef)).astype(np.float64)
-        if self.classes is not None and len(coef) < len(self.classes):
-            # Two classes share one decision value, which favours the second.
-            return np.vstack([-coef, coef]), np.hstack([-intercept, intercept])
-        return coef, intercept
-
     def weights_table(
         self, n_words: int, ranking: str = "distinctive", label: Any = None
     ) -> "pd.DataFrame":
         """Return `table` with each topic's weight for `label`, or for the class that it favours."""
-        coef, _ = self.linear_response()
+        coef, _ = self.target.by_outcome(self.model.coef_, self.model.intercept_)
         positions = coef.argmax(axis=0)
         if label is not None:
-            positions[:] = class_position(self.classes, label)
+            positions[:] = self.target.position(label)
         weights = coef[positions, np.arange(len(self))]
-        labels = None if self.classes is None else self.classes[positions]
+        labels = self.target.names_at(positions)
         table = self.table(n_words, ranking).assign(label=labels, weight=weights)
         return table.iloc[np.lexsort((-weights, positions))]
 

@@ -1,1 +1,43 @@
-"""Plain LDA, and the starts of both training loops."""
+"""Plain LDA, and the starts of both training loops. Other parts import from here alone."""
+
+from slda_fast._lda.blocks import Blocks, equal_blocks, general_topics, sized_blocks
+from slda_fast._lda.doc_prior import learned_prior
+from slda_fast._lda.plain import (
+    Sweeps,
+    document_bounds,
+    infer,
+    infer_entry_shares,
+    length_terms,
+    plain_counts,
+)
+from slda_fast._lda.pseudo_labels import PseudoLabeller, fit_pseudo_labeller
+from slda_fast._lda.starts.flat import flat_start, flat_topics
+from slda_fast._lda.starts.sampled import SampleSettings, sampled_start
+from slda_fast._lda.starts.staged import refined_topics, staged_start
+from slda_fast._lda.topics import CorpusSize, DirichletTopics, WordCounter, WordTable
+
+__all__ = [
+    "Blocks",
+    "CorpusSize",
+    "DirichletTopics",
+    "PseudoLabeller",
+    "SampleSettings",
+    "Sweeps",
+    "WordCounter",
+    "WordTable",
+    "document_bounds",
+    "equal_blocks",
+    "fit_pseudo_labeller",
+    "flat_start",
+    "flat_topics",
+    "general_topics",
+    "infer",
+    "infer_entry_shares",
+    "learned_prior",
+    "length_terms",
+    "plain_counts",
+    "refined_topics",
+    "sampled_start",
+    "sized_blocks",
+    "staged_start",
+]

@@ -5,21 +5,28 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._execution import Rows, Shard
+from slda_fast._execution import Shard
 from slda_fast._kernels import pad_rows
-from slda_fast._lda.teacher import Teacher
+from slda_fast._lda.pseudo_labels import PseudoLabeller
+from slda_fast._targets import Groups
 
-# Shared topics see every document, so they grow fastest, and take signal with the noise.
-SHARED_SHARE = 0.1
+# In blocks by size, shared topics take the words that say nothing of the label. They are this
+# share of the topics, once each group has a few of its own.
+_SHARED_SHARE = 0.3
+_OWNED_BEFORE_SHARING = 3
+_LEAST_FOR_A_GENERAL_TOPIC = 6
 
 
 class Blocks(NamedTuple):
-    """Which topics each group of documents may use. An unlabelled document is in the group that
-    the teacher guesses, and without a teacher may use all."""
+    """Which topics each group of documents may use.
+
+    An unlabelled document is in the group that the labeller guesses. Without a labeller it may
+    use every topic.
+    """
 
     allowed: NDArray[np.bool_]  # groups × topics
-    edges: NDArray[np.float64]  # between the groups' targets
-    teacher: Teacher | None = None
+    groups: Groups
+    labeller: PseudoLabeller | None = None
 
     def unshared(self) -> "Blocks":
         """With the shared topics dealt among the groups."""
@@ -31,19 +38,17 @@ class Blocks(NamedTuple):
         return self._replace(allowed=allowed)
 
     def kernel_arguments(self, shard: Shard) -> dict[str, Any]:
-        groups = np.searchsorted(self.edges, shard.targets).astype(np.int32)
-        unlabelled = shard.label_weights == 0
+        groups = self.groups.of(shard.targets, shard.label_weights > 0).astype(np.int32)
+        unlabelled = ~shard.labelled
         groups[unlabelled] = len(self.allowed)
-        if self.teacher:
-            guesses = self.teacher.posterior(self.teacher.features(shard.subset(unlabelled)))
+        if self.labeller:
+            guesses = self.labeller.posterior(self.labeller.features(shard.subset(unlabelled)))
             groups[unlabelled] = guesses.argmax(axis=1)
         allowed = np.vstack([self.allowed, np.ones(self.allowed.shape[1])])
         return {"allowed": pad_rows(allowed), "groups": groups}
 
 
-def block_topics(
-    n_groups: int, n_topics: int, shared_share: float = SHARED_SHARE
-) -> NDArray[np.bool_]:
+def block_topics(n_groups: int, n_topics: int, shared_share: float) -> NDArray[np.bool_]:
     """Groups × topics: as many topics of its own for each group, and the rest for all.
     With no share for all, the first groups own the topics that are left over.
 
@@ -63,21 +68,32 @@ def block_topics(
     return allowed
 
 
-def class_blocks(n_classes: int, n_topics: int, shared_share: float = SHARED_SHARE) -> Blocks:
-    return Blocks(block_topics(n_classes, n_topics, shared_share), np.arange(0.5, n_classes - 1))
+def equal_blocks(groups: Groups, n_topics: int, shared_share: float = 0) -> Blocks:
+    return Blocks(block_topics(groups.n_groups, n_topics, shared_share), groups)
 
 
-def quantile_edges(rows: Rows, n_quantiles: int) -> NDArray[np.float64]:
-    """Where to cut a real target into groups of like weight; fewer cuts where it has ties."""
-    weights = rows.weights * rows.label_weights
-    order = np.argsort(rows.targets[weights > 0])
-    values, mass = rows.targets[weights > 0][order], np.cumsum(weights[weights > 0][order])
-    cuts = values[np.searchsorted(mass, np.arange(1, n_quantiles) / n_quantiles * mass[-1])]
-    # A group holds its upper edge, so a cut at the largest value moves down to the next one.
-    below_top = values[values < values[-1]]
-    return np.unique(np.minimum(cuts, below_top[-1])) if len(below_top) else cuts[:0]
+def sized_blocks(groups: Groups, n_topics: int) -> Blocks:
+    """Gives each group topics in proportion to the square root of its size, since a large group
+    is more varied."""
+    n_groups = groups.n_groups
+    if n_topics < n_groups:
+        return equal_blocks(groups, n_topics)
+    spare = max(0, n_topics - _OWNED_BEFORE_SHARING * n_groups)
+    n_shared = min(round(n_topics * _SHARED_SHARE), spare)
+    claims, owned = np.sqrt(groups.sizes), np.ones(n_groups, np.intp)
+    for _ in range(n_topics - n_shared - n_groups):
+        owned[np.argmax(claims / (owned + 0.5))] += 1
+    owners = np.repeat(np.eye(n_groups, dtype=bool), owned, axis=1)
+    return Blocks(np.hstack([owners, np.ones((n_groups, n_shared), bool)]), groups)
 
 
-def target_blocks(edges: NDArray[np.float64], n_topics: int) -> Blocks:
-    """Shared topics cost a regression much of its accuracy, so there are as few as can be."""
-    return Blocks(block_topics(len(edges) + 1, n_topics, shared_share=0), edges)
+def general_topics(blocks: Blocks) -> NDArray[np.bool_]:
+    """Marks the first topic of each large block.
+
+    It starts with the largest coefficient, and so draws the words that only restate the label.
+    Those words would otherwise turn each of the block's topics into a list of synonyms.
+    """
+    own = blocks.allowed & (blocks.allowed.sum(axis=0) == 1)
+    general = np.zeros(own.shape[1], bool)
+    general[own.argmax(axis=1)[own.sum(axis=1) >= _LEAST_FOR_A_GENERAL_TOPIC]] = True
+    return general

@@ -119,12 +119,12 @@ def document_bounds(
     return bounds + length_terms(shard, prior)
 
 
-def entry_shares(
+def infer_entry_shares(
     shard: Shard, team: Team, table: WordTable, prior: NDArray[np.float64], sweeps: Sweeps
-) -> NDArray[np.float64]:
-    """c_n φ_n / N for each entry."""
+) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+    """What `infer` returns, and each entry's share of its document's z̄, which is c_n φ_n / N."""
     factors = aligned_zeros((shard.n_documents, table.values.shape[1]))
-    infer(shard, team, table, prior, sweeps, factors=factors)
+    counts = infer(shard, team, table, prior, sweeps, factors=factors)
     documents = np.repeat(np.arange(shard.n_documents), np.diff(shard.starts))
     phi = (table.values[shard.words].astype(np.float64) * factors[documents])[:, : len(prior)]
-    return phi * (shard.counts / shard.lengths[documents] / phi.sum(axis=1))[:, None]
+    return counts, phi * (shard.counts / shard.lengths[documents] / phi.sum(axis=1))[:, None]

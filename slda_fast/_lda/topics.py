@@ -24,13 +24,15 @@ class WordTable(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Topics:
+class DirichletTopics:
     word_counts: NDArray[np.float64]  # λ − η, words × padded topics
     word_prior: float  # η
     n_topics: int
 
     @classmethod
-    def from_parameters(cls, parameters: NDArray[np.float64], word_prior: float) -> "Topics":
+    def from_parameters(
+        cls, parameters: NDArray[np.float64], word_prior: float
+    ) -> "DirichletTopics":
         """From λ, topics × words."""
         counts = pad_rows(np.maximum(parameters.T - word_prior, 0), dtype=np.float64)
         return cls(counts, word_prior, len(parameters))
@@ -86,7 +88,10 @@ class CorpusSize(NamedTuple):
 
     @property
     def rounder(self) -> float:
-        """A number whose spacing is so coarse that any sum of rounded counts is exact."""
+        """A number that rounds a count to a grid when it is added and taken away again.
+
+        The grid is so coarse that any sum of such counts is exact, in any order.
+        """
         return math.ldexp(1.5, math.frexp(2 * self.tokens)[1])
 
 

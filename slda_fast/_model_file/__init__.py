@@ -4,9 +4,11 @@ from slda_fast._model_file.archive import (
     ForeignFileError,
     ModelFileError,
     read_archive,
+    read_with_format,
     write_archive,
 )
 from slda_fast._model_file.mixin import SaveMixin, describe
+from slda_fast._model_file.upgrades import upgraded
 
 __all__ = [
     "ForeignFileError",
@@ -14,5 +16,7 @@ __all__ = [
     "SaveMixin",
     "describe",
     "read_archive",
+    "read_with_format",
+    "upgraded",
     "write_archive",
 ]

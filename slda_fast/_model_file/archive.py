@@ -22,7 +22,7 @@ from slda_fast._limits import check_expansion
 from slda_fast._model_file.values import RAW_DTYPE_KINDS, decode, encode
 from slda_fast._version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HEADER = "slda-fast.json"
 
 _ZIP_MAGIC = b"PK\x03\x04"
@@ -84,6 +84,11 @@ def write_archive(
 
 def read_archive(path: StrPath, holds: str = "model") -> dict[str, Any]:
     """Return what `write_archive` was given, or raise a `ModelFileError` that says why not."""
+    return read_with_format(path, holds)[0]
+
+
+def read_with_format(path: StrPath, holds: str = "model") -> tuple[dict[str, Any], int]:
+    """Like `read_archive`, with the version of the format that the file is in."""
     with _open(Path(path), holds) as archive:
         _check_sizes(path, archive)
         with _blaming_damage(path):
@@ -98,9 +103,8 @@ def read_archive(path: StrPath, holds: str = "model") -> dict[str, Any]:
                 raise ModelFileError(f"{path} holds a {header['holds']}, not a {holds}.")
             # Each member is read once, so that a header cannot multiply the memory needed.
             unread = {member.filename: member for member in archive.infolist()}
-            return dict(
-                decode(header["content"], lambda name: _read_array(archive, unread.pop(name)))
-            )
+            content = decode(header["content"], lambda name: _read_array(archive, unread.pop(name)))
+            return dict(content), header["format_version"]
 
 
 def read_array(path: StrPath, name: str, holds: str) -> np.ndarray:

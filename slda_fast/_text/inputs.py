@@ -1,4 +1,4 @@
-"""The texts and labels that users pass, in the forms that the estimators take."""
+"""The texts that users pass, as a list of strings."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
-from sklearn.utils import column_or_1d
 
 from slda_fast._data.rows import Texts
 
@@ -49,29 +48,3 @@ def as_strings(texts: Any, columns: list[str] | None = None) -> list[str]:
     table: Any = texts
     rows = np.asarray(table[columns] if columns else table, dtype=object)
     return ["\n".join(filter(None, map(_as_string, row))) for row in rows]
-
-
-def as_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The labels as an array, and a mask of the rows that have one: not None, NaN or ""."""
-    if y is None:
-        raise ValueError("TextModel needs labels, but y is None.")
-    labels = column_or_1d(np.asarray(y), warn=True)
-    lost_its_type = labels.dtype.kind != getattr(getattr(y, "dtype", labels.dtype), "kind", None)
-    if labels.dtype.kind not in "OU" and not lost_its_type:
-        return labels, labels == labels
-    # From y again: NumPy turns ["a", nan] into strings, and integers beside NA into floats.
-    values = np.asarray(y, dtype=object).ravel()
-    given = np.array([v != "" if isinstance(v, str) else not _is_missing(v) for v in values], bool)
-    return values, given
-
-
-def is_quantity(labels: np.ndarray) -> bool:
-    values = np.array(labels.tolist())
-    return values.dtype.kind == "f" and len(np.unique(values)) > 2
-
-
-def marked(labels: np.ndarray, given: np.ndarray, estimator: Any) -> np.ndarray:
-    """The labels, with the missing ones as `estimator` marks them."""
-    return (
-        labels if given.all() else np.where(given, labels.astype(object), estimator.missing_label)
-    )

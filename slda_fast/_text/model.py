@@ -19,8 +19,9 @@ from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDAR
 from slda_fast._files import StrPath
 from slda_fast._interpret import TextInterpretationMixin, sketch_texts
 from slda_fast._model_file import SaveMixin, describe
+from slda_fast._targets import Labels, target_kind, text_labels
 from slda_fast._text.file_mixin import FitFileMixin
-from slda_fast._text.inputs import as_labels, as_strings, is_quantity, marked
+from slda_fast._text.inputs import as_strings
 from slda_fast._text.vectorizer import learn_counts, make_vectorizer
 from slda_fast._text.words import readable, stop_list
 
@@ -93,6 +94,7 @@ class TextModel(TextInterpretationMixin, FitFileMixin, SaveMixin, TransformerMix
     label_column_: str
     holdout_scores_: dict[str, Any]
 
+    target_ = _from_estimator("target_")
     classes_ = _from_estimator("classes_")
     components_ = _from_estimator("components_")
     n_components_ = _from_estimator("n_components_")
@@ -142,7 +144,7 @@ class TextModel(TextInterpretationMixin, FitFileMixin, SaveMixin, TransformerMix
         if not hasattr(self, "estimator_"):
             return self._start("partial_fit", texts, y, **options)
         strings = self._strings(texts)
-        self.estimator_.partial_fit(self._counts(strings), self._targets(y), **options)
+        self.estimator_.partial_fit(self._counts(strings), text_labels(y), **options)
         earlier = getattr(self, "training_sketch_", None)
         self.training_sketch_ = sketch_texts(self._readable(strings), earlier=earlier)
         self.__dict__.pop("holdout_scores_", None)
@@ -179,7 +181,7 @@ class TextModel(TextInterpretationMixin, FitFileMixin, SaveMixin, TransformerMix
     def score(self, texts: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy or R², over the texts that have a label."""
         counts = self._counts(texts)
-        return self.estimator_.score(counts, self._targets(y), sample_weight)
+        return self.estimator_.score(counts, text_labels(y), sample_weight)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of `transform`'s columns."""
@@ -204,13 +206,13 @@ class TextModel(TextInterpretationMixin, FitFileMixin, SaveMixin, TransformerMix
     def _start(self, method: str, texts: Any, y: Any, **options: Any) -> TextModel:
         """Fit from nothing. A failure leaves an earlier fit as it was."""
         strings = as_strings(texts)
-        labels, given = as_labels(y)
+        labels = text_labels(y)
         if len(strings) != len(labels):
             raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
-        estimator = self._new_estimator(labels[given])
+        estimator = self._new_estimator(labels)
         vectorizer = self._new_vectorizer(len(strings))
         counts = learn_counts(vectorizer, strings)
-        getattr(estimator, method)(counts, marked(labels, given, estimator), **options)
+        getattr(estimator, method)(counts, labels, **options)
 
         for name in _OPTIONAL_STATE:
             self.__dict__.pop(name, None)
@@ -228,10 +230,12 @@ class TextModel(TextInterpretationMixin, FitFileMixin, SaveMixin, TransformerMix
             self.label_column_ = y.name
         return self
 
-    def _new_estimator(self, labels: np.ndarray) -> Any:
+    def _new_estimator(self, labels: Labels) -> Any:
         estimator: Any
         if self.estimator is None:
-            estimator = UnfoldedSLDARegressor() if is_quantity(labels) else UnfoldedSLDAClassifier()
+            estimator = (
+                UnfoldedSLDAClassifier() if target_kind(labels).is_rate else UnfoldedSLDARegressor()
+            )
         elif isinstance(self.estimator, TopicModel):
             estimator = clone(self.estimator)
         else:
@@ -274,9 +278,6 @@ class TextModel(TextInterpretationMixin, FitFileMixin, SaveMixin, TransformerMix
 
     def _readable(self, texts: Any) -> list[str]:
         return [readable(text) for text in self._strings(texts)]
-
-    def _targets(self, y: Any) -> np.ndarray:
-        return marked(*as_labels(y), self.estimator_)
 
     def _fitted_state(self) -> dict[str, Any]:
         return {

@@ -3,24 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-
-from slda_fast._execution.disk import Batch, Spool
 from slda_fast._files import StrPath
 from slda_fast._interpret import sketch_texts
+from slda_fast._targets import Labels, LabelTally, text_labels
 from slda_fast._text.model import TextModel
 from slda_fast._text.vocabulary import WordTally
 from slda_fast._text.words import readable
-
-
-class LabelSummary(NamedTuple):
-    """The y that goes with a `Spool`."""
-
-    labels: np.ndarray
-    keys: np.ndarray
-    weights: np.ndarray
 
 
 def learn_vocabulary(model: TextModel, batches: Iterable[list[str]], n_texts: int) -> None:
@@ -40,20 +30,20 @@ def learn_vocabulary(model: TextModel, batches: Iterable[list[str]], n_texts: in
 
 def fit_stream(
     model: TextModel,
-    batches: Iterable[tuple[list[str], np.ndarray]],
-    summary: LabelSummary,
+    batches: Iterable[tuple[list[str], Any]],
+    tally: LabelTally,
     checkpoint: StrPath | None,
 ) -> None:
-    """The second pass, over texts and their labels' keys, and the fit from disk."""
+    """The second pass, over texts and their labels, and the fit from disk."""
     sketch = sketch_texts([])
 
-    def counted() -> Iterator[Batch]:
+    def counted() -> Iterator[tuple[Any, Labels]]:
         nonlocal sketch
-        for texts, keys in batches:
+        for texts, y in batches:
             sketch = sketch_texts(map(readable, texts), earlier=sketch)
-            yield model.vectorizer_.transform(texts), keys
+            yield model.vectorizer_.transform(texts), text_labels(y)
 
-    spool = Spool(counted(), len(model.vocabulary_), summary.keys)
-    estimator = model._new_estimator(summary.labels)
-    model.estimator_ = estimator.fit(spool, summary.labels, summary.weights, checkpoint=checkpoint)
+    estimator = model._new_estimator(tally.labels)
+    spool = estimator._spool(counted(), len(model.vocabulary_), tally, checkpoint)
+    model.estimator_ = estimator.fit(spool, None, checkpoint=checkpoint)
     model.training_sketch_ = sketch

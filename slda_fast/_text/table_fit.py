@@ -15,7 +15,8 @@ from slda_fast._evaluation.scores import score_labelled
 from slda_fast._evaluation.splits import choose_holdout
 from slda_fast._evaluation.tasks import TASKS
 from slda_fast._files import StrPath
-from slda_fast._text.stream import LabelSummary, fit_stream, learn_vocabulary
+from slda_fast._targets import LabelTally, text_labels
+from slda_fast._text.stream import fit_stream, learn_vocabulary
 
 if TYPE_CHECKING:
     from slda_fast._text.model import TextModel
@@ -76,19 +77,9 @@ class TableFit:
         table = self._table
         sizes = table.label_sizes.sub(self.held_out.labels.value_counts(), fill_value=0)
         sizes = sizes.reindex(table.label_sizes.index)
-
-        def keys(labels: np.ndarray) -> np.ndarray:
-            if table.task == "regress":
-                return labels.astype(float)
-            places = sizes.index.get_indexer(labels)
-            return np.where(places < 0, np.nan, places)
-
-        labels = np.array([*sizes.index, np.nan], dtype=object)
-        summary = LabelSummary(labels, keys(labels), np.append(sizes, table.n_unlabelled))
+        labels = text_labels(np.array([*sizes.index, np.nan], dtype=object))
+        tally = LabelTally(labels, np.append(sizes, table.n_unlabelled).astype(float))
         texts = (rows.texts for rows in self._training_chunks("Finding words"))
         learn_vocabulary(model, texts, self.n_training)
-        batches = (
-            (rows.texts, keys(rows.labels.to_numpy()))
-            for rows in self._training_chunks("Counting words")
-        )
-        fit_stream(model, batches, summary, self._checkpoint)
+        batches = ((rows.texts, rows.labels) for rows in self._training_chunks("Counting words"))
+        fit_stream(model, batches, tally, self._checkpoint)

@@ -9,26 +9,30 @@ from numpy.typing import NDArray
 
 from slda_fast import _kernels
 from slda_fast._execution import Shard, ShardState, Team
-from slda_fast._unfolded.documents import HeldBack, Stream
+from slda_fast._unfolded.held_back import HeldBack, SeedUse
+from slda_fast._unfolded.losses import Loss
 from slda_fast._unfolded.model import Floats, Model
 
 _VOCABULARY_PARTS = 24  # shared evenly by 2, 3, 4, 6, 8 or 12 threads
 _MOST_THREADS = 12
 # The kernel keeps a row of sums for each batch of a plan.
 _MOST_BATCHES_IN_A_PLAN = 1024
-# Work is counted in entries × layers × topics. A thread needs the first in each batch to be worth
-# its waits, and the kernel returns to Python, for Ctrl-C, after about the second.
+# Work is counted in entries × layers × topics. With less than this in a batch, a thread would
+# spend more time waiting than it saves.
 _LEAST_WORK_FOR_A_THREAD = 2**17
+# The kernel returns to Python after about this much, so that Ctrl-C works.
 _MOST_WORK_IN_A_CALL = 2**30
 
 
-class Vocabulary(NamedTuple):
+class WordPlan(NamedTuple):
+    """The words' weights in the generative term, and how the threads share their updates."""
+
     generative_weights: Floats
     word_cuts: NDArray[np.int64]  # between parts of like work
     word_parts: NDArray[np.uint8]
 
     @classmethod
-    def split(cls, generative_weights: Floats, in_a_batch: NDArray[np.float64]) -> "Vocabulary":
+    def split(cls, generative_weights: Floats, in_a_batch: NDArray[np.float64]) -> "WordPlan":
         """`in_a_batch` is each word's expected number of entries."""
         # Moving a word's row costs about as much as gathering the gradients of three entries.
         work = np.cumsum(in_a_batch - 3 * np.expm1(-in_a_batch))
@@ -44,8 +48,9 @@ class Epoch:
 
     seed: int
     number: int
+    loss: Loss
     settings: dict[str, Any]  # the kernel's
-    vocabulary: Vocabulary
+    word_plan: WordPlan
     batch_size: int
     first_rate: float
     last_rate: float
@@ -54,8 +59,8 @@ class Epoch:
     held_back: HeldBack
 
 
-class Tally(NamedTuple):
-    """What goes from shard to shard."""
+class EpochTotals(NamedTuple):
+    """The model and the running sums of an epoch, which pass from shard to shard."""
 
     model: Model
     n_visited: int
@@ -84,17 +89,17 @@ def visit(
     shard: Shard,
     team: Team,
     state: ShardState | None,
-    tally: Tally,
+    totals: EpochTotals,
     epoch: Epoch,
     turn: int = 0,
     n_turns: int = 1,
-) -> Tally:
-    """Trains on one of `n_turns` random slices of the shard. Changes the tally's arrays."""
+) -> EpochTotals:
+    """Trains on one of `n_turns` random slices of the shard. Changes the arrays of `totals`."""
     shard = epoch.held_back.hide(shard)
-    rng = np.random.default_rng([epoch.seed, Stream.EPOCH, epoch.number, shard.first_row])
+    rng = np.random.default_rng([epoch.seed, SeedUse.EPOCH, epoch.number, shard.first_row])
     rows = rng.permutation(np.flatnonzero(shard.weights))[turn::n_turns]
     dropout_seed = int(rng.integers(2**63))
-    model, n_visited, objective, tokens = tally
+    model, n_visited, objective, tokens = totals
 
     n_plans = -(-len(rows) // (epoch.batch_size * _MOST_BATCHES_IN_A_PLAN))
     for part in np.array_split(rows, n_plans) if n_plans else []:
@@ -102,7 +107,7 @@ def visit(
         objective += _run_plan(shard, team, model, epoch, plan, tokens)
         model = replace(model, n_steps=model.n_steps + len(plan.rates))
         n_visited += len(part)
-    return Tally(model, n_visited, objective, tokens)
+    return EpochTotals(model, n_visited, objective, tokens)
 
 
 def _plan(
@@ -125,14 +130,14 @@ def _plan(
     targets, label_weights = shard.targets[rows], shard.label_weights[rows]
     soft_labels = state["pseudo_labels"] if state else np.zeros((1, 1), np.float32)
     if state:
-        unlabelled = label_weights == 0
+        unlabelled = ~label_weights.any(axis=1)
         label_weights[unlabelled] = 1
-        targets[unlabelled] = soft_labels[rows[unlabelled], 0] if soft_labels.shape[1] == 1 else -1
-    by_row = weights, weights * label_weights, weights * shard.lengths[rows], targets
+        targets[unlabelled] = epoch.loss.kernel_targets(soft_labels[rows[unlabelled]])
+    by_row = weights, weights[:, None] * label_weights, weights * shard.lengths[rows], targets
     return Plan._make(
         [batch_starts, rates.astype(np.float32), rows, offsets]
         + [values.astype(np.float32) for values in by_row]
-        + [soft_labels, seed, epoch.vocabulary.word_cuts, epoch.vocabulary.word_parts]
+        + [soft_labels, seed, epoch.word_plan.word_cuts, epoch.word_plan.word_parts]
     )
 
 
@@ -150,7 +155,7 @@ def _run_plan(
     work = entries * layers.n_layers * layers.table.shape[2]
     n_threads = min(team.size, _MOST_THREADS, work // n_batches // _LEAST_WORK_FOR_A_THREAD) or 1
     batches = _kernels.active.MiniBatches(
-        shard, model, epoch.settings, plan, epoch.vocabulary.generative_weights, topic_tokens,
+        shard, model, epoch.settings, plan, epoch.word_plan.generative_weights, topic_tokens,
         n_threads,
     )  # fmt: skip
     n_calls = min(n_batches, work // _MOST_WORK_IN_A_CALL + 1)

@@ -15,6 +15,26 @@ Floats = NDArray[np.float32]
 
 _LEAST_PROBABILITY = 1e-12
 
+# The names in a checkpoint, which must not change, and the fields that they stand for.
+_SAVED_LAYERS = {
+    "table": "table",
+    "totals": "totals",
+    "prior": "prior",
+    "word_weights": "word_weights",
+    "n_layers": "n_layers",
+    "n_topics": "n_topics",
+    "log_counts": "log_counts",
+}
+_SAVED = {
+    "coef": "coef",
+    "intercept": "intercept",
+    "coef_moments": "coef_moments",
+    "intercept_moments": "intercept_moments",
+    "prior_moments": "prior_moments",
+    "table_moments": "table_moments",
+    "n_steps": "n_steps",
+}
+
 
 @dataclass(frozen=True)
 class Layers:
@@ -75,6 +95,8 @@ class Layers:
 
 @dataclass(frozen=True)
 class Model:
+    """The layers, the linear response on top of them, and the optimiser's state."""
+
     layers: Layers
     coef: Floats  # η: outputs × topics
     intercept: Floats
@@ -99,7 +121,18 @@ class Model:
             n_steps=0,
         )
 
+    def saved(self) -> dict[str, Any]:
+        """As a checkpoint holds it."""
+        layers = {name: getattr(self.layers, field) for name, field in _SAVED_LAYERS.items()}
+        return {name: getattr(self, field) for name, field in _SAVED.items()} | {"layers": layers}
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any]) -> "Model":
+        layers = Layers(**{field: saved["layers"][name] for name, field in _SAVED_LAYERS.items()})
+        return cls(layers, **{field: saved[name] for name, field in _SAVED.items()}).copy()
+
     def copy(self) -> "Model":
+        """With its arrays aligned for the kernels."""
         return replace(_copy_arrays(self), layers=_copy_arrays(self.layers))
 
 

@@ -7,29 +7,37 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._limits import MAX_PRIOR, MAX_TOPICS, MIN_PRIOR
-from slda_fast._unfolded.survey import Survey
+from slda_fast._limits import MAX_PRIOR, MIN_PRIOR
+from slda_fast._unfolded.corpus_statistics import CorpusStatistics
+from slda_fast._unfolded.losses import Loss
 
 PARTIAL_FIT_BATCH_SIZE = 64
 
-_CLASS_RATE, _TARGET_RATE, _PAPERS_RATE = 0.04, 0.03, 1.0
-_CLASS_PRIOR, _TARGET_PRIOR, _PAPERS_PRIOR = 0.7, 3.0, 0.1
-# The first η's size, and η's rate as a multiple of the topics'.
-_CLASS_COEFFICIENTS, _TARGET_COEFFICIENTS = (6.0, 0.28), (1.7, 2.5)
-_MANY_CLASSES = 20
-_INTERCEPT_RATE, _PRIOR_RATE = 0.3, 0.5
-_GENERATIVE_WEIGHT_OF_A_DOCUMENT, _FOR_A_TARGET = 1.4, 0.4
-_BATCHES_IN_AN_EPOCH, _BATCH_SIZES = 32, (16, 512)
-_STEPS, _DOCUMENT_VISITS, _EPOCHS = 320, 40_000, (10, 50)
+# The paper's settings, for its exponentiated gradient. Those for Adam depend on the Loss.
+_PAPERS_RATE = 1.0
+_PAPERS_PRIOR = 0.1
+# Under Adam, as multiples of the topics' learning rate.
+_INTERCEPT_RATE = 0.3
+_PRIOR_RATE = 0.5
+# The weight of all the words of an average document, against its label.
+_GENERATIVE_WEIGHT_OF_A_DOCUMENT = 1.4
+_BATCHES_IN_AN_EPOCH = 32
+_BATCH_SIZE_RANGE = (16, 512)
+# A fit has enough epochs for this many steps, and for this many visits to a document.
+_LEAST_STEPS = 320
+_LEAST_DOCUMENT_VISITS = 40_000
+_EPOCHS_RANGE = (10, 50)
+# A corpus whose mean count is above this is not text.
 _LARGE_COUNT = 5
-_DROPOUT, _DROPOUT_OF_LARGE_COUNTS = 0.4, 0.1
+_DROPOUT = 0.4
+_DROPOUT_OF_LARGE_COUNTS = 0.1
 
 
 @dataclass(frozen=True)
 class Recipe:
     """Everything that decides a fit, but the data and the seed."""
 
-    n_outputs: int  # the classes, or 1 for a real target
+    loss: Loss
     n_layers: int
     tied: bool
     prior: NDArray[np.float64]
@@ -52,21 +60,16 @@ class Recipe:
     @property
     def coefficient_size_and_rate(self) -> tuple[float, float]:
         """The paper starts η's blocks at 1, and has one rate for everything."""
-        if not self.adam:
-            return 1, 1
-        if self.n_outputs == 1:
-            return _TARGET_COEFFICIENTS
-        size, rate = _CLASS_COEFFICIENTS
-        # Between a few classes, a fast η lets every theme fill with words that restate the label.
-        return size, rate * math.log2(min(self.n_outputs, _MANY_CLASSES)) ** 2
+        return (self.loss.coefficient_size, self.loss.coefficient_rate) if self.adam else (1, 1)
 
-    def kernel_settings(self, survey: Survey) -> dict[str, Any]:
+    def kernel_settings(self, statistics: CorpusStatistics) -> dict[str, Any]:
         intercept_rate, prior_rate = (_INTERCEPT_RATE, _PRIOR_RATE) if self.adam else (1, 1)
         return {
+            "loss": self.loss.kernel_number,
             "adam": self.adam,
             "dropout": self.dropout,
             "generative_weight": self.generative_weight,
-            "l2_penalty": min(self.l2_penalty / survey.weight, 1e20),
+            "l2_penalty": min(self.l2_penalty / statistics.weight, 1e20),
             "coef_rate": self.coefficient_size_and_rate[1],
             "intercept_rate": intercept_rate * self.fit_intercept,
             "prior_rate": prior_rate * self.learn_prior,
@@ -75,48 +78,39 @@ class Recipe:
         }
 
 
-def automatic_prior(adam: bool, n_outputs: int) -> float:
-    if not adam:
-        return _PAPERS_PRIOR
-    return _TARGET_PRIOR if n_outputs == 1 else _CLASS_PRIOR
+def automatic_prior(adam: bool, loss: Loss) -> float:
+    return loss.prior if adam else _PAPERS_PRIOR
 
 
-def automatic_rate(adam: bool, n_outputs: int) -> float:
-    if not adam:
-        return _PAPERS_RATE
-    return _TARGET_RATE if n_outputs == 1 else _CLASS_RATE
+def automatic_rate(adam: bool, loss: Loss) -> float:
+    return loss.learning_rate if adam else _PAPERS_RATE
 
 
-def automatic_log_counts(survey: Survey) -> bool:
-    """The logarithm tames a word that one text repeats. Where most counts are large, as of image
-    codewords, they are the signal."""
-    return bool(survey.tokens <= _LARGE_COUNT * survey.frequencies.sum())
+def automatic_log_counts(statistics: CorpusStatistics) -> bool:
+    """The logarithm keeps a word that one text repeats from dominating it. Where most counts are
+    large, as those of image codewords are, their sizes carry the signal."""
+    return bool(statistics.tokens <= _LARGE_COUNT * statistics.frequencies.sum())
 
 
-def automatic_dropout(survey: Survey) -> float:
-    """To lose a large count is to lose much of a document."""
-    return _DROPOUT if automatic_log_counts(survey) else _DROPOUT_OF_LARGE_COUNTS
+def automatic_dropout(statistics: CorpusStatistics) -> float:
+    """Dropout removes whole entries, and a large count is much of its document."""
+    return _DROPOUT if automatic_log_counts(statistics) else _DROPOUT_OF_LARGE_COUNTS
 
 
-def automatic_generative_weight(survey: Survey, log_counts: bool, n_outputs: int) -> float:
-    """The same pull against one label, however long the documents are. The fewer the classes,
-    the less their labels do to keep topics apart, and the more the words must."""
-    share = _FOR_A_TARGET if n_outputs == 1 else 1 / math.log2(n_outputs)
-    return _GENERATIVE_WEIGHT_OF_A_DOCUMENT * share / max(survey.mean_length(log_counts), 1e-6)
+def automatic_generative_weight(
+    statistics: CorpusStatistics, log_counts: bool, loss: Loss
+) -> float:
+    """Gives a document's words the same weight against its label, however long documents are."""
+    length = max(statistics.mean_length(log_counts), 1e-6)
+    return _GENERATIVE_WEIGHT_OF_A_DOCUMENT * loss.generative_share / length
 
 
-def automatic_batch_size(survey: Survey) -> int:
-    return int(np.clip(math.ceil(survey.documents / _BATCHES_IN_AN_EPOCH), *_BATCH_SIZES))
+def automatic_batch_size(statistics: CorpusStatistics) -> int:
+    return int(np.clip(math.ceil(statistics.documents / _BATCHES_IN_AN_EPOCH), *_BATCH_SIZE_RANGE))
 
 
-def automatic_epochs(survey: Survey, batch_size: int) -> int:
+def automatic_epochs(statistics: CorpusStatistics, batch_size: int) -> int:
     """Enough steps for a large batch, and enough practice for a small corpus."""
-    for_steps = _STEPS / math.ceil(survey.documents / batch_size)
-    return int(np.clip(math.ceil(max(for_steps, _DOCUMENT_VISITS / survey.documents)), *_EPOCHS))
-
-
-def automatic_n_topics(n_outputs: int, n_words: int) -> int:
-    """Three for each class, and enough to part a few classes into themes; but topics that share
-    too few words would repeat each other."""
-    affordable = max(n_words // 8, 2 * n_outputs, 20)
-    return min(max(3 * n_outputs, 32), affordable, MAX_TOPICS)
+    for_steps = _LEAST_STEPS / math.ceil(statistics.documents / batch_size)
+    for_visits = _LEAST_DOCUMENT_VISITS / statistics.documents
+    return int(np.clip(math.ceil(max(for_steps, for_visits)), *_EPOCHS_RANGE))

@@ -2,37 +2,56 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, ShardState, Statistics, Team
-from slda_fast._lda.teacher import Teacher, fit_teacher
+from slda_fast._lda import (
+    Blocks,
+    PseudoLabeller,
+    SampleSettings,
+    equal_blocks,
+    fit_pseudo_labeller,
+    flat_topics,
+    general_topics,
+    sampled_start,
+    sized_blocks,
+)
 from slda_fast._progress import progress_bar
-from slda_fast._unfolded.batches import Epoch, Tally, Vocabulary, visit
-from slda_fast._unfolded.documents import NOTHING_HELD_BACK, HeldBack, Stream
-from slda_fast._unfolded.groups import Groups
-from slda_fast._unfolded.judging import judge
+from slda_fast._targets import Groups
+from slda_fast._unfolded.batches import Epoch, EpochTotals, WordPlan, visit
+from slda_fast._unfolded.corpus_statistics import CorpusStatistics
+from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack, SeedUse
+from slda_fast._unfolded.losses import Loss
 from slda_fast._unfolded.model import Floats, Layers, Model
 from slda_fast._unfolded.recipe import Recipe
-from slda_fast._unfolded.start import Sample, block_lda, flat_topics
-from slda_fast._unfolded.survey import Survey
+from slda_fast._unfolded.validation import validate
 
-# The early epochs do not see a share of the labels, if there are enough to judge by.
+# The first part of the epochs does not see some of the labels, on which it is then validated.
 _EARLY_SHARE = 0.7
-_HELD_BACK_SHARE, _LEAST_LABELS, _MOST_HELD_BACK = 0.1, 500, 3000
-_TILTS = (0.0, -0.1, 0.1, 0.2)
+_HELD_BACK_SHARE = 0.1
+_LEAST_LABELS_TO_HOLD_BACK = 500
+_MOST_HELD_BACK = 3000
+# Validation chooses one of these, to add to the power of a word's frequency in its weight.
+_SHIFTS = (0.0, -0.1, 0.1, 0.2)
 _MOST_TURNS = 32
 _STEPS_TO_AGE = 50  # partial_fit's rate is 1 / √2 of the first after this many
+# In a block that has a general topic, that topic and the others start with these coefficients.
+_GENERAL_COEFFICIENT = 5.0
+_THEME_COEFFICIENT = 0.05
 
 
 class Progress(NamedTuple):
+    """All that training carries from one epoch to the next."""
+
     model: Model
     history: list[float]
     topic_tokens: NDArray[np.float64]  # of the last epoch
     scale: float  # of the scores: 1 / temperature
-    tilt: float  # of the word weights, toward common words
+    shift: float  # of the word weights, toward common words
     converged: bool = False
 
     @classmethod
@@ -40,41 +59,53 @@ class Progress(NamedTuple):
         return cls(model, [], np.zeros(model.layers.n_topics), 1, 0)
 
     def saved(self) -> dict[str, Any]:
-        return self._asdict() | {"model": vars(self.model) | {"layers": vars(self.model.layers)}}
+        """As a checkpoint holds it. Later releases must read these names."""
+        return {
+            "model": self.model.saved(),
+            "history": self.history,
+            "topic_tokens": self.topic_tokens,
+            "scale": self.scale,
+            "tilt": self.shift,
+            "converged": self.converged,
+        }
 
     @classmethod
     def resumed(cls, saved: dict[str, Any]) -> "Progress":
-        model = Model(**saved["model"] | {"layers": Layers(**saved["model"]["layers"])})
-        return cls(**saved)._replace(model=model.copy())
+        names = "history", "topic_tokens", "scale", "tilt", "converged"
+        return cls(Model.restored(saved["model"]), *(saved[name] for name in names))
 
 
 class Trainer:
-    """Trains on one corpus. `survey` covers it, and whatever the model has seen before."""
+    """Trains on one corpus. `statistics` cover it, and whatever the model has seen before."""
 
-    def __init__(self, corpus: Corpus, survey: Survey, recipe: Recipe, seed: int) -> None:
-        self.corpus, self.survey, self.recipe, self.seed = corpus, survey, recipe, seed
-        weights = survey.generative_weights() if recipe.weighs_words else self._even_weights()
-        in_a_batch = survey.frequencies * (recipe.batch_size / survey.weight)
-        self.vocabulary = Vocabulary.split(weights, in_a_batch * (1 - recipe.dropout))
-        self.labels = corpus.total(_describe_labels, recipe.n_outputs)
+    def __init__(
+        self, corpus: Corpus, statistics: CorpusStatistics, recipe: Recipe, seed: int
+    ) -> None:
+        self.corpus, self.statistics, self.recipe, self.seed = corpus, statistics, recipe, seed
+        weights = statistics.generative_weights() if recipe.weighs_words else self._even_weights()
+        in_a_batch = statistics.frequencies * (recipe.batch_size / statistics.weight)
+        self.word_plan = WordPlan.split(weights, in_a_batch * (1 - recipe.dropout))
+        self.labels = corpus.total(_describe_labels, recipe.loss)
         self.held_back = NOTHING_HELD_BACK
         self.pseudo_labels: Any = None
 
     def fit(self, rows: Rows, checkpoint: Checkpoint) -> Progress:
+        """`rows` are the corpus's labels, or a weighted tally of them."""
         recipe, n_labelled = self.recipe, self.labels["labelled"]
-        groups = Groups.of(rows, recipe.n_outputs, len(recipe.prior))
+        groups = recipe.loss.target.groups(rows, len(recipe.prior))
         n_early = int(recipe.n_epochs * _EARLY_SHARE)
-        if n_early and n_labelled >= _LEAST_LABELS and (recipe.calibrate or recipe.weighs_words):
+        has_use = n_early and (recipe.calibrate or recipe.weighs_words)
+        if has_use and n_labelled >= _LEAST_LABELS_TO_HOLD_BACK:
             share = min(_HELD_BACK_SHARE, _MOST_HELD_BACK / n_labelled)
             self.held_back = HeldBack(self.seed, share)
         else:
             n_early = 0
-        teacher = fit_teacher(
-            self.corpus, groups.edges, self.held_back.hide, self.survey.mean_weight
+        labeller = fit_pseudo_labeller(
+            self.corpus, groups, self.held_back.hide, self.statistics.mean_weight
         )
-        if teacher and teacher.used_unlabelled:
-            _, self.pseudo_labels = self.corpus.update(_guess_labels, teacher, groups)
-        elif teacher:  # the words of all documents must not outweigh the labels of a few
+        if labeller and labeller.used_unlabelled:
+            _, self.pseudo_labels = self.corpus.update(_guess_labels, labeller, recipe.loss, groups)
+        elif labeller:  # the words of all documents must not outweigh the labels of a few
             weight = recipe.generative_weight * n_labelled / self.labels["documents"]
             self.recipe = replace(recipe, generative_weight=weight)
         resumed = checkpoint.resume()
@@ -96,7 +127,7 @@ class Trainer:
         held_back = self.held_back if number < n_early else NOTHING_HELD_BACK
         progress = self._run_epoch(progress, rate, rate - fall, held_back)
         if number + 1 == n_early:
-            return self._judged(progress)
+            return self._validated(progress)
         if number <= n_early:
             return progress
         before, after = progress.history[-2:]
@@ -108,21 +139,27 @@ class Trainer:
         rate = self.recipe.learning_rate
         if self.recipe.adam:
             rate /= math.sqrt(1 + progress.model.n_steps / _STEPS_TO_AGE)
-        return self._run_epoch(self._tilted(progress, progress.tilt), rate, rate, NOTHING_HELD_BACK)
+        return self._run_epoch(
+            self._shifted(progress, progress.shift), rate, rate, NOTHING_HELD_BACK
+        )
 
     def start(self, groups: Groups) -> Progress:
         recipe, n_topics = self.recipe, len(self.recipe.prior)
-        rng = np.random.default_rng([self.seed, Stream.START])
-        blocks = groups.blocks(n_topics, by_size=recipe.block_start)
+        rng = np.random.default_rng([self.seed, SeedUse.START])
+        topics: NDArray[np.floating]
         if recipe.block_start:
-            sample = Sample(
-                self.seed, self.held_back, recipe.log_counts, self.vocabulary.generative_weights,
-                self.survey.mean_weight, self.survey.documents,
-            )  # fmt: skip
-            topics: NDArray[np.floating] = block_lda(
-                self.corpus, blocks, sample, self.pseudo_labels, rng
+            blocks = sized_blocks(groups, n_topics)
+            settings = SampleSettings(
+                (self.seed, SeedUse.SAMPLE),
+                partial(_rows_for_start, self.held_back, recipe.loss),
+                recipe.log_counts,
+                self.word_plan.generative_weights,
+                self.statistics.mean_weight,
+                self.statistics.documents,
             )
+            topics = sampled_start(self.corpus, blocks, settings, self.pseudo_labels, rng)
         else:
+            blocks = equal_blocks(groups, n_topics)
             topics = flat_topics(n_topics, self.corpus.n_words, rng)
         n_tables = 1 if recipe.tied else recipe.n_layers
         layers = Layers.from_topics(
@@ -132,7 +169,8 @@ class Trainer:
             recipe.n_layers,
             recipe.log_counts,
         )
-        coef = recipe.coefficient_size_and_rate[0] * groups.first_coefficients(blocks, rng)
+        coef = recipe.loss.first_coefficients(groups, _owned_topics(blocks), rng)
+        coef = recipe.coefficient_size_and_rate[0] * coef
         return Progress.at(Model.untrained(layers, coef, np.zeros(len(coef))))
 
     def _run_epoch(
@@ -140,30 +178,35 @@ class Trainer:
     ) -> Progress:
         recipe, number = self.recipe, len(progress.history)
         epoch = Epoch(
-            self.seed, number, recipe.kernel_settings(self.survey), self.vocabulary,
+            self.seed, number, recipe.loss, recipe.kernel_settings(self.statistics), self.word_plan,
             recipe.batch_size, first_rate, last_rate, self.labels["documents"],
-            self.survey.mean_weight, held_back,
+            self.statistics.mean_weight, held_back,
         )  # fmt: skip
-        tally = Tally(progress.model, 0, 0.0, np.zeros(len(recipe.prior)))
-        rng = np.random.default_rng([self.seed, Stream.SHARD_ORDER, number])
+        totals = EpochTotals(progress.model, 0, 0.0, np.zeros(len(recipe.prior)))
+        rng = np.random.default_rng([self.seed, SeedUse.SHARD_ORDER, number])
         n_turns = self._turns()
         for turn in range(n_turns):
             order = rng.permutation(self.corpus.n_shards).tolist()
-            tally = self.corpus.relay(
-                visit, tally, epoch, turn, n_turns, order=order, state=self.pseudo_labels
+            totals = self.corpus.relay(
+                visit, totals, epoch, turn, n_turns, order=order, state=self.pseudo_labels
             )
-        share_of_penalty = self.labels["weight"] / self.survey.weight
-        penalty = recipe.l2_penalty / 2 * np.square(tally.model.coef, dtype=np.float64).sum()
-        objective = float(tally.objective * self.survey.mean_weight - share_of_penalty * penalty)
+        share_of_penalty = self.labels["weight"] / self.statistics.weight
+        penalty = recipe.l2_penalty / 2 * np.square(totals.model.coef, dtype=np.float64).sum()
+        objective = float(
+            totals.objective * self.statistics.mean_weight - share_of_penalty * penalty
+        )
         return progress._replace(
-            model=tally.model,
+            model=totals.model,
             history=[*progress.history, objective],
-            topic_tokens=tally.topic_tokens * self.survey.mean_weight,
+            topic_tokens=totals.topic_tokens * self.statistics.mean_weight,
         )
 
     def _turns(self) -> int:
-        """The visits to each shard in an epoch. Where shards differ in their labels, as those of
-        a sorted file do, a long stay in one would undo what the others taught."""
+        """The number of visits to each shard in an epoch.
+
+        Where shards differ in their labels, as those of a sorted file do, a long stay in one would
+        undo what the others taught. An analysis of variance finds out whether they do.
+        """
         labels, n_shards = self.labels, self.corpus.n_shards
         if n_shards == 1 or not labels["labelled"]:
             return 1
@@ -173,47 +216,68 @@ class Trainer:
             return 1
         return min(math.ceil(labels["documents"] / n_shards / self.recipe.batch_size), _MOST_TURNS)
 
-    def _judged(self, progress: Progress) -> Progress:
-        tilts = _TILTS if self.recipe.weighs_words else _TILTS[:1]
-        candidates = [self._layer_weights(tilt) for tilt in tilts]
-        verdicts = judge(self.corpus, progress.model, self.held_back, candidates)
-        best = int(np.argmin([verdict.loss for verdict in verdicts]))
-        scale = verdicts[best].scale if self.recipe.calibrate else 1
-        return self._tilted(progress, tilts[best])._replace(scale=scale)
+    def _validated(self, progress: Progress) -> Progress:
+        """With the word weights and the temperature that suit the held-back documents best."""
+        shifts = _SHIFTS if self.recipe.weighs_words else _SHIFTS[:1]
+        candidates = [self._layer_weights(shift) for shift in shifts]
+        calibrations = validate(
+            self.corpus, progress.model, self.recipe.loss, self.held_back, candidates
+        )
+        best = int(np.argmin([calibration.loss for calibration in calibrations]))
+        scale = calibrations[best].scale if self.recipe.calibrate else 1
+        return self._shifted(progress, shifts[best])._replace(scale=scale)
 
-    def _tilted(self, progress: Progress, tilt: float) -> Progress:
-        layers = replace(progress.model.layers, word_weights=self._layer_weights(tilt))
-        return progress._replace(model=replace(progress.model, layers=layers), tilt=tilt)
+    def _shifted(self, progress: Progress, shift: float) -> Progress:
+        layers = replace(progress.model.layers, word_weights=self._layer_weights(shift))
+        return progress._replace(model=replace(progress.model, layers=layers), shift=shift)
 
-    def _layer_weights(self, tilt: float) -> Floats:
-        return self.survey.layer_weights(tilt) if self.recipe.weighs_words else self._even_weights()
+    def _layer_weights(self, shift: float) -> Floats:
+        return (
+            self.statistics.layer_weights(shift)
+            if self.recipe.weighs_words
+            else self._even_weights()
+        )
 
     def _even_weights(self) -> Floats:
         return np.ones(self.corpus.n_words, np.float32)
 
 
+def _owned_topics(blocks: Blocks) -> NDArray[np.float64]:
+    """Groups × topics: the size of the first coefficient of each topic that is not shared."""
+    owned = (blocks.allowed & ~blocks.allowed.all(axis=0)).astype(np.float64)
+    general = general_topics(blocks)
+    owned[owned @ general > 0] *= np.where(general, _GENERAL_COEFFICIENT, _THEME_COEFFICIENT)
+    return owned
+
+
+def _rows_for_start(
+    held_back: HeldBack, loss: Loss, shard: Shard, state: ShardState | None
+) -> Rows:
+    """The labels that are not held back, and the pseudo-labels of the other documents."""
+    rows = held_back.hide(shard).rows
+    if not state:
+        return rows
+    labelled, guesses = rows.labelled[:, None], loss.hard_targets(state["pseudo_labels"])
+    targets = np.where(labelled, rows.targets, guesses)
+    return Rows(targets, np.where(labelled, rows.label_weights, 1), rows.weights)
+
+
 def _guess_labels(
-    shard: Shard, _team: Team, _state: None, teacher: Teacher, groups: Groups
+    shard: Shard, _team: Team, _state: None, labeller: PseudoLabeller, loss: Loss, groups: Groups
 ) -> tuple[Statistics, ShardState]:
-    """Each document's probabilities of the classes, or its expected target."""
-    labels = teacher.posterior(teacher.features(shard))
-    guesses = labels if groups.means is None else labels @ groups.means[:, None]
+    guesses = loss.pseudo_labels(labeller.posterior(labeller.features(shard)), groups)
     return {}, {"pseudo_labels": np.ascontiguousarray(guesses, np.float32)}
 
 
-def _describe_labels(shard: Shard, _team: Team, _state: None, n_outputs: int) -> Statistics:
+def _describe_labels(shard: Shard, _team: Team, _state: None, loss: Loss) -> Statistics:
     """Counts, and the sums for an analysis of the labels' variance between shards."""
-    targets = shard.targets[(shard.label_weights > 0) & (shard.weights > 0)]
-    if n_outputs > 1:
-        sums = np.bincount(targets.astype(np.intp), minlength=n_outputs).astype(np.float64)
-        squares = float(len(targets))
-    else:
-        sums, squares = targets.sum(keepdims=True), float(targets @ targets)
+    rows = shard.rows[shard.labelled & (shard.weights > 0)]
+    sums, squares = loss.target_sums(rows)
     return {
         "documents": np.count_nonzero(shard.weights),
         "weight": shard.weights.sum(),
-        "labelled": len(targets),
+        "labelled": len(rows.targets),
         "sums": sums,
         "squares": squares,
-        "shard_squares": sums @ sums / max(len(targets), 1),
+        "shard_squares": sums @ sums / max(len(rows.targets), 1),
     }

@@ -6,8 +6,7 @@ from numpy.typing import NDArray
 from slda_fast import _kernels
 from slda_fast._execution import Shard, ShardState, Statistics, Team
 from slda_fast._kernels import aligned_zeros, pad_prior, padded
-from slda_fast._lda.plain import Sweeps, length_terms
-from slda_fast._lda.topics import WordCounter, WordTable
+from slda_fast._lda import Sweeps, WordCounter, WordTable, length_terms
 from slda_fast._variational.response import ResponseArrays
 
 # Ranges whose statistics are held at once, before they are added in order.

@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from slda_fast._execution import Corpus, Statistics
-from slda_fast._lda.doc_prior import learned_prior
-from slda_fast._lda.plain import Sweeps
-from slda_fast._lda.topics import CorpusSize, Topics
+from slda_fast._lda import CorpusSize, DirichletTopics, Sweeps, learned_prior
 from slda_fast._variational.e_step import supervised_pass
 from slda_fast._variational.response import Response
 
@@ -31,13 +29,13 @@ class ObjectiveFellWarning(ConvergenceWarning):
     """EM stopped early, because no retry kept its objective from falling."""
 
 
-class Model(NamedTuple):
-    topics: Topics
+class EMModel(NamedTuple):
+    topics: DirichletTopics
     prior: NDArray[np.float64]  # α
     response: Response
 
 
-class Settings(NamedTuple):
+class EMSettings(NamedTuple):
     max_iter: int
     tol: float
     sweeps: Sweeps
@@ -45,22 +43,22 @@ class Settings(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Progress:
+class EMProgress:
     """All that EM carries from one iteration to the next."""
 
-    model: Model  # after the last M-step
+    model: EMModel  # after the last M-step
     state: Any  # a handle to the documents' state after the last E-step
     last_response: Response  # the one that the last E-step saw
     history: tuple[float, ...] = ()
     stopped: bool = False
 
     @classmethod
-    def at(cls, model: Model, state: Any) -> "Progress":
+    def at(cls, model: EMModel, state: Any) -> "EMProgress":
         return cls(model, state, model.response)
 
 
 def expect(
-    corpus: Corpus, model: Model, state: Any, sweeps: Sweeps, size: CorpusSize, scale: float = 1
+    corpus: Corpus, model: EMModel, state: Any, sweeps: Sweeps, size: CorpusSize, scale: float = 1
 ) -> tuple[float, Statistics, Any]:
     """The E-step: the objective (each document counted `scale` times), statistics and state."""
     table, topics_bound = model.topics.table_and_bound(corpus.team, log_space=True)
@@ -75,22 +73,22 @@ def expect(
 
 def maximise(
     corpus: Corpus,
-    model: Model,
+    model: EMModel,
     state: Any,
     statistics: Statistics,
     learns_prior: bool,
     scale: float = 1,
-) -> Model:
+) -> EMModel:
     """The M-step, with each document counted `scale` times."""
     word_counts = statistics["word_counts"] if scale == 1 else scale * statistics["word_counts"]
-    return Model(
+    return EMModel(
         replace(model.topics, word_counts=word_counts),
         learned_prior(corpus, state, model.prior) if learns_prior else model.prior,
         model.response.maximised(corpus, state, statistics, scale),
     )
 
 
-def iterate(corpus: Corpus, progress: Progress, settings: Settings) -> Iterator[Progress]:
+def iterate(corpus: Corpus, progress: EMProgress, settings: EMSettings) -> Iterator[EMProgress]:
     """Yields after each iteration, until one gains less than `tol` of the objective."""
     size = CorpusSize.of(corpus)
     while not progress.stopped and len(progress.history) < settings.max_iter:
@@ -99,14 +97,14 @@ def iterate(corpus: Corpus, progress: Progress, settings: Settings) -> Iterator[
 
 
 def _iteration(
-    corpus: Corpus, progress: Progress, settings: Settings, size: CorpusSize
-) -> Progress:
+    corpus: Corpus, progress: EMProgress, settings: EMSettings, size: CorpusSize
+) -> EMProgress:
     last = progress.history[-1] if progress.history else -np.inf
     may_stop = settings.tol > 0 and len(progress.history) + 1 >= LEAST_ITERATIONS
     for model, sweeps in _attempts(progress, settings.sweeps):
         objective, statistics, state = expect(corpus, model, progress.state, sweeps, size)
         if objective >= last - ROUNDING * abs(last):
-            return Progress(
+            return EMProgress(
                 maximise(corpus, model, state, statistics, settings.learns_prior),
                 state,
                 model.response,
@@ -127,7 +125,7 @@ def _iteration(
     return replace(progress, model=kept, stopped=True)
 
 
-def _attempts(progress: Progress, sweeps: Sweeps) -> Iterator[tuple[Model, Sweeps]]:
+def _attempts(progress: EMProgress, sweeps: Sweeps) -> Iterator[tuple[EMModel, Sweeps]]:
     yield progress.model, sweeps
     for step, effort, first_step in _RETRIES:
         response = progress.last_response.toward(progress.model.response, step)

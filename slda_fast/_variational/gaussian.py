@@ -72,11 +72,11 @@ class GaussianResponse(Response):
 
 
 def _target_sums(shard: Shard, _team: Team, _state: None) -> Statistics:
-    weights = shard.weights * shard.label_weights
+    weights, targets = shard.weights * shard.label_weights[:, 0], shard.targets[:, 0]
     return {
         "weight": weights.sum(),
-        "target": weights @ shard.targets,
-        "square": weights @ shard.targets**2,
+        "target": weights @ targets,
+        "square": weights @ targets**2,
     }
 
 
@@ -85,7 +85,7 @@ def _moments_of_means(
 ) -> Statistics:
     """The E-step's statistics, were z̄ known exactly."""
     moments = np.zeros((n_topics + 2, n_topics))
-    weights = label_weight * shard.weights * shard.label_weights
+    weights = label_weight * shard.weights * shard.label_weights[:, 0]
     for start in range(0, shard.n_documents, _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
         means = state["topic_counts"][rows, :n_topics] / np.maximum(shard.lengths[rows, None], 1)

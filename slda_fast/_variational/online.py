@@ -4,22 +4,20 @@ a batch that stands for the corpus, and a step of the way to its result."""
 from dataclasses import replace
 
 from slda_fast._execution import Corpus
-from slda_fast._lda.blocks import Blocks
-from slda_fast._lda.plain import Sweeps, plain_counts
-from slda_fast._lda.topics import CorpusSize
-from slda_fast._variational.em import Model, Settings, expect, maximise
+from slda_fast._lda import Blocks, CorpusSize, Sweeps, plain_counts
+from slda_fast._variational.em import EMModel, EMSettings, expect, maximise
 
 _PLAIN_SWEEPS = Sweeps(20, 1e-2)
 
 
 def stochastic_step(
     batch: Corpus,
-    model: Model,
+    model: EMModel,
     blocks: Blocks | None,
-    settings: Settings,
+    settings: EMSettings,
     scale: float,
     step: float,
-) -> tuple[Model, float]:
+) -> tuple[EMModel, float]:
     """The next model, and the batch's estimate of the last one's objective.
 
     No earlier γ exists, so plain sweeps find one, within the document's blocks if there are any.
@@ -32,7 +30,7 @@ def stochastic_step(
     objective, statistics, state = expect(batch, model, state, settings.sweeps, size, scale)
     goal = maximise(batch, model, state, statistics, settings.learns_prior, scale)
     word_counts = (1 - step) * model.topics.word_counts + step * goal.topics.word_counts
-    stepped = Model(
+    stepped = EMModel(
         replace(model.topics, word_counts=word_counts),
         (1 - step) * model.prior + step * goal.prior,
         model.response.toward(goal.response, step),

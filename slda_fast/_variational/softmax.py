@@ -41,7 +41,7 @@ class SoftmaxResponse(Response):
 
     @property
     def signal(self) -> Array:
-        """f."""
+        """Each topic's probability of being signal (f in the supplement)."""
         if not self.gate_logits.size:
             return np.ones(self.weights.shape[1])
         return expit(np.clip(self.gate_logits, -_LARGEST_GATE_LOGIT, _LARGEST_GATE_LOGIT))
@@ -182,8 +182,8 @@ class Surrogate:
 
 
 def _class_totals(shard: Shard, _team: Team, _state: None, n_classes: int) -> Statistics:
-    weights = shard.weights * shard.label_weights
-    return {"totals": np.bincount(shard.targets.astype(np.intp), weights, n_classes)}
+    weights = shard.weights * shard.label_weights[:, 0]
+    return {"totals": np.bincount(shard.targets[:, 0].astype(np.intp), weights, n_classes)}
 
 
 def _softmax_likelihood(

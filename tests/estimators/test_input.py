@@ -13,6 +13,7 @@ from sklearn.base import is_classifier
 from sklearn.exceptions import NotFittedError
 
 from slda_fast import SLDAClassifier, SLDARegressor, _limits, load
+from slda_fast._targets import Classes, Quantity
 from tests.all_estimators import ALL, CLASSIFIERS, REGRESSORS, each
 from tests.corpora import small_corpus
 from tests.models import assert_finite, assert_same_model, fitted, learn_batch
@@ -375,14 +376,19 @@ def test_counts_and_weights_at_the_limit_are_fitted(make):
     assert_finite(quick(make, max_iter=3).fit(X, y, weights), counts)
 
 
+def saved_classes(classes, totals):
+    return {"target": Classes(np.array(classes), totals).saved()}
+
+
 @cases(
     "make, damage, message",
     {
         "topics": (SLDAClassifier, {"n_components_": 2**30}, "limit of 10,000"),
         "text as a size": (SLDAClassifier, {"n_features_in_": "40"}, "not a finite int"),
-        "unsorted classes": (SLDAClassifier, {"classes_": np.array([2, 0, 1])}, "sorted"),
-        "negative totals": (SLDAClassifier, {"_class_totals_": -np.ones(3)}, "weights >= 0"),
-        "no scale": (SLDARegressor, {"_target_scale_": 0.0}, "scale"),
+        "unsorted classes": (SLDAClassifier, saved_classes([2, 0, 1], np.ones(3)), "sorted"),
+        "negative totals": (SLDAClassifier, saved_classes([0, 1, 2], -np.ones(3)), "weights >= 0"),
+        "no scale": (SLDARegressor, {"target": Quantity(0, 0).saved()}, "scale"),
+        "other classes": (SLDAClassifier, saved_classes([0, 1], np.ones(2)), "wrong shape"),
     },
 )
 def test_a_saved_state_that_would_mislead_the_kernels_is_refused(make, damage, message):

@@ -1,11 +1,12 @@
-"""Unlabelled documents, and the teacher that guesses their labels."""
+"""Unlabelled documents, and the model that guesses their labels."""
 
 import numpy as np
 from scipy import sparse
 
-from slda_fast._execution import Rows, open_corpus
+from slda_fast._execution import open_corpus
 from slda_fast._execution.counts import canonical_counts
-from slda_fast._lda.teacher import fit_teacher
+from slda_fast._lda import fit_pseudo_labeller
+from slda_fast._targets import Classes, Labels
 from tests.all_estimators import CLASSIFIERS, each
 from tests.corpora import small_corpus
 
@@ -17,11 +18,11 @@ def themed_corpus():
     return small_corpus(3000, n_classes=6, n_words=4000, length=15)
 
 
-def teacher_of(X, y, n_labels):
-    is_labelled = np.arange(len(y)) < n_labels
-    rows = Rows(y * is_labelled.astype(float), is_labelled.astype(float), np.ones(len(y)))
+def labeller_of(X, y, n_labels):
+    target = Classes.named(y)
+    rows = target.encode(Labels(y, np.arange(len(y)) < n_labels))
     with open_corpus(canonical_counts(sparse.csr_matrix(X)), rows, 1) as corpus:
-        return fit_teacher(corpus, np.arange(0.5, y.max()))
+        return fit_pseudo_labeller(corpus, target.groups(rows, 12))
 
 
 @each(CLASSIFIERS)
@@ -33,13 +34,13 @@ def test_unlabelled_documents_help(make):
     assert helped.score(X[2000:], y[2000:]) > alone.score(X[2000:], y[2000:]) + 0.1
 
 
-def test_the_teacher_uses_unlabelled_documents_only_where_they_help():
+def test_the_labeller_uses_unlabelled_documents_only_where_they_help():
     X, y = themed_corpus()
-    assert teacher_of(X, y, N_LABELS).used_unlabelled
-    assert not teacher_of(X, y, 1500).used_unlabelled
-    assert teacher_of(X, y, len(y)) is None
+    assert labeller_of(X, y, N_LABELS).used_unlabelled
+    assert not labeller_of(X, y, 1500).used_unlabelled
+    assert labeller_of(X, y, len(y)) is None
 
     # One word decides this label, whatever the theme.
     across = np.random.default_rng(0).integers(2, size=len(y))
     X = sparse.hstack([X, 3 * np.eye(2)[across]])
-    assert not teacher_of(X, across, 200).used_unlabelled
+    assert not labeller_of(X, across, 200).used_unlabelled

@@ -10,7 +10,7 @@ from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
 from slda_fast._execution import Rows, Shard, Team
 from slda_fast._execution.corpus import MemoryCorpus
 from slda_fast._kernels import pad_rows
-from slda_fast._lda.topics import CorpusSize, Topics
+from slda_fast._lda.topics import CorpusSize, DirichletTopics
 from slda_fast._variational import em
 from slda_fast._variational.e_step import supervised_pass
 from slda_fast._variational.gaussian import GaussianResponse
@@ -43,7 +43,7 @@ def library_model(model):
             signal_prior=ours.signal_prior,
             noise_penalty=ours.noise_penalty,
         )
-    return em.Model(Topics.from_parameters(model.topics, model.eta), model.alpha, response)
+    return em.Model(DirichletTopics.from_parameters(model.topics, model.eta), model.alpha, response)
 
 
 def by_reference_name(parameters):
@@ -60,8 +60,8 @@ def by_reference_name(parameters):
 def library_corpus(documents, n_words, label_weights=1.0):
     counts = np.array([np.bincount(d.words, d.mass, n_words) for d in documents], np.float32)
     rows = Rows(
-        np.array([d.label or 0.0 for d in documents], float),
-        np.array([d.label is not None for d in documents], float) * label_weights,
+        np.array([[d.label or 0.0] for d in documents], float),
+        (np.array([d.label is not None for d in documents], float) * label_weights)[:, None],
         np.array([d.weight for d in documents], float),
     )
     return MemoryCorpus(Shard.from_matrix(sparse.csr_matrix(counts), rows), Team(1))
@@ -108,7 +108,7 @@ def run_e_step(model, documents, gammas, sweeps):
         objective,
         phis,
         state["topic_counts"][:, :n_topics] + model.alpha,
-        Topics(statistics["word_counts"], model.eta, n_topics).parameters(),
+        DirichletTopics(statistics["word_counts"], model.eta, n_topics).parameters(),
         theirs,
         corpus,
         state,

@@ -7,8 +7,10 @@ from scipy import sparse
 
 from slda_fast._execution import Rows, Shard, Team
 from slda_fast._execution.counts import canonical_counts
-from slda_fast._unfolded.batches import Epoch, Tally, Vocabulary, visit
-from slda_fast._unfolded.documents import NOTHING_HELD_BACK
+from slda_fast._targets import Classes, Quantity
+from slda_fast._unfolded.batches import Epoch, EpochTotals, WordPlan, visit
+from slda_fast._unfolded.held_back import NOTHING_HELD_BACK
+from slda_fast._unfolded.losses import loss_for
 from slda_fast._unfolded.model import Layers, Model
 from tests.unfolded.reference import Document, Parameters
 
@@ -48,8 +50,12 @@ class Case:
         else:
             targets = rng.integers(self.n_outputs, size=n_documents).astype(float)
             pseudo_labels = rng.dirichlet(np.ones(self.n_outputs), n_documents)
+        is_number = self.n_outputs == 1
+        self.loss = loss_for(
+            Quantity(0, 1) if is_number else Classes.named(np.arange(self.n_outputs))
+        )
         label_weights = rng.uniform(0.5, 2, n_documents) * (np.arange(n_documents) % 4 != 3)
-        self.rows = Rows(targets, label_weights, rng.uniform(0.5, 2, n_documents))
+        self.rows = Rows(targets[:, None], label_weights[:, None], rng.uniform(0.5, 2, n_documents))
         self.pseudo_labels = pseudo_labels.astype(np.float32)
         self.shard = Shard.from_matrix(self.counts, self.rows)
 
@@ -57,7 +63,7 @@ class Case:
         words, counts = self.counts[d].indices, self.counts[d].data.astype(float)
         if self.log_counts:
             counts = np.where(counts > 1, 1 + np.log(counts), counts)
-        target, label_weight, weight = (values[d] for values in vars(self.rows).values())
+        target, label_weight, weight = (values[d].item() for values in vars(self.rows).values())
         if label_weight == 0:
             target, label_weight = self.pseudo_labels[d], 1
         elif self.n_outputs > 1:
@@ -77,6 +83,7 @@ class Case:
     def train(self, adam, rate, batch_size=1000, dropout=0.0, n_threads=1):
         """One epoch of the kernel."""
         settings = {
+            "loss": self.loss.kernel_number,
             "adam": adam,
             "dropout": dropout,
             "generative_weight": GENERATIVE_WEIGHT,
@@ -84,14 +91,14 @@ class Case:
             "least_prior": 1e-8,
             "most_prior": 1e6,
         } | dict.fromkeys(["coef_rate", "intercept_rate", "prior_rate"], 1)
-        vocabulary = Vocabulary.split(self.generative_weights, np.ones(self.n_words))
+        vocabulary = WordPlan.split(self.generative_weights, np.ones(self.n_words))
         epoch = Epoch(
-            0, 0, settings, vocabulary, batch_size, rate, rate, len(self.lengths), 1,
+            0, 0, self.loss, settings, vocabulary, batch_size, rate, rate, len(self.lengths), 1,
             NOTHING_HELD_BACK,
         )  # fmt: skip
-        tally = Tally(self.model(), 0, 0, np.zeros(self.n_topics))
+        totals = EpochTotals(self.model(), 0, 0, np.zeros(self.n_topics))
         with Team(n_threads) as team:
-            return visit(self.shard, team, {"pseudo_labels": self.pseudo_labels}, tally, epoch)
+            return visit(self.shard, team, {"pseudo_labels": self.pseudo_labels}, totals, epoch)
 
     def parameters_of(self, model):
         return Parameters(

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from slda_fast._execution import Team
 from slda_fast._kernels import aligned_zeros, padded
 from slda_fast._unfolded import batches
-from slda_fast._unfolded.documents import Stream
+from slda_fast._unfolded.held_back import SeedUse
 from tests.unfolded import reference
 from tests.unfolded.cases import CASES, L2_PENALTY, Case
 
@@ -53,10 +53,10 @@ def test_the_reference_gradient_matches_finite_differences(case):
 def test_the_kernel_gradient_matches_finite_differences(target, case):
     """The exponentiated gradient's step is the gradient times the rate."""
     rate, start = 0.01, case.parameters
-    tally = case.train(adam=False, rate=rate)
-    layers = tally.model.layers
+    totals = case.train(adam=False, rate=rate)
+    layers = totals.model.layers
     unnormalised = layers.table[..., : case.n_topics].transpose(1, 2, 0)
-    step = changes(start, replace(case.parameters_of(tally.model), beta=unnormalised))
+    step = changes(start, replace(case.parameters_of(totals.model), beta=unnormalised))
     for name, values in vars(step).items():
         gradient = -values / rate
         direction = gradient * np.abs(getattr(start, name))
@@ -91,7 +91,7 @@ def test_the_objective_is_the_negative_loss(target, case):
 @pytest.mark.parametrize("adam", [False, True], ids=["eg", "adam"])
 def test_an_epoch_of_steps_matches_the_reference(target, case, adam):
     rate, parameters, optimiser = 0.05, case.parameters, reference.Adam(case.parameters)
-    order = np.random.default_rng([0, Stream.EPOCH, 0, 0]).permutation(9).reshape(3, 3)
+    order = np.random.default_rng([0, SeedUse.EPOCH, 0, 0]).permutation(9).reshape(3, 3)
     for number, batch in enumerate(order):
         documents = [case.document(d) for d in batch]
         slope = reference.mean_gradient(parameters, documents, case.n_layers, L2_PENALTY)

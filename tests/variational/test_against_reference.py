@@ -19,7 +19,7 @@ START, ONE_SWEEP, CONVERGED = Sweeps(0, 0), Sweeps(1, 0), Sweeps(2000, 1e-8)
 # Below this the kernels floor φ.
 LEAST_PHI = np.exp(-58)
 
-# Topics, classes, the largest |μ|, label_weight. In a short document, δ is rescaled once
+# DirichletTopics, classes, the largest |μ|, label_weight. In a short document, δ is rescaled once
 # exp(μ / N) nears 0, and the float64 path takes over from |μ| / N = 20.
 REGIMES = {
     "plain": (7, 3, 2.0, 1.0),

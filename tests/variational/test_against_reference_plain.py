@@ -9,8 +9,9 @@ from scipy.special import digamma, softmax
 
 from slda_fast._lda.blocks import Blocks
 from slda_fast._lda.doc_prior import learned_prior, newton_maximum
-from slda_fast._lda.plain import Sweeps, document_bounds, entry_shares, infer, plain_pass
-from slda_fast._lda.topics import CorpusSize, Topics
+from slda_fast._lda.plain import Sweeps, document_bounds, infer, infer_entry_shares, plain_pass
+from slda_fast._lda.topics import CorpusSize, DirichletTopics
+from slda_fast._targets import Groups
 from tests.reference.bridge import library_corpus, library_state
 from tests.reference.cases import draw_gammas, draw_model, varied_documents
 from tests.reference.document import Document
@@ -40,7 +41,7 @@ def sweep(model, document, n_sweeps, gamma=None):
 @pytest.mark.parametrize("n_sweeps", [1, 2])  # momentum acts from the third
 def test_plain_pass(target, n_topics, n_sweeps):
     model, documents, starts, corpus = draw_case(n_topics)
-    topics = Topics.from_parameters(model.topics, model.eta)
+    topics = DirichletTopics.from_parameters(model.topics, model.eta)
     table, topic_bound = topics.table_and_bound(corpus.team, log_space=False)
     statistics, state = corpus.update(
         plain_pass, table, model.alpha, Sweeps(n_sweeps, 0), CorpusSize.of(corpus).rounder, None,
@@ -60,7 +61,7 @@ def test_plain_pass(target, n_topics, n_sweeps):
 @topic_numbers
 def test_plain_inference_ends_at_a_fixed_point(target, n_topics):
     model, documents, _, corpus = draw_case(n_topics)
-    table = Topics.from_parameters(model.topics, model.eta).factors(corpus.team)
+    table = DirichletTopics.from_parameters(model.topics, model.eta).factors(corpus.team)
     counts = infer(corpus.shard, corpus.team, table, model.alpha, Sweeps(1000, 0))
     for document, gamma in zip(documents, counts[:, :n_topics] + model.alpha, strict=True):
         assert_allclose(gamma, sweep(model, document, 1, gamma)[1], rtol=1e-4)
@@ -69,13 +70,13 @@ def test_plain_inference_ends_at_a_fixed_point(target, n_topics):
 @topic_numbers
 def test_entry_shares(target, n_topics):
     model, documents, _, corpus = draw_case(n_topics)
-    table = Topics.from_parameters(model.topics, model.eta).factors(corpus.team)
+    table = DirichletTopics.from_parameters(model.topics, model.eta).factors(corpus.team)
     expected = []
     for document in documents:
         counts = document.mass[:, None] * sweep(model, document, 2)[0]
         for word in np.unique(document.words):
             expected.append(counts[document.words == word].sum(axis=0) / document.mass.sum())
-    actual = entry_shares(corpus.shard, corpus.team, table, model.alpha, Sweeps(2, 0))
+    _, actual = infer_entry_shares(corpus.shard, corpus.team, table, model.alpha, Sweeps(2, 0))
     assert_allclose(actual, expected, rtol=1e-4)
 
 
@@ -94,7 +95,7 @@ def test_plain_pass_over_a_hundred_thousand_tokens(target):
     model = replace(draw_model(np.random.default_rng(0), "slda", 5, 2, 10**5, 1.0), response=None)
     document = Document(np.arange(10**5), np.ones(10**5))
     corpus = library_corpus([document], 10**5)
-    table = Topics.from_parameters(model.topics, model.eta).factors(corpus.team)
+    table = DirichletTopics.from_parameters(model.topics, model.eta).factors(corpus.team)
     statistics, state = corpus.update(plain_pass, table, model.alpha, Sweeps(2, 0), 0.0, None)
     phi, gamma = sweep(model, document, 2)
     assert_allclose(state["topic_counts"][0, :5] + model.alpha, gamma, rtol=1e-4)
@@ -132,9 +133,10 @@ def test_a_blocked_pass_uses_only_the_allowed_topics(target, columns):
     allowed = np.isin(np.arange(70), columns)
     corpus.shard = replace(corpus.shard, label_weights=np.ones(len(documents)))
     statistics, state = corpus.update(
-        plain_pass, Topics.from_parameters(model.topics, model.eta).factors(corpus.team),
+        plain_pass, DirichletTopics.from_parameters(model.topics, model.eta).factors(corpus.team),
         model.alpha, Sweeps(1, 0), CorpusSize.of(corpus).rounder,
-        Blocks(allowed[None], np.zeros(0)), state=library_state(model, starts),
+        Blocks(allowed[None], Groups.between(np.zeros(0), corpus.shard.rows)),
+        state=library_state(model, starts),
     )  # fmt: skip
     word_counts = np.zeros((N_WORDS, 70))
     for d, (document, start) in enumerate(zip(documents, starts, strict=True)):

@@ -8,8 +8,8 @@ from sklearn.metrics import recall_score
 from bench.corpora import load_corpus
 from bench.planted import learned_prior_ratios, planted, separates_noise, supervision_scores
 from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
-from slda_fast._execution import Rows
-from slda_fast._lda.blocks import block_topics, quantile_edges
+from slda_fast._lda.blocks import block_topics
+from slda_fast._targets.groups import quantile_edges
 from slda_fast._variational.softmax import SoftmaxResponse
 from tests.all_estimators import REGRESSORS, VARIATIONAL, VARIATIONAL_CLASSIFIERS, each
 from tests.corpora import small_corpus
@@ -126,7 +126,7 @@ def test_blocks_share_the_stated_part(n_groups, n_topics, share, n_shared):
 
 def test_a_target_that_is_mostly_its_maximum_still_gets_two_groups():
     targets = np.array([1.0] + [5.0] * 19)
-    assert quantile_edges(Rows(targets, np.ones(20), np.ones(20)), 5).tolist() == [1.0]
+    assert quantile_edges(targets, np.ones(20), 5).tolist() == [1.0]
 
 
 @pytest.mark.parametrize("is_rival_better", [False, True])
@@ -142,8 +142,8 @@ def test_a_large_corpus_judges_its_start_on_a_sample(monkeypatch, is_rival_bette
     whole = SLDAClassifier(10, random_state=0).fit(data.X_new, data.y_new)
     assert sizes == [3000, 3000]
     sizes.clear()
-    monkeypatch.setattr("slda_fast._variational.start._RIVALS_DOCUMENTS", 1000)
-    monkeypatch.setattr("slda_fast._variational.start._RIVALS_DOCUMENTS_FOR_A_TOPIC", 1)
+    monkeypatch.setattr("slda_fast._lda.starts.staged._SAMPLE_DOCUMENTS", 1000)
+    monkeypatch.setattr("slda_fast._lda.starts.staged._SAMPLE_DOCUMENTS_FOR_A_TOPIC", 1)
     sampled = SLDAClassifier(10, random_state=0).fit(data.X_new, data.y_new)
     assert sizes == [1000, 1000]
     assert sampled.components_.sum() == pytest.approx(whole.components_.sum())

@@ -48,7 +48,7 @@ def write_report(
 
     labelled = sample.labelled(y)
     table = sample.drivers(labelled, n_quotes=1)
-    panels = _panels(table, sample.topics.classes)
+    panels = _panels(table, sample.topics.target.names)
     page = environment.get_template("report.html").render(
         title=title or f"What drives {_label_name(y)}",
         version=__version__,
@@ -102,7 +102,8 @@ def _panels(table: "pd.DataFrame", classes: np.ndarray | None) -> list[dict[str,
 
 def _cards(table: "pd.DataFrame", sample: Sample, labelled: Labelled) -> list[dict[str, Any]]:
     """Return a card per topic, strongest first."""
-    labels = dict(zip(labelled.rows.tolist(), labelled.labels, strict=True))
+    values = labelled.labels.values if sample.topics.target.is_rate else labelled.outcomes[:, 0]
+    labels = dict(zip(labelled.rows.tolist(), values, strict=True))
     cards = []
     for topic, rows in table.groupby("topic", sort=False):
         effects = rows[rows["shows_effect"]]

@@ -21,18 +21,15 @@ def quality_section(
     sample: Sample, labelled: Labelled, baselines: Mapping[str, float]
 ) -> dict[str, Any]:
     """Return the scores, the confusion matrix and the mistakes, as the template takes them."""
-    model: Any = sample.topics.model
-    classes = sample.topics.classes
-    if classes is None:
-        predicted = model.predict(sample.counts)[labelled.rows]
-        section = _for_numbers(number_scores(labelled.labels, predicted), baselines)
-        badness = np.abs(predicted - labelled.labels)
+    target, scores = sample.topics.target, sample.inference.scores[labelled.rows]
+    if target.names is None:
+        section = _for_numbers(number_scores(labelled.outcomes[:, 0], scores), baselines)
     else:
-        probabilities = model.predict_proba(sample.counts)[labelled.rows]
-        predicted = classes[probabilities.argmax(axis=1)]
-        scores = class_scores(labelled.labels.tolist(), classes.tolist(), probabilities)
-        section = _for_classes(scores, labelled.confusion(classes, predicted), baselines)
-        badness = probabilities.max(axis=1) * (predicted.astype(object) != labelled.labels)
+        labels, classes = labelled.labels.values.tolist(), target.names
+        measures = class_scores(labels, classes.tolist(), target.expected(scores))
+        confusion = labelled.confusion(classes, target.decode(scores))
+        section = _for_classes(measures, confusion, baselines)
+    badness = target.errors(labelled.labels, scores)
     worst = [row for row in np.argsort(-badness, kind="stable")[:MISTAKES] if badness[row] > 0]
     return section | {"mistakes": [_mistake(sample, labelled, row) for row in worst]}
 
@@ -67,8 +64,9 @@ def _for_classes(
 def _mistake(sample: Sample, labelled: Labelled, position: int) -> dict[str, Any]:
     row = int(labelled.rows[position])
     (explanation,) = sample.take([row]).explain()
-    truth = labelled.labels[position]
+    truth = labelled.labels.values[position]
     if explanation.label is None:
+        truth = labelled.outcomes[position, 0]
         pushed_up = explanation.prediction > truth
     else:
         pushed_up = explanation.prediction == explanation.label

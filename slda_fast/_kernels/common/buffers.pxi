@@ -51,6 +51,7 @@ cdef struct Documents:
     const float* counts
     const double* lengths
     const double* weights
+    # These two are documents × T. Only the variational kernels read them here, with T = 1.
     const double* targets
     const double* label_weights
 
@@ -61,9 +62,9 @@ cdef Documents view_documents(shard) except *:
     cdef const int32_t[::1] words = shard.words
     cdef const float[::1] counts = shard.counts
     cdef const double[::1] lengths = shard.lengths, weights = shard.weights
-    cdef const double[::1] targets = shard.targets, label_weights = shard.label_weights
-    return Documents(&starts[0], &words[0], &counts[0], &lengths[0], &weights[0], &targets[0],
-                     &label_weights[0])
+    cdef const double[:, ::1] targets = shard.targets, label_weights = shard.label_weights
+    return Documents(&starts[0], &words[0], &counts[0], &lengths[0], &weights[0], &targets[0, 0],
+                     &label_weights[0, 0])
 
 
 cdef struct Entries:

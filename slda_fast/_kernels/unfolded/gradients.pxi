@@ -26,7 +26,7 @@ cdef void pass_documents(Training* t, Workspace* space, Py_ssize_t batch,
                       t.plan.seed)
         t.n_entries[i] = trace.entries.n
         infer_proportions(proportions, trace, network)
-        objective += respond(residuals, t, proportions, place, t.plan.label_weights[place] / size)
+        objective += respond(residuals, t, proportions, place, size)
         if trace.entries.n == 0:
             continue
 
@@ -59,24 +59,27 @@ cdef inline void prefetch_documents(const Training* t, Py_ssize_t place) noexcep
 
 
 cdef inline float respond(float* residuals, const Training* t, const float* proportions,
-                          Py_ssize_t place, float weight) noexcept nogil:
-    """Writes the loss's gradient in the scores, and returns the label's log-likelihood."""
-    cdef Py_ssize_t c
-    cdef float log_likelihood, target = t.plan.targets[place]
-    dot_rows(residuals, t.coef_rows, t.n_outputs, proportions, t.network.width)
-    for c from 0 <= c < t.n_outputs by LANES:
+                          Py_ssize_t place, Py_ssize_t size) noexcept nogil:
+    """Writes the gradient, in the document's scores, of the mean loss of a batch of this size.
+    Returns the document's part of the mean log-likelihood."""
+    cdef Py_ssize_t c, n_outputs = t.n_outputs
+    cdef const float* targets = t.plan.targets + place * t.plan.n_targets
+    cdef const float* weights = t.plan.label_weights + place * t.plan.n_targets
+    cdef float log_likelihood
+    dot_rows(residuals, t.coef_rows, n_outputs, proportions, t.network.width)
+    for c from 0 <= c < n_outputs by LANES:
         store(residuals + c, load(residuals + c) + load(t.intercept.values + c))
-    if t.n_outputs == 1:
-        log_likelihood = gaussian_residual(residuals, target)
-    else:
+    if t.settings.loss == SOFTMAX_LOSS:
         log_likelihood = softmax_residuals(
-            residuals, t.n_outputs, <Py_ssize_t>target,
-            t.plan.soft_labels + t.plan.rows[place] * t.n_outputs if target < 0 else NULL)
-    for c from 0 <= c < t.n_outputs by LANES:
-        store(residuals + c, load(residuals + c) * splat(weight))
-    for c in range(t.n_outputs, whole_vectors(t.n_outputs)):
+            residuals, n_outputs, <Py_ssize_t>targets[0], weights[0] / size,
+            t.plan.soft_labels + t.plan.rows[place] * n_outputs if targets[0] < 0 else NULL)
+    elif t.settings.loss == SQUARED_LOSS:
+        log_likelihood = gaussian_residuals(residuals, n_outputs, targets, weights, size)
+    else:
+        log_likelihood = logistic_residuals(residuals, n_outputs, targets, weights, size)
+    for c in range(n_outputs, whole_vectors(n_outputs)):
         residuals[c] = 0
-    return weight * log_likelihood
+    return log_likelihood
 
 
 cdef inline Py_ssize_t count_below(const int32_t* words, Py_ssize_t n, int32_t word) noexcept nogil:

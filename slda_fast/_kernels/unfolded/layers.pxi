@@ -287,7 +287,7 @@ def infer_unfolded(
                           load(trace.entries.rows[n] + k) * load(e + k) * scale)
 
 
-def survey_words(shard, double[::1] frequencies):
+def document_frequencies(shard, double[::1] frequencies):
     """Adds each document's weight to its words' frequencies. Returns the weighted sum of the
     log-scaled counts."""
     cdef Documents documents = view_documents(shard)

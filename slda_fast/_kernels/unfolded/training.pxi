@@ -4,7 +4,13 @@ cdef enum:
     DOCUMENTS_PER_TASK = 4
 
 
+cdef enum:
+    # As the classes of _unfolded/losses.py number them.
+    SOFTMAX_LOSS, SQUARED_LOSS, LOGISTIC_LOSS
+
+
 cdef struct Settings:
+    int loss
     bint adam  # or else the exponentiated gradient
     float dropout, generative_weight, l2_penalty
     float coef_rate, intercept_rate, prior_rate  # as multiples of the topics' rate
@@ -13,15 +19,15 @@ cdef struct Settings:
 
 cdef struct Plan:
     # The rows in the order of their visit. Batch b has the places from batch_starts[b] on.
-    Py_ssize_t n_batches, n_rows
+    Py_ssize_t n_batches, n_rows, n_targets
     const int64_t* batch_starts
     const float* rates
     const int64_t* rows
     const int64_t* offsets  # the padded entries before each place
     const float* weights
-    const float* label_weights
+    const float* label_weights  # places × targets; 0 where the target is missing
     const float* tokens
-    const float* targets  # a classifier's −1 stands for the row's soft label
+    const float* targets  # places × targets; a class of −1 stands for the row's soft label
     const float* soft_labels  # by row of the shard
     uint64_t seed
     # The vocabulary in parts of like work.
@@ -89,12 +95,13 @@ cdef Plan view_plan(plan) except *:
     cdef const int64_t[::1] batch_starts = plan.batch_starts, rows = plan.rows
     cdef const int64_t[::1] offsets = plan.offsets, word_cuts = plan.word_cuts
     cdef const float[::1] rates = plan.rates, weights = plan.weights, tokens = plan.tokens
-    cdef const float[::1] label_weights = plan.label_weights, targets = plan.targets
+    cdef const float[:, ::1] label_weights = plan.label_weights, targets = plan.targets
     cdef const float[:, ::1] soft_labels = plan.soft_labels
     cdef const uint8_t[::1] word_parts = plan.word_parts
-    return Plan(rates.shape[0], rows.shape[0], &batch_starts[0], &rates[0], &rows[0], &offsets[0],
-                &weights[0], &label_weights[0], &tokens[0], &targets[0], &soft_labels[0, 0],
-                plan.seed, word_cuts.shape[0] - 1, &word_cuts[0], &word_parts[0])
+    return Plan(rates.shape[0], rows.shape[0], targets.shape[1], &batch_starts[0], &rates[0],
+                &rows[0], &offsets[0], &weights[0], &label_weights[0, 0], &tokens[0],
+                &targets[0, 0], &soft_labels[0, 0], plan.seed, word_cuts.shape[0] - 1,
+                &word_cuts[0], &word_parts[0])
 
 
 cdef float* writable(array) except NULL:

@@ -9,15 +9,18 @@ from numpy.typing import NDArray
 from slda_fast import _kernels
 from slda_fast._execution import Corpus, Shard, Statistics, Team
 
-# A word's weight halves when this few documents hold it, or when it is this share of all entries.
-_RARE_IN_LAYERS, _COMMON_IN_LAYERS = 2.5, 1 / 55
-_RARE_IN_TOPICS, _COMMON_IN_TOPICS = 10, 1 / 350
+# A word's weight halves if it is as rare as this, in documents that hold it,
+_RARE_IN_LAYERS = 2.5
+_RARE_IN_TOPICS = 10
+# or as common as this, in its share of all the entries.
+_COMMON_IN_LAYERS = 1 / 55
+_COMMON_IN_TOPICS = 1 / 350
 # Between the two, its weight in the layers grows as this power of its frequency.
 _POWER_IN_LAYERS = 0.17
 
 
-class Survey(NamedTuple):
-    """All but the first count a document by its weight."""
+class CorpusStatistics(NamedTuple):
+    """Totals over the documents. In all but `documents`, each counts by its weight."""
 
     documents: float
     weight: float
@@ -26,11 +29,11 @@ class Survey(NamedTuple):
     frequencies: NDArray[np.float64]  # by word, the documents that hold it
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "Survey":
-        return cls(**corpus.total(_survey_shard))
+    def of(cls, corpus: Corpus) -> "CorpusStatistics":
+        return cls(**corpus.total(_count_shard))
 
-    def plus(self, other: "Survey") -> "Survey":
-        return Survey._make(map(operator.add, self, other))
+    def plus(self, other: "CorpusStatistics") -> "CorpusStatistics":
+        return CorpusStatistics._make(map(operator.add, self, other))
 
     @property
     def mean_weight(self) -> float:
@@ -39,19 +42,25 @@ class Survey(NamedTuple):
     def mean_length(self, log_counts: bool) -> float:
         return (self.log_tokens if log_counts else self.tokens) / self.weight
 
-    def layer_weights(self, tilt: float) -> NDArray[np.float32]:
-        """Each word's say in z̄. A rare word's topics are learned from a few labels, which they
-        fit too well, so its say is small."""
-        return self._weights(_RARE_IN_LAYERS, _COMMON_IN_LAYERS, _POWER_IN_LAYERS + tilt)
+    def layer_weights(self, shift: float) -> NDArray[np.float32]:
+        """Each word's weight in z̄. `shift` is added to the power of its frequency.
+
+        A rare word's topics are learned from a few labels, which they overfit, so its weight is
+        small.
+        """
+        return self._weights(_RARE_IN_LAYERS, _COMMON_IN_LAYERS, _POWER_IN_LAYERS + shift)
 
     def generative_weights(self) -> NDArray[np.float32]:
-        """Each word's say in what the topics look like. Words that are everywhere would
-        otherwise head every topic. In texts of a few words nearly every word is rare."""
+        """Each word's weight in the likelihood of the words, which shapes the topics.
+
+        Unweighted, the words that are everywhere would head every topic.
+        """
+        # In texts of a few words nearly every word is rare, so the bar is lower there.
         rare = min(_RARE_IN_TOPICS, self.frequencies.sum() / self.weight / 5)
         return self._weights(rare, _COMMON_IN_TOPICS, 0)
 
     def _weights(self, rare: float, common: float, power: float) -> NDArray[np.float32]:
-        """With a mean of 1 over the entries, so that documents keep their length."""
+        """Weights with a mean of 1 over the entries, so that documents keep their length."""
         if not self.frequencies.any():
             return np.ones(len(self.frequencies), np.float32)
         documents = self.frequencies / self.mean_weight + 1
@@ -60,12 +69,12 @@ class Survey(NamedTuple):
         return (weights / (weights @ shares)).astype(np.float32)
 
 
-def _survey_shard(shard: Shard, _team: Team, _state: None) -> Statistics:
+def _count_shard(shard: Shard, _team: Team, _state: None) -> Statistics:
     frequencies = np.zeros(shard.n_words)
     return {
         "documents": float(np.count_nonzero(shard.weights)),
         "weight": float(shard.weights.sum()),
         "tokens": float(shard.lengths @ shard.weights),
-        "log_tokens": _kernels.active.survey_words(shard, frequencies),
+        "log_tokens": _kernels.active.document_frequencies(shard, frequencies),
         "frequencies": frequencies,
     }

@@ -13,17 +13,20 @@ from scipy import sparse
 from scipy.special import softmax
 
 from slda_fast._execution import Corpus, Shard, Statistics, Team
+from slda_fast._targets import Groups
 
-_ITERATIONS, _ITERATIONS_ON_TRIAL = 15, 5
+_ITERATIONS = 15
+_ITERATIONS_IN_A_FOLD = 5
 _FOLDS = 4
-# With more labels than this, a topic model learns more from them alone than from naive Bayes.
+# If a larger share of the documents is labelled, a topic model learns more from those labels alone
+# than from naive Bayes.
 _FEW_LABELS = 0.2
 _SMOOTHING = 0.1
 _UNLABELLED_WEIGHT = 0.1
 
 
-class Teacher(NamedTuple):
-    """Its groups are the classes, or a real target's quantiles."""
+class PseudoLabeller(NamedTuple):
+    """Naive Bayes over TF-IDF features, which guesses a document's group."""
 
     idf: NDArray[np.float32]
     log_probabilities: NDArray[np.float32]  # words × groups
@@ -38,76 +41,84 @@ class Teacher(NamedTuple):
         return softmax(features @ self.log_probabilities + self.log_priors, axis=1)
 
 
-class _Labels(NamedTuple):
-    edges: NDArray[np.float64]  # between the groups' targets
+class _Folds(NamedTuple):
+    """The labels that naive Bayes may see, with one fold of them hidden for validation."""
+
+    grouping: Groups
     hide: Callable[[Shard], Shard] | None
     hidden_fold: int | None = None
 
     def groups(self, shard: Shard) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Each document's group outside the hidden fold, and in it; −1 elsewhere."""
-        is_labelled = (self.hide(shard) if self.hide else shard).label_weights > 0
-        groups = np.where(is_labelled, np.searchsorted(self.edges, shard.targets), -1)
+        shard = self.hide(shard) if self.hide else shard
+        groups = self.grouping.of(shard.targets, shard.label_weights > 0)
+        groups[~shard.labelled] = -1
         # Dealt in the groups' order, so that every fold has its share of each.
         folds = groups.argsort(kind="stable").argsort() % _FOLDS
         is_hidden = folds == self.hidden_fold
         return np.where(is_hidden, -1, groups), np.where(is_hidden, groups, -1)
 
 
-def fit_teacher(
+def fit_pseudo_labeller(
     corpus: Corpus,
-    edges: NDArray[np.float64],
+    groups: Groups,
     hide: Callable[[Shard], Shard] | None = None,
     unit_weight: float = 1,
-) -> Teacher | None:
-    """None if no label is missing. It uses the unlabelled documents if labels are few, and they
-    make it right more often by a standard error. `hide` takes labels out of a shard, and
-    `unit_weight` is the weight that counts as one document."""
+) -> PseudoLabeller | None:
+    """Fits naive Bayes to the groups, or returns None if no label is missing.
+
+    It learns from the unlabelled documents too if labels are few, and if that makes it right more
+    often, by a standard error, in cross-validation. `hide` takes labels out of a shard, and
+    `unit_weight` is the weight that counts as one document.
+    """
     balance = corpus.total(_count_labels)
     if not balance["unlabelled"]:
         return None
-    labels = _Labels(edges, hide)
-    survey = corpus.total(_survey, labels)
+    labels = _Folds(groups, hide)
+    totals = corpus.total(_count_documents, labels)
     weight = balance["labelled"] + balance["unlabelled"]
-    idf = 1 + np.log((weight / unit_weight + 1) / (survey["frequencies"] / unit_weight + 1))
+    idf = 1 + np.log((weight / unit_weight + 1) / (totals["frequencies"] / unit_weight + 1))
     with np.errstate(divide="ignore"):
-        log_priors = np.log(survey["groups"] / unit_weight).astype(np.float32)
+        log_priors = np.log(totals["groups"] / unit_weight).astype(np.float32)
     flat = np.zeros((corpus.n_words, len(log_priors)), np.float32)
-    blank = Teacher(idf.astype(np.float32), flat, log_priors)
+    blank = PseudoLabeller(idf.astype(np.float32), flat, log_priors)
 
-    def taught(teacher: Teacher, labels: _Labels, share: float, n_iterations: int) -> Teacher:
+    def fitted(
+        labeller: PseudoLabeller, labels: _Folds, share: float, n_iterations: int
+    ) -> PseudoLabeller:
         for _ in range(n_iterations):
-            counts = corpus.total(_count_words, teacher, labels, share, unit_weight)["counts"]
+            counts = corpus.total(_count_words, labeller, labels, share, unit_weight)["counts"]
             counts = counts + _SMOOTHING
-            teacher = teacher._replace(log_probabilities=np.log(counts / counts.sum(axis=0)))
-        return teacher
+            labeller = labeller._replace(log_probabilities=np.log(counts / counts.sum(axis=0)))
+        return labeller
 
-    supervised = taught(blank, labels, 0, 1)
+    supervised = fitted(blank, labels, 0, 1)
     if balance["labelled"] > _FEW_LABELS * weight:
         return supervised
     won = lost = 0
     for fold in range(_FOLDS):
         some = labels._replace(hidden_fold=fold)
-        alone = taught(blank, some, 0, 1)
-        helped = taught(alone, some, _UNLABELLED_WEIGHT, _ITERATIONS_ON_TRIAL)
+        alone = fitted(blank, some, 0, 1)
+        helped = fitted(alone, some, _UNLABELLED_WEIGHT, _ITERATIONS_IN_A_FOLD)
         outcome = corpus.total(_compare, helped, alone, some)
         won, lost = won + outcome["won"], lost + outcome["lost"]
     if won - lost <= np.sqrt(won + lost):
         return supervised
-    helped = taught(supervised, labels, _UNLABELLED_WEIGHT, _ITERATIONS)
+    helped = fitted(supervised, labels, _UNLABELLED_WEIGHT, _ITERATIONS)
     return helped._replace(used_unlabelled=True)
 
 
 def _count_labels(shard: Shard, _team: Team, _state: None) -> Statistics:
-    is_labelled = shard.label_weights > 0
+    is_labelled = shard.labelled
     return {"labelled": shard.weights @ is_labelled, "unlabelled": shard.weights @ ~is_labelled}
 
 
-def _survey(shard: Shard, _team: Team, _state: None, labels: _Labels) -> Statistics:
+def _count_documents(shard: Shard, _team: Team, _state: None, labels: _Folds) -> Statistics:
     entry_weights = np.repeat(shard.weights, np.diff(shard.starts))
     groups, _ = labels.groups(shard)
     return {
         "frequencies": np.bincount(shard.words, entry_weights, shard.n_words),
-        "groups": np.bincount(groups + 1, shard.weights, len(labels.edges) + 2)[1:],
+        "groups": np.bincount(groups + 1, shard.weights, labels.grouping.n_groups + 1)[1:],
     }
 
 
@@ -115,20 +126,25 @@ def _count_words(
     shard: Shard,
     _team: Team,
     _state: None,
-    teacher: Teacher,
-    labels: _Labels,
+    labeller: PseudoLabeller,
+    labels: _Folds,
     unlabelled_weight: float,
     unit_weight: float,
 ) -> Statistics:
-    features, (groups, _) = teacher.features(shard), labels.groups(shard)
-    shares = unlabelled_weight * teacher.posterior(features)
+    features, (groups, _) = labeller.features(shard), labels.groups(shard)
+    shares = unlabelled_weight * labeller.posterior(features)
     shares[groups >= 0] = groups[groups >= 0, None] == np.arange(shares.shape[1])
     shares *= (shard.weights / unit_weight)[:, None]
     return {"counts": features.T @ shares}
 
 
 def _compare(
-    shard: Shard, _team: Team, _state: None, first: Teacher, second: Teacher, labels: _Labels
+    shard: Shard,
+    _team: Team,
+    _state: None,
+    first: PseudoLabeller,
+    second: PseudoLabeller,
+    labels: _Folds,
 ) -> Statistics:
     """The hidden documents that only the first gets right, and that only the second does."""
     _, groups = labels.groups(shard)

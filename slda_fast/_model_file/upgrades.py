@@ -1,0 +1,55 @@
+"""Brings a model that was saved in an earlier format up to the current one."""
+
+from collections.abc import Callable
+from typing import Any
+
+Saved = dict[str, Any]  # a model's kind, parameters and state
+
+_FORMAT_1_NAMES = {
+    # The variational estimators.
+    "_response_weights_": "response_weights",
+    "_response_intercepts_": "response_intercepts",
+    "_response_gate_logits_": "response_gate_logits",
+    "_response_variance_": "response_variance",
+    "_block_edges_": "quantile_edges",
+    "_documents_seen_": "documents_seen",
+    # The unfolded estimators.
+    "_n_layers_": "n_layers",
+    "_log_counts_": "log_counts",
+    "_earlier_components_": "earlier_topics",
+    "_earlier_priors_": "earlier_priors",
+    "_coef_": "coef_and_moments",
+    "_intercept_": "intercept_and_moments",
+    "_score_scale_": "score_scale",
+    "_prior_moments_": "prior_moments",
+    "_word_moments_": "word_moments",
+    "_n_steps_": "n_steps",
+    "_weight_tilt_": "word_weight_shift",
+    "_corpus_totals_": "corpus_totals",
+    "_word_frequencies_": "document_frequencies",
+}
+
+
+def _from_format_1(saved: Saved) -> Saved:
+    """Format 1 used the names of private attributes, and had no `target`."""
+    state = {_FORMAT_1_NAMES.get(name, name): value for name, value in saved["state"].items()}
+    if "estimator_" in state:
+        state["estimator_"] = _from_format_1(state["estimator_"])
+    elif "classes_" in state:
+        classes, totals = state["classes_"], state["_class_totals_"]
+        state["target"] = {"kind": "classes", "classes": classes, "totals": totals}
+    elif "_target_mean_" in state:
+        mean, scale = state["_target_mean_"], state["_target_scale_"]
+        state["target"] = {"kind": "quantity", "mean": mean, "scale": scale}
+    return saved | {"state": state}
+
+
+# By format, the step to the next one.
+_STEPS: dict[int, Callable[[Saved], Saved]] = {1: _from_format_1}
+
+
+def upgraded(saved: Saved, format_version: int) -> Saved:
+    for version, step in _STEPS.items():
+        if format_version <= version:
+            saved = step(saved)
+    return saved

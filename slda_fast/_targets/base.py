@@ -1,0 +1,153 @@
+"""What the rest of the package asks of a kind of label."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._execution import Rows
+from slda_fast._targets.groups import Groups
+from slda_fast._targets.labels import Labels, LabelTally
+
+Array = NDArray[np.float64]
+
+
+class Target(ABC):
+    """A kind of label, fitted to the training labels. It never changes once it is made.
+
+    It converts between four forms of a label:
+
+    labels
+        What users pass and get back.
+    targets
+        Documents × T numbers for training, such as a class's index or a standardised value.
+    scores
+        A fitted model's `z̄ · coef_ + intercept_`.
+    outcomes
+        A column for each thing that a topic can raise or lower: a class's 0 or 1, or a number
+        in its own units. `names` names the columns.
+    """
+
+    kind: ClassVar[str]  # its name in a model file
+    task: ClassVar[str]  # its name in the results of `evaluate`
+    is_rate: ClassVar[bool]  # whether the outcomes are 0 or 1, so that their means are rates
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, labels: Labels, weights: Array, class_weight: Any = None) -> "Target":
+        """Learns the classes or the scale from labels of which some have a positive weight."""
+
+    def updated(self, labels: Labels, weights: Array, class_weight: Any = None) -> "Target":
+        """The target after one more batch of `partial_fit`."""
+        return self
+
+    @property
+    @abstractmethod
+    def names(self) -> NDArray[Any] | None:
+        """The outcomes' names, or None if there is one outcome with no name."""
+
+    @property
+    def n_outputs(self) -> int:
+        """The number of outcomes, and of the rows of coefficients in training."""
+        return 1 if self.names is None else len(self.names)
+
+    # Training.
+
+    @abstractmethod
+    def encode(self, labels: Labels, weights: Array | None = None) -> Rows:
+        """The targets and their weights. `weights` are the documents', by default all 1."""
+
+    def version_1_encoder(self, tally: LabelTally) -> Callable[[Labels], Rows]:
+        """`encode` as a streamed fit of release 0.1.0 did it, for that fit's checkpoint."""
+        return self.encode
+
+    @abstractmethod
+    def groups(self, rows: Rows, n_topics: int) -> Groups:
+        """Sorts the documents into the groups from which `n_topics` topics start."""
+
+    @abstractmethod
+    def coefficients(
+        self, coef: NDArray[Any], intercept: NDArray[Any], fit_intercept: bool = True
+    ) -> tuple[Array, Any]:
+        """`coef_` and `intercept_`, from training's outputs × features and its intercepts."""
+
+    @property
+    @abstractmethod
+    def score_shape(self) -> tuple[int, ...]:
+        """The shape of one document's scores, and so of `intercept_`."""
+
+    # Prediction.
+
+    @abstractmethod
+    def decode(self, scores: Array) -> NDArray[Any]:
+        """The predictions, in the form of the labels."""
+
+    @abstractmethod
+    def expected(self, scores: Array) -> Array:
+        """Documents × outcomes: each one's probability, or its predicted value."""
+
+    def decision(self, scores: Array) -> Array:
+        """The scores as `decision_function` returns them."""
+        return scores
+
+    @abstractmethod
+    def score(self, labels: Labels, scores: Array, weights: Array | None = None) -> float:
+        """What the estimators' `score` returns. Every document must be labelled."""
+
+    # Interpretation.
+
+    @abstractmethod
+    def outcomes(self, labels: Labels) -> Array:
+        """Documents × outcomes, with NaN where the label is missing."""
+
+    def by_outcome(self, coef: Array, intercept: Any) -> tuple[Array, Array]:
+        """A row of `coef_`, and an intercept, for each outcome."""
+        coef = np.atleast_2d(coef).astype(np.float64)
+        return coef, np.broadcast_to(intercept, len(coef)).astype(np.float64)
+
+    def leading(self, scores: Array) -> NDArray[np.intp]:
+        """For each document, the outcome that `explain` takes apart if it is not told which."""
+        return np.zeros(len(scores), np.intp)
+
+    def explained_predictions(
+        self, scores: Array, positions: NDArray[np.intp]
+    ) -> tuple[list[Any], list[Any]]:
+        """The prediction and its probability, or None, that head each document's explanation
+        of the outcome at its position."""
+        return self.expected(scores)[np.arange(len(scores)), positions].tolist(), [None] * len(
+            scores
+        )
+
+    @abstractmethod
+    def errors(self, labels: Labels, scores: Array) -> Array:
+        """How bad each labelled document's prediction is. A right one has 0."""
+
+    def position(self, name: Any) -> int:
+        """The column of the outcome that has this name."""
+        return position_among(self.names, name)
+
+    def names_at(self, positions: NDArray[np.intp]) -> NDArray[Any]:
+        """The names of these outcomes, with None for one that has no name."""
+        return np.full(len(positions), None) if self.names is None else self.names[positions]
+
+    # Saving. docs/file-formats.md lists the names.
+
+    @abstractmethod
+    def saved(self) -> dict[str, Any]:
+        """Its kind and its arrays."""
+
+    @classmethod
+    @abstractmethod
+    def restored(cls, saved: Mapping[str, Any]) -> "Target":
+        """The inverse of `saved`. Raises ValueError if the arrays are not sound."""
+
+
+def position_among(names: NDArray[Any] | None, name: Any) -> int:
+    if names is None:
+        raise ValueError("This model predicts a number, so it has no classes to choose from.")
+    known = names.tolist()
+    if name not in known:
+        raise ValueError(f"There is no class {name!r}. The classes are {known}.")
+    return known.index(name)

@@ -1,0 +1,194 @@
+"""One class for each document."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from slda_fast._execution import Rows
+from slda_fast._limits import MAX_CLASSES
+from slda_fast._model_file.fields import checked_array
+from slda_fast._targets.base import Array, Target
+from slda_fast._targets.groups import Groups
+from slda_fast._targets.labels import Labels
+from slda_fast._targets.weights import usable_weights
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(Target):
+    """The target is the class's index. Two classes share one score, the second's log odds."""
+
+    kind = "classes"
+    task = "classify"
+    is_rate = True
+
+    classes: NDArray[Any]  # sorted
+    totals: Array  # each class's weight among all the documents so far
+    class_weight: Any = None
+
+    @classmethod
+    def named(cls, classes: NDArray[Any]) -> "Classes":
+        """These classes, before any document is seen."""
+        classes = distinct_classes(classes)
+        if len(classes) < 2:
+            raise ValueError(_ONE_CLASS)
+        if len(classes) > MAX_CLASSES:
+            raise ValueError(f"y has {len(classes):,} classes, past the limit of {MAX_CLASSES:,}.")
+        return cls(classes, np.zeros(len(classes)))
+
+    @classmethod
+    def fit(cls, labels: Labels, weights: Array, class_weight: Any = None) -> "Classes":
+        target = cls.named(labels.given()).updated(labels, weights, class_weight)
+        if np.count_nonzero(target.totals) < 2:
+            raise ValueError(_ONE_CLASS)
+        return target
+
+    def updated(self, labels: Labels, weights: Array, class_weight: Any = None) -> "Classes":
+        more = np.bincount(self._indices(labels), weights[labels.known], len(self.classes))
+        return replace(self, totals=self.totals + more, class_weight=class_weight)
+
+    @property
+    def names(self) -> NDArray[Any]:
+        return self.classes
+
+    def encode(self, labels: Labels, weights: Array | None = None) -> Rows:
+        rows = Rows.unlabelled(len(labels), weights=weights)
+        if labels.known.any():
+            indices = self._indices(labels)
+            rows.targets[labels.known, 0] = indices
+            rows.label_weights[labels.known, 0] = self._class_weights()[indices]
+        return rows
+
+    def _indices(self, labels: Labels) -> NDArray[np.intp]:
+        if not len(given := labels.given()):
+            return np.empty(0, np.intp)
+        distinct, places = distinct_classes(given, return_inverse=True)
+        if unknown := set(distinct) - set(self.classes):
+            raise ValueError(f"y holds '{min(unknown)}', which is not among the classes.")
+        return np.searchsorted(self.classes, distinct)[places]
+
+    def _class_weights(self) -> Array:
+        if self.class_weight == "balanced":
+            totals, seen = self.totals, self.totals > 0
+            return np.divide(totals.sum(), seen.sum() * totals, np.ones(len(totals)), where=seen)
+        return named_weights(self.class_weight or {}, self.classes.tolist())
+
+    def groups(self, rows: Rows, n_topics: int) -> Groups:
+        return Groups.between(np.arange(0.5, len(self.classes) - 1), rows)
+
+    def coefficients(
+        self, coef: NDArray[Any], intercept: NDArray[Any], fit_intercept: bool = True
+    ) -> tuple[Array, Array]:
+        coef, intercept = coef.astype(np.float64), intercept.astype(np.float64)
+        return (np.diff(coef, axis=0), np.diff(intercept)) if self._is_binary else (coef, intercept)
+
+    @property
+    def score_shape(self) -> tuple[int, ...]:
+        return (1 if self._is_binary else len(self.classes),)
+
+    @property
+    def _is_binary(self) -> bool:
+        return len(self.classes) == 2
+
+    def _logits(self, scores: Array) -> Array:
+        return np.hstack([np.zeros_like(scores), scores]) if self._is_binary else scores
+
+    def decode(self, scores: Array) -> NDArray[Any]:
+        return self.classes[self._logits(scores).argmax(axis=1)]
+
+    def expected(self, scores: Array) -> Array:
+        return softmax(self._logits(scores), axis=1)
+
+    def decision(self, scores: Array) -> Array:
+        return scores.ravel() if self._is_binary else scores
+
+    def score(self, labels: Labels, scores: Array, weights: Array | None = None) -> float:
+        """Accuracy."""
+        given = labels.given()
+        if isinstance(given[0], str | bytes) != isinstance(self.classes[0], str | bytes):
+            raise ValueError(
+                f"y holds {given.item(0)!r} and the classes hold {self.classes.item(0)!r}; "
+                "only one of them is text."
+            )
+        return float(np.average(given == self.decode(scores), weights=weights))
+
+    def outcomes(self, labels: Labels) -> Array:
+        """A label that is none of the classes counts against every class, with a warning."""
+        given = labels.values[labels.known].astype(object)
+        indicators = given[:, None] == self.classes.astype(object)
+        if len(unknown := given[~indicators.any(axis=1)]):
+            problem = f"not among the model's classes, such as {unknown[0]!r}"
+            if len(unknown) == len(given):
+                raise ValueError(f"The labels are {problem}. It knows {self.classes.tolist()}.")
+            warnings.warn(
+                f"{len(unknown):,} labels are {problem}; they count against every class.",
+                stacklevel=2,
+            )
+        outcomes = np.full((len(labels), len(self.classes)), np.nan)
+        outcomes[labels.known] = indicators
+        return outcomes
+
+    def by_outcome(self, coef: Array, intercept: Any) -> tuple[Array, Array]:
+        coef, intercept = super().by_outcome(coef, intercept)
+        if self._is_binary:
+            return np.vstack([-coef, coef]), np.hstack([-intercept, intercept])
+        return coef, intercept
+
+    def leading(self, scores: Array) -> NDArray[np.intp]:
+        """The predicted class. Of two classes it is the second, as in `decision_function`."""
+        return np.ones(len(scores), np.intp) if self._is_binary else scores.argmax(axis=1)
+
+    def explained_predictions(
+        self, scores: Array, positions: NDArray[np.intp]
+    ) -> tuple[list[Any], list[Any]]:
+        return self.decode(scores).tolist(), self.expected(scores).max(axis=1).tolist()
+
+    def errors(self, labels: Labels, scores: Array) -> Array:
+        """The probability of a wrong prediction."""
+        is_wrong = self.decode(scores).astype(object) != labels.values.astype(object)
+        return self.expected(scores).max(axis=1) * is_wrong
+
+    def saved(self) -> dict[str, Any]:
+        return {"kind": self.kind, "classes": self.classes, "totals": self.totals}
+
+    @classmethod
+    def restored(cls, saved: Mapping[str, Any]) -> "Classes":
+        classes = np.asarray(saved["classes"])
+        totals = checked_array("class totals", saved["totals"], (classes.size,))
+        # A label's index is found by binary search.
+        is_sorted = len(totals) >= 2 and np.array_equal(distinct_classes(classes), classes)
+        if not is_sorted or totals.min() < 0:
+            raise ValueError("The model's classes_ are not sorted and distinct, with weights >= 0.")
+        return cls(classes, totals)
+
+
+_ONE_CLASS = "y has only one class; a classifier needs at least two."
+
+
+def distinct_classes(labels: NDArray[Any], **options: Any) -> Any:
+    """`np.unique`, for labels that can be classes."""
+    if labels.dtype.kind == "f":
+        if np.isinf(labels).any():
+            raise ValueError("y contains infinity, which is no class.")
+        if (fractions := labels[labels != np.round(labels)]).size:
+            raise ValueError(
+                f"Unknown label type: continuous. y holds {fractions[0]}; use a regressor, "
+                "or y.astype(str) if such values are classes."
+            )
+    try:
+        return np.unique(labels, **options)
+    except TypeError as error:
+        raise ValueError(f"The labels in y cannot be sorted into classes: {error}") from None
+
+
+def named_weights(class_weight: Mapping[Any, float], classes: list[Any]) -> Array:
+    """The weight of each class, which is 1 for those that `class_weight` does not name."""
+    # A fold may lack a class, so a spare key is a mistake only beside a class with none.
+    if (spare := set(class_weight) - set(classes)) and set(classes) - set(class_weight):
+        raise ValueError(f"class_weight names {spare}, but the classes are {classes}.")
+    weights = np.array([class_weight.get(label, 1) for label in classes], dtype=np.float64)
+    return usable_weights(weights, "class_weight")
