@@ -43,7 +43,9 @@ def library_model(model):
             signal_prior=ours.signal_prior,
             noise_penalty=ours.noise_penalty,
         )
-    return em.Model(DirichletTopics.from_parameters(model.topics, model.eta), model.alpha, response)
+    return em.EMModel(
+        DirichletTopics.from_parameters(model.topics, model.eta), model.alpha, response
+    )
 
 
 def by_reference_name(parameters):
@@ -83,7 +85,7 @@ class EStep:
     phis: list
     gammas: np.ndarray
     topics: np.ndarray  # the next λ
-    model: em.Model
+    model: em.EMModel
     corpus: MemoryCorpus
     state: dict
     statistics: dict
