@@ -63,11 +63,12 @@ def topic_words(
     """Plot a topic's words, with their probability in the topic and in the whole corpus."""
     topics = model._topics() if vocabulary is None else _estimator(model)._topics(vocabulary)
     check_topic(topic, len(topics))
-    columns = topics.top_columns(n_words, ranking)[topic]
+    words = topics.shown_words(n_words, ranking)[topic]
+    columns = list(words)
     probabilities = word_probabilities(topics.model.components_)[:, columns]
 
     ax = _axes(ax, height=1.4 + 0.3 * len(columns))
-    positions = _name_rows(ax, [topics.words[column] for column in columns])
+    positions = _name_rows(ax, list(words.values()))
     ax.barh(positions, probabilities[topic], color=_RAISES, label="in this topic")
     overall = topics.model.topic_shares_ @ probabilities
     ax.barh(positions, overall, height=0.35, color=_NO_EFFECT, label="in the corpus")

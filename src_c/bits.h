@@ -12,12 +12,14 @@ static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
 
 static inline void prefetch(const void *address) { __builtin_prefetch(address); }
 
+static inline uint64_t reverse_bytes(uint64_t eight) { return __builtin_bswap64(eight); }
+
 /* Eight bytes, with the first as the lowest on any machine. */
 static inline uint64_t load_eight(const uint8_t *bytes) {
     uint64_t eight;
     memcpy(&eight, bytes, 8);
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    eight = __builtin_bswap64(eight);
+    eight = reverse_bytes(eight);
 #endif
     return eight;
 }

@@ -27,7 +27,7 @@ LAYERS = [
     ["_targets"],
     ["_execution"],
     ["_kernels", "_model_file"],
-    ["_extras", "_files", "_progress"],
+    ["_extras", "_files", "_markup", "_progress"],
     ["_limits", "_version"],
 ]
 DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row}

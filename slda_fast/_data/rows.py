@@ -25,9 +25,9 @@ class Texts(list[str]):
     def keep_counts(self, vectorizer: Any, counts: Any) -> None:
         self._vectorizer, self._counts = vectorizer, counts
 
-    def counts(self, vectorizer: Any) -> Any:
+    def counts(self, vectorizer: Any, n_jobs: int | None) -> Any:
         if vectorizer is not self._vectorizer:
-            self.keep_counts(vectorizer, vectorizer.transform(self))
+            self.keep_counts(vectorizer, vectorizer.count(self, n_jobs))
         return self._counts
 
 

@@ -25,9 +25,9 @@ def automatic_names(top_words: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _says_little(term: str) -> bool:
-    """Numbers and words such as "not" may predict a label, but they make poor names."""
+    """Numbers, single letters and words such as "not" may predict a label, but make poor names."""
     return all(
-        word in ENGLISH_STOP_WORDS or word.endswith("n't") or word.isdigit()
+        word in ENGLISH_STOP_WORDS or word.endswith("n't") or word[0].isdigit() or len(word) == 1
         for word in term.split()
     )
 

@@ -1,28 +1,18 @@
 """Recognising the documents that a model was trained on, without keeping them."""
 
-from collections.abc import Iterable
-from hashlib import blake2b
-
 import numpy as np
 
 SKETCH_SIZE = 256
 
 
-def _hashes(texts: Iterable[str]) -> np.ndarray:
-    encoded = (" ".join(text.split()).encode(errors="replace") for text in texts)
-    digests = b"".join(blake2b(text, digest_size=8).digest() for text in encoded if text)
-    return np.unique(np.frombuffer(digests, dtype="<i8"))
-
-
-def sketch_texts(texts: Iterable[str], earlier: np.ndarray | None = None) -> np.ndarray:
+def sketch_keys(keys: np.ndarray, earlier: np.ndarray | None = None) -> np.ndarray:
     """Return the texts' smallest hashes: a random sample that any other corpus can reproduce."""
-    hashes = _hashes(texts)
-    return (hashes if earlier is None else np.union1d(hashes, earlier))[:SKETCH_SIZE].copy()
+    return (np.unique(keys) if earlier is None else np.union1d(keys, earlier))[:SKETCH_SIZE].copy()
 
 
-def includes_training_texts(sketch: np.ndarray, texts: Iterable[str]) -> bool:
-    """Say whether `texts` hold most of the training texts, or are mostly training texts."""
-    hashes = _hashes(texts)
+def includes_training_texts(sketch: np.ndarray, keys: np.ndarray) -> bool:
+    """Say whether these hashes hold most of the training texts, or are mostly training texts."""
+    hashes = np.unique(keys)
     if len(sketch) == SKETCH_SIZE:
         hashes = hashes[hashes <= sketch[-1]]
     shared = int(np.isin(hashes, sketch).sum())

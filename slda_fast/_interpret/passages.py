@@ -1,11 +1,10 @@
 """Finding a model's words in the text that they came from."""
 
-import html
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
+from itertools import pairwise
 from numbers import Integral
 from typing import TYPE_CHECKING
 
@@ -15,6 +14,7 @@ from sklearn.utils import check_scalar
 from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.effects import strong_rows
 from slda_fast._interpret.topics import Topics
+from slda_fast._markup import displayed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,33 +26,14 @@ SPARE_CANDIDATES = 8  # documents read beyond the number of quotes wanted
 # A document of this many tokens counts half: a share of very few tokens says little.
 SHORT_DOCUMENT = 10
 
-# Tags that only lay text out. Any other, such as <script>, may be what the writer is talking about.
-_LAYOUT_TAG = re.compile(
-    r"</?(?:a|b|blockquote|body|br|center|div|em|font|h[1-6]|hr|html|i|img|li|ol|p|span|strong"
-    r"|table|tbody|td|th|tr|u|ul)(?:\s[^<>]*)?/?>",
-    re.IGNORECASE,
-)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # these would act on a terminal
+_SENTENCE_END = re.compile(r"\. |[。！？]")
 # A short first line with no full stop, such as a title column, above a new sentence.
 _TITLE = re.compile(r"\A([^\n]{0,80}\w)[ \r]*\n(?=\s*[^\sa-z])")
 
 Segment = tuple[str, float]
-
-
-@dataclass
-class Tokenizer:
-    """Splits text as the vectoriser does, but keeps each token's place."""
-
-    pattern: re.Pattern[str]
-    normalise: Callable[[str], str]
-
-    def __call__(self, text: str) -> Iterator[tuple[str, int, int]]:
-        for match in self.pattern.finditer(text):
-            yield self.normalise(match.group()), match.start(), match.end()
-
-
-def _displayed(text: str) -> str:
-    return _LAYOUT_TAG.sub(" ", html.unescape(text))
+# Gives each token's word, start and end, as the model splits a text.
+Tokenizer = Callable[[str], list[tuple[str, int, int]]]
 
 
 def _spread_over_tokens(values: Mapping[str, float]) -> dict[str, float]:
@@ -67,17 +48,19 @@ def _spread_over_tokens(values: Mapping[str, float]) -> dict[str, float]:
 
 def segments(text: str, contributions: Mapping[str, float], tokenize: Tokenizer) -> list[Segment]:
     """Cut the text into pieces, each with its contribution; repeats of a word share equally."""
-    text = _displayed(text)
     totals = _spread_over_tokens(contributions)
     found = [place for place in tokenize(text) if place[0] in totals]
     repeats = Counter(token for token, _, _ in found)
-    pieces: list[Segment] = []
-    position = 0
+    cuts = sorted({0, len(text), *(cut for _, start, end in found for cut in (start, end))})
+    rank = {cut: i for i, cut in enumerate(cuts)}
+    values = [0.0] * (len(cuts) - 1)
     for token, start, end in found:
-        pieces += [(text[position:start], 0.0), (text[start:end], totals[token] / repeats[token])]
-        position = end
-    pieces.append((text[position:], 0.0))
-    return [piece for piece in pieces if piece[0]]
+        # Runs of characters overlap, so one token may cover several pieces.
+        covered = range(rank[start], rank[end])
+        for i in covered:
+            values[i] += totals[token] / repeats[token] / len(covered)
+    pieces = [displayed(text[start:end]) for start, end in pairwise(cuts)]
+    return list(zip(pieces, values, strict=True))
 
 
 def _weight_of(tokens: Iterable[str], weights: Mapping[str, float]) -> float:
@@ -86,7 +69,7 @@ def _weight_of(tokens: Iterable[str], weights: Mapping[str, float]) -> float:
 
 def excerpt(text: str, weights: Mapping[str, float], tokenize: Tokenizer, length: int) -> str:
     """Return the stretch of about `length` characters whose distinct words weigh most."""
-    text = " ".join(_CONTROL.sub(" ", _TITLE.sub(r"\1 · ", _displayed(text))).split())
+    text = " ".join(_CONTROL.sub(" ", _TITLE.sub(r"\1 · ", displayed(text))).split())
     if len(text) <= length:
         return text
     found = [place for place in tokenize(text) if place[0] in weights]
@@ -100,10 +83,13 @@ def excerpt(text: str, weights: Mapping[str, float], tokenize: Tokenizer, length
     if start:
         # Begin at a sentence where one starts nearby, and otherwise at a word.
         lead = text[start:anchor]
-        start += lead.rfind(". ") + 2 if ". " in lead else lead.find(" ") + 1
+        sentences = [found.end() for found in _SENTENCE_END.finditer(lead)]
+        start += sentences[-1] if sentences else lead.find(" ") + 1
     quote = text[start:end]
     if end < len(text):
-        quote = quote.rsplit(" ", 1)[0] + " …"
+        # In a script without spaces, the last one may be far back.
+        last_space = quote.rfind(" ", -QUOTE_LEAD)
+        quote = (quote[:last_space] if last_space > 0 else quote) + " …"
     return "… " + quote if start else quote
 
 
@@ -123,8 +109,8 @@ class Quoter:
         self._typicality = proportions * (lengths / (lengths + SHORT_DOCUMENT))[:, None]
         self._typicality *= strong_rows(proportions)
         self._weights = [
-            _spread_over_tokens({word: 1 / (5 + rank) for rank, word in enumerate(words)})
-            for words in topics.top_words(WORDS_TO_QUOTE)
+            _spread_over_tokens({topics.words[c]: 1 / (5 + rank) for rank, c in enumerate(columns)})
+            for columns in topics.top_columns(WORDS_TO_QUOTE)
         ]
 
     def typical(self, topic: int, n_quotes: int, among: np.ndarray | None = None) -> dict[int, str]:

@@ -1,9 +1,7 @@
 """The interpretation methods of a model that reads text and keeps its vocabulary."""
 
-import re
 import warnings
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sklearn.utils.validation import check_is_fitted
@@ -13,7 +11,6 @@ from slda_fast._interpret.drivers import shares_by_group
 from slda_fast._interpret.explanation import Explanations
 from slda_fast._interpret.ldavis import to_pyldavis
 from slda_fast._interpret.overlap import includes_training_texts
-from slda_fast._interpret.passages import Tokenizer
 from slda_fast._interpret.report import write_report
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import Topics
@@ -38,22 +35,20 @@ class TextInterpretationMixin:
 
         def _counts(self, texts: Any) -> Any: ...
 
-        def _readable(self, texts: Any) -> list[str]: ...
-
     def _topics(self) -> Topics:
         check_is_fitted(self)
-        return Topics(self.estimator_, self.vocabulary_)
+        return Topics(self.estimator_, self.vocabulary_, self.vectorizer_.whole_words_)
 
     def _sample(self, texts: Any) -> TextSample:
         topics = self._topics()
-        pattern = re.compile(self.vectorizer_.token_pattern)
-        tokenize = Tokenizer(pattern, cache(self.vectorizer_.build_preprocessor()))
         strings = self._strings(texts)
-        return TextSample(topics, self._counts(strings), strings, tokenize)
+        return TextSample(topics, self._counts(strings), strings, self.vectorizer_.spans)
 
     def _warn_if_trained_on(self, texts: list[str]) -> bool:
         sketch = getattr(self, "training_sketch_", None)
-        trained_on = sketch is not None and includes_training_texts(sketch, self._readable(texts))
+        trained_on = sketch is not None and includes_training_texts(
+            sketch, self.vectorizer_.text_keys(texts)
+        )
         if trained_on:
             warnings.warn(
                 "The model was trained on these documents, which inflates its effects and scores. "

@@ -9,12 +9,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._interpret.names import automatic_names, chosen_names
 from slda_fast._interpret.protocols import FittedTopics
-from slda_fast._interpret.words import top_columns, word_list
+from slda_fast._interpret.words import distinct_words, top_columns, word_list
 
 if TYPE_CHECKING:
     import pandas as pd
 
 WORDS_TO_NAME_FROM = 10
+COLUMNS_PER_WHOLE_WORD = 10  # the most that are looked at to find one
 
 
 @dataclass
@@ -23,6 +24,8 @@ class Topics:
 
     model: FittedTopics
     vocabulary: Any = None
+    # For scripts without spaces: the word to show for each column, or "" to show none.
+    whole_words: list[str] | None = None
 
     def __post_init__(self) -> None:
         check_is_fitted(self.model)
@@ -37,8 +40,16 @@ class Topics:
     def top_columns(self, n_words: int, ranking: str = "distinctive") -> np.ndarray:
         return top_columns(self.model.components_, self.model.topic_shares_, n_words, ranking)
 
+    def shown_words(self, n_words: int, ranking: str = "distinctive") -> list[dict[int, Any]]:
+        """Return each topic's best columns, with the word that a reader sees for each."""
+        columns = self.top_columns(n_words, ranking).tolist()
+        if self.whole_words is None:
+            return [{c: self.words[c] for c in row} for row in columns]
+        candidates = self.top_columns(COLUMNS_PER_WHOLE_WORD * n_words, ranking).tolist()
+        return [distinct_words(row, self.whole_words, n_words) for row in candidates]
+
     def top_words(self, n_words: int, ranking: str = "distinctive") -> list[list[Any]]:
-        return [[self.words[c] for c in row] for row in self.top_columns(n_words, ranking)]
+        return [list(words.values()) for words in self.shown_words(n_words, ranking)]
 
     @cached_property
     def names(self) -> list[str]:

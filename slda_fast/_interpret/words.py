@@ -47,3 +47,12 @@ def top_columns(
     topics /= corpus ** (1 - PROBABILITY_WEIGHT[ranking])
     # The copy frees each row's full ordering.
     return np.array([np.argsort(-row, kind="stable")[:n_words].copy() for row in topics])
+
+
+def distinct_words(columns: list[int], whole_words: list[str], n_words: int) -> dict[int, str]:
+    """Return the first columns whose whole words differ, with those words."""
+    first_column: dict[str, int] = {}
+    for column in columns:
+        if whole_words[column] and len(first_column) < n_words:
+            first_column.setdefault(whole_words[column], column)
+    return {column: word for word, column in first_column.items()}

@@ -35,6 +35,7 @@ def _from_format_1(saved: Saved) -> Saved:
     state = {_FORMAT_1_NAMES.get(name, name): value for name, value in saved["state"].items()}
     if "estimator_" in state:
         state["estimator_"] = _from_format_1(state["estimator_"])
+        state |= {"rules": 1, "language": "en", "whole_words": None}
     elif "classes_" in state:
         classes, totals = state["classes_"], state["_class_totals_"]
         state["target"] = {"kind": "classes", "classes": classes, "totals": totals}

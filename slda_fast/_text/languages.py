@@ -53,24 +53,27 @@ _KEPT = {
     "vi": "không chưa chẳng tốt",
     "zh": "不 不是 不如 别 无 好 很 多 大 小 太 还 再 才 都 就 也 等 一般",
 }
-# The endings of "we've" and the like, and forms that scikit-learn's list omits.
-_MORE_ENGLISH = "'s 'm 'd 'll 've 're ve ll did does doing having"
+_ENDINGS = "'s 'm 'd 'll 've 're"  # which are tokens of their own
+# Forms that scikit-learn's list omits.
+_MORE_ENGLISH = f"{_ENDINGS} ve ll did does doing having"
 
 _TEXTS_TO_READ = 300
 _CHARACTERS_TO_READ = 500  # of each text
 # Prose has a fifth to a half of its tokens in its language's list. Under this share, the texts
 # are keywords or in a language with no list.
 _LEAST_SHARE = 0.08
+# A few words of one language are often in another's list.
+_LEAST_DISTINCT = 5
 
 
-def language_code(language: str) -> str:
+def language_code(language: str, parameter: str = "language") -> str:
     """The ISO 639-1 code, from itself or the language's English name."""
     for code, name in NAMES.items():
         if isinstance(language, str) and language.lower() in (code, name.lower()):
             return code
     raise ValueError(
-        f"language must be 'auto', or one of these codes or its English name, not {language!r}: "
-        f"{' '.join(NAMES)}. For any other language, leave it and pass stop_words."
+        f"{parameter} must be 'auto', or a language's English name or code, not {language!r}. "
+        f"The codes are {' '.join(NAMES)}. For another language, pass a list as stop_words."
     )
 
 
@@ -78,7 +81,7 @@ def _listed(language: str) -> set[str]:
     if language == "en":
         # stopwordsiso's English list has 1,300 words, among them "computer", "help" and "problem".
         return {*ENGLISH_STOP_WORDS, *_MORE_ENGLISH.split()}
-    return stopwordsiso.stopwords(language)
+    return {*stopwordsiso.stopwords(language), *_ENDINGS.split()}
 
 
 @cache
@@ -95,7 +98,11 @@ def _all_lists() -> tuple[Words, dict[str, np.ndarray]]:
     """Every language's stop words as one set, and the numbers in it of each language's."""
     words = Words()
     lists = {
-        code: [word.lower() for word in _listed(code) if word.isalpha() or not word.isascii()]
+        code: [
+            word.lower()
+            for word in _listed(code)
+            if (word.isalpha() and len(word) > 1) or not word.isascii()
+        ]
         for code in NAMES
     }
     return words, {code: words.absorb(Words(listed)) for code, listed in lists.items()}
@@ -113,4 +120,5 @@ def detect_language(texts: Sequence[str]) -> str:
     found = tokens.frequencies(words.find(tokens.words), len(words))
     covered = {code: found.tokens[numbers].sum() for code, numbers in lists.items()}
     best = max(covered, key=lambda code: (covered[code], code == "en"))
-    return best if covered[best] > _LEAST_SHARE * len(tokens.numbers) else "en"
+    is_varied = np.count_nonzero(found.tokens[lists[best]]) >= _LEAST_DISTINCT
+    return best if is_varied and covered[best] > _LEAST_SHARE * len(tokens.numbers) else "en"

@@ -80,6 +80,6 @@ class TableFit:
         labels = text_labels(np.array([*sizes.index, np.nan], dtype=object))
         tally = LabelTally(labels, np.append(sizes, table.n_unlabelled).astype(float))
         texts = (rows.texts for rows in self._training_chunks("Finding words"))
-        learn_vocabulary(model, texts, self.n_training)
+        learn_vocabulary(model, texts, self.n_training, self._checkpoint)
         batches = ((rows.texts, rows.labels) for rows in self._training_chunks("Counting words"))
         fit_stream(model, batches, tally, self._checkpoint)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from slda_fast._kernels.tokenizer import Scanner, Segmented, Words, renumber
+from slda_fast._markup import original_places, without_markup
 from slda_fast._text.characters import TABLE, classify, fold
-from slda_fast._text.markup import original_places, without_markup
 from slda_fast._text.tokens import Tokens, equal_ranges, in_threads, starts_of
 
 # A thread returns to Python after this many characters, so that Ctrl-C works.
@@ -43,14 +43,19 @@ class Tokenizer:
 
         return _joined(in_threads(scan_range, offsets, n_jobs), n_jobs)
 
-    def spans(self, text: str) -> list[tuple[str, int, int]]:
-        """Each token's word, start and end, in the order of `tokenize`."""
+    def locate(self, text: str) -> tuple[Tokens, np.ndarray]:
+        """One text's tokens, and a row for each with its start and its end."""
         scanner, words = Scanner(TABLE, classify, self.punctuation), Words()
-        numbers, _, _, places = scanner.scan(self._prepared([text]), True)
+        numbers, links, lengths, places = scanner.scan(self._prepared([text]), True)
         if "&" in text and not isinstance(text, Segmented):
             places = original_places(text, places)
-        spellings = words.tolist(words.absorb(scanner.words, fold)[numbers])
-        return list(zip(spellings, *places.T.tolist(), strict=True))
+        numbers = words.absorb(scanner.words, fold)[numbers]
+        return Tokens(numbers, links, starts_of(lengths), len(words), None, words), places
+
+    def spans(self, text: str) -> list[tuple[str, int, int]]:
+        """Each token's word, start and end, in the order of `tokenize`."""
+        tokens, places = self.locate(text)
+        return list(zip(tokens.words.tolist(tokens.numbers), *places.T.tolist(), strict=True))
 
     def _prepared(self, texts: Sequence[str]) -> list[str]:
         prepared = [text if isinstance(text, Segmented) else without_markup(text) for text in texts]

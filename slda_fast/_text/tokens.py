@@ -212,7 +212,9 @@ class Tokens(Terms):
 
     def text_keys(self) -> np.ndarray:
         """A uint64 for each text that its copies share, on any machine. It is 0 with no words."""
-        return kernels.text_keys(self.numbers, self.starts, kernels.word_keys(self.words))
+        keys = kernels.word_keys(self.words)
+        keys[self.words.kinds() == Kind.PUNCTUATION] = 0
+        return kernels.text_keys(self.numbers, self.starts, keys)
 
 
 def pieces(

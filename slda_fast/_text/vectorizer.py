@@ -1,19 +1,43 @@
-"""scikit-learn's CountVectorizer, set to find our words."""
+"""A CountVectorizer that counts with the compiled tokeniser."""
 
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 
+from slda_fast._kernels.tokenizer import Words
 from slda_fast._limits import MAX_NGRAM
-from slda_fast._text.words import normalize, token_pattern
+from slda_fast._markup import without_markup
+from slda_fast._text.inputs import as_strings
+from slda_fast._text.stop_list import StopList
+from slda_fast._text.tokenizer import Tokenizer
+from slda_fast._text.tokens import Kind, Tokens
+from slda_fast._text.vocabulary import Tally, Vocabulary
+from slda_fast._text.whole_words import whole_words
+
+# The terms that are tracked in a stream, for each term wanted and at the least.
+_TRACKED_PER_TERM = 5
+_LEAST_TRACKED = 500_000
+
+_ALL_BUT_PUNCTUATION = tuple(kind for kind in Kind if kind != Kind.PUNCTUATION)
 
 
-def make_vectorizer(
-    stop_words: list[str] | None, ngram_range: Any, **options: Any
-) -> CountVectorizer:
+class Reading(NamedTuple):
+    """What one pass over some texts gives."""
+
+    counts: sp.csr_matrix
+    keys: np.ndarray  # int64, one for each text that is not empty, shared by its copies
+
+
+def phrase_sizes(ngram_range: Any) -> tuple[int, int]:
     sizes = tuple(ngram_range) if isinstance(ngram_range, tuple | list) else ()
     are_sizes = len(sizes) == 2 and all(isinstance(size, Integral) for size in sizes)
     if not (are_sizes and 1 <= sizes[0] <= sizes[1] <= MAX_NGRAM):
@@ -21,19 +45,189 @@ def make_vectorizer(
             f"ngram_range must be (shortest, longest) within 1 and the limit of {MAX_NGRAM}, "
             f"not {ngram_range!r}."
         )
-    return CountVectorizer(
-        preprocessor=normalize,
-        token_pattern=token_pattern(),
-        stop_words=stop_words,
-        ngram_range=sizes,
-        dtype=np.float64,
-        **options,
-    )
+    return sizes[0], sizes[1]
 
 
-def learn_counts(vectorizer: CountVectorizer, strings: list[str]) -> sp.csr_matrix:
-    if not any(map(vectorizer.build_analyzer(), strings)):
-        raise ValueError(
-            "The texts have no words: each is empty, or only stop words and single letters."
+def keys_of(tokens: Tokens) -> np.ndarray:
+    keys = tokens.text_keys().view(np.int64)
+    return keys[keys != 0]
+
+
+class Vectorizer(CountVectorizer):
+    """Counts words and phrases by version 2 of the rules.
+
+    `stop_words` is a list or None, `language` is a code, and `kinds` are the kinds of word that
+    can enter the vocabulary. The other parameters are CountVectorizer's.
+    """
+
+    rules = 2
+    whole_words_: list[str] | None = None
+
+    def __init__(
+        self,
+        *,
+        language: str = "en",
+        stop_words: list[str] | None = None,
+        ngram_range: tuple[int, int] = (1, 1),
+        min_df: float = 1,
+        max_features: int | None = None,
+        vocabulary: Any = None,
+        kinds: tuple[Kind, ...] = _ALL_BUT_PUNCTUATION,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            stop_words=stop_words,
+            ngram_range=ngram_range,
+            min_df=min_df,
+            max_features=max_features,
+            vocabulary=vocabulary,
+            dtype=np.float64,
         )
-    return vectorizer.fit_transform(strings)
+        self.language = language
+        self.kinds = kinds
+        self.n_jobs = n_jobs
+
+    # From tokens, for a model that uses them in other ways too.
+
+    def learn_tokens(self, tokens: Tokens) -> sp.csr_matrix:
+        """Choose the vocabulary from all of a corpus's tokens, and return their float32 counts."""
+        self._start()
+        kept = self._stop_list.without_phrases(tokens)
+        self._choose(self._tally(kept, self._least_texts(len(tokens))), len(tokens), tokens)
+        return self._terms.count(kept)
+
+    def learn_batches(self, batches: Iterable[Tokens]) -> None:
+        """Choose the vocabulary from texts that pass by once, in bounded memory."""
+        self._start()
+        total, n_texts, sample = Tally(), 0, None
+        for tokens in batches:
+            total.add(self._tally(self._stop_list.without_phrases(tokens)))
+            if self.max_features is not None:
+                total.limit(max(_TRACKED_PER_TERM * self.max_features, _LEAST_TRACKED))
+            n_texts, sample = n_texts + len(tokens), sample or tokens
+        self._choose(total, n_texts, sample or self.tokenize([]))
+
+    def count_tokens(self, tokens: Tokens) -> sp.csr_matrix:
+        """The float32 counts."""
+        return self._terms.count(self._stop_list.without_phrases(tokens))
+
+    # From strings. `FirstVectorizer` has these too. Their counts are float64, so that the
+    # estimators' results are.
+
+    def tokenize(self, strings: Sequence[str], n_jobs: int | None = None) -> Tokens:
+        return Tokenizer(self.language).tokenize(strings, n_jobs)
+
+    def learn(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
+        tokens = self.tokenize(strings, n_jobs)
+        return Reading(self._as_dtype(self.learn_tokens(tokens)), keys_of(tokens))
+
+    def learn_stream(self, batches: Iterable[list[str]], n_jobs: int | None) -> None:
+        self.learn_batches(self.tokenize(strings, n_jobs) for strings in batches)
+
+    def count(self, strings: Sequence[str], n_jobs: int | None) -> sp.csr_matrix:
+        return self._as_dtype(self.count_tokens(self.tokenize(strings, n_jobs)))
+
+    def read(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
+        tokens = self.tokenize(strings, n_jobs)
+        return Reading(self._as_dtype(self.count_tokens(tokens)), keys_of(tokens))
+
+    def text_keys(self, strings: Sequence[str]) -> np.ndarray:
+        return keys_of(self.tokenize(strings))
+
+    def spans(self, text: str) -> list[tuple[str, int, int]]:
+        """Each token's word, start and end, but for those of stop phrases."""
+        tokens, places = Tokenizer(self.language).locate(text)
+        numbers = self._stop_list.without_phrases(tokens).numbers
+        words = tokens.words.tolist(numbers[numbers >= 0])
+        return list(zip(words, *places[numbers >= 0].T.tolist(), strict=True))
+
+    # CountVectorizer's methods.
+
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> sp.csr_matrix:
+        if self.vocabulary is not None:
+            self._start()
+            return self.transform(raw_documents)
+        tokens = self.tokenize(as_strings(raw_documents), self.n_jobs)
+        return self._as_dtype(self.learn_tokens(tokens))
+
+    def transform(self, raw_documents: Any) -> sp.csr_matrix:
+        return self.count(as_strings(raw_documents), self.n_jobs)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array(self._terms.terms.tolist(), dtype=object)
+
+    def build_preprocessor(self) -> Callable[[str], str]:
+        return without_markup
+
+    def build_tokenizer(self) -> Callable[[str], list[str]]:
+        return self._words_of
+
+    def build_analyzer(self) -> Callable[[str], list[str]]:
+        return self._terms_of
+
+    @cached_property
+    def vocabulary_(self) -> dict[str, int]:
+        return {term: column for column, term in enumerate(self._terms.terms.tolist())}
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self.vocabulary is not None or "_terms" in vars(self)
+
+    @cached_property
+    def _terms(self) -> Vocabulary:
+        if self.vocabulary is None:
+            raise NotFittedError("The vectoriser has no vocabulary yet.")
+        given = self.vocabulary
+        terms = Words(sorted(given, key=given.__getitem__) if isinstance(given, dict) else given)
+        if len(terms) != len(given):
+            raise ValueError("The vocabulary has a term twice.")
+        return Vocabulary(terms, phrase_sizes(self.ngram_range)[1])
+
+    @cached_property
+    def _stop_list(self) -> StopList:
+        return StopList(self.get_stop_words() or (), self.language)
+
+    def _start(self) -> None:
+        phrase_sizes(self.ngram_range)
+        self._validate_params()
+        for name in ("_terms", "_stop_list", "vocabulary_"):
+            self.__dict__.pop(name, None)
+        self.fixed_vocabulary_ = self.vocabulary is not None
+
+    def _is_counted(self, words: Words) -> np.ndarray:
+        return np.isin(words.kinds(), self.kinds) & ~self._stop_list.has(words)
+
+    def _least_texts(self, n_texts: int) -> int:
+        is_share = not isinstance(self.min_df, Integral)
+        return max(1, math.ceil(self.min_df * n_texts if is_share else self.min_df))
+
+    def _tally(self, tokens: Tokens, least_texts: int = 1) -> Tally:
+        return Tally.of(tokens, self._is_counted(tokens.words), self.ngram_range, least_texts)
+
+    def _choose(self, tally: Tally, n_texts: int, sample: Tokens) -> None:
+        least_texts = self._least_texts(n_texts)
+        terms = tally.commonest(least_texts, self.max_features)
+        if not len(terms):
+            rare = f" and words that fewer than {least_texts} texts share" * (least_texts > 1)
+            raise ValueError(
+                f"The texts have no words to learn from: each is empty, or only stop words{rare}."
+            )
+        self._terms = Vocabulary(terms, self.ngram_range[1])
+        self.whole_words_ = whole_words(terms, sample)
+
+    def _as_dtype(self, counts: sp.csr_matrix) -> sp.csr_matrix:
+        counts.data = counts.data.astype(self.dtype)
+        return counts
+
+    def _words_of(self, text: str) -> list[str]:
+        tokens = self.tokenize(as_strings([text]))
+        return tokens.words.tolist(tokens.numbers)
+
+    def _terms_of(self, text: str) -> list[str]:
+        """The text's terms, whether or not the vocabulary has them: words first, in order."""
+        tokens = self._stop_list.without_phrases(self.tokenize(as_strings([text])))
+        terms = self._tally(tokens).terms
+        found = Vocabulary(terms, self.ngram_range[1]).find(tokens)
+        numbers = np.concatenate(
+            [phrases.renumbered(columns).numbers for phrases, columns in found]
+        )
+        return terms.tolist(numbers[numbers >= 0])

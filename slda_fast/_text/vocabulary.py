@@ -1,45 +1,123 @@
-"""A vocabulary from texts that pass by once, in bounded memory."""
+"""Choosing the words and phrases to count, and finding them among tokens."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable
-from itertools import chain
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
+import scipy.sparse as sp
 
-# The words tracked, for each word wanted and at the least.
-_TRACKED_PER_WORD = 5
-_LEAST_TRACKED = 100_000
-_TEXTS_AT_ONCE = 1000
+from slda_fast._kernels.tokenizer import Keys, Words
+from slda_fast._text.tokens import Terms, Tokens, join_pairs, split_pairs
 
 
-class WordTally:
-    """Misra and Gries's summary: when it holds too many words, every count falls by as much
-    as leaves half of them. So a count is short by at most 2 × tokens / capacity, wherever in the
-    stream its word occurs, and is exact while the distinct words fit."""
+class Vocabulary:
+    """A column for each term: a word, or up to `longest` neighbouring words with spaces between."""
 
-    def __init__(self, analyzer: Callable[[str], list[str]], n_wanted: int) -> None:
-        self._analyzer, self._n_wanted = analyzer, n_wanted
-        self.capacity = max(_TRACKED_PER_WORD * n_wanted, _LEAST_TRACKED)
-        self.tokens: Counter[str] = Counter()
-        self._texts: Counter[str] = Counter()
+    def __init__(self, terms: Words, longest: int) -> None:
+        self.terms = terms
+        self._words = terms
+        # For each size from 2: the keys of (phrase one word shorter, last word), and their columns.
+        self._phrases: list[tuple[Keys, np.ndarray]] = []
+        self._columns = np.arange(len(terms), dtype=np.int32)  # of single words
+        if longest > 1:
+            self._index_phrases([term.split(" ") for term in terms.tolist()])
 
-    def add(self, texts: list[str]) -> None:
-        for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            documents = list(map(self._analyzer, texts[start : start + _TEXTS_AT_ONCE]))
-            self.tokens.update(chain.from_iterable(documents))
-            self._texts.update(chain.from_iterable(map(set, documents)))
-            if len(self.tokens) > self.capacity:
-                self._forget_the_rarest()
+    def _index_phrases(self, terms: list[list[str]]) -> None:
+        self._words = Words()
+        sizes = np.array([len(term) for term in terms], np.int64)
+        spelled = self._words.add([word for term in terms for word in term])
+        firsts = np.cumsum(sizes) - sizes
 
-    def _forget_the_rarest(self) -> None:
-        counts = np.fromiter(self.tokens.values(), np.int64)
-        fall = int(-np.partition(-counts, self.capacity // 2)[self.capacity // 2])
-        self.tokens = Counter({word: n - fall for word, n in self.tokens.items() if n > fall})
-        self._texts = Counter({word: self._texts[word] for word in self.tokens})
+        def columns_of(numbers: np.ndarray, n_numbers: int, size: int) -> np.ndarray:
+            columns = np.full(n_numbers, -1, np.int32)
+            columns[numbers[sizes == size]] = np.flatnonzero(sizes == size)
+            return columns
 
-    def commonest(self, least_texts: float) -> list[str]:
-        """In alphabetical order, which also breaks ties."""
-        words: Iterable[str] = sorted(word for word, n in self._texts.items() if n >= least_texts)
-        return sorted(sorted(words, key=self.tokens.__getitem__, reverse=True)[: self._n_wanted])
+        beginnings = spelled[firsts]
+        self._columns = columns_of(beginnings, len(self._words), 1)
+        for size in range(2, sizes.max(initial=1) + 1):
+            pairs, longer = Keys(), sizes >= size
+            last_words = spelled[firsts[longer] + size - 1]
+            beginnings[longer] = pairs.add(join_pairs(beginnings[longer], last_words))
+            self._phrases.append((pairs, columns_of(beginnings, len(pairs), size)))
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def find(self, tokens: Tokens) -> Iterator[tuple[Terms, np.ndarray]]:
+        """For each size from 1: the phrase that each token ends, and each phrase's column."""
+        numbers = self._words.find(tokens.words)
+        yield tokens, np.append(self._columns, -1)[numbers]
+        if self._phrases:
+            phrases = words = tokens.renumbered(numbers, len(self._words))
+            for pairs, columns in self._phrases:
+                phrases = words.pairs(pairs, firsts=phrases)
+                yield phrases, columns
+
+    def count(self, tokens: Tokens) -> sp.csr_matrix:
+        """The float32 matrix of texts × terms."""
+        first, *others = (terms.count(columns, len(self)) for terms, columns in self.find(tokens))
+        return sum(others, first)
+
+
+def _no_counts() -> np.ndarray:
+    return np.zeros((2, 0), np.int64)
+
+
+@dataclass
+class Tally:
+    """How often each term occurs, in texts that may come in any number of parts."""
+
+    terms: Words = field(default_factory=Words)
+    counts: np.ndarray = field(default_factory=_no_counts)  # a row of texts, and one of tokens
+
+    @classmethod
+    def of(
+        cls, tokens: Tokens, is_counted: np.ndarray, sizes: tuple[int, int], least_texts: int = 1
+    ) -> Tally:
+        """The words that `is_counted` marks, and their phrases, if enough texts have them."""
+        counts = np.array(tokens.frequencies())
+        kept = np.flatnonzero(is_counted & (counts[0] >= least_texts))
+        spellings = tokens.words.take(kept)
+        tally = cls(spellings, counts[:, kept]) if sizes[0] == 1 else cls()
+        if sizes[1] > 1:
+            # No phrase is in more texts than its parts are.
+            columns = np.full(tokens.n_terms, -1)
+            columns[kept] = np.arange(len(kept))
+            phrases = words = tokens.renumbered(columns, len(kept))
+            shorter = last_words = tokens.words.take(kept)
+            for size in range(2, sizes[1] + 1):
+                keys, frequencies = words.find_pairs(least_texts, firsts=phrases)
+                shorter = shorter.joined(last_words, *split_pairs(keys))
+                if size >= sizes[0]:
+                    tally.add(cls(shorter, np.array(frequencies)))
+                if size < sizes[1]:
+                    phrases = words.pairs(Keys(keys), firsts=phrases)
+        return tally
+
+    def add(self, other: Tally) -> None:
+        numbers = self.terms.absorb(other.terms)
+        self.counts = np.pad(self.counts, [(0, 0), (0, len(self.terms) - self.counts.shape[1])])
+        self.counts[:, numbers] += other.counts
+
+    def limit(self, capacity: int) -> None:
+        """Misra and Gries's summary: with too many terms, every count of tokens falls by as much
+        as leaves half of them.
+
+        So a count is short by at most 2 × tokens / capacity, wherever in a stream its term occurs,
+        and is exact while the distinct terms fit.
+        """
+        if len(self.terms) > capacity:
+            self.counts[1] += np.partition(-self.counts[1], capacity // 2)[capacity // 2]
+            kept = np.flatnonzero(self.counts[1] > 0)
+            self.terms, self.counts = self.terms.take(kept), self.counts[:, kept]
+
+    def commonest(self, least_texts: int, most_terms: int | None) -> Words:
+        """The terms with most tokens, in alphabetical order, which also breaks ties."""
+        chosen = self.terms.alphabetical(np.flatnonzero(self.counts[0] >= least_texts))
+        if most_terms is not None and len(chosen) > most_terms:
+            ranking = np.argsort(-self.counts[1, chosen], kind="stable")
+            chosen = chosen[np.sort(ranking[:most_terms])]
+        return self.terms.take(chosen)

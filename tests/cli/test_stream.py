@@ -1,5 +1,4 @@
 import json
-from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
@@ -12,7 +11,6 @@ from slda_fast._cli import main, new_model
 from slda_fast._data import label_columns, labelled
 from slda_fast._data.readers import Table
 from slda_fast._execution import disk
-from slda_fast._text import vocabulary
 from slda_fast._text.table_fit import TableFit
 from tests.interruption import Interrupted, assert_same_bits, interrupted_at
 from tests.toy_text import reviews
@@ -181,17 +179,3 @@ def test_memory_does_not_grow_with_the_rows(fit, small_limits, monkeypatch):
     small = peak(3, "--stream")
     assert peak(12, "--stream") < 1.3 * small
     assert peak(12, "") > 1.5 * small
-
-
-def test_the_tally_is_bounded_and_finds_a_word_that_comes_late(monkeypatch):
-    monkeypatch.setattr(vocabulary, "_LEAST_TRACKED", 200)
-    monkeypatch.setattr(vocabulary, "_TEXTS_AT_ONCE", 20)
-    rng = np.random.default_rng(0)
-    texts = [" ".join(map(str, rng.zipf(1.3, 10))) + " late" * (n > 1500) for n in range(2000)]
-    tally, exact = vocabulary.WordTally(str.split, 5), Counter(" ".join(texts).split())
-    tally.add(texts)
-    assert len(exact) > 10 * tally.capacity >= 10 * len(tally.tokens)
-    assert max((exact - tally.tokens).values()) <= 2 * exact.total() / tally.capacity
-    assert tally.commonest(2) == sorted(word for word, _ in exact.most_common(5))
-    tally.add(["late"] * 400)
-    assert "late" in tally.commonest(2)

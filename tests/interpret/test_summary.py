@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 from sklearn.exceptions import NotFittedError
 
 from slda_fast import SLDAClassifier, TextModel
-from slda_fast._interpret.overlap import includes_training_texts, sketch_texts
+from slda_fast._interpret.overlap import includes_training_texts, sketch_keys
+from slda_fast._text.vectorizer import Vectorizer
 from tests.tickets import ESTIMATORS, NEW, THEMES, TRAINING, fitted, label_for, theme_of
 
 
@@ -122,10 +123,11 @@ def test_training_rows_draw_a_warning_and_new_rows_none():
     ],
 )
 def test_the_sketch_recognises_parts_and_supersets_of_the_training_texts(rows, expected):
-    first = sketch_texts(f"ticket {n}" for n in range(2000))
-    sketch = sketch_texts((f"ticket {n}" for n in range(2000, 5000)), earlier=first)
+    keys = Vectorizer().text_keys
+    first = sketch_keys(keys([f"ticket {n}" for n in range(2000)]))
+    sketch = sketch_keys(keys([f"ticket {n}" for n in range(2000, 5000)]), earlier=first)
     assert len(sketch) == 256
-    assert includes_training_texts(sketch, [f"ticket\r\n{n} " for n in rows]) is expected
+    assert includes_training_texts(sketch, keys([f"ticket\r\n{n} " for n in rows])) is expected
 
 
 def test_groups_are_compared_by_mean_share():

@@ -23,31 +23,7 @@ def model():
     return quick().fit(TRAIN.text, TRAIN.label)
 
 
-def words_of(text, **options):
-    return quick(**options)._new_vectorizer(1).build_analyzer()(text)
-
-
-@pytest.mark.parametrize(
-    "text, expected",
-    [
-        ("It is NOT the one; I don’t, never, no", ["not", "don't", "never", "no"]),
-        ("<p class='x'>fish&nbsp;&amp; chips<br/>peas</p><!-- c -->", ["fish", "chips", "peas"]),
-        ("&lt;b&gt;bold&lt;/b&gt; <style>p {color: red}</style>", ["bold"]),
-        ("price <30 euros, size >10 <ann@example.org>", "price 30 euros size 10 ann example org"),
-        ("\x1b[31mError\x1b[0m", ["error"]),
-        ("Cafe\u0301 ＣＡＦÉ İyi", ["café", "café", "iyi"]),
-        ("यह किताब अच्छी है", "यह किताब अच्छी है"),
-        ("كِتَابٌ جميل Очень 좋은 책", "كِتَابٌ جميل очень 좋은 책"),
-    ],
-)
-def test_words(text, expected):
-    assert words_of(text) == (expected.split() if isinstance(expected, str) else expected)
-
-
-def test_word_options():
-    assert words_of("the good pan", stop_words=None) == ["the", "good", "pan"]
-    assert words_of("the pan isn’t good", stop_words=["PAN", "isn't"]) == ["the", "good"]
-    assert "not good" in words_of("not good", ngram_range=(1, 2))
+def test_the_vocabulary_has_a_largest_size():
     assert len(quick(max_features=7).fit(TRAIN.text, TRAIN.label).vocabulary_) == 7
 
 
@@ -140,7 +116,13 @@ def test_it_fits_the_ecosystem(model):
         ({}, ["good", "bad"], None, "needs labels"),
         ({}, ["the", ""], ["a", "b"], "no words"),
         ({}, ["good", "bad"], ["a", "a"], "only one class"),
-        ({"stop_words": "french"}, ["good", "bad"], ["a", "b"], "stop_words must be"),
+        ({"stop_words": "elvish"}, ["good", "bad"], ["a", "b"], "stop_words must be"),
+        ({"stop_words": [1]}, ["good", "bad"], ["a", "b"], "stop_words must be"),
+        ({"extra_stop_words": "pan"}, ["good", "bad"], ["a", "b"], "extra_stop_words must be"),
+        ({"language": "elvish"}, ["good", "bad"], ["a", "b"], "language must be"),
+        ({"min_df": -1}, ["good", "bad"], ["a", "b"], "min_df"),
+        ({"max_features": 0}, ["good", "bad"], ["a", "b"], "max_features"),
+        ({}, [["a title", "a long text " * 5]] * 2, ["a", "b"], "one text's tokens"),
         ({"ngram_range": 2}, ["good", "bad"], ["a", "b"], "ngram_range must be"),
         ({"estimator": LogisticRegression()}, ["good", "bad"], ["a", "b"], "estimator must be"),
     ],

@@ -31,12 +31,10 @@ def piece_keys(Words words not None, numbers, Py_ssize_t shortest, Py_ssize_t lo
 
     Returns where each word's keys start, and the keys.
     """
-    cdef const int64_t[::1] chosen = np.ascontiguousarray(numbers, np.int64)
+    cdef const int64_t[::1] chosen = words.checked(numbers)
     cdef Py_ssize_t w, i, size, length, n = 0
     if not 1 <= shortest <= longest:
         raise ValueError("Pieces need 1 <= shortest <= longest.")
-    if chosen.shape[0] and not 0 <= np.min(chosen) <= np.max(chosen) < words.table.size:
-        raise IndexError("A word's number is out of range.")
     cdef uint32_t characters[LONGEST_SPELLING + 2]
     starts = np.zeros(chosen.shape[0] + 1, np.int64)
     cdef int64_t[::1] starts_view = starts
@@ -77,7 +75,10 @@ def word_keys(Words words not None):
 
 
 def text_keys(const int32_t[::1] numbers, const int64_t[::1] starts, const uint64_t[::1] keys):
-    """A key for each text's sequence of words, given their `keys`. An empty text has 0."""
+    """A key for each text's sequence of words, given their `keys`. An empty text has 0.
+
+    A word whose key is 0 is passed over.
+    """
     result = np.empty(starts.shape[0] - 1, np.uint64)
     cdef uint64_t[::1] result_view = result
     cdef uint64_t key
@@ -86,6 +87,7 @@ def text_keys(const int32_t[::1] numbers, const int64_t[::1] starts, const uint6
         for d in range(starts.shape[0] - 1):
             key = 0
             for t in range(starts[d], starts[d + 1]):
-                key = (key << 23 | key >> 41) * 0x9E3779B97F4A7C15ULL + keys[numbers[t]]
+                if numbers[t] >= 0 and keys[numbers[t]]:
+                    key = (key << 23 | key >> 41) * 0x9E3779B97F4A7C15ULL + keys[numbers[t]]
             result_view[d] = mix(key)
     return result

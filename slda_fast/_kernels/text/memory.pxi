@@ -11,6 +11,7 @@ from libc.string cimport memchr, memcmp, memcpy, memmove, memset
 cdef extern from "bits.h" nogil:
     int lowest_bit(uint64_t bits)
     uint64_t load_eight(const uint8_t* bytes)
+    uint64_t reverse_bytes(uint64_t eight)
     uint64_t mix(uint64_t value)
     uint64_t ascii_letters_and_digits(uint64_t eight)
     void prefetch(const void* address)

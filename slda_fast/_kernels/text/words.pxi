@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.stdlib cimport qsort
 
 cdef enum:
     # The kinds of word, as in `_text.tokens.Kind`.
@@ -101,6 +102,30 @@ cdef inline int32_t number_word(WordTable* table, const uint8_t* word, Py_ssize_
     return slot.entry - 1 if slot.entry else append_word(table, slot, word, length, kind)
 
 
+cdef int reserve_words(WordTable* table, Py_ssize_t n_words) except -1 nogil:
+    cdef size_t n_slots = table.mask + 1
+    while n_slots <= <size_t>n_words * 2:
+        n_slots *= 2
+    return resize_words(table, n_slots) if n_slots > table.mask + 1 else 0
+
+
+cdef struct Spelling:
+    const uint8_t* bytes
+    Py_ssize_t length
+    int64_t number
+
+
+cdef inline Spelling spelling_of(const WordTable* table, int64_t w) noexcept nogil:
+    return Spelling(table.bytes + table.starts[w], table.starts[w + 1] - table.starts[w], w)
+
+
+cdef int compare_spellings(const void* first, const void* second) noexcept nogil:
+    cdef const Spelling* a = <const Spelling*>first
+    cdef const Spelling* b = <const Spelling*>second
+    cdef int order = memcmp(a.bytes, b.bytes, min(a.length, b.length))
+    return order if order else (a.length > b.length) - (a.length < b.length)
+
+
 @cython.final
 cdef class Words:
     """Distinct words, numbered in the order of their first appearance."""
@@ -112,7 +137,7 @@ cdef class Words:
 
     def __init__(self, words=(), kinds=None):
         for i, word in enumerate(words):
-            self.add(word, WORD if kinds is None else kinds[i])
+            self.add_word(word, WORD if kinds is None else kinds[i])
 
     def __dealloc__(self):
         PyMem_RawFree(self.table.slots)
@@ -126,7 +151,7 @@ cdef class Words:
     def __reduce__(self):
         return Words, (self.tolist(), self.kinds())
 
-    cdef int32_t add(self, word, uint8_t kind) except -1:
+    cdef int32_t add_word(self, word, uint8_t kind) except -1:
         cdef bytes padded = str.encode(word, "utf-8", "surrogatepass") + b"\0" * SLACK
         return number_word(&self.table, padded, len(padded) - SLACK, kind)
 
@@ -136,6 +161,70 @@ cdef class Words:
         cdef const int64_t* start = self.table.starts + w
         return PyUnicode_DecodeUTF8(<char*>self.table.bytes + start[0], start[1] - start[0],
                                     "surrogatepass")
+
+    cdef const int64_t[::1] checked(self, numbers):
+        numbers = np.ascontiguousarray(numbers, np.int64)
+        if len(numbers) and not 0 <= numbers.min() <= numbers.max() < self.table.size:
+            raise IndexError("A word's number is out of range.")
+        return numbers
+
+    def add(self, words):
+        """Add the strings that are new, and return the number of each."""
+        return np.array([self.add_word(word, WORD) for word in words], np.int32)
+
+    def take(self, numbers):
+        """The words with these numbers, as a set of their own."""
+        cdef const int64_t[::1] chosen = self.checked(numbers)
+        cdef Words result = Words()
+        cdef Spelling word
+        cdef Py_ssize_t i
+        reserve_words(&result.table, chosen.shape[0])
+        for i in range(chosen.shape[0]):
+            word = spelling_of(&self.table, chosen[i])
+            number_word(&result.table, word.bytes, word.length, self.table.kinds[word.number])
+        return result
+
+    def joined(self, Words other not None, firsts, seconds):
+        """The phrases of word firsts[i] here, a space, and the other's word seconds[i]."""
+        cdef const int64_t[::1] own = self.checked(firsts), others = other.checked(seconds)
+        cdef Words result = Words()
+        cdef Spelling a, b
+        cdef uint8_t[::1] phrase = np.zeros(64, np.uint8)
+        cdef Py_ssize_t i
+        reserve_words(&result.table, own.shape[0])
+        for i in range(min(own.shape[0], others.shape[0])):
+            a, b = spelling_of(&self.table, own[i]), spelling_of(&other.table, others[i])
+            if a.length + 1 + b.length + SLACK > phrase.shape[0]:
+                phrase = np.zeros(2 * (a.length + b.length + SLACK), np.uint8)
+            memcpy(&phrase[0], a.bytes, a.length)
+            phrase[a.length] = c" "
+            memcpy(&phrase[a.length + 1], b.bytes, b.length)
+            number_word(&result.table, &phrase[0], a.length + 1 + b.length, WORD)
+        return result
+
+    def alphabetical(self, numbers):
+        """These numbers, in the order in which Python sorts their words."""
+        cdef const int64_t[::1] chosen = self.checked(numbers)
+        cdef Py_ssize_t i, first = 0, n = chosen.shape[0]
+        cdef uint64_t[::1] heads = np.empty(n, np.uint64)
+        cdef Spelling word
+        for i in range(n):
+            word = spelling_of(&self.table, chosen[i])
+            heads[i] = reverse_bytes(head_of(word.bytes, word.length))
+        # NumPy sorts by the first eight bytes, which leaves few ties to compare in full.
+        result = np.argsort(heads).astype(np.int64)
+        cdef int64_t[::1] order = result
+        cdef Spelling* words = <Spelling*>zeros(n, sizeof(Spelling))
+        for i in range(n):
+            words[i] = spelling_of(&self.table, chosen[order[i]])
+            if i + 1 == n or heads[order[i + 1]] != heads[order[i]]:
+                if i > first:
+                    qsort(words + first, i + 1 - first, sizeof(Spelling), compare_spellings)
+                first = i + 1
+        for i in range(n):
+            order[i] = words[i].number
+        PyMem_RawFree(words)
+        return result
 
     def tolist(self, numbers=None):
         """The words with these numbers, or all of them, as strings."""
@@ -172,10 +261,11 @@ cdef class Words:
         cdef const int64_t* starts = other.table.starts
         cdef Py_ssize_t w
         cdef uint8_t kind
+        reserve_words(&self.table, other.table.size)
         for w in range(other.table.size):
             kind = other.table.kinds[w]
             if kind & UNFOLDED:
-                numbers[w] = self.add(fold(other.word(w)), kind - UNFOLDED)
+                numbers[w] = self.add_word(fold(other.word(w)), kind - UNFOLDED)
             else:
                 numbers[w] = number_word(&self.table, other.table.bytes + starts[w],
                                          starts[w + 1] - starts[w], kind)

@@ -30,6 +30,7 @@ _TAG = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
+_LAYOUT_TAG = re.compile(rf"</?(?:{_INLINE}|{_BLOCK})[\s/>]", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in pasted logs
 
 
@@ -54,6 +55,11 @@ def without_markup(text: str) -> str:
     if "\x1b" in text:
         text = _COLOUR.sub(lambda colour: " " * len(colour[0]), text)
     return text
+
+
+def displayed(text: str) -> str:
+    """The text without the tags that only lay it out. Another may be what its writer means."""
+    return _TAG.sub(lambda tag: " " if _LAYOUT_TAG.match(tag[0]) else tag[0], decode_entities(text))
 
 
 def original_places(text: str, places: np.ndarray) -> np.ndarray:

@@ -1,0 +1,207 @@
+"""What the models of raw text share: reading texts, choosing words, and remembering both."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from slda_fast._data.rows import Texts
+from slda_fast._interpret import TextInterpretationMixin, sketch_keys
+from slda_fast._model_file import SaveMixin
+from slda_fast._text import languages
+from slda_fast._text.file_mixin import FitFileMixin
+from slda_fast._text.first_rules import FirstVectorizer
+from slda_fast._text.inputs import as_strings
+from slda_fast._text.vectorizer import Reading, Vectorizer, phrase_sizes
+
+# With fewer documents than this, too many useful words occur only once to drop them.
+SMALL_CORPUS = 1000
+# A fit warns if more than this share of its texts have no word of the vocabulary.
+_MOST_WORDLESS = 0.25
+
+# Fitted attributes that a model may lack, with the type of each.
+_OPTIONAL_STATE = {
+    "text_columns_": list,
+    "label_column_": str,
+    "holdout_scores_": dict,
+    "training_sketch_": np.ndarray,
+    "n_wordless_texts_": int,
+}
+
+AnyVectorizer = Vectorizer | FirstVectorizer
+
+
+def _word_list(name: str, words: Any) -> list[str]:
+    is_list = isinstance(words, Iterable) and not isinstance(words, str | bytes)
+    listed = list(words) if is_list else []
+    if not is_list or not all(isinstance(word, str) for word in listed):
+        raise ValueError(f"{name} must be a list of words or phrases, not {words!r}.")
+    return [str(word) for word in listed]
+
+
+class BaseTextModel(
+    TextInterpretationMixin, FitFileMixin, SaveMixin, TransformerMixin, BaseEstimator
+):
+    """A fit calls `_new_vectorizer`, has it learn, and ends with `_remember`."""
+
+    language: str
+    stop_words: str | Iterable[str] | None
+    extra_stop_words: Iterable[str] | None
+    ngram_range: tuple[int, int]
+    max_features: int | None
+    min_df: str | float
+
+    vectorizer_: AnyVectorizer
+    text_columns_: list[str]
+    label_column_: str
+    holdout_scores_: dict[str, Any]
+
+    @property
+    def language_(self) -> str:
+        """The ISO 639-1 code of the language that the fit took."""
+        return self.vectorizer_.language
+
+    def fit_transform(self, texts: Any, y: Any = None, **options: Any) -> np.ndarray:
+        """Fit the model, and return the same texts' topic proportions.
+
+        Parameters
+        ----------
+        texts, y, **options
+            As for `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_components)
+        """
+        if iter(texts) is texts:
+            texts = list(texts)
+        return self.fit(texts, y, **options).transform(texts)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        tags.target_tags.required = True
+        return tags
+
+    def _n_jobs(self) -> int | None:
+        """The threads of a fitted model."""
+        return self.estimator_.n_jobs
+
+    def _strings(self, texts: Any) -> list[str]:
+        return as_strings(texts, getattr(self, "text_columns_", None))
+
+    def _counts(self, texts: Any) -> sp.csr_matrix:
+        check_is_fitted(self)
+        if isinstance(texts, Texts):
+            return texts.counts(self.vectorizer_, self._n_jobs())
+        return self.vectorizer_.count(self._strings(texts), self._n_jobs())
+
+    def _new_vectorizer(self, sample: Sequence[str], n_texts: int) -> Vectorizer:
+        """An unfitted vectoriser for a corpus, given all of its texts or some."""
+        if isinstance(self.language, str) and self.language == "auto":
+            language = languages.detect_language(sample)
+        else:
+            language = languages.language_code(self.language)
+        return Vectorizer(
+            language=language,
+            stop_words=self._stop_words(language),
+            ngram_range=phrase_sizes(self.ngram_range),
+            **self._vocabulary_limits(n_texts),
+        )
+
+    def _vocabulary_limits(self, n_texts: int) -> dict[str, Any]:
+        automatic_min_df = 1 if n_texts < SMALL_CORPUS else 2
+        min_df = automatic_min_df if self.min_df == "auto" else self.min_df
+        return {"min_df": min_df, "max_features": self.max_features}
+
+    def _stop_words(self, language: str) -> list[str] | None:
+        words: set[str] = set()
+        if isinstance(self.stop_words, str):
+            if self.stop_words != "auto":
+                language = languages.language_code(self.stop_words, "stop_words")
+            words.update(languages.stop_words(language))
+        elif self.stop_words is not None:
+            words.update(_word_list("stop_words", self.stop_words))
+        if self.extra_stop_words is not None:
+            words.update(_word_list("extra_stop_words", self.extra_stop_words))
+        return sorted(words) or None
+
+    def _remember(self, vectorizer: AnyVectorizer, reading: Reading, texts: Any, y: Any) -> None:
+        """Take on what a fit has learnt about its texts, in place of an earlier fit's."""
+        self._set_vectorizer(vectorizer)
+        if isinstance(texts, Texts):
+            texts.keep_counts(vectorizer, reading.counts)
+        self.training_sketch_ = sketch_keys(reading.keys)
+        columns = list(getattr(texts, "columns", ()))
+        if columns and all(isinstance(name, str) for name in columns):
+            self.text_columns_ = columns
+        if isinstance(getattr(y, "name", None), str):
+            self.label_column_ = y.name
+        self._note_wordless(count_wordless(reading.counts), reading.counts.shape[0])
+
+    def _note_wordless(self, n_wordless: int, n_texts: int) -> None:
+        self.n_wordless_texts_ = n_wordless
+        if n_wordless > _MOST_WORDLESS * n_texts:
+            warnings.warn(
+                f"{n_wordless:,} of the {n_texts:,} texts have no word of the vocabulary, so the "
+                "topics cannot tell them apart. They are empty, or only stop words and rare words.",
+                stacklevel=5,
+            )
+
+    def _set_vectorizer(self, vectorizer: AnyVectorizer) -> None:
+        for name in _OPTIONAL_STATE:
+            self.__dict__.pop(name, None)
+        self.vocabulary_ = vectorizer.get_feature_names_out()
+        # With its vocabulary as a parameter, a clone in a pipeline gives the same columns.
+        self.vectorizer_ = vectorizer.set_params(vocabulary=self.vocabulary_)
+
+    def _text_state(self) -> dict[str, Any]:
+        # As fitted: the parameters can be set anew, and a later stop list may differ.
+        vectorizer = self.vectorizer_
+        return {
+            "vocabulary_": self.vocabulary_,
+            "rules": vectorizer.rules,
+            "language": vectorizer.language,
+            "stop_words": vectorizer.stop_words,
+            "ngram_range": vectorizer.ngram_range,
+            "whole_words": vectorizer.whole_words_,
+            **{name: getattr(self, name) for name in _OPTIONAL_STATE if hasattr(self, name)},
+        }
+
+    def _restore_text_state(self, state: dict[str, Any], n_words: int) -> None:
+        """Undo `_text_state`."""
+        words, whole_words = state["vocabulary_"], state["whole_words"]
+        for listed in (words, words if whole_words is None else whole_words):
+            if len(listed) != n_words or not all(isinstance(word, str) for word in listed):
+                raise ValueError(f"the vocabulary is not a list of {n_words} words")
+        stop_words, rules = state["stop_words"], state["rules"]
+        options = {
+            "stop_words": None if stop_words is None else _word_list("stop_words", stop_words),
+            "ngram_range": phrase_sizes(state["ngram_range"]),
+            "vocabulary": words,
+        }
+        if rules == FirstVectorizer.rules:
+            self._set_vectorizer(FirstVectorizer.restored(**options).fit([]))
+        elif rules == Vectorizer.rules:
+            vectorizer = Vectorizer(language=languages.language_code(state["language"]), **options)
+            vectorizer.whole_words_ = whole_words
+            self._set_vectorizer(vectorizer.fit([]))
+        else:
+            raise ValueError(f"its words follow rules {rules!r}, which a newer slda-fast may know")
+        for name, expected in _OPTIONAL_STATE.items():
+            if name in state:
+                if not isinstance(state[name], expected):
+                    raise ValueError(f"{name} is not a {expected.__name__}")
+                setattr(self, name, state[name])
+
+
+def count_wordless(counts: sp.csr_matrix) -> int:
+    return int((np.diff(counts.indptr) == 0).sum())

@@ -1,0 +1,160 @@
+"""Version 1 of the rules for words, which the models and checkpoints of release 0.1.0 keep.
+
+Nothing here may change what is counted.
+"""
+
+from __future__ import annotations
+
+import html
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from hashlib import blake2b
+from itertools import chain, groupby
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+
+from slda_fast._markup import decode_entities, original_places
+from slda_fast._text.vectorizer import Reading, phrase_sizes
+
+# A tag's name is followed by a space or its end, which spares <name@example.com> and "a <3 b".
+_MARKUP = re.compile(
+    r"<(script|style)\b[^<>]*>[^<]*</\1\s*>"
+    r"|</?[a-z][a-z0-9]*(?::[a-z]+)?(?:\s[^<>]*)?/?>"
+    r"|<!(?:--|doctype)[^<>]*>"
+    r"|\x1b\[[0-9;]*m",  # a terminal's colours, in pasted logs
+    re.IGNORECASE,
+)
+
+# scikit-learn's stop list holds words that often decide a label.
+_NEGATIONS = (
+    "no not nor never none nothing nobody noone nowhere neither cannot cant couldnt hasnt without"
+)
+_JUDGEMENTS = "against always but enough few however least less off only too very well"
+_CONTENT_WORDS = (
+    "amount back bill bottom call cry detail empty fill fire front full interest mill "
+    "move name part serious side sincere system thick thin top"
+)
+# What "we've", "we'll" and "we're" leave behind ("re" is listed), and forms that the list omits.
+_MORE_STOP_WORDS = "ve ll did does doing having"
+ENGLISH = ENGLISH_STOP_WORDS.union(_MORE_STOP_WORDS.split()).difference(
+    f"{_NEGATIONS} {_JUDGEMENTS} {_CONTENT_WORDS}".split()
+)
+
+# The words tracked in a stream, for each word wanted and at the least.
+_TRACKED_PER_WORD = 5
+_LEAST_TRACKED = 100_000
+_TEXTS_AT_ONCE = 1000
+
+
+def readable(text: str) -> str:
+    """The text without HTML tags and entities."""
+    return _MARKUP.sub(" ", html.unescape(text))
+
+
+def normalize(text: str) -> str:
+    """The form in which words are counted: readable, in lower case and in Unicode's NFKC."""
+    folded = unicodedata.normalize("NFKC", readable(text)).lower()
+    # Lower-casing the Turkish İ leaves a combining dot behind.
+    return folded.replace("’", "'").replace("i\u0307", "i")
+
+
+@cache
+def token_pattern() -> str:
+    """Two or more letters or digits, with their combining marks; "don't" is one word.
+
+    Python's \\w leaves out combining marks, and so would cut Hindi or vowelled Arabic words apart.
+    A single Han character or Hangul syllable is a word too.
+    """
+    marks = [c for c in range(0x300, 0x20000) if unicodedata.category(chr(c)) in ("Mn", "Mc")]
+    runs = [[c for _, c in run] for _, run in groupby(enumerate(marks), lambda p: p[1] - p[0])]
+    ranges = "".join(f"{chr(run[0])}-{chr(run[-1])}" for run in runs)
+    # Persian and the Indic scripts have zero-width joiners inside words.
+    return rf"\w[\w{ranges}\u200c\u200d]+(?:'t\b)?|[\u4e00-\u9fff\uac00-\ud7a3]"
+
+
+def _stop_list(stop_words: Any) -> list[str] | None:
+    """The stop words, spelled as the tokens that they must match."""
+    if stop_words is None:
+        return None
+    if isinstance(stop_words, str):
+        return sorted(ENGLISH)
+    find_words = re.compile(token_pattern()).findall
+    return sorted(set(chain.from_iterable(find_words(normalize(word)) for word in stop_words)))
+
+
+def _commonest(
+    analyzer: Callable[[str], list[str]], batches: Iterable[list[str]], n_wanted: int, min_df: int
+) -> list[str]:
+    """A stream's vocabulary, by Misra and Gries's summary."""
+    capacity = max(_TRACKED_PER_WORD * n_wanted, _LEAST_TRACKED)
+    tokens: Counter[str] = Counter()
+    texts: Counter[str] = Counter()
+    for batch in batches:
+        for start in range(0, len(batch), _TEXTS_AT_ONCE):
+            documents = list(map(analyzer, batch[start : start + _TEXTS_AT_ONCE]))
+            tokens.update(chain.from_iterable(documents))
+            texts.update(chain.from_iterable(map(set, documents)))
+            if len(tokens) > capacity:
+                fall = sorted(tokens.values(), reverse=True)[capacity // 2]
+                tokens = Counter({word: n - fall for word, n in tokens.items() if n > fall})
+                texts = Counter({word: texts[word] for word in tokens})
+    words = sorted(word for word, n in texts.items() if n >= min_df)
+    return sorted(sorted(words, key=tokens.__getitem__, reverse=True)[:n_wanted])
+
+
+class FirstVectorizer(CountVectorizer):
+    """scikit-learn's own counting, with the methods of `Vectorizer` that take strings."""
+
+    rules = 1
+    language = "en"
+    whole_words_ = None
+    vocabulary: Any
+
+    @classmethod
+    def restored(cls, stop_words: Any, ngram_range: Any, **options: Any) -> FirstVectorizer:
+        """One whose stop words are spelled as tokens already."""
+        return cls(
+            preprocessor=normalize,
+            token_pattern=token_pattern(),
+            stop_words=stop_words,
+            ngram_range=phrase_sizes(ngram_range),
+            dtype=np.float64,
+            **options,
+        )
+
+    @classmethod
+    def new(cls, stop_words: Any, ngram_range: Any, **options: Any) -> FirstVectorizer:
+        return cls.restored(_stop_list(stop_words), ngram_range, **options)
+
+    def learn(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
+        return Reading(self.fit_transform(strings), self.text_keys(strings))
+
+    def learn_stream(self, batches: Iterable[list[str]], n_jobs: int | None) -> None:
+        self.vocabulary = _commonest(self.build_analyzer(), batches, self.max_features, self.min_df)
+        self.fit([])
+
+    def count(self, strings: Sequence[str], n_jobs: int | None) -> sp.csr_matrix:
+        return self.transform(strings)
+
+    def read(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
+        return Reading(self.transform(strings), self.text_keys(strings))
+
+    def text_keys(self, strings: Sequence[str]) -> np.ndarray:
+        encoded = (" ".join(readable(text).split()).encode(errors="replace") for text in strings)
+        digests = b"".join(blake2b(text, digest_size=8).digest() for text in encoded if text)
+        return np.frombuffer(digests, dtype="<i8")
+
+    def spans(self, text: str) -> list[tuple[str, int, int]]:
+        plain = _MARKUP.sub(lambda tag: " " * len(tag[0]), decode_entities(text))
+        matches = list(re.finditer(token_pattern(), plain.replace("’", "'"), re.IGNORECASE))
+        places = original_places(text, np.array([match.span() for match in matches], int))
+        return [
+            (normalize(match[0]), start, end)
+            for match, (start, end) in zip(matches, places.tolist(), strict=True)
+        ]
