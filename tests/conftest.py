@@ -1,8 +1,10 @@
+import shutil
 from pathlib import Path
 
 import pytest
 
 from slda_fast import _kernels
+from tests.browser import Browser
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -28,3 +30,12 @@ def short_solves(monkeypatch):
     iterations run no other code than its first."""
     monkeypatch.setattr("slda_fast._variational.softmax._START_ITERATIONS", 1)
     monkeypatch.setattr("slda_fast._variational.softmax._STEP_ITERATIONS", 1)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    executable = shutil.which("chromium")
+    if executable is None:
+        pytest.skip("chromium is not on PATH")
+    with Browser(executable, tmp_path_factory.mktemp("profile")) as started:
+        yield started

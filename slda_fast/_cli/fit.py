@@ -8,7 +8,7 @@ from typing import Any
 from slda_fast._cli.data import read_options
 from slda_fast._cli.new_model import new_model
 from slda_fast._cli.output import note, print_json
-from slda_fast._cli.report import check_report, save_report
+from slda_fast._cli.report import save_report
 from slda_fast._cli.scores import LINEAR_MODELS, format_headline
 from slda_fast._data.csv_output import check_csv_output, write_csv
 from slda_fast._data.labelled import LabelledTable
@@ -84,7 +84,7 @@ def _check_options(args: argparse.Namespace) -> None:
             raise ValueError("--save-holdout has no rows to write with --holdout 0.")
         check_csv_output(args.save_holdout, args.data, args.output)
     if args.report:
-        check_report(args.report, args.data, args.output, args.save_holdout)
+        check_output(args.report, args.data, args.output, args.save_holdout)
     if args.stream and args.stability:
         raise ValueError("--stability refits from memory, so it cannot go with --stream.")
     if args.checkpoint:

@@ -9,20 +9,14 @@ from typing import Any
 from slda_fast._cli.data import load_text_model, read_labelled
 from slda_fast._cli.output import note
 from slda_fast._data.rows import Rows
-from slda_fast._extras import import_extra
 from slda_fast._files import check_output
 from slda_fast._text import TextModel
 
 
 def run(args: argparse.Namespace) -> None:
-    check_report(args.output, args.model, args.data)
+    check_output(args.output, args.model, args.data)
     model = load_text_model(args.model)
     save_report(model, read_labelled(args, model).rows, args.output, title=args.title)
-
-
-def check_report(path: Path, *in_use: Path | None) -> None:
-    check_output(path, *in_use)
-    import_extra("jinja2", "report")
 
 
 def save_report(model: TextModel, rows: Rows, path: Path, **options: Any) -> None:

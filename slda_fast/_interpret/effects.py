@@ -8,6 +8,9 @@ from scipy import stats
 QUANTILE = 0.975  # of a two-sided 95% interval
 # Proportions come from float32 kernels, so smaller differences between topics are rounding.
 RANK_TOLERANCE = 1e-5
+# Past this variance inflation factor, the other topics all but fix a topic's share, and a rise of
+# one standard deviation in it alone lies far outside the documents.
+MAX_INFLATION = 25
 
 
 class Effects(NamedTuple):
@@ -61,7 +64,24 @@ def topic_effects(proportions: np.ndarray, targets: np.ndarray, *, indicators: b
     # Topics that always occur together cannot be told apart.
     unseen = np.linalg.norm(contrasts - contrasts @ right.T @ right, axis=1)
     effects[:, unseen > 0.01 * np.linalg.norm(contrasts, axis=1)] = np.nan
+    effects[:, n_rows * squares.sum(axis=1) > MAX_INFLATION] = np.nan
+    if indicators:
+        effects = np.where(np.abs(effect) > 1, np.nan, np.clip(effects, -1, 1))
+        _allow_for_absence(Effects(*effects), strong_rows(proportions), targets)
     return Effects(*effects)
+
+
+def _allow_for_absence(effects: Effects, strong: np.ndarray, indicators: np.ndarray) -> None:
+    """Extend an interval to zero if the class never occurs where the topic is strong.
+
+    The topic then does not raise the class, whatever the linear fit says. It lowers it only if
+    chance would leave no such gap in a table of this size.
+    """
+    absent = strong.T @ indicators == 0
+    log_chance = -np.outer(strong.sum(axis=0), indicators.mean(axis=0))
+    by_chance = log_chance > np.log(2 * (1 - QUANTILE) / absent.size)
+    np.minimum(effects.low, 0, out=effects.low, where=absent)
+    np.maximum(effects.high, 0, out=effects.high, where=absent & by_chance)
 
 
 def _score_interval(

@@ -98,7 +98,8 @@ class Explanation:
         # The two classes keep Jupyter from typesetting what lies between dollar signs.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><pre>{headline}</pre>'
-            f'<p style="white-space:pre-wrap;line-height:1.7">{coloured_html(pieces)}</p>'
+            '<p dir="auto" style="white-space:pre-wrap;line-height:1.7">'
+            f"{coloured_html(pieces)}</p>"
             f"<p><small>{key}</small></p><pre>{breakdown}</pre></div>"
         )
 

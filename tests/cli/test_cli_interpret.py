@@ -84,7 +84,6 @@ def test_explain_favours_the_predicted_class(run, monkeypatch):
 
 
 def test_fit_reports_on_its_held_out_rows_and_its_training_file_draws_a_warning(run, tmp_path):
-    pytest.importorskip("jinja2")
     assert "Warning: The model" not in run(f"{FIT} --report fit.html --stability 1").err
     page = (tmp_path / "fit.html").read_text("utf-8")
     assert "80 labelled documents" in page and "TF-IDF" in page and "stability" in page

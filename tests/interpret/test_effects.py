@@ -112,3 +112,16 @@ def test_every_topic_is_strong_somewhere():
     share = np.array([0.0, 0.9, 0.9, 1.0])
     strong = strong_rows(np.column_stack([share, 1 - share]))
     assert strong.T.tolist() == [[False, False, False, True], [True, False, False, False]]
+
+
+def test_many_classes_show_no_impossible_effect_and_none_without_the_class():
+    """Half the topics are unused, and their tiny shares all follow the document's length."""
+    rng = np.random.default_rng(0)
+    used, targets = draw(rng, 300, 60, 60, 0.01, 0.3)
+    unused = 1e-3 * rng.random((300, 1)) * rng.lognormal(0, np.geomspace(1e-3, 1, 60), (300, 60))
+    proportions = np.hstack([used * (1 - unused.sum(axis=1, keepdims=True)), unused])
+    effect, low, high = effects = np.array(topic_effects(proportions, targets, indicators=True))
+    assert np.nanmax(np.abs(effects)) <= 1 and np.isnan(effect[60:80]).all()
+    absent = strong_rows(proportions).T @ targets == 0
+    assert not ((low > 0) | (high < 0))[absent].any()
+    assert np.mean(low.diagonal() > 0) > 0.6

@@ -1,27 +1,14 @@
 """The report, as a file and in a real browser."""
 
-import shutil
 from copy import deepcopy
 
 import numpy as np
 import pytest
 
 from slda_fast import SLDAClassifier, TextModel
-from tests.browser import Browser
 from tests.tickets import ESTIMATORS, NEW, TRAINING, fitted, label_for
 
-pytest.importorskip("jinja2")
-
 VISIBLE_CARDS = "[...document.querySelectorAll('.card')].filter(c => c.offsetHeight).map(c => c.id)"
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    executable = shutil.which("chromium")
-    if executable is None:
-        pytest.skip("chromium is not on PATH")
-    with Browser(executable, tmp_path_factory.mktemp("profile")) as started:
-        yield started
 
 
 @pytest.fixture
@@ -87,6 +74,15 @@ def test_markup_in_documents_labels_and_names_stays_text(browser, path):
         assert all(marked(place) in shown for place in ("document", "label", "name"))
     assert marked("peer") in text_of(browser, "#quality")
     assert browser.evaluate("document.title") == marked("title")
+
+
+def test_arabic_quotes_run_from_the_right(browser, path):
+    fitted().save_report(path, "وصل الطرد " + NEW.text.str[:100], NEW.outcome)
+    browser.open(path)
+    directions = (
+        "[...document.querySelectorAll('blockquote')].map(q => getComputedStyle(q).direction)"
+    )
+    assert set(browser.evaluate(directions)) == {"rtl"}
 
 
 def test_the_browser_would_notice_an_error_or_a_request(browser, path):

@@ -1,21 +1,17 @@
 """Assembling the report's page."""
 
-from base64 import b64encode
 from collections.abc import Mapping
-from hashlib import sha256
-from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from slda_fast._extras import import_extra
-from slda_fast._files import StrPath, replacing
+from slda_fast._files import StrPath
 from slda_fast._interpret.display import Numbers, probability
 from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.explanation import coloured_html
 from slda_fast._interpret.report.quality import quality_section
+from slda_fast._interpret.report.render import write_page
 from slda_fast._interpret.sample import Sample, TextSample
-from slda_fast._version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,22 +32,14 @@ def write_report(
     trained_on: bool = False,
     holdout_scores: Mapping[str, Any] | None = None,
 ) -> None:
-    jinja2 = import_extra("jinja2", "report")
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    script = files(__package__).joinpath("search.js").read_text(encoding="utf-8")
-
     labelled = sample.labelled(y)
     table = sample.drivers(labelled, n_quotes=1)
     panels = _panels(table, sample.topics.target.names)
-    page = environment.get_template("report.html").render(
+    write_page(
+        path,
+        __package__,
+        "report.html",
         title=title or f"What drives {_label_name(y)}",
-        version=__version__,
         estimator=type(sample.topics.model).__name__,
         n_documents=len(labelled.rows),
         trained_on=trained_on,
@@ -69,11 +57,7 @@ def write_report(
         cards=_cards(table, sample, labelled),
         coloured_html=coloured_html,
         probability=probability,
-        script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
-    with replacing(path) as stream:
-        stream.write(page.encode(errors="replace"))
 
 
 def _label_name(y: Any) -> str:

@@ -14,7 +14,8 @@ function filterCards() {
     card.hidden = !terms.every((term) => texts[position].includes(term));
     card.querySelector("details")?.toggleAttribute("open", terms.length > 0);
   });
-  found.textContent = `${cards.filter((card) => !card.hidden).length} of ${cards.length} topics`;
+  const shown = cards.filter((card) => !card.hidden).length;
+  found.textContent = `${shown} of ${cards.length} ${found.dataset.noun}`;
 }
 
 box.addEventListener("input", filterCards);
