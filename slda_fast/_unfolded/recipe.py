@@ -56,6 +56,7 @@ class Recipe:
     fit_intercept: bool
     calibrate: bool
     verbose: int
+    predicts_dropped: bool = False  # the generative term is of the dropped words, not the kept
 
     @property
     def coefficient_size_and_rate(self) -> tuple[float, float]:
@@ -67,6 +68,7 @@ class Recipe:
         return {
             "loss": self.loss.kernel_number,
             "adam": self.adam,
+            "predicts_dropped": self.predicts_dropped,
             "dropout": self.dropout,
             "generative_weight": self.generative_weight,
             "l2_penalty": min(self.l2_penalty / statistics.weight, 1e20),

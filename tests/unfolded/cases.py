@@ -80,11 +80,12 @@ class Case:
         layers = Layers.from_topics(beta, alpha, self.word_weights, self.n_layers, self.log_counts)
         return Model.untrained(layers, eta, b)
 
-    def train(self, adam, rate, batch_size=1000, dropout=0.0, n_threads=1):
+    def train(self, adam, rate, batch_size=1000, dropout=0.0, n_threads=1, predicts_dropped=False):
         """One epoch of the kernel."""
         settings = {
             "loss": self.loss.kernel_number,
             "adam": adam,
+            "predicts_dropped": predicts_dropped,
             "dropout": dropout,
             "generative_weight": GENERATIVE_WEIGHT,
             "l2_penalty": L2_PENALTY,

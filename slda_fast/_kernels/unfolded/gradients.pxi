@@ -13,6 +13,8 @@ cdef void pass_documents(Training* t, Workspace* space, Py_ssize_t batch,
     cdef float* proportions
     cdef float* residuals
     cdef double objective = 0
+    cdef float words_weight
+    cdef Pulls pulls = Pulls(NULL, 0)
     memset(sums, 0, N_SUMS * row_width * sizeof(float))
     for i in range(task * DOCUMENTS_PER_TASK, min((task + 1) * DOCUMENTS_PER_TASK, size)):
         place, offset = t.plan.batch_starts[batch] + i, entries_before(t, batch, i)
@@ -22,8 +24,12 @@ cdef void pass_documents(Training* t, Workspace* space, Py_ssize_t batch,
         proportions, residuals = t.proportions + i * width, t.residuals + i * t.outputs_width
         trace.words, trace.by_entry = t.words + offset, t.by_entry + offset * depth
         trace.by_topic = t.by_topic + i * depth * width
-        read_document(trace, network, &t.documents, t.plan.rows[place], t.settings.dropout,
-                      t.plan.seed)
+        if t.settings.predicts_dropped:
+            read_document(trace, network, &t.documents, t.plan.rows[place], 0, 0)
+            hide_words(trace, t.plan.rows[place], t.settings.dropout, t.plan.seed)
+        else:
+            read_document(trace, network, &t.documents, t.plan.rows[place], t.settings.dropout,
+                          t.plan.seed)
         t.n_entries[i] = trace.entries.n
         infer_proportions(proportions, trace, network)
         objective += respond(residuals, t, proportions, place, size)
@@ -37,13 +43,15 @@ cdef void pass_documents(Training* t, Workspace* space, Py_ssize_t batch,
         add_rows(r, t.coef_rows, t.n_outputs, residuals, width)  # r = ηᵀ(ŷ − y) / N
         for k from 0 <= k < width by LANES:
             store(r + k, vclip(load(r + k), LARGEST_SIGNAL) * splat(1 / trace.length))
+        words_weight = t.settings.generative_weight * t.plan.weights[place] / size
+        if t.settings.predicts_dropped:
+            objective += predict_dropped_words(trace, network, t.generative_weights, words_weight,
+                                               &pulls)
         backward(trace, network, r, sums + PRIOR_GRADIENT * row_width,
-                 sums + SCALE_GRADIENT * row_width)
-        if t.settings.generative_weight:
-            objective += add_generative_term(
-                trace, network, t.generative_weights,
-                t.settings.generative_weight * t.plan.weights[place] / size, r,
-                sums + SCALE_GRADIENT * row_width)
+                 sums + SCALE_GRADIENT * row_width, pulls)
+        if t.settings.generative_weight and not t.settings.predicts_dropped:
+            objective += add_generative_term(trace, network, t.generative_weights, words_weight, r,
+                                             sums + SCALE_GRADIENT * row_width)
     t.objectives[task] = objective * size
 
 

@@ -83,6 +83,11 @@ cdef inline uint64_t scramble(uint64_t x) noexcept nogil:
     return x ^ (x >> 31)
 
 
+cdef inline uint64_t next_draw(uint64_t draw) noexcept nogil:
+    """A linear congruential step, whose upper 32 bits are random enough for dropout."""
+    return draw * 6364136223846793005ULL + 1
+
+
 cdef inline Py_ssize_t keep_entries(Trace* trace, const Documents* documents, Py_ssize_t d,
                                     float dropout, uint64_t seed) noexcept nogil:
     """Copies each entry with probability 1 − dropout, and returns their number."""
@@ -92,7 +97,7 @@ cdef inline Py_ssize_t keep_entries(Trace* trace, const Documents* documents, Py
     cdef float* counts = trace.unweighted_counts
     for n in range(documents.starts[d], documents.starts[d + 1]):
         words[n_kept], counts[n_kept] = documents.words[n], documents.counts[n]
-        draw = draw * 6364136223846793005ULL + 1
+        draw = next_draw(draw)
         n_kept += (draw >> 32) >= least
     return n_kept
 
@@ -183,11 +188,33 @@ cdef inline void infer_proportions(float* proportions, Trace* trace,
         proportions[k] = prior[k] / total
 
 
+cdef inline vec without_totals(vec e, vec inverse_totals) noexcept nogil:
+    """exp ψ(γ) itself, from the e that the layers keep, which is divided by Z."""
+    return e / if_less(splat(0), inverse_totals, inverse_totals, splat(1))
+
+
+cdef inline float last_e_total(const Trace* trace, const Network* network) noexcept nogil:
+    cdef Py_ssize_t k, last = network.n_layers - 1
+    cdef const float* e = trace.by_topic + (2 * last + 1) * network.width
+    cdef const float* inverse_totals = network.inverse_totals + last * network.layer_step
+    cdef vec total = splat(0)
+    for k from 0 <= k < network.width by LANES:
+        total += without_totals(load(e + k), load(inverse_totals + k))
+    return lane_sum(total)
+
+
+cdef struct Pulls:
+    # The gradient of a loss on the last layer's s and Σ e. With no such loss, by_entry is NULL.
+    const float* by_entry
+    float total
+
+
 cdef inline void backward(
     Trace* trace, const Network* network,
     float* r,  # in: the gradient in N z̄; overwritten
     float* prior_gradient,  # in and out: adds the gradient in α
     float* scale_gradient,  # in and out: adds Σ_v β ∂β, for each topic
+    Pulls pulls,
 ) noexcept nogil:
     """Fills in the rest of by_entry and by_topic. For each layer, from the last:
 
@@ -217,13 +244,19 @@ cdef inline void backward(
             for n from first <= n < first + size by LANES:
                 store(minus_v + n, -load(ratios + n) * load(minus_v + n)
                       / load(trace.s + layer * n_padded + n))
+                if pulls.by_entry != NULL:
+                    store(minus_v + n, load(minus_v + n) + load(pulls.by_entry + n))
             add_rows(r, entries.rows + first, size, minus_v + first, width)
         for k from 0 <= k < width by LANES:
             in_log_e = load(r + k) * load(e + k)
             gamma = load(network.prior + column + k) + load(trace.topic_counts + layer * width + k)
-            store(r + k, vclip(in_log_e * vtrigamma(gamma), LARGEST_SIGNAL / trace.length))
             store(scale_gradient + column + k, load(scale_gradient + column + k) + in_log_e)
+            if pulls.by_entry != NULL:
+                in_log_e += splat(pulls.total) * without_totals(
+                    load(e + k), load(network.inverse_totals + column + k))
+            store(r + k, vclip(in_log_e * vtrigamma(gamma), LARGEST_SIGNAL / trace.length))
             store(prior_gradient + column + k, load(prior_gradient + column + k) + load(r + k))
+        pulls.by_entry = NULL
 
 
 cdef inline float add_generative_term(
@@ -240,14 +273,11 @@ cdef inline float add_generative_term(
     cdef const float* s = trace.s + last * entries.n_padded
     cdef float* minus_v = trace.by_entry + (2 * last + 1) * entries.n_padded
     cdef float* pulls = trace.entries.counts  # the layers are done with them
-    cdef vec counts, inverse, total = splat(0)
+    cdef vec counts, total = splat(0), inverse = splat(1 / last_e_total(trace, network))
     for n in range(entries.n):
         pulls[n] = word_weights[trace.words[n]]
     for k from 0 <= k < width by LANES:
-        inverse = load(network.inverse_totals + column + k)
-        total += load(e + k) / if_less(splat(0), inverse, inverse, splat(1))
         store(m + k, splat(0))
-    inverse, total = splat(1 / lane_sum(total)), splat(0)
     if network.layer_step:
         point_at_layer(trace, network, last)
     for n from 0 <= n < entries.n by LANES:

@@ -12,6 +12,7 @@ cdef enum:
 cdef struct Settings:
     int loss
     bint adam  # or else the exponentiated gradient
+    bint predicts_dropped  # whether the generative term is of the dropped words, or of the kept
     float dropout, generative_weight, l2_penalty
     float coef_rate, intercept_rate, prior_rate  # as multiples of the topics' rate
     float least_prior, most_prior
