@@ -77,3 +77,10 @@ model = slda_fast.SLDAClassifier().fit([[9, 0], [0, 9]], ["a", "b"])
 print(*model.predict([[0, 5]]))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "b\n"
+
+
+def test_plain_lda_has_one_entry_point():
+    outside = [path for path in PACKAGE.rglob("*.py") if part_of(path) != "_lda"]
+    sources = {path.name: path.read_text(encoding="utf-8") for path in outside}
+    assert any("from slda_fast._lda import" in source for source in sources.values())
+    assert [name for name, source in sources.items() if "slda_fast._lda." in source] == []

@@ -224,47 +224,51 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
 
     Parameters
     ----------
-    n_components : int or "auto"
+    n_components : int or "auto", default="auto"
         The number of topics, K. "auto" is three for each class and at least 32, or as few as 20
         for a small vocabulary.
-    n_layers : int
+    n_layers : int, default=4
         The rounds of inference.
-    tied : bool
+    tied : bool, default=True
         Whether all layers share one α and one set of topics.
-    doc_topic_prior : float, K floats or "auto"
+    doc_topic_prior : float, K floats or "auto", default="auto"
         The Dirichlet prior α of a document's topic proportions.
-    learn_doc_topic_prior : bool
+    learn_doc_topic_prior : bool, default=True
         Learn an α for each topic, starting from `doc_topic_prior`.
-    count_scaling : "auto", "weighted-log", "weighted", "log", "none" or None
+    count_scaling : {"auto", "weighted-log", "weighted", "log", "none"} or None, default="auto"
         "log" turns a count c into 1 + log c, and "weighted" weighs a word by how many documents
         hold it. "auto" does both, but keeps counts that are mostly large.
-    word_dropout : float or "auto"
+    word_dropout : float or "auto", default="auto"
         The share of a document's words that each step leaves out.
-    generative_weight : float or "auto"
+    generative_weight : float or "auto", default="auto"
         Multiplies the words' log-likelihood, which keeps the topics readable.
-    l2_penalty : float
+    l2_penalty : float, default=0.0
         The objective loses l2_penalty / 2 × ‖η‖², where η holds the coefficients.
-    fit_intercept : bool
+    fit_intercept : bool, default=True
         Give each class an intercept.
-    class_weight : dict, "balanced" or None
+    class_weight : dict, "balanced" or None, default=None
         Multiplies the label's term for each class's documents.
-    calibrate : bool
+    calibrate : bool, default=True
         Fit a temperature to labels that the early epochs do not see.
-    missing_label : scalar or None
+    missing_label : scalar or None, default=None
         The value of y that marks a document as unlabelled.
-    init : "blocks" or "random"
+    init : "blocks" or "random", default="blocks"
         Start from topics fitted within each class, or from nearly flat ones.
-    solver : "adam" or "eg"
+    solver : "adam" or "eg", default="adam"
         Adam at a falling rate, or the paper's exponentiated gradient at a constant one.
-    learning_rate : float or "auto"
-    batch_size : int or "auto"
+    learning_rate : float or "auto", default="auto"
+        The solver's step size.
+    batch_size : int or "auto", default="auto"
         The most documents in a step.
-    max_iter, tol : int or "auto", float
-        The epochs. Training stops sooner if one changes the objective by less than `tol` of it.
-    n_jobs : int or None
+    max_iter : int or "auto", default="auto"
+        The number of epochs.
+    tol : float, default=0.0
+        Training stops when an epoch changes the objective by less than this share of it.
+    n_jobs : int or None, default=-1
         Threads; -1 is every usable core. Results do not depend on it.
-    random_state : int, RandomState or None
-    verbose : int
+    random_state : int, RandomState or None, default=None
+        Seeds the start, the order of the documents and the dropout.
+    verbose : int, default=0
         Show a progress bar.
 
     Attributes
@@ -277,7 +281,28 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
         What the layers multiply each word's count by.
     objective_history_ : array
         The objective in each of the `n_iter_` epochs, as its mini-batches saw it.
-    classes_, n_components_, doc_topic_prior_, topic_shares_
+    classes_ : array
+        The classes, sorted.
+    n_components_ : int
+        The number of topics, K.
+    doc_topic_prior_ : (K,) array
+        α, as learned.
+    topic_shares_ : (K,) array
+        Each topic's share of the training tokens.
+
+    References
+    ----------
+    C.-H. Lee and J.-T. Chien, "Deep unfolding inference for supervised topic model", ICASSP 2016.
+
+    Examples
+    --------
+    >>> from slda_fast import UnfoldedSLDAClassifier
+    >>> X = [[4, 3, 0, 0], [0, 0, 3, 4]] * 10
+    >>> model = UnfoldedSLDAClassifier(2, random_state=0).fit(X, ["post", "cloth"] * 10)
+    >>> model.predict([[0, 0, 1, 2]]).tolist()
+    ['cloth']
+    >>> sorted(model.top_words(["parcel", "late", "soft", "fabric"], n_words=1))
+    [['fabric'], ['parcel']]
     """
 
     def __init__(
@@ -321,6 +346,14 @@ class UnfoldedSLDARegressor(TopicRegressor, UnfoldedModel):
     ----------
     coef_, intercept_ : (K,) array, float
         In the target's units.
+
+    Examples
+    --------
+    >>> from slda_fast import UnfoldedSLDARegressor
+    >>> X = [[4, 3, 0, 0], [0, 0, 3, 4]] * 10
+    >>> model = UnfoldedSLDARegressor(2, random_state=0).fit(X, [1.0, 5.0] * 10)
+    >>> model.predict(X[:2]).round().tolist()
+    [1.0, 5.0]
     """
 
     def __init__(

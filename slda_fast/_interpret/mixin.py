@@ -21,11 +21,7 @@ Self = TypeVar("Self", bound="InterpretationMixin")
 
 
 class InterpretationMixin:
-    """Methods that say what a fitted topic model has learned.
-
-    `vocabulary` is the word of each column, as a sequence or as a vectoriser's mapping from word
-    to column. Without one, words are the column names seen in `fit`, or else column numbers.
-    """
+    """Methods that say what a fitted topic model has learned."""
 
     def _topics(self, vocabulary: Any = None) -> Topics:
         return Topics(cast(FittedTopics, self), vocabulary)
@@ -36,21 +32,53 @@ class InterpretationMixin:
     def top_words(
         self, vocabulary: Any = None, n_words: int = 10, *, ranking: str = "distinctive"
     ) -> list[list[Any]]:
-        """Return a list of words for each topic, best first.
+        """List the words that describe each topic.
 
-        `ranking="distinctive"` favours words that are likelier in the topic than in the corpus;
-        `"probability"` lists the topic's likeliest words.
+        Parameters
+        ----------
+        vocabulary : sequence of str or dict, default=None
+            The word of each column, or a vectoriser's `vocabulary_`. Without it, words are the
+            column names seen in `fit`, or else column numbers.
+        n_words : int, default=10
+            The number of words for each topic.
+        ranking : {"distinctive", "probability"}, default="distinctive"
+            Favour the words that are likelier in the topic than in the corpus, or list the topic's
+            likeliest words.
+
+        Returns
+        -------
+        list of lists
+            The words of each topic, best first.
         """
         return self._topics(vocabulary).top_words(n_words, ranking)
 
     def topic_names(self, vocabulary: Any = None) -> list[str]:
-        """Return each topic's name: the one given to `rename_topics`, or a few of its words."""
+        """Name each topic.
+
+        Parameters
+        ----------
+        vocabulary : sequence of str or dict, default=None
+            The word of each column, or a vectoriser's `vocabulary_`. Without it, words are the
+            column names seen in `fit`, or else column numbers.
+
+        Returns
+        -------
+        list of str
+            The name given to `rename_topics`, or else a few of the topic's words.
+        """
         return self._topics(vocabulary).names
 
     def rename_topics(self: Self, names: Mapping[int, str] | Sequence[str]) -> Self:
-        """Name some topics (a dict by number) or all (a list); "" restores the automatic name.
+        """Give topics names of your own. `save` keeps them, and a new `fit` drops them.
 
-        `save` keeps the names, and a new `fit` drops them.
+        Parameters
+        ----------
+        names : dict or list of str
+            Names for some topics, by number, or for all. "" restores the automatic name.
+
+        Returns
+        -------
+        self
         """
         self.topic_names_ = renamed(chosen_names(self._topics().model), names)
         return self
@@ -64,51 +92,126 @@ class InterpretationMixin:
         n_words: int = 10,
         ranking: str = "distinctive",
     ) -> "pd.DataFrame":
-        """Return the drivers table: a row per topic and class, strongest first.
+        """Measure each topic's effect on the label, in the drivers table.
 
-        Pass documents that the model was not trained on: training rows inflate the effects.
+        Pass documents that the model was not trained on, since training rows inflate the effects.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_documents, n_words)
+            The word counts.
+        y : array-like of shape (n_documents,)
+            The labels. None, NaN and `missing_label` mark a document that has none.
+        vocabulary : sequence of str or dict, default=None
+            The word of each column, or a vectoriser's `vocabulary_`. Without it, words are the
+            column names seen in `fit`, or else column numbers.
+        n_words : int, default=10
+            The number of words for each topic.
+        ranking : {"distinctive", "probability"}, default="distinctive"
+            Favour the words that are likelier in the topic than in the corpus, or list the topic's
+            likeliest words.
 
         Returns
         -------
-        DataFrame with the columns
+        DataFrame
+            A row for each topic and class, strongest first, with these columns.
 
-        - `topic`, `name`, `words`, and `label` (the class; None for a regressor);
-        - `share`: the topic's mean share of these documents, from 0 to 1;
-        - `rate`: the class's rate (0 to 1), or the target's mean, in the `n_strong` documents where
-          the topic's share is a standard deviation or more above its mean;
-        - `base_rate`: the same over all labelled documents;
-        - `effect`: the change, in percentage points or the target's units, when the topic's share
-          rises by one standard deviation and the others shrink in proportion;
-        - `low`, `high`: its 95% interval, and `shows_effect`: whether that excludes zero;
-        - `signal_probability` and `stability`, where the model has them.
+            - `topic`, `name`, `words`, and `label` (the class; None for one number).
+            - `share`: the topic's mean share of these documents, from 0 to 1.
+            - `rate`: the class's rate (0 to 1), or the target's mean, in the `n_strong` documents
+              where the topic's share is a standard deviation or more above its mean.
+            - `base_rate`: the same over all labelled documents.
+            - `effect`: the change, in percentage points or the target's units, when the topic's
+              share rises by one standard deviation and the others shrink in proportion.
+            - `low`, `high`: its 95% interval, and `shows_effect`: whether that excludes zero.
+            - `signal_probability` and `stability`, where the model has them.
         """
         sample = self._sample(X, vocabulary)
         return sample.drivers(sample.labelled(y), n_words, ranking)
 
     def explain(self, X: Any, vocabulary: Any = None, *, label: Any = None) -> Explanations:
-        """Return, for each document, its topics' and words' contributions to the decision value.
+        """Take each document's decision value apart, by topic and by word.
 
-        The value explained is that of class `label`. By default it is the predicted class's, or,
-        with two classes, the one value of `decision_function`, which favours `classes_[1]`.
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_documents, n_words)
+            The word counts.
+        vocabulary : sequence of str or dict, default=None
+            The word of each column, or a vectoriser's `vocabulary_`. Without it, words are the
+            column names seen in `fit`, or else column numbers.
+        label : scalar, default=None
+            The class whose decision value is explained. By default it is the predicted class or,
+            with two classes, `classes_[1]`, as in `decision_function`.
+
+        Returns
+        -------
+        list of Explanation
+            One for each document. It prints as text, and a notebook shows it in colour.
         """
         return self._sample(X, vocabulary).explain(label)
 
     def compare_topics(self, X: Any, groups: Any, vocabulary: Any = None) -> "pd.DataFrame":
-        """Return each topic's mean share (rows) in each group of documents (columns)."""
+        """Compare the topics' shares between groups of documents.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_documents, n_words)
+            The word counts.
+        groups : array-like of shape (n_documents,)
+            Each document's group.
+        vocabulary : sequence of str or dict, default=None
+            The word of each column, or a vectoriser's `vocabulary_`. Without it, words are the
+            column names seen in `fit`, or else column numbers.
+
+        Returns
+        -------
+        DataFrame
+            Each topic's mean share (rows) in each group (columns).
+        """
         topics = self._topics(vocabulary)
         return shares_by_group(topics, topics.proportions(X), groups)
 
     def measure_stability(self: Self, X: Any, y: Any, n_seeds: int = 5, **fit_params: Any) -> Self:
-        """Refit copies with `n_seeds` other seeds on the training data; set `topic_stability_`.
+        """Find out which topics recur under other seeds, and set `topic_stability_`.
 
         A topic's stability, from 0 to 1, is the mean correlation over documents between its share
-        and that of its match in each refit. The model itself does not change.
+        and that of its match in each refit. The topics themselves do not change.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_documents, n_words)
+            The training documents' word counts.
+        y : array-like of shape (n_documents,)
+            The training labels.
+        n_seeds : int, default=5
+            The number of refits.
+        **fit_params : dict
+            Passed to `fit`, such as `sample_weight`.
+
+        Returns
+        -------
+        self
         """
         self.topic_stability_ = topic_stability(self._topics(), X, y, n_seeds, **fit_params)
         return self
 
     def to_pyldavis(self, X: Any, vocabulary: Any = None, **options: Any) -> Any:
-        """Return pyLDAvis's prepared data, with our topic numbers; `options` go to `prepare`."""
+        """Prepare the topics for pyLDAvis, under our topic numbers.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_documents, n_words)
+            The word counts.
+        vocabulary : sequence of str or dict, default=None
+            The word of each column, or a vectoriser's `vocabulary_`. Without it, words are the
+            column names seen in `fit`, or else column numbers.
+        **options : dict
+            Passed to `pyLDAvis.prepare`.
+
+        Returns
+        -------
+        pyLDAvis.PreparedData
+        """
         return to_pyldavis(self._topics(vocabulary), X, **options)
 
     def save_report(
@@ -123,7 +226,22 @@ class InterpretationMixin:
     ) -> None:
         """Write one offline HTML page of drivers, quality, topics and mistakes.
 
-        Pass documents that the model was not trained on. `baselines` maps the names of other
-        models to their accuracy, or R², on the same documents.
+        Pass documents that the model was not trained on.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        X : {array-like, sparse matrix} of shape (n_documents, n_words)
+            The word counts.
+        y : array-like of shape (n_documents,)
+            The labels. None, NaN and `missing_label` mark a document that has none.
+        vocabulary : sequence of str or dict, default=None
+            The word of each column, or a vectoriser's `vocabulary_`. Without it, words are the
+            column names seen in `fit`, or else column numbers.
+        title : str, default=None
+            The page's heading. By default it is made from the name of `y`.
+        baselines : dict, default=None
+            The accuracy, or R², of other models on the same documents, by their names.
         """
         write_report(path, self._sample(X, vocabulary), y, title, baselines or {})

@@ -31,6 +31,11 @@ class SaveMixin:
         """Write the fitted model to one file, which `slda_fast.load` opens.
 
         The file holds no pickle. If writing is interrupted, an earlier file at `path` stays whole.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, usually with the ending `.slda`.
         """
         check_is_fitted(self)
         write_archive(path, {**describe(self), "state": self._fitted_state()})

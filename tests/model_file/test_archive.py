@@ -93,7 +93,7 @@ def test_a_checkpoint_is_not_a_model(path):
 def test_a_newer_format_is_refused_and_new_fields_are_not(path):
     rewrite(path, {"later.txt": "x"}, later_field=1)
     np.testing.assert_equal(read_archive(path), CONTENT)
-    rewrite(path, format_version=2, written_by="9.0")
+    rewrite(path, format_version=99, written_by="9.0")
     with pytest.raises(ModelFileError, match=r"newer slda-fast \(9.0\)"):
         read_archive(path)
 

@@ -131,7 +131,7 @@ def test_an_unused_topic_does_not_hold_the_others_back():
 def test_a_blocked_pass_uses_only_the_allowed_topics(target, columns):
     model, documents, starts, corpus = draw_case(70)
     allowed = np.isin(np.arange(70), columns)
-    corpus.shard = replace(corpus.shard, label_weights=np.ones(len(documents)))
+    corpus.shard = replace(corpus.shard, label_weights=np.ones((len(documents), 1)))
     statistics, state = corpus.update(
         plain_pass, DirichletTopics.from_parameters(model.topics, model.eta).factors(corpus.team),
         model.alpha, Sweeps(1, 0), CorpusSize.of(corpus).rounder,

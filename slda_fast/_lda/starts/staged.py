@@ -17,13 +17,13 @@ from slda_fast._lda.pseudo_labels import fit_pseudo_labeller
 from slda_fast._lda.starts.flat import flat_start
 from slda_fast._lda.topics import CorpusSize, DirichletTopics
 
-AnyRegression = TypeVar("AnyRegression", bound="Regression")
+AnyLabelModel = TypeVar("AnyLabelModel", bound="LabelModel")
 
 
-class Regression(Protocol):
+class LabelModel(Protocol):
     """A model of the labels given z̄, by which two starts are compared."""
 
-    def fitted_to_counts(self: AnyRegression, corpus: Corpus, state: Any) -> AnyRegression: ...
+    def fitted_to_counts(self: AnyLabelModel, corpus: Corpus, state: Any) -> AnyLabelModel: ...
 
     def unexplained(self, corpus: Corpus, state: Any) -> float: ...
 
@@ -110,10 +110,10 @@ def staged_start(
     prior: NDArray[np.float64],
     word_prior: float,
     blocks: Blocks | None,
-    blank: AnyRegression,
+    blank: AnyLabelModel,
     learns_prior: bool,
     rng: np.random.Generator,
-) -> tuple[DirichletTopics, NDArray[np.float64], AnyRegression, Any]:
+) -> tuple[DirichletTopics, NDArray[np.float64], AnyLabelModel, Any]:
     """The first topics, α and regression, and a handle to the documents' topic counts.
 
     Text is predicted best from the blocks as they are. Where classes share their words, as image
