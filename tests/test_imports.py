@@ -22,6 +22,7 @@ LAYERS = [
     ["_data", "_estimators"],
     ["_interpret"],
     ["_evaluation"],
+    ["_wording"],
     ["_unfolded", "_variational"],
     ["_lda"],
     ["_targets"],

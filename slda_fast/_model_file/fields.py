@@ -76,7 +76,7 @@ def checked_array(
     ):
         raise ValueError(f"The model's {name} has the wrong shape, {array.shape}.")
     if not holds_text and not (
-        array.dtype.kind in "fiu" and (np.abs(array) < _LARGEST_VALUE).all()
+        array.dtype.kind in "fiu" and float(np.abs(array).max(initial=0)) < _LARGEST_VALUE
     ):
         raise ValueError(f"The model's {name} holds values that are not finite numbers.")
     return array

@@ -18,6 +18,7 @@ class SeedUse(IntEnum):
     START = 2
     SHARD_ORDER = 3
     EPOCH = 4
+    WORDING = 5
 
 
 class HeldBack(NamedTuple):

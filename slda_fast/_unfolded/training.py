@@ -1,4 +1,4 @@
-"""The loop over epochs, for `fit` and for `partial_fit`."""
+"""The training of the unfolded network, for `fit` and for `partial_fit`."""
 
 import math
 from dataclasses import replace
@@ -20,10 +20,10 @@ from slda_fast._lda import (
     sampled_start,
     sized_blocks,
 )
-from slda_fast._progress import progress_bar
 from slda_fast._targets import Groups
 from slda_fast._unfolded.batches import Epoch, EpochTotals, WordPlan, visit
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
+from slda_fast._unfolded.epochs import Epochs, run_epochs
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack, SeedUse
 from slda_fast._unfolded.losses import Loss
 from slda_fast._unfolded.model import Floats, Layers, Model
@@ -37,7 +37,6 @@ _LEAST_LABELS_TO_HOLD_BACK = 500
 _MOST_HELD_BACK = 3000
 # Validation chooses one of these, to add to the power of a word's frequency in its weight.
 _SHIFTS = (0.0, -0.1, 0.1, 0.2)
-_MOST_TURNS = 32
 _STEPS_TO_AGE = 50  # partial_fit's rate is 1 / √2 of the first after this many
 # In a block that has a general topic, that topic and the others start with these coefficients.
 _GENERAL_COEFFICIENT = 5.0
@@ -85,7 +84,8 @@ class Trainer:
         weights = statistics.generative_weights() if recipe.weighs_words else self._even_weights()
         in_a_batch = statistics.frequencies * (recipe.batch_size / statistics.weight)
         self.word_plan = WordPlan.split(weights, in_a_batch * (1 - recipe.dropout))
-        self.labels = corpus.total(_describe_labels, recipe.loss)
+        self.epochs = Epochs(corpus, recipe.loss, seed, recipe.batch_size)
+        self.labels = self.epochs.labels
         self.held_back = NOTHING_HELD_BACK
         self.pseudo_labels: Any = None
 
@@ -110,15 +110,8 @@ class Trainer:
             self.recipe = replace(recipe, generative_weight=weight)
         resumed = checkpoint.resume()
         progress = Progress.resumed(resumed.progress) if resumed else self.start(groups)
-
-        n_left = recipe.n_epochs - len(progress.history)
-        with progress_bar("Epochs", n_left, recipe.verbose) as bar:
-            while len(progress.history) < recipe.n_epochs and not progress.converged:
-                progress = self._next_epoch(progress, n_early)
-                checkpoint.save(progress.saved)
-                bar.set_postfix(objective=f"{progress.history[-1]:.6g}", refresh=False)
-                bar.update()
-        return progress
+        next_epoch = partial(self._next_epoch, n_early=n_early)
+        return run_epochs(progress, next_epoch, recipe.n_epochs, checkpoint, recipe.verbose)
 
     def _next_epoch(self, progress: Progress, n_early: int) -> Progress:
         recipe, number = self.recipe, len(progress.history)
@@ -183,13 +176,7 @@ class Trainer:
             self.statistics.mean_weight, held_back,
         )  # fmt: skip
         totals = EpochTotals(progress.model, 0, 0.0, np.zeros(len(recipe.prior)))
-        rng = np.random.default_rng([self.seed, SeedUse.SHARD_ORDER, number])
-        n_turns = self._turns()
-        for turn in range(n_turns):
-            order = rng.permutation(self.corpus.n_shards).tolist()
-            totals = self.corpus.relay(
-                visit, totals, epoch, turn, n_turns, order=order, state=self.pseudo_labels
-            )
+        totals = self.epochs.relay(visit, totals, number, epoch, state=self.pseudo_labels)
         share_of_penalty = self.labels["weight"] / self.statistics.weight
         penalty = recipe.l2_penalty / 2 * np.square(totals.model.coef, dtype=np.float64).sum()
         objective = float(
@@ -200,21 +187,6 @@ class Trainer:
             history=[*progress.history, objective],
             topic_tokens=totals.topic_tokens * self.statistics.mean_weight,
         )
-
-    def _turns(self) -> int:
-        """The number of visits to each shard in an epoch.
-
-        Where shards differ in their labels, as those of a sorted file do, a long stay in one would
-        undo what the others taught. An analysis of variance finds out whether they do.
-        """
-        labels, n_shards = self.labels, self.corpus.n_shards
-        if n_shards == 1 or not labels["labelled"]:
-            return 1
-        overall = labels["sums"] @ labels["sums"] / labels["labelled"]
-        between, total = labels["shard_squares"] - overall, labels["squares"] - overall
-        if between <= total * (0.02 + 2 * n_shards / labels["labelled"]):
-            return 1
-        return min(math.ceil(labels["documents"] / n_shards / self.recipe.batch_size), _MOST_TURNS)
 
     def _validated(self, progress: Progress) -> Progress:
         """With the word weights and the temperature that suit the held-back documents best."""
@@ -267,17 +239,3 @@ def _guess_labels(
 ) -> tuple[Statistics, ShardState]:
     guesses = loss.pseudo_labels(labeller.posterior(labeller.features(shard)), groups)
     return {}, {"pseudo_labels": np.ascontiguousarray(guesses, np.float32)}
-
-
-def _describe_labels(shard: Shard, _team: Team, _state: None, loss: Loss) -> Statistics:
-    """Counts, and the sums for an analysis of the labels' variance between shards."""
-    rows = shard.rows[shard.labelled & (shard.weights > 0)]
-    sums, squares = loss.target_sums(rows)
-    return {
-        "documents": np.count_nonzero(shard.weights),
-        "weight": shard.weights.sum(),
-        "labelled": len(rows.targets),
-        "sums": sums,
-        "squares": squares,
-        "shard_squares": sums @ sums / max(len(rows.targets), 1),
-    }

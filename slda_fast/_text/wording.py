@@ -1,0 +1,170 @@
+"""The wording term of `ThemeModel`, from tokens to scores."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._execution import Rows, Shard, Team, open_corpus, usable_threads
+from slda_fast._model_file.fields import checked_array, checked_number
+from slda_fast._text.tokens import Tokens
+from slda_fast._text.wording_vocabulary import WordingVocabulary
+from slda_fast._unfolded.held_back import HeldBack
+from slda_fast._unfolded.losses import Loss
+from slda_fast._wording import Features, LinearModel, fit_blend, train
+from slda_fast._wording.model import Floats, padded_table, squared_idf
+from slda_fast._wording.training import Trained
+
+_LARGEST_WEIGHT = float(np.finfo(np.float16).max)
+
+
+class TrainedWording(NamedTuple):
+    """The wording before it is blended with the themes."""
+
+    vocabulary: WordingVocabulary
+    loss: Loss
+    trained: Trained
+
+    def blend(self, theme_scores: NDArray[np.floating] | None = None) -> tuple[Wording, float]:
+        """The finished wording, and the factor of the themes' coefficients and intercept.
+
+        `theme_scores` are held-back documents × outputs, from before the themes saw those labels.
+        """
+        weights, intercept, frequencies, n_documents, validation = self.trained
+        blend = fit_blend(self.loss, validation, theme_scores)
+        # Half precision halves the file, and changes a score by about 0.0001.
+        halves = weights.clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT).astype(np.float16)
+        wording = Wording(
+            self.vocabulary, halves, intercept.copy(), blend.wording, frequencies, n_documents
+        )
+        return wording, blend.themes
+
+
+def train_wording(
+    tokens: Tokens, rows: Rows, loss: Loss, held_back: HeldBack, seed: int, verbose: int = 0
+) -> TrainedWording:
+    """Trains on texts in memory, on the tokens' `n_jobs` threads."""
+    is_used = rows.labelled & (rows.weights > 0)
+    used = tokens if is_used.all() else tokens[is_used]
+    vocabulary = WordingVocabulary.learn(used, loss.n_outputs)
+    features = vocabulary.features(tokens.words)
+    with open_corpus(vocabulary.count(tokens, features), rows, tokens.n_jobs) as corpus:
+        trained = train(corpus, features, loss, held_back, seed, verbose=verbose)
+    return TrainedWording(vocabulary, loss, trained)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A fitted wording. Its outputs are those of training: one for each class, or standardised."""
+
+    vocabulary: WordingVocabulary
+    weights: NDArray[np.float16]  # features × outputs, as trained
+    trained_intercept: Floats
+    scale: float  # multiplies both of those
+    frequencies: Floats  # how many labelled texts had each feature
+    n_texts: float
+
+    @property
+    def intercept(self) -> NDArray[np.float64]:
+        return self.scale * self.trained_intercept.astype(np.float64)
+
+    def scores(self, tokens: Tokens) -> NDArray[np.float64]:
+        """Texts × outputs, without the intercept."""
+        features, model = self._over(tokens)
+        shard = Shard.from_matrix(self.vocabulary.count(tokens, features))
+        with Team(usable_threads(tokens.n_jobs)) as team:
+            scores = model.scores(shard, features, team)
+        return self.scale * scores[:, : self.weights.shape[1]].astype(np.float64)
+
+    def token_contributions(self, tokens: Tokens, outputs: Any) -> NDArray[np.float64]:
+        """Each token's part of its text's score for an output, which may be one for each text.
+
+        The tokens of a word share its part, and the two tokens of a pair share the pair's.
+        """
+        features, model = self._over(tokens)
+        texts = np.repeat(np.arange(len(tokens)), np.diff(tokens.starts))
+        output = np.broadcast_to(outputs, len(tokens))[texts]
+        pairs = self.vocabulary.number_pairs(tokens, features)
+        ends = np.flatnonzero(pairs >= 0)
+        pairs = pairs[ends]
+
+        word_shares, word_squares = _sublinear_shares(texts, tokens.numbers)
+        pair_shares, pair_squares = _sublinear_shares(texts[ends], pairs)
+        word_norms, pair_norms = np.split(model.squared_norms, [features.n_words])
+        squared_lengths = np.bincount(
+            np.concatenate([texts, texts[ends]]),
+            np.concatenate(
+                [word_squares * word_norms[tokens.numbers], pair_squares * pair_norms[pairs]]
+            ),
+            len(tokens),
+        )
+
+        by_word = features.of_words() @ model.table[: features.n_features]
+        parts = word_shares * by_word[tokens.numbers, output]
+        halves = pair_shares * model.table[features.first_pair + pairs, output[ends]] / 2
+        places = np.concatenate([ends, ends - tokens.links[ends]])
+        parts += np.bincount(places, np.tile(halves, 2), len(parts))
+        return self.scale * parts / np.sqrt(np.where(squared_lengths, squared_lengths, 1))[texts]
+
+    def _over(self, tokens: Tokens) -> tuple[Features, LinearModel]:
+        features, (table, idf_squares) = self.vocabulary.features(tokens.words), self._unpacked
+        no_intercept = np.zeros(table.shape[1], np.float32)
+        return features, LinearModel.over(features, table, no_intercept, idf_squares)
+
+    @cached_property
+    def _unpacked(self) -> tuple[Floats, Floats]:
+        return padded_table(self.weights), squared_idf(self.frequencies, self.n_texts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_unpacked"}
+
+    def state(self) -> dict[str, Any]:
+        """Numbers and plain arrays, under the names that docs/file-formats.md lists."""
+        return {
+            "word_keys": self.vocabulary.words,
+            "pair_keys": self.vocabulary.pairs,
+            "piece_keys": self.vocabulary.pieces,
+            "weights": self.weights,
+            "intercept": self.trained_intercept,
+            "scale": self.scale,
+            "frequencies": self.frequencies,
+            "n_texts": self.n_texts,
+        }
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any], n_outputs: int) -> Wording:
+        """The inverse of `state`. Raises ValueError if the arrays are not sound."""
+
+        def array(name: str, shape: tuple[int | str, ...], dtype: type) -> NDArray[Any]:
+            if getattr(state.get(name), "dtype", None) != dtype:
+                raise ValueError(f"The wording lacks its {name}, of type {np.dtype(dtype)}.")
+            return np.ascontiguousarray(checked_array(name, state[name], shape))
+
+        keys = (array(f"{kind}_keys", ("any",), np.uint64) for kind in ("word", "pair", "piece"))
+        vocabulary = WordingVocabulary(*keys)
+        frequencies = array("frequencies", (len(vocabulary),), np.float32)
+        n_texts = float(checked_array("n_texts", state.get("n_texts"), ()))
+        if vocabulary.has_repeats() or min(frequencies.min(initial=0), n_texts) < 0:
+            raise ValueError("The wording has repeated keys or negative frequencies.")
+        return cls(
+            vocabulary,
+            array("weights", (len(vocabulary), n_outputs), np.float16),
+            array("intercept", (n_outputs,), np.float32),
+            checked_number("scale", state.get("scale")),
+            frequencies,
+            n_texts,
+        )
+
+
+def _sublinear_shares(
+    texts: NDArray[np.intp], terms: NDArray[np.int32]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each token's share of 1 + log c, and of its square, where its text has its term c times."""
+    _, places, counts = np.unique(texts << 32 | terms, return_inverse=True, return_counts=True)
+    values = 1 + np.log(counts)
+    return (values / counts)[places], (values**2 / counts)[places]

@@ -1,0 +1,136 @@
+"""The words, pairs of words and pieces of words that the wording has weights for."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from slda_fast._kernels.tokenizer import Keys, Words, word_keys
+from slda_fast._text.tokens import Terms, Tokens, join_pairs, pieces, split_pairs, starts_of
+from slda_fast._wording import Features
+from slda_fast._wording.model import ROWS_READ_AHEAD
+
+KeyArray = NDArray[np.uint64]
+
+# Pieces of other lengths add time and no accuracy.
+_PIECE_SIZES = (4, 4)
+# Features × √outputs is at most this, so that neither a large corpus nor many classes make a
+# table that is too large to train quickly or to save.
+_FEATURE_BUDGET = 1_400_000
+# In the contest for the table's rows, one text with a word counts as this many with a pair.
+_WORD_PREFERENCE = 2.5
+
+
+def most_features(n_outputs: int) -> int:
+    return int(_FEATURE_BUDGET / math.sqrt(max(n_outputs, 2)))
+
+
+@dataclass(frozen=True)
+class WordingVocabulary:
+    """The keys of the table's rows. Words and pieces have hashes of their spelling, and a pair has
+    the rows of its two words."""
+
+    words: KeyArray
+    pairs: KeyArray
+    pieces: KeyArray
+
+    @classmethod
+    def learn(cls, tokens: Tokens, n_outputs: int) -> WordingVocabulary:
+        """The commonest features of these texts."""
+        # Where the tokens far outnumber the rows, pairs that come once would lose anyway.
+        least_texts = 2 if len(tokens.numbers) > 4 * most_features(n_outputs) else 1
+        pairs, pair_frequencies = tokens.find_pairs(least_texts)
+        frequencies = tokens.frequencies().texts
+        return cls.choose(tokens.words, frequencies, pairs, pair_frequencies.texts, n_outputs)
+
+    @classmethod
+    def choose(
+        cls,
+        words: Words,
+        frequencies: NDArray[np.integer],
+        pairs: KeyArray,
+        pair_frequencies: NDArray[np.integer],
+        n_outputs: int,
+    ) -> WordingVocabulary:
+        """The commonest features, given how many texts have each word and each pair of them."""
+        seen = np.flatnonzero(frequencies)
+        starts, keys = pieces(words, _PIECE_SIZES, seen)
+        distinct = Keys()
+        piece_frequencies = np.bincount(
+            distinct.add(keys), np.repeat(frequencies[seen], np.diff(starts)), len(distinct)
+        )
+        # A piece of one text adds nothing to that text's word.
+        piece_frequencies[piece_frequencies < 2] = 0
+        ranks = _WORD_PREFERENCE * frequencies, pair_frequencies, piece_frequencies
+        least = _least_rank(np.concatenate(ranks), most_features(n_outputs))
+        has_row, pair_has_row, piece_has_row = (rank >= least for rank in ranks)
+
+        # A pair is no commoner than its words, so they have rows too.
+        rows = np.cumsum(has_row) - 1
+        firsts, seconds = split_pairs(pairs[pair_has_row])
+        return cls(
+            word_keys(words)[has_row],
+            join_pairs(rows[firsts], rows[seconds]),
+            distinct.toarray()[piece_has_row],
+        )
+
+    def __len__(self) -> int:
+        return len(self.words) + len(self.pairs) + len(self.pieces)
+
+    def __getstate__(self) -> dict[str, KeyArray]:
+        return {"words": self.words, "pairs": self.pairs, "pieces": self.pieces}
+
+    @cached_property
+    def _lookups(self) -> tuple[Keys, Keys, Keys]:
+        return Keys(self.words), Keys(self.pairs), Keys(self.pieces)
+
+    def has_repeats(self) -> bool:
+        return sum(map(len, self._lookups)) < len(self)
+
+    def features(self, words: Words, vectors: NDArray[np.float32] | None = None) -> Features:
+        """Describes the columns of a matrix over these words. `vectors` has a row for each."""
+        own_rows = self._lookups[0].find(word_keys(words))
+        starts, keys = pieces(words, _PIECE_SIZES)
+        found = self._lookups[2].find(keys)
+        piece_rows = np.where(found < 0, found, found + len(self.words) + len(self.pairs))
+        rows = np.insert(piece_rows, starts[:-1], own_rows)
+        is_known = rows >= 0
+        return Features(
+            own_rows,
+            starts_of(is_known)[starts + np.arange(len(starts))],
+            np.append(rows[is_known], np.zeros(ROWS_READ_AHEAD, np.int32)),
+            len(self.words),
+            len(self.pairs),
+            len(self),
+            np.zeros((len(words), 0), np.float32) if vectors is None else vectors,
+        )
+
+    def number_pairs(self, terms: Terms, features: Features) -> NDArray[np.int32]:
+        """For each token, the number of the known pair that it ends, or -1."""
+        return terms.renumbered(features.own_rows, len(self.words)).pairs(self._lookups[1]).numbers
+
+    def count(self, terms: Terms, features: Features) -> sparse.csr_matrix:
+        """Texts × columns. `terms` must be numbered by the words that `features` was made from."""
+        n_columns = features.n_words + features.n_pairs
+        pairs = self.number_pairs(terms, features)
+        both = np.empty((len(pairs), 2), np.int32)
+        both[:, 0] = terms.numbers
+        np.add(pairs, features.n_words, out=both[:, 1])
+        np.copyto(both[:, 1], pairs, where=pairs < 0)
+        no_links = np.zeros(both.size, np.uint8)
+        return Terms(both.ravel(), no_links, 2 * terms.starts, n_columns, terms.n_jobs).count()
+
+
+def _least_rank(ranks: NDArray[np.floating], n_places: int) -> float:
+    """The least positive rank that gets a place. Features that tie get places together or not at
+    all, so that the order of the texts does not matter, unless that would leave none."""
+    ranks = ranks[ranks > 0]
+    if len(ranks) <= n_places:
+        return np.finfo(float).tiny
+    first_out = np.partition(ranks, -n_places - 1)[-n_places - 1]
+    return float(min(np.nextafter(first_out, np.inf), ranks.max()))

@@ -1,0 +1,105 @@
+"""The loop over epochs and shards that every model trained by gradient steps shares."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from slda_fast._execution import Checkpoint, Corpus, Shard, Statistics, Team
+from slda_fast._progress import progress_bar
+from slda_fast._unfolded.held_back import SeedUse
+from slda_fast._unfolded.losses import Loss
+
+_MOST_TURNS = 32
+
+
+class Resumable(Protocol):
+    """All that training carries from one epoch to the next."""
+
+    @property
+    def history(self) -> list[float]:
+        """Each epoch's objective."""
+
+    @property
+    def converged(self) -> bool: ...
+
+    def saved(self) -> dict[str, Any]: ...
+
+
+Progress = TypeVar("Progress", bound=Resumable)
+Carried = TypeVar("Carried")
+
+
+class Epochs:
+    """Takes a model to each shard of a corpus, in a random order for each epoch."""
+
+    def __init__(self, corpus: Corpus, loss: Loss, seed: int, least_turn: int) -> None:
+        """`least_turn` is the fewest documents that are worth a visit to a shard."""
+        self.corpus, self.seed = corpus, seed
+        self.labels = corpus.total(_describe_labels, loss)
+        self.n_turns = self._count_turns(least_turn)
+
+    def relay(
+        self,
+        visit: Callable[..., Carried],
+        carried: Carried,
+        number: int,
+        *arguments: Any,
+        state: Any = None,
+    ) -> Carried:
+        """One epoch of `visit(shard, team, state, carried, *arguments, turn, n_turns)`."""
+        rng = np.random.default_rng([self.seed, SeedUse.SHARD_ORDER, number])
+        for turn in range(self.n_turns):
+            order = rng.permutation(self.corpus.n_shards).tolist()
+            carried = self.corpus.relay(
+                visit, carried, *arguments, turn, self.n_turns, order=order, state=state
+            )
+        return carried
+
+    def _count_turns(self, least_turn: int) -> int:
+        """The number of visits to each shard in an epoch.
+
+        Where shards differ in their labels, as those of a sorted file do, a long stay in one would
+        undo what the others taught. An analysis of variance finds out whether they do.
+        """
+        labels, n_shards = self.labels, self.corpus.n_shards
+        if n_shards == 1 or not labels["labelled"]:
+            return 1
+        overall = labels["sums"] @ labels["sums"] / labels["labelled"]
+        between, total = labels["shard_squares"] - overall, labels["squares"] - overall
+        if between <= total * (0.02 + 2 * n_shards / labels["labelled"]):
+            return 1
+        return min(math.ceil(labels["documents"] / n_shards / least_turn), _MOST_TURNS)
+
+
+def run_epochs(
+    progress: Progress,
+    next_epoch: Callable[[Progress], Progress],
+    n_epochs: int,
+    checkpoint: Checkpoint,
+    verbose: int,
+    name: str = "Epochs",
+) -> Progress:
+    """Goes on from `progress` until it has had `n_epochs` or has converged."""
+    with progress_bar(name, n_epochs - len(progress.history), verbose) as bar:
+        while len(progress.history) < n_epochs and not progress.converged:
+            progress = next_epoch(progress)
+            checkpoint.save(progress.saved)
+            bar.set_postfix(objective=f"{progress.history[-1]:.6g}", refresh=False)
+            bar.update()
+    return progress
+
+
+def _describe_labels(shard: Shard, _team: Team, _state: None, loss: Loss) -> Statistics:
+    """Counts, and the sums for an analysis of the labels' variance between shards."""
+    rows = shard.rows[shard.labelled & (shard.weights > 0)]
+    sums, squares = loss.target_sums(rows)
+    return {
+        "documents": np.count_nonzero(shard.weights),
+        "weight": shard.weights.sum(),
+        "labelled": len(rows.targets),
+        "sums": sums,
+        "squares": squares,
+        "shard_squares": sums @ sums / max(len(rows.targets), 1),
+    }

@@ -1,0 +1,133 @@
+"""Each feature's frequency and learning rate, from one pass over the labelled documents.
+
+A feature learns faster the rarer it is, as under tf-idf, and the further its documents' mean
+label is from the corpus's, as under naive Bayes's scaling (Wang and Manning 2012).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from slda_fast._execution import Corpus, Shard, Statistics, Team
+from slda_fast._unfolded.held_back import HeldBack
+from slda_fast._unfolded.losses import Loss, SoftmaxLoss
+from slda_fast._wording.model import Features, Floats, squared_idf
+
+# More outputs are projected at random onto this many, which roughly keeps their distances.
+_MOST_DIRECTIONS = 7
+# A feature's mean label is shrunk as if this many more documents had the corpus's mean.
+_PRIOR_DOCUMENTS = 12
+# A feature that says nothing of the label learns at this share of the average rate.
+_LEAST_RATE = 0.3
+
+
+class LabelMeans(NamedTuple):
+    """Weighted means over the labelled documents."""
+
+    weight: float  # of a document
+    loss_weight: float  # of a document's loss: its weight times its largest label weight
+    targets: NDArray[np.float64]  # of each output, by the documents' weights
+    weighted_targets: NDArray[np.float64]  # the same, by the label weights too
+
+    @classmethod
+    def of(cls, corpus: Corpus, loss: Loss) -> "LabelMeans":
+        sums = corpus.total(_sum_labels, loss)
+        n_labelled = max(sums["labelled"], 1)
+        means = (
+            sums[name][0] / np.maximum(sums[name][1], 1e-300) for name in ("plain", "weighted")
+        )
+        return cls(sums["weight"] / n_labelled or 1, sums["loss_weight"] / n_labelled or 1, *means)
+
+
+class FeatureSums(NamedTuple):
+    """Sums over labelled documents. A piece counts once for each word that has it."""
+
+    n_documents: float
+    sums: Floats  # features × (1 + directions): documents, and their labels less the mean
+
+    @property
+    def frequencies(self) -> Floats:
+        return np.ascontiguousarray(self.sums[:, 0])
+
+    def plus(self, other: "FeatureSums") -> "FeatureSums":
+        return FeatureSums(self.n_documents + other.n_documents, self.sums + other.sums)
+
+    def rates(self) -> Floats:
+        frequencies, shifts = self.frequencies, self.sums[:, 1:]
+        idf_squares = squared_idf(frequencies, self.n_documents)
+        evidence = np.sqrt(np.einsum("ij,ij->i", shifts, shifts)) / (frequencies + _PRIOR_DOCUMENTS)
+        mass = frequencies * idf_squares
+        if total := float(np.sum(mass * evidence)):
+            evidence *= float(mass.sum()) / total
+        return idf_squares * (_LEAST_RATE + (1 - _LEAST_RATE) * evidence)
+
+
+def sum_features(
+    corpus: Corpus,
+    features: Features,
+    loss: Loss,
+    means: LabelMeans,
+    held_back: HeldBack,
+    rng: np.random.Generator,
+) -> tuple[FeatureSums, FeatureSums]:
+    """The sums over the documents that are not held back, and over those that are."""
+    directions = np.eye(loss.n_outputs)
+    if loss.n_outputs > _MOST_DIRECTIONS:
+        directions = rng.choice([-1.0, 1.0], (loss.n_outputs, _MOST_DIRECTIONS))
+    totals = corpus.total(_sum_columns, loss, means, directions, held_back)
+    of_words = features.of_words().T
+
+    def by_feature(name: str) -> FeatureSums:
+        sums = of_words @ totals[name][: features.n_words]
+        sums[features.pairs] = totals[name][features.n_words :]
+        return FeatureSums(float(totals[f"n_{name}"]), sums)
+
+    return by_feature("seen"), by_feature("held_back")
+
+
+def _sum_labels(shard: Shard, _team: Team, _state: None, loss: Loss) -> Statistics:
+    weights = shard.weights[:, None]
+
+    def sums(cell_weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Each output's weighted sum of targets, and its sum of weights."""
+        if isinstance(loss, SoftmaxLoss):
+            classes = shard.targets[:, 0].astype(np.intp)
+            sizes = np.bincount(classes, cell_weights[:, 0], loss.n_outputs)
+            return np.stack([sizes, np.full(len(sizes), sizes.sum())])
+        return np.stack([(cell_weights * shard.targets).sum(axis=0), cell_weights.sum(axis=0)])
+
+    return {
+        "labelled": np.count_nonzero(shard.weights * shard.labelled),
+        "weight": float(shard.weights @ shard.labelled),
+        "loss_weight": float(shard.weights @ shard.label_weights.max(axis=1)),
+        "plain": sums(weights * (shard.label_weights > 0)),
+        "weighted": sums(weights * shard.label_weights),
+    }
+
+
+def _sum_columns(
+    shard: Shard,
+    team: Team,
+    _state: None,
+    loss: Loss,
+    means: LabelMeans,
+    directions: NDArray[np.float64],
+    held_back: HeldBack,
+) -> Statistics:
+    if isinstance(loss, SoftmaxLoss):
+        shifts = directions[shard.targets[:, 0].astype(np.intp)] - means.targets @ directions
+    else:
+        shifts = ((shard.targets - means.targets) * (shard.label_weights > 0)) @ directions
+    weights = shard.weights * shard.labelled / means.weight
+    terms = (np.column_stack([np.ones(len(shifts)), shifts]) * weights[:, None]).astype(np.float32)
+    shape = shard.n_documents, shard.n_words
+    presence = sparse.csr_matrix((np.ones_like(shard.counts), shard.words, shard.starts), shape)
+    is_held = held_back.rows(shard)
+    return {
+        "seen": presence.T @ (terms * ~is_held[:, None]),
+        "held_back": presence[is_held].T @ terms[is_held],
+        "n_seen": weights @ ~is_held,
+        "n_held_back": weights @ is_held,
+    }

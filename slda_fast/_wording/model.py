@@ -1,0 +1,104 @@
+"""The wording's features and weights, in the arrays that wording.pxi reads."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from slda_fast import _kernels
+from slda_fast._execution import Shard, Team
+
+Floats = NDArray[np.float32]
+
+# The kernel reads this many rows past a word's last.
+ROWS_READ_AHEAD = 16
+_NARROW_WIDTH = 4
+# Reading a row of a large table costs about as much as this many multiply-adds, and a word has
+# about six rows.
+_WORK_OF_AN_ENTRY = 256
+
+
+class Features(NamedTuple):
+    """What a matrix's columns, which are words and then pairs, stand for in the table of weights.
+
+    The table's rows are the known words, the known pairs, the known pieces, and last the
+    dimensions of any word vectors.
+    """
+
+    own_rows: NDArray[np.int32]  # of each column that is a word, or -1
+    starts: NDArray[np.int64]  # word t has rows[starts[t]:starts[t + 1]]: its own and its pieces'
+    rows: NDArray[np.int32]  # followed by ROWS_READ_AHEAD more
+    first_pair: int
+    n_pairs: int
+    n_features: int  # without the dimensions
+    vectors: Floats  # words × padded dimensions, of which there may be none
+
+    @property
+    def n_words(self) -> int:
+        return len(self.own_rows)
+
+    @property
+    def pairs(self) -> slice:
+        """The pairs' rows of the table."""
+        return slice(self.first_pair, self.first_pair + self.n_pairs)
+
+    def of_words(self) -> sparse.csr_matrix:
+        """Words × features: how often each word has each feature."""
+        rows = self.rows[: self.starts[-1]]
+        shape = self.n_words, self.n_features
+        return sparse.csr_matrix((np.ones(len(rows), np.float32), rows, self.starts), shape)
+
+
+class LinearModel(NamedTuple):
+    """Weights, with the scales of one matrix's columns."""
+
+    table: Floats  # rows × padded outputs
+    intercept: Floats  # padded
+    squared_norms: Floats  # of each column: the sum of its features' idf²
+    vector_weights: Floats  # of each word: its idf
+
+    @classmethod
+    def over(
+        cls, features: Features, table: Floats, intercept: Floats, squared_idf: Floats
+    ) -> "LinearModel":
+        norms = np.concatenate([features.of_words() @ squared_idf, squared_idf[features.pairs]])
+        # An unknown word is as rare as any.
+        own = np.append(squared_idf, np.float32(0))[features.own_rows]
+        vector_weights = np.sqrt(np.where(own > 0, own, squared_idf.max(initial=1)))
+        return cls(table, intercept, norms, vector_weights)
+
+    def scores(
+        self, shard: Shard, features: Features, team: Team, rows: NDArray[np.int64] | None = None
+    ) -> Floats:
+        """Documents × padded outputs, for the given rows or for all."""
+        chosen = np.arange(shard.n_documents) if rows is None else rows
+        width = self.table.shape[1]
+        scores = np.empty((len(chosen), width), np.float32)
+
+        def score_range(start: int, stop: int, _rank: int) -> None:
+            part = slice(start, stop)
+            _kernels.active.score_wording(shard, chosen[part], features, self, scores[part])
+
+        work = _WORK_OF_AN_ENTRY + 4 * width
+        team.map(score_range, shard.ranges(work, work) if rows is None else [(0, len(rows))])
+        return scores
+
+
+def table_width(n_outputs: int) -> int:
+    """Narrow rows keep the table of a few outputs in the cache."""
+    return _NARROW_WIDTH if n_outputs <= _NARROW_WIDTH else _kernels.padded(n_outputs)
+
+
+def padded_table(weights: NDArray[np.floating]) -> Floats:
+    """An aligned copy whose last axis is as wide as the kernels need."""
+    *leading, n_outputs = weights.shape
+    table = _kernels.aligned_zeros((*leading, table_width(n_outputs)))
+    table[..., :n_outputs] = weights
+    return table
+
+
+def squared_idf(frequencies: Floats, n_documents: float) -> Floats:
+    """A feature that no document had does not count, even toward a text's length."""
+    ratios = np.float32(n_documents + 1) / (np.minimum(frequencies, np.float32(n_documents)) + 1)
+    return np.square(1 + np.log(ratios)) * (frequencies > 0)

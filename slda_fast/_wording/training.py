@@ -1,0 +1,250 @@
+"""Stochastic gradient descent on the wording's weights.
+
+Two models are trained. The pilot never sees the held-back labels, which then say how far to trust
+a model of its kind; the other sees every label. Nothing is kept for a document between its visits,
+and the only regulariser is the small sum of the rates.
+"""
+
+import math
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logit
+
+from slda_fast import _kernels
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Statistics, Team
+from slda_fast._unfolded.epochs import Epochs, run_epochs
+from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack, SeedUse
+from slda_fast._unfolded.losses import Loss, SoftmaxLoss, SquaredLoss
+from slda_fast._wording.blend import Validation
+from slda_fast._wording.feature_rates import FeatureSums, LabelMeans, sum_features
+from slda_fast._wording.model import (
+    Features,
+    Floats,
+    LinearModel,
+    padded_table,
+    squared_idf,
+    table_width,
+)
+
+# The epochs make about this many visits to documents, within these bounds.
+_VISITS = 40_000
+_LEAST_EPOCHS = 3
+_MOST_EPOCHS = 8
+_INTERCEPT_RATE = 0.1
+_VECTOR_RATE = 0.6  # of each dimension, where a text's other features have rates that sum to 1
+_LEAST_RATE_OF_A_CLASS = 1e-6  # keeps the first intercept of a class with no document finite
+# A sorted file's shards take turns in slices of no fewer documents than this.
+_LEAST_TURN = 32
+# The kernel returns to Python, for Ctrl-C, after about this many entries × outputs.
+_MOST_WORK_IN_A_CALL = 2**27
+
+
+class Descent(NamedTuple):
+    """How a loss is descended."""
+
+    total_rate: float  # the first rate times the number of epochs
+    curvature: float  # a typical second derivative of the loss
+    first_intercept: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, loss: Loss, means: NDArray[np.float64]) -> "Descent":
+        if isinstance(loss, SquaredLoss):
+            return cls(1.5, 1, means)
+        rates = means.clip(_LEAST_RATE_OF_A_CLASS, 1 - _LEAST_RATE_OF_A_CLASS)
+        if isinstance(loss, SoftmaxLoss):
+            # The more classes there are, the wider the margin that a confident choice needs.
+            return cls(8 * math.log2(loss.n_outputs), 0.3, np.log(rates) - np.log(rates).mean())
+        return cls(64, 0.25, logit(rates))
+
+
+class Learner(NamedTuple):
+    """A LinearModel in training. The kernel changes its table and its intercept in place."""
+
+    table: Floats
+    intercept: Floats
+    squared_norms: Floats
+    vector_weights: Floats
+    feature_rates: Floats
+    held_back: HeldBack  # what it must not see
+
+
+class Progress(NamedTuple):
+    """All that training carries from one epoch to the next."""
+
+    learners: list[Learner]  # the model, and its pilot if any label is held back
+    history: list[float]
+    converged: bool = False  # never: the rate must fall to 0
+
+    def saved(self) -> dict[str, Any]:
+        """As a checkpoint holds it. Later releases must read these names."""
+        models = [{"table": one.table, "intercept": one.intercept} for one in self.learners]
+        return {"models": models, "history": self.history}
+
+    def resumed(self, saved: dict[str, Any]) -> "Progress":
+        """Overwrites these learners' weights."""
+        for learner, model in zip(self.learners, saved["models"], strict=True):
+            learner.table[:], learner.intercept[:] = model["table"], model["intercept"]
+        return Progress(self.learners, saved["history"])
+
+
+class EpochTotals(NamedTuple):
+    """What goes from shard to shard."""
+
+    learners: list[Learner]
+    n_visited: float  # documents
+    log_likelihood: float
+
+
+class Epoch(NamedTuple):
+    """What every visit of an epoch shares."""
+
+    seed: int
+    number: int
+    n_epochs: int
+    n_documents: int  # that are labelled
+    features: Features
+    loss: Loss
+    descent: Descent
+    mean_weight: float
+
+
+class Plan(NamedTuple):
+    """The documents of one call of the kernel, in the order of their visits."""
+
+    rows: NDArray[np.int64]
+    rates: Floats
+    targets: Floats
+    label_weights: Floats
+    curvature: float
+    intercept_rate: float
+
+
+class Trained(NamedTuple):
+    weights: Floats  # rows of the table × outputs
+    intercept: Floats
+    frequencies: Floats  # of the features
+    n_documents: float
+    validation: Validation
+
+
+def train(
+    corpus: Corpus,
+    features: Features,
+    loss: Loss,
+    held_back: HeldBack,
+    seed: int,
+    checkpoint: Checkpoint | None = None,
+    verbose: int = 0,
+) -> Trained:
+    """Fits the wording to a corpus whose columns `features` describes."""
+    epochs = Epochs(corpus, loss, seed, _LEAST_TURN)
+    means = LabelMeans.of(corpus, loss)
+    descent = Descent.of(loss, means.weighted_targets)
+    rng = np.random.default_rng([seed, SeedUse.WORDING])
+    seen, unseen = sum_features(corpus, features, loss, means, held_back, rng)
+    everything = seen.plus(unseen)
+    learners = [_untrained(features, everything, descent, NOTHING_HELD_BACK)]
+    if unseen.n_documents:
+        learners.append(_untrained(features, seen, descent, held_back))
+    n_labelled = max(epochs.labels["labelled"], 1)
+    n_epochs = int(np.clip(round(_VISITS / n_labelled), _LEAST_EPOCHS, _MOST_EPOCHS))
+
+    def next_epoch(progress: Progress) -> Progress:
+        number = len(progress.history)
+        epoch = Epoch(
+            seed, number, n_epochs, n_labelled, features, loss, descent, means.loss_weight
+        )
+        totals = epochs.relay(visit, EpochTotals(progress.learners, 0, 0), number, epoch)
+        return Progress(totals.learners, [*progress.history, totals.log_likelihood])
+
+    progress, checkpoint = Progress(learners, []), checkpoint or Checkpoint(seed)
+    if resumed := checkpoint.resume():
+        progress = progress.resumed(resumed.progress)
+    learners = run_epochs(progress, next_epoch, n_epochs, checkpoint, verbose, "Wording").learners
+
+    final, pilot = learners[0], LinearModel(*learners[-1][:4])
+    parts = corpus.total(_score_held_back, features, pilot, held_back)
+    scores = np.concatenate(parts["scores"])[:, : loss.n_outputs].astype(np.float64)
+    return Trained(
+        final.table[:, : loss.n_outputs],
+        final.intercept[: loss.n_outputs],
+        everything.frequencies,
+        everything.n_documents,
+        Validation(scores, Rows.joined(parts["rows"])),
+    )
+
+
+def _untrained(
+    features: Features, sums: FeatureSums, descent: Descent, held_back: HeldBack
+) -> Learner:
+    n_dimensions = features.vectors.shape[1]
+    shape = features.n_features + n_dimensions, table_width(len(descent.first_intercept))
+    model = LinearModel.over(
+        features,
+        _kernels.aligned_zeros(shape),
+        padded_table(descent.first_intercept),
+        squared_idf(sums.frequencies, sums.n_documents),
+    )
+    rates = np.append(sums.rates(), np.full(n_dimensions, _VECTOR_RATE, np.float32))
+    return Learner(*model, rates, held_back)
+
+
+def visit(
+    shard: Shard,
+    team: Team,
+    _state: None,
+    totals: EpochTotals,
+    epoch: Epoch,
+    turn: int = 0,
+    n_turns: int = 1,
+) -> EpochTotals:
+    """Trains each learner on one of `n_turns` random slices of the shard, on a thread of its own.
+
+    A heavy document is visited several times, since one long step would stop short.
+    """
+    learners, n_visited, log_likelihood = totals
+    weights = shard.weights[:, None] * shard.label_weights / epoch.mean_weight
+    heaviest = weights.max(axis=1)
+    n_visits = np.where(heaviest > 0, np.rint(heaviest).clip(1), 0).astype(np.int64)
+    rng = np.random.default_rng([epoch.seed, SeedUse.WORDING, epoch.number + 1, shard.first_row])
+    rows = rng.permutation(np.repeat(np.arange(shard.n_documents), n_visits))[turn::n_turns]
+    places = np.cumsum(np.append(n_visited, 1 / n_visits[rows]))
+    elapsed = (epoch.number + places[:-1] / epoch.n_documents) / epoch.n_epochs
+    rates = (epoch.descent.total_rate / epoch.n_epochs * (1 - elapsed).clip(0)).astype(np.float32)
+    targets = shard.targets[rows].astype(np.float32)
+    label_weights = (weights[rows] / n_visits[rows, None]).astype(np.float32)
+
+    width = learners[0].table.shape[1]
+    work = int(np.diff(shard.starts)[rows].sum()) * max(width, _kernels.PADDING)
+    n_calls = work // _MOST_WORK_IN_A_CALL + 1
+    is_seen = [~learner.held_back.rows(shard)[rows] for learner in learners]
+
+    def train_one(start: int, stop: int, i: int, _next: int, _rank: int) -> float:
+        part = start + np.flatnonzero(is_seen[i][start:stop])
+        by_visit = rows[part], rates[part], targets[part], label_weights[part]
+        plan = Plan(*by_visit, epoch.descent.curvature, _INTERCEPT_RATE)
+        return _kernels.active.train_wording(
+            shard, plan, epoch.features, learners[i], epoch.loss.kernel_number, epoch.loss.n_outputs
+        )
+
+    each_learner = list(pairwise(range(len(learners) + 1)))
+    for start, stop in pairwise(i * len(rows) // n_calls for i in range(n_calls + 1)):
+        log_likelihood += team.map(partial(train_one, start, stop), each_learner)[0]
+    return EpochTotals(learners, float(places[-1]), log_likelihood)
+
+
+def _score_held_back(
+    shard: Shard,
+    team: Team,
+    _state: None,
+    features: Features,
+    pilot: LinearModel,
+    held_back: HeldBack,
+) -> Statistics:
+    """Each statistic is a list, so that the sum over the shards joins their rows."""
+    rows = np.flatnonzero(held_back.rows(shard))
+    return {"scores": [pilot.scores(shard, features, team, rows)], "rows": [shard.rows[rows]]}
