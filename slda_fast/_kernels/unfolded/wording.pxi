@@ -4,7 +4,8 @@
 # features F(t): a pair for itself, and a word for itself and its pieces. With n_t = Σ idf² over
 # F(t), the scores are
 #
-#     s = b + Σ_f x_f W_f,    x_f = Σ_{t : f ∈ F(t)} (1 + log c_t) / N,    N² = Σ_t (1 + log c_t)² n_t.
+#     s = b + Σ_f x_f W_f,    x_f = Σ_{t : f ∈ F(t)} (1 + log c_t) / N,
+#     N² = Σ_t (1 + log c_t)² n_t.
 #
 # W holds the factor idf, which a tf-idf model would put into x. If words have pretrained vectors
 # e_t, the last features are z / |z|, where z = Σ_t (1 + log c_t) v_t e_t with a weight v_t.
