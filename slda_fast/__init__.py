@@ -12,6 +12,7 @@ _MODULES = {
     "SLDAClassifier": "_estimators.slda",
     "SLDARegressor": "_estimators.slda",
     "TextModel": "_text",
+    "ThemeModel": "_text",
     "UnfoldedSLDAClassifier": "_estimators.unfolded",
     "UnfoldedSLDARegressor": "_estimators.unfolded",
     "evaluate": "_evaluation.scores",
@@ -26,6 +27,7 @@ __all__ = [
     "SLDAClassifier",
     "SLDARegressor",
     "TextModel",
+    "ThemeModel",
     "UnfoldedSLDAClassifier",
     "UnfoldedSLDARegressor",
     "__version__",
@@ -44,7 +46,7 @@ if TYPE_CHECKING:
     from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
     from slda_fast._evaluation.scores import evaluate
     from slda_fast._load import load
-    from slda_fast._text import TextModel
+    from slda_fast._text import TextModel, ThemeModel
 else:
 
     def __getattr__(name: str) -> object:

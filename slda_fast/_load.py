@@ -9,7 +9,7 @@ from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier,
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 from slda_fast._files import StrPath
 from slda_fast._model_file import ForeignFileError, ModelFileError, read_with_format, upgraded
-from slda_fast._text import TextModel
+from slda_fast._text import TextModel, ThemeModel
 
 # A file can name only these classes.
 _ESTIMATORS = {
@@ -22,7 +22,7 @@ _ESTIMATORS = {
         UnfoldedSLDARegressor,
     )
 }
-_KINDS = {**_ESTIMATORS, "TextModel": TextModel}
+_KINDS = {**_ESTIMATORS, "TextModel": TextModel, "ThemeModel": ThemeModel}
 
 
 def load(path: StrPath) -> Any:

@@ -19,6 +19,7 @@ LAYERS = [
     ["_class_slda"],
     ["_analysis"],
     ["_text"],
+    ["_themes"],
     ["_data", "_estimators"],
     ["_interpret"],
     ["_evaluation"],

@@ -342,7 +342,9 @@ class TopicModel(
         float
             The accuracy of a classifier, or the R² of a regressor.
         """
-        scores = computed(self._scores(X))
+        return self._score(computed(self._scores(X)), y, sample_weight)
+
+    def _score(self, scores: NDArray[np.float64], y: Any, sample_weight: Any) -> float:
         labels = self._read_labels(y, len(scores))
         weights, rows = check_sample_weight(computed(sample_weight), len(labels)), labels.labelled
         if not weights[rows].any():

@@ -11,6 +11,7 @@ from slda_fast._interpret.display import probability
 from slda_fast._interpret.topics import Topics
 
 NO_WORDS = "(no known words)"
+WORDING = "(wording)"  # the name of a ThemeModel's last row, which is no topic
 SHOWN_TOPICS = 5
 SHOWN_WORDS = 10
 # Orange and blue stay apart for colour-blind readers.
@@ -54,7 +55,7 @@ class Explanation:
         return {name: getattr(self, name) for name in scalars} | {
             "topics": [
                 {
-                    "topic": topic,
+                    "topic": None if self.topic_names[topic] == WORDING else topic,
                     "name": self.topic_names[topic],
                     "share": float(self.topic_shares[topic]),
                     "contribution": float(self.topic_contributions[topic]),
@@ -78,10 +79,7 @@ class Explanation:
         ]
 
     def _breakdown(self) -> list[str]:
-        topics = [
-            (f"{t['name']} [topic {t['topic']}, {t['share']:.0%} of the text]", t["contribution"])
-            for t in self.to_dict()["topics"]
-        ]
+        topics = [(_described(topic), topic["contribution"]) for topic in self.to_dict()["topics"]]
         words = list(self.word_contributions.items())
         return _listing("Topics", topics, SHOWN_TOPICS) + _listing("Words", words, SHOWN_WORDS)
 
@@ -112,6 +110,12 @@ class Explanations(list[Explanation]):
 
     def _repr_html_(self) -> str:
         return "<hr>".join(explanation._repr_html_() for explanation in self)
+
+
+def _described(topic: dict[str, Any]) -> str:
+    if topic["topic"] is None:
+        return topic["name"]
+    return f"{topic['name']} [topic {topic['topic']}, {topic['share']:.0%} of the text]"
 
 
 def _listing(title: str, items: list[tuple[Any, float]], n_shown: int) -> list[str]:

@@ -25,10 +25,14 @@ def _standardised(proportions: np.ndarray) -> np.ndarray:
     return centred / np.maximum(np.linalg.norm(centred, axis=0), np.finfo(np.float32).eps)
 
 
-def topic_stability(topics: Topics, X: Any, y: Any, n_seeds: int, **fit_params: Any) -> np.ndarray:
-    """Return each topic's mean correlation with its match over `n_seeds` refits."""
+def check_n_seeds(n_seeds: Any) -> None:
     if not isinstance(n_seeds, Integral) or n_seeds < 1:
         raise ValueError(f"n_seeds must be a positive integer, not {n_seeds!r}.")
+
+
+def topic_stability(topics: Topics, X: Any, y: Any, n_seeds: int, **fit_params: Any) -> np.ndarray:
+    """Return each topic's mean correlation with its match over `n_seeds` refits."""
+    check_n_seeds(n_seeds)
     proportions = topics.proportions(X)
     refit = clone(topics.model).set_params(n_components=len(topics))
     correlations = []

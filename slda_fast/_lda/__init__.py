@@ -12,6 +12,7 @@ from slda_fast._lda.plain import (
 )
 from slda_fast._lda.pseudo_labels import PseudoLabeller, fit_pseudo_labeller
 from slda_fast._lda.starts.flat import flat_start, flat_topics
+from slda_fast._lda.starts.graph import WordGraph, topics_from
 from slda_fast._lda.starts.sampled import SampleSettings, sampled_start
 from slda_fast._lda.starts.staged import refined_topics, staged_start
 from slda_fast._lda.topics import CorpusSize, DirichletTopics, WordCounter, WordTable
@@ -24,6 +25,7 @@ __all__ = [
     "SampleSettings",
     "Sweeps",
     "WordCounter",
+    "WordGraph",
     "WordTable",
     "document_bounds",
     "equal_blocks",
@@ -40,4 +42,5 @@ __all__ = [
     "sampled_start",
     "sized_blocks",
     "staged_start",
+    "topics_from",
 ]

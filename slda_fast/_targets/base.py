@@ -13,6 +13,8 @@ from slda_fast._targets.labels import Labels, LabelTally
 
 Array = NDArray[np.float64]
 
+_LARGEST_SCORE = 1e29  # no bound in practice, and a model file can hold it
+
 
 class Target(ABC):
     """A kind of label, fitted to the training labels. It never changes once it is made.
@@ -87,6 +89,10 @@ class Target(ABC):
     @abstractmethod
     def expected(self, scores: Array) -> Array:
         """Documents × outcomes: each one's probability, or its predicted value."""
+
+    def score_range(self, rows: Rows) -> tuple[Array, Array]:
+        """The least and the largest scores that make sense, given the training labels."""
+        return np.full(self.score_shape, -_LARGEST_SCORE), np.full(self.score_shape, _LARGEST_SCORE)
 
     def decision(self, scores: Array) -> Array:
         """The scores as `decision_function` returns them."""

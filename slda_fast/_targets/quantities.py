@@ -89,6 +89,12 @@ class Quantity(Target):
     def score_shape(self) -> tuple[int, ...]:
         return ()
 
+    def score_range(self, rows: Rows) -> tuple[Array, Array]:
+        values = self.mean + self.scale * rows.targets[rows.labelled & (rows.weights > 0), 0]
+        # The last digits are the rounding of standardising, which would turn 5 into 5.000…1.
+        low, high = (np.array(float(f"{value:.14g}")) for value in (values.min(), values.max()))
+        return low, high
+
     def decode(self, scores: Array) -> Array:
         return scores
 

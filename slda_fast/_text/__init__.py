@@ -1,5 +1,6 @@
 """Strings in: a vectoriser joined to any of the estimators."""
 
 from slda_fast._text.model import TextModel
+from slda_fast._text.theme_model import ThemeModel
 
-__all__ = ["TextModel"]
+__all__ = ["TextModel", "ThemeModel"]

@@ -127,12 +127,15 @@ class BaseTextModel(
         if isinstance(self.stop_words, str):
             if self.stop_words != "auto":
                 language = languages.language_code(self.stop_words, "stop_words")
-            words.update(languages.stop_words(language))
+            words.update(self._listed_stop_words(language))
         elif self.stop_words is not None:
             words.update(_word_list("stop_words", self.stop_words))
         if self.extra_stop_words is not None:
             words.update(_word_list("extra_stop_words", self.extra_stop_words))
         return sorted(words) or None
+
+    def _listed_stop_words(self, language: str) -> Iterable[str]:
+        return languages.stop_words(language)
 
     def _remember(self, vectorizer: AnyVectorizer, reading: Reading, texts: Any, y: Any) -> None:
         """Take on what a fit has learnt about its texts, in place of an earlier fit's."""

@@ -30,14 +30,12 @@ NAMES = dict(
 # judgement and plain nouns. These stay in the vocabulary.
 _KEPT = {
     "en": "no not nor never none nothing nobody noone nowhere neither cannot cant couldnt hasnt "
-    "without against always but enough few however least less off only too very well "
-    "amount back bill bottom call cry detail empty fill fire front full interest mill "
-    "move name part serious side sincere system thick thin top",
+    "without against always but enough few however least less off only too very well",
     "ar": "لا لم لن ليس غير بدون",
     "da": "ikke ingen intet aldrig god godt",
     "de": "nicht nichts nie kein keine keinen gut gute guter gutes besser besten schlecht",
     "es": "no nada nunca sin bien buen buena buenas bueno buenos mal mejor peor",
-    "fr": "pas non jamais rien sans bien bon beau cher chère",
+    "fr": "pas non jamais rien sans bien bon beau",
     "hi": "नहीं न",
     "id": "tidak tak bukan belum kurang baik",
     "it": "non mai niente nulla senza bene buono bravo male meglio peggio",
@@ -53,6 +51,16 @@ _KEPT = {
     "vi": "không chưa chẳng tốt",
     "zh": "不 不是 不如 别 无 好 很 多 大 小 太 还 再 才 都 就 也 等 一般",
 }
+# These can name a subject too, so they stay in the themes as well.
+_KEPT_IN_THEMES = {
+    "en": "amount back bill bottom call cry detail empty fill fire front full interest mill "
+    "move name part serious side sincere system thick thin top",
+    "fr": "cher chère",
+}
+_ENGLISH_NEGATIONS = (
+    "ain't aren't can't couldn't didn't doesn't don't hadn't hasn't haven't isn't shouldn't "
+    "wasn't weren't won't wouldn't didnt doesnt dont isnt wasnt wont im ive"
+)
 _ENDINGS = "'s 'm 'd 'll 've 're"  # which are tokens of their own
 # Forms that scikit-learn's list omits.
 _MORE_ENGLISH = f"{_ENDINGS} ve ll did does doing having"
@@ -89,8 +97,15 @@ def stop_words(language: str) -> frozenset[str]:
     """The default stop words of the language with this code, spelled as tokens are."""
     # An entry with a space is a phrase, which the published lists have by accident or in bulk.
     listed = {fold(word) for word in _listed(language) if " " not in word}
-    kept = map(fold, _KEPT.get(language, "").split())
+    kept = map(fold, f"{_KEPT.get(language, '')} {_KEPT_IN_THEMES.get(language, '')}".split())
     return frozenset(word for word in listed.difference(kept) if word and not word.isdecimal())
+
+
+@cache
+def function_words(language: str) -> frozenset[str]:
+    """The stop words, with the negations and the words of judgement, which name no subject."""
+    others = _KEPT.get(language, "").split() + _ENGLISH_NEGATIONS.split() * (language == "en")
+    return stop_words(language).union(map(fold, others))
 
 
 @cache

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_regressor
-from sklearn.utils import ClassifierTags, RegressorTags, Tags
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._estimators.base import TopicModel
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
@@ -21,23 +18,10 @@ from slda_fast._targets import Labels, target_kind, text_labels
 from slda_fast._text.base import AnyVectorizer, BaseTextModel
 from slda_fast._text.first_rules import FirstVectorizer
 from slda_fast._text.inputs import as_strings
+from slda_fast._text.predictions import PredictionMixin, from_estimator
 
 
-def _estimator_has(method: str) -> Callable[[TextModel], bool]:
-    def check(model: TextModel) -> bool:
-        estimator = model._current_estimator()
-        return estimator is None or hasattr(estimator, method)
-
-    return check
-
-
-def _from_estimator(attribute: str) -> property:
-    return property(
-        lambda model: getattr(model.estimator_, attribute), doc=f"The estimator's `{attribute}`."
-    )
-
-
-class TextModel(BaseTextModel):
+class TextModel(PredictionMixin, BaseTextModel):
     """A supervised topic model of raw text, in any language.
 
     Texts are a sequence of strings, a DataFrame whose columns are joined, or a sequence of lists
@@ -104,21 +88,9 @@ class TextModel(BaseTextModel):
 
     estimator_: Any
 
-    target_ = _from_estimator("target_")
-    classes_ = _from_estimator("classes_")
-    components_ = _from_estimator("components_")
-    n_components_ = _from_estimator("n_components_")
-    coef_ = _from_estimator("coef_")
-    intercept_ = _from_estimator("intercept_")
-    doc_topic_prior_ = _from_estimator("doc_topic_prior_")
-    n_iter_ = _from_estimator("n_iter_")
-    objective_history_ = _from_estimator("objective_history_")
-    topic_shares_ = _from_estimator("topic_shares_")
-    topic_stability_ = _from_estimator("topic_stability_")
-    topic_word_prior_ = _from_estimator("topic_word_prior_")
-    signal_probability_ = _from_estimator("signal_probability_")
-    noise_coef_ = _from_estimator("noise_coef_")
-    word_weights_ = _from_estimator("word_weights_")
+    topic_word_prior_ = from_estimator("topic_word_prior_")
+    signal_probability_ = from_estimator("signal_probability_")
+    noise_coef_ = from_estimator("noise_coef_")
 
     def __init__(
         self,
@@ -190,106 +162,8 @@ class TextModel(BaseTextModel):
         self.__dict__.pop("holdout_scores_", None)
         return self
 
-    def predict(self, texts: Any) -> np.ndarray:
-        """Predict each text's class, or its number.
-
-        Parameters
-        ----------
-        texts : iterable of str, iterable of list of str, or DataFrame
-
-        Returns
-        -------
-        ndarray of shape (n_texts,)
-        """
-        return self._call("predict", texts)
-
-    @available_if(_estimator_has("predict_proba"))
-    def predict_proba(self, texts: Any) -> np.ndarray:
-        """Predict each text's class probabilities, in the order of `classes_`.
-
-        Parameters
-        ----------
-        texts : iterable of str, iterable of list of str, or DataFrame
-
-        Returns
-        -------
-        ndarray of shape (n_texts, n_classes)
-        """
-        return self._call("predict_proba", texts)
-
-    @available_if(_estimator_has("decision_function"))
-    def decision_function(self, texts: Any) -> np.ndarray:
-        """Return `transform(texts) @ coef_.T + intercept_`.
-
-        Parameters
-        ----------
-        texts : iterable of str, iterable of list of str, or DataFrame
-
-        Returns
-        -------
-        ndarray of shape (n_texts, n_classes), or (n_texts,) for two classes
-        """
-        return self._call("decision_function", texts)
-
-    def transform(self, texts: Any) -> np.ndarray:
-        """Infer each text's topic proportions, which sum to 1.
-
-        Parameters
-        ----------
-        texts : iterable of str, iterable of list of str, or DataFrame
-
-        Returns
-        -------
-        ndarray of shape (n_texts, n_components)
-        """
-        return self._call("transform", texts)
-
-    def perplexity(self, texts: Any) -> float:
-        """Return the perplexity of the texts' known words; lower is better.
-
-        Parameters
-        ----------
-        texts : iterable of str, iterable of list of str, or DataFrame
-
-        Returns
-        -------
-        float
-        """
-        return self._call("perplexity", texts)
-
-    def score(self, texts: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy or R², over the texts that have a label.
-
-        Parameters
-        ----------
-        texts : iterable of str, iterable of list of str, or DataFrame
-        y : array-like of shape (n_texts,)
-            Classes or numbers. None, NaN or "" marks a text with no label.
-        sample_weight : array-like of shape (n_texts,), default=None
-
-        Returns
-        -------
-        float
-        """
-        counts = self._counts(texts)
-        return self.estimator_.score(counts, text_labels(y), sample_weight)
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The names of `transform`'s columns."""
-        check_is_fitted(self)
-        return self.estimator_.get_feature_names_out()
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        estimator = self._current_estimator()
-        if estimator is not None and is_regressor(estimator):
-            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
-        else:
-            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
-        return tags
-
-    def _current_estimator(self) -> Any:
-        return getattr(self, "estimator_", self.estimator)
+    def _expects_numbers(self) -> bool:
+        return self.estimator is not None and is_regressor(self.estimator)
 
     def _start(self, method: str, texts: Any, y: Any, **options: Any) -> TextModel:
         """Fit from nothing. A failure leaves an earlier fit as it was."""
@@ -333,10 +207,6 @@ class TextModel(BaseTextModel):
             return vectorizer
         limits = self._vocabulary_limits(n_texts)
         return FirstVectorizer.new(self.stop_words, self.ngram_range, **limits)
-
-    def _call(self, method: str, texts: Any) -> Any:
-        counts = self._counts(texts)
-        return getattr(self.estimator_, method)(counts)
 
     def _fitted_state(self) -> dict[str, Any]:
         return {

@@ -28,12 +28,11 @@ from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack, SeedUse
 from slda_fast._unfolded.losses import Loss
 from slda_fast._unfolded.model import Floats, Layers, Model
 from slda_fast._unfolded.recipe import Recipe
-from slda_fast._unfolded.validation import validate
+from slda_fast._unfolded.validation import score_held_back
 
 # The first part of the epochs does not see some of the labels, on which it is then validated.
 _EARLY_SHARE = 0.7
 _HELD_BACK_SHARE = 0.1
-_LEAST_LABELS_TO_HOLD_BACK = 500
 _MOST_HELD_BACK = 3000
 # Validation chooses one of these, to add to the power of a word's frequency in its weight.
 _SHIFTS = (0.0, -0.1, 0.1, 0.2)
@@ -77,6 +76,8 @@ class Progress(NamedTuple):
 class Trainer:
     """Trains on one corpus. `statistics` cover it, and whatever the model has seen before."""
 
+    least_labels_to_hold_back = 500
+
     def __init__(
         self, corpus: Corpus, statistics: CorpusStatistics, recipe: Recipe, seed: int
     ) -> None:
@@ -95,7 +96,7 @@ class Trainer:
         groups = recipe.loss.target.groups(rows, len(recipe.prior))
         n_early = int(recipe.n_epochs * _EARLY_SHARE)
         has_use = n_early and (recipe.calibrate or recipe.weighs_words)
-        if has_use and n_labelled >= _LEAST_LABELS_TO_HOLD_BACK:
+        if has_use and n_labelled >= self.least_labels_to_hold_back:
             share = min(_HELD_BACK_SHARE, _MOST_HELD_BACK / n_labelled)
             self.held_back = HeldBack(self.seed, share)
         else:
@@ -192,9 +193,8 @@ class Trainer:
         """With the word weights and the temperature that suit the held-back documents best."""
         shifts = _SHIFTS if self.recipe.weighs_words else _SHIFTS[:1]
         candidates = [self._layer_weights(shift) for shift in shifts]
-        calibrations = validate(
-            self.corpus, progress.model, self.recipe.loss, self.held_back, candidates
-        )
+        held = score_held_back(self.corpus, progress.model, self.held_back, candidates)
+        calibrations = held.calibrations(self.recipe.loss)
         best = int(np.argmin([calibration.loss for calibration in calibrations]))
         scale = calibrations[best].scale if self.recipe.calibrate else 1
         return self._shifted(progress, shifts[best])._replace(scale=scale)

@@ -1,8 +1,10 @@
 """Scores the held-back documents, to choose the word weights and the temperature."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from slda_fast._execution import Corpus, Shard, Statistics, Team
 from slda_fast._unfolded.held_back import HeldBack
@@ -10,17 +12,26 @@ from slda_fast._unfolded.losses import Calibration, Loss
 from slda_fast._unfolded.model import Floats, Layers, Model
 
 
-def validate(
-    corpus: Corpus, model: Model, loss: Loss, held_back: HeldBack, candidates: list[Floats]
-) -> list[Calibration]:
-    """Calibrates the model under each candidate's word weights."""
+class HeldBackScores(NamedTuple):
+    scores: NDArray[np.float64]  # candidates × documents × outputs
+    targets: NDArray[np.float64]
+    weights: NDArray[np.float64]
+
+    def calibrations(self, loss: Loss) -> list[Calibration]:
+        if not self.weights.any():
+            return [Calibration(0, 1) for _ in self.scores]
+        weights = self.weights / self.weights.mean()
+        return [loss.calibrate(scores, self.targets, weights) for scores in self.scores]
+
+
+def score_held_back(
+    corpus: Corpus, model: Model, held_back: HeldBack, candidates: list[Floats]
+) -> HeldBackScores:
+    """Scores the documents under each candidate's word weights."""
     layers = [replace(model.layers, word_weights=weights) for weights in candidates]
     parts = corpus.total(_held_back_scores, layers, model.coef, model.intercept, held_back)
-    scores = np.concatenate(parts["scores"], axis=1)
     targets, weights = np.concatenate(parts["targets"]), np.concatenate(parts["weights"])
-    if not weights.any():
-        return [Calibration(0, 1) for _ in candidates]
-    return [loss.calibrate(one, targets, weights / weights.mean()) for one in scores]
+    return HeldBackScores(np.concatenate(parts["scores"], axis=1), targets, weights)
 
 
 def _held_back_scores(

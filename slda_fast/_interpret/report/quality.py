@@ -70,7 +70,8 @@ def _mistake(sample: Sample, labelled: Labelled, position: int) -> dict[str, Any
         pushed_up = explanation.prediction > truth
     else:
         pushed_up = explanation.prediction == explanation.label
-    topic = int(np.argmax(explanation.topic_contributions * (1 if pushed_up else -1)))
+    by_topic = explanation.topic_contributions[: len(sample.topics)]
+    topic = int(np.argmax(by_topic * (1 if pushed_up else -1)))
     return {
         "truth": truth,
         "explanation": explanation,

@@ -1,0 +1,175 @@
+"""The vocabulary of the themes: words that can name a subject, with their forms merged."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import Stemmer
+from sklearn.exceptions import NotFittedError
+
+from slda_fast._kernels.tokenizer import Words
+from slda_fast._text.characters import fold
+from slda_fast._text.tokenizer import Tokenizer
+from slda_fast._text.tokens import Kind, Terms, Tokens, split_pairs
+from slda_fast._text.vectorizer import Vectorizer, phrase_sizes
+from slda_fast._text.vocabulary import Tally, Vocabulary
+from slda_fast._text.whole_words import whole_words
+
+_HANDLE = re.compile(r"@(?<!\w@)(\w+)")
+# So many more spellings are looked at than there are to be terms.
+_FORMS_PER_TERM = 3
+_CONTENT_KINDS = (Kind.WORD, Kind.CHARACTER, Kind.RUN)
+# A word is shown in a phrase that holds at least this share of its tokens, and this many.
+_LEAST_PHRASE_SHARE, _LEAST_PHRASE_TOKENS = 0.3, 4
+
+
+class MergedVocabulary(Vocabulary):
+    """Several spellings share each column."""
+
+    def __init__(self, terms: Iterable[str], forms: dict[str, int], longest: int) -> None:
+        super().__init__(Words(forms), longest)
+        self.forms, self.terms = self.terms, Words(terms)
+        self.column_of_form = np.array([*forms.values(), -1], np.int32)
+
+    def find(self, tokens: Tokens) -> Iterator[tuple[Terms, np.ndarray]]:
+        return ((terms, self.column_of_form[forms]) for terms, forms in super().find(tokens))
+
+
+class ContentVectorizer(Vectorizer):
+    """Counts content words. `forms` gives the column of each spelling of the `vocabulary`.
+
+    Its tokens include punctuation, which only the wording uses.
+    """
+
+    def __init__(
+        self,
+        *,
+        language: str = "en",
+        stop_words: list[str] | None = None,
+        ngram_range: tuple[int, int] = (1, 1),
+        min_df: float = 1,
+        max_features: int | None = None,
+        vocabulary: Any = None,
+        forms: dict[str, int] | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            language=language,
+            stop_words=stop_words,
+            ngram_range=ngram_range,
+            min_df=min_df,
+            max_features=max_features,
+            vocabulary=vocabulary,
+            kinds=_CONTENT_KINDS,
+            n_jobs=n_jobs,
+        )
+        self.forms = forms
+
+    @property
+    def scanner(self) -> Tokenizer:
+        return Tokenizer(self.language, punctuation=True)
+
+    def tokenize(self, strings: Sequence[str], n_jobs: int | None = None) -> Tokens:
+        return self.scanner.tokenize(strings, n_jobs)
+
+    def spans(self, text: str) -> list[tuple[str, int, int]]:
+        """Each token's term, or its own spelling if it has none, with its start and end."""
+        columns = self.forms or {}
+        return [
+            (self.vocabulary[columns[word]] if word in columns else word, start, end)
+            for word, start, end in super().spans(text)
+        ]
+
+    def learn_terms(self, tokens: Tokens, strings: Iterable[str]) -> None:
+        """Choose the vocabulary from some texts and their tokens."""
+        self._start()
+        self._choose(
+            self._tally(self._stop_list.without_phrases(tokens)), len(tokens), tokens, strings
+        )
+
+    def find_terms(self, tokens: Tokens) -> Iterator[Terms]:
+        """For each size of phrase from 1: the column of the term that each token ends, or -1."""
+        for terms, columns in self._terms.find(self._stop_list.without_phrases(tokens)):
+            yield terms.renumbered(columns, len(self._terms))
+
+    def phrases(self, tokens: Tokens) -> list[tuple[int, int, str]]:
+        """For each word that often comes in one phrase: its column, its partner's and the text."""
+        terms = self._terms
+        of_words = terms.forms.find(tokens.words)
+        of_words[tokens.words.kinds() != Kind.WORD] = -1
+        forms = self._stop_list.without_phrases(tokens).renumbered(of_words, len(terms.forms))
+        keys, frequencies = forms.find_pairs(_LEAST_PHRASE_TOKENS)
+        sizes = forms.frequencies(terms.column_of_form[:-1], len(terms)).tokens
+        order = np.argsort(-frequencies.tokens, kind="stable")
+        pairs = np.column_stack(split_pairs(keys[order]))
+        columns = terms.column_of_form[pairs]
+        is_usual = frequencies.tokens[order, None] >= _LEAST_PHRASE_SHARE * sizes[columns]
+        found: dict[int, tuple[int, int, str]] = {}
+        for pair, side in np.argwhere(is_usual & (columns[:, :1] != columns[:, 1:])).tolist():
+            column, partner = int(columns[pair, side]), int(columns[pair, 1 - side])
+            found.setdefault(column, (column, partner, " ".join(terms.forms.tolist(pairs[pair]))))
+        return list(found.values())
+
+    @cached_property
+    def _terms(self) -> MergedVocabulary:
+        if self.vocabulary is None or self.forms is None:
+            raise NotFittedError("The vectoriser has no vocabulary yet.")
+        if not set(self.forms.values()) <= set(range(len(self.vocabulary))):
+            raise ValueError("A spelling has a column that the vocabulary lacks.")
+        terms = MergedVocabulary(self.vocabulary, self.forms, phrase_sizes(self.ngram_range)[1])
+        if len(terms) != len(self.vocabulary):
+            raise ValueError("The vocabulary has a term twice.")
+        return terms
+
+    def _choose(
+        self, tally: Tally, n_texts: int, sample: Tokens, strings: Iterable[str] = ()
+    ) -> None:
+        spellings = tally.commonest(1, self.max_features and _FORMS_PER_TERM * self.max_features)
+        n_with, n_tokens = tally.counts[:, tally.terms.find(spellings)]
+        forms, handles = spellings.tolist(), _count_handles(strings)
+        shown = whole_words(spellings, sample) or forms
+        is_character = spellings.kinds() == Kind.CHARACTER
+        # The commonest spelling comes first, and names its term.
+        groups: dict[str, list[int]] = {}
+        stems, uses = _stems(shown, self.language), n_tokens.tolist()
+        for i in np.argsort(-n_tokens, kind="stable").tolist():
+            # A character that is mostly part of a longer word is counted through that word's runs.
+            is_word = shown[i] == forms[i] if is_character[i] else len(shown[i]) > 1
+            if is_word and 2 * handles.get(forms[i], 0) <= uses[i]:
+                groups.setdefault(stems[i], []).append(i)
+
+        least_texts, texts = self._least_texts(n_texts), n_with.tolist()
+        sizes = {stem: sum(texts[i] for i in members) for stem, members in groups.items()}
+        ranked = sorted((s for s in sizes if sizes[s] >= least_texts), key=lambda s: -sizes[s])
+        chosen = sorted((shown[groups[stem][0]], stem) for stem in ranked[: self.max_features])
+        if not chosen:
+            rare = f" and words that fewer than {least_texts} texts share" * (least_texts > 1)
+            raise ValueError(
+                "The texts have no words to find themes in: each is empty, or only stop words, "
+                f"numbers{rare}."
+            )
+        self.vocabulary = np.array([term for term, _ in chosen], dtype=object)
+        self.forms = {forms[i]: k for k, (_, stem) in enumerate(chosen) for i in groups[stem]}
+
+
+def _count_handles(strings: Iterable[str]) -> dict[str, int]:
+    """How often each word follows an @. Such a name says who is addressed, not what about."""
+    found = Counter(_HANDLE.findall(" ".join(text for text in strings if "@" in text)))
+    counts: Counter[str] = Counter()
+    for name, count in found.items():
+        counts[fold(name)] += count
+    return counts
+
+
+def _stems(terms: list[str], language: str) -> list[str]:
+    """By Snowball's stemmers. In a language that has none, each spelling is its own term."""
+    try:
+        stemmer = Stemmer.Stemmer(language, 0)
+    except KeyError:
+        return terms
+    return stemmer.stemWords(terms)

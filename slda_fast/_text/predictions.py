@@ -1,0 +1,166 @@
+"""The predictions of a model of text, and the fitted attributes that its estimator holds."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.utils import ClassifierTags, RegressorTags, Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from slda_fast._interpret.inference import Inference
+from slda_fast._targets import text_labels
+
+
+def from_estimator(attribute: str) -> Any:
+    return property(
+        lambda model: getattr(model.estimator_, attribute), doc=f"The estimator's `{attribute}`."
+    )
+
+
+def _has_classes(model: Any) -> bool:
+    return model.target_.is_rate if hasattr(model, "estimator_") else not model._expects_numbers()
+
+
+class PredictionMixin:
+    """Everything that follows from `infer`."""
+
+    estimator_: Any
+
+    target_ = from_estimator("target_")
+    classes_ = from_estimator("classes_")
+    components_ = from_estimator("components_")
+    n_components_ = from_estimator("n_components_")
+    coef_ = from_estimator("coef_")
+    intercept_ = from_estimator("intercept_")
+    doc_topic_prior_ = from_estimator("doc_topic_prior_")
+    n_iter_ = from_estimator("n_iter_")
+    objective_history_ = from_estimator("objective_history_")
+    topic_shares_ = from_estimator("topic_shares_")
+    topic_stability_ = from_estimator("topic_stability_")
+    word_weights_ = from_estimator("word_weights_")
+
+    if TYPE_CHECKING:
+
+        def _counts(self, texts: Any) -> Any: ...
+
+    def _expects_numbers(self) -> bool:
+        """Whether the parameters alone say that the labels are numbers."""
+        raise NotImplementedError
+
+    def infer(self, texts: Any) -> Inference:
+        """Read the texts once, for a caller that wants several results from them.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+
+        Returns
+        -------
+        Inference
+            Its `proportions` and `predictions` are those of `transform` and `predict`. Its
+            `expected` has a column for each class's probability, or for each predicted number.
+        """
+        counts = self._counts(texts)
+        return self.estimator_.infer(counts)
+
+    def predict(self, texts: Any) -> np.ndarray:
+        """Predict each text's class, or its number.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+
+        Returns
+        -------
+        ndarray of shape (n_texts,)
+        """
+        return self.infer(texts).predictions
+
+    @available_if(_has_classes)
+    def predict_proba(self, texts: Any) -> np.ndarray:
+        """Predict each text's class probabilities, in the order of `classes_`.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_classes)
+        """
+        return self.infer(texts).expected
+
+    @available_if(_has_classes)
+    def decision_function(self, texts: Any) -> np.ndarray:
+        """Return `transform(texts) @ coef_.T + intercept_`, plus a `ThemeModel`'s wording.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_classes), or (n_texts,) for two classes
+        """
+        inference = self.infer(texts)
+        return inference.target.decision(inference.scores)
+
+    def transform(self, texts: Any) -> np.ndarray:
+        """Infer each text's topic proportions, which sum to 1.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_components)
+        """
+        counts = self._counts(texts)
+        return self.estimator_.infer(counts).proportions
+
+    def perplexity(self, texts: Any) -> float:
+        """Return the perplexity of the texts' known words; lower is better.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+
+        Returns
+        -------
+        float
+        """
+        counts = self._counts(texts)
+        return self.estimator_.perplexity(counts)
+
+    def score(self, texts: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy or R², over the texts that have a label.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+        y : array-like of shape (n_texts,)
+            Classes or numbers. None, NaN or "" marks a text with no label.
+        sample_weight : array-like of shape (n_texts,), default=None
+
+        Returns
+        -------
+        float
+        """
+        scores = self.infer(texts).scores
+        return self.estimator_._score(scores, text_labels(y), sample_weight)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of `transform`'s columns."""
+        check_is_fitted(self)
+        return self.estimator_.get_feature_names_out()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        if _has_classes(self):
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        else:
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        return tags

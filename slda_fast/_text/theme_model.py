@@ -1,0 +1,357 @@
+"""ThemeModel: themes that name the subjects, and wording that takes the rest of the evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from slda_fast._estimators.parameters import COMMON_RULES, check_parameters, one_of, resolve
+from slda_fast._execution import Rows
+from slda_fast._interpret.stability import check_n_seeds, matched_correlations
+from slda_fast._targets import Labels, Target, check_sample_weight, fit_target, text_labels
+from slda_fast._text import languages
+from slda_fast._text.base import SMALL_CORPUS, BaseTextModel
+from slda_fast._text.content_words import ContentVectorizer
+from slda_fast._text.inputs import as_strings
+from slda_fast._text.predictions import PredictionMixin
+from slda_fast._text.theme_decision import Decision, ThemeInference
+from slda_fast._text.theme_sample import ThemeSample, ThemeTopics
+from slda_fast._text.theme_tuner import ThemeTuner
+from slda_fast._text.tokens import Tokens
+from slda_fast._text.vectorizer import Reading, keys_of
+from slda_fast._text.wording import train_wording
+from slda_fast._themes import Themes
+from slda_fast._unfolded.losses import loss_for
+
+_RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress")}
+_TINY_CORPUS = 50  # texts; with fewer, a word need not recur to count
+
+
+class ThemeModel(PredictionMixin, BaseTextModel):
+    """Finds the themes of raw text, and predicts a label from them and from the wording.
+
+    The themes are subjects, such as lost luggage or a tight fit. They start from how words occur
+    together, and the label then shapes them. The wording is a linear term over all words, pairs of
+    words and pieces of words. It takes the evidence that is no subject: "not", "worst", an emoji.
+
+    Texts and labels are as for `TextModel`. The vocabulary's parameters govern only the themes.
+
+    Parameters
+    ----------
+    n_components : int or "auto", default="auto"
+        The number of themes. "auto" grows with the corpus, and leaves out themes that are tiny,
+        repeat another, are pure tone or do not recur.
+    language : str, default="auto"
+        An ISO 639-1 code or an English name. It chooses the casing, the default stop words and
+        which forms of a word are merged. "auto" tells it from the texts.
+    stop_words : str, list of str or None, default="auto"
+        Words and phrases to keep out of the themes. "auto" is the function words of `language`,
+        and a name such as "english" is that language's.
+    extra_stop_words : list of str, default=None
+        Words and phrases to keep out besides, such as your own company's name.
+    ngram_range : (int, int), default=(1, 1)
+        The shortest and longest phrases to count. Usual phrases are shown without this.
+    max_features : int or None, default=5000
+        The most words in the themes. The most frequent are kept.
+    min_df : "auto", int or float, default="auto"
+        The fewest texts (or the least share of them) that a word must occur in. "auto" is 3,
+        or 2 with fewer than 1,000 texts, or 1 with fewer than 50.
+    task : {"auto", "classify", "regress"}, default="auto"
+        "auto" takes floats with more than two distinct values for a number.
+    class_weight : dict or "balanced", default=None
+        Multiplies the label's loss for each class's texts.
+    n_jobs : int or None, default=-1
+        Threads; -1 is every usable core. Results do not depend on it.
+    random_state : int or RandomState, default=None
+        Orders the training. The start does not depend on it.
+    verbose : int, default=0
+        1 shows progress bars.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components_, n_words)
+        Each theme's word probabilities.
+    coef_, intercept_ : ndarray
+        `transform(texts) @ coef_.T + intercept_` is what the themes alone predict.
+    estimator_ : estimator
+        The themes alone, as an estimator of `vectorizer_`'s counts.
+    vectorizer_ : sklearn.feature_extraction.text.CountVectorizer
+    vocabulary_ : ndarray of str, of shape (n_words,)
+        The commonest form of each column's word.
+    classes_, n_components_, topic_shares_, language_, n_wordless_texts_
+        As for `TextModel`.
+
+    Examples
+    --------
+    >>> from slda_fast import ThemeModel
+    >>> texts = ["They lost my bag", "Flight delayed for hours", "Such a friendly crew"] * 20
+    >>> model = ThemeModel(3, random_state=0).fit(texts, ["bad", "bad", "good"] * 20)
+    >>> model.predict(["My bags are lost again"]).tolist()
+    ['bad']
+    >>> int((model.mentions(["Bag lost, and the flight was delayed"]) >= 0.5).sum())
+    2
+    """
+
+    _decision: Decision
+    _phrases: list[tuple[int, int, str]]
+    vectorizer_: ContentVectorizer
+
+    def __init__(
+        self,
+        n_components: int | str | None = "auto",
+        *,
+        language: str = "auto",
+        stop_words: str | Iterable[str] | None = "auto",
+        extra_stop_words: Iterable[str] | None = None,
+        ngram_range: tuple[int, int] = (1, 1),
+        max_features: int | None = 5000,
+        min_df: str | float = "auto",
+        task: str = "auto",
+        class_weight: Any = None,
+        n_jobs: int | None = -1,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.language = language
+        self.stop_words = stop_words
+        self.extra_stop_words = extra_stop_words
+        self.ngram_range = ngram_range
+        self.max_features = max_features
+        self.min_df = min_df
+        self.task = task
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """The themes' coefficients."""
+        return self._decision.coef
+
+    @property
+    def intercept_(self) -> Any:
+        """The part of the decision value that every text gets."""
+        return self._decision.intercept
+
+    def fit(self, texts: Any, y: Any, sample_weight: Any = None) -> ThemeModel:
+        """Find the themes, and learn to predict the labels from them and the wording.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+        y : array-like of shape (n_texts,)
+            Classes or numbers. None, NaN or "" marks a text with no label.
+        sample_weight : array-like of shape (n_texts,), default=None
+            The texts' weights in training. The start counts alike all that have any weight.
+
+        Returns
+        -------
+        self : ThemeModel
+        """
+        strings, labels = as_strings(texts), text_labels(y)
+        if len(strings) != len(labels):
+            raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
+        target, rows = self._encode(labels, sample_weight)
+        tuner = self._tuner(strings, rows.weights > 0)
+        return self._fit_tuned(tuner, target, rows, texts, y)
+
+    def infer(self, texts: Any) -> ThemeInference:
+        """Read the texts once, for a caller that wants several results from them.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+
+        Returns
+        -------
+        Inference
+            Its `proportions` and `predictions` are those of `transform` and `predict`, and its
+            `of_themes()` is the same for the themes alone.
+        """
+        tokens = self._tokens(texts)
+        return self._decision.infer(tokens, self.vectorizer_.count_tokens(tokens))
+
+    def mentions(self, texts: Any) -> np.ndarray:
+        """Measure how strongly each text mentions each theme.
+
+        Unlike the shares of `transform`, strengths do not compete: a text can mention several
+        themes, or none.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+
+        Returns
+        -------
+        ndarray of shape (n_texts, n_components_)
+            From 0 to 1. A strength of 0.5 or more counts as a mention.
+        """
+        counts = self._counts(texts)
+        return self.estimator_.mentions(counts).astype(np.float64)
+
+    def score_themes(self, texts: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy or R² of the themes alone, to set beside `score`.
+
+        Parameters
+        ----------
+        texts, y, sample_weight
+            As for `score`.
+
+        Returns
+        -------
+        float
+        """
+        counts = self._counts(texts)
+        return self.estimator_.score(counts, text_labels(y), sample_weight)
+
+    def measure_stability(
+        self, texts: Any, y: Any, n_seeds: int = 5, **fit_params: Any
+    ) -> ThemeModel:
+        """Refit the themes on random halves of the texts, and set `topic_stability_`.
+
+        A theme's stability, from 0 to 1, is the mean correlation over the texts between its
+        mentions and those of its match in each refit. The model itself does not change.
+
+        Parameters
+        ----------
+        texts, y, **fit_params
+            As they were for `fit`.
+        n_seeds : int, default=5
+            The number of refits.
+
+        Returns
+        -------
+        self : ThemeModel
+        """
+        check_n_seeds(n_seeds)
+        strings = self._strings(texts)
+        tokens, labels = self._tokens(strings), text_labels(y)
+        if len(strings) != len(labels):
+            raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
+        weights = check_sample_weight(fit_params.pop("sample_weight", None), len(labels))
+        if fit_params:
+            raise TypeError(f"measure_stability does not take {sorted(fit_params)}.")
+        rows = self.target_.encode(labels, weights)
+        own = self.estimator_.mentions(self.vectorizer_.count_tokens(tokens))
+        rng, used = check_random_state(self.random_state), np.flatnonzero(rows.weights)
+        n_topics, everything = self.estimator_.network_.n_components_, np.arange(len(strings))
+        correlations = []
+        for _ in range(n_seeds):
+            half = rng.permutation(used)[: (len(used) + 1) // 2]
+            vectorizer = clone(self.vectorizer_).set_params(**self._vocabulary_limits(len(half)))
+            tuner = ThemeTuner(vectorizer, strings, tokens, n_topics, np.isin(everything, half))
+            others = tuner.held_out_mentions(self.target_, rows, half, everything, _seed(rng))
+            correlations.append(matched_correlations(own, others))
+        self.estimator_.topic_stability_ = np.mean(correlations, axis=0)
+        return self
+
+    # The steps of a fit, which `analyze` takes one at a time.
+
+    def _encode(self, labels: Labels, sample_weight: Any = None) -> tuple[Target, Rows]:
+        check_parameters(self.get_params(deep=False), _RULES)
+        weights = check_sample_weight(sample_weight, len(labels))
+        target = fit_target(labels, weights, self.task, self.class_weight)
+        return target, target.encode(labels, weights)
+
+    def _tuner(self, strings: list[str], is_used: np.ndarray | None = None) -> ThemeTuner:
+        """Tokenises the texts, and finds the vocabulary and the first themes without any label."""
+        is_used = np.ones(len(strings), bool) if is_used is None else is_used
+        settings = self._new_vectorizer(strings, int(is_used.sum())).get_params()
+        del settings["kinds"]
+        vectorizer = ContentVectorizer(**settings)
+        tokens = vectorizer.tokenize(strings, self.n_jobs)
+        return ThemeTuner(vectorizer, strings, tokens, resolve(self.n_components, None), is_used)
+
+    def _fit_tuned(
+        self, tuner: ThemeTuner, target: Target, rows: Rows, texts: Any = None, y: Any = None
+    ) -> ThemeModel:
+        """`texts` and `y` only lend the names of their columns."""
+        seed = _seed(check_random_state(self.random_state))
+        network = tuner.tune(target, rows, seed, self.verbose)
+        drops_tone = resolve(self.n_components, None) is None
+        themes = tuner.start.finish(network, rows[tuner.sample], drops_tone)
+        trained = train_wording(
+            tuner.tokens, rows, loss_for(target), network.held_back_, seed, self.verbose
+        )
+        wording, network_weight = trained.blend(network.held_back_scores_)
+        decision = Decision(themes, wording, network_weight, target.score_range(rows))
+        self._set_parts(decision, tuner.start.phrases)
+        reading = Reading(tuner.counts, keys_of(tuner.tokens))
+        self._remember(tuner.start.vectorizer, reading, texts, y)
+        return self
+
+    def _set_parts(self, decision: Decision, phrases: list[tuple[int, int, str]]) -> None:
+        self._decision, self._phrases = decision, phrases
+        self.estimator_: Themes = decision.themes
+
+    # What the base classes ask.
+
+    def _fixed_task(self) -> str | None:
+        return resolve(self.task, None)
+
+    def _expects_numbers(self) -> bool:
+        return self.task == "regress"
+
+    def _n_jobs(self) -> int | None:
+        check_parameters({"n_jobs": self.n_jobs}, _RULES)
+        self.estimator_.n_jobs = self.estimator_.network_.n_jobs = self.n_jobs
+        return self.n_jobs
+
+    def _vocabulary_limits(self, n_texts: int) -> dict[str, Any]:
+        automatic = 1 + (n_texts >= _TINY_CORPUS) + (n_texts >= SMALL_CORPUS)
+        return {"min_df": resolve(self.min_df, automatic), "max_features": self.max_features}
+
+    def _listed_stop_words(self, language: str) -> Iterable[str]:
+        return languages.function_words(language)
+
+    def _tokens(self, texts: Any) -> Tokens:
+        check_is_fitted(self)
+        return self.vectorizer_.tokenize(self._strings(texts), self._n_jobs())
+
+    def _counts(self, texts: Any) -> Any:
+        tokens = self._tokens(texts)
+        return self.vectorizer_.count_tokens(tokens)
+
+    def _topics(self) -> ThemeTopics:
+        check_is_fitted(self)
+        phrases = {column: (partner, text) for column, partner, text in self._phrases}
+        return ThemeTopics(self.estimator_, self.vocabulary_, None, phrases)
+
+    def _sample(self, texts: Any) -> ThemeSample:
+        topics, strings, vectorizer = self._topics(), self._strings(texts), self.vectorizer_
+        tokens = self._tokens(strings)
+        counts = vectorizer.count_tokens(tokens)
+        return ThemeSample(
+            topics, counts, strings, vectorizer.spans, tokens, vectorizer, self._decision
+        )
+
+    def _fitted_state(self) -> dict[str, Any]:
+        forms = self.vectorizer_.forms or {}
+        return {
+            **self._decision.saved(),
+            **self._text_state(),
+            "forms": list(forms),
+            "form_columns": np.array(list(forms.values())),
+            "phrases": [list(phrase) for phrase in self._phrases],
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        check_parameters(self.get_params(deep=False), _RULES)
+        phrases = [(int(column), int(other), str(text)) for column, other, text in state["phrases"]]
+        self._set_parts(Decision.restored(state, self.n_jobs), phrases)
+        self._restore_text_state(state, self.estimator_.n_features_in_)
+        settings = self.vectorizer_.get_params()
+        del settings["kinds"]
+        forms = dict(zip(map(str, state["forms"]), map(int, state["form_columns"]), strict=True))
+        self.vectorizer_ = ContentVectorizer(**settings, forms=forms).fit([])
+
+
+def _seed(rng: np.random.RandomState) -> int:
+    return int(rng.randint(2**31 - 1))

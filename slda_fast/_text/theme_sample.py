@@ -1,0 +1,107 @@
+"""Texts as a ThemeModel shows them: phrases, quotes by mention, and explanations by word."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from slda_fast._interpret.explanation import NO_WORDS, WORDING, Explanation, Explanations
+from slda_fast._interpret.passages import Quoter, segments
+from slda_fast._interpret.sample import TextSample
+from slda_fast._interpret.topics import Topics
+from slda_fast._text.content_words import ContentVectorizer
+from slda_fast._text.theme_decision import Decision, ThemeInference
+from slda_fast._text.tokens import Tokens
+
+NO_THEME_WORDS = "(no word of any theme)"
+
+
+@dataclass
+class ThemeTopics(Topics):
+    """Shows a word in its usual phrase, where the other word belongs to the theme too."""
+
+    phrases: dict[int, tuple[int, str]] = field(default_factory=dict)
+
+    def shown_words(self, n_words: int, ranking: str = "distinctive") -> list[dict[int, Any]]:
+        self.top_columns(n_words, ranking)  # checks the arguments as they were given
+        candidates = self.top_columns(2 * max(n_words, 10), ranking).tolist()
+        return [dict(list(self._in_phrases(columns).items())[:n_words]) for columns in candidates]
+
+    def _in_phrases(self, columns: list[int]) -> dict[int, str]:
+        shown: dict[int, str] = {}
+        used: set[int] = set()
+        for column in columns:
+            partner, phrase = self.phrases.get(column, (-1, ""))
+            if column in used:
+                continue
+            if partner in columns and partner not in used:
+                shown[column] = phrase
+                used.add(partner)
+            else:
+                shown[column] = self.words[column]
+            used.add(column)
+        return shown
+
+
+@dataclass
+class ThemeSample(TextSample):
+    tokens: Tokens
+    vectorizer: ContentVectorizer
+    decision: Decision
+
+    @cached_property
+    def inference(self) -> ThemeInference:
+        return self.decision.infer(self.tokens, self.counts)
+
+    @cached_property
+    def _quoter(self) -> Quoter:
+        lengths = np.asarray(self.counts.sum(axis=1)).ravel()
+        strengths = self.decision.themes.mentions(self.counts)
+        return Quoter(self.topics, self.texts, lengths, strengths, self.tokenize)
+
+    def take(self, rows: list[int]) -> ThemeSample:
+        texts = [self.texts[row] for row in rows]
+        return replace(self, counts=self.counts[rows], texts=texts, tokens=self.tokens[rows])
+
+    def explain(self, label: Any = None) -> Explanations:
+        """The wording's row is what the words say beyond the themes' own prediction."""
+        target, tokens = self.topics.target, self.tokens
+        of_network = self.decision.themes.network_.infer(self.counts, by_entry=True)
+        inference = self.decision.joined(tokens, of_network)
+        positions = target.leading(inference.scores)
+        if label is not None:
+            positions[:] = target.position(label)
+        labels = target.names_at(positions).tolist()
+        predictions, probabilities = target.explained_predictions(inference.scores, positions)
+        coef, intercept = target.by_outcome(inference.coef, inference.intercept)
+        terms = list(self.vectorizer.find_terms(tokens))
+        by_token, of_prior = self.decision.by_token(tokens, terms, of_network, positions)
+
+        explanations = Explanations()
+        for row, position in enumerate(positions):
+            own = slice(tokens.starts[row], tokens.starts[row + 1])
+            numbers, places = np.unique(tokens.numbers[own], return_inverse=True)
+            values = np.bincount(places, by_token[own], len(numbers)).tolist()
+            by_word = {w: v for w, v in zip(tokens.words.tolist(numbers), values, strict=True) if v}
+            cut = segments(self.texts[row], by_word, self.vectorizer.scanner.spans)
+            if of_prior[row] or not by_word:
+                by_word[NO_THEME_WORDS if by_word else NO_WORDS] = float(of_prior[row])
+            total, by_theme = sum(by_word.values()), coef[position] * inference.proportions[row]
+            explanations.append(
+                Explanation(
+                    prediction=predictions[row],
+                    probability=probabilities[row],
+                    label=labels[row],
+                    decision_value=float(intercept[position] + total),
+                    intercept=float(intercept[position]),
+                    topic_names=[*self.topics.names, WORDING],
+                    topic_shares=np.append(inference.proportions[row], 0),
+                    topic_contributions=np.append(by_theme, total - by_theme.sum()),
+                    word_contributions=dict(sorted(by_word.items(), key=lambda p: -abs(p[1]))),
+                    segments=cut,
+                )
+            )
+        return explanations

@@ -1,0 +1,115 @@
+"""A corpus's vocabulary and first themes, which need no labels, ready to be tuned on any."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from slda_fast._execution import Checkpoint, Rows, open_corpus
+from slda_fast._execution.threads import serial_blas
+from slda_fast._limits import check_model_size
+from slda_fast._targets import Target
+from slda_fast._text.content_words import ContentVectorizer
+from slda_fast._text.tokens import Tokens
+from slda_fast._themes import Mentions, Passages, ThemeNetwork, Themes, first_themes, is_tone
+from slda_fast._themes.mentions import Floats
+
+# The vocabulary, the start and the scale of the mentions come from at most this much text.
+MOST_SAMPLED_TEXTS = 30_000
+_MOST_SAMPLED_TOKENS = 1_200_000
+
+
+class ThemeStart(NamedTuple):
+    """All that is learnt from a sample of the texts before any label is seen."""
+
+    vectorizer: ContentVectorizer
+    phrases: list[tuple[int, int, str]]
+    themes: Floats  # themes × words
+    counts: sparse.csr_matrix  # of the sample
+
+    @classmethod
+    def learn(
+        cls, vectorizer: ContentVectorizer, strings: list[str], tokens: Tokens, n_themes: int | None
+    ) -> ThemeStart:
+        vectorizer.learn_terms(tokens, strings)
+        check_model_size(n_themes or 1, len(vectorizer.vocabulary))
+        clauses = tokens.clauses()
+        owners = np.searchsorted(tokens.starts, clauses.starts[:-1], side="right") - 1
+        passages = Passages.without_copies(vectorizer.count_tokens(clauses), owners, len(tokens))
+        with serial_blas():
+            themes = first_themes(passages, n_themes)
+        return cls(vectorizer, vectorizer.phrases(tokens), themes, vectorizer.count_tokens(tokens))
+
+    def mentions_of(self, topics: NDArray[np.floating]) -> Mentions:
+        return Mentions.fit(topics, self.counts)
+
+    def finish(self, network: ThemeNetwork, rows: Rows, drops_tone: bool) -> Themes:
+        """The themes of a tuned network. `rows` are the sample's labels."""
+        is_theme = np.ones(network.n_components_, bool)
+        if drops_tone and rows.labelled.any():
+            known = rows[rows.labelled]
+            groups = network.target_.groups(known, network.n_components_)
+            of_text = groups.of(known.targets, known.label_weights > 0)
+            with serial_blas():
+                is_theme = ~is_tone(network.components_, self.counts[rows.labelled], of_text)
+        numbers = np.where(is_theme, np.cumsum(is_theme) - 1, -1)
+        return Themes(network.n_jobs).assemble(
+            network, self.mentions_of(network.components_), numbers
+        )
+
+
+def sampled_rows(tokens: Tokens, is_used: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The used rows, or a random share of them that depends on nothing but their number."""
+    rows = np.flatnonzero(is_used)
+    n_tokens = np.diff(tokens.starts)[rows].sum()
+    n_wanted = min(MOST_SAMPLED_TEXTS, len(rows) * _MOST_SAMPLED_TOKENS // max(n_tokens, 1))
+    # A few giant texts must not leave too few to start from.
+    n_wanted = max(n_wanted, MOST_SAMPLED_TEXTS // 30)
+    if n_wanted >= len(rows):
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, n_wanted, replace=False))
+
+
+class ThemeTuner:
+    """Texts in memory, tokenised and started once. Every tuning keeps the start's theme numbers."""
+
+    def __init__(
+        self,
+        vectorizer: ContentVectorizer,
+        strings: list[str],
+        tokens: Tokens,
+        n_themes: int | None,
+        is_used: NDArray[np.bool_],
+    ) -> None:
+        self.tokens, self.sample = tokens, sampled_rows(tokens, is_used)
+        if len(self.sample) == len(tokens):
+            self.start = ThemeStart.learn(vectorizer, strings, tokens, n_themes)
+            self.counts = self.start.counts
+        else:
+            sampled = [strings[row] for row in self.sample]
+            self.start = ThemeStart.learn(vectorizer, sampled, tokens[self.sample], n_themes)
+            self.counts = vectorizer.count_tokens(tokens)
+
+    def tune(self, target: Target, rows: Rows, seed: int, verbose: int = 0) -> ThemeNetwork:
+        """`rows` has an entry for every text. Those of weight 0 are left out."""
+        network = ThemeNetwork(self.tokens.n_jobs, seed, verbose)
+        with open_corpus(self.counts, rows, network.n_jobs) as corpus:
+            return network.tune(self.start.themes, corpus, target, rows, Checkpoint(seed))
+
+    def held_out_mentions(
+        self, target: Target, rows: Rows, seen: NDArray[np.intp], asked: NDArray[np.intp], seed: int
+    ) -> Floats:
+        """The `asked` texts' strengths for each of the start's themes, tuned on the `seen` texts.
+
+        With no label among those, they are the start's own.
+        """
+        weights = np.zeros(len(rows.weights))
+        weights[seen] = rows.weights[seen]
+        topics: NDArray[np.floating] = self.start.themes
+        if weights[rows.labelled].any():
+            label_weights = rows.label_weights * (weights > 0)[:, None]
+            topics = self.tune(target, Rows(rows.targets, label_weights, weights), seed).components_
+        return self.start.mentions_of(topics).strengths(self.counts[asked])

@@ -1,0 +1,109 @@
+"""How strongly a text mentions each theme. The themes do not compete, as their shares do."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from slda_fast._model_file.fields import checked_array
+
+Floats = NDArray[np.float32]
+
+# How much a word gains from the theme's other words in its texts, beside a top word's loading of 1.
+_CONTEXT_WEIGHT = 0.25
+_CONTEXT_PRIOR = 5  # texts with no lift, added to each word's
+# Cosines are raised to this power before they are split. With 1, one stray word is often enough.
+_SPLIT_POWER = 1.25
+_SPLIT_BINS = 256
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """A strength is a text's cosine with the theme's loadings, on the theme's own scale."""
+
+    loadings: Floats  # words × themes, with columns of unit length
+    thresholds: Floats  # the cosine whose strength is 0.5
+    ceilings: Floats  # the cosine whose strength is 1
+
+    @classmethod
+    def fit(cls, topics: NDArray[np.floating], counts: sparse.csr_matrix) -> Mentions:
+        """From topics × words, and texts whose labels are not needed."""
+        loadings = _unit_columns(_with_context(own_loadings(topics), counts))
+        return cls(loadings, *_split(unit_rows(counts) @ loadings))
+
+    def strengths(self, counts: sparse.csr_matrix) -> Floats:
+        """Texts × themes, from 0 to 1. They are linear in the cosine on each side of 0.5."""
+        cosines = unit_rows(counts) @ self.loadings
+        below = np.minimum(cosines / self.thresholds, 1)
+        above = np.clip((cosines - self.thresholds) / (self.ceilings - self.thresholds), 0, 1)
+        return (below + above) / 2
+
+    def saved(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    @classmethod
+    def restored(cls, saved: Mapping[str, Any], n_words: int, n_themes: int) -> Mentions:
+        loadings = checked_array("loadings", saved["loadings"], (n_words, n_themes))
+        low, high = (checked_array(k, saved[k], (n_themes,)) for k in ("thresholds", "ceilings"))
+        if loadings.min() < 0 or not ((low > 0) & (low < high)).all():
+            raise ValueError("The model's mentions are not on a scale from 0 to 1.")
+        return cls(loadings, low, high)
+
+
+def own_loadings(topics: NDArray[np.floating]) -> Floats:
+    """Words × themes: β over the square root of its mean over the themes, which discounts the
+    words that every theme has."""
+    return _unit_columns((topics / np.sqrt(topics.mean(axis=0))).T)
+
+
+def unit_rows(counts: sparse.csr_matrix, binary: bool = False) -> sparse.csr_matrix:
+    """The counts as 1 + log c, or as 1, in rows of unit length."""
+    n_entries = np.diff(counts.indptr)
+    values = np.ones(counts.nnz, np.float32)
+    if not binary:
+        values += np.log(counts.data, dtype=np.float32)
+    squares = np.add.reduceat(values * values, counts.indptr[:-1][n_entries > 0])
+    values /= np.repeat(np.sqrt(squares), n_entries[n_entries > 0])
+    return sparse.csr_matrix((values, counts.indices, counts.indptr), counts.shape)
+
+
+def _unit_columns(loadings: NDArray[np.floating]) -> Floats:
+    return np.ascontiguousarray(loadings / np.linalg.norm(loadings, axis=0), np.float32)
+
+
+def _with_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
+    """Raises each word's loading by how far the rest of its texts lean to the theme.
+
+    A topic gives a rare word little weight, however surely it belongs: "risotto" is food.
+    """
+    rows = unit_rows(counts, binary=True)
+    cosines = rows @ loadings
+    mean, spread = cosines.mean(axis=0), cosines.std(axis=0)
+    present = sparse.csr_matrix((np.ones_like(rows.data), rows.indices, rows.indptr), rows.shape)
+    n_texts = np.bincount(rows.indices, minlength=len(loadings))[:, None]
+    own_part = np.bincount(rows.indices, rows.data, len(loadings))[:, None] * loadings
+    lift = (present.T @ cosines - own_part - n_texts * mean) / (n_texts + _CONTEXT_PRIOR)
+    return loadings + _CONTEXT_WEIGHT * loadings.max(axis=0) * lift.clip(0) / spread.clip(1e-3)
+
+
+def _split(cosines: Floats) -> tuple[Floats, Floats]:
+    """Each theme's threshold, by Otsu's method, and a ceiling at its largest cosine."""
+    n_texts, n_themes = cosines.shape
+    largest = cosines.max(axis=0).clip(1e-3)
+    bins = ((cosines / largest) ** np.float32(_SPLIT_POWER) * (_SPLIT_BINS - 1)).astype(np.intp)
+    bins += np.arange(n_themes) * _SPLIT_BINS
+    sizes = np.bincount(bins.ravel(), minlength=n_themes * _SPLIT_BINS).reshape(n_themes, -1)
+    n_below, sums = sizes.cumsum(axis=1), (sizes * np.arange(_SPLIT_BINS)).cumsum(axis=1)
+    # The variance between the two sides, up to a constant factor.
+    between = (sums[:, -1:] * (n_below / n_texts) - sums) ** 2
+    between /= np.maximum(n_below * (n_texts - n_below), 1)
+    # Every cut through an empty stretch is as good, so take the middle one.
+    is_best = (between >= between.max(axis=1, keepdims=True) * (1 - 1e-9))[:, :-2]
+    cuts = (is_best @ np.arange(_SPLIT_BINS - 2)) / is_best.sum(axis=1).clip(1) + 1
+    thresholds = largest * (cuts / (_SPLIT_BINS - 1)) ** (1 / _SPLIT_POWER)
+    return thresholds.astype(np.float32), largest

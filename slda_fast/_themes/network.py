@@ -1,0 +1,134 @@
+"""The unfolded network of the themes: a given start, trained on the label and on dropped words.
+
+docs/themes.md gives the reasons for the settings.
+"""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._estimators.unfolded import UnfoldedModel
+from slda_fast._execution import Checkpoint, Corpus, Rows
+from slda_fast._targets import Groups, Target
+from slda_fast._unfolded.corpus_statistics import CorpusStatistics
+from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack
+from slda_fast._unfolded.losses import loss_for
+from slda_fast._unfolded.model import Floats, Layers, Model
+from slda_fast._unfolded.recipe import Recipe, automatic_batch_size
+from slda_fast._unfolded.training import Progress, Trainer
+from slda_fast._unfolded.validation import score_held_back
+
+_N_LAYERS = 3
+_PRIOR = 1.0
+_LEARNING_RATE = 0.04
+_DROPOUT = 0.3
+# The weight of an average document's dropped words, against its label.
+_DROPPED_WORDS_WEIGHT = 0.5
+# η starts at 0, so its rate is this many times the size that suits the loss.
+_COEFFICIENT_RATE_PER_SIZE = 3.3
+# The epochs make about this many visits to documents, within these bounds.
+_VISITS = 100_000
+_EPOCHS_RANGE = (2, 6)
+
+
+class IdfStatistics(CorpusStatistics):
+    """Weighs a word by its inverse document frequency, with a mean of 1 over the entries."""
+
+    def layer_weights(self, shift: float) -> Floats:
+        return self.generative_weights()
+
+    def generative_weights(self) -> Floats:
+        idf = 1 + np.log((1 + self.documents) / (1 + self.frequencies / self.mean_weight))
+        return (idf / np.average(idf, weights=self.frequencies + 1e-9)).astype(np.float32)
+
+
+class ThemeRecipe(Recipe):
+    @property
+    def coefficient_size_and_rate(self) -> tuple[float, float]:
+        return 0, _COEFFICIENT_RATE_PER_SIZE * self.loss.coefficient_size
+
+
+class ThemeTrainer(Trainer):
+    """Starts from given themes, and keeps the held-back scores for the blend with the wording."""
+
+    least_labels_to_hold_back = 50
+    first_themes: Floats
+    held_back_scores: NDArray[np.float64] | None = None
+
+    def start(self, groups: Groups) -> Progress:
+        recipe, weights = self.recipe, self._layer_weights(0)
+        layers = Layers.from_topics(
+            [self.first_themes], [recipe.prior], weights, recipe.n_layers, recipe.log_counts
+        )
+        coef = np.zeros((recipe.loss.n_outputs, len(recipe.prior)))
+        return Progress.at(Model.untrained(layers, coef, np.zeros(len(coef))))
+
+    def _validated(self, progress: Progress) -> Progress:
+        weights = [progress.model.layers.word_weights]
+        held = score_held_back(self.corpus, progress.model, self.held_back, weights)
+        self.held_back_scores = held.scores[0]
+        return progress._replace(scale=held.calibrations(self.recipe.loss)[0].scale)
+
+
+class ThemeNetwork(UnfoldedModel):
+    """An unfolded model for any kind of label. Its owner gives it the start and the Target."""
+
+    _target_kinds: ClassVar[tuple[type[Target], ...]] = (Target,)
+    # Settings that the unfolded estimators take as parameters.
+    missing_label, fit_intercept, tied, n_layers, batch_size = np.nan, True, True, _N_LAYERS, "auto"
+
+    held_back_: HeldBack = NOTHING_HELD_BACK
+    held_back_scores_: NDArray[np.float64] | None = None
+
+    def __init__(self, n_jobs: int | None = -1, random_state: Any = None, verbose: int = 0) -> None:
+        self._store_parameters(locals())
+
+    def tune(
+        self,
+        first_themes: Floats,
+        corpus: Corpus,
+        target: Target,
+        rows: Rows,
+        checkpoint: Checkpoint,
+    ) -> ThemeNetwork:
+        """`rows` are the corpus's labels, or a weighted tally of them."""
+        self.target_, (self.n_components_, self.n_features_in_) = target, first_themes.shape
+        statistics = IdfStatistics.of(corpus)
+        trainer = ThemeTrainer(corpus, statistics, self._recipe(statistics), checkpoint.seed)
+        trainer.first_themes = first_themes
+        self._keep(trainer.fit(rows, checkpoint), statistics)
+        self.held_back_, self.held_back_scores_ = trainer.held_back, trainer.held_back_scores
+        self._prepare_inference()
+        return self
+
+    def trained_coefficients(self) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
+        """Outputs × themes and the intercepts, in training's units and before calibration."""
+        return self._coef_[0], self._intercept_[0]
+
+    def _recipe(self, statistics: CorpusStatistics, log_counts: bool | None = None) -> Recipe:
+        n_dropped = _DROPOUT * max(statistics.mean_length(log_counts=True), 1e-6)
+        return ThemeRecipe(
+            loss=loss_for(self.target_),
+            n_layers=self.n_layers,
+            tied=True,
+            prior=np.full(self.n_components_, _PRIOR),
+            learn_prior=False,
+            log_counts=True,
+            weighs_words=True,
+            block_start=False,
+            adam=True,
+            learning_rate=_LEARNING_RATE,
+            batch_size=automatic_batch_size(statistics),
+            n_epochs=int(np.clip(round(_VISITS / statistics.documents), *_EPOCHS_RANGE)),
+            tol=0,
+            dropout=_DROPOUT,
+            generative_weight=_DROPPED_WORDS_WEIGHT / n_dropped,
+            l2_penalty=0,
+            fit_intercept=True,
+            calibrate=True,
+            verbose=self.verbose,
+            predicts_dropped=True,
+        )

@@ -1,0 +1,100 @@
+"""The first themes, and their number, from how words occur together. No label is used."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+
+from slda_fast._lda import WordGraph, topics_from
+from slda_fast._themes.mentions import Floats, Mentions
+from slda_fast._themes.passages import Passages
+
+# Words that share a clause are about one subject more surely than words that share a text.
+_CLAUSE_SHARE = 0.75
+# A narrow theme whose cosine with a broad one is above this is the same theme.
+_SAME_THEME = 0.75
+
+# The automatic number starts from this many times the cube root of the number of texts.
+_THEMES_PER_CUBE_ROOT = 1.9
+_FEWEST_THEMES, _MOST_THEMES = 2, 64
+_LEAST_WORDS_PER_THEME = 4
+_LEAST_MENTIONS, _LEAST_MENTION_RATE = 5, 0.005
+_DUPLICATE_CORRELATION = 0.85  # of two themes' mentions
+_LEAST_RECURRENCE = 0.4  # the cosine between a theme's forms in two halves of the texts
+_RECURRENCE_ROUNDS = 4
+
+
+def first_themes(passages: Passages, n_themes: int | None) -> Floats:
+    """Themes × words, the most mentioned first. With None, the corpus decides their number."""
+    counts = passages.texts
+    n_wanted = n_themes or _most_worth_trying(counts)
+    graph = _graph(passages)
+    factors = graph.factorise(n_wanted)
+    size = np.linalg.norm(factors, axis=0)
+    recurs = np.ones(n_wanted, bool) if n_themes else _recurs(passages, factors)
+
+    weights = factors / graph.scales
+    if n_wanted > 3:
+        broad = _broad_themes(counts, round(math.sqrt(2 * n_wanted)) if n_wanted > 7 else 1)
+        replaced = _least_useful(factors, broad * graph.scales, size * recurs)
+        weights[:, replaced], recurs[replaced] = broad, True
+    topics = topics_from(weights, counts.getnnz(axis=0))
+
+    strengths = Mentions.fit(topics, counts).strengths(counts)
+    order = np.argsort(-(strengths >= 0.5).sum(axis=0) * weights.any(axis=0), kind="stable")
+    if n_themes:
+        return topics[order]
+    kept = _worth_keeping(strengths[:, order], (recurs & weights.any(axis=0))[order])
+    return topics[order[kept]]
+
+
+def _most_worth_trying(counts: sparse.csr_matrix) -> int:
+    n_texts = np.count_nonzero(np.diff(counts.indptr))
+    wanted = round(_THEMES_PER_CUBE_ROOT * n_texts ** (1 / 3))
+    return max(_FEWEST_THEMES, min(wanted, counts.shape[1] // _LEAST_WORDS_PER_THEME, _MOST_THEMES))
+
+
+def _graph(passages: Passages) -> WordGraph:
+    return WordGraph([passages.clauses, passages.texts], [_CLAUSE_SHARE, 1 - _CLAUSE_SHARE])
+
+
+def _broad_themes(counts: sparse.csr_matrix, n_themes: int) -> Floats:
+    """Words × themes. Many themes cut a large subject, such as food, into dishes; a few themes
+    of whole texts keep it together. People mark both kinds."""
+    graph = WordGraph([counts], [1])
+    return graph.factorise(n_themes) / graph.scales
+
+
+def _least_useful(narrow: Floats, broad: Floats, size: NDArray[np.floating]) -> NDArray[np.intp]:
+    """The narrow themes that give way to the broad ones: their doubles, and then the smallest."""
+    cosines = _unit(broad).T @ _unit(narrow)
+    rows, matches = linear_sum_assignment(cosines, maximize=True)
+    size = size.copy()
+    size[matches[cosines[rows, matches] > _SAME_THEME]] = -1
+    return np.argsort(size, kind="stable")[: broad.shape[1]]
+
+
+def _recurs(passages: Passages, factors: Floats) -> NDArray[np.bool_]:
+    """Whether each theme stays the same when it is refitted to each half of the texts."""
+    first, second = (_graph(half).refine(factors, _RECURRENCE_ROUNDS) for half in passages.halves())
+    return (_unit(first) * _unit(second)).sum(axis=0) >= _LEAST_RECURRENCE
+
+
+def _worth_keeping(strengths: Floats, recurs: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Leaves out tiny themes, and those that repeat an earlier one."""
+    least = max(_LEAST_MENTIONS, _LEAST_MENTION_RATE * len(strengths))
+    kept = recurs & ((strengths >= 0.5).sum(axis=0) >= least)
+    standardised = _unit(strengths - strengths.mean(axis=0))
+    correlations = standardised.T @ standardised
+    for theme in np.flatnonzero(kept):
+        kept[theme] = not (correlations[theme, :theme][kept[:theme]] > _DUPLICATE_CORRELATION).any()
+    kept[np.flatnonzero(~kept)[: max(0, _FEWEST_THEMES - kept.sum())]] = True
+    return kept
+
+
+def _unit(columns: Floats) -> Floats:
+    return columns / np.linalg.norm(columns, axis=0).clip(1e-20)

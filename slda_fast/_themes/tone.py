@@ -1,0 +1,40 @@
+"""Telling a subject from pure tone, such as "great, love, perfect"."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from slda_fast._themes.mentions import own_loadings, unit_rows
+
+_TOP_WORDS = 10
+# A theme is tone if the label explains more than this share of why its words occur together,
+# and a share of their variance that matters.
+_TONE_SHARE, _LEAST_VARIANCE_SHARE = 0.5, 0.02
+
+
+def is_tone(
+    topics: NDArray[np.floating], counts: sparse.csr_matrix, groups: NDArray[np.intp]
+) -> NDArray[np.bool_]:
+    """For each theme, whether its top words keep company only because they share a label.
+
+    The words of a subject occur together within each group of labels too: "lost" goes with "bag"
+    among the complaints, but "great" does not go with "perfect" among the compliments.
+    `groups` gives each text's class or quantile.
+    """
+    loadings = own_loadings(topics).astype(np.float64)
+    loadings *= loadings >= np.sort(loadings, axis=0)[-min(_TOP_WORDS, len(loadings))]
+    used = np.flatnonzero(loadings.any(axis=1))
+    rows, loadings = unit_rows(counts, binary=True)[:, used], loadings[used]
+
+    members = sparse.csr_matrix((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+    sizes = members.getnnz(axis=1)
+    mean = np.asarray(rows.mean(axis=0)).ravel()
+    shifts = (members @ rows).toarray() / sizes.clip(1)[:, None] - mean
+    variance = (rows @ loadings).var(axis=0)
+    # Each sum runs over the pairs of different words.
+    covariance = variance - (np.asarray(rows.power(2).mean(axis=0)).ravel() - mean**2) @ loadings**2
+    between = sizes / len(groups) @ ((shifts @ loadings) ** 2 - shifts**2 @ loadings**2)
+    follows_label = between > _LEAST_VARIANCE_SHARE * variance
+    if follows_label.mean() >= 0.5:  # the classes are themselves subjects, as news sections are
+        return np.zeros_like(follows_label)
+    return follows_label & (between > _TONE_SHARE * covariance)
