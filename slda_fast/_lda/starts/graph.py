@@ -86,7 +86,10 @@ class WordGraph:
         width = min(padded(n_wanted + _SPARE_DIRECTIONS), self.n_words)
         basis = np.random.default_rng(0).standard_normal((self.n_words, width), np.float32)
         for _ in range(_POWER_ROUNDS):
-            basis = _orthonormal(self.times(self.times(basis)))
+            # Multiplying by λ (λ + shift) keeps the negative eigenvalues from taking places.
+            product = self.times(basis)
+            shift = np.linalg.norm(product) / np.linalg.norm(basis)
+            basis = _orthonormal(self.times(product) + shift * product)
             if not basis.size:
                 return np.zeros(0, np.float32), basis
         values, rotation = linalg.eigh(basis.T @ self.times(basis))
@@ -104,9 +107,10 @@ def topics_from(weights: NDArray[np.floating], frequencies: NDArray[np.floating]
 
 def _orthonormal(columns: Floats) -> Floats:
     """A basis of their span, from their Gram matrix, which is several times quicker than QR."""
-    values, vectors = linalg.eigh((columns.T @ columns).astype(np.float64))
-    kept = values > 1e-6 * values[-1]
-    return columns @ (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
+    exact = columns.astype(np.float64)
+    values, vectors = np.linalg.eigh(exact.T @ exact)
+    kept = values > 1e-11 * values[-1]
+    return (exact @ (vectors[:, kept] / np.sqrt(values[kept]))).astype(np.float32)
 
 
 def _varimax(loadings: Floats) -> Floats:
