@@ -32,15 +32,21 @@ class ThemeStart(NamedTuple):
 
     @classmethod
     def learn(
-        cls, vectorizer: ContentVectorizer, strings: list[str], tokens: Tokens, n_themes: int | None
+        cls,
+        vectorizer: ContentVectorizer,
+        strings: list[str],
+        tokens: Tokens,
+        n_themes: int | None,
+        n_texts: int,
     ) -> ThemeStart:
+        """From a sample of a corpus of `n_texts`, and the sample's tokens."""
         vectorizer.learn_terms(tokens, strings)
         check_model_size(n_themes or 1, len(vectorizer.vocabulary))
         clauses = tokens.clauses()
         owners = np.searchsorted(tokens.starts, clauses.starts[:-1], side="right") - 1
         passages = Passages.without_copies(vectorizer.count_tokens(clauses), owners, len(tokens))
         with serial_blas():
-            themes = first_themes(passages, n_themes)
+            themes = first_themes(passages, n_themes, n_texts)
         return cls(vectorizer, vectorizer.phrases(tokens), themes, vectorizer.count_tokens(tokens))
 
     def mentions_of(self, topics: NDArray[np.floating]) -> Mentions:
@@ -86,11 +92,13 @@ class ThemeTuner:
     ) -> None:
         self.tokens, self.sample = tokens, sampled_rows(tokens, is_used)
         if len(self.sample) == len(tokens):
-            self.start = ThemeStart.learn(vectorizer, strings, tokens, n_themes)
+            self.start = ThemeStart.learn(vectorizer, strings, tokens, n_themes, len(tokens))
             self.counts = self.start.counts
         else:
             sampled = [strings[row] for row in self.sample]
-            self.start = ThemeStart.learn(vectorizer, sampled, tokens[self.sample], n_themes)
+            self.start = ThemeStart.learn(
+                vectorizer, sampled, tokens[self.sample], n_themes, is_used.sum()
+            )
             self.counts = vectorizer.count_tokens(tokens)
 
     def tune(self, target: Target, rows: Rows, seed: int, verbose: int = 0) -> ThemeNetwork:

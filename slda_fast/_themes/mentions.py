@@ -17,6 +17,7 @@ Floats = NDArray[np.float32]
 # How much a word gains from the theme's other words in its texts, beside a top word's loading of 1.
 _CONTEXT_WEIGHT = 0.25
 _CONTEXT_PRIOR = 5  # texts with no lift, added to each word's
+_LEAST_THEMES_TO_COMPARE = 4
 # Cosines are raised to this power before they are split. With 1, one stray word is often enough.
 _SPLIT_POWER = 1.25
 _SPLIT_BINS = 256
@@ -33,7 +34,7 @@ class Mentions:
     @classmethod
     def fit(cls, topics: NDArray[np.floating], counts: sparse.csr_matrix) -> Mentions:
         """From topics × words, and texts whose labels are not needed."""
-        loadings = _unit_columns(_with_context(own_loadings(topics), counts))
+        loadings = _unit_columns(_with_context(_beyond_others(own_loadings(topics)), counts))
         return cls(loadings, *_split(unit_rows(counts) @ loadings))
 
     def strengths(self, counts: sparse.csr_matrix) -> Floats:
@@ -76,6 +77,13 @@ def _unit_columns(loadings: NDArray[np.floating]) -> Floats:
     return np.ascontiguousarray(loadings / np.linalg.norm(loadings, axis=0), np.float32)
 
 
+def _beyond_others(loadings: Floats) -> Floats:
+    """Takes from each word what most themes give it, which in a long text adds up to a mention."""
+    middle = (loadings.shape[1] - 1) // 2
+    usual = np.partition(loadings, middle, axis=1)[:, middle, None]
+    return _unit_columns(np.maximum(loadings - usual, 1e-3 * loadings))
+
+
 def _with_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
     """Raises each word's loading by how far the rest of its texts lean to the theme.
 
@@ -83,11 +91,16 @@ def _with_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
     """
     rows = unit_rows(counts, binary=True)
     cosines = rows @ loadings
-    mean, spread = cosines.mean(axis=0), cosines.std(axis=0)
+    cosines -= cosines.mean(axis=0)
+    if loadings.shape[1] >= _LEAST_THEMES_TO_COMPARE:
+        # A long text is near every theme, which says nothing of its words.
+        general = cosines.mean(axis=1, keepdims=True)
+        cosines -= general * (general.T @ cosines / (general.T @ general + 1e-12))
+    spread = cosines.std(axis=0)
     present = sparse.csr_matrix((np.ones_like(rows.data), rows.indices, rows.indptr), rows.shape)
     n_texts = np.bincount(rows.indices, minlength=len(loadings))[:, None]
     own_part = np.bincount(rows.indices, rows.data, len(loadings))[:, None] * loadings
-    lift = (present.T @ cosines - own_part - n_texts * mean) / (n_texts + _CONTEXT_PRIOR)
+    lift = (present.T @ cosines - own_part) / (n_texts + _CONTEXT_PRIOR)
     return loadings + _CONTEXT_WEIGHT * loadings.max(axis=0) * lift.clip(0) / spread.clip(1e-3)
 
 

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from slda_fast._lda import WordGraph, topics_from
+from slda_fast._lda import ROUGH, WordGraph, topics_from
 from slda_fast._themes.mentions import Floats, Mentions
 from slda_fast._themes.passages import Passages
 
-# Words that share a clause are about one subject more surely than words that share a text.
-_CLAUSE_SHARE = 0.75
+# Words that share a clause are about one subject more surely than words that share a short text,
+# which may touch on several. An article keeps to one, and its clauses give only set phrases. These
+# are the clauses' shares of the graph, for texts with these mean numbers of distinct words.
+_TEXT_LENGTHS, _CLAUSE_SHARES = (25, 70), (0.75, 0.02)
 # A narrow theme whose cosine with a broad one is above this is the same theme.
 _SAME_THEME = 0.75
 
@@ -24,14 +26,17 @@ _FEWEST_THEMES, _MOST_THEMES = 2, 64
 _LEAST_WORDS_PER_THEME = 4
 _LEAST_MENTIONS, _LEAST_MENTION_RATE = 5, 0.005
 _DUPLICATE_CORRELATION = 0.85  # of two themes' mentions
-_LEAST_RECURRENCE = 0.4  # the cosine between a theme's forms in two halves of the texts
-_RECURRENCE_ROUNDS = 4
+# The cosine between a theme's forms in two halves of the texts. Unrelated words reach about this.
+_LEAST_RECURRENCE = 0.3
 
 
-def first_themes(passages: Passages, n_themes: int | None) -> Floats:
-    """Themes × words, the most mentioned first. With None, the corpus decides their number."""
+def first_themes(passages: Passages, n_themes: int | None, n_texts: int) -> Floats:
+    """Themes × words, the most mentioned first. With None, the corpus decides their number.
+
+    `n_texts` counts the whole corpus, of which the passages may be a sample.
+    """
     counts = passages.texts
-    n_wanted = n_themes or _most_worth_trying(counts)
+    n_wanted = n_themes or _most_worth_trying(counts, n_texts)
     graph = _graph(passages)
     factors = graph.factorise(n_wanted)
     size = np.linalg.norm(factors, axis=0)
@@ -52,14 +57,16 @@ def first_themes(passages: Passages, n_themes: int | None) -> Floats:
     return topics[order[kept]]
 
 
-def _most_worth_trying(counts: sparse.csr_matrix) -> int:
-    n_texts = np.count_nonzero(np.diff(counts.indptr))
-    wanted = round(_THEMES_PER_CUBE_ROOT * n_texts ** (1 / 3))
+def _most_worth_trying(counts: sparse.csr_matrix, n_texts: int) -> int:
+    n_original = n_texts * np.mean(np.diff(counts.indptr) > 0)
+    wanted = round(_THEMES_PER_CUBE_ROOT * n_original ** (1 / 3))
     return max(_FEWEST_THEMES, min(wanted, counts.shape[1] // _LEAST_WORDS_PER_THEME, _MOST_THEMES))
 
 
 def _graph(passages: Passages) -> WordGraph:
-    return WordGraph([passages.clauses, passages.texts], [_CLAUSE_SHARE, 1 - _CLAUSE_SHARE])
+    length = passages.texts.nnz / max(np.count_nonzero(np.diff(passages.texts.indptr)), 1)
+    share = float(np.interp(length, _TEXT_LENGTHS, _CLAUSE_SHARES))
+    return WordGraph([passages.clauses, passages.texts], [share, 1 - share])
 
 
 def _broad_themes(counts: sparse.csr_matrix, n_themes: int) -> Floats:
@@ -79,9 +86,13 @@ def _least_useful(narrow: Floats, broad: Floats, size: NDArray[np.floating]) -> 
 
 
 def _recurs(passages: Passages, factors: Floats) -> NDArray[np.bool_]:
-    """Whether each theme stays the same when it is refitted to each half of the texts."""
-    first, second = (_graph(half).refine(factors, _RECURRENCE_ROUNDS) for half in passages.halves())
-    return (_unit(first) * _unit(second)).sum(axis=0) >= _LEAST_RECURRENCE
+    """Whether each theme is found in both halves of the texts. Each half starts afresh, since
+    a half that started from these themes would keep even those of chance."""
+    matches = []
+    for half in passages.halves():
+        found = _unit(_graph(half).factorise(factors.shape[1], ROUGH))
+        matches.append(found[:, (factors.T @ found).argmax(axis=1)])
+    return (matches[0] * matches[1]).sum(axis=0) >= _LEAST_RECURRENCE
 
 
 def _worth_keeping(strengths: Floats, recurs: NDArray[np.bool_]) -> NDArray[np.bool_]:
