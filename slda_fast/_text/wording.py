@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._execution import Rows, Shard, Team, open_corpus, usable_threads
+from slda_fast._execution import Rows, Shard, open_corpus
 from slda_fast._model_file.fields import checked_array, checked_number
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.wording_vocabulary import WordingVocabulary
@@ -35,12 +35,18 @@ class TrainedWording(NamedTuple):
 
         `theme_scores` are held-back documents × outputs, from before the themes saw those labels.
         """
-        weights, intercept, frequencies, n_documents, validation = self.trained
+        weights, word_norms, intercept, frequencies, n_documents, validation = self.trained
         blend = fit_blend(self.loss, validation, theme_scores)
         # Half precision halves the file, and changes a score by about 0.0001.
         halves = weights.clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT).astype(np.float16)
         wording = Wording(
-            self.vocabulary, halves, intercept.copy(), blend.wording, frequencies, n_documents
+            self.vocabulary,
+            halves,
+            word_norms,
+            intercept.copy(),
+            blend.wording,
+            frequencies,
+            n_documents,
         )
         return wording, blend.themes
 
@@ -63,9 +69,10 @@ class Wording:
     """A fitted wording. Its outputs are those of training: one for each class, or standardised."""
 
     vocabulary: WordingVocabulary
-    weights: NDArray[np.float16]  # features × outputs, as trained
+    weights: NDArray[np.float16]  # features × outputs; a word's row includes its pieces'
+    word_norms: Floats  # the sum of idf² over each word and its pieces
     trained_intercept: Floats
-    scale: float  # multiplies both of those
+    scale: float  # multiplies the weights and the intercept
     frequencies: Floats  # how many labelled texts had each feature
     n_texts: float
 
@@ -76,10 +83,10 @@ class Wording:
     def scores(self, tokens: Tokens) -> NDArray[np.float64]:
         """Texts × outputs, without the intercept."""
         features, model = self._over(tokens)
-        shard = Shard.from_matrix(self.vocabulary.count(tokens, features))
-        with Team(usable_threads(tokens.n_jobs)) as team:
-            scores = model.scores(shard, features, team)
-        return self.scale * scores[:, : self.weights.shape[1]].astype(np.float64)
+        parts = self.vocabulary.map_counts(
+            lambda counts: model.scores(Shard.from_matrix(counts), features), tokens, features
+        )
+        return self.scale * np.concatenate(parts)[:, : self.weights.shape[1]].astype(np.float64)
 
     def token_contributions(self, tokens: Tokens, outputs: Any) -> NDArray[np.float64]:
         """Each token's part of its text's score for an output, which may be one for each text.
@@ -112,13 +119,15 @@ class Wording:
         return self.scale * parts / np.sqrt(np.where(squared_lengths, squared_lengths, 1))[texts]
 
     def _over(self, tokens: Tokens) -> tuple[Features, LinearModel]:
-        features, (table, idf_squares) = self.vocabulary.features(tokens.words), self._unpacked
-        no_intercept = np.zeros(table.shape[1], np.float32)
-        return features, LinearModel.over(features, table, no_intercept, idf_squares)
+        features = self.vocabulary.features(tokens.words, folded=True)
+        return features, LinearModel.over(features, *self._unpacked)
 
     @cached_property
-    def _unpacked(self) -> tuple[Floats, Floats]:
-        return padded_table(self.weights), squared_idf(self.frequencies, self.n_texts)
+    def _unpacked(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The table, an intercept of 0, each feature's idf², and that of each row."""
+        table, idf_squares = padded_table(self.weights), squared_idf(self.frequencies, self.n_texts)
+        row_norms = np.concatenate([self.word_norms, idf_squares[len(self.word_norms) :]])
+        return table, np.zeros(table.shape[1], np.float32), idf_squares, row_norms
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_unpacked"}
@@ -130,6 +139,7 @@ class Wording:
             "pair_keys": self.vocabulary.pairs,
             "piece_keys": self.vocabulary.pieces,
             "weights": self.weights,
+            "word_norms": self.word_norms,
             "intercept": self.trained_intercept,
             "scale": self.scale,
             "frequencies": self.frequencies,
@@ -154,6 +164,7 @@ class Wording:
         return cls(
             vocabulary,
             array("weights", (len(vocabulary), n_outputs), np.float16),
+            array("word_norms", (len(vocabulary.words),), np.float32),
             array("intercept", (n_outputs,), np.float32),
             checked_number("scale", state.get("scale")),
             frequencies,

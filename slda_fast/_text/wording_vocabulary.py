@@ -3,19 +3,32 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from slda_fast import _kernels
+from slda_fast._execution import Team, usable_threads
 from slda_fast._kernels.tokenizer import Keys, Words, word_keys
-from slda_fast._text.tokens import Terms, Tokens, join_pairs, pieces, split_pairs, starts_of
+from slda_fast._text.tokens import (
+    Terms,
+    Tokens,
+    equal_ranges,
+    join_pairs,
+    pieces,
+    split_pairs,
+    starts_of,
+)
 from slda_fast._wording import Features
 from slda_fast._wording.model import ROWS_READ_AHEAD
 
 KeyArray = NDArray[np.uint64]
+Result = TypeVar("Result")
 
 # Pieces of other lengths add time and no accuracy.
 _PIECE_SIZES = (4, 4)
@@ -24,6 +37,8 @@ _PIECE_SIZES = (4, 4)
 _FEATURE_BUDGET = 1_400_000
 # In the contest for the table's rows, one text with a word counts as this many with a pair.
 _WORD_PREFERENCE = 2.5
+# A part of this size is scored while its counts are still in the cache.
+_TOKENS_IN_A_PART = 2**18
 
 
 def most_features(n_outputs: int) -> int:
@@ -92,22 +107,28 @@ class WordingVocabulary:
     def has_repeats(self) -> bool:
         return sum(map(len, self._lookups)) < len(self)
 
-    def features(self, words: Words, vectors: NDArray[np.float32] | None = None) -> Features:
-        """Describes the columns of a matrix over these words. `vectors` has a row for each."""
+    def features(self, words: Words, folded: bool = False) -> Features:
+        """Describes the columns of a matrix over these words.
+
+        In a `folded` table a word's row includes its pieces', so only unknown words need theirs.
+        """
         own_rows = self._lookups[0].find(word_keys(words))
-        starts, keys = pieces(words, _PIECE_SIZES)
+        spelled = np.flatnonzero((own_rows < 0) | (not folded))
+        piece_starts, keys = pieces(words, _PIECE_SIZES, spelled)
+        n_pieces = np.zeros(len(words), np.int64)
+        n_pieces[spelled] = np.diff(piece_starts)
         found = self._lookups[2].find(keys)
         piece_rows = np.where(found < 0, found, found + len(self.words) + len(self.pairs))
-        rows = np.insert(piece_rows, starts[:-1], own_rows)
+        rows = np.insert(piece_rows, starts_of(n_pieces)[:-1], own_rows)
         is_known = rows >= 0
         return Features(
             own_rows,
-            starts_of(is_known)[starts + np.arange(len(starts))],
+            starts_of(is_known)[starts_of(n_pieces + 1)],
             np.append(rows[is_known], np.zeros(ROWS_READ_AHEAD, np.int32)),
             len(self.words),
             len(self.pairs),
             len(self),
-            np.zeros((len(words), 0), np.float32) if vectors is None else vectors,
+            np.zeros((len(words), 0), np.float32),
         )
 
     def number_pairs(self, terms: Terms, features: Features) -> NDArray[np.int32]:
@@ -115,15 +136,26 @@ class WordingVocabulary:
         return terms.renumbered(features.own_rows, len(self.words)).pairs(self._lookups[1]).numbers
 
     def count(self, terms: Terms, features: Features) -> sparse.csr_matrix:
-        """Texts × columns. `terms` must be numbered by the words that `features` was made from."""
-        n_columns = features.n_words + features.n_pairs
-        pairs = self.number_pairs(terms, features)
-        both = np.empty((len(pairs), 2), np.int32)
-        both[:, 0] = terms.numbers
-        np.add(pairs, features.n_words, out=both[:, 1])
-        np.copyto(both[:, 1], pairs, where=pairs < 0)
-        no_links = np.zeros(both.size, np.uint8)
-        return Terms(both.ravel(), no_links, 2 * terms.starts, n_columns, terms.n_jobs).count()
+        """Texts × columns, holding 1 + log(count). `terms` must be numbered by the words that
+        `features` was made from."""
+        return sparse.vstack(self.map_counts(lambda counts: counts, terms, features), format="csr")
+
+    def map_counts(
+        self, use: Callable[[sparse.csr_matrix], Result], terms: Terms, features: Features
+    ) -> list[Result]:
+        """`use` of each part of that matrix, in order. The parts are shared among threads."""
+        if terms.n_terms != features.n_words:
+            raise ValueError("The features describe other words than the texts have.")
+        pairs, n_columns = self.number_pairs(terms, features), features.n_words + features.n_pairs
+
+        def use_range(start: int, stop: int, _rank: int) -> Result:
+            starts = terms.starts[start : stop + 1]
+            arrays = _kernels.active.count_wording(terms.numbers, pairs, starts, features)
+            return use(sparse.csr_matrix(arrays[::-1], (stop - start, n_columns)))
+
+        ranges = equal_ranges(terms.starts, len(terms.numbers) // _TOKENS_IN_A_PART + 1)
+        with Team(usable_threads(terms.n_jobs)) as team:
+            return team.map(use_range, ranges)
 
 
 def _least_rank(ranks: NDArray[np.floating], n_places: int) -> float:

@@ -7,16 +7,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from slda_fast import _kernels
-from slda_fast._execution import Shard, Team
+from slda_fast._execution import Shard
 
 Floats = NDArray[np.float32]
 
 # The kernel reads this many rows past a word's last.
 ROWS_READ_AHEAD = 16
 _NARROW_WIDTH = 4
-# Reading a row of a large table costs about as much as this many multiply-adds, and a word has
-# about six rows.
-_WORK_OF_AN_ENTRY = 256
 
 
 class Features(NamedTuple):
@@ -60,29 +57,37 @@ class LinearModel(NamedTuple):
 
     @classmethod
     def over(
-        cls, features: Features, table: Floats, intercept: Floats, squared_idf: Floats
+        cls,
+        features: Features,
+        table: Floats,
+        intercept: Floats,
+        squared_idf: Floats,
+        row_norms: Floats | None = None,
     ) -> "LinearModel":
-        norms = np.concatenate([features.of_words() @ squared_idf, squared_idf[features.pairs]])
+        """`row_norms` is the idf² that each row of a folded table stands for."""
+        by_row = squared_idf if row_norms is None else row_norms
+        norms = np.concatenate([features.of_words() @ by_row, by_row[features.pairs]])
+        own = np.append(squared_idf[: features.first_pair], np.float32(0))[features.own_rows]
         # An unknown word is as rare as any.
-        own = np.append(squared_idf, np.float32(0))[features.own_rows]
-        vector_weights = np.sqrt(np.where(own > 0, own, squared_idf.max(initial=1)))
-        return cls(table, intercept, norms, vector_weights)
+        rarest = squared_idf[: features.first_pair].max(initial=1)
+        return cls(table, intercept, norms, np.sqrt(np.where(own > 0, own, rarest)))
 
     def scores(
-        self, shard: Shard, features: Features, team: Team, rows: NDArray[np.int64] | None = None
+        self, shard: Shard, features: Features, rows: NDArray[np.int64] | None = None
     ) -> Floats:
         """Documents × padded outputs, for the given rows or for all."""
         chosen = np.arange(shard.n_documents) if rows is None else rows
-        width = self.table.shape[1]
-        scores = np.empty((len(chosen), width), np.float32)
-
-        def score_range(start: int, stop: int, _rank: int) -> None:
-            part = slice(start, stop)
-            _kernels.active.score_wording(shard, chosen[part], features, self, scores[part])
-
-        work = _WORK_OF_AN_ENTRY + 4 * width
-        team.map(score_range, shard.ranges(work, work) if rows is None else [(0, len(rows))])
+        scores = np.empty((len(chosen), self.table.shape[1]), np.float32)
+        _kernels.active.score_wording(shard, chosen, features, self, scores)
         return scores
+
+    def fold(self, features: Features) -> Floats:
+        """Adds each known word's pieces to its own row, in place. Returns those rows' idf²."""
+        known = np.flatnonzero(features.own_rows >= 0)
+        rows, norms = features.own_rows[known], np.zeros(features.first_pair, np.float32)
+        self.table[rows] = features.of_words()[known] @ self.table[: features.n_features]
+        norms[rows] = self.squared_norms[known]
+        return norms
 
 
 def table_width(n_outputs: int) -> int:

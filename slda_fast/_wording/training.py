@@ -30,10 +30,10 @@ from slda_fast._wording.model import (
     table_width,
 )
 
-# The epochs make about this many visits to documents, within these bounds.
-_VISITS = 40_000
-_LEAST_EPOCHS = 3
-_MOST_EPOCHS = 8
+# The number of epochs for up to so many labelled documents.
+_EPOCHS = ((2_000, 6), (10_000, 4), (200_000, 3), (math.inf, 2))
+# So few held-back documents are not worth a second model, and the pilot is kept.
+_NEGLIGIBLE_SHARE = 0.02
 _INTERCEPT_RATE = 0.1
 _VECTOR_RATE = 0.6  # of each dimension, where a text's other features have rates that sum to 1
 _LEAST_RATE_OF_A_CLASS = 1e-6  # keeps the first intercept of a class with no document finite
@@ -75,7 +75,7 @@ class Learner(NamedTuple):
 class Progress(NamedTuple):
     """All that training carries from one epoch to the next."""
 
-    learners: list[Learner]  # the model, and its pilot if any label is held back
+    learners: list[Learner]  # the model and its pilot, or one that is both
     history: list[float]
     converged: bool = False  # never: the rate must fall to 0
 
@@ -124,7 +124,8 @@ class Plan(NamedTuple):
 
 
 class Trained(NamedTuple):
-    weights: Floats  # rows of the table × outputs
+    weights: Floats  # rows of the table × outputs, with each word's pieces folded into its row
+    word_norms: Floats  # the idf² that each word's row stands for
     intercept: Floats
     frequencies: Floats  # of the features
     n_documents: float
@@ -146,12 +147,12 @@ def train(
     descent = Descent.of(loss, means.weighted_targets)
     rng = np.random.default_rng([seed, SeedUse.WORDING])
     seen, unseen = sum_features(corpus, features, loss, means, held_back, rng)
-    everything = seen.plus(unseen)
-    learners = [_untrained(features, everything, descent, NOTHING_HELD_BACK)]
-    if unseen.n_documents:
-        learners.append(_untrained(features, seen, descent, held_back))
+    sums, learners = seen, [_untrained(features, seen, descent, held_back)]
+    if unseen.n_documents > _NEGLIGIBLE_SHARE * seen.n_documents:
+        sums = seen.plus(unseen)
+        learners.insert(0, _untrained(features, sums, descent, NOTHING_HELD_BACK))
     n_labelled = max(epochs.labels["labelled"], 1)
-    n_epochs = int(np.clip(round(_VISITS / n_labelled), _LEAST_EPOCHS, _MOST_EPOCHS))
+    n_epochs = next(n for most_documents, n in _EPOCHS if n_labelled <= most_documents)
 
     def next_epoch(progress: Progress) -> Progress:
         number = len(progress.history)
@@ -166,14 +167,16 @@ def train(
         progress = progress.resumed(resumed.progress)
     learners = run_epochs(progress, next_epoch, n_epochs, checkpoint, verbose, "Wording").learners
 
-    final, pilot = learners[0], LinearModel(*learners[-1][:4])
+    final, pilot = (LinearModel(*learners[i][:4]) for i in (0, -1))
     parts = corpus.total(_score_held_back, features, pilot, held_back)
     scores = np.concatenate(parts["scores"])[:, : loss.n_outputs].astype(np.float64)
+    word_norms = final.fold(features)
     return Trained(
         final.table[:, : loss.n_outputs],
+        word_norms,
         final.intercept[: loss.n_outputs],
-        everything.frequencies,
-        everything.n_documents,
+        sums.frequencies,
+        sums.n_documents,
         Validation(scores, Rows.joined(parts["rows"])),
     )
 
@@ -239,7 +242,7 @@ def visit(
 
 def _score_held_back(
     shard: Shard,
-    team: Team,
+    _team: Team,
     _state: None,
     features: Features,
     pilot: LinearModel,
@@ -247,4 +250,4 @@ def _score_held_back(
 ) -> Statistics:
     """Each statistic is a list, so that the sum over the shards joins their rows."""
     rows = np.flatnonzero(held_back.rows(shard))
-    return {"scores": [pilot.scores(shard, features, team, rows)], "rows": [shard.rows[rows]]}
+    return {"scores": [pilot.scores(shard, features, rows)], "rows": [shard.rows[rows]]}

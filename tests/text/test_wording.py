@@ -92,7 +92,8 @@ def test_scores_are_those_of_a_tf_idf_model():
     idf = 1 + np.log((len(texts) + 1) / (frequencies + 1))
     new = "xyz xyz a b a b c b"
     values = np.where(counts(new), 1 + np.log(counts(new).clip(1)), 0)
-    expected = wording.scale * values @ wording.weights / np.linalg.norm(values * idf)
+    # The last two rows are the pieces, which their word's row already holds.
+    expected = wording.scale * values[:-2] @ wording.weights[:-2] / np.linalg.norm(values * idf)
     np.testing.assert_allclose(wording.scores(tokenize([new]))[0], expected, rtol=1e-5)
 
 

@@ -6,14 +6,17 @@ from scipy.special import expit, log_softmax, softmax
 SOFTMAX, SQUARED, LOGISTIC = range(3)
 
 
-def inputs(counts, features, model):
+def sublinear(counts):
+    return np.where(counts > 0, 1 + np.log(np.maximum(counts, 1.0)), 0)
+
+
+def inputs(values, features, model):
     """Documents × rows of the table: x."""
-    has = np.zeros((counts.shape[1], features.n_features))
+    has = np.zeros((values.shape[1], features.n_features))
     for word in range(features.n_words):
         for row in features.rows[features.starts[word] : features.starts[word + 1]]:
             has[word, row] += 1
     has[features.n_words :, features.pairs] = np.eye(features.n_pairs)
-    values = np.where(counts > 0, 1 + np.log(np.maximum(counts, 1.0)), 0)
     lengths = np.sqrt(values**2 @ model.squared_norms)[:, None]
     z = (values[:, : features.n_words] * model.vector_weights) @ features.vectors
     z_lengths = np.linalg.norm(z, axis=1, keepdims=True)

@@ -1,5 +1,6 @@
 """The wording's kernels against the float64 reference, on every target."""
 
+from itertools import pairwise
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from slda_fast import _kernels
-from slda_fast._execution import Shard, Team
+from slda_fast._execution import Shard
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK
 from slda_fast._wording import Features, LinearModel
 from slda_fast._wording.model import ROWS_READ_AHEAD, padded_table
@@ -29,8 +30,8 @@ def make_case(kind, n_outputs, n_dimensions):
     features = Features(
         own_rows, starts, rows.astype(np.int32), N_WORDS, N_PAIRS, n_features, vectors
     )
-    counts = rng.poisson(0.6, (N_DOCUMENTS, N_WORDS + N_PAIRS))
-    counts[0] = 0
+    values = reference.sublinear(rng.poisson(0.6, (N_DOCUMENTS, N_WORDS + N_PAIRS)))
+    values[0] = 0
 
     table = rng.normal(size=(n_features + n_dimensions, n_outputs)) * 0.5
     squared_idf = rng.uniform(1, 4, n_features).astype(np.float32)
@@ -45,12 +46,12 @@ def make_case(kind, n_outputs, n_dimensions):
     weights = rng.uniform(size=shape) * (rng.random(shape) < 0.8)
     by_visit = (a.astype(np.float32) for a in (np.linspace(2, 0, len(visits)), targets, weights))
     return SimpleNamespace(
-        shard=Shard.from_matrix(sparse.csr_matrix(counts)),
+        shard=Shard.from_matrix(sparse.csr_matrix(values)),
         features=features,
         model=model,
         learner=Learner(*model, feature_rates, NOTHING_HELD_BACK),
         plan=Plan(visits, *by_visit, 1.0, 0.1),
-        x=reference.inputs(counts, features, model),
+        x=reference.inputs(values, features, model),
         table=model.table[:, :n_outputs].astype(float),
         intercept=model.intercept[:n_outputs].astype(float),
     )
@@ -60,8 +61,7 @@ def make_case(kind, n_outputs, n_dimensions):
 @pytest.mark.parametrize("n_outputs", [1, 4, 5, 20, 47, 70])
 def test_scores(target, n_outputs, n_dimensions):
     case = make_case(SQUARED, n_outputs, n_dimensions)
-    with Team(1) as team:
-        scores = case.model.scores(case.shard, case.features, team)
+    scores = case.model.scores(case.shard, case.features)
     expected = case.x @ case.table + case.intercept
     np.testing.assert_allclose(scores[:, :n_outputs], expected, atol=1e-5)
 
@@ -100,3 +100,20 @@ def test_a_step_follows_finite_differences_of_the_loss(target, kind):
     gradient = steps / case.learner.feature_rates[:, None]
     np.testing.assert_allclose(gradient.ravel(), slopes / 2e-6, atol=1e-5)
     assert np.abs(gradient).max() > 0.01
+
+
+def test_counts(target):
+    rng = np.random.default_rng(0)
+    starts = np.cumsum([3, 0, 1, 10, 0, 3000, 40])
+    words, pairs = (rng.integers(-1, n, starts[-1], dtype=np.int32) for n in (N_WORDS, N_PAIRS))
+    features = SimpleNamespace(n_words=N_WORDS, n_pairs=N_PAIRS)
+    arrays = _kernels.active.count_wording(words, pairs, starts, features)
+    found = sparse.csr_matrix(arrays[::-1], (len(starts) - 1, N_WORDS + N_PAIRS))
+    for row, (start, stop) in zip(found, pairwise(starts), strict=True):
+        counts = [
+            np.bincount(terms[start:stop] + 1, minlength=n + 1)[1:]
+            for terms, n in [(words, N_WORDS), (pairs, N_PAIRS)]
+        ]
+        expected = reference.sublinear(np.concatenate(counts))
+        np.testing.assert_allclose(row.toarray()[0], expected, rtol=1e-6)
+        assert (np.diff(1 * (row.indices >= N_WORDS)) >= 0).all()
