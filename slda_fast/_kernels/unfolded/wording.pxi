@@ -60,7 +60,7 @@ cdef Selection new_selection(Scratch scratch, const Documents* documents, const 
 
 cdef inline float select_features(Selection* x, const Documents* documents, Py_ssize_t d,
                                   const Features* features, float* totals) noexcept nogil:
-    """Lists N x, and returns 1 / N. Without `totals`, a piece may come more than once."""
+    """Lists N x, and returns 1 / N. Without `totals`, a piece's value may be in parts."""
     cdef Py_ssize_t t, j, k, first, size, n = 0
     cdef Py_ssize_t entry = documents.starts[d], end = documents.starts[d + 1]
     cdef const int32_t* columns = documents.words
@@ -82,7 +82,7 @@ cdef inline float select_features(Selection* x, const Documents* documents, Py_s
         n += size
         entry += 1
     if totals != NULL:
-        n = merge_repeats(rows, values, n, totals)
+        merge_repeats(rows, values, n, totals)
     for j in range(entry, end):
         t, value = columns[j], counts[j]
         squared_norm += value * value * f.squared_norms[t]
@@ -92,19 +92,15 @@ cdef inline float select_features(Selection* x, const Documents* documents, Py_s
     return 1 / sqrtf(<float>squared_norm) if squared_norm > 0 else 1
 
 
-cdef inline Py_ssize_t merge_repeats(int32_t* rows, float* values, Py_ssize_t n,
-                                     float* totals) noexcept nogil:
-    """Lists each row once, and returns how many there are. `totals` is all 0, before and after."""
-    cdef Py_ssize_t j, n_distinct = 0
+cdef inline void merge_repeats(const int32_t* rows, float* values, Py_ssize_t n,
+                               float* totals) noexcept nogil:
+    """Gives a row's whole value to its first place. `totals` is all 0, before and after."""
+    cdef Py_ssize_t j
     for j in range(n):
         totals[rows[j]] += values[j]
     for j in range(n):
         values[j] = totals[rows[j]]
         totals[rows[j]] = 0
-    for j in range(n):
-        rows[n_distinct], values[n_distinct] = rows[j], values[j]
-        n_distinct += values[j] != 0
-    return n_distinct
 
 
 cdef inline void select_dimensions(Selection* x, float inverse_norm, const Documents* documents,
@@ -243,7 +239,9 @@ def count_wording(const int32_t[::1] words, const int32_t[::1] pairs, const int6
     cdef int32_t[::1] found = columns
     cdef float[::1] values_view = values
     cdef Scratch scratch = Scratch()
-    cdef int32_t* counts = <int32_t*>scratch.take((n_words + features.n_pairs + 1) * 4) + 1
+    # The column −1 has a count too.
+    cdef int32_t* count_of_none = <int32_t*>scratch.take((n_words + features.n_pairs + 1) * 4)
+    cdef int32_t* counts = count_of_none + 1
     cdef float sublinear[SMALL_COUNTS]
     cdef int32_t count
     for j in range(1, SMALL_COUNTS):
@@ -251,7 +249,7 @@ def count_wording(const int32_t[::1] words, const int32_t[::1] pairs, const int6
     with nogil:
         for d in range(n_texts):
             first, end = starts[d], starts[d + 1]
-            counts[-1] = 1  # so that −1 is never a new column
+            count_of_none[0] = 1  # so that it is never a new column
             n = add_columns(&found[0], n, counts, &words[0] + first, end - first, 0)
             n = add_columns(&found[0], n, counts, &pairs[0] + first, end - first, n_words)
             for j in range(row_starts_view[d], n):
