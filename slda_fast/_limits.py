@@ -2,6 +2,7 @@
 
 MAX_TOPICS = 10_000
 MAX_CLASSES = 10_000
+MAX_LABEL_CELLS = 200_000_000  # documents × labels, in memory at once
 MAX_WORDS = 50_000_000
 MAX_MODEL_CELLS = 1_000_000_000  # topics × words
 MAX_COUNT = 1e12  # of one word in one document, and of one weight
@@ -35,6 +36,14 @@ def check_model_size(n_topics: int, n_words: int) -> None:
     ):
         if size > limit:
             raise ValueError(f"A model of {size:,} {what} is past the limit of {limit:,}.")
+
+
+def check_label_cells(n_documents: int, n_labels: int) -> None:
+    if n_documents * n_labels > MAX_LABEL_CELLS:
+        raise ValueError(
+            f"{n_documents:,} documents × {n_labels:,} labels are past the limit of "
+            f"{MAX_LABEL_CELLS:,} in memory. Stream the documents from a file, or use fewer labels."
+        )
 
 
 def check_expansion(packed_bytes: int, unpacked_bytes: int, harmless: int = HARMLESS_BYTES) -> None:

@@ -42,6 +42,7 @@ from slda_fast._targets import (
     estimator_labels,
     fit_target,
     restore_target,
+    target_kind,
 )
 
 Model = TypeVar("Model", bound="TopicModel")
@@ -126,8 +127,9 @@ class TopicModel(
         ----------
         X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_words)
             The word counts. A Dask array is fitted on the active cluster.
-        y : array-like of shape (n_documents,)
+        y : array-like of shape (n_documents,) or (n_documents, n_labels)
             The labels. A document whose label is `missing_label` still helps to shape the topics.
+            Only the unfolded estimators take several columns.
         sample_weight : array-like of shape (n_documents,), default=None
             A document of weight 2 counts as two documents.
         checkpoint : str or path, default=None
@@ -227,6 +229,12 @@ class TopicModel(
         self, labels: Labels, weights: NDArray[np.float64], earlier: Target | None = None
     ) -> Target:
         class_weight = getattr(self, "class_weight", None)
+        if not issubclass(target_kind(labels, self._task), self._target_kinds):
+            raise ValueError(
+                f"{type(self).__name__} predicts one label for each document, but y has several. "
+                "Use UnfoldedSLDAClassifier for sets of labels, UnfoldedSLDARegressor for several "
+                "numbers, or ThemeModel or TextModel for either."
+            )
         if earlier is None:
             return fit_target(labels, weights, self._task, class_weight)
         return earlier.updated(labels, weights, class_weight)
@@ -316,8 +324,9 @@ class TopicModel(
 
         Returns
         -------
-        ndarray of shape (n_documents,)
-            The likeliest class, or the number `transform(X) @ coef_ + intercept_`.
+        ndarray of shape (n_documents,) or (n_documents, n_labels)
+            The likeliest class, a 0 or 1 for each label, or the numbers
+            `transform(X) @ coef_.T + intercept_`.
         """
         return self.infer(X).predictions
 
@@ -332,7 +341,7 @@ class TopicModel(
         ----------
         X : {array-like, sparse matrix} of shape (n_documents, n_words)
             The word counts.
-        y : array-like of shape (n_documents,)
+        y : array-like of shape (n_documents,) or (n_documents, n_labels)
             The true labels.
         sample_weight : array-like of shape (n_documents,), default=None
             The documents' weights in the score.
@@ -340,7 +349,8 @@ class TopicModel(
         Returns
         -------
         float
-            The accuracy of a classifier, or the R² of a regressor.
+            The accuracy of a classifier, or the R² of a regressor. With several columns it is the
+            share of the documents whose labels are all right, or the mean of the columns' R².
         """
         return self._score(computed(self._scores(X)), y, sample_weight)
 

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 
 from slda_fast._estimators.base import TopicModel
 from slda_fast._execution.blockwise import blockwise
-from slda_fast._targets import Classes, Quantity, Target
+from slda_fast._targets import Classes, Quantity, Target, named_target
 
 AnyClassifier = TypeVar("AnyClassifier", bound="TopicClassifier")
 AnyRegressor = TypeVar("AnyRegressor", bound="TopicRegressor")
@@ -37,7 +37,7 @@ class TopicClassifier(ClassifierMixin, TopicModel):
         y : array-like of shape (n_documents,)
             The labels.
         classes : array-like of shape (n_classes,), default=None
-            Every class that will ever occur. The first call needs it.
+            Every class that will ever occur. The first call needs it, unless y is a matrix.
         sample_weight : array-like of shape (n_documents,), default=None
             A document of weight 2 counts as two documents.
 
@@ -45,18 +45,16 @@ class TopicClassifier(ClassifierMixin, TopicModel):
         -------
         self
         """
-        named = None
+        labels, named = self._read_labels(y), None
         if classes is not None:
-            classes = list(classes) if isinstance(classes, Set) else classes
-            named = Classes.named(self._read_labels(classes).given())
+            classes = self._read_labels(list(classes) if isinstance(classes, Set) else classes)
         if not self.__sklearn_is_fitted__():
-            if named is None:
-                raise ValueError("classes must be passed on the first call to partial_fit.")
-        elif named and not np.array_equal(named.names, self.classes_):
+            named = named_target(labels, classes)
+        elif classes is not None and set(classes.given().tolist()) != set(self.classes_.tolist()):
             raise ValueError(
-                f"classes={named.names!r} differs from the model's, {self.classes_!r}."
+                f"classes={classes.given()!r} differs from the model's, {self.classes_!r}."
             )
-        return self._partial_fit(X, y, sample_weight, named)
+        return self._partial_fit(X, labels, sample_weight, named)
 
     @blockwise
     def decision_function(self, X: Any) -> NDArray[np.float64]:
@@ -70,7 +68,8 @@ class TopicClassifier(ClassifierMixin, TopicModel):
         Returns
         -------
         ndarray of shape (n_documents, n_classes) or (n_documents,)
-            With two classes there is one score, the log odds of `classes_[1]`.
+            With two classes there is one score, the log odds of `classes_[1]`. For sets of labels
+            a positive score means that the label is predicted.
         """
         scores = self.infer(X).scores
         return self.target_.decision(scores)
@@ -87,7 +86,8 @@ class TopicClassifier(ClassifierMixin, TopicModel):
         Returns
         -------
         ndarray of shape (n_documents, n_classes)
-            The columns are in the order of `classes_`.
+            The columns are in the order of `classes_`. For sets of labels each is its label's own
+            probability, so a row need not sum to 1.
         """
         return self.infer(X).expected
 

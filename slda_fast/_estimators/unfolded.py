@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import Tags
 
 from slda_fast._estimators.base import TopicModel
 from slda_fast._estimators.parameters import (
@@ -23,6 +24,7 @@ from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team
 from slda_fast._kernels import aligned_zeros, pad_rows
 from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
 from slda_fast._model_file.fields import Field, Fields
+from slda_fast._targets import Classes, LabelSets, Quantities, Quantity, Target
 from slda_fast._unfolded import recipe as automatic
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
 from slda_fast._unfolded.losses import loss_for
@@ -126,9 +128,7 @@ class UnfoldedModel(TopicModel):
         self._coef_ = np.vstack([model.coef[None], model.coef_moments])[..., :n_topics]
         self._intercept_ = np.vstack([model.intercept, model.intercept_moments])[:, :n_outputs]
         self._score_scale_ = float(progress.scale)
-        self._set_coefficients(
-            progress.scale * self._coef_[0], progress.scale * self._intercept_[0]
-        )
+        self._set_target(progress.thresholded or self.target_)
 
         shares = progress.topic_tokens if progress.topic_tokens.any() else priors[-1]
         self.topic_shares_ = shares / shares.sum()
@@ -138,6 +138,11 @@ class UnfoldedModel(TopicModel):
         self._n_steps_, self._weight_shift_ = model.n_steps, float(progress.shift)
         totals = statistics.documents, statistics.weight, statistics.tokens, statistics.log_tokens
         self._corpus_totals_, self._word_frequencies_ = np.array(totals), statistics.frequencies
+
+    def _set_target(self, target: Target) -> None:
+        """Sets `target_`, and the public coefficients, which depend on its thresholds."""
+        self.target_, scale = target, self._score_scale_
+        self._set_coefficients(scale * self._coef_[0], scale * self._intercept_[0])
 
     def _kept_statistics(self) -> CorpusStatistics:
         documents, weight, tokens, log_tokens = self._corpus_totals_
@@ -222,6 +227,9 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     """Supervised LDA by deep unfolding (Lee and Chien): a few rounds of inference form a network,
     which is trained on the error of its predictions.
 
+    `y` is a class for each document, or a documents × labels matrix of 0 and 1 for documents that
+    may have several labels. Any of its cells may be `missing_label`.
+
     Parameters
     ----------
     n_components : int or "auto", default="auto"
@@ -249,7 +257,8 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     class_weight : dict, "balanced" or None, default=None
         Multiplies the label's term for each class's documents.
     calibrate : bool, default=True
-        Fit a temperature to labels that the early epochs do not see.
+        Fit a temperature, and thresholds for sets of labels, to documents whose labels the early
+        epochs do not see.
     missing_label : scalar or None, default=None
         The value of y that marks a document as unlabelled.
     init : "blocks" or "random", default="blocks"
@@ -282,7 +291,9 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     objective_history_ : array
         The objective in each of the `n_iter_` epochs, as its mini-batches saw it.
     classes_ : array
-        The classes, sorted.
+        The classes, sorted; or the names or numbers of a matrix's columns.
+    thresholds_ : array
+        Only for sets of labels: the probability above which each label is predicted.
     n_components_ : int
         The number of topics, K.
     doc_topic_prior_ : (K,) array
@@ -304,6 +315,8 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     >>> sorted(model.top_words(["parcel", "late", "soft", "fabric"], n_words=1))
     [['fabric'], ['parcel']]
     """
+
+    _target_kinds = (Classes, LabelSets)
 
     def __init__(
         self,
@@ -333,6 +346,16 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     ) -> None:
         self._store_parameters(locals())
 
+    @property
+    def thresholds_(self) -> NDArray[np.float64]:
+        """After a fit to sets of labels, the probability above which each label is predicted."""
+        return self.target_.thresholds  # type: ignore[attr-defined]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
 
 class UnfoldedSLDARegressor(TopicRegressor, UnfoldedModel):
     """Supervised LDA for a real-valued label, by deep unfolding.
@@ -340,12 +363,12 @@ class UnfoldedSLDARegressor(TopicRegressor, UnfoldedModel):
     It takes the parameters of `UnfoldedSLDAClassifier`, less `class_weight` and `calibrate`. The
     loss is half the squared error of the standardised target, so `l2_penalty` and
     `objective_history_` are on that scale. `init="blocks"` cuts the target into quantiles, and
-    `missing_label` is usually `np.nan`.
+    `missing_label` is usually `np.nan`. `y` may have several columns, which share the topics.
 
     Attributes
     ----------
     coef_, intercept_ : (K,) array, float
-        In the target's units.
+        In the target's units. With several columns there is a row and a number for each.
 
     Examples
     --------
@@ -355,6 +378,8 @@ class UnfoldedSLDARegressor(TopicRegressor, UnfoldedModel):
     >>> model.predict(X[:2]).round().tolist()
     [1.0, 5.0]
     """
+
+    _target_kinds = (Quantity, Quantities)
 
     def __init__(
         self,
@@ -381,3 +406,8 @@ class UnfoldedSLDARegressor(TopicRegressor, UnfoldedModel):
         verbose: int = 0,
     ) -> None:
         self._store_parameters(locals())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

@@ -19,9 +19,11 @@ from slda_fast._execution.scratch import ScratchFile
 from slda_fast._execution.shard import Rows, Shard
 from slda_fast._execution.threads import Team
 
-# A shard closes at either size. It must be worth the topics × words sums that it costs a pass.
+# A shard closes at any of these sizes. It must be worth the topics × words sums that it costs in
+# each pass.
 SHARD_ENTRIES = 1_000_000
 SHARD_DOCUMENTS = 30_000
+SHARD_TARGETS = 2_000_000
 
 # Some documents' counts, and their encoded labels.
 Batch = tuple[Any, Rows]
@@ -62,7 +64,12 @@ def _merged(batches: Iterable[Batch]) -> Iterator[Batch]:
         waiting.append(batch)
         n_entries = sum(counts.nnz for counts, _ in waiting)
         n_documents = sum(counts.shape[0] for counts, _ in waiting)
-        if n_entries >= SHARD_ENTRIES or n_documents >= SHARD_DOCUMENTS:
+        n_targets = sum(rows.targets.size for _, rows in waiting)
+        if (
+            n_entries >= SHARD_ENTRIES
+            or n_documents >= SHARD_DOCUMENTS
+            or n_targets >= SHARD_TARGETS
+        ):
             yield take()
     if waiting:
         yield take()

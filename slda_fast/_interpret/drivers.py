@@ -1,11 +1,12 @@
 """The drivers table, and the comparison of topics across groups."""
 
 import warnings
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from slda_fast._interpret.effects import strong_rows, topic_effects
+from slda_fast._interpret.effects import Effects, strong_rows, topic_effects
 from slda_fast._interpret.topics import Topics
 from slda_fast._targets import Labels, Target, summary_labels
 
@@ -32,7 +33,7 @@ class Labelled(NamedTuple):
 
 def labelled_rows(topics: Topics, y: Any, n_rows: int) -> Labelled:
     missing_label = getattr(topics.model, "missing_label", None)
-    labels = summary_labels(y, missing_label, topics.target.names)
+    labels = summary_labels(y, missing_label, topics.target)
     if len(labels) != n_rows:
         raise ValueError(f"There are {n_rows} documents but {len(labels)} labels.")
     rows = np.flatnonzero(labels.labelled)
@@ -52,24 +53,18 @@ def drivers_table(
     table = topics.table(n_words, ranking)
     table["share"] = proportions.mean(axis=0)
 
-    proportions, targets = proportions[labelled.rows], labelled.outcomes
     target = topics.target
-    effects = topic_effects(proportions, targets, indicators=target.is_rate)
-    if np.isnan(effects.effect).all():
+    measures = _measures(proportions[labelled.rows], labelled.outcomes, target.is_rate)
+    if np.isnan(measures["effect"]).all():
         warnings.warn(
-            f"{len(targets)} labelled documents are too few, or too alike, to measure the effects "
-            f"of {len(topics)} topics.",
+            f"{len(labelled.rows)} labelled documents are too few, or too alike, to measure the "
+            f"effects of {len(topics)} topics.",
             stacklevel=2,
         )
-    strong = strong_rows(proportions)
-    table["n_strong"] = strong.sum(axis=0)
-
-    table = table.loc[table.index.repeat(targets.shape[1])]
+    table = table.loc[table.index.repeat(target.n_outputs)]
     table["label"] = target.names_at(np.tile(np.arange(target.n_outputs), len(topics)))
-    table["rate"] = (strong.T @ targets / strong.sum(axis=0)[:, None]).ravel()
-    table["base_rate"] = np.tile(targets.mean(axis=0), len(topics))
-    for column, values in effects._asdict().items():
-        table[column] = values.ravel() * (100 if target.is_rate else 1)
+    for column, values in measures.items():
+        table[column] = values.ravel()
     table["shows_effect"] = (table["low"] > 0) | (table["high"] < 0)
 
     # What lowers one class's rate raises another's, so for classes only rises count as strong.
@@ -77,6 +72,29 @@ def drivers_table(
     table = table.sort_values("effect", ascending=False, kind="stable", key=strength)
     optional = [column for column in table if column not in LEADING_COLUMNS]
     return table[LEADING_COLUMNS + optional].reset_index(drop=True)
+
+
+def _measures(
+    proportions: np.ndarray, outcomes: np.ndarray, is_rate: bool
+) -> dict[str, np.ndarray]:
+    """Return topics × outcomes for each column. An outcome uses the rows where it is known."""
+    shape = proportions.shape[1], outcomes.shape[1]
+    measures = {name: np.full(shape, np.nan) for name in ("rate", "base_rate", *Effects._fields)}
+    measures["n_strong"] = np.zeros(shape, np.int64)
+    with_same_rows = defaultdict(list)
+    for column, known in enumerate(~np.isnan(outcomes.T)):
+        if known.any():
+            with_same_rows[known.tobytes()].append(column)
+    for columns in with_same_rows.values():
+        rows = ~np.isnan(outcomes[:, columns[0]])
+        shares, targets = proportions[rows], outcomes[np.ix_(rows, columns)]
+        strong = strong_rows(shares)
+        measures["n_strong"][:, columns] = n_strong = strong.sum(axis=0)[:, None]
+        measures["rate"][:, columns] = strong.T @ targets / n_strong
+        measures["base_rate"][:, columns] = targets.mean(axis=0)
+        for name, values in topic_effects(shares, targets, indicators=is_rate)._asdict().items():
+            measures[name][:, columns] = values * (100 if is_rate else 1)
+    return measures
 
 
 def shares_by_group(topics: Topics, proportions: np.ndarray, groups: Any) -> "pd.DataFrame":

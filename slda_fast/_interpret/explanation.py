@@ -28,9 +28,10 @@ class Explanation:
 
     Attributes
     ----------
-    prediction : the predicted class or value.
-    probability : the predicted class's probability; None for a regressor.
-    label : the class that positive contributions favour; None for a regressor.
+    prediction : the predicted class or value, or the list of predicted labels.
+    probability : the predicted class's probability, or that of `label` in a set of labels; None
+        for a regressor.
+    label : the class, label or column that positive contributions raise; None for one number.
     decision_value : that class's decision value, or a regressor's prediction.
     intercept : the part of the decision value that every document gets.
     topic_names, topic_shares, topic_contributions : one entry per topic.
@@ -72,9 +73,16 @@ class Explanation:
         total = f"{self.decision_value - self.intercept:+.3f}"
         parts = f"{self.intercept:+.3f} (intercept) {total} (topics, or words)"
         if self.probability is None:
-            return [f"Prediction: {self.decision_value:.3f} = {parts}"]
+            subject = "Prediction" if self.label is None else f"Prediction of {self.label}"
+            return [f"{subject}: {self.decision_value:.3f} = {parts}"]
+        chance = f"probability {probability(self.probability)}"
+        if isinstance(self.prediction, list):
+            labels = ", ".join(map(str, self.prediction)) or "no label"
+            predicted = f"{labels} ({self.label} has {chance})"
+        else:
+            predicted = f"{self.prediction} ({chance})"
         return [
-            f"Prediction: {self.prediction} (probability {probability(self.probability)})",
+            f"Prediction: {predicted}",
             f"Decision value for {self.label}: {self.decision_value:+.3f} = {parts}",
         ]
 
@@ -88,7 +96,7 @@ class Explanation:
 
     def _repr_html_(self) -> str:
         pieces = shaded_pieces(self)
-        subject = "the prediction" if self.probability is None else str(self.label)
+        subject = "the prediction" if self.label is None else str(self.label)
         key = coloured_html([("raises", 1), (" or ", 0), ("lowers", -1), (f" {subject}", 0)])
         headline, breakdown = (
             escape("\n".join(lines)) for lines in (self._headline(), self._breakdown())

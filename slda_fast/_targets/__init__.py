@@ -3,27 +3,27 @@
 from slda_fast._targets.base import Target, position_among
 from slda_fast._targets.classes import Classes
 from slda_fast._targets.groups import Groups
-from slda_fast._targets.kinds import fit_target, restore_target, target_kind
-from slda_fast._targets.labels import (
-    Labels,
-    LabelTally,
-    estimator_labels,
-    summary_labels,
-    text_labels,
-)
-from slda_fast._targets.quantities import Quantity
+from slda_fast._targets.kinds import fit_target, named_target, restore_target, target_kind
+from slda_fast._targets.label_sets import LabelSets
+from slda_fast._targets.labels import Labels, LabelTally
+from slda_fast._targets.quantities import Quantities
+from slda_fast._targets.quantity import Quantity
+from slda_fast._targets.reading import estimator_labels, summary_labels, text_labels
 from slda_fast._targets.weights import check_sample_weight
 
 __all__ = [
     "Classes",
     "Groups",
+    "LabelSets",
     "LabelTally",
     "Labels",
+    "Quantities",
     "Quantity",
     "Target",
     "check_sample_weight",
     "estimator_labels",
     "fit_target",
+    "named_target",
     "position_among",
     "restore_target",
     "summary_labels",

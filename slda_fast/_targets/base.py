@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from slda_fast._execution import Rows
 from slda_fast._targets.groups import Groups
-from slda_fast._targets.labels import Labels, LabelTally
+from slda_fast._targets.labels import Form, Labels, LabelTally
 
 Array = NDArray[np.float64]
 
@@ -35,6 +35,7 @@ class Target(ABC):
     kind: ClassVar[str]  # its name in a model file
     task: ClassVar[str]  # its name in the results of `evaluate`
     is_rate: ClassVar[bool]  # whether the outcomes are 0 or 1, so that their means are rates
+    form: Form  # of the labels that it was fitted to
 
     @classmethod
     @abstractmethod
@@ -69,6 +70,13 @@ class Target(ABC):
     def groups(self, rows: Rows, n_topics: int) -> Groups:
         """Sorts the documents into the groups from which `n_topics` topics start."""
 
+    def with_thresholds(self, scores: Array, targets: Array, weights: Array) -> "Target":
+        """With thresholds chosen on held-back documents, if this kind of label has any.
+
+        `scores` are documents × outputs, on training's scale. `weights` has the targets' shape.
+        """
+        return self
+
     @abstractmethod
     def coefficients(
         self, coef: NDArray[Any], intercept: NDArray[Any], fit_intercept: bool = True
@@ -84,7 +92,14 @@ class Target(ABC):
 
     @abstractmethod
     def decode(self, scores: Array) -> NDArray[Any]:
-        """The predictions, in the form of the labels."""
+        """The predictions, as an array with a row for each document."""
+
+    def as_given(self, predictions: NDArray[Any], index: Any = None) -> Any:
+        """`decode`'s array as a list or a DataFrame, if the training labels were one.
+
+        A DataFrame gets `index`, if that is a pandas index.
+        """
+        return predictions
 
     @abstractmethod
     def expected(self, scores: Array) -> Array:
@@ -120,15 +135,15 @@ class Target(ABC):
     def explained_predictions(
         self, scores: Array, positions: NDArray[np.intp]
     ) -> tuple[list[Any], list[Any]]:
-        """The prediction and its probability, or None, that head each document's explanation
-        of the outcome at its position."""
+        """Each document's prediction and its probability, or None, for the head of an explanation
+        of the outcome at the document's position."""
         return self.expected(scores)[np.arange(len(scores)), positions].tolist(), [None] * len(
             scores
         )
 
     @abstractmethod
-    def errors(self, labels: Labels, scores: Array) -> Array:
-        """How bad each labelled document's prediction is. A right one has 0."""
+    def errors(self, outcomes: Array, scores: Array) -> Array:
+        """Documents × outcomes: how wrong each prediction is. A right or unknown one has 0."""
 
     def position(self, name: Any) -> int:
         """The column of the outcome that has this name."""

@@ -25,6 +25,7 @@ class Classes(Target):
     kind = "classes"
     task = "classify"
     is_rate = True
+    form = "column"
 
     classes: NDArray[Any]  # sorted
     totals: Array  # each class's weight among all the documents so far
@@ -48,6 +49,7 @@ class Classes(Target):
         return target
 
     def updated(self, labels: Labels, weights: Array, class_weight: Any = None) -> "Classes":
+        labels = labels.as_column()
         more = np.bincount(self._indices(labels), weights[labels.known], len(self.classes))
         return replace(self, totals=self.totals + more, class_weight=class_weight)
 
@@ -56,7 +58,7 @@ class Classes(Target):
         return self.classes
 
     def encode(self, labels: Labels, weights: Array | None = None) -> Rows:
-        rows = Rows.unlabelled(len(labels), weights=weights)
+        labels, rows = labels.as_column(), Rows.unlabelled(len(labels), weights=weights)
         if labels.known.any():
             indices = self._indices(labels)
             rows.targets[labels.known, 0] = indices
@@ -108,7 +110,7 @@ class Classes(Target):
 
     def score(self, labels: Labels, scores: Array, weights: Array | None = None) -> float:
         """Accuracy."""
-        given = labels.given()
+        given = labels.as_column().given()
         if isinstance(given[0], str | bytes) != isinstance(self.classes[0], str | bytes):
             raise ValueError(
                 f"y holds {given.item(0)!r} and the classes hold {self.classes.item(0)!r}; "
@@ -118,6 +120,7 @@ class Classes(Target):
 
     def outcomes(self, labels: Labels) -> Array:
         """A label that is none of the classes counts against every class, with a warning."""
+        labels = labels.as_column()
         given = labels.values[labels.known].astype(object)
         indicators = given[:, None] == self.classes.astype(object)
         if len(unknown := given[~indicators.any(axis=1)]):
@@ -147,10 +150,10 @@ class Classes(Target):
     ) -> tuple[list[Any], list[Any]]:
         return self.decode(scores).tolist(), self.expected(scores).max(axis=1).tolist()
 
-    def errors(self, labels: Labels, scores: Array) -> Array:
-        """The probability of a wrong prediction."""
-        is_wrong = self.decode(scores).astype(object) != labels.values.astype(object)
-        return self.expected(scores).max(axis=1) * is_wrong
+    def errors(self, outcomes: Array, scores: Array) -> Array:
+        """The probability of the predicted class, if it is wrong."""
+        is_predicted = self._logits(scores).argmax(axis=1)[:, None] == np.arange(self.n_outputs)
+        return self.expected(scores) * (is_predicted & (outcomes == 0))
 
     def saved(self) -> dict[str, Any]:
         return {"kind": self.kind, "classes": self.classes, "totals": self.totals}

@@ -6,23 +6,35 @@ from typing import Any
 import numpy as np
 
 from slda_fast._targets.base import Array, Target
-from slda_fast._targets.classes import Classes
+from slda_fast._targets.classes import Classes, distinct_classes
+from slda_fast._targets.label_sets import LabelSets, is_indicators
 from slda_fast._targets.labels import Labels
-from slda_fast._targets.quantities import Quantity
+from slda_fast._targets.quantities import Quantities
+from slda_fast._targets.quantity import Quantity
 
-_KINDS: dict[str, type[Target]] = {Classes.kind: Classes, Quantity.kind: Quantity}
+_KINDS: dict[str, type[Target]] = {
+    kind.kind: kind for kind in (Classes, Quantity, LabelSets, Quantities)
+}
 
 
 def target_kind(labels: Labels, task: str = "auto") -> type[Target]:
-    """The Target for a task of "classify" or "regress".
+    """The Target for labels of this form, and a task of "classify", "regress" or "auto"."""
+    is_numbers = _look_like_numbers(labels) if task == "auto" else task == "regress"
+    if labels.form == "column":
+        return Quantity if is_numbers else Classes
+    return Quantities if is_numbers else LabelSets
 
-    With "auto", floats with more than two distinct values are a quantity.
-    """
-    if task == "auto":
-        values = np.array(labels.values[labels.known].tolist())
-        is_quantity = values.dtype.kind == "f" and len(np.unique(values)) > 2
-        task = "regress" if is_quantity else "classify"
-    return Quantity if task == "regress" else Classes
+
+def _look_like_numbers(labels: Labels) -> bool:
+    """True of a table that holds more than 0 and 1, and of floats with over two distinct values."""
+    if labels.is_sets:
+        return False
+    values = labels.values[labels.known]
+    if values.dtype == object:
+        values = np.array(values.tolist())
+    if labels.is_table:
+        return not is_indicators(values)
+    return values.dtype.kind == "f" and len(np.unique(values)) > 2
 
 
 def fit_target(
@@ -32,6 +44,17 @@ def fit_target(
     if not weights[labels.labelled].any():
         raise ValueError("y has no label: every row is missing_label or has zero weight.")
     return target_kind(labels, task).fit(labels, weights, class_weight)
+
+
+def named_target(labels: Labels, classes: Labels | None) -> Target:
+    """A classifier's Target before any document is seen, for labels of this form."""
+    if labels.is_table:
+        return LabelSets.named(labels.column_names(), labels.form)
+    if classes is None:
+        raise ValueError("classes must be passed on the first call to partial_fit.")
+    if labels.is_sets:
+        return LabelSets.named(distinct_classes(classes.given()), labels.form)
+    return Classes.named(classes.given())
 
 
 def restore_target(saved: Mapping[str, Any]) -> Target:

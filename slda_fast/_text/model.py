@@ -121,8 +121,9 @@ class TextModel(PredictionMixin, BaseTextModel):
         Parameters
         ----------
         texts : iterable of str, iterable of list of str, or DataFrame
-        y : array-like of shape (n_texts,)
-            Classes or numbers. None, NaN or "" marks a text with no label.
+        y : array-like of shape (n_texts,) or (n_texts, n_labels)
+            A class, a number, or a list or set of labels for each text; or a table of numbers or
+            of 0 and 1. None, NaN or "" marks a text, or a cell, with no label.
         sample_weight : array-like of shape (n_texts,), default=None
         checkpoint : str or path, default=None
             A file in which to save progress. The same call resumes from it.
@@ -141,8 +142,9 @@ class TextModel(PredictionMixin, BaseTextModel):
         Parameters
         ----------
         texts : iterable of str, iterable of list of str, or DataFrame
-        y : array-like of shape (n_texts,)
-            Classes or numbers. None, NaN or "" marks a text with no label.
+        y : array-like of shape (n_texts,) or (n_texts, n_labels)
+            A class, a number, or a list or set of labels for each text; or a table of numbers or
+            of 0 and 1. None, NaN or "" marks a text, or a cell, with no label.
         classes : array-like, default=None
             Every label to come. A classifier's first batch needs it.
         sample_weight : array-like of shape (n_texts,), default=None
@@ -168,7 +170,7 @@ class TextModel(PredictionMixin, BaseTextModel):
     def _start(self, method: str, texts: Any, y: Any, **options: Any) -> TextModel:
         """Fit from nothing. A failure leaves an earlier fit as it was."""
         strings = as_strings(texts)
-        labels = text_labels(y)
+        labels = text_labels(y, unnest=True)
         if len(strings) != len(labels):
             raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
         estimator = self._new_estimator(labels)

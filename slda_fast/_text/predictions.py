@@ -30,6 +30,10 @@ class PredictionMixin:
 
     target_ = from_estimator("target_")
     classes_ = from_estimator("classes_")
+    thresholds_ = property(
+        lambda model: model.target_.thresholds,
+        doc="For sets of labels, the probability above which each label is predicted.",
+    )
     components_ = from_estimator("components_")
     n_components_ = from_estimator("n_components_")
     coef_ = from_estimator("coef_")
@@ -65,8 +69,8 @@ class PredictionMixin:
         counts = self._counts(texts)
         return self.estimator_.infer(counts)
 
-    def predict(self, texts: Any) -> np.ndarray:
-        """Predict each text's class, or its number.
+    def predict(self, texts: Any) -> Any:
+        """Predict each text's labels, in the form that they had in `fit`.
 
         Parameters
         ----------
@@ -74,9 +78,12 @@ class PredictionMixin:
 
         Returns
         -------
-        ndarray of shape (n_texts,)
+        ndarray, list or DataFrame
+            An array of classes or numbers; a list with a list or a set of labels for each text; or
+            a 2-D array or a DataFrame with the training labels' columns.
         """
-        return self.infer(texts).predictions
+        inference = self.infer(texts)
+        return inference.target.as_given(inference.predictions, getattr(texts, "index", None))
 
     @available_if(_has_classes)
     def predict_proba(self, texts: Any) -> np.ndarray:
@@ -141,8 +148,9 @@ class PredictionMixin:
         Parameters
         ----------
         texts : iterable of str, iterable of list of str, or DataFrame
-        y : array-like of shape (n_texts,)
-            Classes or numbers. None, NaN or "" marks a text with no label.
+        y : array-like of shape (n_texts,) or (n_texts, n_labels)
+            A class, a number, or a list or set of labels for each text; or a table of numbers or
+            of 0 and 1. None, NaN or "" marks a text, or a cell, with no label.
         sample_weight : array-like of shape (n_texts,), default=None
 
         Returns

@@ -146,8 +146,9 @@ class ThemeModel(PredictionMixin, BaseTextModel):
         Parameters
         ----------
         texts : iterable of str, iterable of list of str, or DataFrame
-        y : array-like of shape (n_texts,)
-            Classes or numbers. None, NaN or "" marks a text with no label.
+        y : array-like of shape (n_texts,) or (n_texts, n_labels)
+            A class, a number, or a list or set of labels for each text; or a table of numbers or
+            of 0 and 1. None, NaN or "" marks a text, or a cell, with no label.
         sample_weight : array-like of shape (n_texts,), default=None
             The texts' weights in training. The start counts alike all that have any weight.
 
@@ -275,12 +276,13 @@ class ThemeModel(PredictionMixin, BaseTextModel):
         """`texts` and `y` only lend the names of their columns."""
         seed = _seed(check_random_state(self.random_state))
         network = tuner.tune(target, rows, seed, self.verbose)
-        drops_tone = resolve(self.n_components, None) is None
-        themes = tuner.start.finish(network, rows[tuner.sample], drops_tone)
         trained = train_wording(
             tuner.tokens, rows, loss_for(target), network.held_back_, seed, self.verbose
         )
         wording, network_weight = trained.blend(network.held_back_scores_)
+        network._set_target(trained.thresholded(network.held_back_scores_, wording, network_weight))
+        drops_tone = resolve(self.n_components, None) is None
+        themes = tuner.start.finish(network, rows[tuner.sample], drops_tone)
         decision = Decision(themes, wording, network_weight, target.score_range(rows))
         self._set_parts(decision, tuner.start.phrases)
         reading = Reading(tuner.counts, keys_of(tuner.tokens))

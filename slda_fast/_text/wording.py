@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from slda_fast._execution import Rows, Shard, open_corpus
 from slda_fast._model_file.fields import checked_array, checked_number
+from slda_fast._targets import Target
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.wording_vocabulary import WordingVocabulary
 from slda_fast._unfolded.held_back import HeldBack
@@ -49,6 +50,17 @@ class TrainedWording(NamedTuple):
             n_documents,
         )
         return wording, blend.themes
+
+    def thresholded(
+        self, theme_scores: NDArray[np.floating] | None, wording: Wording, theme_factor: float
+    ) -> Target:
+        """The target, with any thresholds chosen for the blend that `blend` returned."""
+        if theme_scores is None:
+            return self.loss.target
+        scores, rows = self.trained.validation
+        blended = theme_factor * theme_scores + wording.scale * scores
+        weights = rows.weights[:, None] * rows.label_weights
+        return self.loss.target.with_thresholds(blended, rows.targets, weights)
 
 
 def train_wording(

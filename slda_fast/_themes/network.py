@@ -64,7 +64,7 @@ class ThemeTrainer(Trainer):
             [self.first_themes], [recipe.prior], weights, recipe.n_layers, recipe.log_counts
         )
         coef = np.zeros((recipe.loss.n_outputs, len(recipe.prior)))
-        return Progress.at(Model.untrained(layers, coef, np.zeros(len(coef))))
+        return Progress.at(Model.untrained(layers, coef, recipe.loss.first_intercepts()))
 
     def _validated(self, progress: Progress) -> Progress:
         weights = [progress.model.layers.word_weights]

@@ -5,16 +5,18 @@ docs/unfolding.md gives the reasons for the defaults. The gradients are in respo
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
+from scipy.special import logit
 
 from slda_fast._execution import Rows
 from slda_fast._limits import MAX_TOPICS
-from slda_fast._targets import Classes, Groups, Quantity, Target
+from slda_fast._targets import Classes, Groups, LabelSets, Quantities, Quantity, Target
 
 Array = NDArray[np.float64]
 Floats = NDArray[np.float32]
@@ -62,6 +64,9 @@ class Loss(ABC):
     @abstractmethod
     def first_coefficients(self, groups: Groups, owned: Array, rng: np.random.Generator) -> Array:
         """Outputs × topics, from groups × topics, which is positive where a group owns a topic."""
+
+    def first_intercepts(self) -> Array:
+        return np.zeros(self.n_outputs)
 
     @abstractmethod
     def calibrate(self, scores: Array, targets: Array, weights: Array) -> Calibration:
@@ -123,13 +128,11 @@ class SoftmaxLoss(Loss):
         margins = scores - scores.max(axis=1, keepdims=True)
         true_margin = weights @ margins[np.arange(len(classes)), classes]
 
-        def loss(log_scale: float) -> float:
-            scale = np.exp(log_scale)
+        def loss(scale: float) -> float:
             normalisers = np.log(np.exp(scale * margins).sum(axis=1))
-            return weights @ normalisers - scale * true_margin + _PULL_TO_ONE * log_scale**2
+            return weights @ normalisers - scale * true_margin
 
-        best = minimize_scalar(loss, bounds=(-3, 3), method="bounded", options={"xatol": 1e-2})
-        return Calibration(float(best.fun), float(np.exp(best.x)))
+        return _best_scale(loss)
 
     def pseudo_labels(self, posterior: Floats, groups: Groups) -> Floats:
         return posterior
@@ -177,7 +180,56 @@ class SquaredLoss(Loss):
         return Calibration(float(weights @ (scale * scores - targets) ** 2), scale)
 
 
-_LOSSES: dict[type[Target], type[Loss]] = {Classes: SoftmaxLoss, Quantity: SquaredLoss}
+@dataclass(frozen=True)
+class LogisticLoss(Loss):
+    """The sum of each label's own cross-entropy."""
+
+    target: LabelSets
+
+    kernel_number = 2
+    prior = 0.7
+    learning_rate = 0.04
+    coefficient_size = 15.0
+
+    @property
+    def coefficient_rate(self) -> float:
+        """As for classes, it grows with the labels. Each score must also climb from its label's
+        low intercept, so it is larger."""
+        return math.log2(min(self.n_outputs + 1, 20)) ** 2
+
+    @property
+    def generative_share(self) -> float:
+        return 1 / math.log2(self.n_outputs + 1)
+
+    def automatic_n_topics(self, n_words: int) -> int:
+        return SoftmaxLoss(self.target).automatic_n_topics(n_words)
+
+    def first_coefficients(self, groups: Groups, owned: Array, rng: np.random.Generator) -> Array:
+        """A topic raises each label by that label's share of the topic's group."""
+        return groups.means.T @ owned
+
+    def first_intercepts(self) -> Array:
+        return logit(self.target.rates)
+
+    def calibrate(self, scores: Array, targets: Array, weights: Array) -> Calibration:
+        margins, weights = (scores * (1 - 2 * targets)).ravel(), weights.ravel()
+        return _best_scale(lambda scale: float(weights @ np.logaddexp(0, scale * margins)))
+
+
+def _best_scale(loss: Callable[[float], float]) -> Calibration:
+    def with_prior(log_scale: float) -> float:
+        return loss(np.exp(log_scale)) + _PULL_TO_ONE * log_scale**2
+
+    best = minimize_scalar(with_prior, bounds=(-3, 3), method="bounded", options={"xatol": 1e-2})
+    return Calibration(float(best.fun), float(np.exp(best.x)))
+
+
+_LOSSES: dict[type[Target], type[Loss]] = {
+    Classes: SoftmaxLoss,
+    Quantity: SquaredLoss,
+    Quantities: SquaredLoss,
+    LabelSets: LogisticLoss,
+}
 
 
 def loss_for(target: Target) -> Loss:

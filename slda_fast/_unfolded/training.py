@@ -20,7 +20,7 @@ from slda_fast._lda import (
     sampled_start,
     sized_blocks,
 )
-from slda_fast._targets import Groups
+from slda_fast._targets import Groups, Target, restore_target
 from slda_fast._unfolded.batches import Epoch, EpochTotals, WordPlan, visit
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
 from slda_fast._unfolded.epochs import Epochs, run_epochs
@@ -51,6 +51,7 @@ class Progress(NamedTuple):
     scale: float  # of the scores: 1 / temperature
     shift: float  # of the word weights, toward common words
     converged: bool = False
+    thresholded: Target | None = None  # the target with the thresholds that validation chose
 
     @classmethod
     def at(cls, model: Model) -> "Progress":
@@ -65,12 +66,15 @@ class Progress(NamedTuple):
             "scale": self.scale,
             "tilt": self.shift,
             "converged": self.converged,
+            "thresholded": self.thresholded and self.thresholded.saved(),
         }
 
     @classmethod
     def resumed(cls, saved: dict[str, Any]) -> "Progress":
         names = "history", "topic_tokens", "scale", "tilt", "converged"
-        return cls(Model.restored(saved["model"]), *(saved[name] for name in names))
+        progress = cls(Model.restored(saved["model"]), *(saved[name] for name in names))
+        thresholded = saved.get("thresholded")
+        return progress._replace(thresholded=thresholded and restore_target(thresholded))
 
 
 class Trainer:
@@ -165,7 +169,9 @@ class Trainer:
         )
         coef = recipe.loss.first_coefficients(groups, _owned_topics(blocks), rng)
         coef = recipe.coefficient_size_and_rate[0] * coef
-        return Progress.at(Model.untrained(layers, coef, np.zeros(len(coef))))
+        return Progress.at(
+            Model.untrained(layers, coef, recipe.loss.first_intercepts() * recipe.fit_intercept)
+        )
 
     def _run_epoch(
         self, progress: Progress, first_rate: float, last_rate: float, held_back: HeldBack
@@ -190,14 +196,18 @@ class Trainer:
         )
 
     def _validated(self, progress: Progress) -> Progress:
-        """With the word weights and the temperature that suit the held-back documents best."""
+        """With the word weights, temperature and thresholds that suit the held-back documents."""
         shifts = _SHIFTS if self.recipe.weighs_words else _SHIFTS[:1]
         candidates = [self._layer_weights(shift) for shift in shifts]
+        loss = self.recipe.loss
         held = score_held_back(self.corpus, progress.model, self.held_back, candidates)
-        calibrations = held.calibrations(self.recipe.loss)
+        calibrations = held.calibrations(loss)
         best = int(np.argmin([calibration.loss for calibration in calibrations]))
-        scale = calibrations[best].scale if self.recipe.calibrate else 1
-        return self._shifted(progress, shifts[best])._replace(scale=scale)
+        progress, scale = self._shifted(progress, shifts[best]), calibrations[best].scale
+        if not self.recipe.calibrate:
+            return progress
+        target = loss.target.with_thresholds(scale * held.scores[best], held.targets, held.weights)
+        return progress._replace(scale=scale, thresholded=None if target is loss.target else target)
 
     def _shifted(self, progress: Progress, shift: float) -> Progress:
         layers = replace(progress.model.layers, word_weights=self._layer_weights(shift))

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from slda_fast._execution import Rows, Shard, Team
 from slda_fast._execution.counts import canonical_counts
-from slda_fast._targets import Classes, Quantity
+from slda_fast._targets import Classes, LabelSets, Quantities, Quantity
 from slda_fast._unfolded.batches import Epoch, EpochTotals, WordPlan, visit
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK
 from slda_fast._unfolded.losses import loss_for
@@ -26,9 +26,11 @@ class Case:
     log_counts: bool = True
     lengths: tuple = (1, 3, 0, 16, 17, 40, 70, 5, 9)  # in entries
     n_words: int = 90
+    formula: str = ""  # by default squared for one output, and otherwise softmax
 
     def __str__(self):
-        return f"K{self.n_topics}-C{self.n_outputs}-L{self.n_layers}-{'un' * (not self.tied)}tied"
+        sizes = f"K{self.n_topics}-C{self.n_outputs}-L{self.n_layers}"
+        return f"{self.formula}-{sizes}-{'un' * (not self.tied)}tied"
 
     def __post_init__(self):
         rng = np.random.default_rng(self.n_topics)
@@ -45,17 +47,23 @@ class Case:
         for row, length in zip(counts, self.lengths, strict=True):
             row[rng.choice(self.n_words, length, replace=False)] = rng.uniform(0.2, 6, length)
         self.counts = canonical_counts(sparse.csr_matrix(counts))
-        if self.n_outputs == 1:
-            targets, pseudo_labels = rng.normal(size=n_documents), rng.normal(size=(n_documents, 1))
+        self.formula = self.formula or ("squared" if self.n_outputs == 1 else "softmax")
+        names, shape = np.arange(self.n_outputs), (n_documents, self.n_outputs)
+        if self.formula == "squared":
+            self.loss = loss_for(Quantities(names, "array", (Quantity(0, 1),) * self.n_outputs))
+            targets, pseudo_labels = rng.normal(size=shape), rng.normal(size=shape)
+        elif self.formula == "logistic":
+            self.loss = loss_for(LabelSets.named(names, "array"))
+            targets, pseudo_labels = rng.integers(2, size=shape).astype(float), rng.random(shape)
         else:
-            targets = rng.integers(self.n_outputs, size=n_documents).astype(float)
+            self.loss = loss_for(Classes.named(names))
+            targets = rng.integers(self.n_outputs, size=(n_documents, 1)).astype(float)
             pseudo_labels = rng.dirichlet(np.ones(self.n_outputs), n_documents)
-        is_number = self.n_outputs == 1
-        self.loss = loss_for(
-            Quantity(0, 1) if is_number else Classes.named(np.arange(self.n_outputs))
-        )
-        label_weights = rng.uniform(0.5, 2, n_documents) * (np.arange(n_documents) % 4 != 3)
-        self.rows = Rows(targets[:, None], label_weights[:, None], rng.uniform(0.5, 2, n_documents))
+        # Every fourth document has no label, and others lack some of their cells.
+        rows, columns = np.indices(targets.shape)
+        is_known = (rows % 4 != 3) & ((columns == 0) | ((rows + columns) % 3 > 0))
+        label_weights = rng.uniform(0.5, 2, targets.shape) * is_known
+        self.rows = Rows(targets, label_weights, rng.uniform(0.5, 2, n_documents))
         self.pseudo_labels = pseudo_labels.astype(np.float32)
         self.shard = Shard.from_matrix(self.counts, self.rows)
 
@@ -63,14 +71,16 @@ class Case:
         words, counts = self.counts[d].indices, self.counts[d].data.astype(float)
         if self.log_counts:
             counts = np.where(counts > 1, 1 + np.log(counts), counts)
-        target, label_weight, weight = (values[d].item() for values in vars(self.rows).values())
-        if label_weight == 0:
+        target, label_weight, weight = (values[d] for values in vars(self.rows).values())
+        if not label_weight.any():
             target, label_weight = self.pseudo_labels[d], 1
-        elif self.n_outputs > 1:
-            target = np.eye(self.n_outputs)[int(target)]
+        elif self.formula == "softmax":
+            target = np.eye(self.n_outputs)[int(target[0])]
         generative_counts = GENERATIVE_WEIGHT * weight * counts * self.generative_weights[words]
         counts = counts * self.word_weights[words]
-        return Document(words, counts, generative_counts, target, label_weight * weight)
+        return Document(
+            words, counts, generative_counts, target, label_weight * weight, self.formula
+        )
 
     def documents(self):
         return [self.document(d) for d in range(len(self.lengths))]
@@ -117,4 +127,9 @@ CASES = [
     Case(21, 19, n_layers=3, tied=False),
     Case(33, 1, n_layers=2, tied=False),
     Case(83, 70, n_layers=5),
+    Case(9, 7, n_layers=3, formula="squared"),
+    Case(18, 17, n_layers=2, tied=False, formula="squared"),
+    Case(6, 1, n_layers=2, formula="logistic"),
+    Case(12, 16, n_layers=3, formula="logistic"),
+    Case(20, 37, n_layers=2, tied=False, formula="logistic"),
 ]

@@ -6,7 +6,15 @@ It shares no algebra with the kernels, which never form φ.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import digamma, log_softmax, polygamma, softmax
+from scipy.special import digamma, expit, log_softmax, polygamma, softmax
+
+# Each output's loss, and its prediction, from the scores s and the targets y.
+LOSSES = {
+    "softmax": lambda s, y: -y * log_softmax(s),
+    "squared": lambda s, y: (s - y) ** 2 / 2,
+    "logistic": lambda s, y: -y * np.log(expit(s)) - (1 - y) * np.log(expit(-s)),
+}
+MEANS = {"softmax": softmax, "squared": lambda s: s, "logistic": expit}
 
 
 @dataclass(frozen=True)
@@ -25,8 +33,9 @@ class Document:
     words: np.ndarray
     counts: np.ndarray  # as the layers see them
     generative_counts: np.ndarray  # times the generative weight and the document's
-    target: np.ndarray  # the classes' probabilities, or one real value
-    label_weight: float
+    target: np.ndarray  # the classes' probabilities, or a value for each output
+    label_weight: np.ndarray  # one, or one for each output
+    loss: str
 
 
 def layers(parameters, document, n_layers):
@@ -57,18 +66,15 @@ def loss(parameters, document, n_layers, held):
     document's z̄."""
     z = proportions(parameters if len(document.words) else held, document, n_layers)
     scores = parameters.eta @ z + parameters.b
-    if len(scores) == 1:
-        of_label = (scores - document.target)[0] ** 2 / 2
-    else:
-        of_label = -document.target @ log_softmax(scores)
+    of_label = np.sum(document.label_weight * LOSSES[document.loss](scores, document.target))
     of_words = last_theta(held, document, n_layers) @ parameters.beta[-1][:, document.words]
-    return document.label_weight * of_label - document.generative_counts @ np.log(of_words)
+    return of_label - document.generative_counts @ np.log(of_words)
 
 
 def gradient(parameters, document, n_layers):
     z, words = proportions(parameters, document, n_layers), document.words
     scores = parameters.eta @ z + parameters.b
-    prediction = scores if len(scores) == 1 else softmax(scores)
+    prediction = MEANS[document.loss](scores)
     residual = document.label_weight * (prediction - document.target)
     result = replace(parameters.map(np.zeros_like), eta=np.outer(residual, z), b=residual)
     if not len(words):

@@ -29,7 +29,7 @@ def quality_section(
         measures = class_scores(labels, classes.tolist(), target.expected(scores))
         confusion = labelled.confusion(classes, target.decode(scores))
         section = _for_classes(measures, confusion, baselines)
-    badness = target.errors(labelled.labels, scores)
+    badness = target.errors(labelled.outcomes, scores).max(axis=1)
     worst = [row for row in np.argsort(-badness, kind="stable")[:MISTAKES] if badness[row] > 0]
     return section | {"mistakes": [_mistake(sample, labelled, row) for row in worst]}
 
