@@ -1,4 +1,4 @@
-"""Writing a file so that it appears whole or not at all."""
+"""Writing a file so that it appears whole or not at all, and replaces nothing by mistake."""
 
 from __future__ import annotations
 
@@ -13,20 +13,44 @@ from typing import BinaryIO
 
 StrPath = str | os.PathLike[str]
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# What a file holds, by its name's ending.
+_CONTENTS = {
+    suffix: holds
+    for holds, suffixes in {
+        "model": ".slda",
+        "page": ".html .htm",
+        "table": ".csv .tsv .txt .json .jsonl .ndjson .parquet .pq .xlsx .xlsm .xls .ods",
+    }.items()
+    for suffix in suffixes.split()
+}
+
+
+@contextmanager
+def naming_full_disk(name: StrPath) -> Iterator[None]:
+    """The system's error for a full disk names no file, so give it `name`."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _NO_ROOM and error.filename is None:
+            error.filename = os.fspath(name)
+        raise
+
 
 @contextmanager
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only once it is written whole."""
     if Path(path).exists() and not Path(path).is_file():
         # A device or a pipe, such as /dev/stdout, must be written to and never replaced.
-        with Path(path).open("wb") as stream:
+        with naming_full_disk(path), Path(path).open("wb") as stream:
             yield stream
         return
 
+    _check_not_protected(Path(path))
     target = Path(path).resolve()
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
-        with partial.open("xb") as stream:
+        with naming_full_disk(path), partial.open("xb") as stream:
             if target.exists():
                 shutil.copymode(target, partial)
             yield stream
@@ -41,8 +65,11 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
-def check_output(path: Path, *others: Path | None) -> None:
-    """Refuse, before any slow work, an output that cannot be written or would replace `others`."""
+def check_output(path: Path, *others: Path | None, holds: str | None = None) -> None:
+    """Refuse, before any slow work, an output that cannot be written or would replace `others`.
+
+    `holds` is "model", "page" or "table". Then a file of another of these kinds is kept too.
+    """
     target = path.resolve()
     if any(other is not None and target == other.resolve() for other in others):
         raise ValueError(f"Writing {path} would replace a file in use. Choose another name.")
@@ -54,3 +81,29 @@ def check_output(path: Path, *others: Path | None) -> None:
         raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
     if not os.access(target.parent, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+    _check_not_protected(path)
+    if holds and path.exists() and (found := _contents(path)) not in (holds, None):
+        raise ValueError(
+            f"Writing {path} would replace a {found} with a {holds}. "
+            "Choose another name, or delete that file first."
+        )
+
+
+def _check_not_protected(path: Path) -> None:
+    """Renaming over a file ignores its permissions, which are the user's way to protect it."""
+    if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+        raise PermissionError(errno.EACCES, "The file is write-protected", str(path))
+
+
+def _contents(path: Path) -> str | None:
+    with path.open("rb") as stream:
+        start = stream.read(64)
+    if not start:
+        return None
+    # The name of a model file's first member shows what it is, whatever the file is called.
+    if start.startswith(b"PK") and b"slda-fast.json" in start:
+        return "model"
+    if start.lower().startswith(b"<!doctype html"):
+        return "page"
+    known = [_CONTENTS[suffix] for suffix in map(str.lower, path.suffixes) if suffix in _CONTENTS]
+    return known[-1] if known else None

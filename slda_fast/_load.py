@@ -10,6 +10,7 @@ from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDAR
 from slda_fast._files import StrPath
 from slda_fast._model_file import ForeignFileError, ModelFileError, read_with_format, upgraded
 from slda_fast._text import TextModel, ThemeModel
+from slda_fast._text.model import DefaultEstimator
 
 # A file can name only these classes.
 _ESTIMATORS = {
@@ -20,6 +21,7 @@ _ESTIMATORS = {
         SLDARegressor,
         UnfoldedSLDAClassifier,
         UnfoldedSLDARegressor,
+        DefaultEstimator,
     )
 }
 _KINDS = {**_ESTIMATORS, "TextModel": TextModel, "ThemeModel": ThemeModel}

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._extras import import_extra
+from slda_fast._interpret.fonts import choose_fonts
 from slda_fast._interpret.names import check_topic
 from slda_fast._interpret.words import word_probabilities
 from slda_fast._targets import position_among
@@ -48,7 +49,7 @@ def drivers(
     subject = "the class's rate" if label is None else f"the rate of {label}"
     effect = f"{subject} (percentage points)" if len(classes) else "the target's mean"
     ax.set_xlabel(f"Effect on {effect}", parse_math=False)
-    return ax
+    return _with_fonts(ax)
 
 
 def topic_words(
@@ -75,7 +76,7 @@ def topic_words(
     ax.set_title(topics.names[topic], parse_math=False)
     ax.set_xlabel("Probability of the word")
     ax.legend()
-    return ax
+    return _with_fonts(ax)
 
 
 def convergence(model: Any, *, ax: "Axes | None" = None) -> "Axes":
@@ -109,7 +110,7 @@ def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) ->
         colour = "white" if count > counts.max() / 2 else "black"
         ax.text(column, row, str(count), ha="center", va="center", color=colour, fontsize="small")
     ax.set(xlabel="Predicted", ylabel="True")
-    return ax
+    return _with_fonts(ax)
 
 
 def _estimator(model: Any) -> Any:
@@ -122,6 +123,11 @@ def _axes(ax: "Axes | None", height: float, width: float = 7.5) -> "Axes":
         return ax
     pyplot = import_extra("matplotlib.pyplot", "plot")
     return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def _with_fonts(ax: "Axes") -> "Axes":
+    choose_fonts([ax.title, ax.xaxis.label, *ax.get_xticklabels(), *ax.get_yticklabels()])
+    return ax
 
 
 def _name_rows(ax: "Axes", names: list[Any]) -> np.ndarray:

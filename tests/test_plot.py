@@ -1,6 +1,7 @@
 """Each plot draws the model's own numbers on the axes that it is given."""
 
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -75,3 +76,15 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match=r"slda-fast\[plot\]"):
         plot.convergence(fitted())
+
+
+def test_a_word_gets_a_font_that_has_it_or_a_message(ax):
+    table = fitted().summary(NEW.text, NEW.outcome)
+    # Of the fonts that come with matplotlib, STIX has this letter and DejaVu Sans does not.
+    label = plot.drivers(table.assign(name="\U0001d49c"), ax=ax).get_yticklabels()[0]
+    assert len(label.get_fontfamily()) == 2
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        ax.figure.draw_without_rendering()
+    with pytest.warns(UserWarning, match="No font .* Noto"):
+        plot.drivers(table.assign(name="\U0003134a"), ax=figure.Figure().subplots())

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import io
-import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -11,41 +10,43 @@ from importlib import import_module
 
 from slda_fast._cli.output import note
 from slda_fast._cli.parser import build_parser
+from slda_fast._cli.signals import Stopped, holding_signals, stopping_tidily
+from slda_fast._cli.terminal import guarded_output
 
 _EXIT_ERROR = 1
 _EXIT_USAGE = 2
-# As a shell reports death by SIGINT and SIGPIPE.
-_EXIT_INTERRUPTED = 130
-_EXIT_BROKEN_PIPE = 141
+# A shell reports death by a signal as this plus the signal's number.
+_EXIT_BY_SIGNAL = 128
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    try:
+        with stopping_tidily(), guarded_output():
+            return _run(argv)
+    except BrokenPipeError:
+        return _EXIT_BY_SIGNAL + signal.SIGPIPE
+    except KeyboardInterrupt as stop:
+        note("Interrupted.")
+        return _EXIT_BY_SIGNAL + (stop.args[0] if isinstance(stop, Stopped) else signal.SIGINT)
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        note(f"slda-fast: error: {_explain(error)}")
+        return _EXIT_ERROR
+
+
+def _run(argv: Sequence[str] | None) -> int:
     parser = build_parser()
     args = parser.parse_args(argv)
     if "run" not in args:
         parser.print_help(sys.stderr)
         note("\nslda-fast: error: a COMMAND is required.")
         return _EXIT_USAGE
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        module, function = args.run.split(".")
+    module, function = args.run.split(".")
+    with holding_signals():
         run = getattr(import_module(f"{__name__}.{module}"), function)
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
-            run(args)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # Python flushes standard output again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _EXIT_BROKEN_PIPE
-    except KeyboardInterrupt:
-        note("Interrupted.")
-        return _EXIT_INTERRUPTED
-    except (ValueError, OSError, ImportError, MemoryError) as error:
-        note(f"slda-fast: error: {_explain(error)}")
-        return _EXIT_ERROR
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+        run(args)
     return 0
 
 

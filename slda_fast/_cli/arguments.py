@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from slda_fast._limits import MAX_PRIOR, MAX_TOPICS, MIN_PRIOR
+from slda_fast._limits import MAX_COUNT, MAX_PRIOR, MAX_TOPICS, MIN_PRIOR
 
-DATA_HELP = "a table: CSV, TSV or JSON Lines (each may be gzipped), Parquet or Excel"
+DATA_HELP = "a CSV, TSV, JSON, Parquet or Excel file, or - for standard input"
 
 
 def _checked(kind: type, is_valid: Callable[[Any], bool], expected: str) -> Callable[[str], Any]:
@@ -42,6 +42,18 @@ def renaming(text: str) -> tuple[int, str]:
     return int(topic), name
 
 
+def class_weight(text: str) -> str | tuple[str, float]:
+    if text.lower() in ("balanced", "none"):
+        return text.lower()
+    name, _, weight = text.rpartition("=")
+    with suppress(ValueError):
+        if name and 0 <= float(weight) <= MAX_COUNT:
+            return name, float(weight)
+    raise argparse.ArgumentTypeError(
+        f'expected balanced, or a class and a weight, as in "late=3", not {text!r}'
+    )
+
+
 def folder(text: str) -> Path:
     if Path(text).exists() and not Path(text).is_dir():
         raise argparse.ArgumentTypeError(f"{text} is a file, not a folder")
@@ -63,7 +75,8 @@ def add_data_options(
         action="append",
         metavar="COL",
         required=required,
-        help=f"the column of text; repeat it to join several{default}",
+        help="the column of text, by name or, with no header, by number; repeat it "
+        f"to join several{default}",
     )
     if labels:
         group.add_argument(
@@ -88,3 +101,26 @@ def add_data_options(
         help="a text file's encoding, such as cp1252 (default: utf-8)",
     )
     group.add_argument("--sheet", help="the Excel sheet (default: the one that has the columns)")
+    group.add_argument(
+        "--no-header",
+        dest="header",
+        action="store_false",
+        help="every row is data, and the columns go by number, from 1",
+    )
+    group.add_argument(
+        "--skip-rows",
+        metavar="N",
+        type=whole_number(0, 10_000),
+        default=0,
+        help="leave out the N rows right under the header",
+    )
+    group.add_argument(
+        "--quoting",
+        choices=["standard", "none"],
+        help="whether double quotes enclose cells, or are just text",
+    )
+    group.add_argument(
+        "--format",
+        choices=["csv", "json", "parquet", "excel", "fasttext"],
+        help="the format, if the file's name does not give it; csv covers any separator",
+    )

@@ -11,14 +11,13 @@ from slda_fast._cli.output import note
 from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.readers.labels import class_names
 from slda_fast._data.readers.options import ReadOptions
-from slda_fast._evaluation.tasks import task_of
 from slda_fast._load import load
-from slda_fast._text import TextModel
+from slda_fast._text import AnyTextModel
 
 
-def load_text_model(path: Path) -> TextModel:
+def load_text_model(path: Path) -> AnyTextModel:
     model = load(path)
-    if not isinstance(model, TextModel):
+    if not isinstance(model, AnyTextModel):
         raise ValueError(
             f"{path} holds a {type(model).__name__}, which takes word counts and has no "
             "vocabulary. Use it from Python, or make a model of text with `slda-fast fit`."
@@ -26,14 +25,17 @@ def load_text_model(path: Path) -> TextModel:
     return model
 
 
-def chosen_class(model: TextModel, name: str | None) -> Any:
+def chosen_class(model: AnyTextModel, name: str | None) -> Any:
     """The model's class that `--class` names, spelled as loosely as a label in a file may be."""
     if name is None:
         return None
-    classes = model.target_.names
-    label = class_names([name], [] if classes is None else classes.tolist())[name]
+    label = class_names([name], _class_list(model))[name]
     model.target_.position(label)
     return label
+
+
+def _class_list(model: AnyTextModel) -> list[Any]:
+    return [] if model.target_.names is None else model.target_.names.tolist()
 
 
 def read_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -43,19 +45,19 @@ def read_options(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def text_columns(args: argparse.Namespace, model: TextModel) -> list[str]:
+def text_columns(args: argparse.Namespace, model: AnyTextModel) -> list[str]:
     return _column_option(args, "text", getattr(model, "text_columns_", None))
 
 
-def read_labelled(args: argparse.Namespace, model: TextModel) -> LabelledTable:
+def read_labelled(args: argparse.Namespace, model: AnyTextModel) -> LabelledTable:
     """Read DATA's texts and labels as `model` knows them, and say what was found."""
     label = _column_option(args, "label", getattr(model, "label_column_", None))
     table = LabelledTable(
         args.data,
         text_columns(args, model),
         label,
-        task=task_of(model).name,
-        classes=model.classes_.tolist() if hasattr(model, "classes_") else (),
+        task=model.target_.task,
+        classes=_class_list(model),
         **read_options(args),
     )
     note(*table.remarks)

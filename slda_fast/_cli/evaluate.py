@@ -6,7 +6,7 @@ import argparse
 
 from slda_fast._cli.data import load_text_model, read_labelled
 from slda_fast._cli.output import print_json
-from slda_fast._cli.scores import format_classes, format_headline
+from slda_fast._cli.scores import format_classes, format_comparison, format_headline
 from slda_fast._data.remarks import counted
 from slda_fast._evaluation.scores import evaluate
 
@@ -20,5 +20,7 @@ def run(args: argparse.Namespace) -> None:
         print_json(scores)
         return
     print(f"Scored {counted(scores['rows'], 'row')}.\n{format_headline(scores)}")
+    if comparison := format_comparison(scores):
+        print(f"\n{comparison}")
     if "classes" in scores:
         print(f"\n{format_classes(scores)}")

@@ -7,16 +7,17 @@ import sys
 
 from slda_fast._cli.data import chosen_class, load_text_model
 from slda_fast._cli.output import note, print_json
-from slda_fast._interpret.explanation import NO_WORDS
+from slda_fast._interpret.explanation import NO_WORDS, toward_prediction
 
 
 def run(args: argparse.Namespace) -> None:
     model = load_text_model(args.model)
     texts = [sys.stdin.read() if args.text == "-" else args.text]
     label = chosen_class(model, args.class_name)
-    if label is None and hasattr(model, "classes_"):
-        label = model.predict(texts)[0]
     (explanation,) = model.explain(texts, label=label)
+    is_a_class = model.target_.task == "classify"
+    if label is None and is_a_class and explanation.label != explanation.prediction:
+        explanation = toward_prediction(explanation)
     if NO_WORDS in explanation.word_contributions:
         note("The model knows no word of this text, so the prediction says nothing about it.")
     if args.json:

@@ -6,21 +6,22 @@ import argparse
 from typing import Any
 
 from slda_fast._cli.data import read_options
-from slda_fast._cli.new_model import new_model
+from slda_fast._cli.new_model import class_weights, new_model, word_files
 from slda_fast._cli.output import note, print_json
 from slda_fast._cli.report import save_report
-from slda_fast._cli.scores import LINEAR_MODELS, format_headline
+from slda_fast._cli.scores import format_comparison, format_headline, report_baselines
 from slda_fast._data.csv_output import check_csv_output, write_csv
 from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.remarks import counted
-from slda_fast._data.rows import Rows
+from slda_fast._data.rows import TableRows
 from slda_fast._execution.checkpoint import read_checkpoint
 from slda_fast._files import check_output
-from slda_fast._text import TextModel
+from slda_fast._text import AnyTextModel
 from slda_fast._text.table_fit import TableFit
 
 
 def run(args: argparse.Namespace) -> None:
+    is_method_chosen, args.method = args.method is not None, args.method or "unfolded"
     _check_options(args)
     table = LabelledTable(
         args.data,
@@ -34,8 +35,10 @@ def run(args: argparse.Namespace) -> None:
     )
     note(*table.remarks)
     note(table.describe_task())
-    model = new_model(args, table.task)
-    split = TableFit(table, args.holdout, args.seed, args.checkpoint)
+    class_weight = class_weights(args, table)
+    model = new_model(args, table.task, class_weight)
+    split = TableFit(model, table, args.holdout, args.seed, args.checkpoint, args.jobs or -1)
+    note(*split.remarks)
     if args.report and not split.held_out:
         raise ValueError(
             "--report needs held-out rows, since training rows inflate the effects, and there "
@@ -43,13 +46,13 @@ def run(args: argparse.Namespace) -> None:
         )
 
     note(f"Fitting {args.method} on {counted(split.n_training, 'row')}.")
-    split.fit(model)
+    note(*split.fit())
     if split.held_out:
         if args.checkpoint:  # it has gone, and a kill during the scoring would lose the fit
             model.save(args.output)
-        model.holdout_scores_ = split.score(model)
+        model.holdout_scores_ = split.score(class_weight)
     elif args.holdout:
-        note("There are too few rows to hold any out, so there is no score.")
+        note("There are too few rows with different texts to hold any out, so there is no score.")
 
     # The model is saved first, so that a failure in what follows loses no fit.
     model.save(args.output)
@@ -58,10 +61,9 @@ def run(args: argparse.Namespace) -> None:
     if args.stability:
         _measure_stability(args, model, split.training)
     if args.report:
-        score = model.holdout_scores_["tfidf_score"]
-        name = f"TF-IDF with {LINEAR_MODELS[table.task]}"
-        baselines = None if score is None else {name: score}
-        save_report(model, split.held_out, args.report, baselines=baselines)
+        save_report(
+            model, split.held_out, args.report, baselines=report_baselines(model.holdout_scores_)
+        )
     result = {
         "model": str(args.output),
         "method": args.method,
@@ -74,27 +76,35 @@ def run(args: argparse.Namespace) -> None:
         "holdout": getattr(model, "holdout_scores_", None),
     }
     (print_json if args.json else _print_result)(result)
+    if not (is_method_chosen or args.stream or args.checkpoint):
+        note(
+            "For reviews, tickets and survey answers, try --method themes: it finds the subjects "
+            "that people write about, and usually predicts better."
+        )
 
 
 def _check_options(args: argparse.Namespace) -> None:
     """Refuse, before DATA is read, what could not be done or written afterwards."""
-    check_output(args.output, args.data)
+    inputs = [args.data, *word_files(args)]
+    check_output(args.output, *inputs, holds="model")
     if args.save_holdout:
         if args.holdout == 0:
             raise ValueError("--save-holdout has no rows to write with --holdout 0.")
-        check_csv_output(args.save_holdout, args.data, args.output)
+        check_csv_output(args.save_holdout, *inputs, args.output)
     if args.report:
-        check_output(args.report, args.data, args.output, args.save_holdout)
+        check_output(args.report, *inputs, args.output, args.save_holdout, holds="page")
+    if args.method == "themes" and (args.stream or args.checkpoint):
+        raise ValueError("--method themes works in memory, without --stream or --checkpoint.")
     if args.stream and args.stability:
         raise ValueError("--stability refits from memory, so it cannot go with --stream.")
     if args.checkpoint:
-        check_output(args.checkpoint, args.data, args.output, args.save_holdout, args.report)
+        check_output(args.checkpoint, *inputs, args.output, args.save_holdout, args.report)
         # The fit opens it only after every pass over DATA.
         if read_checkpoint(args.checkpoint).get("progress"):
             note(f"Found progress in {args.checkpoint}: the fit will resume once DATA is read.")
 
 
-def _measure_stability(args: argparse.Namespace, model: TextModel, training: Rows) -> None:
+def _measure_stability(args: argparse.Namespace, model: AnyTextModel, training: TableRows) -> None:
     note(f"Refitting with {counted(args.stability, 'other seed')} to see which topics recur.")
     model.measure_stability(training.texts, training.labels, args.stability)
     model.save(args.output)
@@ -109,6 +119,5 @@ def _print_result(result: dict[str, Any]) -> None:
     )
     if scores := result["holdout"]:
         print(f"On {counted(scores['rows'], 'held-out row')}:\n{format_headline(scores)}")
-        if scores["tfidf_score"] is not None:
-            peer = "R² of ridge" if result["task"] == "regress" else "accuracy of a linear SVM"
-            print(f"For comparison, {peer} on TF-IDF: {scores['tfidf_score']:.3f}")
+        if comparison := format_comparison(scores):
+            print(f"\n{comparison}")

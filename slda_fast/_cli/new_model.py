@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import os
+import re
 from pathlib import Path
 from typing import Any
 
+from slda_fast._data.labelled import LabelledTable
+from slda_fast._data.readers.labels import class_names
 from slda_fast._data.readers.streams import numbered_lines
+from slda_fast._data.remarks import listed
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
-from slda_fast._text import TextModel
+from slda_fast._text import AnyTextModel, TextModel, ThemeModel
 
 ESTIMATORS: dict[tuple[str, str], tuple[Any, dict[str, str]]] = {
     ("unfolded", "classify"): (UnfoldedSLDAClassifier, {}),
@@ -21,23 +26,62 @@ ESTIMATORS: dict[tuple[str, str], tuple[Any, dict[str, str]]] = {
 }
 
 
-def new_model(args: argparse.Namespace, task: str) -> TextModel:
+def new_model(args: argparse.Namespace, task: str, class_weight: Any) -> AnyTextModel:
+    if args.method == "themes":
+        return ThemeModel(
+            task=task, **_fit_parameters(args, class_weight), **_word_parameters(args)
+        )
     if (args.method, task) not in ESTIMATORS:
         raise ValueError(
             f"--method {args.method} predicts classes only. "
-            "Pass --task classify, or --method unfolded or slda."
+            "Pass --task classify, or --method themes, unfolded or slda."
         )
     kind, settings = ESTIMATORS[args.method, task]
-    return TextModel(kind(**settings, **_fit_parameters(args)), **_word_parameters(args))
+    return TextModel(
+        kind(**settings, **_fit_parameters(args, class_weight)), **_word_parameters(args)
+    )
+
+
+def word_files(args: argparse.Namespace) -> list[Path]:
+    """The files that the options for words read."""
+    names = [args.stop_words, *args.extra_stop_words]
+    return [Path(name) for name in names if name and _is_file(name)]
+
+
+def _is_file(name: str) -> bool:
+    # Unlike Path.exists, it does not raise for a list of words that is too long to be a name.
+    return os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112
+
+
+def class_weights(args: argparse.Namespace, table: LabelledTable) -> Any:
+    """`--class-weight` as the models take it, with the classes spelled as the table has them."""
+    given = args.class_weight
+    if not given or given == ["none"]:
+        return None
+    if table.task == "regress":
+        raise ValueError("--class-weight needs classes. Pass --task classify, or leave it out.")
+    if given == ["balanced"]:
+        return "balanced"
+    if "balanced" in given or "none" in given:
+        raise ValueError("--class-weight takes balanced, or weights for some classes, not both.")
+    classes = list(table.label_sizes.index)
+    names = class_names([name for name, _ in given], classes, args.exact_labels)
+    if unknown := [name for name, label in names.items() if label not in classes]:
+        raise ValueError(
+            f"--class-weight names {unknown[0]!r}, but the classes are "
+            f"{listed(list(map(repr, classes)))}."
+        )
+    return {names[name]: weight for name, weight in given}
 
 
 def _given(**parameters: Any) -> dict[str, Any]:
     return {name: value for name, value in parameters.items() if value is not None}
 
 
-def _fit_parameters(args: argparse.Namespace) -> dict[str, Any]:
+def _fit_parameters(args: argparse.Namespace, class_weight: Any) -> dict[str, Any]:
     return _given(
         n_components=args.topics,
+        class_weight=class_weight,
         n_jobs=args.jobs,
         random_state=args.seed,
         verbose=int(not args.quiet),
@@ -45,15 +89,35 @@ def _fit_parameters(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _word_parameters(args: argparse.Namespace) -> dict[str, Any]:
-    parameters = _given(ngram_range=args.ngrams and (1, args.ngrams), max_features=args.max_words)
+    parameters = _given(
+        language=args.language,
+        ngram_range=args.ngrams and (1, args.ngrams),
+        max_features=args.max_words,
+    )
     if args.stop_words is not None:
         parameters["stop_words"] = _stop_words(args.stop_words)
+    if args.extra_stop_words:
+        lists = map(_extra_stop_words, args.extra_stop_words)
+        parameters["extra_stop_words"] = [word for words in lists for word in words]
     return parameters
 
 
 def _stop_words(option: str) -> str | list[str] | None:
     if option.lower() in ("english", "none"):
         return "english" if option.lower() == "english" else None
-    if not Path(option).exists():
-        raise ValueError(f"--stop-words takes english, none or a file; there is no file {option}.")
-    return [line for _, line in numbered_lines(option)]
+    if _is_file(option):
+        return [line for _, line in numbered_lines(option)]
+    if option.lower() == "auto":
+        return "auto"
+    raise ValueError(
+        f"--stop-words takes auto, english, none or a file; there is no file {option}. "
+        "For another language's list, pass --language."
+    )
+
+
+def _extra_stop_words(option: str) -> list[str]:
+    if _is_file(option):
+        return [line for _, line in numbered_lines(option)]
+    if re.fullmatch(r"[^,]*\.(txt|csv)|[.~]*/[^,]*", option, re.IGNORECASE):
+        raise ValueError(f"--extra-stop-words takes words or a file; there is no file {option}.")
+    return [word.strip() for word in re.split("[,，、]", option) if word.strip()]

@@ -7,10 +7,12 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from slda_fast._cli.terminal import as_visible
+
 
 def note(*messages: str) -> None:
     for message in messages:
-        print(message, file=sys.stderr)
+        print(as_visible(message), file=sys.stderr)
 
 
 def print_json(result: Any) -> None:
@@ -19,8 +21,13 @@ def print_json(result: Any) -> None:
 
 def format_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """Columns of text: the first to the left, and the others, numbers, to the right."""
+    header, *rows = ([_on_one_line(cell) for cell in row] for row in (header, *rows))
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     return "\n".join(
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
         for row in (header, *rows)
     )
+
+
+def _on_one_line(cell: str) -> str:
+    return as_visible(cell).replace("\n", "\\n").replace("\t", "\\t")

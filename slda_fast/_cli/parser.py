@@ -14,18 +14,21 @@ from slda_fast._cli.arguments import DATA_HELP, add_data_options, add_json_optio
 from slda_fast._limits import MAX_NGRAM, MAX_WORDS, SAMPLE_ROWS
 from slda_fast._version import __version__
 
-METHODS = ["unfolded", "slda", "nuf", "ncf"]
+METHODS = ["themes", "unfolded", "slda", "nuf", "ncf"]
 METHOD_GUIDE = """\
 which --method to fit with:
-  unfolded  The default: pick it unless you have a reason not to. It predicts
-            best, about as well as a linear SVM, and its topics are readable.
+  themes    Pick it for reviews, tickets and survey answers. It finds the
+            subjects that people write about, and predicts from them and from
+            the wording, about as well as the best linear models.
+  unfolded  The default: a topic model whose topics alone make the prediction,
+            about as well as a linear SVM on the same words.
   slda      Classic supervised LDA. Pick it when you need the textbook model,
             or topics that describe the whole corpus more than the label.
   ncf       Like slda, and it sorts the topics into signal and noise. Pick it
             to learn which themes have nothing to do with the label.
   nuf       Like ncf, with no constraint on the noise topics, so it sorts them
             less sharply. Pick it to compare with published results.
-ncf and nuf need classes; unfolded and slda also predict numbers."""
+ncf and nuf need classes; the others also predict numbers."""
 MAX_SEEDS = 100
 
 
@@ -72,7 +75,7 @@ def _fit(commands: Any) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", type=Path, help=DATA_HELP)
     add("-o", "--output", metavar="MODEL", type=Path, required=True, help="the file to write")
-    add("--method", choices=METHODS, default="unfolded", help="see below")
+    add("--method", choices=METHODS, help="see below (default: unfolded)")
     add(
         "--task",
         choices=["classify", "regress"],
@@ -82,7 +85,15 @@ def _fit(commands: Any) -> None:
         "--topics",
         metavar="K",
         type=arguments.n_topics,
-        help="the number of topics (default: from the number of classes, at least 20)",
+        help="the number of topics (default: from the corpus for themes; otherwise from the "
+        "number of classes, at least 20)",
+    )
+    add(
+        "--class-weight",
+        metavar="balanced|CLASS=WEIGHT",
+        type=arguments.class_weight,
+        action="append",
+        help="count each class equally, or give a class's rows this weight (repeatable)",
     )
     add(
         "--holdout",
@@ -127,9 +138,21 @@ def _add_word_options(parser: argparse.ArgumentParser) -> None:
     """An option that is not given is None, and the model's own default applies."""
     add = parser.add_argument_group("words").add_argument
     add(
+        "--language",
+        metavar="auto|CODE",
+        help="the language, such as de or german, for its casing and stop words (default: auto)",
+    )
+    add(
         "--stop-words",
-        metavar="english|none|FILE",
-        help="words to leave out; a file lists one on each line (default: english)",
+        metavar="auto|english|none|FILE",
+        help="words to leave out; a file lists one on each line (default: auto, the language's)",
+    )
+    add(
+        "--extra-stop-words",
+        metavar="WORD,WORD|FILE",
+        action="append",
+        default=[],
+        help="words or phrases to leave out besides (repeatable)",
     )
     add(
         "--ngrams",
@@ -141,7 +164,7 @@ def _add_word_options(parser: argparse.ArgumentParser) -> None:
         "--max-words",
         metavar="N",
         type=whole_number(1, MAX_WORDS),
-        help="the vocabulary's largest size (default: 30000)",
+        help="the vocabulary's largest size (default: 30000, or 5000 for themes)",
     )
 
 

@@ -8,17 +8,17 @@ from typing import Any
 
 from slda_fast._cli.data import load_text_model, read_labelled
 from slda_fast._cli.output import note
-from slda_fast._data.rows import Rows
+from slda_fast._data.rows import TableRows
 from slda_fast._files import check_output
-from slda_fast._text import TextModel
+from slda_fast._text import AnyTextModel
 
 
 def run(args: argparse.Namespace) -> None:
-    check_output(args.output, args.model, args.data)
+    check_output(args.output, args.model, args.data, holds="page")
     model = load_text_model(args.model)
     save_report(model, read_labelled(args, model).rows, args.output, title=args.title)
 
 
-def save_report(model: TextModel, rows: Rows, path: Path, **options: Any) -> None:
+def save_report(model: AnyTextModel, rows: TableRows, path: Path, **options: Any) -> None:
     model.save_report(path, rows.texts, rows.labels, **options)
     note(f"Wrote {path}.")

@@ -18,7 +18,7 @@ from slda_fast._cli.data import (
 from slda_fast._cli.output import note, print_json
 from slda_fast._data.groups import read_groups
 from slda_fast._data.remarks import counted
-from slda_fast._text import TextModel
+from slda_fast._text import AnyTextModel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +46,7 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return json.loads(table.to_json(orient="records", double_precision=15))
 
 
-def _show_topics(args: argparse.Namespace, model: TextModel, label: Any) -> None:
+def _show_topics(args: argparse.Namespace, model: AnyTextModel, label: Any) -> None:
     table = model.topic_table(args.words, ranking=args.ranking, label=label)
     if args.json:
         print_json({"topics": _records(table)})
@@ -55,7 +55,7 @@ def _show_topics(args: argparse.Namespace, model: TextModel, label: Any) -> None
     note("For effects with intervals, and quotes, add DATA: rows not used in training.")
 
 
-def _show_drivers(args: argparse.Namespace, model: TextModel, label: Any) -> None:
+def _show_drivers(args: argparse.Namespace, model: AnyTextModel, label: Any) -> None:
     labelled = read_labelled(args, model)
     rows = labelled.rows
     table = model.summary(
@@ -69,8 +69,10 @@ def _show_drivers(args: argparse.Namespace, model: TextModel, label: Any) -> Non
         print(topic_tables.format_drivers(table, labelled.label_column))
 
 
-def _show_groups(args: argparse.Namespace, model: TextModel, label: Any) -> None:
-    rows = read_groups(args.data, text_columns(args, model), args.by, **read_options(args))
+def _show_groups(args: argparse.Namespace, model: AnyTextModel, label: Any) -> None:
+    text = text_columns(args, model)
+    rows, remarks = read_groups(args.data, text, args.by, **read_options(args))
+    note(*remarks)
     shares = model.compare_topics(rows.texts, rows.labels)
     shares = shares.iloc[model.topic_table(1, label=label)["topic"]]
     column, sizes = rows.labels.name, Counter(rows.labels)

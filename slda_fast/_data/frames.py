@@ -10,7 +10,7 @@ import pandas as pd
 
 from slda_fast._data.label_columns import CellTally, label_column_for
 from slda_fast._data.readers import Table, open_table
-from slda_fast._data.readers.labels import are_numbers, infer_task, read_numbers
+from slda_fast._data.readers.labels import are_numbers, infer_task
 from slda_fast._data.responses import Responses
 from slda_fast._files import StrPath
 
@@ -28,12 +28,16 @@ def read_table(
     sheet: str | None = None,
     decimal: str | None = None,
     exact_labels: bool = False,
+    header: bool = True,
+    skip_rows: int = 0,
+    quoting: str | None = None,
+    format: str | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, JSON, Parquet or Excel file as the command line does.
 
-    The separator and the header are found, and titles, blank rows and a last row of totals are
-    left out. A column of nothing but numbers becomes numbers. Every other cell stays the string
-    that the file holds, so "NA" and "007" survive, and an empty one is "".
+    The separator and the header are found, and titles, blank rows, repeats of the header and a
+    last row of totals are left out. A column of nothing but numbers becomes numbers. Every other
+    cell stays the string that the file holds, so "NA" and "007" survive; an empty one is "".
 
     Parameters
     ----------
@@ -54,6 +58,15 @@ def read_table(
         The decimal mark, for numbers such as 1,000 that can be read two ways.
     exact_labels : bool, default=False
         Keep spellings such as "Good" and "good" as different classes.
+    header : bool, default=True
+        With False, every row is data, and the columns are called "1", "2" and so on.
+    skip_rows : int, default=0
+        The number of rows right under the header that are not data.
+    quoting : {"standard", "none"}, optional
+        Whether double quotes enclose cells, or are just text. By default they enclose cells,
+        except in a tab-separated file that cannot be read so.
+    format : {"csv", "json", "parquet", "excel", "fasttext"}, optional
+        The format, for a file whose name does not give it.
 
     Returns
     -------
@@ -76,12 +89,21 @@ def read_table(
     text_names = [text] if isinstance(text, str) else list(text)
     names = text_names + ([] if label is None else [label])
     table = open_table(
-        path, names, encoding=encoding, sheet=sheet, decimal=decimal, exact_labels=exact_labels
+        path,
+        names,
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+        exact_labels=exact_labels,
+        header=header,
+        skip_rows=skip_rows,
+        quoting=quoting,
+        format=format,
     )
     responses = Responses(table)
     frame = pd.concat(responses)
-    remarks = responses.remarks
-    asked_as = {table.column(name): name for name in names}
+    remarks = responses.remarks + table.describe_columns(table.columns_named(text_names))
+    asked_as = {table.columns_named([name])[0]: name for name in names}
 
     for position, column in enumerate(frame.columns):
         cells = frame.iloc[:, position]
@@ -110,7 +132,7 @@ def _as_numbers_if_possible(table: Table, cells: pd.Series, remarks: list[str]) 
     if not are_numbers(distinct) or any(map(_TOO_MANY_DIGITS.fullmatch, distinct)):
         return cells
     try:
-        values = read_numbers(cells, table.options.decimal_mark, table.may_use_decimal_comma)
+        values = table.numbers(cells)
     except ValueError as ambiguity:
         remarks.append(f"{ambiguity} The column stays text.")
         return cells

@@ -11,22 +11,26 @@ import pandas as pd
 from slda_fast._data.readers import open_table
 from slda_fast._data.readers.labels import class_names
 from slda_fast._data.responses import Responses
-from slda_fast._data.rows import Rows, has_text
+from slda_fast._data.rows import TableRows, has_text, joined_texts
 from slda_fast._files import StrPath
 from slda_fast._interpret.drivers import NO_GROUP
 
 MAX_GROUPS = 200
 
 
-def read_groups(path: StrPath, text: Sequence[str], by: str, **options: Any) -> Rows:
-    """The rows that have text, labelled by their group in the column `by`."""
+def read_groups(
+    path: StrPath, text: Sequence[str], by: str, **options: Any
+) -> tuple[TableRows, list[str]]:
+    """The rows that have text, labelled by their group in the column `by`, and remarks."""
     table = open_table(path, [*text, by], **options)
     text_columns = table.columns_named(text)
-    frame = pd.concat(Responses(table))
+    responses = Responses(table)
+    frame = pd.concat(responses)
     frame = frame[has_text(frame, text_columns)]
     if frame.empty:
         raise ValueError(f"No row of {table.path} has any text.")
-    return Rows(frame, text_columns, _groups(frame[table.column(by)], table.options.exact_labels))
+    groups = _groups(frame[table.column(by)], table.options.exact_labels)
+    return TableRows(frame, joined_texts(frame, text_columns), groups), responses.remarks
 
 
 def _groups(cells: pd.Series, exact: bool) -> pd.Series:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._data.readers import Table
-from slda_fast._data.readers.labels import class_names, read_numbers
+from slda_fast._data.readers.labels import class_names, marks_no_number
 from slda_fast._data.readers.streams import quoted
 from slda_fast._data.remarks import RowList, counted, listed
 from slda_fast._limits import MAX_CLASSES
@@ -32,6 +32,7 @@ class CellTally:
         self.name = name
         self.n_rows = 0
         self.blank = RowList()
+        self.marked = RowList()  # the blank cells, and those such as NA
         self.spellings: Counter[str] = Counter()
         self.forms: dict[str, tuple[int, str]] = {}  # the first row and cell of each form
 
@@ -40,6 +41,8 @@ class CellTally:
         is_blank = np.array([not cell.strip() for cell in cells.tolist()], dtype=bool)
         self.n_rows += len(cells)
         self.blank = self.blank.plus(cells.index[is_blank])
+        markers = [cell for cell in cells.unique() if marks_no_number(cell)]
+        self.marked = self.marked.plus(cells.index[cells.isin(markers)])
         if len(self.spellings) <= MOST_SPELLINGS:
             self.spellings.update(cells.tolist())
         if len(self.forms) <= MOST_SPELLINGS:
@@ -99,8 +102,18 @@ class ClassColumn(LabelColumn):
         sizes: Counter[Any] = Counter()
         for cell, n_rows in self._tally.spellings.items():
             sizes[self._names[cell]] += n_rows
-        del sizes[None]
-        return pd.Series(dict(sizes.most_common()), dtype=int), self._tally.blank
+        n_unlabelled, tally = sizes.pop(None, 0), self._tally
+        examples = tally.blank if n_unlabelled == tally.blank.count else tally.marked
+        first_row, first_cell = next(iter(tally.forms.values()))
+        # A second row of the header would be the only one of its class.
+        rarest = [name for name, size in sizes.items() if size == 1]
+        if rarest == [self._names[first_cell]] and tally.n_rows > _FEW_ROWS:
+            self.remarks.append(
+                f"The first row, {first_row}, is the only one labelled {quoted(first_cell)}. If it "
+                f"is part of the header, pass --skip-rows {self._table.options.skip_rows + 1}."
+            )
+        unlabelled = RowList(n_unlabelled, examples.first)
+        return pd.Series(dict(sizes.most_common()), dtype=int), unlabelled
 
     def describe(self, sizes: pd.Series, inferred: bool) -> str:
         if len(sizes) > MAX_CLASSES or len(sizes) > max(_FEW_ROWS, 0.9 * sizes.sum()):
@@ -119,11 +132,7 @@ class NumberColumn(LabelColumn):
     def read(self, cells: pd.Series) -> pd.Series:
         # Whether 1,000 is a thousand depends on the other cells, so each form of them comes along.
         examples = pd.Series(dict(self._tally.forms.values()), dtype=object)
-        values = read_numbers(
-            pd.concat([examples, cells]).rename(cells.name),
-            self._table.options.decimal_mark,
-            self._table.may_use_decimal_comma,
-        )
+        values = self._table.numbers(pd.concat([examples, cells]).rename(cells.name))
         return pd.Series(values[len(examples) :], cells.index, name=cells.name)
 
     def count(self, sample: pd.Series, chunks: Chunks) -> tuple[pd.Series, RowList]:

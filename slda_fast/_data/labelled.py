@@ -13,7 +13,7 @@ from slda_fast._data.readers import open_table
 from slda_fast._data.readers.labels import infer_task
 from slda_fast._data.remarks import RowList, counted
 from slda_fast._data.responses import Responses
-from slda_fast._data.rows import Rows, has_text
+from slda_fast._data.rows import TableRows, has_text, joined_texts
 from slda_fast._files import StrPath
 from slda_fast._limits import SAMPLE_ROWS
 from slda_fast._progress import progress_bar
@@ -39,7 +39,7 @@ class LabelledTable:
 
     Attributes
     ----------
-    rows : Rows
+    rows : TableRows
         All the rows or, when streaming, the sample. It prefers labelled rows.
     label_sizes : pandas.Series
         How many of the file's rows each label stands for.
@@ -78,20 +78,20 @@ class LabelledTable:
         self._is_task_inferred = task is None
         self.task = task or infer_task(cells, self.label_column)
         self._labels = label_column_for(self.task)(self._table, tally, classes)
-        self.remarks += self._labels.remarks
         self.rows = self._as_rows(frame)
 
         self.label_sizes, unlabelled = self._labels.count(
             self.rows.labels,
             lambda: (chunk[self.label_column] for chunk in self._frames("Reading labels")),
         )
+        self.remarks += self._labels.remarks
         self.n_unlabelled = unlabelled.count
         if self.n_unlabelled == self.n_rows:
             raise ValueError(f"No row has a label in {self.label_column!r}.")
         if self.n_unlabelled:
             self.remarks.append(f"Found {unlabelled} with no label.")
 
-    def chunks(self, description: str) -> Iterator[Rows]:
+    def chunks(self, description: str) -> Iterator[TableRows]:
         """Read all the rows again. `description` titles the progress bar."""
         return map(self._as_rows, self._frames(description))
 
@@ -105,8 +105,9 @@ class LabelledTable:
         found = self._labels.describe(sizes, inferred)
         return f"Task: {self.task}{' (inferred)' * inferred}. {column!r} has {found}"
 
-    def _as_rows(self, frame: pd.DataFrame) -> Rows:
-        return Rows(frame, self.text_columns, self._labels.read(frame[self.label_column]))
+    def _as_rows(self, frame: pd.DataFrame) -> TableRows:
+        texts = joined_texts(frame, self.text_columns)
+        return TableRows(frame, texts, self._labels.read(frame[self.label_column]))
 
     def _frames(self, description: str) -> Iterator[pd.DataFrame]:
         for chunk in self._with_progress(Responses(self._table), description):
@@ -140,7 +141,7 @@ class LabelledTable:
         if not self.n_rows:
             raise ValueError(f"No row has any text in {', '.join(map(repr, self.text_columns))}.")
         self.remarks.append(f"Read {counted(responses.n_read, 'row')} from {self._table.path}.")
-        self.remarks += responses.remarks
+        self.remarks += responses.remarks + self._table.describe_columns(self.text_columns)
         if textless.count:
             self.remarks.append(f"Skipped {textless} with no text.")
         return pd.concat(kept)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,21 +14,19 @@ if TYPE_CHECKING:
 
 
 class Texts(list[str]):
-    """Texts that keep their word counts, so that the steps of a command tokenise them once.
+    """Texts that keep their tokens, so that the steps of a command tokenise them once.
 
-    The list must not change once it is counted.
+    The list must not change once it is tokenised.
     """
 
-    _vectorizer: Any = None
-    _counts: Any = None
+    def __init__(self, texts: Iterable[str]) -> None:
+        super().__init__(texts)
+        self.tokens: dict[Hashable, Any] = {}  # by the tokeniser's settings
 
-    def keep_counts(self, vectorizer: Any, counts: Any) -> None:
-        self._vectorizer, self._counts = vectorizer, counts
-
-    def counts(self, vectorizer: Any, n_jobs: int | None) -> Any:
-        if vectorizer is not self._vectorizer:
-            self.keep_counts(vectorizer, vectorizer.count(self, n_jobs))
-        return self._counts
+    def subset(self, mask: np.ndarray) -> Texts:
+        chosen = Texts(compress(self, mask))
+        chosen.tokens = {key: tokens[np.flatnonzero(mask)] for key, tokens in self.tokens.items()}
+        return chosen
 
 
 def joined_texts(frame: pd.DataFrame, columns: Sequence[str]) -> Texts:
@@ -41,24 +39,20 @@ def has_text(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Rows:
+class TableRows:
     """Rows that have text. The index of `frame` and `labels` is the row's number in the file."""
 
     frame: pd.DataFrame
-    text_columns: list[str]
+    texts: Texts
     # Classes with None for no label, or numbers with NaN.
     labels: pd.Series
 
     def __len__(self) -> int:
         return len(self.frame)
 
-    @cached_property
-    def texts(self) -> Texts:
-        return joined_texts(self.frame, self.text_columns)
-
     @property
     def is_labelled(self) -> np.ndarray:
         return self.labels.notna().to_numpy()
 
-    def subset(self, mask: np.ndarray) -> Rows:
-        return Rows(self.frame[mask], self.text_columns, self.labels[mask])
+    def subset(self, mask: np.ndarray) -> TableRows:
+        return TableRows(self.frame[mask], self.texts.subset(mask), self.labels[mask])

@@ -58,6 +58,7 @@ def class_scores(labels: Sequence[Any], classes: Sequence[Any], strengths: np.nd
         "task": "classify",
         "rows": len(truth),
         "accuracy": accuracy(truth, predicted),
+        "balanced_accuracy": _mean([scores["recall"] for scores in per_class if scores["rows"]]),
         "auc": _mean([scores["auc"] for scores in per_class if scores["auc"] is not None]),
         "baseline_accuracy": majority["rows"] / len(truth),
         "majority_class": majority["label"],

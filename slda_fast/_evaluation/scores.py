@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-from sklearn.utils.validation import _num_samples, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._evaluation.metrics import Scores
-from slda_fast._evaluation.tasks import task_of
+from slda_fast._evaluation.tasks import TASKS
+from slda_fast._targets import summary_labels
+
+_UNSEEN_SHOWN = 5
 
 
 def evaluate(model: Any, texts: Any, y: Any) -> Scores:
@@ -31,12 +34,14 @@ def evaluate(model: Any, texts: Any, y: Any) -> Scores:
     dict
         The keys of `slda-fast evaluate --json`: `task` and `rows`, and then
 
-        - for classes, `accuracy`, `auc`, `baseline_accuracy`, `majority_class`, and `classes`,
-          a list with each one's `label`, `rows`, `precision`, `recall` and `auc`;
+        - for classes, `accuracy`, `balanced_accuracy`, `auc`, `baseline_accuracy`,
+          `majority_class`, and `classes`, a list with each one's `label`, `rows`, `precision`,
+          `recall` and `auc`;
         - for numbers, `r2`, `mae`, `rmse`, `baseline_mae` and `baseline_rmse`.
 
         The baselines always predict these rows' commonest class, or their mean. A figure that
-        the rows cannot define is None.
+        the rows cannot define is None. A `ThemeModel` adds `themes_alone`, a dict of the leading
+        scores without its wording.
 
     Examples
     --------
@@ -56,13 +61,22 @@ def evaluate(model: Any, texts: Any, y: Any) -> Scores:
 
 def score_labelled(model: Any, X: Any, y: Any) -> Scores:
     """Score the rows that have a label."""
-    import pandas as pd
-
-    labels = column_or_1d(np.asarray(y, dtype=object))
-    if len(labels) != _num_samples(X):
-        raise ValueError(f"There are {_num_samples(X)} documents but {len(labels)} labels.")
-    missing = ["", getattr(getattr(model, "estimator_", model), "missing_label", None)]
-    rows = np.flatnonzero(~(pd.isna(labels) | pd.Series(labels, dtype=object).isin(missing)))
-    if not len(rows):
+    inference, target = model.infer(X), model.target_
+    missing_label = getattr(getattr(model, "estimator_", model), "missing_label", None)
+    labels = summary_labels(y, missing_label, target.names)
+    if len(labels) != len(inference.scores):
+        raise ValueError(f"There are {len(inference.scores)} documents but {len(labels)} labels.")
+    if not (rows := labels.labelled).any():
         raise ValueError("No document has a label, so there is nothing to score.")
-    return task_of(model).score(model, X, labels[rows], rows)
+    task = TASKS[target.task]
+    scores = task.score(labels[rows], target.names, inference.expected[rows])
+    if hasattr(inference, "of_themes"):
+        alone = task.score(labels[rows], target.names, inference.of_themes().expected[rows])
+        scores["themes_alone"] = {key: alone[key] for key in task.compared}
+
+    if unseen := [repr(row["label"]) for row in scores.get("classes", [])[target.n_outputs :]]:
+        names = ", ".join(unseen[:_UNSEEN_SHOWN] + ["…"] * (len(unseen) > _UNSEEN_SHOWN))
+        warnings.warn(
+            f"The model never saw the labels {names}, so their rows count as errors.", stacklevel=3
+        )
+    return scores

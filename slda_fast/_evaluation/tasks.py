@@ -2,84 +2,78 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import is_regressor
 from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
 from slda_fast._evaluation.metrics import Scores, class_scores, number_scores
-
-_UNSEEN_SHOWN = 5
+from slda_fast._targets import Labels
 
 
 class Task:
     """Its methods take the labels of labelled rows only."""
 
-    name: ClassVar[str]
-    headline: ClassVar[str]  # the key of the score that sums up the others
+    name: ClassVar[str]  # as `Target.task` has it
+    # The keys of the scores on which models are compared. The first sums up the others.
+    compared: ClassVar[tuple[str, ...]]
 
-    def strata(self, labels: np.ndarray) -> np.ndarray:
+    def strata(self, labels: Labels) -> np.ndarray:
         """Number from 0 the groups of rows that a split must divide in proportion."""
         raise NotImplementedError
 
-    def score(self, model: Any, X: Any, labels: np.ndarray, rows: np.ndarray) -> Scores:
-        """Score a fitted model on the `rows` of X that have these labels."""
+    def score(self, labels: Labels, names: np.ndarray | None, expected: np.ndarray) -> Scores:
+        """Score predictions in the form of `Target.expected`, whose columns have these names."""
         raise NotImplementedError
 
-    def linear_model(self) -> Any:
-        """The unfitted baseline for TF-IDF features."""
+    def predict_linearly(
+        self, X: Any, labels: Labels, new_X: Any, class_weight: Any
+    ) -> tuple[np.ndarray | None, np.ndarray]:
+        """Fit the linear baseline, and return `score`'s names and predictions for new rows."""
         raise NotImplementedError
 
 
 class Classification(Task):
-    name, headline = "classify", "accuracy"
+    name = "classify"
+    compared = ("accuracy", "balanced_accuracy", "auc")
 
-    def strata(self, labels: np.ndarray) -> np.ndarray:
-        return np.unique(labels.tolist(), return_inverse=True)[1]
+    def strata(self, labels: Labels) -> np.ndarray:
+        return np.unique(labels.given(), return_inverse=True)[1]
 
-    def score(self, model: Any, X: Any, labels: np.ndarray, rows: np.ndarray) -> Scores:
-        classes = model.classes_.tolist()
+    def score(self, labels: Labels, names: np.ndarray | None, expected: np.ndarray) -> Scores:
+        assert names is not None
         # A model fitted from a file has the class "1" where a DataFrame has the number 1.
-        known = {str(label): label for label in classes}
-        truth = [known.get(str(label), label) for label in labels.tolist()]
-        scores = class_scores(truth, classes, self._strengths(model, X)[rows])
-        if unseen := [repr(row["label"]) for row in scores["classes"][len(classes) :]]:
-            names = ", ".join(unseen[:_UNSEEN_SHOWN] + ["…"] * (len(unseen) > _UNSEEN_SHOWN))
-            warnings.warn(
-                f"The model never saw the labels {names}, so their rows count as errors.",
-                stacklevel=3,
-            )
-        return scores
+        known = {str(name): name for name in names.tolist()}
+        truth = [known.get(_spelling(label), label) for label in labels.values.tolist()]
+        return class_scores(truth, names.tolist(), expected)
 
-    def linear_model(self) -> Any:
-        return LinearSVC(C=0.5, random_state=0)
+    def predict_linearly(
+        self, X: Any, labels: Labels, new_X: Any, class_weight: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        svm = LinearSVC(C=0.5, class_weight=class_weight, random_state=0).fit(X, labels.given())
+        values = svm.decision_function(new_X)
+        return svm.classes_, np.column_stack([-values, values]) if values.ndim == 1 else values
 
-    @staticmethod
-    def _strengths(model: Any, X: Any) -> np.ndarray:
-        if hasattr(model, "predict_proba"):
-            return np.asarray(model.predict_proba(X))
-        values = model.decision_function(X)
-        return np.column_stack([-values, values]) if values.ndim == 1 else values
+
+def _spelling(label: Any) -> str:
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 
 class Regression(Task):
-    name, headline = "regress", "r2"
+    name = "regress"
+    compared = ("r2", "mae", "rmse")
 
-    def strata(self, labels: np.ndarray) -> np.ndarray:
+    def strata(self, labels: Labels) -> np.ndarray:
         return np.zeros(len(labels), dtype=np.intp)
 
-    def score(self, model: Any, X: Any, labels: np.ndarray, rows: np.ndarray) -> Scores:
-        return number_scores(labels.astype(np.float64), np.asarray(model.predict(X))[rows])
+    def score(self, labels: Labels, names: np.ndarray | None, expected: np.ndarray) -> Scores:
+        return number_scores(labels.values.astype(np.float64), expected[:, 0])
 
-    def linear_model(self) -> Any:
-        return Ridge()
+    def predict_linearly(
+        self, X: Any, labels: Labels, new_X: Any, class_weight: Any
+    ) -> tuple[None, np.ndarray]:
+        return None, Ridge().fit(X, labels.given()).predict(new_X)[:, None]
 
 
 TASKS = {task.name: task for task in (Classification(), Regression())}
-
-
-def task_of(model: Any) -> Task:
-    return TASKS["regress" if is_regressor(model) else "classify"]

@@ -20,6 +20,11 @@ def canonical_counts(X: Any) -> sparse.csr_matrix:
         raise ValueError(
             "X holds text, not counts; use slda_fast.TextModel, or a CountVectorizer first."
         )
+    elif _is_bag_of_words(X):
+        raise ValueError(
+            "X holds (id, count) pairs, as a gensim corpus does. Convert it with "
+            "gensim.matutils.corpus2csc(corpus, num_terms=len(dictionary)).T"
+        )
     X = np.asarray(X) if isinstance(X, np.matrix) else X
     X = check_array(X, accept_sparse="csr", ensure_all_finite=False, input_name="X")
     check_model_size(1, X.shape[1])
@@ -39,6 +44,17 @@ def canonical_counts(X: Any) -> sparse.csr_matrix:
 def _is_text(X: Any) -> bool:
     is_flat = isinstance(X, str | list | tuple) or getattr(X, "ndim", None) == 1
     return is_flat and not sparse.issparse(X) and isinstance(next(iter(X), None), str)
+
+
+def _is_bag_of_words(X: Any) -> bool:
+    if type(X).__module__.startswith("gensim."):
+        return True
+    first = next((row for row in X if row != []), None) if _is_list_of_lists(X) else None
+    return first is not None and isinstance(first[0], tuple)
+
+
+def _is_list_of_lists(X: Any) -> bool:
+    return isinstance(X, list | tuple) and all(isinstance(row, list) for row in X)
 
 
 def _check_indices(X: Any) -> None:

@@ -4,9 +4,10 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache, partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from joblib import cpu_count
@@ -30,18 +31,53 @@ def usable_threads(n_jobs: int | None) -> int:
     return max(1, cores + 1 + n_jobs)
 
 
+class _Pool:
+    """Threads that take calls from a queue. ThreadPoolExecutor refuses them once the main thread
+    has ended, though a fit in another thread may still be running."""
+
+    def __init__(self) -> None:
+        self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._threads: list[threading.Thread] = []
+
+    def start(self, calls: Sequence[Callable[[], Any]]) -> list[Future[Any]]:
+        """Runs the calls side by side."""
+        while len(self._threads) < len(calls):
+            thread = threading.Thread(target=self._serve, name="slda_fast", daemon=True)
+            thread.start()
+            self._threads.append(thread)
+        futures: list[Future[Any]] = [Future() for _ in calls]
+        for call, future in zip(calls, futures, strict=True):
+            self._calls.put((call, future))
+        return futures
+
+    def close(self) -> None:
+        for _ in self._threads:
+            self._calls.put(None)
+        while self._threads:
+            self._threads.pop().join()
+
+    def _serve(self) -> None:
+        while task := self._calls.get():
+            call, future = task
+            try:
+                future.set_result(call())
+            except BaseException as error:
+                future.set_exception(error)
+            del task, call, future  # an idle thread must not keep the last call's arrays
+
+
 class Team:
     """The calling thread and `size - 1` others, which start when first needed."""
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._pool = ThreadPoolExecutor(max(1, size - 1), "slda_fast")
+        self._pool = _Pool()
 
     def __enter__(self) -> "Team":
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._pool.shutdown()
+        self._pool.close()
 
     def map(
         self,
@@ -65,7 +101,7 @@ class Team:
                 waiting.clear()  # an error or Ctrl-C in one thread stops the others
 
         n_threads = min(self.size, len(ranges), most_threads or self.size)
-        others = [self._pool.submit(take_ranges, rank) for rank in range(1, n_threads)]
+        others = self._pool.start([partial(take_ranges, rank) for rank in range(1, n_threads)])
         try:
             take_ranges(0)
         finally:
@@ -82,8 +118,8 @@ def _one_blas_thread() -> Any:
 
 def _in_passing_thread(call: Callable[[], Any]) -> None:
     """While the thread that limited OpenBLAS lives, threadpoolctl ignores all others."""
-    with ThreadPoolExecutor(1, "slda_fast") as pool:
-        pool.submit(call).result()
+    with closing(_Pool()) as pool:
+        pool.start([call])[0].result()
 
 
 class _SerialBlas:

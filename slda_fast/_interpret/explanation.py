@@ -1,7 +1,7 @@
 """One prediction, taken apart by topic and by word."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
 
@@ -118,6 +118,22 @@ class Explanations(list[Explanation]):
 
     def _repr_html_(self) -> str:
         return "<hr>".join(explanation._repr_html_() for explanation in self)
+
+
+def toward_prediction(explanation: Explanation) -> Explanation:
+    """Turn an explanation of the second of two classes toward the class that is predicted.
+
+    The two classes share one decision value, so each contribution only changes its sign.
+    """
+    return replace(
+        explanation,
+        label=explanation.prediction,
+        decision_value=-explanation.decision_value,
+        intercept=0 - explanation.intercept,
+        topic_contributions=0 - explanation.topic_contributions,
+        word_contributions={word: 0 - v for word, v in explanation.word_contributions.items()},
+        segments=explanation.segments and [(piece, 0 - v) for piece, v in explanation.segments],
+    )
 
 
 def _described(topic: dict[str, Any]) -> str:

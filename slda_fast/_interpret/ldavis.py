@@ -32,7 +32,8 @@ def to_pyldavis(topics: Topics, X: Any, **options: Any) -> Any:
         raise ValueError("The documents hold no word that the model knows.")
     # pyLDAvis takes logarithms, and JSON has no infinity.
     floor = np.finfo(np.float32).tiny
-    defaults = {"mds": topic_map, "sort_topics": False, "start_index": 0, "n_jobs": 1}
+    # Its script finds a topic's circle at the number less 1, so it must count from 1.
+    defaults = {"mds": topic_map, "sort_topics": False, "start_index": 1, "n_jobs": 1}
     return pyldavis.prepare(
         topic_term_dists=np.maximum(word_probabilities(topics.model.components_), floor),
         doc_topic_dists=np.maximum(proportions, floor),

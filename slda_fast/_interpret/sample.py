@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils import _safe_indexing, indexable
 
 from slda_fast._interpret.drivers import Labelled, drivers_table, labelled_rows
 from slda_fast._interpret.explanation import Explanations, explain
@@ -44,7 +43,7 @@ class Sample:
         return explain(self.topics, self.counts, label)
 
     def take(self, rows: list[int]) -> "Sample":
-        return Sample(self.topics, _safe_indexing(indexable(self.counts)[0], rows))
+        return Sample(self.topics, self.inference.counts[rows])
 
     def typical(self, topic: int, n_documents: int) -> dict[int, str]:
         """Return, by row, the words that tie the topic's most typical documents to it."""

@@ -47,7 +47,7 @@ class TextInterpretationMixin:
     def _warn_if_trained_on(self, texts: list[str]) -> bool:
         sketch = getattr(self, "training_sketch_", None)
         trained_on = sketch is not None and includes_training_texts(
-            sketch, self.vectorizer_.text_keys(texts)
+            sketch, self.vectorizer_.text_keys(self._strings(texts))
         )
         if trained_on:
             warnings.warn(

@@ -17,7 +17,7 @@ def word_probabilities(components: np.ndarray) -> np.ndarray:
 
 
 def word_list(vocabulary: Any, n_columns: int) -> list[Any]:
-    """Return the word of each column, from a sequence or a word-to-column mapping."""
+    """Return the word of each column, from a sequence or a mapping in either direction."""
     if vocabulary is None:
         return list(range(n_columns))
     if isinstance(vocabulary, Integral):
@@ -27,9 +27,15 @@ def word_list(vocabulary: Any, n_columns: int) -> list[Any]:
             f"The vocabulary has {len(vocabulary)} words, but the model has {n_columns}."
         )
     if isinstance(vocabulary, Mapping):
-        if set(vocabulary.values()) != set(range(n_columns)):
-            raise ValueError("A vocabulary given as a mapping must go from words to columns.")
-        vocabulary = sorted(vocabulary, key=vocabulary.__getitem__)
+        columns = set(range(n_columns))
+        if set(vocabulary.values()) == columns:
+            vocabulary = sorted(vocabulary, key=vocabulary.__getitem__)
+        elif set(vocabulary) == columns:  # such as gensim's Dictionary
+            vocabulary = [vocabulary[column] for column in range(n_columns)]
+        else:
+            raise ValueError(
+                "A vocabulary given as a mapping must go from words to columns, or the reverse."
+            )
     return [str(word) for word in vocabulary]
 
 

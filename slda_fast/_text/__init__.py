@@ -3,4 +3,6 @@
 from slda_fast._text.model import TextModel
 from slda_fast._text.theme_model import ThemeModel
 
-__all__ = ["TextModel", "ThemeModel"]
+AnyTextModel = TextModel | ThemeModel
+
+__all__ = ["AnyTextModel", "TextModel", "ThemeModel"]

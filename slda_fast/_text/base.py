@@ -12,7 +12,6 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from slda_fast._data.rows import Texts
 from slda_fast._interpret import TextInterpretationMixin, sketch_keys
 from slda_fast._model_file import SaveMixin
 from slda_fast._text import languages
@@ -46,8 +45,13 @@ def _word_list(name: str, words: Any) -> list[str]:
     return [str(word) for word in listed]
 
 
-class BaseTextModel(
-    TextInterpretationMixin, FitFileMixin, SaveMixin, TransformerMixin, BaseEstimator
+class BaseTextModel(  # type: ignore[call-arg]
+    TextInterpretationMixin,
+    FitFileMixin,
+    SaveMixin,
+    TransformerMixin,
+    BaseEstimator,
+    auto_wrap_output_keys=None,
 ):
     """A fit calls `_new_vectorizer`, has it learn, and ends with `_remember`."""
 
@@ -68,18 +72,23 @@ class BaseTextModel(
         """The ISO 639-1 code of the language that the fit took."""
         return self.vectorizer_.language
 
-    def fit_transform(self, texts: Any, y: Any = None, **options: Any) -> np.ndarray:
+    def fit_transform(
+        self, texts: Any = None, y: Any = None, *, X: Any = None, **options: Any
+    ) -> np.ndarray:
         """Fit the model, and return the same texts' topic proportions.
 
         Parameters
         ----------
         texts, y, **options
             As for `fit`.
+        X : optional
+            scikit-learn's name for `texts`.
 
         Returns
         -------
         ndarray of shape (n_texts, n_components)
         """
+        texts = texts if X is None else X
         if iter(texts) is texts:
             texts = list(texts)
         return self.fit(texts, y, **options).transform(texts)
@@ -100,8 +109,6 @@ class BaseTextModel(
 
     def _counts(self, texts: Any) -> sp.csr_matrix:
         check_is_fitted(self)
-        if isinstance(texts, Texts):
-            return texts.counts(self.vectorizer_, self._n_jobs())
         return self.vectorizer_.count(self._strings(texts), self._n_jobs())
 
     def _new_vectorizer(self, sample: Sequence[str], n_texts: int) -> Vectorizer:
@@ -140,8 +147,6 @@ class BaseTextModel(
     def _remember(self, vectorizer: AnyVectorizer, reading: Reading, texts: Any, y: Any) -> None:
         """Take on what a fit has learnt about its texts, in place of an earlier fit's."""
         self._set_vectorizer(vectorizer)
-        if isinstance(texts, Texts):
-            texts.keep_counts(vectorizer, reading.counts)
         self.training_sketch_ = sketch_keys(reading.keys)
         columns = list(getattr(texts, "columns", ()))
         if columns and all(isinstance(name, str) for name in columns):

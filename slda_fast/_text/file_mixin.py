@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from sklearn.base import clone
 
-from slda_fast._evaluation.tasks import task_of
 from slda_fast._files import StrPath
 
 Self = TypeVar("Self", bound="FitFileMixin")
@@ -15,6 +14,8 @@ Self = TypeVar("Self", bound="FitFileMixin")
 
 class FitFileMixin:
     remarks_: list[str]
+    _reads_punctuation: ClassVar[bool] = False  # the setting of the model's Tokenizer
+    _can_stream: ClassVar[bool] = True  # otherwise `fit_file` holds the texts in memory
 
     def fit_file(
         self: Self,
@@ -55,14 +56,18 @@ class FitFileMixin:
         from slda_fast._data.labelled import LabelledTable
         from slda_fast._text.table_fit import TableFit
 
+        if checkpoint is not None and not self._can_stream:
+            raise ValueError(f"{type(self).__name__} takes no checkpoint.")
         # A copy is fitted, so that a failure leaves an earlier fit as it was.
         model = clone(self)
         fixed = self._fixed_task()
         if task and fixed and task != fixed:
             raise ValueError(f"task={task!r} conflicts with the model, which is set to {fixed}.")
-        table = LabelledTable(path, text, label, task=task or fixed, stream=True, **options)
-        model.remarks_ = [*table.remarks, table.describe_task()]
-        TableFit(table, checkpoint=checkpoint).fit(model)
+        table = LabelledTable(
+            path, text, label, task=task or fixed, stream=self._can_stream, **options
+        )
+        remarks = [*table.remarks, table.describe_task()]
+        model.remarks_ = remarks + TableFit(model, table, checkpoint=checkpoint).fit()
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         parameters = model.get_params(deep=False)
@@ -71,5 +76,4 @@ class FitFileMixin:
 
     def _fixed_task(self) -> str | None:
         """The task that the model's parameters choose, if they do."""
-        estimator = getattr(self, "estimator", None)
-        return None if estimator is None else task_of(estimator).name
+        raise NotImplementedError

@@ -55,6 +55,8 @@ def _as_string(value: Any) -> str:
 
 def as_strings(texts: Any, columns: list[str] | None = None) -> list[str]:
     """One string per document. A table's `columns`, or else all of them, are joined by lines."""
+    if type(texts).__module__.startswith("pyarrow") and hasattr(texts, "to_pandas"):
+        texts = texts.to_pandas()
     if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
         raise ValueError(
             f"Expected a list of texts, not one {type(texts).__name__}. For one text, pass [text]."

@@ -21,6 +21,15 @@ from slda_fast._text.inputs import as_strings
 from slda_fast._text.predictions import PredictionMixin, from_estimator
 
 
+class DefaultEstimator(UnfoldedSLDAClassifier):
+    """Holds the parameters that were set for `estimator=None`. The labels still choose its kind."""
+
+    def for_numbers(self) -> UnfoldedSLDARegressor:
+        defaults = UnfoldedSLDAClassifier().get_params()
+        changed = {k: v for k, v in self.get_params().items() if repr(v) != repr(defaults[k])}
+        return UnfoldedSLDARegressor().set_params(**changed)
+
+
 class TextModel(PredictionMixin, BaseTextModel):
     """A supervised topic model of raw text, in any language.
 
@@ -164,6 +173,18 @@ class TextModel(PredictionMixin, BaseTextModel):
         self.__dict__.pop("holdout_scores_", None)
         return self
 
+    def set_params(self, **params: Any) -> TextModel:
+        """Set parameters, as scikit-learn does. `estimator__…` also serves the default one."""
+        is_default = params.get("estimator", self.estimator) is None
+        if is_default and any(name.startswith("estimator__") for name in params):
+            params["estimator"] = DefaultEstimator()
+        return super().set_params(**params)
+
+    def _fixed_task(self) -> str | None:
+        if self.estimator is None or isinstance(self.estimator, DefaultEstimator):
+            return None
+        return "regress" if is_regressor(self.estimator) else "classify"
+
     def _expects_numbers(self) -> bool:
         return self.estimator is not None and is_regressor(self.estimator)
 
@@ -186,6 +207,12 @@ class TextModel(PredictionMixin, BaseTextModel):
         if self.estimator is None:
             estimator = (
                 UnfoldedSLDAClassifier() if target_kind(labels).is_rate else UnfoldedSLDARegressor()
+            )
+        elif isinstance(self.estimator, DefaultEstimator):
+            is_rate = target_kind(labels).is_rate
+            given = clone(self.estimator)
+            estimator = (
+                UnfoldedSLDAClassifier(**given.get_params()) if is_rate else given.for_numbers()
             )
         elif isinstance(self.estimator, TopicModel):
             estimator = clone(self.estimator)

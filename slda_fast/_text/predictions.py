@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.base import TransformerMixin
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -23,7 +24,15 @@ def _has_classes(model: Any) -> bool:
     return model.target_.is_rate if hasattr(model, "estimator_") else not model._expects_numbers()
 
 
-class PredictionMixin:
+class _WithOutputContainer(TransformerMixin):
+    """scikit-learn wraps this method to obey `set_output`, and its wrapper calls the input X."""
+
+    def transform(self: Any, X: Any) -> np.ndarray:
+        counts = self._counts(X)
+        return self.estimator_.infer(counts).proportions
+
+
+class PredictionMixin(_WithOutputContainer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Everything that follows from `infer`."""
 
     estimator_: Any
@@ -114,19 +123,20 @@ class PredictionMixin:
         inference = self.infer(texts)
         return inference.target.decision(inference.scores)
 
-    def transform(self, texts: Any) -> np.ndarray:
+    def transform(self, texts: Any = None, *, X: Any = None) -> np.ndarray:  # type: ignore[override]
         """Infer each text's topic proportions, which sum to 1.
 
         Parameters
         ----------
         texts : iterable of str, iterable of list of str, or DataFrame
+        X : optional
+            scikit-learn's name for `texts`.
 
         Returns
         -------
         ndarray of shape (n_texts, n_components)
         """
-        counts = self._counts(texts)
-        return self.estimator_.infer(counts).proportions
+        return super().transform(texts if X is None else X)
 
     def perplexity(self, texts: Any) -> float:
         """Return the perplexity of the texts' known words; lower is better.
@@ -166,7 +176,7 @@ class PredictionMixin:
         return self.estimator_.get_feature_names_out()
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags = super().__sklearn_tags__()
         if _has_classes(self):
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
         else:

@@ -3,83 +3,154 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from slda_fast._data.labelled import LabelledTable
-from slda_fast._data.rows import Rows
+from slda_fast._data.remarks import RowList, counted
+from slda_fast._data.rows import TableRows
 from slda_fast._evaluation.baselines import MOST_BASELINE_ROWS, linear_baseline
 from slda_fast._evaluation.metrics import Scores
 from slda_fast._evaluation.scores import score_labelled
-from slda_fast._evaluation.splits import choose_holdout
+from slda_fast._evaluation.splits import choose_holdout, copy_groups
 from slda_fast._evaluation.tasks import TASKS
+from slda_fast._execution.checkpoint import checkpoint_version
 from slda_fast._files import StrPath
 from slda_fast._targets import LabelTally, text_labels
+from slda_fast._text.languages import NAMES
 from slda_fast._text.stream import fit_stream, learn_vocabulary
-
-if TYPE_CHECKING:
-    from slda_fast._text.model import TextModel
+from slda_fast._text.tokenizer import Tokenizer
+from slda_fast._text.tokens import Kind, Tokens
 
 
 class TableFit:
-    """A table, split into rows to train on and rows to score on.
+    """An unfitted model of text, and a table split into rows to train on and rows to score on.
 
-    `training` holds only the rows that are in memory; `n_training` counts them all.
+    `training` holds only the rows that are in memory; `n_training` counts them all. Copies of a
+    held-out text that are unlabelled, or outside a streamed table's sample, are in neither part.
+    `remarks` are about the split.
     """
 
     def __init__(
         self,
+        model: Any,
         table: LabelledTable,
         holdout: float = 0,
         seed: int = 0,
         checkpoint: StrPath | None = None,
+        n_jobs: int | None = -1,
     ) -> None:
-        self._table, self._task, self._checkpoint = table, TASKS[table.task], checkpoint
+        self._model, self._table, self._task = model, table, TASKS[table.task]
+        self._checkpoint, self._n_jobs = checkpoint, n_jobs
+        self.remarks: list[str] = []
         rows = table.rows
-        is_held_out = choose_holdout(
-            self._task, rows.labels.to_numpy(), rows.is_labelled, holdout, seed
-        )
-        self.training, self.held_out = rows.subset(~is_held_out), rows.subset(is_held_out)
-        self.n_training = table.n_rows - len(self.held_out)
-
-    def fit(self, model: TextModel) -> None:
-        """Fit on every row but the held-out ones."""
-        if self._table.is_streamed:
-            self._fit_streamed(model)
+        # Release 0.1.0 took no notice of copies, and its checkpoints need the same split.
+        if holdout and checkpoint_version(checkpoint) > 1:
+            keys = self._tokens(rows).text_keys()
         else:
-            model.fit(self.training.texts, self.training.labels, checkpoint=self._checkpoint)
+            keys = np.zeros(len(rows), np.uint64)
+        groups = copy_groups(keys)
+        self._note_copies(rows, groups)
+
+        is_held_out = choose_holdout(self._task, text_labels(rows.labels), groups, holdout, seed)
+        self._held_out_keys = np.setdiff1d(keys[is_held_out], np.zeros(1, np.uint64))
+        self.held_out = rows.subset(is_held_out)
+        self.training = rows.subset(~is_held_out & ~np.isin(keys, self._held_out_keys))
+        self.n_training = len(self.training) + table.n_rows - len(rows)
+
+    def fit(self) -> list[str]:
+        """Fit the model to the training rows, and return remarks on its words."""
+        model = self._model
+        if self._table.is_streamed:
+            self._fit_streamed()
+        else:
+            options = {} if self._checkpoint is None else {"checkpoint": self._checkpoint}
+            model.fit(self.training.texts, self.training.labels, **options)
         model.text_columns_ = self._table.text_columns
         model.label_column_ = self._table.label_column
 
-    def score(self, model: TextModel) -> Scores:
-        """The fitted model's scores on the held-out rows, with those of a linear model."""
+        remarks = [f"Language: {NAMES[model.language_]}."]
+        if model.language == "auto":
+            remarks[0] = f"{remarks[0][:-1]} (detected). If that is wrong, pass --language."
+        if n_wordless := model.n_wordless_texts_:
+            remarks.append(f"The topics know no word of {counted(n_wordless, 'training row')}.")
+        if n_aside := self._table.n_rows - len(self.held_out) - self.n_training:
+            remarks.append(f"Left out {counted(n_aside, 'other row')} with a held-out text.")
+        return remarks
+
+    def score(self, class_weight: Any = None) -> Scores:
+        """The fitted model's scores on the held-out rows, with those of two linear models.
+
+        `tfidf_score` is from the model's own vocabulary. `plain_tfidf` is from every word, as a
+        user's own pipeline would have it.
+        """
+        model, parts = self._model, (self.training, self.held_out)
         scores = score_labelled(model, self.held_out.texts, self.held_out.labels)
-        scores["tfidf_score"] = None
-        labelled = self.training.is_labelled
+        scores["tfidf_score"] = scores["plain_tfidf"] = None
         # A baseline that saw only a sample of the rows would be no fair match.
-        if labelled.sum() == self.n_training - self._table.n_unlabelled <= MOST_BASELINE_ROWS:
-            scores["tfidf_score"] = linear_baseline(
-                self._task,
-                model._counts(self.training.texts)[labelled],
-                self.training.labels[labelled],
-                model._counts(self.held_out.texts),
-                self.held_out.labels,
-            )[self._task.headline]
+        n_labelled = self._table.n_rows - self._table.n_unlabelled
+        has_all = self._table.rows.is_labelled.sum() == n_labelled
+        if not has_all or self.training.is_labelled.sum() > MOST_BASELINE_ROWS:
+            return scores
+
+        def baseline(counts: list[Any], class_weight: Any = None) -> Scores:
+            training, held_out = zip(counts, (text_labels(p.labels) for p in parts), strict=True)
+            return linear_baseline(self._task, training, held_out, class_weight)
+
+        own_counts = [model._counts(rows.texts) for rows in parts]
+        scores["tfidf_score"] = baseline(own_counts)[self._task.compared[0]]
+        scores["plain_tfidf"] = baseline(self._counts_of_every_word(), class_weight)
         return scores
 
-    def _training_chunks(self, description: str) -> Iterator[Rows]:
+    def _tokens(self, rows: TableRows) -> Tokens:
+        """The texts remember them, so a model that reads by the same rules finds them ready."""
+        tokenizer = Tokenizer(punctuation=self._model._reads_punctuation)
+        return tokenizer.tokenize(rows.texts, self._n_jobs)
+
+    def _note_copies(self, rows: TableRows, groups: np.ndarray) -> None:
+        copies = RowList().plus(rows.frame.index[groups != np.arange(len(rows))])
+        if copies.count:
+            is_sample = len(rows) < self._table.n_rows
+            self.remarks.append(
+                f"Found {copies} with a copy of an earlier text"
+                f"{f', in a sample of {len(rows):,}' * is_sample}. "
+                "Copies stay on one side of the split."
+            )
+
+    def _counts_of_every_word(self) -> list[Any]:
+        """The training and held-out counts of the words in the labelled training rows."""
+        training, held_out = self._tokens(self.training), self._tokens(self.held_out)
+        is_seen = training[np.flatnonzero(self.training.is_labelled)].frequencies().texts > 0
+        is_counted = is_seen & (training.words.kinds() != Kind.PUNCTUATION)
+        columns = np.where(is_counted, np.cumsum(is_counted) - 1, -1).astype(np.int32)
+        places = training.words.find(held_out.words)
+        held_out_columns = np.where(places < 0, -1, columns[places]).astype(np.int32)
+        n_words = max(int(is_counted.sum()), 1)
+        return [training.count(columns, n_words), held_out.count(held_out_columns, n_words)]
+
+    def _training_chunks(self, description: str, left_out: list[Any]) -> Iterator[TableRows]:
+        """The file's training rows. The labels of each chunk's other rows go to `left_out`."""
         for chunk in self._table.chunks(description):
-            if rows := chunk.subset(~chunk.frame.index.isin(self.held_out.frame.index)):
+            is_out = chunk.frame.index.isin(self.held_out.frame.index)
+            if len(self._held_out_keys):
+                is_out |= np.isin(self._tokens(chunk).text_keys(), self._held_out_keys)
+            left_out.append(chunk.labels[is_out].value_counts(dropna=False))
+            if rows := chunk.subset(~is_out):
                 yield rows
 
-    def _fit_streamed(self, model: TextModel) -> None:
-        table = self._table
-        sizes = table.label_sizes.sub(self.held_out.labels.value_counts(), fill_value=0)
-        sizes = sizes.reindex(table.label_sizes.index)
-        labels = text_labels(np.array([*sizes.index, np.nan], dtype=object))
-        tally = LabelTally(labels, np.append(sizes, table.n_unlabelled).astype(float))
-        texts = (rows.texts for rows in self._training_chunks("Finding words"))
+    def _fit_streamed(self) -> None:
+        model, table = self._model, self._table
+        left_out: list[Any] = []
+        texts = (rows.texts for rows in self._training_chunks("Finding words", left_out))
         learn_vocabulary(model, texts, self.n_training, self._checkpoint)
-        batches = ((rows.texts, rows.labels) for rows in self._training_chunks("Counting words"))
-        fit_stream(model, batches, tally, self._checkpoint)
+
+        sizes = table.label_sizes
+        taken = sum(counts.reindex(sizes.index, fill_value=0) for counts in left_out)
+        n_unlabelled = table.n_unlabelled - sum(c[c.index.isna()].sum() for c in left_out)
+        self.n_training = table.n_rows - int(sum(counts.sum() for counts in left_out))
+        # The sizes of numbers are estimates from the sample, so more can be taken than they say.
+        n_rows = np.append(np.maximum(sizes - taken, 0), n_unlabelled).astype(float)
+        tally = LabelTally(text_labels(np.array([*sizes.index, np.nan], dtype=object)), n_rows)
+        chunks = self._training_chunks("Counting words", [])
+        fit_stream(model, ((rows.texts, rows.labels) for rows in chunks), tally, self._checkpoint)

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_regressor
 
 from slda_fast._data.readers import open_table
 from slda_fast._data.remarks import counted
+from slda_fast._data.responses import Responses
 from slda_fast._data.rows import joined_texts
 from slda_fast._files import StrPath
-from slda_fast._text.model import TextModel
+from slda_fast._text import AnyTextModel
 
 
 class TablePredictions:
@@ -21,7 +21,7 @@ class TablePredictions:
 
     def __init__(
         self,
-        model: TextModel,
+        model: AnyTextModel,
         path: StrPath,
         text: Sequence[str],
         with_topics: bool,
@@ -34,13 +34,14 @@ class TablePredictions:
         self.remarks: list[str] = []
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        suffix = ""
-        for chunk in self._table.chunks():
+        suffix, responses = "", Responses(self._table, keep_totals=True)
+        for chunk in responses:
             added = self._columns(joined_texts(chunk, self._text_columns))
             suffix = _free_suffix(list(added), self._table.columns)
             self.n_rows += len(chunk)
             self.n_without_known_words += int(np.sum(added["known_words"] == 0))
             yield pd.concat([chunk, pd.DataFrame(added, chunk.index).add_suffix(suffix)], axis=1)
+        self.remarks += responses.remarks + self._table.describe_columns(self._text_columns)
         if suffix:
             self.remarks.append(
                 f"{self._table.path} already uses our column names, so ours end in {suffix}."
@@ -50,18 +51,14 @@ class TablePredictions:
             self.remarks.append(f"The model knows no word of {rows}: see known_words.")
 
     def _columns(self, texts: list[str]) -> dict[str, np.ndarray]:
-        estimator = self._model.estimator_
-        counts = self._model._counts(texts)
-        proportions = estimator.transform(counts)
-        known_words = np.asarray(counts.sum(axis=1)).ravel().astype(np.int64)
+        inference = self._model.infer(texts)
+        target, proportions = inference.target, inference.proportions
+        known_words = np.asarray(inference.counts.sum(axis=1)).ravel().astype(np.int64)
 
-        if is_regressor(estimator):
-            columns = {"prediction": estimator.predict(counts)}
-        else:
-            probabilities = estimator.predict_proba(counts)
-            columns = {"prediction": estimator.classes_[probabilities.argmax(axis=1)]}
-            for label, column in zip(estimator.classes_, probabilities.T, strict=True):
-                columns[f"probability_{label}"] = column
+        columns = {"prediction": inference.predictions}
+        if target.is_rate and target.names is not None:
+            for name, column in zip(target.names, inference.expected.T, strict=True):
+                columns[f"probability_{name}"] = column
         columns["top_topic"] = np.where(known_words > 0, proportions.argmax(axis=1).astype(str), "")
         columns["known_words"] = known_words
         if self._with_topics:

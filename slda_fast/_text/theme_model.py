@@ -101,6 +101,9 @@ class ThemeModel(PredictionMixin, BaseTextModel):
     _phrases: list[tuple[int, int, str]]
     vectorizer_: ContentVectorizer
 
+    _reads_punctuation = True
+    _can_stream = False
+
     def __init__(
         self,
         n_components: int | str | None = "auto",

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slda_fast._data.rows import Texts
 from slda_fast._kernels.tokenizer import Scanner, Segmented, Words, renumber
 from slda_fast._markup import original_places, without_markup
 from slda_fast._text.characters import TABLE, classify, fold
@@ -32,6 +33,18 @@ class Tokenizer:
 
     def tokenize(self, texts: Sequence[str], n_jobs: int | None = 1) -> Tokens:
         """Every token of every text, stop words included. `n_jobs` does not change the result."""
+        if not isinstance(texts, Texts):
+            return self._scan(texts, n_jobs)
+        settings = (self._has_dotless_i, self.punctuation)
+        if settings not in texts.tokens:
+            texts.tokens[settings] = self._scan(texts, n_jobs)
+        return texts.tokens[settings]
+
+    @property
+    def _has_dotless_i(self) -> bool:
+        return self.language in ("tr", "az")
+
+    def _scan(self, texts: Sequence[str], n_jobs: int | None) -> Tokens:
         offsets = starts_of(np.fromiter(map(len, texts), np.int64, len(texts)))
 
         def scan_range(start: int, stop: int) -> tuple[Words, list[_Batch]]:
@@ -59,7 +72,7 @@ class Tokenizer:
 
     def _prepared(self, texts: Sequence[str]) -> list[str]:
         prepared = [text if isinstance(text, Segmented) else without_markup(text) for text in texts]
-        if self.language in ("tr", "az"):
+        if self._has_dotless_i:
             return [type(text)(text.replace("I", "ı")) for text in prepared]
         return prepared
 

@@ -11,30 +11,10 @@ from sklearn import metrics
 
 import slda_fast
 from slda_fast import load
-from slda_fast._cli import main
-from slda_fast._data.csv_output import as_inert
+from slda_fast._data.readers.formulas import as_inert
 from tests.toy_text import reviews
 
 FIT = "fit train.csv --text title --text text --method slda --topics 4 --jobs 1 --quiet"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs a command in a folder that has train.csv and new.csv."""
-    monkeypatch.chdir(tmp_path)
-    reviews().to_csv("train.csv", index=False)
-    reviews(30, seed=1).to_csv("new.csv", index=False)
-
-    def run(command, succeeds=True):
-        try:
-            status = main(command.split())
-        except SystemExit as exit:
-            status = exit.code
-        printed = capsys.readouterr()
-        assert (status == 0) == succeeds, printed.err
-        return printed
-
-    return run
 
 
 @pytest.fixture
@@ -62,7 +42,8 @@ def test_fit_says_what_it_read_and_saves_the_model_that_it_scored(run):
     assert (result["skipped_rows"], result["unlabelled_rows"]) == (4, 10)
     assert result["training_rows"] + result["holdout"]["rows"] == 97
     scores = json.loads(run("evaluate m.slda held.csv --json").out)
-    assert scores | {"tfidf_score": result["holdout"]["tfidf_score"]} == result["holdout"]
+    baselines = {key: result["holdout"][key] for key in ("tfidf_score", "plain_tfidf")}
+    assert scores | baselines == result["holdout"]
 
 
 def test_held_out_rows_are_not_trained_on(run):

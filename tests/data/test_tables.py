@@ -149,7 +149,7 @@ def test_another_encoding_needs_the_option(tmp_path, encoding):
     [
         ("a.csv", "Title\nid;body;labels\n1;a;b\n2;c;d", "columns are: 'id', 'body', 'labels'"),
         ("a.csv", "text,labels\na,b", "Did you mean 'labels'"),
-        ("a.csv", "text,text,label\na,b,c", "2 columns called 'text'"),
+        ("a.csv", "Text,TEXT,label\na,b,c", "2 columns called 'text'"),
         ("a.csv", "text,label\na,b\nc, d,e", "line 3 has 3 cells and the header has 2"),
         ("a.csv", 'text,label\na,b\n"c,d\ne,f', "line 3 has a stray or unclosed double quote"),
         ("a.csv", 'text,label\n"a,b\n"c",d', "line 2 has a stray or unclosed double quote"),

@@ -92,14 +92,14 @@ def test_real_themes_are_stable_and_topics_of_noise_are_not(tmp_path):
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS[2:4])
-def test_pyldavis_keeps_our_numbers_even_for_identical_topics(estimator):
+def test_pyldavis_keeps_our_order_from_1_even_for_identical_topics(estimator):
     pytest.importorskip("pyLDAvis")
     model = deepcopy(fitted(estimator))
     model.estimator_.components_[1] = model.estimator_.components_[0]
     prepared = model.to_pyldavis(["", *NEW.text[:50]], lambda_step=0.5)
 
     exported = json.loads(prepared.to_json(), parse_constant=pytest.fail)
-    assert exported["topic.order"] == exported["mdsDat"]["topics"] == list(range(6))
+    assert exported["topic.order"] == exported["mdsDat"]["topics"] == list(range(1, 7))
     assert exported["mdsDat"]["x"][0] == pytest.approx(exported["mdsDat"]["x"][1], abs=1e-6)
-    likeliest = [prepared.sorted_terms(topic).Term.iloc[0] for topic in range(6)]
+    likeliest = [prepared.sorted_terms(topic).Term.iloc[0] for topic in range(1, 7)]
     assert likeliest == [words[0] for words in model.top_words(ranking="probability")]

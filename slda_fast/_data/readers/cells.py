@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,3 +37,13 @@ def _plain(value: Any) -> Any:
 def frame_as_text(frame: pd.DataFrame) -> pd.DataFrame:
     cells = frame.astype(object)
     return cells.where(cells.notna(), "").map(as_text).astype(object)
+
+
+def in_frames(
+    rows: Iterator[tuple[int, list[str]]], columns: list[str], n_rows: int
+) -> Iterator[pd.DataFrame]:
+    """Numbered rows of text, in frames of at most `n_rows`."""
+    import pandas as pd
+
+    while batch := dict(islice(rows, n_rows)):
+        yield pd.DataFrame(list(batch.values()), list(batch), columns, object)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -11,34 +12,46 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from slda_fast._data.readers.cells import as_text
-from slda_fast._data.readers.header import HEADER_SEARCH_ROWS, find_header, n_filled, n_matches
+from slda_fast._data.readers.header import (
+    HEADER_SEARCH_ROWS,
+    find_header,
+    is_headerless,
+    n_filled,
+    n_matches,
+)
 from slda_fast._data.readers.libraries import reading
+from slda_fast._data.readers.options import ReadOptions
 from slda_fast._extras import import_extra
+from slda_fast._files import StrPath
 from slda_fast._limits import HARMLESS_CELL_BYTES, MAX_SHEET_CELLS, MAX_SHEET_ROWS, check_expansion
 
 if TYPE_CHECKING:
     import pandas as pd
 
+# XML cannot hold control characters, so Excel writes a carriage return as _x000D_.
+_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+
 
 class ExcelFile:
-    """The sheet called `sheet`, or else the one that has the columns. It is held in memory."""
+    """The sheet asked for, or else the one that has the columns. It is held in memory."""
 
-    def __init__(self, path: Path, names: Sequence[str], sheet: str | None) -> None:
+    def __init__(self, path: StrPath, names: Sequence[str], options: ReadOptions) -> None:
         import pandas as pd
 
         openpyxl = import_extra("openpyxl", "tables")
-        size = path.stat().st_size
-        with reading(path, "Excel"), warnings.catch_warnings():
+        size = Path(path).stat().st_size
+        self.remarks: list[str] = []
+        with Path(path).open("rb") as file, reading(path, "Excel"), warnings.catch_warnings():
             # openpyxl warns of each style and extension that it drops.
             warnings.filterwarnings("ignore", module="openpyxl")
-            with zipfile.ZipFile(path) as archive:
+            with zipfile.ZipFile(file) as archive:
                 check_expansion(size, sum(member.file_size for member in archive.infolist()))
                 # A false size shows here, before openpyxl unpacks a member in one piece.
                 if damaged := archive.testzip():
                     raise ValueError(f"{damaged} is damaged")
-            book = openpyxl.load_workbook(path, read_only=True, data_only=True, keep_links=False)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             with closing(book):
-                rows = dict(_filled_rows(_choose_sheet(book.worksheets, names, sheet)))
+                rows = dict(_filled_rows(_choose_sheet(book.worksheets, names, options.sheet)))
             # A workbook stores a repeated text once.
             n_bytes = sum(len(text) for row in rows.values() for text in row.values())
             check_expansion(size, n_bytes, HARMLESS_CELL_BYTES)
@@ -47,9 +60,14 @@ class ExcelFile:
 
         used = sorted(set().union(*rows.values()))
         cells = [[row.get(column, "") for column in used] for row in rows.values()]
-        index = find_header(cells[:HEADER_SEARCH_ROWS], names)
-        self.columns = cells[index]
-        self._rows = pd.DataFrame(cells, list(rows), self.columns, object).iloc[index + 1 :]
+        head = cells[:HEADER_SEARCH_ROWS]
+        if options.header and not is_headerless(head, names):
+            n_above = find_header(head, names) + 1
+            self.columns = cells[n_above - 1]
+        else:
+            # Empty columns count here, so that 3 is the sheet's column C.
+            n_above, self.columns = 0, list(map(str, used))
+        self._rows = pd.DataFrame(cells, list(rows), self.columns, object).iloc[n_above:]
 
     def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
         for start in range(0, len(self._rows), n_rows):
@@ -79,6 +97,8 @@ def _filled_rows(sheet: Any) -> Iterator[tuple[int, dict[int, str]]]:
 def _text(cell: Any) -> str:
     if cell.data_type == "e":  # such as #N/A
         return ""
+    if isinstance(cell.value, str):
+        return as_text(_ESCAPED_CONTROL.sub(lambda found: chr(int(found[1], 16)), cell.value))
     is_whole = isinstance(cell.value, float) and cell.value.is_integer()
     return as_text(int(cell.value) if is_whole else cell.value)
 

@@ -6,9 +6,9 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Sequence
-from pathlib import Path
 
 from slda_fast._data.readers.streams import quoted
+from slda_fast._files import StrPath
 
 # The header is looked for in this many rows.
 HEADER_SEARCH_ROWS = 100
@@ -21,23 +21,33 @@ def _key(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def find_column(path: Path, columns: Row, name: str) -> str:
-    """The column called `name`: exactly, or else ignoring case, spaces, hyphens and underscores."""
+def find_column(path: StrPath, columns: Row, name: str, may_repeat: bool = False) -> str:
+    """The column called `name`: exactly, or else ignoring case, spaces, hyphens and underscores.
+
+    With `may_repeat`, several columns may share the one spelling.
+    """
     matches = [column for column in columns if column == name]
     matches = matches or [column for column in columns if _key(column) == _key(name)]
-    if len(matches) == 1:
+    are_alike = len(set(matches)) == 1
+    if len(matches) == 1 or (are_alike and may_repeat):
         return matches[0]
     if matches:
         raise ValueError(
             f"{path} has {len(matches)} columns called {name!r} ({_listed(matches)}). "
-            "Give the exact name, or rename one."
+            + (
+                "Rename one, or give the columns by number, with --no-header --skip-rows 1."
+                if are_alike
+                else "Give the exact name, or rename one."
+            )
         )
     named = [column for column in columns if column.strip()]
-    close = difflib.get_close_matches(name, named, n=1)
-    raise ValueError(
-        f"{path} has no column {name!r}. Its columns are: {_listed(named)}."
-        + (f" Did you mean {close[0]!r}?" if close else "")
-    )
+    if close := difflib.get_close_matches(name, named, n=1):
+        advice = f"Did you mean {close[0]!r}?"
+    elif columns == positions(len(columns)):
+        advice = "It is read with no header, so its columns go by number."
+    else:
+        advice = "If it has no header, give the columns by number, from 1."
+    raise ValueError(f"{path} has no column {name!r}. Its columns are: {_listed(named)}. {advice}")
 
 
 def _listed(columns: Row) -> str:
@@ -71,3 +81,19 @@ def find_header(rows: Sequence[Row], names: Sequence[str]) -> int:
     if n_filled(first) == 1 and first[0].strip() and matches[best + 1 : best + 2] == [1]:
         best += n_filled(rows[filled[best + 1]]) > 1
     return filled[best]
+
+
+def positions(n_columns: int) -> list[str]:
+    """The names of the columns of a table that has no header."""
+    return [str(position) for position in range(1, n_columns + 1)]
+
+
+def are_positions(names: Sequence[str]) -> bool:
+    return bool(names) and all(re.fullmatch(r"\d{1,3}", name) for name in names)
+
+
+def is_headerless(rows: Sequence[Row], names: Sequence[str]) -> bool:
+    """Whether the columns are given by number, and the first row is not a header of numbers."""
+    first = next((row for row in rows if n_filled(row) > 1), rows[0] if rows else [])
+    has_prose = any(len(cell.split()) > 2 for cell in first)
+    return are_positions(names) and (has_prose or n_matches(first, names) < len(names))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from slda_fast._data.readers.formulas import without_guard
 from slda_fast._data.readers.streams import quoted
 
 if TYPE_CHECKING:
@@ -19,11 +20,17 @@ if TYPE_CHECKING:
 
 # Whole numbers with more distinct values than this are a quantity, unless the name says not.
 MOST_NUMBERED_CLASSES = 20
-_QUANTITY_NAME = re.compile("rating|star|score", re.IGNORECASE)
+# A word of the column's name: "stars" and "userrating", but not "start" or "operating".
+_QUANTITY_WORD = re.compile(
+    r"(?!(?:ope|gene|mode|mig|integ|vib|deco)rating|underscore)[a-z]*(?:rating|score)s?|(?:n|num)?stars?"
+)
 _CLASS_NAME = re.compile(r"class|categor|label|code|(\b|_)id\b", re.IGNORECASE)
 
 # How programs write a missing number. Among classes, these are ordinary names.
 _NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_TRUTH_VALUES = {"true", "false"}
+# A currency's sign, perhaps with its country as in US$, or a per cent sign.
+_UNIT = re.compile(r"(?:\b[a-z]{1,2})?[$¢-¥\u20a0-\u20c0]|%$")
 
 _NUMBER = {
     mark: re.compile(
@@ -40,13 +47,26 @@ def _fold(cell: str) -> str:
 
 def _readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes it a number."""
-    folded = _fold(cell)
+    folded = re.sub(r"^([-+]) ", r"\1", _UNIT.sub("", _fold(cell), count=1).strip())
     values = {
         mark: float(re.sub(rf"[^-+\de{mark}]", "", folded).replace(mark, "."))
         for mark, pattern in _NUMBER.items()
         if pattern.fullmatch(folded)
     }
     return {mark: value for mark, value in values.items() if math.isfinite(value)}
+
+
+def _unit(cell: str) -> str:
+    return found[0] if (found := _UNIT.search(_fold(cell))) else ""
+
+
+def marks_no_number(cell: str) -> bool:
+    return _fold(cell) in _NO_NUMBER
+
+
+def _names_a_quantity(column: str) -> bool:
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)
+    return any(_QUANTITY_WORD.fullmatch(word.lower()) for word in words)
 
 
 def _is_code(cell: str) -> bool:
@@ -74,7 +94,7 @@ def infer_task(cells: Iterable[str], column: str) -> str:
         return "classify"
     has_fractions = any(not value.is_integer() for value in values)
     has_thousands = any(re.search(r",\d{3}", cell) for cell in numbers)
-    if has_fractions or has_thousands or _QUANTITY_NAME.search(column):
+    if has_fractions or has_thousands or _names_a_quantity(column):
         return "regress"
     many = len(values) > MOST_NUMBERED_CLASSES and not _CLASS_NAME.search(column)
     return "regress" if many else "classify"
@@ -89,6 +109,7 @@ def read_numbers(
     other cells use the same sign. With no comma in sight, a point is a decimal point.
     """
     readings = {cell: _readings(cell) for cell in cells.unique() if _fold(cell) not in _NO_NUMBER}
+    _check_units(cells, readings)
     marks_shown = {
         sign: {
             mark
@@ -116,15 +137,27 @@ def read_numbers(
         raise ValueError(
             f"{where}, which is not a number. Correct or empty the cell, "
             "or fit with --task classify to treat the values as classes."
+            + " If the row is part of the header, pass --skip-rows 1."
+            * (cell == cells.iloc[0])
         )
 
     values = {cell: value(cell, found) for cell, found in readings.items()}
     return np.array([values.get(cell, np.nan) for cell in cells], dtype=np.float64)
 
 
+def _check_units(cells: pd.Series, readings: dict[str, dict[str, float]]) -> None:
+    """Refuse two currencies, and 35% beside 0.35. A price may well lack its sign."""
+    by_unit = {_unit(cell): cell for cell, found in readings.items() if found}
+    if "%" not in by_unit:
+        by_unit.pop("", None)
+    if len(by_unit) > 1:
+        first, second, *_ = map(quoted, by_unit.values())
+        raise ValueError(f"{cells.name!r} mixes units, as in {first} and {second}. Use one.")
+
+
 def _class_key(label: str) -> str:
     """Equal for "Good", " good" and "good.", and for "1" and "1.0", but not for "7" and "007"."""
-    folded = _fold(label)
+    folded = _fold(without_guard(label))
     return re.sub(r"(?<=\d)[.,]0{1,2}$|(?<=[^\W\d])\.$", "", folded)
 
 
@@ -134,15 +167,21 @@ def class_names(
     """Map each distinct cell to its class, or to None if it is blank.
 
     Unless `exact`, spellings of one label are one class: the one in `known`, or the commonest.
+    And among numbers, or true and false, a cell such as NA or nan is blank.
     """
     key = str.strip if exact else _class_key
     as_known = {str(label): label for label in known}
     by_key = {key(text): label for text, label in as_known.items()}
     names: dict[str, Any] = {}
-    for cell, _ in Counter(cells).most_common():
+    counts = Counter(cells)
+    given = {_fold(cell) for cell in counts} - _NO_NUMBER
+    has_markers = not exact and bool(given) and (given <= _TRUTH_VALUES or are_numbers(given))
+    for cell, _ in counts.most_common():
         text = cell.strip()
         if text in as_known:
             names[cell] = as_known[text]
+        elif not text or (has_markers and marks_no_number(text)):
+            names[cell] = None
         else:
-            names[cell] = by_key.setdefault(key(text), text) if text else None
+            names[cell] = by_key.setdefault(key(text), text)
     return names

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+
+from slda_fast._files import StrPath
 
 
 @contextmanager
-def reading(path: Path, form: str) -> Iterator[None]:
+def reading(path: StrPath, form: str) -> Iterator[None]:
     try:
         yield
     except (MemoryError, PermissionError):

@@ -3,8 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from numbers import Integral
 
 _DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
+_CHOICES = {
+    "decimal": ("point", "comma"),
+    "quoting": ("standard", "none"),
+    "format": ("csv", "json", "parquet", "excel", "fasttext"),
+}
 
 
 @dataclass(frozen=True)
@@ -15,10 +21,17 @@ class ReadOptions:
     sheet: str | None = None
     decimal: str | None = None
     exact_labels: bool = False
+    header: bool = True
+    skip_rows: int = 0
+    quoting: str | None = None
+    format: str | None = None
 
     def __post_init__(self) -> None:
-        if self.decimal not in _DECIMAL_MARKS:
-            raise ValueError(f"decimal must be 'point' or 'comma', not {self.decimal!r}.")
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (*choices, None):
+                raise ValueError(f"{name} must be one of {choices} or None, not {value!r}.")
+        if not isinstance(self.skip_rows, Integral) or self.skip_rows < 0:
+            raise ValueError(f"skip_rows must be a whole number from 0, not {self.skip_rows!r}.")
 
     @property
     def decimal_mark(self) -> str | None:

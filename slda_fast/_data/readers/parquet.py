@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from slda_fast._data.readers.cells import frame_as_text
 from slda_fast._data.readers.libraries import reading
 from slda_fast._extras import import_extra
+from slda_fast._files import StrPath
 from slda_fast._limits import HARMLESS_CELL_BYTES, check_expansion
 
 if TYPE_CHECKING:
@@ -19,30 +20,42 @@ _ROWS_MEASURED_AT_ONCE = 10_000
 
 
 class ParquetFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: StrPath) -> None:
         self._path = path
         self._open = import_extra("pyarrow.parquet", "tables").ParquetFile
+        self.remarks: list[str] = []
         with reading(path, "Parquet"), self._open(path) as file:
             self._check_size(file.metadata)
             # pandas stores an unnamed index as a column of this name.
-            self.columns = [
+            self._stored = [
                 name for name in file.schema_arrow.names if not name.startswith("__index_level_")
             ]
+            self._ranges = _named_ranges(file)
+        self.columns = [*self._stored, *self._ranges]
 
     def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
-        # Left to itself, pyarrow would hold the whole file's compressed bytes.
-        opened = partial(self._open, self._path, pre_buffer=False, buffer_size=2**20)
+        opened = partial(
+            self._open,
+            self._path,
+            # Left to itself, pyarrow would hold the whole file's compressed bytes.
+            pre_buffer=False,
+            buffer_size=2**20,
+            # In nanoseconds, Spark's dates past 2262 would wrap around.
+            coerce_int96_timestamp_unit="us",
+        )
         with reading(self._path, "Parquet"), opened() as file:
-            first_row = 1
-            for batch in file.iter_batches(n_rows, columns=self.columns):
+            n_read = 0
+            for batch in file.iter_batches(n_rows, columns=self._stored):
                 chunk = batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)
-                chunk.index += first_row
-                first_row += len(chunk)
-                yield frame_as_text(chunk)
+                for name, values in self._ranges.items():
+                    chunk[name] = values[n_read : n_read + len(chunk)]
+                chunk.index += n_read + 1
+                n_read += len(chunk)
+                yield frame_as_text(_with_short_floats(chunk))
 
     def _check_size(self, metadata: Any) -> None:
         """The declared sizes are those before runs and dictionaries are spelled out."""
-        size = self._path.stat().st_size
+        size = Path(self._path).stat().st_size
         groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
         check_expansion(size, sum(group.total_byte_size for group in groups))
         columns = list(metadata.schema)
@@ -58,6 +71,29 @@ class ParquetFile:
                 for name in texts:
                     n_bytes += _dictionary_bytes(file, number, name)
                     check_expansion(size, n_bytes, HARMLESS_CELL_BYTES)
+
+
+def _named_ranges(file: Any) -> dict[str, range]:
+    """pandas stores an index of evenly spaced integers in the metadata alone."""
+    ranges = {
+        index["name"]: range(index["start"], index["stop"], index["step"])
+        for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        if isinstance(index, dict) and isinstance(index.get("name"), str)
+    }
+    # A tool that filters the rows may leave the metadata as it was.
+    return {
+        name: values
+        for name, values in ranges.items()
+        if len(values) == file.metadata.num_rows and name not in file.schema_arrow.names
+    }
+
+
+def _with_short_floats(frame: pd.DataFrame) -> pd.DataFrame:
+    """Widen single precision by its digits, so that 4.1 does not become 4.099999904632568."""
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "f" and dtype.itemsize < 8:
+            frame.isetitem(position, frame.iloc[:, position].to_numpy().astype(str).astype(float))
+    return frame
 
 
 def _dictionary_bytes(file: Any, group: int, name: str) -> int:

@@ -1,71 +1,64 @@
-"""Open a text file, gzipped or not, with errors that name the file and the cause."""
+"""Open a text file, compressed or not, with errors that name the file and the cause."""
 
 from __future__ import annotations
 
 import codecs
-import gzip
 import io
-import zlib
+import shutil
+import sys
+import tempfile
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
-from slda_fast._files import StrPath
-from slda_fast._limits import check_expansion
+from slda_fast._data.readers.compression import unpacked
+from slda_fast._files import StrPath, naming_full_disk
 
-_PROBE_BYTES = 2**18  # more than gzip reads ahead
+STANDARD_INPUT = "-"
 
 
-class _LimitedGzip(io.RawIOBase):
-    """Decompresses, and stops as soon as the output outgrows the input by too much."""
+class PipeCopy:
+    """A temporary copy of a pipe, which can be read again. Messages show the pipe's name."""
 
-    def __init__(self, path: Path, packed: io.BufferedReader) -> None:
-        self._path = path
-        self._packed = packed
-        self._unpacked = gzip.GzipFile(fileobj=packed)
-        # Parsing is far slower than unpacking, so try the start before any of it is parsed.
-        while packed.tell() < _PROBE_BYTES and self.read(_PROBE_BYTES):
-            pass
-        self._unpacked.rewind()
+    def __init__(self, path: StrPath) -> None:
+        is_standard = str(path) == STANDARD_INPUT
+        self._name = "standard input" if is_standard else str(path)
+        folder = tempfile.TemporaryDirectory()
+        weakref.finalize(self, folder.cleanup)
+        self._copy = Path(folder.name, Path(path).name)
+        with (
+            nullcontext(sys.stdin.buffer) if is_standard else Path(path).open("rb") as pipe,
+            naming_full_disk(tempfile.gettempdir()),
+            self._copy.open("wb") as copy,
+        ):
+            shutil.copyfileobj(pipe, copy)
 
-    def readable(self) -> bool:
-        return True
+    def __fspath__(self) -> str:
+        return str(self._copy)
 
-    def readinto(self, buffer: Any) -> int:
-        with self._naming_faults():
-            n_bytes = self._unpacked.readinto(buffer)
-            check_expansion(self._packed.tell(), self._unpacked.tell())
-        return n_bytes
-
-    @contextmanager
-    def _naming_faults(self) -> Iterator[None]:
-        try:
-            yield
-        except EOFError:
-            raise ValueError(f"{self._path} is truncated: its gzip data stops early.") from None
-        except (gzip.BadGzipFile, zlib.error) as error:
-            raise ValueError(f"{self._path} is not valid gzip: {error}.") from None
-        except ValueError as error:
-            raise ValueError(f"{self._path}: {error}. If you trust it, unzip it first.") from None
+    def __str__(self) -> str:
+        return self._name
 
 
 @contextmanager
 def open_text(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
-    """Open `path` with its line ends untouched; a name that ends in .gz means gzip.
+    """Open `path` with its line ends untouched, and without its byte-order mark.
 
     `encoding` is what the user chose with --encoding, or None for a format that has no choice.
     """
-    path = Path(path)
     try:
-        "".encode(encoding or "utf-8")
-    except LookupError:
+        mark = "\ufeff".encode(encoding or "utf-8", "ignore")
+    except (LookupError, UnicodeError):
         raise ValueError(f"--encoding {encoding} is unknown. Try cp1252 or utf-16.") from None
     codec = codecs.lookup(encoding or "utf-8").name
-    with path.open("rb") as raw:
-        data = io.BufferedReader(_LimitedGzip(path, raw)) if path.suffix.lower() == ".gz" else raw
+    with Path(path).open("rb") as raw:
+        data = unpacked(path, raw)
+        if data.peek(len(mark)).startswith(mark):
+            data.read(len(mark))
         try:
-            yield io.TextIOWrapper(data, "utf-8-sig" if codec == "utf-8" else codec, newline="")
+            yield io.TextIOWrapper(data, codec, newline="")
         except UnicodeError as error:
             remedy = (
                 "Name its encoding with --encoding: usually cp1252 for a CSV from Excel on "

@@ -7,23 +7,39 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from slda_fast._data.readers.delimited import DelimitedFile, open_delimited
+from slda_fast._data.readers.compression import content_suffix, is_compressed
+from slda_fast._data.readers.dialects import open_delimited
 from slda_fast._data.readers.excel import ExcelFile
-from slda_fast._data.readers.header import find_column
-from slda_fast._data.readers.json_lines import JsonFile
+from slda_fast._data.readers.fasttext import FastTextFile, is_fasttext
+from slda_fast._data.readers.header import find_column, positions
+from slda_fast._data.readers.json_files import JsonFile
+from slda_fast._data.readers.labels import read_numbers
 from slda_fast._data.readers.options import ReadOptions
 from slda_fast._data.readers.parquet import ParquetFile
+from slda_fast._data.readers.streams import STANDARD_INPUT, PipeCopy
 from slda_fast._files import StrPath
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
 CHUNK_ROWS = 10_000
+
+# A file with any other ending is delimited text, or in fastText's format.
+FORMATS = {
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".xlsx", ".xlsm"), "excel"),
+}
+NOT_READ = (".xls", ".xlsb", ".ods", ".numbers", ".zst", ".7z", ".rar", ".tar", ".tgz")
 
 
 class _Source(Protocol):
     @property
     def columns(self) -> list[str]: ...
+
+    @property
+    def remarks(self) -> list[str]: ...
 
     def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]: ...
 
@@ -36,7 +52,7 @@ class Table:
     file, for messages. Blank rows, and rows above the header, are left out.
     """
 
-    path: Path
+    path: StrPath
     options: ReadOptions
     _source: _Source
 
@@ -49,7 +65,32 @@ class Table:
         return find_column(self.path, self.columns, name)
 
     def columns_named(self, names: Sequence[str]) -> list[str]:
-        return list(dict.fromkeys(map(self.column, names)))
+        """The spellings of columns of text, each of which may stand for several columns."""
+        found = (find_column(self.path, self.columns, name, may_repeat=True) for name in names)
+        return list(dict.fromkeys(found))
+
+    @property
+    def has_header(self) -> bool:
+        return self.columns != positions(len(self.columns))
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the last pass over the rows found doubtful."""
+        return self._source.remarks
+
+    def describe_columns(self, text_columns: Sequence[str]) -> list[str]:
+        """Remarks on how the columns were found, where a user might not expect it."""
+        remarks = [
+            f"Joined the {self.columns.count(name)} columns called {name!r}."
+            for name in text_columns
+            if self.columns.count(name) > 1
+        ]
+        if not self.has_header and self.options.header and not self.options.skip_rows:
+            remarks.append(
+                "The columns are given by number, so the first row is read as data. If it is a "
+                "header, give their names, or pass --skip-rows 1."
+            )
+        return remarks
 
     def chunks(self, n_rows: int = CHUNK_ROWS) -> Iterator[pd.DataFrame]:
         """Frames of at most `n_rows` rows, and at least one."""
@@ -66,37 +107,52 @@ class Table:
 
         return pd.concat(self.chunks())
 
-    @property
-    def may_use_decimal_comma(self) -> bool:
-        """Spreadsheets separate with semicolons where the comma is the decimal mark."""
-        return isinstance(self._source, DelimitedFile) and self._source.separator == ";"
-
-
-def format_suffix(path: Path) -> str:
-    """The ending that names a table's format: ".csv" for Reviews.CSV.gz."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    def numbers(self, cells: pd.Series) -> np.ndarray:
+        """The values of some of its cells, with NaN for a missing one."""
+        # Where the comma is the decimal mark, spreadsheets separate with semicolons. Tabs are used
+        # everywhere, so there 4.321 is in doubt only beside whole numbers.
+        separator = getattr(self._source, "separator", ",")
+        may_use_comma = separator == ";" or (
+            separator != "," and any(cell.strip(" +-").isdecimal() for cell in cells.unique())
+        )
+        return read_numbers(cells, self.options.decimal_mark, may_use_comma)
 
 
 def open_table(path: StrPath, columns: Sequence[str], **read_options: Any) -> Table:
-    """Open a table that must have `columns`. Its name gives its format."""
-    path, options = Path(path), ReadOptions(**read_options)
-    path.stat()  # an absent file gets the system's own error
-    if not path.is_file():
-        raise ValueError(f"{path} is a folder or a pipe. Give a file.")
-    suffix = format_suffix(path)
+    """Open a table that must have `columns`. Its name gives its format; "-" is standard input."""
+    options = ReadOptions(**read_options)
+    if Path(path).is_dir():
+        raise ValueError(f"{path} is a folder. Give a file.")
+    if str(path) == STANDARD_INPUT or not Path(path).is_file():
+        path = PipeCopy(path)  # an absent file gets the system's own error
 
     source: _Source
-    if suffix in (".jsonl", ".ndjson", ".json"):
-        source = JsonFile(path, options.encoding)
-    elif suffix in (".parquet", ".pq"):
+    form = options.format or _format_of(path, options.encoding)
+    if form in ("parquet", "excel") and is_compressed(path):
+        raise ValueError(f"{path} holds a file that is already compressed. Unzip it first.")
+    if form == "json":
+        source = JsonFile(path, columns, options.encoding)
+    elif form == "parquet":
         source = ParquetFile(path)
-    elif suffix in (".xlsx", ".xlsm"):
-        source = ExcelFile(path, columns, options.sheet)
-    elif suffix in (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".zst"):
-        raise ValueError(f"{path}: {suffix} files are not read. Save the table as .xlsx or .csv.")
+    elif form == "excel":
+        source = ExcelFile(path, columns, options)
+    elif form == "fasttext":
+        source = FastTextFile(path, columns, options.encoding)
     else:
-        source = open_delimited(path, columns, options.encoding)
+        source = open_delimited(path, columns, options)
 
-    for name in columns:
-        find_column(path, source.columns, name)
-    return Table(path, options, source)
+    table = Table(path, options, source)
+    try:
+        table.columns_named(columns)
+    except ValueError as error:
+        if form == "csv" and table.columns[0].startswith(("{", "[")):
+            raise ValueError(f"{error} If it is JSON, pass --format json.") from None
+        raise
+    return table
+
+
+def _format_of(path: StrPath, encoding: str) -> str:
+    suffix = content_suffix(path)
+    if suffix in NOT_READ:
+        raise ValueError(f"{path}: {suffix} files are not read. Save the table as .xlsx or .csv.")
+    return FORMATS.get(suffix) or ("fasttext" if is_fasttext(path, encoding) else "csv")
