@@ -11,6 +11,7 @@ RANK_TOLERANCE = 1e-5
 # Past this variance inflation factor, the other topics all but fix a topic's share, and a rise of
 # one standard deviation in it alone lies far outside the documents.
 MAX_INFLATION = 25
+RARE_CLASS = 0.1  # a rate so near zero that a linear fit can cross it
 
 
 class Effects(NamedTuple):
@@ -74,12 +75,13 @@ def topic_effects(proportions: np.ndarray, targets: np.ndarray, *, indicators: b
 def _allow_for_absence(effects: Effects, strong: np.ndarray, indicators: np.ndarray) -> None:
     """Extend an interval to zero if the class never occurs where the topic is strong.
 
-    The topic then does not raise the class, whatever the linear fit says. It lowers it only if
-    chance would leave no such gap in a table of this size.
+    The topic then does not raise the class, whatever the linear fit says. It lowers a rare
+    class only if chance would leave no such gap in a table of this size.
     """
     absent = strong.T @ indicators == 0
     log_chance = -np.outer(strong.sum(axis=0), indicators.mean(axis=0))
     by_chance = log_chance > np.log(2 * (1 - QUANTILE) / absent.size)
+    by_chance &= indicators.mean(axis=0) < RARE_CLASS
     np.minimum(effects.low, 0, out=effects.low, where=absent)
     np.maximum(effects.high, 0, out=effects.high, where=absent & by_chance)
 
