@@ -11,7 +11,7 @@ from slda_fast._unfolded.losses import Loss
 # The themes' possible shares of the blend. The least keeps them a part of every decision.
 _SHARES = (0.1, 0.2, 0.3, 0.4, 0.5)
 # The mean and the standard deviation of a prior on their share.
-_USUAL_SHARE = 0.25
+_USUAL_SHARE = 0.2
 _SHARE_DEVIATION = 0.1
 
 
