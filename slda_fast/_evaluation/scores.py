@@ -63,7 +63,7 @@ def score_labelled(model: Any, X: Any, y: Any) -> Scores:
     """Score the rows that have a label."""
     inference, target = model.infer(X), model.target_
     missing_label = getattr(getattr(model, "estimator_", model), "missing_label", None)
-    labels = summary_labels(y, missing_label, target.names)
+    labels = summary_labels(y, missing_label, target)
     if len(labels) != len(inference.scores):
         raise ValueError(f"There are {len(inference.scores)} documents but {len(labels)} labels.")
     if not (rows := labels.labelled).any():
