@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._estimators.parameters import COMMON_RULES, check_parameters, one_of, resolve
 from slda_fast._execution import Rows
+from slda_fast._interpret import sketch_keys
 from slda_fast._interpret.stability import check_n_seeds, matched_correlations
 from slda_fast._targets import Labels, Target, check_sample_weight, fit_target, text_labels
 from slda_fast._text import languages
@@ -19,6 +20,7 @@ from slda_fast._text.base import SMALL_CORPUS, BaseTextModel
 from slda_fast._text.content_words import ContentVectorizer
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.predictions import PredictionMixin
+from slda_fast._text.theme_batches import batch_target, continue_decision
 from slda_fast._text.theme_decision import Decision, ThemeInference
 from slda_fast._text.theme_sample import ThemeSample, ThemeTopics
 from slda_fast._text.theme_tuner import ThemeTuner
@@ -165,6 +167,45 @@ class ThemeModel(PredictionMixin, BaseTextModel):
         target, rows = self._encode(labels, sample_weight)
         tuner = self._tuner(strings, rows.weights > 0)
         return self._fit_tuned(tuner, target, rows, texts, y)
+
+    def partial_fit(
+        self, texts: Any, y: Any, classes: Any = None, sample_weight: Any = None
+    ) -> ThemeModel:
+        """Learn from one more batch. It can follow `fit` or `load`.
+
+        The first batch fixes the language, the themes' vocabulary and their number, so make it
+        large. The wording takes in every batch's new words.
+
+        Parameters
+        ----------
+        texts, y, sample_weight
+            As for `fit`.
+        classes : array-like, default=None
+            Every label to come, if the first batch lacks some.
+
+        Returns
+        -------
+        self : ThemeModel
+        """
+        strings, labels = self._strings(texts), text_labels(y)
+        if len(strings) != len(labels):
+            raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
+        check_parameters(self.get_params(deep=False), _RULES)
+        weights = check_sample_weight(sample_weight, len(labels))
+        earlier = self.target_ if hasattr(self, "estimator_") else None
+        target = batch_target(earlier, labels, weights, classes, self.task, self.class_weight)
+        rows = target.encode(labels, weights)
+        if earlier is None:
+            return self._fit_tuned(self._tuner(strings, weights > 0), target, rows, texts, y)
+        tokens, seed = self._tokens(strings), _seed(check_random_state(self.random_state))
+        counts = self.vectorizer_.count_tokens(tokens)
+        decision = continue_decision(self._decision, tokens, counts, target, rows, seed)
+        self._set_parts(decision, self._phrases)
+        self.training_sketch_ = sketch_keys(
+            keys_of(tokens), getattr(self, "training_sketch_", None)
+        )
+        self.__dict__.pop("holdout_scores_", None)
+        return self
 
     def infer(self, texts: Any) -> ThemeInference:
         """Read the texts once, for a caller that wants several results from them.

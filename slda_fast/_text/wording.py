@@ -38,11 +38,9 @@ class TrainedWording(NamedTuple):
         """
         weights, word_norms, intercept, frequencies, n_documents, validation = self.trained
         blend = fit_blend(self.loss, validation, theme_scores)
-        # Half precision halves the file, and changes a score by about 0.0001.
-        halves = weights.clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT).astype(np.float16)
         wording = Wording(
             self.vocabulary,
-            halves,
+            in_half_precision(weights),
             word_norms,
             intercept.copy(),
             blend.wording,
@@ -182,6 +180,11 @@ class Wording:
             frequencies,
             n_texts,
         )
+
+
+def in_half_precision(weights: Floats) -> NDArray[np.float16]:
+    """That halves the file, and changes a score by about 0.0001."""
+    return weights.clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT).astype(np.float16)
 
 
 def _sublinear_shares(

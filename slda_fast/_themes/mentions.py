@@ -44,6 +44,14 @@ class Mentions:
         above = np.clip((cosines - self.thresholds) / (self.ceilings - self.thresholds), 0, 1)
         return (below + above) / 2
 
+    def toward(self, other: Mentions, share: float) -> Mentions:
+        """A weighted mean with the mentions of the same themes in other texts."""
+        loadings, thresholds, ceilings = (
+            own + np.float32(share) * (getattr(other, name) - own)
+            for name, own in vars(self).items()
+        )
+        return Mentions(_unit_columns(loadings), thresholds, ceilings)
+
     def saved(self) -> dict[str, Any]:
         return dict(vars(self))
 

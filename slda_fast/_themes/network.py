@@ -5,6 +5,7 @@ docs/themes.md gives the reasons for the settings.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from slda_fast._unfolded.corpus_statistics import CorpusStatistics
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack
 from slda_fast._unfolded.losses import loss_for
 from slda_fast._unfolded.model import Floats, Layers, Model
-from slda_fast._unfolded.recipe import Recipe, automatic_batch_size
+from slda_fast._unfolded.recipe import PARTIAL_FIT_BATCH_SIZE, Recipe, automatic_batch_size
 from slda_fast._unfolded.training import Progress, Trainer
 from slda_fast._unfolded.validation import score_held_back
 
@@ -103,6 +104,19 @@ class ThemeNetwork(UnfoldedModel):
         self.held_back_, self.held_back_scores_ = trainer.held_back, trainer.held_back_scores
         self._prepare_inference()
         return self
+
+    def continue_with(self, corpus: Corpus, target: Target, seed: int, n_epochs: int = 1) -> float:
+        """Trains on one more batch. Returns the batch's share of all the documents so far."""
+        batch, before = IdfStatistics.of(corpus), self._kept_progress()
+        statistics, self.target_ = IdfStatistics(*batch.plus(self._kept_statistics())), target
+        recipe = replace(self._recipe(statistics), batch_size=PARTIAL_FIT_BATCH_SIZE)
+        after = before
+        for _ in range(n_epochs):
+            after = ThemeTrainer(corpus, statistics, recipe, seed).continue_with(after)
+        tokens = before.topic_tokens + after.topic_tokens
+        self._keep(after._replace(topic_tokens=tokens), statistics)
+        self._prepare_inference()
+        return batch.weight / statistics.weight
 
     def trained_coefficients(self) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
         """Outputs × themes and the intercepts, in training's units and before calibration."""
