@@ -5,19 +5,33 @@ from typing import Any
 
 import numpy as np
 
+from slda_fast._estimators.parameters import resolve
 from slda_fast._estimators.prediction import TopicClassifier, TopicRegressor
-from slda_fast._estimators.variational import VariationalModel
-from slda_fast._execution import Rows
-from slda_fast._lda import Blocks, equal_blocks
+from slda_fast._estimators.variational import PREDICTION_SWEEPS, VariationalModel
+from slda_fast._execution import Checkpoint, Corpus, Rows
+from slda_fast._lda import Blocks, equal_blocks, seeded_blocks, suits_seeding
 from slda_fast._limits import MAX_TOPICS
 from slda_fast._model_file.fields import Field, Fields
 from slda_fast._targets import Groups
+from slda_fast._variational.em import EMProgress
+from slda_fast._variational.gates import GateSettings
 from slda_fast._variational.gaussian import GaussianResponse
 from slda_fast._variational.softmax import SoftmaxResponse
+from slda_fast._variational.validated import ValidatedFit, train_and_validate
 
 # The share of the topics that every class may use at the start. Such topics see every document,
 # so they grow fastest, and take signal with the noise.
 _SHARED_TOPICS = 0.1
+# What "auto" means with init="auto". α is a total over the topics, within a limit for each. Small
+# priors keep the topics apart in training, and larger ones keep a rare word from deciding a
+# prediction.
+_TRAINING_PRIOR_TOTAL = 8.0
+_LARGEST_TRAINING_PRIOR = 0.2
+_PREDICTION_PRIOR_TOTAL = 24.0
+_LARGEST_PREDICTION_PRIOR = 1.2
+_PREDICTION_WORD_PRIOR = 0.5
+# Further iterations fit the words better, and the labels of new documents worse.
+_TOL = 1e-3
 
 
 class _VariationalClassifier(TopicClassifier, VariationalModel):
@@ -37,6 +51,34 @@ class _VariationalClassifier(TopicClassifier, VariationalModel):
         groups = self.target_.groups(rows, self.n_components_)
         return equal_blocks(groups, self.n_components_, _SHARED_TOPICS)
 
+    def _gate_settings(self) -> GateSettings | None:
+        return None
+
+    def _train_automatically(
+        self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint
+    ) -> EMProgress:
+        recipe, n_topics = self._recipe(rows), self.n_components_
+        recipe = replace(
+            recipe,
+            prior=self._initial_prior(
+                min(_TRAINING_PRIOR_TOTAL / n_topics, _LARGEST_TRAINING_PRIOR)
+            ),
+            free_gates=None,
+            settings=recipe.settings._replace(tol=resolve(self.tol, _TOL)),
+        )
+        if suits_seeding(corpus, len(self.classes_), n_topics):
+            blocks = seeded_blocks(self.target_.groups(rows, n_topics), n_topics)
+            recipe = replace(recipe, blocks=blocks, seeded=True)
+        prior = min(_PREDICTION_PRIOR_TOTAL / n_topics, _LARGEST_PREDICTION_PRIOR)
+        priors = self._automatic_priors(np.full(n_topics, prior), _PREDICTION_WORD_PRIOR)
+        sweeps = self._sweeps(PREDICTION_SWEEPS)
+        fit = train_and_validate(corpus, recipe, self._gate_settings(), priors, sweeps, checkpoint)
+        self._keep_validated(fit)
+        return fit.progress
+
+    def _keep_validated(self, fit: ValidatedFit) -> None:
+        self._keep(fit.progress.model, np.array(fit.progress.history))
+
     def _default_n_components(self) -> int:
         return min(max(20, 3 * len(self.classes_)), MAX_TOPICS)
 
@@ -50,57 +92,95 @@ class _VariationalClassifier(TopicClassifier, VariationalModel):
 
 
 class SLDAClassifier(_VariationalClassifier):
-    """Multi-class supervised LDA (Wang, Blei and Fei-Fei 2009), by variational EM.
+    """Multi-class supervised LDA, fitted by variational EM.
 
     Parameters
     ----------
-    n_components : int or "auto"
+    n_components : int or "auto", default="auto"
         The number of topics, K. "auto" is three for each class, and at least 20.
-    doc_topic_prior : float, K floats or "auto"
-        The Dirichlet prior α of a document's topic proportions.
-    learn_doc_topic_prior : bool
+    doc_topic_prior : float, array-like of shape (n_components,) or "auto", default="auto"
+        The Dirichlet prior α of a document's topic proportions. "auto" is 0.1, but see `init`.
+    learn_doc_topic_prior : bool, default=False
         Learn an α for each topic, starting from `doc_topic_prior`.
-    topic_word_prior : float or "auto"
-        The Dirichlet prior η of a topic's words.
-    label_weight : float
+    topic_word_prior : float or "auto", default="auto"
+        The Dirichlet prior η of a topic's words. "auto" is 0.05, but see `init`.
+    label_weight : float, default=1.0
         Multiplies the response in the objective; 1 is the paper's model.
-    l2_penalty : float
+    l2_penalty : float, default=0.02
         The objective loses l2_penalty / 2 × ‖μ‖², where μ holds the coefficients.
-    fit_intercept : bool
+    fit_intercept : bool, default=True
         Give each class an intercept.
-    class_weight : dict, "balanced" or None
+    class_weight : dict, "balanced" or None, default=None
         Multiplies the response of each class's documents.
-    solver : "lbfgs" or "bfgs"
+    solver : {"lbfgs", "bfgs"}, default="lbfgs"
         SciPy's method for the coefficients.
-    missing_label : scalar or None
+    missing_label : scalar or None, default=None
         The value of y that marks a document as unlabelled.
-    init : "blocks" or "random"
-        Start from topics fitted within each class, or from plain LDA.
-    n_init : int
+    init : {"auto", "blocks", "random"}, default="auto"
+        "blocks" starts from topics fitted within each class, and "random" from plain LDA; both then
+        run EM on every document. "auto" seeds the blocks with the words that set each class apart,
+        and holds a quarter of the labelled documents back from EM. It calibrates the coefficients
+        on those, and then adds their words to the topics. Priors left at "auto" are then larger
+        for prediction than in training.
+    n_init : int, default=1
         The number of starts; the fit with the highest objective is kept.
-    max_iter, tol : int, float
-        From the fifth iteration on, EM stops when one gains less than `tol` of the objective.
-        `max_iter=0` returns the start.
-    max_doc_update_iter, mean_change_tol : int or "auto", float or "auto"
-        A document's sweeps stop at this many, or when γ changes by less on average.
-    learning_decay, learning_offset, total_samples : float, float, float or "auto"
-        For `partial_fit`: batch t takes a step of (learning_offset + t) ** -learning_decay and
-        stands for `total_samples` documents, by default all those seen so far.
-    n_jobs : int or None
+    max_iter : int, default=100
+        The most iterations of EM; 0 returns the start.
+    tol : float or "auto", default="auto"
+        From the fifth iteration on, EM stops when one gains less than this share of the objective.
+        "auto" is 1e-3 with `init="auto"`, and otherwise 1e-4.
+    max_doc_update_iter : int or "auto", default="auto"
+        The most sweeps over a document.
+    mean_change_tol : float or "auto", default="auto"
+        A document's sweeps stop when γ changes by less than this on average.
+    learning_decay, learning_offset : float, default=0.7 and 10.0
+        In `partial_fit`, batch t takes a step of (learning_offset + t) ** -learning_decay.
+    total_samples : float or "auto", default="auto"
+        The number of documents that a batch stands for; "auto" is all those seen so far.
+    n_jobs : int or None, default=-1
         Threads; -1 is every usable core. Results do not depend on it.
-    random_state : int, RandomState or None
-    verbose : int
+    random_state : int, RandomState or None, default=None
+        Seeds the start, and the choice of the held-back documents.
+    verbose : int, default=0
         Show a progress bar.
 
     Attributes
     ----------
-    components_ : (K, V) array
+    components_ : ndarray of shape (n_components, n_words)
         The topics' Dirichlet parameters λ, proportional to their word probabilities.
-    coef_, intercept_ : arrays
-        A row and a number for each class; one of each for two classes.
-    objective_history_ : array
-        The variational objective at each of the `n_iter_` iterations.
-    classes_, n_components_, doc_topic_prior_, topic_word_prior_, topic_shares_
+    coef_ : ndarray of shape (n_classes, n_components)
+        The topics' coefficients. Two classes have one row.
+    intercept_ : ndarray of shape (n_classes,)
+        Two classes have one.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    n_components_ : int
+        The number of topics.
+    doc_topic_prior_ : ndarray of shape (n_components,)
+        The α under which new documents are inferred.
+    topic_word_prior_ : float
+        The η that `components_` includes.
+    topic_shares_ : ndarray of shape (n_components,)
+        Each topic's share of the training tokens.
+    objective_history_ : ndarray of shape (n_iter_,)
+        The variational objective of the documents that EM saw, at each iteration.
+    n_iter_ : int
+        The number of iterations.
+
+    References
+    ----------
+    Wang, Blei and Fei-Fei (2009). Simultaneous image classification and annotation. CVPR.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from slda_fast import SLDAClassifier
+    >>> rng = np.random.default_rng(0)
+    >>> y = rng.integers(2, size=200)
+    >>> X = rng.poisson(np.array([[3, 3, 0, 0, 1, 1], [0, 0, 3, 3, 1, 1]])[y])
+    >>> model = SLDAClassifier(3, random_state=0).fit(X, y)
+    >>> model.predict([[4, 2, 0, 0, 1, 0], [0, 0, 2, 5, 1, 1]]).tolist()
+    [0, 1]
     """
 
     def __init__(
@@ -116,10 +196,10 @@ class SLDAClassifier(_VariationalClassifier):
         class_weight: Any = None,
         solver: str = "lbfgs",
         missing_label: Any = None,
-        init: str = "blocks",
+        init: str = "auto",
         n_init: int = 1,
         max_iter: int = 100,
-        tol: float = 1e-4,
+        tol: float | str = "auto",
         max_doc_update_iter: int | str = "auto",
         mean_change_tol: float | str = "auto",
         learning_decay: float = 0.7,
@@ -135,24 +215,41 @@ class SLDAClassifier(_VariationalClassifier):
 class FactorizedSLDAClassifier(_VariationalClassifier):
     """Supervised LDA that learns which topics are signal and which are noise.
 
-    It takes the parameters of `SLDAClassifier`, from whose fit it starts, and these.
+    It takes the parameters of `SLDAClassifier`, from whose fit it starts, and those below. With
+    `init="auto"` the gates are fitted on the held-back documents. Otherwise, and in `partial_fit`,
+    they are fitted on the training documents, whose labels the blocks have written into the topics.
 
     Parameters
     ----------
-    noise : "constrained" or "unconstrained"
+    noise : {"constrained", "unconstrained"}, default="constrained"
         NCF-SLDA, whose noise topics must explain a response common to all documents, or
-        NUF-SLDA, whose noise topics explain none.
-    signal_prior : float
-        The prior probability e that a topic is signal.
-    noise_penalty : float
-        NCF's objective loses noise_penalty / 2 × ‖ν‖².
+        NUF-SLDA, whose noise topics explain none. NCF leans toward calling a large topic noise.
+    signal_prior : float or "auto", default="auto"
+        The prior probability e that a topic is signal. On held-back documents "auto" has a logit
+        of −3 − n_classes / 2, and otherwise it is 0.5.
+    noise_penalty : float or "auto", default="auto"
+        NCF's objective loses noise_penalty / 2 × ‖ν‖². On n held-back documents "auto" is
+        (n / n_components)² / 2, and otherwise it is 1.
 
     Attributes
     ----------
-    signal_probability_ : (K,) array
-        The probability f that each topic is signal. `coef_` is μ ⊙ f.
-    noise_coef_ : (K,) array
+    signal_probability_ : ndarray of shape (n_components,)
+        The probability f that each topic is signal. Near 1, the topic's share goes with the label.
+        Near 0, the documents do not show that it does, which a small corpus seldom can.
+    noise_coef_ : ndarray of shape (n_components,)
         The noise response's coefficients ν; zeros for NUF.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from slda_fast import FactorizedSLDAClassifier
+    >>> rng = np.random.default_rng(0)
+    >>> y, aside = rng.integers(2, size=(2, 1000))
+    >>> subjects = np.repeat(np.eye(3), 4, axis=1)
+    >>> X = rng.poisson(2 * subjects[y] + 2 * aside[:, None] * subjects[2])
+    >>> model = FactorizedSLDAClassifier(3, random_state=0).fit(X, y)
+    >>> sorted(model.signal_probability_.round(1).tolist())
+    [0.0, 1.0, 1.0]
     """
 
     def __init__(
@@ -168,13 +265,13 @@ class FactorizedSLDAClassifier(_VariationalClassifier):
         class_weight: Any = None,
         solver: str = "lbfgs",
         noise: str = "constrained",
-        signal_prior: float = 0.5,
-        noise_penalty: float = 1.0,
+        signal_prior: float | str = "auto",
+        noise_penalty: float | str = "auto",
         missing_label: Any = None,
-        init: str = "blocks",
+        init: str = "auto",
         n_init: int = 1,
         max_iter: int = 100,
-        tol: float = 1e-4,
+        tol: float | str = "auto",
         max_doc_update_iter: int | str = "auto",
         mean_change_tol: float | str = "auto",
         learning_decay: float = 0.7,
@@ -187,10 +284,21 @@ class FactorizedSLDAClassifier(_VariationalClassifier):
         self._store_parameters(locals())
 
     def _free_gates(self, response: SoftmaxResponse) -> SoftmaxResponse:
-        response = replace(
-            response, signal_prior=self.signal_prior, noise_penalty=self.noise_penalty
-        )
-        return response.with_free_gates(with_noise=self.noise == "constrained")
+        settings = {name: self._plain(name) for name in ("signal_prior", "noise_penalty")}
+        return replace(response, **settings).with_free_gates(self.noise == "constrained")
+
+    def _gate_settings(self) -> GateSettings:
+        prior, penalty = resolve(self.signal_prior, None), resolve(self.noise_penalty, None)
+        return GateSettings(self.noise == "constrained", prior, penalty)
+
+    def _keep_validated(self, fit: ValidatedFit) -> None:
+        model, slda = fit.progress.model, fit.progress.model.response
+        assert isinstance(slda, SoftmaxResponse)
+        response = self._free_gates(slda)
+        if fit.gated:
+            response = response.with_gates_of(fit.gated)
+        self._keep(model._replace(response=response), np.array(fit.progress.history))
+        self._set_coefficients(slda.weights, slda.intercepts)
 
     def _publish_response(self, response: SoftmaxResponse) -> None:
         super()._publish_response(response)
@@ -203,16 +311,34 @@ class FactorizedSLDAClassifier(_VariationalClassifier):
 
 
 class SLDARegressor(TopicRegressor, VariationalModel):
-    """Supervised LDA for a real-valued label (Blei and McAuliffe 2007), by variational EM.
+    """Supervised LDA for a real-valued label, fitted by variational EM.
 
     It takes the parameters of `SLDAClassifier`, less `class_weight` and `solver`. The target is
     standardised for training, so `l2_penalty` and `objective_history_` are on that scale.
-    `init="blocks"` cuts it into quantiles, and `missing_label` is usually `np.nan`.
+    `init="blocks"` cuts it into quantiles. `init="auto"` does the same, holds nothing back, and
+    limits the weight of a very long document. `missing_label` is usually `np.nan`.
 
     Attributes
     ----------
-    coef_, intercept_ : (K,) array, float
+    coef_ : ndarray of shape (n_components,)
+        The topics' coefficients, in the target's units.
+    intercept_ : float
         In the target's units.
+
+    References
+    ----------
+    Blei and McAuliffe (2007). Supervised topic models. NIPS.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from slda_fast import SLDARegressor
+    >>> rng = np.random.default_rng(0)
+    >>> y = rng.random(200)
+    >>> X = rng.poisson(20 * np.column_stack([y, y, 1 - y, 1 - y]))
+    >>> model = SLDARegressor(2, random_state=0).fit(X, y)
+    >>> bool(model.score(X, y) > 0.8)
+    True
     """
 
     def __init__(
@@ -226,10 +352,10 @@ class SLDARegressor(TopicRegressor, VariationalModel):
         l2_penalty: float = 0.02,
         fit_intercept: bool = True,
         missing_label: Any = None,
-        init: str = "blocks",
+        init: str = "auto",
         n_init: int = 1,
         max_iter: int = 100,
-        tol: float = 1e-4,
+        tol: float | str = "auto",
         max_doc_update_iter: int | str = "auto",
         mean_change_tol: float | str = "auto",
         learning_decay: float = 0.7,

@@ -1,5 +1,6 @@
 """What the estimators trained by variational EM share."""
 
+import copy
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -20,10 +21,12 @@ from slda_fast._estimators.parameters import (
     one_of,
     resolve,
 )
-from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, checkpoint_version
+from slda_fast._files import StrPath
 from slda_fast._lda import Blocks, DirichletTopics, Sweeps, flat_start, infer, infer_entry_shares
 from slda_fast._model_file.fields import Field, Fields
-from slda_fast._variational.em import EMModel, EMProgress, EMSettings
+from slda_fast._variational.em import EMModel, EMProgress, EMSettings, Priors
+from slda_fast._variational.held_back import with_lengths_capped
 from slda_fast._variational.online import stochastic_step
 from slda_fast._variational.response import Response
 from slda_fast._variational.training import EMRecipe, train
@@ -32,13 +35,19 @@ AnyVariational = TypeVar("AnyVariational", bound="VariationalModel")
 
 # EM warms each document up from its last γ; a prediction starts cold.
 _TRAINING_SWEEPS = Sweeps(most=10, mean_change=1e-1)
-_PREDICTION_SWEEPS = Sweeps(most=100, mean_change=0, relative_change=3e-3)
+PREDICTION_SWEEPS = Sweeps(most=100, mean_change=0, relative_change=3e-3)
+# What "auto" means wherever `init` is named, and the defaults of a version 1 checkpoint.
+_PLAIN_DEFAULTS = {"init": "blocks", "tol": 1e-4, "signal_prior": 0.5, "noise_penalty": 1.0}
+_DOC_TOPIC_PRIOR = 0.1
+_TOPIC_WORD_PRIOR = 0.05
 
 
 class VariationalModel(TopicModel):
     """A subclass gives the response, the blocks of the start, and the public attributes."""
 
     _rules: ClassVar[Mapping[str, Rule]] = COMMON_RULES | {
+        "init": one_of("auto", "blocks", "random"),
+        "tol": AUTO | COMMON_RULES["tol"],
         "topic_word_prior": AUTO | PRIOR,
         "label_weight": number(1e-6, 1e6),
         "n_init": integer(1),
@@ -49,8 +58,8 @@ class VariationalModel(TopicModel):
         "learning_offset": number(0),
         "total_samples": AUTO | number(1),
         "noise": one_of("constrained", "unconstrained"),
-        "signal_prior": number(0, 1, exclusive=True),
-        "noise_penalty": number(0),
+        "signal_prior": AUTO | number(0, 1, exclusive=True),
+        "noise_penalty": AUTO | number(0),
     }
     _free_gates: Callable[[Any], Response] | None = None
 
@@ -67,21 +76,30 @@ class VariationalModel(TopicModel):
         """The shape of each of the response's parameters, by its name."""
         raise NotImplementedError
 
-    def _automatic_priors(self) -> tuple[float, float]:
-        """The default priors of a document's topics (α) and of a topic's words (η)."""
-        return 0.1, 0.05
+    def _plain(self, name: str) -> Any:
+        return resolve(getattr(self, name), _PLAIN_DEFAULTS[name])
+
+    def _automatic_priors(self, doc_topic: NDArray[np.float64], topic_word: float) -> Priors:
+        """Those of the two that the user has left to us."""
+        is_ours = resolve(self.doc_topic_prior, None) is None and not self.learn_doc_topic_prior
+        return Priors(
+            doc_topic if is_ours else None,
+            topic_word if resolve(self.topic_word_prior, None) is None else None,
+        )
 
     def _recipe(self, rows: Rows) -> EMRecipe:
-        prior, word_prior = self._automatic_priors()
         blocks = self._blocks(rows)
         return EMRecipe(
-            self._initial_prior(prior),
-            float(resolve(self.topic_word_prior, word_prior)),
-            blocks if self.init == "blocks" else None,
+            self._initial_prior(_DOC_TOPIC_PRIOR),
+            float(resolve(self.topic_word_prior, _TOPIC_WORD_PRIOR)),
+            None if self.init == "random" else blocks,
             self._blank_response(),
             self._free_gates,
             EMSettings(
-                self.max_iter, self.tol, self._sweeps(_TRAINING_SWEEPS), self.learn_doc_topic_prior
+                self.max_iter,
+                self._plain("tol"),
+                self._sweeps(_TRAINING_SWEEPS),
+                self.learn_doc_topic_prior,
             ),
             self.n_init,
             self.verbose,
@@ -93,9 +111,30 @@ class VariationalModel(TopicModel):
             return automatic._replace(most=most)
         return Sweeps(most, self.mean_change_tol)
 
+    def _open_checkpoint(self, path: StrPath | None, corpus: Corpus) -> Checkpoint:
+        """A version 1 file records, by their values, the defaults that are now "auto"."""
+        model = self
+        if checkpoint_version(path) == 1:
+            model = copy.copy(self)
+            model.set_params(**{n: self._plain(n) for n in _PLAIN_DEFAULTS if hasattr(self, n)})
+        return TopicModel._open_checkpoint(model, path, corpus)
+
     def _train(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> None:
+        if self.init == "auto" and checkpoint.version > 1:
+            progress = self._train_automatically(with_lengths_capped(corpus), rows, checkpoint)
+        else:
+            progress = self._train_plainly(corpus, rows, checkpoint)
+        self._end_fit(progress, rows)
+
+    def _train_automatically(
+        self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint
+    ) -> EMProgress:
+        return self._train_plainly(corpus, rows, checkpoint)
+
+    def _train_plainly(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> EMProgress:
         progress = train(corpus, self._recipe(rows), checkpoint.seed, checkpoint=checkpoint)
-        self._keep_fit(progress, rows)
+        self._keep(progress.model, np.array(progress.history))
+        return progress
 
     def _fit_observed(
         self: AnyVariational,
@@ -114,17 +153,18 @@ class VariationalModel(TopicModel):
                     topics, recipe.prior, recipe.blank_response.with_parameters(start[1] or {})
                 )
             seed = self._draw_seed()
-            self._keep_fit(train(corpus, recipe, seed, given, lambda p: observer(p, corpus)), rows)
+            progress = train(corpus, recipe, seed, given, lambda p: observer(p, corpus))
+            self._keep(progress.model, np.array(progress.history))
+            self._end_fit(progress, rows)
         return self
 
-    def _keep_fit(self, progress: EMProgress, rows: Rows) -> None:
-        if not progress.stopped and self.tol > 0 and self.max_iter > 0:
+    def _end_fit(self, progress: EMProgress, rows: Rows) -> None:
+        if not progress.stopped and self._plain("tol") > 0 and self.max_iter > 0:
             warnings.warn(
                 f"EM was still gaining more than tol after max_iter={self.max_iter} iterations.",
                 ConvergenceWarning,
                 stacklevel=4,
             )
-        self._keep(progress.model, np.array(progress.history))
         self._documents_seen_ = float(rows.weights.sum())
 
     def _train_batch(self, corpus: Corpus, rows: Rows, first: bool) -> None:
@@ -151,10 +191,14 @@ class VariationalModel(TopicModel):
             growth = 1 / max(seen / total, 1 - step)
             grown = replace(model.topics, word_counts=model.topics.word_counts * growth)
             model = model._replace(topics=grown)
+        # A default fit leaves larger priors for prediction, under which training merges topics.
+        training, prediction = self._automatic_priors(recipe.prior, recipe.word_prior), model
         model, objective = stochastic_step(
-            corpus, model, recipe.blocks, recipe.settings, total / batch_size, step
-        )
-        self._keep(model, np.append(history, objective))
+            corpus, training.applied_to(model), recipe.blocks, recipe.settings, total / batch_size,
+            step,
+        )  # fmt: skip
+        kept = self._automatic_priors(prediction.prior, prediction.topics.word_prior)
+        self._keep(kept.applied_to(model), np.append(history, objective))
         self._documents_seen_ = seen + batch_size
 
     def _keep(self, model: EMModel, history: NDArray[np.float64]) -> None:
@@ -184,7 +228,7 @@ class VariationalModel(TopicModel):
     def _infer(
         self, shard: Shard, team: Team, by_entry: bool
     ) -> tuple[NDArray[np.float32], NDArray[np.float64] | None]:
-        model = self._inference, self.doc_topic_prior_, self._sweeps(_PREDICTION_SWEEPS)
+        model = self._inference, self.doc_topic_prior_, self._sweeps(PREDICTION_SWEEPS)
         if by_entry:
             counts, shares = infer_entry_shares(shard, team, *model)
             return counts[:, : self.n_components_], shares

@@ -1,21 +1,24 @@
 """Runs a task over a corpus's shards and adds up the statistics."""
 
 from slda_fast._execution.checkpoint import Checkpoint, checkpoint_version
-from slda_fast._execution.corpus import Corpus, ShardState, Statistics, open_corpus
-from slda_fast._execution.sample import SampledCorpus
+from slda_fast._execution.corpus import Corpus, MemoryCorpus, ShardState, Statistics, open_corpus
 from slda_fast._execution.shard import Rows, Shard
 from slda_fast._execution.threads import Team, usable_threads
+from slda_fast._execution.views import changed, gathered, sampled
 
 __all__ = [
     "Checkpoint",
     "Corpus",
+    "MemoryCorpus",
     "Rows",
-    "SampledCorpus",
     "Shard",
     "ShardState",
     "Statistics",
     "Team",
+    "changed",
     "checkpoint_version",
+    "gathered",
     "open_corpus",
+    "sampled",
     "usable_threads",
 ]

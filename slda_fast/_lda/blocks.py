@@ -37,15 +37,19 @@ class Blocks(NamedTuple):
         allowed[:, shared] = np.arange(n_groups)[:, None] == np.arange(shared.sum()) % n_groups
         return self._replace(allowed=allowed)
 
-    def kernel_arguments(self, shard: Shard) -> dict[str, Any]:
+    def groups_of(self, shard: Shard) -> NDArray[np.int32]:
+        """Each document's group, or the number of groups if it has none."""
         groups = self.groups.of(shard.targets, shard.label_weights > 0).astype(np.int32)
         unlabelled = ~shard.labelled
         groups[unlabelled] = len(self.allowed)
         if self.labeller:
             guesses = self.labeller.posterior(self.labeller.features(shard.subset(unlabelled)))
             groups[unlabelled] = guesses.argmax(axis=1)
+        return groups
+
+    def kernel_arguments(self, shard: Shard) -> dict[str, Any]:
         allowed = np.vstack([self.allowed, np.ones(self.allowed.shape[1])])
-        return {"allowed": pad_rows(allowed), "groups": groups}
+        return {"allowed": pad_rows(allowed), "groups": self.groups_of(shard)}
 
 
 def block_topics(n_groups: int, n_topics: int, shared_share: float) -> NDArray[np.bool_]:
@@ -73,13 +77,18 @@ def equal_blocks(groups: Groups, n_topics: int, shared_share: float = 0) -> Bloc
 
 
 def sized_blocks(groups: Groups, n_topics: int) -> Blocks:
-    """Gives each group topics in proportion to the square root of its size, since a large group
-    is more varied."""
+    """The blocks of the unfolded start."""
     n_groups = groups.n_groups
     if n_topics < n_groups:
         return equal_blocks(groups, n_topics)
     spare = max(0, n_topics - _OWNED_BEFORE_SHARING * n_groups)
-    n_shared = min(round(n_topics * _SHARED_SHARE), spare)
+    return blocks_by_size(groups, n_topics, min(round(n_topics * _SHARED_SHARE), spare))
+
+
+def blocks_by_size(groups: Groups, n_topics: int, n_shared: int) -> Blocks:
+    """Gives each group topics in proportion to the square root of its size, since a large group
+    is more varied."""
+    n_groups = groups.n_groups
     claims, owned = np.sqrt(groups.sizes), np.ones(n_groups, np.intp)
     for _ in range(n_topics - n_shared - n_groups):
         owned[np.argmax(claims / (owned + 0.5))] += 1

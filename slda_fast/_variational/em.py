@@ -35,6 +35,18 @@ class EMModel(NamedTuple):
     response: Response
 
 
+class Priors(NamedTuple):
+    """Other priors for a model. None keeps the model's own."""
+
+    doc_topic: NDArray[np.float64] | None
+    topic_word: float | None
+
+    def applied_to(self, model: EMModel) -> EMModel:
+        topics = replace(model.topics, word_prior=self.topic_word or model.topics.word_prior)
+        prior = model.prior if self.doc_topic is None else self.doc_topic
+        return model._replace(topics=topics, prior=prior)
+
+
 class EMSettings(NamedTuple):
     max_iter: int
     tol: float

@@ -59,6 +59,12 @@ class SoftmaxResponse(Response):
         weights = np.vstack([2 * self.weights, np.zeros((int(with_noise), n_topics))])
         return replace(self, weights=weights, gate_logits=np.zeros(n_topics))
 
+    def with_gates_of(self, other: "SoftmaxResponse") -> "SoftmaxResponse":
+        """With the other's f and ν. μ ⊙ f stays as it was where f ≥ ½, and elsewhere fades."""
+        by_class = (self.weights * self.gates)[: self.n_classes] / np.maximum(other.signal, 0.5)
+        weights = np.vstack([by_class, other.weights[self.n_classes :]])
+        return replace(self, weights=weights, gate_logits=other.gate_logits)
+
     def arrays(self) -> ResponseArrays:
         return ResponseArrays.of(
             self.weights,
@@ -71,15 +77,24 @@ class SoftmaxResponse(Response):
         )
 
     def log_prior(self) -> float:
-        value = -0.5 * float((self._penalties() * self.weights**2).sum())
+        value = -0.5 * float((self.penalties() * self.weights**2).sum())
         if self.gate_logits.size:
             f, rho, e = expit(self.gate_logits), self.gate_logits, self.signal_prior
             value += f @ (np.log(e) - log_expit(rho)) + (1 - f) @ (np.log1p(-e) - log_expit(-rho))
         return value
 
-    def _penalties(self) -> Array:
+    def penalties(self) -> Array:
         is_class = np.arange(len(self.weights)) < self.n_classes
         return np.where(is_class, self.l2_penalty, self.noise_penalty)[:, None]
+
+    def step_sizes(self) -> dict[str, Any]:
+        """The solver's unit for each parameter."""
+        return dict.fromkeys(self.parameters(), 1.0)
+
+    def class_rates(self, corpus: Corpus) -> Array:
+        """Each class's share of the labels' weight, smoothed so that none is 0."""
+        totals = corpus.total(_class_totals, self.n_classes)["totals"]
+        return (totals + 0.5) / (totals + 0.5).sum()
 
     def fitted_to_counts(self, corpus: Corpus, state: Any) -> "SoftmaxResponse":
         remainder = np.zeros((3, *self.weights.shape))
@@ -140,7 +155,7 @@ class Surrogate:
         value = w * likelihood["value"] - (gates * remainder).sum() + point.log_prior()
         gradient = {
             "weights": gates * (by_coefficient - slope - curvature * moved)
-            - point._penalties() * point.weights,
+            - point.penalties() * point.weights,
             "intercepts": w * likelihood["intercept_gradient"][:n_classes] * point.fit_intercept,
             "gate_logits": point.gate_logits,
         }
@@ -154,7 +169,8 @@ class Surrogate:
     def maximum(self, max_iterations: int) -> SoftmaxResponse:
         # Older SciPy keeps `loss` in a reference cycle, which must not hold the documents' state.
         surrogate, origin = weakref.proxy(self), self.origin
-        start = origin.parameters()
+        start, sizes = origin.parameters(), origin.step_sizes()
+        units = np.concatenate([np.broadcast_to(sizes[n], start[n].shape).ravel() for n in start])
         cuts = np.cumsum([values.size for values in start.values()])[:-1]
         size = sum(values.size for values in start.values())
         if origin.solver == "bfgs" and size > _MOST_BFGS_PARAMETERS:
@@ -170,14 +186,14 @@ class Surrogate:
             )
 
         def loss(x: Array) -> tuple[float, Array]:
-            value, gradient = surrogate.value_and_gradient(point(x))
-            return -value, -np.concatenate([gradient[name].ravel() for name in start])
+            value, gradient = surrogate.value_and_gradient(point(x * units))
+            return -value, -units * np.concatenate([gradient[name].ravel() for name in start])
 
         options: dict[str, float] = {"maxiter": max_iterations}
         if origin.solver == "lbfgs":
             options |= {"ftol": 1e-7, "maxls": 8}  # the likelihood is summed from float32
         method = "L-BFGS-B" if origin.solver == "lbfgs" else "BFGS"
-        move = minimize(loss, np.zeros(size), jac=True, method=method, options=options).x
+        move = minimize(loss, np.zeros(size), jac=True, method=method, options=options).x * units
         return point(move / max(1, np.abs(move).max() / _LONGEST_MOVE))
 
 

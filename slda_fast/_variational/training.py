@@ -34,6 +34,7 @@ class EMRecipe:
     settings: EMSettings
     n_init: int
     verbose: int
+    seeded: bool = False  # whether the blocks start from seeded topics, or from flat ones
 
 
 def train(
@@ -85,7 +86,7 @@ class _Training:
             return
         topics, prior, response, state = staged_start(
             corpus, recipe.prior, recipe.word_prior, recipe.blocks, recipe.blank_response,
-            recipe.settings.learns_prior, rng,
+            recipe.settings.learns_prior, recipe.seeded, rng,
         )  # fmt: skip
         self.current = EMProgress.at(EMModel(topics, prior, response), state)
         self.checkpoint.save(self._snapshot, self.current.state)

@@ -93,6 +93,10 @@ def infer_plain(
     cdef vec change, updated, move, scale
     with nogil:
         for d in range(start, stop):
+            if word_counts is not None and documents.weights[d] == 0:  # it would add nothing
+                if bounds is not None:
+                    bounds[d] = 0
+                continue
             if allowed is not None:
                 first, width = allowed_window(&allowed[groups[d], 0], row_width)
             counts = &topic_counts[d, first]

@@ -118,6 +118,9 @@ def infer_supervised(
     cdef double w, bound, kept_bound
     with nogil:
         for d in range(start, stop):
+            if documents.weights[d] == 0:  # it would add nothing
+                bounds[d] = 0
+                continue
             gather(&doc.entries, &documents, d, &table[0, 0], width)
             doc.length, doc.target = max(documents.lengths[d], 1), documents.targets[d]
             w = label_weight * documents.label_weights[d]

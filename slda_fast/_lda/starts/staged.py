@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._execution import Corpus, SampledCorpus
+from slda_fast._execution import Corpus, sampled
 from slda_fast._lda.blocks import Blocks
 from slda_fast._lda.doc_prior import learned_prior
 from slda_fast._lda.plain import Sweeps, plain_counts, plain_pass
 from slda_fast._lda.pseudo_labels import fit_pseudo_labeller
 from slda_fast._lda.starts.flat import flat_start
+from slda_fast._lda.starts.seeded import seeded_topics
 from slda_fast._lda.topics import CorpusSize, DirichletTopics
 
 AnyLabelModel = TypeVar("AnyLabelModel", bound="LabelModel")
@@ -112,6 +113,7 @@ def staged_start(
     blocks: Blocks | None,
     blank: AnyLabelModel,
     learns_prior: bool,
+    seeded: bool,
     rng: np.random.Generator,
 ) -> tuple[DirichletTopics, NDArray[np.float64], AnyLabelModel, Any]:
     """The first topics, α and regression, and a handle to the documents' topic counts.
@@ -122,7 +124,10 @@ def staged_start(
     """
     if blocks:
         blocks = blocks._replace(labeller=fit_pseudo_labeller(corpus, blocks.groups))
-    topics = flat_start(corpus.n_words, len(prior), word_prior, rng, blocks)
+    if blocks and seeded:
+        topics = seeded_topics(corpus, blocks, word_prior, rng)
+    else:
+        topics = flat_start(corpus.n_words, len(prior), word_prior, rng, blocks)
     stages = _blocked_stages(blocks) if blocks else _UNBLOCKED_STAGES
     topics, first_state = run_stages(corpus, topics, prior, stages)
     if learns_prior:
@@ -131,7 +136,7 @@ def staged_start(
         return topics, prior, blank.fitted_to_counts(corpus, first_state), first_state
 
     share = max(_SAMPLE_DOCUMENTS, _SAMPLE_DOCUMENTS_FOR_A_TOPIC * len(prior)) / corpus.n_documents
-    sample = SampledCorpus(corpus, share) if share < 0.5 else corpus
+    sample = sampled(corpus, share) if share < 0.5 else corpus
     _, state = sample.update(
         plain_counts, topics.factors(corpus.team), prior, _FREE_PASS.sweeps, None
     )

@@ -1,0 +1,64 @@
+"""A classifier's default fit: train on most documents, judge on the rest, and then add the rest."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._execution import Checkpoint, Corpus, MemoryCorpus, changed, gathered
+from slda_fast._lda import Blocks, CorpusSize, DirichletTopics, Sweeps, plain_counts, plain_pass
+from slda_fast._variational.calibration import calibrated
+from slda_fast._variational.em import EMModel, EMProgress, Priors
+from slda_fast._variational.gates import GateSettings, fit_gates
+from slda_fast._variational.held_back import HeldBackDocuments
+from slda_fast._variational.softmax import SoftmaxResponse
+from slda_fast._variational.training import EMRecipe, train
+
+_ADDING_SWEEPS = Sweeps(10, 1e-2)
+
+
+class ValidatedFit(NamedTuple):
+    progress: EMProgress  # its response is sLDA's
+    gated: SoftmaxResponse | None  # of the held-back documents, if there are gates and any were
+
+
+def train_and_validate(
+    corpus: Corpus,
+    recipe: EMRecipe,
+    gates: GateSettings | None,
+    priors: Priors,
+    prediction_sweeps: Sweeps,
+    checkpoint: Checkpoint,
+) -> ValidatedFit:
+    """`recipe` is that of sLDA, with blocks. New documents are inferred under `priors`."""
+    assert recipe.blocks is not None
+    groups, seed = recipe.blocks.groups, checkpoint.seed
+    documents = HeldBackDocuments.choose(corpus, groups.n_groups, seed)
+    if documents is None:
+        return ValidatedFit(train(corpus, recipe, seed, checkpoint=checkpoint), None)
+
+    progress = train(changed(corpus, documents.hide), recipe, seed, checkpoint=checkpoint)
+    model, held_back = priors.applied_to(progress.model), gathered(corpus, documents.select)
+    assert isinstance(model.response, SoftmaxResponse)
+    table = model.topics.factors(corpus.team)
+    _, state = held_back.update(plain_counts, table, model.prior, prediction_sweeps, None)
+    gated = gates and fit_gates(held_back, state, model, gates, recipe.settings.sweeps)
+    signal = gated.signal if gated else np.ones(len(model.prior))
+    response = calibrated(model.response, signal, held_back, state, documents.shares.max())
+    topics, prior, _ = progress.model
+    topics = _with_documents(topics, prior, held_back, recipe.blocks)
+    model = priors.applied_to(EMModel(topics, prior, response))
+    return ValidatedFit(replace(progress, model=model), gated)
+
+
+def _with_documents(
+    topics: DirichletTopics, prior: NDArray[np.float64], corpus: MemoryCorpus, blocks: Blocks | None
+) -> DirichletTopics:
+    """Adds the documents' words to the topics, which changes them too little to upset the rest."""
+    statistics, _ = corpus.update(
+        plain_pass, topics.factors(corpus.team), prior, _ADDING_SWEEPS,
+        CorpusSize.of(corpus).rounder, blocks, False,
+    )  # fmt: skip
+    statistics["word_counts"] += topics.word_counts
+    return replace(topics, word_counts=statistics["word_counts"])
