@@ -66,7 +66,8 @@ class _VariationalClassifier(TopicClassifier, VariationalModel):
             free_gates=None,
             settings=recipe.settings._replace(tol=resolve(self.tol, _TOL)),
         )
-        if suits_seeding(corpus, len(self.classes_), n_topics):
+        # A learned α must describe the documents, and seeded topics would bend it to the classes.
+        if not self.learn_doc_topic_prior and suits_seeding(corpus, len(self.classes_), n_topics):
             blocks = seeded_blocks(self.target_.groups(rows, n_topics), n_topics)
             recipe = replace(recipe, blocks=blocks, seeded=True)
         prior = min(_PREDICTION_PRIOR_TOTAL / n_topics, _LARGEST_PREDICTION_PRIOR)

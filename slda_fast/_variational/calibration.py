@@ -2,8 +2,9 @@
 
     coefficients = (τ₁ f + τ₀ (1 − f)) ⊙ μ + Δ
 
-The scales τ of the signal and the noise topics undo training's overconfidence, which is most of the
-error. Δ has a Gaussian prior, so it mends single topics as far as the documents can tell.
+Each has a Gaussian prior: τ₁ about 1, and τ₀ and Δ about 0. The scale τ₁ undoes training's
+overconfidence, which is most of the error, and Δ mends single topics as far as the documents can
+tell. τ₀ keeps the accuracy where many topics help a little, and none enough to open its gate.
 """
 
 from dataclasses import replace
@@ -32,7 +33,7 @@ def calibrated(
     n_classes, n_topics = trained.weights.shape
     # The intercepts scale about the base rates, which are right for scales of 0.
     base = np.log(trained.class_rates(held_back)) * trained.fit_intercept
-    start = np.column_stack([trained.weights, trained.intercepts])
+    start = np.column_stack([trained.weights * signal, trained.intercepts])
     offsets = trained.intercepts - base
     signal_part = np.column_stack([trained.weights * signal, offsets])
     noise_part = np.column_stack([trained.weights * (1 - signal), np.zeros(n_classes)])
