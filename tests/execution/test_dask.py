@@ -12,7 +12,8 @@ from scipy import sparse
 from bench.planted import planted
 from slda_fast import SLDAClassifier
 from slda_fast._execution import Rows, open_corpus
-from slda_fast._variational import softmax, start
+from slda_fast._lda.starts import staged
+from slda_fast._variational import softmax
 from tests.all_estimators import ALL, CLASSIFIERS, VARIATIONAL, VARIATIONAL_CLASSIFIERS, each
 from tests.corpora import small_corpus
 from tests.executions import (
@@ -167,7 +168,7 @@ def test_shards_and_states_stay_on_their_workers_and_go_with_the_corpus(client):
 
 def test_a_resumed_fit_that_loses_a_worker_gives_the_same_bits(client, tmp_path, monkeypatch):
     # Each pass is a round trip, and a full fit makes over a hundred.
-    monkeypatch.setattr(start, "_WELL_EXPLAINED", np.inf)
+    monkeypatch.setattr(staged, "_WELL_EXPLAINED", np.inf)
     monkeypatch.setattr(softmax, "_START_ITERATIONS", 3)
     monkeypatch.setattr(softmax, "_STEP_ITERATIONS", 1)
     alone = SLDAClassifier(**SETTINGS).fit(blocks(X), y)
