@@ -21,6 +21,8 @@ _LEAST_THEMES_TO_COMPARE = 4
 # Cosines are raised to this power before they are split. With 1, one stray word is often enough.
 _SPLIT_POWER = 1.25
 _SPLIT_BINS = 256
+# At least this share of the texts that mention a theme have one of its first few words.
+_LEAST_NAMED_SHARE, _NAME_WORDS = 0.6, 6
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,9 @@ class Mentions:
     @classmethod
     def fit(cls, topics: NDArray[np.floating], counts: sparse.csr_matrix) -> Mentions:
         """From topics × words, and texts whose labels are not needed."""
-        loadings = _unit_columns(_with_context(_beyond_others(own_loadings(topics)), counts))
-        return cls(loadings, *_split(unit_rows(counts) @ loadings))
+        own = own_loadings(topics)
+        loadings = _unit_columns(_with_context(_beyond_others(own), counts))
+        return cls(loadings, *_split(unit_rows(counts) @ loadings, _has_top_word(own, counts)))
 
     def strengths(self, counts: sparse.csr_matrix) -> Floats:
         """Texts × themes, from 0 to 1. They are linear in the cosine on each side of 0.5."""
@@ -112,19 +115,36 @@ def _with_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
     return loadings + _CONTEXT_WEIGHT * loadings.max(axis=0) * lift.clip(0) / spread.clip(1e-3)
 
 
-def _split(cosines: Floats) -> tuple[Floats, Floats]:
-    """Each theme's threshold, by Otsu's method, and a ceiling at its largest cosine."""
+def _has_top_word(loadings: Floats, counts: sparse.csr_matrix) -> NDArray[np.bool_]:
+    """Texts × themes."""
+    least = np.sort(loadings, axis=0)[-min(_NAME_WORDS, len(loadings))]
+    return (counts @ sparse.csr_matrix(loadings >= least)).toarray() > 0
+
+
+def _split(cosines: Floats, has_top_word: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    """Each theme's threshold, and a ceiling at its largest cosine.
+
+    Otsu's method finds the cut with most variance between its two sides. That of a diffuse theme
+    lies among texts that only brush it, so it rises until most mentions have one of the top words.
+    """
     n_texts, n_themes = cosines.shape
     largest = cosines.max(axis=0).clip(1e-3)
     bins = ((cosines / largest) ** np.float32(_SPLIT_POWER) * (_SPLIT_BINS - 1)).astype(np.intp)
     bins += np.arange(n_themes) * _SPLIT_BINS
-    sizes = np.bincount(bins.ravel(), minlength=n_themes * _SPLIT_BINS).reshape(n_themes, -1)
+    sizes, named = (
+        np.bincount(chosen, minlength=n_themes * _SPLIT_BINS).reshape(n_themes, -1)
+        for chosen in (bins.ravel(), bins[has_top_word])
+    )
     n_below, sums = sizes.cumsum(axis=1), (sizes * np.arange(_SPLIT_BINS)).cumsum(axis=1)
-    # The variance between the two sides, up to a constant factor.
     between = (sums[:, -1:] * (n_below / n_texts) - sums) ** 2
     between /= np.maximum(n_below * (n_texts - n_below), 1)
     # Every cut through an empty stretch is as good, so take the middle one.
     is_best = (between >= between.max(axis=1, keepdims=True) * (1 - 1e-9))[:, :-2]
-    cuts = (is_best @ np.arange(_SPLIT_BINS - 2)) / is_best.sum(axis=1).clip(1) + 1
-    thresholds = largest * (cuts / (_SPLIT_BINS - 1)) ** (1 / _SPLIT_POWER)
+    cuts = (is_best @ np.arange(_SPLIT_BINS - 2)) / is_best.sum(axis=1).clip(1)
+
+    n_named_above = named.sum(axis=1, keepdims=True) - named.cumsum(axis=1)
+    # It stops short of leaving fewer mentions than half the texts that have a top word.
+    n_wanted = np.maximum(n_named_above / _LEAST_NAMED_SHARE, named.sum(axis=1, keepdims=True) / 2)
+    cuts = np.maximum(cuts, (n_texts - n_below <= n_wanted)[:, :-2].argmax(axis=1))
+    thresholds = largest * ((cuts + 1) / (_SPLIT_BINS - 1)) ** (1 / _SPLIT_POWER)
     return thresholds.astype(np.float32), largest

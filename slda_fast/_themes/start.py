@@ -17,8 +17,9 @@ from slda_fast._themes.passages import Passages
 # which may touch on several. An article keeps to one, and its clauses give only set phrases. These
 # are the clauses' shares of the graph, for texts with these mean numbers of distinct words.
 _TEXT_LENGTHS, _CLAUSE_SHARES = (25, 70), (0.75, 0.02)
+_BROAD_SQUARED_PER_THEME = 2  # so 8 of 32 themes are broad
 # A narrow theme whose cosine with a broad one is above this is the same theme.
-_SAME_THEME = 0.75
+_SAME_THEME = 0.7
 
 # The automatic number starts from this many times the cube root of the number of texts.
 _THEMES_PER_CUBE_ROOT = 1.9
@@ -43,8 +44,8 @@ def first_themes(passages: Passages, n_themes: int | None, n_texts: int) -> Floa
     recurs = np.ones(n_wanted, bool) if n_themes else _recurs(passages, factors)
 
     weights = factors / graph.scales
-    if n_wanted > 3:
-        broad = _broad_themes(counts, round(math.sqrt(2 * n_wanted)) if n_wanted > 7 else 1)
+    if (n_broad := _n_broad(n_wanted)) > 1:
+        broad = _broad_themes(counts, n_broad)
         replaced = _least_useful(factors, broad * graph.scales, size * recurs)
         weights[:, replaced], recurs[replaced] = broad, True
     topics = topics_from(weights, counts.getnnz(axis=0))
@@ -61,6 +62,10 @@ def _most_worth_trying(counts: sparse.csr_matrix, n_texts: int) -> int:
     n_original = n_texts * np.mean(np.diff(counts.indptr) > 0)
     wanted = round(_THEMES_PER_CUBE_ROOT * n_original ** (1 / 3))
     return max(_FEWEST_THEMES, min(wanted, counts.shape[1] // _LEAST_WORDS_PER_THEME, _MOST_THEMES))
+
+
+def _n_broad(n_themes: int) -> int:
+    return min(round(math.sqrt(_BROAD_SQUARED_PER_THEME * n_themes)), n_themes // 3)
 
 
 def _graph(passages: Passages) -> WordGraph:

@@ -24,7 +24,7 @@ def dense_graph(matrices, shares):
         graph = graph + share / present.sum() * (present.T / present.sum(axis=1)) @ present
     np.fill_diagonal(graph, 0)
     degrees = graph.sum(axis=1)
-    scales = (degrees + 5 * degrees.mean()) ** -0.5
+    scales = (degrees + 3 * degrees.mean()) ** -0.5
     return scales[:, None] * graph * scales
 
 

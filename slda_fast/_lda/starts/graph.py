@@ -18,7 +18,7 @@ Floats = NDArray[np.float32]
 
 # Each degree gains this many mean degrees. Without it, a few rare words that happen to occur
 # together would make a topic.
-_DEGREE_SMOOTHING = 5
+_DEGREE_SMOOTHING = 3
 _SPARE_DIRECTIONS = 8  # more than are wanted, so that the last wanted ones converge too
 # Pulls the two factors of the NMF toward each other, in units of the largest eigenvalue.
 _SYMMETRY_PENALTY = 0.1
