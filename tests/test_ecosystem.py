@@ -2,14 +2,18 @@
 
 import subprocess
 import sys
+import warnings
+from datetime import date
+from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone, is_regressor
 from sklearn.model_selection import GridSearchCV
 
-from slda_fast import TextModel, ThemeModel, UnfoldedSLDAClassifier, load
+from slda_fast import TextModel, ThemeModel, UnfoldedSLDAClassifier, UnfoldedSLDARegressor, load
 from tests.toy_text import reviews
 
 ROWS = reviews(60)
@@ -91,3 +95,66 @@ def fit():
 threading.Thread(target=fit).start()
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1.0\n"
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda cells: pd.Series(pd.Categorical(cells, [0, 1, 2])),
+        lambda cells: pd.Categorical(cells, [0, 1, 2]),
+        lambda cells: pd.Series(cells, dtype="Int64").astype("category"),
+        lambda cells: pytest.importorskip("pyarrow").array(cells),
+        lambda cells: pytest.importorskip("polars").Series(cells),
+    ],
+    ids=["category", "categorical", "nullable category", "pyarrow", "polars"],
+)
+def test_integer_classes_beside_a_gap_stay_classes(make):
+    y = make([None, *CLASSES[1:].tolist()])
+    assert ThemeModel(**SMALL).fit(ROWS.text, y).classes_.tolist() == [0, 1, 2]
+    estimator = UnfoldedSLDAClassifier(**SMALL, missing_label=np.nan).fit(COUNTS, y)
+    assert estimator.classes_.dtype.kind == "i"
+
+
+def test_decimals_are_numbers():
+    model = TextModel(random_state=0).fit(ROWS.text, [None, *map(Decimal, ROWS.rating[1:])])
+    assert is_regressor(model) and model.score(ROWS.text, ROWS.rating) > 0.8
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        pd.cut(ROWS.rating, [0, 2, 3, np.inf]),
+        [Decimal(int(label) % 2) / 2 for label in CLASSES],
+        [date(2024, 1 + label, 1) for label in CLASSES],
+    ],
+    ids=["intervals", "decimals", "dates"],
+)
+def test_classes_of_other_types_are_saved(y, tmp_path):
+    model = TextModel(UnfoldedSLDAClassifier(**SMALL)).fit(ROWS.text, y)
+    model.save(tmp_path / "m.slda")
+    loaded = load(tmp_path / "m.slda")
+    assert loaded.classes_.tolist() == sorted(set(y))
+    assert loaded.score(ROWS.text, y) == model.score(ROWS.text, y) > 0.9
+
+
+def test_classes_that_cannot_be_saved_are_named_before_the_fit():
+    months = pd.period_range("2024-01", periods=3, freq="M")[CLASSES]
+    with warnings.catch_warnings(), pytest.raises(UserWarning, match=r"Period.*astype"):
+        warnings.simplefilter("error")
+        UnfoldedSLDAClassifier(**SMALL).fit(COUNTS, months)
+
+
+@pytest.mark.parametrize("kind", [UnfoldedSLDAClassifier, UnfoldedSLDARegressor])
+def test_partial_fit_warns_of_rows_sorted_by_label(kind):
+    def learn(order):
+        model = kind(**SMALL)
+        options = {} if is_regressor(model) else {"classes": [0, 2, 4]}
+        for rows in np.split(order, 4):
+            model.partial_fit(COUNTS[rows], 2 * CLASSES[rows], **options)
+
+    with pytest.warns(UserWarning, match="sorted by label"):
+        learn(np.argsort(CLASSES))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for seed in range(10):
+            learn(np.random.default_rng(seed).permutation(60))

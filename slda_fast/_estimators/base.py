@@ -1,5 +1,6 @@
 """What all five estimators share."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar, TypeVar
@@ -237,6 +238,12 @@ class TopicModel(
             )
         if earlier is None:
             return fit_target(labels, weights, self._task, class_weight)
+        if earlier.looks_sorted(labels):
+            warnings.warn(
+                "This batch's labels are unlike those before it, as if the rows were sorted by "
+                "label. partial_fit then forgets the earlier labels. Shuffle the rows, or use fit.",
+                stacklevel=2,
+            )
         return earlier.updated(labels, weights, class_weight)
 
     def _spool(

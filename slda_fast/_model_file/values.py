@@ -6,7 +6,10 @@ What JSON lacks becomes an object with a "$type" key.
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Mapping
+from datetime import date
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -39,6 +42,10 @@ def encode(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
         if all(isinstance(key, str) and key != _TYPE for key in value):
             return {key: encode(item, f"{name}/{key}", arrays) for key, item in value.items()}
         return {_TYPE: "dict", "keys": each(value), "items": each(value.values())}
+    if type(value) in (Decimal, date):
+        return {_TYPE: type(value).__name__.lower(), "value": str(value)}
+    if _is_interval(value):
+        return {_TYPE: "interval", "items": each([value.left, value.right, value.closed])}
     if hasattr(value, "__array__"):
         array = np.asarray(value)
         if array.dtype.kind in RAW_DTYPE_KINDS:
@@ -58,6 +65,11 @@ def encode(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
     )
 
 
+def _is_interval(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, pandas.Interval)
+
+
 def decode(data: Any, read_array: Callable[[str], np.ndarray]) -> Any:
     """Undo `encode`; `read_array` fetches an array by its member's name."""
     if isinstance(data, list):
@@ -68,6 +80,14 @@ def decode(data: Any, read_array: Callable[[str], np.ndarray]) -> Any:
     match fields.get(_TYPE):
         case "float":
             return float(fields["value"])
+        case "decimal":
+            return Decimal(fields["value"])
+        case "date":
+            return date.fromisoformat(fields["value"])
+        case "interval":
+            from pandas import Interval
+
+            return Interval(*fields["items"])
         case "tuple":
             return tuple(fields["items"])
         case "dict":

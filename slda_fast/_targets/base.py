@@ -13,6 +13,9 @@ from slda_fast._targets.labels import Form, Labels, LabelTally
 
 Array = NDArray[np.float64]
 
+# In a smaller batch, chance alone can look like sorting.
+LEAST_BATCH_TO_JUDGE = 10
+
 _LARGEST_SCORE = 1e29  # no bound in practice, and a model file can hold it
 
 
@@ -45,6 +48,10 @@ class Target(ABC):
     def updated(self, labels: Labels, weights: Array, class_weight: Any = None) -> "Target":
         """The target after one more batch of `partial_fit`."""
         return self
+
+    def looks_sorted(self, labels: Labels) -> bool:
+        """Whether a new batch's labels are so unlike the earlier ones that the rows seem sorted."""
+        return False
 
     @property
     @abstractmethod

@@ -12,10 +12,13 @@ from scipy.special import softmax
 from slda_fast._execution import Rows
 from slda_fast._limits import MAX_CLASSES
 from slda_fast._model_file.fields import checked_array
-from slda_fast._targets.base import Array, Target
+from slda_fast._model_file.values import encode
+from slda_fast._targets.base import LEAST_BATCH_TO_JUDGE, Array, Target
 from slda_fast._targets.groups import Groups
 from slda_fast._targets.labels import Labels
 from slda_fast._targets.weights import usable_weights
+
+_TOO_UNLIKELY = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,10 @@ class Classes(Target):
             raise ValueError(_ONE_CLASS)
         if len(classes) > MAX_CLASSES:
             raise ValueError(f"y has {len(classes):,} classes, past the limit of {MAX_CLASSES:,}.")
+        try:
+            encode(classes, "these classes", {})
+        except ValueError as error:
+            warnings.warn(f"{error} To save the model, fit with y.astype(str).", stacklevel=2)
         return cls(classes, np.zeros(len(classes)))
 
     @classmethod
@@ -52,6 +59,14 @@ class Classes(Target):
         labels = labels.as_column()
         more = np.bincount(self._indices(labels), weights[labels.known], len(self.classes))
         return replace(self, totals=self.totals + more, class_weight=class_weight)
+
+    def looks_sorted(self, labels: Labels) -> bool:
+        """Whether the batch lacks a class so common until now that a shuffled one would have it."""
+        labels = labels.as_column()
+        n_rows = min(labels.known.sum(), self.totals.sum())
+        is_absent = np.bincount(self._indices(labels), minlength=len(self.classes)) == 0
+        share = self.totals[is_absent].max(initial=0) / (self.totals.sum() + 1)
+        return bool(n_rows >= LEAST_BATCH_TO_JUDGE and (1 - share) ** n_rows < _TOO_UNLIKELY)
 
     @property
     def names(self) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """Chooses the kind of Target, for some labels or for a saved model."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ def _look_like_numbers(labels: Labels) -> bool:
         return False
     values = labels.values[labels.known]
     if values.dtype == object:
-        values = np.array(values.tolist())
+        values = np.array([float(v) if isinstance(v, Decimal) else v for v in values.tolist()])
     if labels.is_table:
         return not is_indicators(values)
     return values.dtype.kind == "f" and len(np.unique(values)) > 2

@@ -37,8 +37,8 @@ def estimator_labels(y: Any, missing_label: Any, estimator_name: str = "The mode
     elif isinstance(y, list | tuple) and len(set(map(type, y))) > 1:
         y = np.array(y, dtype=object)  # NumPy would turn ["a", -1] into two strings
     elif hasattr(y, "isna") and y.ndim == 1 and not isinstance(y.dtype, np.dtype):
-        y = np.asarray(y.astype(object))  # pandas' nullable integers would become floats
-    values = column_or_1d(y, warn=True)
+        y = np.asarray(_with_exact_integers(y), dtype=object)
+    values = column_or_1d(_with_exact_integers(y), warn=True)
     return Labels(values, _differs_from(values, missing_label))
 
 
@@ -52,6 +52,7 @@ def text_labels(y: Any, *, unnest: bool = False) -> Labels:
         raise ValueError("A model of text needs labels, but y is None.")
     if isinstance(y, Labels):
         return y
+    y = _with_exact_integers(y)
     if not (unnest and _row_length(y) == 1) and (several := _several(y)) is not None:
         return several
     values = column_or_1d(np.asarray(y), warn=True)
@@ -79,6 +80,17 @@ def summary_labels(y: Any, missing_label: Any, target: Any) -> Labels:
     names_a_class = target.names is not None and "" in target.names.tolist()
     markers = [missing_label] if names_a_class else [missing_label, ""]
     return Labels(values, _differs_from_all(values, markers))
+
+
+def _with_exact_integers(y: Any) -> Any:
+    """NumPy makes floats of the integers beside a gap in pandas' categories, polars or pyarrow."""
+    names = [name for name in ("to_pylist", "tolist", "to_list") if hasattr(y, name)]
+    if not names or isinstance(getattr(y, "dtype", None), np.dtype) or hasattr(y, "columns"):
+        return y
+    cells = getattr(y, names[0])()
+    has_gap = any(not isinstance(cell, Integral) for cell in cells)
+    has_integers = any(isinstance(cell, Integral) for cell in cells)
+    return np.fromiter(cells, object, len(cells)) if has_gap and has_integers else y
 
 
 def _several(y: Any, lists_are_rows: bool = False) -> Labels | None:
