@@ -8,6 +8,7 @@ from slda_fast._version import __version__
 # Each name is imported when it is first used, so that `slda-fast --help` need not load
 # scikit-learn. A public name goes in `_MODULES`, in `__all__` and among the typed imports.
 _MODULES = {
+    "Analysis": "_analysis.result",
     "FactorizedSLDAClassifier": "_estimators.slda",
     "SLDAClassifier": "_estimators.slda",
     "SLDARegressor": "_estimators.slda",
@@ -15,6 +16,7 @@ _MODULES = {
     "ThemeModel": "_text",
     "UnfoldedSLDAClassifier": "_estimators.unfolded",
     "UnfoldedSLDARegressor": "_estimators.unfolded",
+    "analyze": "_analysis.analyze",
     "evaluate": "_evaluation.scores",
     "load": "_load",
     "read_ldac": "_data.readers.ldac",
@@ -23,6 +25,7 @@ _MODULES = {
 }
 
 __all__ = [
+    "Analysis",
     "FactorizedSLDAClassifier",
     "SLDAClassifier",
     "SLDARegressor",
@@ -31,6 +34,7 @@ __all__ = [
     "UnfoldedSLDAClassifier",
     "UnfoldedSLDARegressor",
     "__version__",
+    "analyze",
     "evaluate",
     "load",
     "read_ldac",
@@ -39,6 +43,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from slda_fast._analysis.analyze import analyze
+    from slda_fast._analysis.result import Analysis
     from slda_fast._config import show_config
     from slda_fast._data.frames import read_table
     from slda_fast._data.readers.ldac import read_ldac

@@ -126,7 +126,15 @@ def _axes(ax: "Axes | None", height: float, width: float = 7.5) -> "Axes":
 
 
 def _with_fonts(ax: "Axes") -> "Axes":
-    choose_fonts([ax.title, ax.xaxis.label, *ax.get_xticklabels(), *ax.get_yticklabels()])
+    legend = ax.get_legend()
+    labels = [
+        ax.title,
+        ax.xaxis.label,
+        ax.yaxis.label,
+        *ax.get_xticklabels(),
+        *ax.get_yticklabels(),
+    ]
+    choose_fonts([*labels, *ax.texts, *(legend.get_texts() if legend else [])])
     return ax
 
 

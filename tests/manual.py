@@ -65,6 +65,8 @@ def _reviews(tickets):
         label=verdicts,
         stars=(13 - tickets.hours).round().clip(1, 5).astype(int),
         product=tickets.queue,
+        region=np.where(tickets.index % 3, "North", "South"),
+        date=np.datetime64("2024-01-01") + np.arange(len(tickets)),
     )
 
 

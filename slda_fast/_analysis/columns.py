@@ -9,7 +9,7 @@ from scipy import sparse
 
 from slda_fast._analysis.rows import indicators
 from slda_fast._data.readers.cells import as_text
-from slda_fast._data.readers.labels import class_names, infer_task, read_numbers
+from slda_fast._data.readers.labels import are_numbers, class_names, infer_task, read_numbers
 from slda_fast._data.readers.streams import quoted
 from slda_fast._interpret.drivers import NO_GROUP
 from slda_fast._limits import MAX_GROUPS, MAX_OTHER_LEVELS
@@ -61,7 +61,8 @@ def _quantity(column: pd.Series) -> np.ndarray | None:
     elif _is_numeric(column):
         values = column.to_numpy(np.float64, na_value=np.nan)
     elif infer_task(cells := as_cells(column), "") == "regress":
-        values = _numbers(cells)
+        # A few words among numbers, such as "unknown", are missing values.
+        values = read_numbers(cells.where(are_number_cells(cells), ""))
     else:
         return None
     if np.isinf(values).any():
@@ -71,14 +72,14 @@ def _quantity(column: pd.Series) -> np.ndarray | None:
     return None if is_whole and len(known) >= MIN_ROWS_A_VALUE * len(np.unique(known)) else values
 
 
-def _numbers(cells: pd.Series) -> np.ndarray:
-    return read_numbers(cells)
+def are_number_cells(cells: pd.Series) -> pd.Series:
+    return cells.map({cell: are_numbers([cell]) for cell in cells.unique()})
 
 
 def encode_controls(
     columns: Sequence[pd.Series], n_rows: int
 ) -> tuple[np.ndarray, sparse.csr_matrix, list[str]]:
-    """Return the `levels` and `controls` of `Rows`, and how each column was read.
+    """Return the `levels` and `controls` of `StudyRows`, and how each column was read.
 
     A missing category is a level of its own. A missing number is the mean, with an indicator.
     """
@@ -143,7 +144,10 @@ def read_weights(column: pd.Series) -> np.ndarray:
     if _is_numeric(column):
         weights = column.to_numpy(np.float64, na_value=np.nan)
     else:
-        weights = _numbers(as_cells(column))
+        cells = as_cells(column, blank_words=True)
+        if (words := ~are_number_cells(cells) & (cells != "")).any():
+            raise ValueError(f"{place(cells, words)}, which is not a number.")
+        weights = read_numbers(cells)
     wrong = (weights < 0) | np.isinf(weights)
     if wrong.any():
         raise ValueError(f"{place(column, wrong)}, and a weight must be finite and 0 or more.")

@@ -16,7 +16,7 @@ from slda_fast._analysis.regression import (
     fit_logistic,
     linear_hessian,
 )
-from slda_fast._analysis.rows import Rows, indicators
+from slda_fast._analysis.rows import StudyRows, indicators
 
 # Each side of a comparison needs this effective size, after the controls have taken their part.
 MIN_ROWS = 4.5
@@ -37,7 +37,7 @@ class Differences(NamedTuple):
 
 
 def differences(
-    mentioned: sparse.csr_matrix, outcomes: np.ndarray, rows: Rows, *, rates: bool
+    mentioned: sparse.csr_matrix, outcomes: np.ndarray, rows: StudyRows, *, rates: bool
 ) -> Differences:
     """Return each theme's adjusted difference in each outcome.
 
@@ -81,7 +81,7 @@ def _with_complement(second: Differences) -> Differences:
 class _Comparison:
     """The rows with each theme against those without, ready for any outcome."""
 
-    def __init__(self, mentioned: sparse.csr_matrix, rows: Rows) -> None:
+    def __init__(self, mentioned: sparse.csr_matrix, rows: StudyRows) -> None:
         self.mentioned, self.rows = mentioned, rows
         n_themes = mentioned.shape[1]
         self.design = Design(sparse.hstack([mentioned, rows.controls], "csr"), rows.levels)
@@ -156,8 +156,8 @@ class _Comparison:
         spread = max(weights @ residuals**2 / self.spare_rows, 1e-10 * outcome.var())
         variance = np.maximum(variance, 1e-10 * outcome.var())
         pooled = spread * sum(1 / side.rows for side in self.sides)
-        inference = intervals.compare_means(difference, variance, pooled, self.freedom)
-        return [difference, np.sqrt(variance), *inference]
+        uncertainty = intervals.compare_means(difference, variance, pooled, self.freedom)
+        return [difference, np.sqrt(variance), *uncertainty]
 
     def _logistic(self, outcome: np.ndarray, size: np.ndarray) -> list[np.ndarray]:
         """Average, over the rows with a theme, the predicted rate less that without the theme."""
@@ -191,8 +191,8 @@ class _Comparison:
         variance = self.correction * _column_squares(scores)
 
         first, second = zip((rate_on, rate_off), self.sides, strict=True)
-        inference = intervals.compare_rates(first, second, variance, self.freedom)
-        return [difference, np.sqrt(variance), *inference]
+        uncertainty = intervals.compare_rates(first, second, variance, self.freedom)
+        return [difference, np.sqrt(variance), *uncertainty]
 
     def _scores(
         self, influence: np.ndarray, residuals: np.ndarray, curvature: np.ndarray, hessian: Hessian

@@ -17,7 +17,7 @@ class Side(NamedTuple):
     clusters: np.ndarray
 
 
-class Inference(NamedTuple):
+class Uncertainty(NamedTuple):
     low: np.ndarray
     high: np.ndarray
     p_value: np.ndarray
@@ -40,7 +40,7 @@ def t_test(statistic: np.ndarray, freedom: np.ndarray) -> np.ndarray:
 
 def compare_means(
     difference: np.ndarray, variance: np.ndarray, pooled: np.ndarray, freedom: np.ndarray
-) -> Inference:
+) -> Uncertainty:
     """Return Student's interval and test, from the sandwich variance and the pooled one.
 
     Ten texts that all give five stars have no variance of their own, and would look certain.
@@ -50,7 +50,7 @@ def compare_means(
     error = np.sqrt(variance)
     margin = t_quantile(freedom) * error
     statistic = np.divide(difference, error, out=np.zeros_like(error), where=error > 0)
-    return Inference(difference - margin, difference + margin, t_test(statistic, freedom))
+    return Uncertainty(difference - margin, difference + margin, t_test(statistic, freedom))
 
 
 def design_effect(variance: np.ndarray, *sides: tuple[np.ndarray, Side]) -> np.ndarray:
@@ -75,12 +75,12 @@ def compare_rates(
     second: tuple[np.ndarray, Side],
     variance: np.ndarray,
     freedom: np.ndarray,
-) -> Inference:
+) -> Uncertainty:
     """Compare two rates as two binomial samples, whose sizes give their difference this variance.
 
-    The interval is Newcombe's, which stays within −1 and 1. The test is the likelihood ratio with
-    a continuity correction: in a table of thousands of tests the far tail decides, and there a
-    normal approximation takes two texts of a rare class for a finding.
+    The interval is Newcombe's, which stays within −1 and 1. The test is the likelihood ratio: in a
+    table of thousands of tests the far tail decides, and there a normal approximation takes two
+    texts of a rare class for a finding.
     """
     (rate_1, side_1), (rate_0, side_0) = first, second
     # A binomial variance is known. Only the part that clusters add to it has to be estimated.
@@ -99,11 +99,14 @@ def compare_rates(
     total = size_1 + size_0
     common = (size_1 * rate_1 + size_0 * rate_0) / total
     excess = difference * size_1 * size_0 / total
-    excess -= np.clip(excess, -0.5, 0.5)
+    # The smallest of the four cells counts as at least half a text.
+    cells = size_1 * rate_1, size_1 * (1 - rate_1), size_0 * rate_0, size_0 * (1 - rate_0)
+    shortfall = np.maximum(0.5 - np.minimum.reduce(np.broadcast_arrays(*cells)), 0)
+    excess -= np.clip(excess, -shortfall, shortfall)
     deviance = _deviance(excess, size_1, common) + _deviance(-excess, size_0, common)
     p_value = t_test(np.sqrt(np.maximum(deviance, 0)), freedom)
     # The test must not find what the interval does not.
-    return Inference(low, high, np.maximum(p_value, 1.001 * LEVEL * ((low <= 0) & (high >= 0))))
+    return Uncertainty(low, high, np.maximum(p_value, 1.001 * LEVEL * ((low <= 0) & (high >= 0))))
 
 
 def _deviance(excess: np.ndarray, size: np.ndarray, rate: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 
 @dataclass(frozen=True)
-class Rows:
+class StudyRows:
     """The rows' controls, survey weights and clusters. Codes count from 0 with no gaps."""
 
     levels: np.ndarray  # codes of the control with the most levels; all 0 if there is none
@@ -24,7 +24,7 @@ class Rows:
         controls: sparse.csr_matrix | None = None,
         weights: np.ndarray | None = None,
         clusters: np.ndarray | None = None,
-    ) -> "Rows":
+    ) -> "StudyRows":
         """Renumber the codes, rescale the weights, and drop the controls that no row has."""
         controls = sparse.csr_matrix((n_rows, 0) if controls is None else controls)
         return cls(
@@ -37,10 +37,10 @@ class Rows:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def take(self, rows: np.ndarray) -> "Rows":
+    def take(self, rows: np.ndarray) -> "StudyRows":
         """Return the rows at these positions."""
         parts = self.levels, self.controls, self.weights, self.clusters
-        return Rows.of(len(rows), *(part[rows] for part in parts))
+        return StudyRows.of(len(rows), *(part[rows] for part in parts))
 
     @cached_property
     def by_cluster(self) -> sparse.csr_matrix:

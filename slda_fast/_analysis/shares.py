@@ -9,7 +9,7 @@ from slda_fast._analysis import intervals
 from slda_fast._analysis.differences import MIN_CLUSTERS, MIN_ROWS
 from slda_fast._analysis.intervals import Side
 from slda_fast._analysis.regression import Design, linear_hessian
-from slda_fast._analysis.rows import Rows, indicators
+from slda_fast._analysis.rows import StudyRows, indicators
 
 
 class Shares(NamedTuple):
@@ -26,7 +26,9 @@ class Shares(NamedTuple):
         return intervals.wilson(self.share, size, quantile)
 
 
-def shares(mentioned: sparse.csr_matrix, rows: Rows, among: np.ndarray | None = None) -> Shares:
+def shares(
+    mentioned: sparse.csr_matrix, rows: StudyRows, among: np.ndarray | None = None
+) -> Shares:
     """Return the shares among the rows of a mask, or among all."""
     weights = rows.weights if among is None else rows.weights * among
     weights = weights / weights.sum()
@@ -55,7 +57,7 @@ def compare_shares(first: Shares, second: Shares, n_clusters: int) -> np.ndarray
     ).p_value
 
 
-def adjusted_shares(mentioned: sparse.csr_matrix, rows: Rows, parts: np.ndarray) -> np.ndarray:
+def adjusted_shares(mentioned: sparse.csr_matrix, rows: StudyRows, parts: np.ndarray) -> np.ndarray:
     """Return parts × themes: the shares if each part had the whole table's mix of the controls.
 
     The mentions are regressed on the parts and the controls, by least squares.

@@ -10,7 +10,7 @@ from scipy import sparse
 from slda_fast._analysis import intervals
 from slda_fast._analysis.differences import Differences, are_two_classes, differences
 from slda_fast._analysis.intervals import LEVEL, q_values
-from slda_fast._analysis.rows import Rows
+from slda_fast._analysis.rows import StudyRows
 from slda_fast._analysis.shares import adjusted_shares, compare_shares, shares
 
 MENTION = 0.5  # the least strength that counts as a mention
@@ -24,11 +24,16 @@ class Study:
     outcomes: np.ndarray  # rows × labels, with NaN for a missing cell
     labels: list[Any]
     rates: bool
-    rows: Rows
+    rows: StudyRows
 
     @classmethod
     def of(
-        cls, mentions: np.ndarray, outcomes: np.ndarray, labels: list[Any], rates: bool, rows: Rows
+        cls,
+        mentions: np.ndarray,
+        outcomes: np.ndarray,
+        labels: list[Any],
+        rates: bool,
+        rows: StudyRows,
     ) -> "Study":
         mentioned = sparse.csr_matrix(mentions >= MENTION, dtype=np.float64)
         return cls(mentioned, outcomes, labels, rates, rows)
@@ -53,12 +58,15 @@ def groups_table(study: Study, groups: pd.Categorical) -> pd.DataFrame:
     """Return the drivers within each group, each tested against the other groups together."""
     table, measured = _by_part(study, groups, "group")
     n_groups, n_themes = len(groups.categories), study.mentioned.shape[1]
-    of_mentions = np.full((n_groups, n_themes), np.nan)
+    of_mentions, elsewhere = np.full((2, n_groups, n_themes), np.nan)
     for group in range(n_groups if n_groups > 1 else 0):
         inside = groups.codes == group
         own, rest = (shares(study.mentioned, study.rows, among) for among in (inside, ~inside))
         of_mentions[group] = compare_shares(own, rest, study.rows.n_clusters)
-    of_effects = _compare_effects(Differences(*np.stack(measured, axis=1)))
+        elsewhere[group] = rest.share
+    of_effects, others = _compare_effects(Differences(*np.stack(measured, axis=1)))
+    table["mentions_elsewhere"] = elsewhere.repeat(len(study.labels))
+    table["difference_elsewhere"] = others.ravel()
     if study.rates and are_two_classes(study.outcomes):
         # Two classes make one test, which must not count twice against those of the mentions.
         of_effects = of_effects[:, :, 1:]
@@ -71,8 +79,8 @@ def groups_table(study: Study, groups: pd.Categorical) -> pd.DataFrame:
     return table
 
 
-def _compare_effects(found: Differences) -> np.ndarray:
-    """Return groups × themes × labels p-values: a group's difference against the others' mean."""
+def _compare_effects(found: Differences) -> tuple[np.ndarray, np.ndarray]:
+    """Test each group's difference against the others' mean. Return the p-values and that mean."""
     measured = ~np.isnan(found.difference)
     # The longer arm of an interval carries its allowance for small samples.
     arm = np.maximum(found.high - found.difference, found.difference - found.low)
@@ -85,11 +93,11 @@ def _compare_effects(found: Differences) -> np.ndarray:
 
     others = np.where(measured.sum(axis=0) > 1, of_others(weights), np.nan)
     weighted = weights * np.nan_to_num(found.difference)
-    gap = found.difference - (weighted.sum(axis=0) - weighted) / others
+    elsewhere = (weighted.sum(axis=0) - weighted) / others
     others_variance = of_others(weights**2 * variance) / others**2
     total = variance + others_variance
     freedom = total**2 / (variance**2 / found.freedom + others_variance**2 / others)
-    return intervals.t_test(gap / np.sqrt(total), freedom)
+    return intervals.t_test((found.difference - elsewhere) / np.sqrt(total), freedom), elsewhere
 
 
 def trends_table(study: Study, periods: pd.Categorical) -> pd.DataFrame:

@@ -42,7 +42,17 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"slda-fast {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for add_command in (_fit, _predict, _evaluate, _topics, _explain, _report, _class_slda, _demo):
+    for add_command in (
+        _fit,
+        _analyze,
+        _predict,
+        _evaluate,
+        _topics,
+        _explain,
+        _report,
+        _class_slda,
+        _demo,
+    ):
         add_command(commands)
     return parser
 
@@ -166,6 +176,72 @@ def _add_word_options(parser: argparse.ArgumentParser) -> None:
         type=whole_number(1, MAX_WORDS),
         help="the vocabulary's largest size (default: 30000, or 5000 for themes)",
     )
+
+
+def _analyze(commands: Any) -> None:
+    summary = "find the themes that drive a label, after controls, by group and over time"
+    parser = _command(commands, "analyze", summary)
+    parser.set_defaults(method="themes", quiet=True)
+    add = parser.add_argument
+    add("data", metavar="DATA", type=Path, help=DATA_HELP)
+    add("-o", "--output", metavar="REPORT.html", type=Path, required=True, help="the page to write")
+    add("--title", help="the page's heading")
+    add("--tables", metavar="OUT.xlsx", type=Path, help="write every table, and each row's themes")
+    add("--save-model", metavar="MODEL", type=Path, help="write the model, fitted to all the rows")
+    add_json_option(parser)
+    add_data_options(parser)
+
+    group = parser.add_argument_group("comparing")
+    add = group.add_argument
+    add(
+        "--control",
+        metavar="COL",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="columns of numbers or categories to hold fixed",
+    )
+    add("--by", metavar="COL", help="compare this column's groups")
+    add("--time", metavar="COL", help="a column of dates, for trends")
+    add(
+        "--period",
+        choices=["auto", "hour", "day", "week", "month", "quarter", "year"],
+        default="auto",
+        help="the trends' period (default: from the dates)",
+    )
+    order = group.add_mutually_exclusive_group()
+    for flag, month in ("--day-first", "April"), ("--month-first", "March"):
+        order.add_argument(
+            flag,
+            dest="day_first",
+            action="store_const",
+            const=flag == "--day-first",
+            help=f"03/04/2024 is in {month}",
+        )
+    add("--cluster", metavar="COL", help="rows that share a value, such as a customer, go together")
+    add("--weight", metavar="COL", help="a column of survey weights")
+
+    add = parser.add_argument_group("the model").add_argument
+    add(
+        "--model",
+        metavar="MODEL",
+        type=Path,
+        help="use these fitted themes as they are; without it, --text and --label are required",
+    )
+    add(
+        "--topics",
+        metavar="K",
+        type=arguments.n_topics,
+        help="the number of themes (default: auto)",
+    )
+    add(
+        "--task",
+        choices=["classify", "regress"],
+        help="take the labels as classes or as numbers (default: inferred)",
+    )
+    add("--seed", metavar="N", type=arguments.seed, default=0, help="the random seed (default: 0)")
+    add("--jobs", metavar="N", type=whole_number(1, 1024), help="threads (default: all)")
+    _add_word_options(parser)
 
 
 def _predict(commands: Any) -> None:

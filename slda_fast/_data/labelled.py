@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._data.label_columns import CellTally, label_column_for
-from slda_fast._data.readers import open_table
+from slda_fast._data.readers import Table, open_table
 from slda_fast._data.readers.labels import infer_task
 from slda_fast._data.remarks import RowList, counted
 from slda_fast._data.responses import Responses
@@ -90,6 +90,11 @@ class LabelledTable:
             raise ValueError(f"No row has a label in {self.label_column!r}.")
         if self.n_unlabelled:
             self.remarks.append(f"Found {unlabelled} with no label.")
+
+    @property
+    def source(self) -> Table:
+        """The file, for finding and reading its other columns."""
+        return self._table
 
     def chunks(self, description: str) -> Iterator[TableRows]:
         """Read all the rows again. `description` titles the progress bar."""

@@ -44,14 +44,16 @@ class TextInterpretationMixin:
         strings = self._strings(texts)
         return TextSample(topics, self._counts(strings), strings, self.vectorizer_.spans)
 
-    def _warn_if_trained_on(self, texts: list[str]) -> bool:
+    def _warn_if_trained_on(
+        self, texts: list[str], inflated: str = "its effects and scores"
+    ) -> bool:
         sketch = getattr(self, "training_sketch_", None)
         trained_on = sketch is not None and includes_training_texts(
             sketch, self.vectorizer_.text_keys(self._strings(texts))
         )
         if trained_on:
             warnings.warn(
-                "The model was trained on these documents, which inflates its effects and scores. "
+                f"The model was trained on these documents, which inflates {inflated}. "
                 "Use documents that it has not seen, such as those of `fit --save-holdout`.",
                 stacklevel=3,
             )
@@ -115,9 +117,14 @@ class TextInterpretationMixin:
         return self._sample(texts).explain(label)
 
     def compare_topics(self, texts: Any, groups: Any) -> "pd.DataFrame":
-        """Return each topic's mean share (rows) in each group of texts (columns)."""
-        topics = self._topics()
-        return shares_by_group(topics, topics.proportions(self._counts(texts)), groups)
+        """Return each topic's mean share (rows) in each group of texts (columns).
+
+        Warns if these are the documents that the model was trained on: its topics then follow the
+        training labels, so groups that go with those seem to differ even where the texts do not.
+        """
+        topics, strings = self._topics(), self._strings(texts)
+        self._warn_if_trained_on(strings, "its topics' differences between groups")
+        return shares_by_group(topics, topics.proportions(self._counts(strings)), groups)
 
     def measure_stability(
         self: Self, texts: Any, y: Any, n_seeds: int = 5, **fit_params: Any

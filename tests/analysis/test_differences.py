@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from slda_fast._analysis.differences import differences
 from slda_fast._analysis.intervals import q_values
-from slda_fast._analysis.rows import Rows
+from slda_fast._analysis.rows import StudyRows
 from slda_fast._analysis.shares import shares
 
 SLOPES = np.array([1.0, -0.7, 0.0])
@@ -20,11 +20,11 @@ DESIGNS = pytest.mark.parametrize(
 def measure(mentioned, outcomes, rates, **rows):
     outcomes = np.asarray(outcomes, dtype=float).reshape(len(mentioned), -1)
     mentioned = sparse.csr_matrix(mentioned, dtype=float)
-    return differences(mentioned, outcomes, Rows.of(len(outcomes), **rows), rates=rates)
+    return differences(mentioned, outcomes, StudyRows.of(len(outcomes), **rows), rates=rates)
 
 
 def confounded(weighted, clustered, n_rows=6000):
-    """Return mentions, log odds, the arguments of `Rows`, and the dense design."""
+    """Return mentions, log odds, the arguments of `StudyRows`, and the dense design."""
     rng = np.random.default_rng(0)
     levels, age = np.arange(n_rows) % 6, rng.normal(size=(n_rows, 1))
     clusters = rng.integers(300, size=n_rows)
@@ -138,7 +138,7 @@ def test_shares_have_wilsons_interval_and_copies_in_a_cluster_do_not_narrow_it()
     proportion = pytest.importorskip("statsmodels.stats.proportion")
     mentioned = sparse.csr_matrix(np.arange(500)[:, None] < [0, 7, 200], dtype=float)
     expected = proportion.proportion_confint(np.array([0, 7, 200]), 500, method="wilson")
-    assert_allclose(shares(mentioned, Rows.of(500)).interval(), expected, atol=2e-4)
+    assert_allclose(shares(mentioned, StudyRows.of(500)).interval(), expected, atol=2e-4)
     copies = np.arange(2000) // 4
-    repeated = shares(mentioned[copies], Rows.of(2000, clusters=copies))
+    repeated = shares(mentioned[copies], StudyRows.of(2000, clusters=copies))
     assert_allclose(repeated.interval(), expected, atol=1e-3)

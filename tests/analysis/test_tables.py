@@ -6,14 +6,14 @@ import pytest
 from numpy.testing import assert_allclose
 
 from slda_fast._analysis.folds import assign_folds, cross_fit, repeated_rows
-from slda_fast._analysis.rows import Rows
+from slda_fast._analysis.rows import StudyRows
 from slda_fast._analysis.tables import Study, drivers_table, groups_table, trends_table
 
 N_ROWS = 4000
 
 
 def study(mentioned, outcome, **rows):
-    return Study.of(mentioned, outcome[:, None], [None], False, Rows.of(len(outcome), **rows))
+    return Study.of(mentioned, outcome[:, None], [None], False, StudyRows.of(len(outcome), **rows))
 
 
 def test_drivers_are_ranked_by_impact():

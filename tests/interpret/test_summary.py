@@ -162,3 +162,10 @@ def test_an_unfitted_model_says_so(model):
 def test_a_quote_sets_a_title_apart(text, quote):
     table = fitted().summary([text] * 20, NEW.outcome[:20], n_quotes=1)
     assert table.quotes[0] == [quote]
+
+
+def test_groups_of_the_training_texts_get_a_warning(recwarn):
+    fitted().compare_topics(NEW.text, NEW.outcome)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="inflates its topics' differences between groups"):
+        fitted().compare_topics(TRAINING.text, TRAINING.outcome)

@@ -1,0 +1,260 @@
+"""Whether `analyze` makes false findings, whether its intervals cover, and what it costs.
+
+    python -m bench.analysis shuffled FOLDER   findings under a shuffled label, group and date
+    python -m bench.analysis controls FOLDER   a planted subject that only goes with a group
+    python -m bench.analysis coverage          how often the intervals cover, on planted data
+    python -m bench.analysis trends FOLDER     planted rises, and the tweets' own trends
+    python -m bench.analysis speed FOLDER      an analysis against one fit, and up to 200,000 rows
+
+FOLDER holds `immigration-survey.csv.gz`, `clothing-reviews.csv.gz`, `airline-tweets.csv.gz` and
+`banking-intents.csv.gz`.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from slda_fast import Analysis, ThemeModel, analyze
+
+SUBJECT = ["courier", "parcel", "tracking", "warehouse", "postage"]
+SUBJECT += ["dispatch", "carrier", "depot", "doorstep", "customs"]
+
+
+def new_model(**settings: Any) -> ThemeModel:
+    return ThemeModel(n_jobs=1, **settings)
+
+
+def read(args: argparse.Namespace, name: str) -> pd.DataFrame:
+    return pd.read_csv(args.folder / f"{name}.csv.gz").dropna(subset="text")
+
+
+def reviews(args: argparse.Namespace) -> pd.DataFrame:
+    return read(args, "clothing-reviews").sample(3000, random_state=0, ignore_index=True)
+
+
+def random_dates(rng: np.random.Generator, n_rows: int) -> pd.DatetimeIndex:
+    return pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(365, size=n_rows), unit="D")
+
+
+def shuffled(args: argparse.Namespace) -> None:
+    survey, clothing = read(args, "immigration-survey"), reviews(args)
+    real = [
+        analyze(survey, "text", "treatment", model=new_model(), random_state=s) for s in range(10)
+    ]
+    counts = [found.drivers.query("shows_effect")["topic"].nunique() for found in real]
+    print(f"The survey's real treatment has {counts} drivers, for seeds 0 to 9.")
+
+    cases = [
+        ("survey", survey, ["treatment"], "pid_rep"),
+        ("clothing", clothing, ["rating", "recommended"], "department"),
+    ]
+    for name, frame, labels, by in cases:
+        for label in labels:
+            drivers = differing = rising = 0
+            for seed in range(args.runs):
+                rng = np.random.default_rng(seed)
+                options = {"model": new_model(), "random_state": seed}
+                mixed = frame.assign(**{label: rng.permutation(frame[label])})
+                drivers += analyze(mixed, "text", label, **options).drivers["shows_effect"].any()
+                # The label is the real one here, since real effects could seem to differ.
+                mixed = frame.assign(
+                    by=rng.permutation(frame[by]), at=random_dates(rng, len(frame))
+                )
+                found = analyze(mixed, "text", label, by="by", time="at", **options)
+                differing += found.groups["differs"].any()
+                rising += found.trends["rising"].any()
+            print(
+                f"{name}, {label}: of {args.runs} analyses, {drivers} show a driver, {differing} a "
+                f"group that differs, and {rising} a rising theme.",
+                flush=True,
+            )
+
+
+def with_subject(frame: pd.DataFrame, where: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
+    added = [
+        " " + " ".join(rng.choice(SUBJECT, 5, replace=False)) + "." if w else "" for w in where
+    ]
+    return frame.assign(text=frame["text"] + added)
+
+
+def subject_rows(found: Analysis, table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the theme that lists most of the planted words, for the last label."""
+    hits = [len(set(SUBJECT) & set(words)) for words in found.model.top_words()]
+    rows = table[(table["topic"] == np.argmax(hits)) & (max(hits) >= 5)]
+    return rows[rows["label"] != 0]
+
+
+def controls(args: argparse.Namespace) -> None:
+    clothing = reviews(args)
+    for kind, effect in ("a number", 0.5), ("a rate", 0.15):
+        raw, covered, estimates = [], [], []
+        for seed in range(args.runs):
+            rng = np.random.default_rng(seed)
+            group = rng.random(len(clothing)) < 0.5
+            planted = rng.random(len(clothing)) < np.where(group, 0.3, 0.02)
+            frame = with_subject(clothing, planted, rng).assign(group=np.where(group, "a", "b"))
+            noise = rng.normal(size=len(frame)) if kind == "a number" else rng.random(len(frame))
+
+            results = []
+            for size, names in (0, []), (0, ["group"]), (effect, ["group"]):
+                if kind == "a number":
+                    frame["y"] = group + size * planted + noise
+                else:
+                    frame["y"] = 1 * (noise < 0.25 + 0.3 * group + size * planted)
+                found = analyze(frame, "text", "y", controls=names, model=new_model())
+                results.append(subject_rows(found, found.drivers))
+            raw.append(results[0]["shows_effect"].any())
+            covered.append(((results[1]["low"] <= 0) & (results[1]["high"] >= 0)).any())
+            estimates.append(results[2]["difference"].sum())
+        print(
+            f"For {kind}, over {args.runs} plantings: a driver without the control in {sum(raw)}; "
+            f"listed and covering zero with it in {sum(covered)}; a true effect of {effect} is "
+            f"estimated at {np.mean(estimates):.3f}.",
+            flush=True,
+        )
+
+
+def planted_rows(rng: np.random.Generator, n_rows: int, design: str, rate: bool) -> pd.DataFrame:
+    """Texts about some of eight subjects, among words about none. Five subjects have an effect.
+
+    A cluster has about ten rows, and its own subjects and mood. Under weights, a stratum in which
+    the effects are doubled is sampled three times too often.
+    """
+    n_clusters = n_rows // 10 if design == "clusters" else n_rows
+    cluster = rng.integers(n_clusters, size=n_rows) if design == "clusters" else np.arange(n_rows)
+    region, stratum = rng.integers(4, size=n_rows), rng.random(n_rows) < 0.5
+    leaning = rng.normal(size=(n_clusters, 8))[cluster] + 0.3 * region[:, None]
+    about = rng.random((n_rows, 8)) < expit(np.linspace(-3.5, -1.5, 8) + leaning)
+    scores = about @ [1, 0, -1, 0.5, 0, -0.5, 0, 0.3] * (1 + stratum * (design == "weights"))
+    scores += 0.3 * region - 0.5 + 0.8 * rng.normal(size=n_clusters)[cluster]
+
+    letters = "bcdfghjklmnpqrstvwxz"
+    words = np.array([[f"{a}{b}{b}{a}o" for b in letters] for a in letters])
+    subjects = words[np.arange(8)[:, None], rng.integers(12, size=(n_rows, 8, 3))]
+    fillers = rng.choice(words[8:].ravel(), (n_rows, 6))
+    return pd.DataFrame(
+        {
+            "text": [
+                ". ".join(map(" ".join, [*own[chosen], filler]))
+                for own, chosen, filler in zip(subjects, about, fillers, strict=True)
+            ],
+            "y": 1 * (scores > rng.logistic(size=n_rows))
+            if rate
+            else scores + rng.normal(size=n_rows),
+            "region": region,
+            "cluster": cluster,
+            "weight": np.where(stratum, 1, 3),
+        }
+    )
+
+
+def coverage(args: argparse.Namespace) -> None:
+    designs = {"plain": {}, "clusters": {"cluster": "cluster"}, "weights": {"weights": "weight"}}
+    for design, options in designs.items():
+        for rate in False, True:
+            covered = []
+            fresh = planted_rows(np.random.default_rng(args.runs), 20_000, design, rate)
+            for seed in range(args.runs):
+                frame = planted_rows(np.random.default_rng(seed), 1000, design, rate)
+                shared = {"text": "text", "label": "y", "controls": ["region"], **options}
+                found = analyze(frame, model=new_model(), random_state=seed, **shared)
+                truth = analyze(fresh, model=found.model, **shared).drivers
+                both = found.drivers.merge(
+                    truth, on=["topic", "name", "label"], suffixes=("", "_true")
+                )
+                both = both.dropna(subset=["difference", "difference_true"])
+                covered += both["difference_true"].between(both["low"], both["high"]).tolist()
+            print(
+                f"{design}, {'a rate' if rate else 'a number'}: {np.mean(covered):.1%} of "
+                f"{len(covered):,} intervals cover, over {args.runs} data sets.",
+                flush=True,
+            )
+
+
+def trends(args: argparse.Namespace) -> None:
+    clothing, flagged = reviews(args), np.zeros(3, dtype=int)
+    for seed in range(args.runs):
+        rng = np.random.default_rng(seed)
+        dates = random_dates(rng, len(clothing))
+        late, draws = dates.quarter == 4, rng.random((2, len(clothing)))
+        group = draws[0] < np.where(late, 0.7, 0.2)
+        frame = clothing.assign(date=dates, group=group)
+        rise = with_subject(frame, draws[1] < np.where(late, 0.12, 0.05), rng)
+        mix = with_subject(frame, draws[1] < np.where(group, 0.3, 0.02), rng)
+        for case, (rows, names) in enumerate([(rise, []), (mix, []), (mix, ["group"])]):
+            found = analyze(rows, "text", "rating", controls=names, time="date", model=new_model())
+            flagged[case] += subject_rows(found, found.trends)["rising"].any()
+    print(
+        f"Of {args.runs} plantings, a rise from 5% to 12% is flagged in {flagged[0]}. A change of "
+        f"mix is flagged in {flagged[1]} without the control, and in {flagged[2]} with it."
+    )
+    tweets = read(args, "airline-tweets")
+    for names in [], ["airline"]:
+        found = analyze(
+            tweets, "text", "sentiment", controls=names, time="created", model=new_model()
+        )
+        print(f"\nTweets, with the controls {names}:")
+        for name, rows in found.trends.drop_duplicates(["period", "topic"]).groupby("name"):
+            if rows["rising"].any():
+                shares = " ".join(f"{share:.1%}" for share in rows["adjusted_mentions"][1:])
+                print(f"  rising since {rows['period'][rows['rising']].min()}: {name}: {shares}")
+
+
+def seconds(run: Callable[..., Any], *arguments: Any, **options: Any) -> float:
+    start = time.process_time()
+    run(*arguments, **options)
+    return time.process_time() - start
+
+
+def speed(args: argparse.Namespace) -> None:
+    tweets, rng = read(args, "airline-tweets"), np.random.default_rng(0)
+    by_airline = {"controls": ["airline"], "by": "airline", "time": "created"}
+    by_item = {"controls": ["clothing_id", "age"], "by": "department"}
+    cases = [
+        ("survey", read(args, "immigration-survey"), "treatment", {"controls": ["pid_rep"]}),
+        ("tweets", tweets, "sentiment", by_airline),
+        ("clothing", read(args, "clothing-reviews").astype({"rating": float}), "rating", by_item),
+        ("banking", read(args, "banking-intents"), "label", {}),
+    ]
+    for n_rows in 50_000, 100_000, 200_000:
+        # Two tweets a row, so that no text is a copy.
+        frame, more = (tweets.sample(n_rows, replace=True, random_state=rng) for _ in range(2))
+        frame["text"] += " " + more["text"].to_numpy()
+        frame["store"] = rng.integers(1000, size=n_rows)
+        cases.append(("joined tweets", frame, "sentiment", by_airline | {"controls": ["store"]}))
+
+    analyze(cases[0][1], "text", "treatment", model=new_model())  # loads the libraries
+    for name, frame, label, options in cases:
+        fit = seconds(new_model(random_state=0).fit, frame["text"], frame[label])
+        whole = seconds(analyze, frame, "text", label, model=new_model(), **options)
+        print(
+            f"{name}, {len(frame):,} rows: {whole:.2f} s, {whole / fit:.1f} fits of {fit:.2f} s; "
+            f"{1e6 * whole / len(frame):.0f} µs a row.",
+            flush=True,
+        )
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    subparsers = parser.add_subparsers(required=True)
+    for run, runs in (shuffled, 200), (controls, 20), (coverage, 200), (trends, 20), (speed, None):
+        command = subparsers.add_parser(run.__name__)
+        if run is not coverage:
+            command.add_argument("folder", type=Path)
+        if runs:
+            command.add_argument("--runs", type=int, default=runs)
+        command.set_defaults(run=run)
+    args = parser.parse_args(argv)
+    args.run(args)
+
+
+if __name__ == "__main__":
+    main()

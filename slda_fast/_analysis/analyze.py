@@ -1,0 +1,229 @@
+"""`analyze`: the steps from a frame to an `Analysis`."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+
+from slda_fast._analysis import themes
+from slda_fast._analysis.columns import as_cells
+from slda_fast._analysis.description import Description, Outcome
+from slda_fast._analysis.differences import are_two_classes
+from slda_fast._analysis.folds import assign_folds, repeated_rows
+from slda_fast._analysis.inputs import Covariates, as_frame, as_names, check_columns
+from slda_fast._analysis.result import Analysis
+from slda_fast._analysis.tables import Study, drivers_table, groups_table, trends_table
+from slda_fast._analysis.wording import described, with_wording
+from slda_fast._data.readers.labels import infer_task
+from slda_fast._data.remarks import counted
+from slda_fast._data.rows import Texts
+from slda_fast._evaluation.splits import copy_groups
+from slda_fast._targets import text_labels
+from slda_fast._text.inputs import as_strings
+from slda_fast._text.theme_model import ThemeModel
+from slda_fast._text.tokenizer import Tokenizer
+
+# With fewer clusters than this, their own spread is too uncertain to find much.
+FEW_CLUSTERS = 20
+
+
+def analyze(
+    frame: Any,
+    text: Hashable | Sequence[Hashable],
+    label: Hashable | Sequence[Hashable],
+    *,
+    controls: Hashable | Sequence[Hashable] | None = None,
+    by: Hashable | None = None,
+    time: Hashable | None = None,
+    cluster: Hashable | None = None,
+    weights: Hashable | None = None,
+    model: Any = None,
+    period: str = "auto",
+    day_first: bool | None = None,
+    random_state: int | np.random.RandomState | None = 0,
+) -> Analysis:
+    """Find the themes that drive a label, after controls, by group and over time.
+
+    Every row counts: its mentions come from themes that were tuned without its label.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        A row for each text.
+    text : column or list of columns
+        The text. Several columns are joined.
+    label : column or list of columns
+        The outcome: classes, numbers or lists of labels, or several columns of numbers. Rows
+        with no label count toward mentions only.
+    controls : list of columns, optional
+        Numbers or categories to hold fixed. They may have missing values.
+    by : column, optional
+        The groups to compare, such as regions or an experiment's arms.
+    time : column, optional
+        Dates, for trends.
+    cluster : column, optional
+        Rows that share a value, such as one customer's, are not taken to be independent.
+    weights : column, optional
+        Survey weights.
+    model : ThemeModel, optional
+        An unfitted one supplies the settings, and is not changed. A fitted one is used as it is,
+        with a warning if it was trained on these rows.
+    period : {"auto", "hour", "day", "week", "month", "quarter", "year"}, default="auto"
+        The trends' period.
+    day_first : bool, optional
+        Whether 03/04/2024 is in April. By default the other dates must show it.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds, and the model unless it has a seed of its own.
+
+    Returns
+    -------
+    Analysis
+
+    Examples
+    --------
+    >>> from slda_fast import analyze
+    >>> texts = ["the parcel came late", "friendly and helpful staff"] * 50
+    >>> found = analyze({"text": texts, "stars": [1.5, 5, 2, 4.5] * 25}, "text", "stars")
+    >>> len(found.mentions)
+    100
+    """
+    frame = as_frame(frame)
+    roles = {"controls": controls, "by": by, "time": time, "cluster": cluster, "weights": weights}
+    check_columns(frame, text=text, label=label, **roles)
+    model, rng = _checked_model(model), check_random_state(random_state)
+    all_texts = as_strings(frame[as_names(text)])
+    kept = np.flatnonzero([bool(text.strip()) for text in all_texts])
+    if not len(kept):
+        raise ValueError(f"No row has any text in {as_names(text)}.")
+    remarks = []
+    if n_blank := len(frame) - len(kept):
+        remarks.append(f"Left out {counted(n_blank, 'row')} with no text.")
+    columns = Covariates(
+        frame.iloc[kept], as_names(controls), by, time, cluster, weights, period, day_first, remarks
+    )
+    used = kept[columns.counted]
+    texts = Texts(all_texts[row] for row in used)
+    label_columns = as_names(label)
+    y = frame[label_columns if len(label_columns) > 1 else label_columns[0]].iloc[used]
+    labels = text_labels(y)
+    if not labels.labelled.any():
+        raise ValueError(f"No row with text has a label in {label!r}.")
+
+    copies = copy_groups(Tokenizer(punctuation=True).tokenize(texts, model.n_jobs).text_keys())
+    is_fitted = hasattr(model, "vectorizer_")
+    if is_fitted:
+        found = themes.as_fitted(model, texts, labels)
+    else:
+        folds = assign_folds(copies, columns.clusters, rng)
+        found = themes.cross_fitted(_settings(model, y, rng), texts, labels, folds)
+        _remember_columns(found.model, as_names(text), y)
+
+    target = found.model.target_
+    outcomes = target.outcomes(labels)
+    names = [None] if target.names is None else target.names.tolist()
+    clusters = repeated_rows(copies, outcomes) if columns.clusters is None else columns.clusters
+    study = Study.of(found.mentions, outcomes, names, target.is_rate, columns.rows(clusters))
+    remarks += _remarks(study, labels.labelled, cluster)
+
+    drivers, groups, trends = drivers_table(study), None, None
+    wording = described(found.model, texts, found.mentions, study, drivers)
+    if columns.groups is not None:
+        groups = with_wording(groups_table(study, columns.groups), wording, names)
+    if columns.periods is not None:
+        timed = replace(study, rows=columns.rows(clusters, without=time))
+        trends = with_wording(trends_table(timed, columns.periods), wording, names)
+
+    mentions = np.zeros((len(frame), found.mentions.shape[1]), found.mentions.dtype)
+    mentions[used] = found.mentions
+    if len(unweighted := np.setdiff1d(kept, used)):
+        mentions[unweighted] = found.model.mentions([all_texts[row] for row in unweighted])
+    about = _describe(study, ", ".join(map(str, label_columns)), columns)
+    return Analysis(
+        with_wording(drivers, wording, names),
+        groups,
+        trends,
+        pd.DataFrame(mentions, frame.index, found.model.topic_names()),
+        found.model,
+        remarks,
+        replace(about, cross_fitted=not is_fitted, trained_on=found.trained_on),
+        found.quality,
+        all_texts,
+    )
+
+
+def _checked_model(model: Any) -> ThemeModel:
+    if model is not None and not isinstance(model, ThemeModel):
+        raise ValueError(
+            f"The model must be a ThemeModel, not a {type(model).__name__}, whose topics have no "
+            "mentions. `slda-fast fit --method themes` and `analyze --save-model` save one."
+        )
+    return ThemeModel() if model is None else model
+
+
+def _settings(model: Any, y: Any, rng: np.random.RandomState) -> Any:
+    model = clone(model)
+    if not isinstance(model.random_state, Integral):
+        model.set_params(random_state=(model.random_state or rng).randint(2**31 - 1))
+    # Whole numbers are a quantity where the command line would take them for one: 1 to 5 "stars".
+    if model.task == "auto" and y.ndim == 1 and y.dtype.kind in "iu":
+        model.set_params(task=infer_task(as_cells(y), str(y.name)))
+    return model
+
+
+def _remember_columns(model: Any, text: list[Any], y: Any) -> None:
+    """With these, the other commands need no --text or --label."""
+    if all(isinstance(name, str) for name in text):
+        model.text_columns_ = text
+    if isinstance(getattr(y, "name", None), str):
+        model.label_column_ = y.name
+
+
+def _remarks(study: Study, is_labelled: np.ndarray, cluster: Hashable | None) -> list[str]:
+    remarks, n_clusters = [], study.rows.n_clusters
+    if n_unlabelled := int(np.sum(~is_labelled)):
+        remarks.append(
+            f"Mentions count, but effects leave out, {counted(n_unlabelled, 'row')} with no label."
+        )
+    if cluster is None and (n_repeats := len(study.rows) - n_clusters):
+        remarks.append(
+            f"The intervals allow for {counted(n_repeats, 'row')} with the same text and label as "
+            "an earlier one."
+        )
+    if cluster is not None and n_clusters < FEW_CLUSTERS:
+        remarks.append(
+            f"{cluster!r} makes only {counted(n_clusters, 'cluster')}, so the intervals are wide. "
+            "A column of few values serves better as a control."
+        )
+    return remarks
+
+
+def _describe(study: Study, label: str, columns: Covariates) -> Description:
+    weights, outcomes = study.rows.weights, []
+    for name, values in zip(study.labels, study.outcomes.T, strict=True):
+        known = ~np.isnan(values)
+        mean = np.average(values[known], weights=weights[known]) if known.any() else np.nan
+        deviation = values[known].std() if known.any() else 0.0
+        outcomes.append(Outcome(name, label, study.rates, float(mean), float(deviation)))
+
+    def name_of(column: Hashable | None) -> str | None:
+        return None if column is None else str(column)
+
+    return Description(
+        label=label,
+        outcomes=outcomes,
+        two_classes=study.rates and are_two_classes(study.outcomes),
+        n_texts=len(weights),
+        share_with_theme=float(np.average(study.mentioned.getnnz(axis=1) > 0, weights=weights)),
+        controls=list(map(str, columns.controls)),
+        control_kinds=columns.control_kinds,
+        by=name_of(columns.by),
+        time=name_of(columns.time),
+        period=columns.period,
+        cluster=name_of(columns.cluster),
+        weights=name_of(columns.weight),
+    )

@@ -1,0 +1,137 @@
+"""What was analysed, and how its numbers read to people."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+_ANSWERS = {"yes", "no", "y", "n", "true", "false"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One class's rate, or one number's mean."""
+
+    label: Any  # as in the tables' `label` column
+    column: str  # the name of the column that it comes from
+    is_rate: bool
+    mean: float
+    deviation: float
+
+    @property
+    def needs_column(self) -> bool:
+        """Whether the label says nothing alone, as with 1 or "yes"."""
+        return _says_little(self.label)
+
+    @property
+    def name(self) -> str:
+        if self.label is None:
+            return self.column
+        return f"{self.column} = {self.label}" if self.needs_column else str(self.label)
+
+    @property
+    def measure(self) -> str:
+        return f"the {'rate of' if self.is_rate else 'mean'} “{self.name}”"
+
+    @property
+    def unit(self) -> str:
+        return " points" if self.is_rate else ""
+
+    @property
+    def scale(self) -> int:
+        """The factor from the tables' units to those shown."""
+        return 100 if self.is_rate else 1
+
+    @property
+    def decimals(self) -> int:
+        return 1 if self.is_rate else max(0, math.ceil(math.log10(40 / (self.deviation or 1))))
+
+    def level(self, value: float) -> str:
+        if math.isnan(value):
+            return "–"
+        return percent(value) if self.is_rate else f"{value:,.{self.decimals}f}"
+
+    def change(self, value: float, more_decimals: int = 0) -> str:
+        if math.isnan(value):
+            return "–"
+        text = f"{self.scale * value:+,.{self.decimals + more_decimals}f}"
+        return text.replace("-", "−") if text.strip("+-0.") else text[1:]
+
+    def interval(self, low: float, high: float) -> str:
+        return f"{self.change(low)} to {self.change(high)}"
+
+    def rows(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table if self.label is None else table[table["label"] == self.label]
+
+
+def _says_little(value: Any) -> bool:
+    text = str(value).lower()
+    return text in _ANSWERS or text.lstrip("-").replace(".", "", 1).isdigit()
+
+
+def percent(share: float) -> str:
+    """Rounding must not turn some into none or all."""
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    return f"{share:.1%}" if 0 < share < 0.0995 or 0.995 < share < 1 else f"{share:.0%}"
+
+
+@dataclass(frozen=True)
+class Description:
+    """The columns of an analysis, by name, and its outcomes."""
+
+    label: str
+    outcomes: list[Outcome]
+    two_classes: bool
+    n_texts: int
+    share_with_theme: float
+    controls: list[str]
+    control_kinds: list[str]
+    by: str | None = None
+    time: str | None = None
+    period: str | None = None
+    cluster: str | None = None
+    weights: str | None = None
+    cross_fitted: bool = True
+    trained_on: bool = False
+
+    @property
+    def reported(self) -> list[Outcome]:
+        """Two classes mirror each other, so one is shown: 1 or "yes", or else the rarer."""
+        if not self.two_classes:
+            return self.outcomes
+        first, second = self.outcomes
+        return [first if first.mean < second.mean and not second.needs_column else second]
+
+    @property
+    def only_rises(self) -> bool:
+        """What lowers one class's rate raises another's, so several classes show only rises."""
+        return len(self.reported) > 1 and self.outcomes[0].is_rate
+
+    def outcome(self, label: Any) -> Outcome:
+        for outcome in self.outcomes:
+            if outcome.label == label:
+                return outcome
+        known = [outcome.label for outcome in self.outcomes]
+        raise ValueError(f"There is no label {label!r}. The labels are {known}.")
+
+    def ranked(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the reported rows: drivers first, and then by the size of their impact."""
+        if self.two_classes:
+            table = self.reported[0].rows(table)
+        size = table["impact"] if self.only_rises else table["impact"].abs()
+        if len(self.outcomes) > 1 and not self.outcomes[0].is_rate:
+            size /= table["label"].map({o.label: o.deviation or 1 for o in self.outcomes})
+        table = table.assign(size=size, is_driver=table["shows_effect"] & (size > 0))
+        return table.sort_values(["is_driver", "size"], ascending=False, kind="stable")
+
+    def group_name(self, group: Any) -> str:
+        return f"{self.by} = {group}" if _says_little(group) else str(group)
+
+    def period_name(self, period: Any) -> str:
+        if self.period == "week":
+            return f"the week of {period.start_time:%Y-%m-%d}"
+        if self.period == "period":
+            return f"{self.time} {period}"
+        return period.strftime("%B %Y") if self.period == "month" else str(period)

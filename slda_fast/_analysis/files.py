@@ -1,0 +1,33 @@
+"""Analysing a file that the command line has read."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from slda_fast._analysis.analyze import analyze
+from slda_fast._analysis.columns import are_number_cells
+from slda_fast._analysis.inputs import as_names
+from slda_fast._analysis.result import Analysis
+from slda_fast._data.labelled import LabelledTable
+from slda_fast._data.readers.labels import infer_task
+
+
+def analyze_table(table: LabelledTable, controls: Sequence[str], **options: Any) -> Analysis:
+    """Call `analyze`, with columns named as loosely as a file's may be. Rows keep their numbers."""
+    source, cells = table.source, table.rows.frame
+    controls = [source.column(name) for name in controls]
+    for role in "by", "time", "cluster", "weights":
+        options[role] = options[role] and source.column(options[role])
+
+    frame = cells.loc[:, ~cells.columns.duplicated()].copy()
+    for name in {*controls, *as_names(options["weights"])}:
+        # Plain digits mean the same in every file. A point or a comma follows the file's custom.
+        is_number = are_number_cells(frame[name].str.strip())
+        is_quantity = name == options["weights"] or infer_task(frame[name], "") == "regress"
+        if is_quantity and frame[name][is_number].str.contains("[.,]").any():
+            numbers = source.numbers(frame[name][is_number])
+            frame.loc[is_number, name] = [f"{number:.17e}" for number in numbers]
+    labels = pd.DataFrame(table.rows.labels)
+    frame[labels.columns] = labels
+    return analyze(frame, table.text_columns, list(labels.columns), controls=controls, **options)

@@ -1,0 +1,144 @@
+"""The main findings, as a few plain sentences."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from slda_fast._analysis.description import Description, percent
+
+N_NAMED = 3  # themes or outcomes in one sentence
+
+
+def findings(
+    about: Description,
+    drivers: pd.DataFrame,
+    groups: pd.DataFrame | None,
+    trends: pd.DataFrame | None,
+) -> list[str]:
+    ranked = about.ranked(drivers)
+    sentences = _of_drivers(about, ranked) + _explained_away(about, ranked)
+    if groups is not None:
+        sentences += _of_groups(about, groups)
+    if trends is not None:
+        sentences.append(_of_trends(about, trends))
+    return sentences
+
+
+def joined(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _themes(names: Iterable[str]) -> str:
+    return joined(f"“{name}”" for name in names)
+
+
+def _of_drivers(about: Description, ranked: pd.DataFrame) -> list[str]:
+    found, n_themes = ranked[ranked["is_driver"]], ranked["topic"].nunique()
+    if ranked["difference"].isna().all():
+        return ["There are too few texts, or clusters of them, to measure any theme's effect."]
+    if found.empty:
+        return [f"None of the {n_themes} themes shows an effect on “{about.label}” beyond chance."]
+    n_found = found["topic"].nunique()
+    verb = "shows" if n_found == 1 else "show"
+    sentences = [f"{n_found} of {n_themes} themes {verb} an effect on “{about.label}”."]
+    if len(about.reported) == 1:
+        sides = [rows for _, rows in found.groupby(found["difference"] > 0)]
+    else:
+        sides = [rows for _, rows in found.groupby("label", sort=False)][:N_NAMED]
+        if about.only_rises:
+            sides.sort(key=lambda rows: -about.outcome(rows["label"].iloc[0]).mean)
+    for rows in sides:
+        first = next(rows.itertuples())
+        outcome = about.outcome(first.label)
+        sentence = (
+            f"“{first.name}” does most to {'raise' if first.difference > 0 else 'lower'} "
+            f"{outcome.measure}: {outcome.change(first.difference)}{outcome.unit} in the "
+            f"{percent(first.mentions)} of texts that mention it."
+        )
+        others = rows["name"][rows["difference"] * first.difference > 0].iloc[1:N_NAMED]
+        if len(others) and rows is sides[0]:
+            sentence += f" Next {'is' if len(others) == 1 else 'are'} {_themes(others)}."
+        sentences.append(sentence)
+    return sentences
+
+
+def _explained_away(about: Description, ranked: pd.DataFrame) -> list[str]:
+    """Name the theme with the largest raw difference that the adjustment plainly removes."""
+    removed = (ranked["raw_difference"] - ranked["difference"]).abs()
+    covers_zero = (ranked["low"] <= 0) & (ranked["high"] >= 0)
+    rows = ranked[covers_zero & (removed > ranked["high"] - ranked["low"])]
+    if about.only_rises:
+        rows = rows[rows["raw_difference"] > 0]
+    if rows.empty or not about.controls:
+        return []
+    row = rows.iloc[np.argmax(rows["raw_difference"].abs() * rows["mentions"])]
+    outcome = about.outcome(row["label"])
+    return [
+        f"“{row['name']}” only seems to matter. Its raw difference in {outcome.measure} is "
+        f"{outcome.change(row['raw_difference'])}{outcome.unit}, but "
+        f"{outcome.change(row['difference'])} after allowing for "
+        f"{joined([*about.controls, 'the other themes'])}."
+    ]
+
+
+def mention_gaps(groups: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each group and theme, with the largest excess over elsewhere first."""
+    rows = groups.drop_duplicates(["group", "topic"])
+    gap = rows["mentions"] - rows["mentions_elsewhere"]
+    # Weighted by the group's size, so that a small group's noise does not lead.
+    size = gap * np.sqrt(rows["n_texts"])
+    return rows.assign(gap=gap).iloc[np.argsort(-size.to_numpy(), kind="stable")]
+
+
+def _of_groups(about: Description, groups: pd.DataFrame) -> list[str]:
+    if not groups["differs"].any():
+        return [f"No theme differs by {about.by} beyond chance."]
+    sentences, gaps = [], mention_gaps(groups)
+    for row in gaps[gaps["mentions_differ"]].head(1).itertuples():
+        sentences.append(
+            f"By {about.by}, the clearest gap is “{row.name}”: {percent(row.mentions)} of texts "
+            f"mention it where {about.by} is {row.group}, and {percent(row.mentions_elsewhere)} "
+            "elsewhere."
+        )
+    for row in about.ranked(groups[groups["effect_differs"]]).head(1).itertuples():
+        outcome = about.outcome(row.label)
+        sentences.append(
+            f"The effect of “{row.name}” on {outcome.measure} is "
+            f"{outcome.change(row.difference)}{outcome.unit} where {about.by} is {row.group}, and "
+            f"{outcome.change(row.difference_elsewhere)} elsewhere."
+        )
+    return sentences
+
+
+def rises(trends: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return each rising theme's first period and its shares before and since, largest first."""
+    found = []
+    for topic, rows in trends.drop_duplicates(["period", "topic"]).groupby("topic"):
+        if rows["rising"].any():
+            before, since = (
+                np.average(part["adjusted_mentions"], weights=part["n_texts"])
+                for _, part in rows.groupby("rising")
+            )
+            start = rows[rows["rising"]].iloc[0]
+            found.append(
+                {"topic": topic, "name": start["name"], "start": start["period"]}
+                | {"before": before, "since": since}
+            )
+    return sorted(found, key=lambda rise: rise["before"] - rise["since"])
+
+
+def _of_trends(about: Description, trends: pd.DataFrame) -> str:
+    if trends["period"].nunique() < 2:
+        return f"The dates in {about.time} make one period, so there is no trend to show."
+    allowing = f" after allowing for {joined(about.controls)}" if about.controls else ""
+    if not (found := rises(trends)):
+        return f"No theme is rising beyond chance{allowing}."
+    first, others = found[0], [rise["name"] for rise in found[1 : 1 + N_NAMED]]
+    return (
+        f"“{first['name']}” is rising{allowing}: {percent(first['since'])} of texts since "
+        f"{about.period_name(first['start'])}, up from {percent(first['before'])}."
+        + (f" So {'is' if len(others) == 1 else 'are'} {_themes(others)}." if others else "")
+    )

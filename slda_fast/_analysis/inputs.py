@@ -1,0 +1,93 @@
+"""A frame's columns, checked and read before any slow work."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from slda_fast._analysis.columns import encode_controls, read_clusters, read_groups, read_weights
+from slda_fast._analysis.dates import read_periods
+from slda_fast._analysis.rows import StudyRows
+from slda_fast._data.remarks import counted
+
+
+def as_frame(frame: Any) -> pd.DataFrame:
+    """Take a pandas DataFrame, a dict of columns, or a table of Polars or Arrow."""
+    if isinstance(frame, pd.DataFrame | dict):
+        return pd.DataFrame(frame)
+    if hasattr(frame, "to_pandas"):
+        return frame.to_pandas()
+    raise ValueError(
+        f"frame must be a DataFrame, not a {type(frame).__name__}. read_table reads a file."
+    )
+
+
+def as_names(names: Any) -> list[Hashable]:
+    if names is None:
+        return []
+    return list(dict.fromkeys(names)) if pd.api.types.is_list_like(names) else [names]
+
+
+def check_columns(frame: pd.DataFrame, **roles: Any) -> None:
+    """Each keyword is an argument of `analyze`, with the name or names that it gave."""
+    for role, names in roles.items():
+        if role not in ("text", "label", "controls") and pd.api.types.is_list_like(names):
+            raise ValueError(f"{role} must be the name of one column.")
+        for name in as_names(names):
+            if (n_found := list(frame.columns).count(name)) != 1:
+                problem = "several columns" if n_found else "no column"
+                raise ValueError(
+                    f"{role} names {name!r}, and the frame has {problem} of that name. "
+                    f"Its columns are {list(frame.columns)}."
+                )
+    for role in "text", "controls":
+        if both := set(as_names(roles[role])) & set(as_names(roles["label"])):
+            raise ValueError(f"The column {both.pop()!r} cannot be both the label and in {role}.")
+
+
+@dataclass
+class Covariates:
+    """The columns beside the text and the label, for the rows that count."""
+
+    frame: pd.DataFrame
+    controls: Sequence[Hashable]
+    by: Hashable | None
+    time: Hashable | None
+    cluster: Hashable | None
+    weight: Hashable | None
+    period: str
+    day_first: bool | None
+    remarks: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        frame, self.weights = self.frame, None
+        self.counted = np.arange(len(frame))
+        if self.weight is not None:
+            weights = read_weights(frame[self.weight])
+            self.counted = np.flatnonzero(weights)
+            if n_left := len(frame) - len(self.counted):
+                self.remarks.append(
+                    f"Left out {counted(n_left, 'row')} whose {self.weight!r} is 0 or blank."
+                )
+            frame, self.weights = frame.iloc[self.counted], weights[self.counted]
+        self.clusters = None if self.cluster is None else read_clusters(frame[self.cluster])
+        self.groups = None if self.by is None else read_groups(frame[self.by])
+        self.periods = None
+        if self.time is not None:
+            self.periods, self.period = read_periods(frame[self.time], self.period, self.day_first)
+            if n_blank := int(self.periods.isna().sum()):
+                self.remarks.append(
+                    f"The trends leave out {counted(n_blank, 'row')} with no {self.time!r}."
+                )
+        self._controls = [frame[name] for name in self.controls]
+        *self._encoded, self.control_kinds = encode_controls(self._controls, len(frame))
+
+    def rows(self, clusters: np.ndarray, without: Hashable | None = None) -> StudyRows:
+        """`without` is a column whose own pattern is wanted, and so is no control."""
+        levels, controls = self._encoded
+        if without in self.controls:
+            others = [column for column in self._controls if column.name != without]
+            levels, controls, _ = encode_controls(others, len(clusters))
+        return StudyRows.of(len(clusters), levels, controls, self.weights, clusters)

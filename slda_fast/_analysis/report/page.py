@@ -1,0 +1,128 @@
+"""Choosing what the report shows."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from slda_fast._analysis.description import Description, percent
+from slda_fast._analysis.findings import joined, mention_gaps
+from slda_fast._analysis.report.charts import MIN_TEXTS_DRAWN, theme_map, trend_lines
+from slda_fast._files import StrPath
+from slda_fast._interpret.report import write_page
+
+if TYPE_CHECKING:
+    from slda_fast._analysis.result import Analysis
+
+# These bound the page's size. The workbook has everything.
+MAX_PANELS = 8  # with more outcomes than this, each gets a line
+DRIVERS_SHOWN = 16  # in all, but at least three a panel
+MAX_OUTCOME_LINES = 200
+DRIVERS_A_LINE = 3
+MAX_GROUP_CARDS = 30
+MAX_GROUP_COLUMNS = 8
+GAPS_A_GROUP = {"more": 3, "less": 2, "effects": 2}
+TRENDS_SHOWN = 8
+
+CLASS_COLOURS = ["warm", "violet", "cool", "green"]
+
+
+def write_report(path: StrPath, found: "Analysis", title: str | None) -> None:
+    about = found._about
+    ranked = about.ranked(found.drivers)
+    themes = ranked.drop_duplicates("topic")
+    order = themes["topic"].tolist()
+    drivers = ranked[ranked["is_driver"]]
+    many = len(about.reported) > MAX_PANELS
+    has_trends = found.trends is not None and found.trends["period"].nunique() > 1
+    write_page(
+        path,
+        __package__,
+        "analysis.html",
+        title=title or f"What drives “{about.label}”",
+        about=about,
+        findings=found.findings,
+        remarks=found.remarks,
+        quality=found._quality,
+        names=dict(zip(order, themes["name"], strict=True)),
+        map=theme_map(about, ranked),
+        colours=_colours(about),
+        panels=[] if many else _panels(about, drivers),
+        lines=_lines(about, drivers) if many else [],
+        groups=None if found.groups is None else _groups(about, found.groups, order),
+        trends=trend_lines(found.trends, order) if has_trends else None,
+        trends_shown=TRENDS_SHOWN,
+        min_texts_drawn=MIN_TEXTS_DRAWN,
+        themes=themes.to_dict("records"),
+        percent=percent,
+        joined=joined,
+    )
+
+
+def _colours(about: Description) -> dict[Any, str]:
+    """A few classes get a colour each. Otherwise the colour shows the direction."""
+    if not about.only_rises or len(about.outcomes) > len(CLASS_COLOURS):
+        return {}
+    return dict(zip((outcome.label for outcome in about.outcomes), CLASS_COLOURS, strict=False))
+
+
+def _panels(about: Description, drivers: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return what lowers each outcome and what raises it."""
+    sides = [(outcome, sign) for outcome in about.reported for sign in (-1, 1)]
+    sides = sides[1::2] if about.only_rises else sides
+    panels = []
+    for outcome, sign in sides:
+        rows = outcome.rows(drivers)
+        longest = rows[["low", "high"]].abs().to_numpy().max(initial=0)
+        panels.append(
+            {
+                "outcome": outcome,
+                "raises": sign > 0,
+                "longest": longest,
+                "drivers": rows[sign * rows["difference"] > 0].to_dict("records"),
+                "n_shown": max(3, DRIVERS_SHOWN // len(sides)),
+            }
+        )
+    if about.only_rises:
+        panels.sort(key=lambda panel: -panel["outcome"].mean)
+    return panels
+
+
+def _lines(about: Description, drivers: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return the leading drivers of each of many outcomes, the commonest first."""
+    by_label = dict(iter(drivers.groupby("label", sort=False)))
+    outcomes = sorted(about.reported, key=lambda outcome: -outcome.mean * outcome.is_rate)
+    return [
+        {
+            "outcome": outcome,
+            "drivers": by_label.get(outcome.label, drivers[:0])[:DRIVERS_A_LINE].to_dict("records"),
+        }
+        for outcome in outcomes[:MAX_OUTCOME_LINES]
+    ]
+
+
+def _groups(about: Description, groups: pd.DataFrame, order: list[int]) -> dict[str, Any]:
+    gaps, effects = mention_gaps(groups), about.ranked(groups[groups["effect_differs"]])
+    sizes = gaps.groupby("group", sort=False)["n_texts"].first().sort_values(ascending=False)
+    flagged = set(groups["group"][groups["differs"]])
+    cards = []
+    for group in [group for group in sizes.index if group in flagged][:MAX_GROUP_CARDS]:
+        own = gaps[(gaps["group"] == group) & gaps["mentions_differ"]]
+        parts = {
+            "more": own[own["gap"] > 0],
+            "less": own[own["gap"] < 0][::-1],
+            "effects": effects[effects["group"] == group].drop_duplicates("topic"),
+        }
+        cards.append(
+            {"group": group, "n_texts": sizes[group]}
+            | {name: rows[: GAPS_A_GROUP[name]].to_dict("records") for name, rows in parts.items()}
+        )
+    largest = set(sizes.index[:MAX_GROUP_COLUMNS])
+    columns = [group for group in groups["group"].unique() if group in largest]
+    cells = {(row["topic"], row["group"]): row for row in gaps.to_dict("records")}
+    return {
+        "cards": cards,
+        "n_groups": len(sizes),
+        "n_flagged": len(flagged),
+        "columns": columns,
+        "rows": [(topic, [cells[topic, group] for group in columns]) for topic in order],
+    }

@@ -1,0 +1,250 @@
+"""What `analyze` returns."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from slda_fast._analysis import plots
+from slda_fast._analysis.description import Description, percent
+from slda_fast._analysis.findings import findings, rises
+from slda_fast._analysis.quality import Quality
+from slda_fast._analysis.report.page import write_report
+from slda_fast._analysis.tables import MENTION
+from slda_fast._analysis.workbook import write_workbook
+from slda_fast._files import StrPath
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+DRIVERS_DISPLAYED = 10
+TRENDS_PLOTTED = 5
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # these would act on a terminal
+
+
+@dataclass(repr=False, eq=False)
+class Analysis:
+    """The themes that drive a label, by group and over time. `analyze` makes it.
+
+    Attributes
+    ----------
+    drivers : DataFrame
+        A row for each theme and label, with the largest impact first.
+    groups : DataFrame or None
+        Those rows for each `group`, with `differs`. None without `by`.
+    trends : DataFrame or None
+        Those rows for each `period`, with `rising`. None without `time`.
+    mentions : DataFrame
+        Each theme's strength, from 0 to 1, in each row of the frame and under its index. The
+        columns are the themes' names, in the order of their numbers.
+    model : ThemeModel
+        The model that was passed fitted, or one fitted to all the rows.
+    remarks : list of str
+        What a reader should know about the rows, such as how many were left out.
+
+    Examples
+    --------
+    >>> from slda_fast import analyze
+    >>> texts = ["the parcel came late", "friendly and helpful staff"] * 50
+    >>> found = analyze({"text": texts, "stars": [1.5, 5, 2, 4.5] * 25}, "text", "stars")
+    >>> len(found.mentions), found.groups
+    (100, None)
+    """
+
+    drivers: pd.DataFrame
+    groups: pd.DataFrame | None
+    trends: pd.DataFrame | None
+    mentions: pd.DataFrame
+    model: Any
+    remarks: list[str]
+    _about: Description
+    _quality: Quality | None
+    _texts: Sequence[str] | None
+
+    @property
+    def score(self) -> float:
+        """The model's `score` on rows that it had not seen, or NaN if there were too few."""
+        return np.nan if self._quality is None else self._quality.score
+
+    @property
+    def findings(self) -> list[str]:
+        """The main results, as the plain sentences that open the report."""
+        return findings(self._about, self.drivers, self.groups, self.trends)
+
+    def save_report(self, path: StrPath, *, title: str | None = None) -> None:
+        """Write one offline HTML page of findings, drivers, groups, trends and quality.
+
+        Parameters
+        ----------
+        path : str or path
+        title : str, optional
+            The page's heading. By default it names the label.
+        """
+        write_report(path, self, title)
+
+    def save_tables(self, path: StrPath) -> None:
+        """Write an Excel workbook of the findings, every table, and each row's themes.
+
+        Parameters
+        ----------
+        path : str or path
+        """
+        names, strengths = self.mentions.columns.to_numpy(), self.mentions.to_numpy(np.float64)
+        rows = {
+            "row": self.mentions.index.to_flat_index(),
+            "text": self._texts,
+            "themes": [list(names[row >= MENTION]) for row in strengths],
+        }
+        # Rounding down keeps a strength on its side of the threshold.
+        rounded = pd.DataFrame(np.floor(1000 * strengths) / 1000, columns=names)
+        tables = {
+            "Findings": pd.DataFrame({"finding": self.findings + self.remarks}),
+            "Drivers": self.drivers,
+            "Groups": self.groups,
+            "Trends": self.trends,
+            "Mentions": pd.concat([pd.DataFrame(rows), rounded], axis=1),
+        }
+        write_workbook(path, {name: table for name, table in tables.items() if table is not None})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the findings and the tables as plain values, as `--json` prints them.
+
+        Returns
+        -------
+        dict
+            `rows`, `score`, `findings`, `remarks`, and `drivers`, `groups` and `trends` as lists
+            of rows. Only `drivers` has the words and quotes. What is missing is None.
+        """
+
+        def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+            if "period" in table:
+                table = table.assign(period=table["period"].astype(str))
+            return json.loads(table.to_json(orient="records", double_precision=15))
+
+        parts = {"groups": self.groups, "trends": self.trends}
+        return {
+            "rows": self._about.n_texts,
+            "score": None if self._quality is None else self.score,
+            "findings": self.findings,
+            "remarks": self.remarks,
+            "drivers": records(self.drivers),
+        } | {
+            name: None if table is None else records(table.drop(columns=["words", "quotes"]))
+            for name, table in parts.items()
+        }
+
+    def plot_drivers(
+        self, label: Any = None, *, n_topics: int = 15, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Plot the adjusted differences with their 95% intervals, beside the raw ones.
+
+        Parameters
+        ----------
+        label : optional
+            The class or number. By default, that of the leading driver.
+        n_topics : int, default=15
+            How many themes to show, by impact. Those that show no effect are grey.
+        ax : matplotlib Axes, optional
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        return plots.drivers(self._about, self.drivers, label, n_topics, ax)
+
+    def plot_impact(
+        self, label: Any = None, *, n_topics: int = 8, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Plot each theme's mentions against its adjusted difference.
+
+        Parameters
+        ----------
+        label : optional
+            The class or number. By default, that of the leading driver.
+        n_topics : int, default=8
+            How many drivers to name.
+        ax : matplotlib Axes, optional
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        return plots.impact(self._about, self.drivers, label, n_topics, ax)
+
+    def plot_groups(self, topic: int | None = None, *, ax: "Axes | None" = None) -> "Axes":
+        """Plot a theme's mentions in each group, with 95% intervals.
+
+        Parameters
+        ----------
+        topic : int, optional
+            The theme's number. By default, the leading driver.
+        ax : matplotlib Axes, optional
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        if self.groups is None:
+            raise ValueError("This analysis has no groups. Pass by= to analyze.")
+        topic = self._leading_topics()[0] if topic is None else topic
+        return plots.groups(self._about, self.groups, topic, ax)
+
+    def plot_trends(
+        self, topics: Sequence[int] | None = None, *, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Plot themes' mentions in each period, adjusted for the controls.
+
+        Parameters
+        ----------
+        topics : list of int, optional
+            The themes' numbers. By default five: the rising ones, and then the leading drivers.
+        ax : matplotlib Axes, optional
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        if self.trends is None:
+            raise ValueError("This analysis has no trends. Pass time= to analyze.")
+        if topics is None:
+            rising = [rise["topic"] for rise in rises(self.trends)]
+            topics = list(dict.fromkeys(rising + self._leading_topics()))[:TRENDS_PLOTTED]
+        return plots.trends(self._about, self.trends, topics, ax)
+
+    def _leading_topics(self) -> list[int]:
+        return self._about.ranked(self.drivers)["topic"].unique().tolist()
+
+    def _displayed(self) -> pd.DataFrame:
+        """The leading drivers, in words and rounded numbers."""
+        ranked, shown = self._about.ranked(self.drivers), []
+        for row in ranked[ranked["is_driver"]][:DRIVERS_DISPLAYED].itertuples():
+            outcome = self._about.outcome(row.label)
+            shown.append(
+                {
+                    "theme": row.name,
+                    "outcome": outcome.name,
+                    "mentions": percent(row.mentions),
+                    "raw": outcome.change(row.raw_difference),
+                    "adjusted": outcome.change(row.difference) + outcome.unit,
+                    "95% interval": outcome.interval(row.low, row.high),
+                    "impact": outcome.change(row.impact, 1),
+                }
+            )
+        return pd.DataFrame(shown)
+
+    def __repr__(self) -> str:
+        table = self._displayed()
+        lines = self.findings + ["", *table.to_string(index=False).split("\n")] * (len(table) > 0)
+        return "\n".join(_CONTROL.sub("\ufffd", line) for line in lines)
+
+    def _repr_html_(self) -> str:
+        sentences = "".join(f"<li>{escape(sentence)}</li>" for sentence in self.findings)
+        table = self._displayed()
+        page = f"<ul>{sentences}</ul>{table.to_html(index=False) if len(table) else ''}"
+        # These classes keep a notebook from taking the text between two $ for a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'

@@ -1,0 +1,82 @@
+"""`slda-fast analyze`."""
+
+from __future__ import annotations
+
+import argparse
+
+from slda_fast._analysis.files import analyze_table
+from slda_fast._cli.data import load_text_model, read_labelled, read_options
+from slda_fast._cli.new_model import new_model, word_files
+from slda_fast._cli.output import note, print_json
+from slda_fast._data.labelled import LabelledTable
+from slda_fast._extras import import_extra
+from slda_fast._files import check_output
+
+
+def run(args: argparse.Namespace) -> None:
+    _check_options(args)
+    if args.model:
+        model = load_text_model(args.model)
+        table = read_labelled(args, model)
+    else:
+        table = LabelledTable(
+            args.data, args.text, args.label, task=args.task, **read_options(args)
+        )
+        note(*table.remarks, table.describe_task())
+        model = new_model(args, table.task, None)
+    found = analyze_table(
+        table,
+        controls=args.control,
+        by=args.by,
+        time=args.time,
+        cluster=args.cluster,
+        weights=args.weight,
+        model=model,
+        period=args.period,
+        day_first=args.day_first,
+        random_state=args.seed,
+    )
+    note(*found.remarks)
+
+    # The model is saved first, so that a failure in what follows loses no fit.
+    if args.save_model:
+        found.model.save(args.save_model)
+    found.save_report(args.output, title=args.title)
+    if args.tables:
+        found.save_tables(args.tables)
+    written = filter(None, [args.output, args.tables, args.save_model])
+    note(f"Wrote {', '.join(map(str, written))}.")
+    if args.json:
+        print_json(found.to_dict())
+    else:
+        print(found)
+
+
+def _check_options(args: argparse.Namespace) -> None:
+    """Refuse, before DATA is read, what could not be done or written afterwards."""
+    in_use = [args.data, args.model, *word_files(args)]
+    for path, holds in (args.output, "page"), (args.tables, "table"), (args.save_model, "model"):
+        if path:
+            check_output(path, *in_use, holds=holds)
+            in_use.append(path)
+    if args.tables:
+        if args.tables.suffix.lower() != ".xlsx":
+            raise ValueError(f"{args.tables} would hold an Excel workbook. End its name in .xlsx.")
+        import_extra("openpyxl", "tables")
+    if not args.model and not (args.text and args.label):
+        raise ValueError("Give the columns with --text and --label.")
+    settings = [
+        "topics",
+        "task",
+        "language",
+        "stop_words",
+        "extra_stop_words",
+        "ngrams",
+        "max_words",
+    ]
+    if args.model and (given := [name for name in settings if getattr(args, name)]):
+        raise ValueError(
+            f"--model is used as it is, so --{given[0].replace('_', '-')} cannot apply."
+        )
+    if args.time is None and (args.period != "auto" or args.day_first is not None):
+        raise ValueError("--period, --day-first and --month-first need --time.")

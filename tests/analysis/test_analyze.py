@@ -1,0 +1,128 @@
+"""From a frame to findings."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from slda_fast import TextModel, analyze
+from slda_fast._analysis.folds import assign_folds
+from slda_fast._analysis.themes import cross_fitted
+from slda_fast._targets import text_labels
+from tests.analysis.feedback import FEEDBACK, about, analysis, feedback, small_model
+from tests.tickets import THEMES
+
+
+def test_it_finds_the_planted_effects_and_a_control_removes_the_false_one():
+    drivers = analysis().drivers
+    for subject, effect in ("delivery", -1), ("praise", 1), ("billing", 0):
+        (row,) = about(drivers, subject).itertuples()
+        assert row.difference == pytest.approx(effect, abs=0.15)
+        assert row.shows_effect == bool(effect)
+        assert any(word in row.quotes[0] for word in THEMES[subject])
+    assert_allclose(drivers.impact, drivers.mentions * drivers.difference)
+    raw = analyze(FEEDBACK, "text", "stars", model=small_model()).drivers
+    assert about(raw, "billing").shows_effect.item()
+    assert_allclose(about(raw, "billing").raw_difference, about(drivers, "billing").raw_difference)
+
+
+def test_groups_and_trends_flag_what_was_planted():
+    found = analysis()
+    assert about(found.groups, "billing").differs.all()
+    assert not about(found.groups, "praise").differs.any()
+    rising = found.trends[found.trends.rising]
+    assert about(rising, "delivery").equals(rising)
+    assert rising.period.astype(str).tolist() == ["2024-10", "2024-11", "2024-12"]
+    assert "since October 2024" in found.findings[-1]
+
+
+def test_two_classes_mirror_each_other_as_rates():
+    found = analysis("verdict")
+    bad, good = (rows for _, rows in about(found.drivers, "delivery").groupby("label"))
+    assert 0.2 < bad.difference.item() == -good.difference.item() < 0.6
+    assert 0.7 < found.score < 0.9 and "the rate of “bad”" in str(found)
+
+
+def test_no_label_reaches_its_own_fold_or_an_earlier_one():
+    texts = FEEDBACK.text[:300].tolist()
+    folds = assign_folds(np.arange(300), None, np.random.RandomState(0))
+
+    def mentions(y):
+        return cross_fitted(small_model(random_state=0), texts, text_labels(y), folds).mentions
+
+    y = FEEDBACK.verdict[:300]
+    first, changed = mentions(y), mentions(y.where(folds < 2, y[::-1].to_numpy()))
+    assert_array_equal(first[folds <= 2], changed[folds <= 2])
+    assert (first[folds == 3] != changed[folds == 3]).any()
+    assert_array_equal(first, mentions(y.where(folds < 4, y[::-1].to_numpy())))
+
+
+def test_mentions_keep_the_frames_rows_whatever_they_lack():
+    frame = FEEDBACK[:300].assign(weight=1.0, stars=FEEDBACK.stars.round().astype("Int64"))
+    frame = frame.set_axis(list("abc") * 100)
+    for row, column in enumerate(["text", "stars", "shop", "date", "weight"]):
+        frame.iloc[row, frame.columns.get_loc(column)] = None
+    model = small_model()
+    options = {"controls": "shop", "by": "shop", "time": "date", "weights": "weight"}
+    found = analyze(frame, "text", "stars", model=model, **options)
+    assert found.mentions.index.equals(frame.index) and not hasattr(model, "vocabulary_")
+    assert found.mentions.columns.tolist() == found.model.topic_names()
+    assert (found.mentions.max(axis=1) >= 0.3).tolist()[:5] == [False] + [True] * 4
+    assert found.drivers.n_texts[0] == 298 and found.drivers.label.isna().all()
+    assert sum("1 row " in remark for remark in found.remarks) == 4
+    assert found.groups.group.iloc[-1] == "(blank)"
+
+
+def test_rows_saved_three_times_narrow_no_interval():
+    model, frame = analysis().model, feedback(300, seed=1)
+    once, thrice = (analyze(pd.concat([frame] * n), "text", "stars", model=model) for n in (1, 3))
+    columns = ["difference", "low", "high"]
+    assert_allclose(thrice.drivers[columns], once.drivers[columns], atol=0.02)
+
+
+def test_a_fitted_model_is_used_as_it_is_with_a_warning_on_its_own_rows(recwarn):
+    model, fresh = analysis().model, feedback(300, seed=1)
+    found = analyze(fresh, "text", "stars", model=model)
+    assert found.model is model and not recwarn
+    assert_allclose(found.mentions, model.mentions(fresh.text))
+    assert found.score == pytest.approx(model.score(fresh.text, fresh.stars))
+    with pytest.warns(UserWarning, match="was trained on these"):
+        analyze(FEEDBACK, "text", "stars", model=model)
+
+
+def test_a_handful_of_rows_is_too_few_and_says_so():
+    found = analyze(FEEDBACK[:8], "text", "stars", by="shop", time="date", model=small_model())
+    assert found.drivers.difference.isna().all() and "too few" in found.findings[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"controls": ["shops"]}, "controls names 'shops', and the frame has no column"),
+        ({"controls": ["stars"]}, "both the label and in controls"),
+        ({"by": "text"}, "the limit for groups is 200"),
+        ({"by": ["shop", "date"]}, "one column"),
+        ({"time": "shop"}, "which is not a date"),
+        ({"weights": "shop"}, "which is not a number"),
+        ({"model": TextModel()}, "must be a ThemeModel"),
+    ],
+)
+def test_mistakes_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        analyze(FEEDBACK, "text", "stars", **options)
+
+
+def test_several_numbers_and_label_sets_get_a_row_for_each_outcome():
+    gaps = np.where(FEEDBACK.index % 3, 10 * FEEDBACK.stars, np.nan)
+    tags = [
+        ["late"] * ("parcel" in text) + ["low"] * (v == "bad")
+        for text, v in FEEDBACK[["text", "verdict"]].values
+    ]
+    frame = FEEDBACK.assign(tenfold=gaps, tags=[None, *tags[1:]])
+    numbers = analyze(frame, "text", ["stars", "tenfold"], controls="shop", model=small_model())
+    delivery = about(numbers.drivers, "delivery").set_index("label").difference
+    assert_allclose(delivery[["stars", "tenfold"]], [-1, -10], rtol=0.15)
+    sets = analyze(frame, "text", "tags", model=small_model())
+    delivery = about(sets.drivers, "delivery").set_index("label").difference
+    assert delivery["late"] > 0.5 and 0.2 < delivery["low"] < 0.6
+    assert "the mean “tenfold”" in str(numbers) and "the rate of “late”" in str(sets)

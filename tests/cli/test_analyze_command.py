@@ -1,0 +1,62 @@
+"""`slda-fast analyze`."""
+
+import json
+
+import pytest
+
+from slda_fast import analyze, load
+from slda_fast._cli import main
+from tests.analysis.feedback import feedback, small_model
+
+ROWS = feedback(300).assign(
+    price=lambda rows: rows.index / 8, weight=lambda rows: 1 + rows.index % 3 / 2
+)
+COMMAND = "analyze rows.csv --text text --label stars -o report.html --topics 5 --jobs 1"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ROWS.to_csv("rows.csv", index=False)
+
+
+def test_a_european_file_gives_the_results_of_python(capsys, tmp_path):
+    dates = ROWS.date.str.replace(r"(\d+)-(\d+)-(\d+)", r"\3.\2.\1", regex=True)
+    ROWS.assign(date=dates).to_csv("rows.csv", index=False, sep=";", decimal=",")
+    options = "--control Shop price --by shop --time date --weight weight --json"
+    assert main(f"{COMMAND} {options}".split()) == 0
+    result = json.loads(capsys.readouterr().out)
+    columns = {"controls": ["shop", "price"], "by": "shop", "time": "date", "weights": "weight"}
+    expected = analyze(ROWS, "text", "stars", model=small_model(random_state=0), **columns)
+    assert result == expected.to_dict() and result["trends"][0]["period"] == "2024-01"
+    assert "What drives “stars”" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_the_saved_model_serves_again_and_the_workbook_numbers_the_files_rows(capsys):
+    openpyxl = pytest.importorskip("openpyxl")
+    assert main(f"{COMMAND} --tables tables.xlsx --save-model model.slda".split()) == 0
+    assert "does most to lower the mean “stars”" in capsys.readouterr().out
+    assert list(openpyxl.load_workbook("tables.xlsx")["Mentions"].values)[1][:2] == (
+        2,
+        ROWS.text[0],
+    )
+    assert load("model.slda").n_components_ == 5
+    assert main(["analyze", "rows.csv", "--model", "model.slda", "-o", "report.html"]) == 0
+    assert "was trained on these" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--tables tables.csv", "End its name in .xlsx"),
+        ("--save-model rows.csv", "would replace"),
+        ("--control regoin", "regoin"),
+        ("--day-first", "need --time"),
+        ("--time date", "Row 2 has '03/04/2024' in 'date', which is ambiguous"),
+    ],
+)
+def test_mistakes_are_refused_before_anything_is_written(options, message, capsys, tmp_path):
+    ROWS.assign(date="03/04/2024").to_csv("rows.csv", index=False)
+    assert main(f"{COMMAND} {options}".split()) == 1
+    assert message in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["rows.csv"]
