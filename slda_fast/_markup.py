@@ -30,7 +30,9 @@ _TAG = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
-_LAYOUT_TAG = re.compile(rf"</?(?:{_INLINE}|{_BLOCK})[\s/>]", re.IGNORECASE)
+# These do more than lay text out, so a quote keeps them.
+_ACTIVE = "button|form|head|iframe|title"
+_LAYOUT_TAG = re.compile(rf"</?(?!(?:{_ACTIVE})\b)(?:{_INLINE}|{_BLOCK})[\s/>]", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in pasted logs
 
 

@@ -12,7 +12,7 @@ def choose_fonts(labels: Sequence[Any]) -> None:
     families = list(labels[0].get_fontfamily())
     missing = {ord(c) for label in labels for c in label.get_text() if not c.isspace()}
     for family in families:
-        missing -= _characters(font_manager.findfont(font_manager.FontProperties([family])))
+        missing -= _characters(font_manager.findfont(font_manager.FontProperties(family=[family])))
     # matplotlib's "Last Resort" font has a box for every character.
     installed = [f for f in font_manager.fontManager.ttflist if "Last Resort" not in f.name]
     for font in sorted(installed, key=lambda font: (font.style != "normal", font.name)):
