@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import warnings
-from datetime import date
 from decimal import Decimal
 
 import numpy as np
@@ -120,16 +119,8 @@ def test_decimals_are_numbers():
     assert is_regressor(model) and model.score(ROWS.text, ROWS.rating) > 0.8
 
 
-@pytest.mark.parametrize(
-    "y",
-    [
-        pd.cut(ROWS.rating, [0, 2, 3, np.inf]),
-        [Decimal(int(label) % 2) / 2 for label in CLASSES],
-        [date(2024, 1 + label, 1) for label in CLASSES],
-    ],
-    ids=["intervals", "decimals", "dates"],
-)
-def test_classes_of_other_types_are_saved(y, tmp_path):
+def test_a_model_of_text_saves_the_classes_of_pd_cut(tmp_path):
+    y = pd.cut(ROWS.rating, [0, 2, 3, np.inf])
     model = TextModel(UnfoldedSLDAClassifier(**SMALL)).fit(ROWS.text, y)
     model.save(tmp_path / "m.slda")
     loaded = load(tmp_path / "m.slda")

@@ -182,12 +182,8 @@ def test_labels_of_any_type_come_back_as_they_went_in(labels, tmp_path):
     assert model.predict(X).tolist() == given[expected.predict(X)].tolist()
     assert model.score(X, labels) == expected.score(X, y)
     assert learn_batch(quick(), X, labels, labels[:3]).classes_.tolist() == given[:3].tolist()
-    if isinstance(given[0], pd.Interval | datetime.date | Decimal):
-        with pytest.raises(ValueError, match="a model file holds numbers, text"):
-            model.save(tmp_path / "model.slda")
-    else:
-        model.save(tmp_path / "model.slda")
-        assert load(tmp_path / "model.slda").predict(X).tolist() == model.predict(X).tolist()
+    model.save(tmp_path / "model.slda")
+    assert load(tmp_path / "model.slda").predict(X).tolist() == model.predict(X).tolist()
 
 
 @each(CLASSIFIERS)
@@ -227,7 +223,7 @@ def test_every_way_to_mark_a_missing_label_gives_the_same_model(labels, missing_
         "NaN beside the mark": ({"missing_label": -1}, with_one(y, np.nan), None, "NaN"),
         "infinite": ({"missing_label": np.nan}, with_one(y, np.inf), None, "infinity"),
         "complex": ({}, y + 1j, None, "Complex"),
-        "two columns": ({}, np.c_[y, y], None, "1d array"),
+        "two columns": ({}, np.c_[y, y], None, "predicts one label for each document"),
         "mixed kinds": ({}, with_one(y, "x", object), None, "mixes text"),
         "a mark turned to text": ({"missing_label": -1}, with_one(NAMES, -1, str), None, "'-1'"),
         "such a mark in pandas": ({"missing_label": 0}, pd.Series(y).astype(str), None, "'0'"),
