@@ -31,6 +31,14 @@ class Sample:
     def proportions(self) -> np.ndarray:
         return self.inference.proportions
 
+    @property
+    def model_name(self) -> str:
+        return type(self.topics.model).__name__
+
+    def scores_of_parts(self, labelled: Labelled) -> dict[str, float]:
+        """Return, by name, the score of any part of the model that can predict alone."""
+        return {}
+
     def labelled(self, y: Any) -> Labelled:
         return labelled_rows(self.topics, y, len(self.proportions))
 

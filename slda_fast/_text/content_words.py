@@ -92,6 +92,15 @@ class ContentVectorizer(Vectorizer):
             self._tally(self._stop_list.without_phrases(tokens)), len(tokens), tokens, strings
         )
 
+    def drop_terms(self, is_dropped: np.ndarray) -> None:
+        """Take these columns out of the vocabulary. The later ones move down."""
+        columns = (np.cumsum(~is_dropped) - 1).tolist()
+        self.vocabulary = self.vocabulary[~is_dropped]
+        self.forms = {
+            form: columns[k] for form, k in (self.forms or {}).items() if not is_dropped[k]
+        }
+        self._start()
+
     def find_terms(self, tokens: Tokens) -> Iterator[Terms]:
         """For each size of phrase from 1: the column of the term that each token ends, or -1."""
         for terms, columns in self._terms.find(self._stop_list.without_phrases(tokens)):

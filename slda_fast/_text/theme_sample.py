@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.explanation import NO_WORDS, WORDING, Explanation, Explanations
 from slda_fast._interpret.passages import Quoter, segments
 from slda_fast._interpret.sample import TextSample
@@ -61,6 +62,14 @@ class ThemeSample(TextSample):
         lengths = np.asarray(self.counts.sum(axis=1)).ravel()
         strengths = self.decision.themes.mentions(self.counts)
         return Quoter(self.topics, self.texts, lengths, strengths, self.tokenize)
+
+    @property
+    def model_name(self) -> str:
+        return "ThemeModel"
+
+    def scores_of_parts(self, labelled: Labelled) -> dict[str, float]:
+        scores = self.inference.of_themes().scores[labelled.rows]
+        return {"Its themes alone": labelled.target.score(labelled.labels, scores)}
 
     def take(self, rows: list[int]) -> ThemeSample:
         texts = [self.texts[row] for row in rows]

@@ -45,9 +45,13 @@ class ThemeStart(NamedTuple):
         clauses = tokens.clauses()
         owners = np.searchsorted(tokens.starts, clauses.starts[:-1], side="right") - 1
         passages = Passages.without_copies(vectorizer.count_tokens(clauses), owners, len(tokens))
+        counts = vectorizer.count_tokens(tokens)
+        if (is_template := passages.template_words(counts)).any():
+            vectorizer.drop_terms(is_template)
+            passages, counts = passages.of_words(~is_template), counts[:, ~is_template]
         with serial_blas():
             themes = first_themes(passages, n_themes, n_texts)
-        return cls(vectorizer, vectorizer.phrases(tokens), themes, vectorizer.count_tokens(tokens))
+        return cls(vectorizer, vectorizer.phrases(tokens), themes, counts)
 
     def mentions_of(self, topics: NDArray[np.floating]) -> Mentions:
         return Mentions.fit(topics, self.counts)

@@ -85,6 +85,10 @@ class Themes(TopicModel):
         """Infer the documents' themes once, as the estimators' `infer` does their topics."""
         return self.grouped(self.network_.infer(X, by_entry=by_entry))
 
+    def perplexity(self, X: Any) -> float:
+        """That of the network's topics, since the themes alone lack the words of tone."""
+        return self.network_.perplexity(X)
+
     @property
     def classes_(self) -> NDArray[Any]:
         if not self.target_.is_rate:

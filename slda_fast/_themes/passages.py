@@ -10,6 +10,8 @@ from scipy import sparse
 
 # Two writers often say the same in fewer words than this: "great food".
 _LEAST_WORDS_IN_A_COPY = 3
+# A word is a template's if no more than this share of its texts keep it once copies have gone.
+_MOST_ORIGINAL_SHARE = 0.02
 
 
 class Passages(NamedTuple):
@@ -36,6 +38,19 @@ class Passages(NamedTuple):
         texts = sparse.csr_matrix((clauses.data, clauses.indices, starts), shape, copy=True)
         texts.sum_duplicates()
         return cls(texts, clauses, owners)
+
+    def template_words(self, counts: sparse.csr_matrix) -> NDArray[np.bool_]:
+        """The words that come almost only in copied clauses, given the whole texts' counts.
+
+        Training would make a theme of them, since each foretells the others. Where they are most
+        of the words, as among canned answers, there is nothing else to find themes in.
+        """
+        is_template = self.texts.getnnz(axis=0) <= _MOST_ORIGINAL_SHARE * counts.getnnz(axis=0)
+        is_template &= counts.getnnz(axis=0) > 0
+        return is_template & (is_template.mean() < 0.5)
+
+    def of_words(self, is_kept: NDArray[np.bool_]) -> Passages:
+        return Passages(self.texts[:, is_kept], self.clauses[:, is_kept], self.owners)
 
     def halves(self) -> list[Passages]:
         """The even texts and the odd ones, so that a sorted file is split fairly too."""

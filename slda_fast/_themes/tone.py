@@ -9,7 +9,9 @@ from slda_fast._themes.mentions import own_loadings, unit_rows
 _TOP_WORDS = 10
 # A theme is tone if the label explains more than this share of why its words occur together,
 # and a share of their variance that matters.
-_TONE_SHARE, _LEAST_VARIANCE_SHARE = 0.5, 0.02
+_TONE_SHARE, _LEAST_VARIANCE_SHARE = 0.6, 0.02
+# Where this share of the themes follow the label, the classes are subjects, as news sections are.
+_SHARE_FOLLOWING_SUBJECTS = 0.8
 
 
 def is_tone(
@@ -35,6 +37,5 @@ def is_tone(
     covariance = variance - (np.asarray(rows.power(2).mean(axis=0)).ravel() - mean**2) @ loadings**2
     between = sizes / len(groups) @ ((shifts @ loadings) ** 2 - shifts**2 @ loadings**2)
     follows_label = between > _LEAST_VARIANCE_SHARE * variance
-    if follows_label.mean() >= 0.5:  # the classes are themselves subjects, as news sections are
-        return np.zeros_like(follows_label)
-    return follows_label & (between > _TONE_SHARE * covariance)
+    are_subjects = follows_label.mean() >= _SHARE_FOLLOWING_SUBJECTS
+    return follows_label & (between > _TONE_SHARE * covariance) & ~are_subjects

@@ -33,6 +33,7 @@ def write_report(
     holdout_scores: Mapping[str, Any] | None = None,
 ) -> None:
     labelled = sample.labelled(y)
+    baselines = {**sample.scores_of_parts(labelled), **baselines}
     table = sample.drivers(labelled, n_quotes=1)
     panels = _panels(table, sample.topics.target.names)
     write_page(
@@ -40,7 +41,7 @@ def write_report(
         __package__,
         "report.html",
         title=title or f"What drives {_label_name(y)}",
-        estimator=type(sample.topics.model).__name__,
+        estimator=sample.model_name,
         n_documents=len(labelled.rows),
         trained_on=trained_on,
         holdout=holdout_scores,
