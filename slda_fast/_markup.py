@@ -21,7 +21,7 @@ _NAME = r"[a-z][a-z0-9]*(?::[a-z]+)?"
 # <printer not found>, <ann@example.org> and "a <3 b". No part reads past the next <, except
 # to match a closing tag there, so the time is linear.
 _TAG = re.compile(
-    rf"""<(?:
+    rf"""<(?=[/!?]|[a-z][a-z0-9:]*[\s/>])(?:
         (?P<code>script|style)(?:\s[^<>]*)?>[^<]*</(?P=code)\s*>
         | (?P<inline>/?(?:{_INLINE})(?:\s*|\s+[\w:-]+\s*=[^<>]*)>)
         | (?:{_BLOCK})\s*> | /{_NAME}\s*> | {_NAME}\s*/>

@@ -5,8 +5,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#define EACH_BYTE(value) (0x0101010101010101ULL * (value))
-
 /* `bits` must not be 0. */
 static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
 
@@ -29,19 +27,6 @@ static inline uint64_t mix(uint64_t value) {
     value = (value ^ (value >> 32)) * 0x9E3779B97F4A7C15ULL;
     value = (value ^ (value >> 29)) * 0xBF58476D1CE4E5B9ULL;
     return value ^ (value >> 32);
-}
-
-/* The top bit of each byte from `low` to `high`. The bytes must be below 128, so that no sum
-   carries into its neighbour. */
-static inline uint64_t bytes_between(uint64_t eight, int low, int high) {
-    return (eight + EACH_BYTE(128 - low)) & ~(eight + EACH_BYTE(127 - high));
-}
-
-/* The top bit of each byte that is one of A-Z, a-z and 0-9. */
-static inline uint64_t ascii_letters_and_digits(uint64_t eight) {
-    uint64_t low = eight & EACH_BYTE(0x7F);
-    uint64_t found = bytes_between(low | EACH_BYTE(0x20), 'a', 'z') | bytes_between(low, '0', '9');
-    return found & ~eight & EACH_BYTE(0x80);
 }
 
 #endif

@@ -27,7 +27,10 @@ def automatic_names(top_words: Sequence[Sequence[str]]) -> list[str]:
 def _says_little(term: str) -> bool:
     """Numbers, single letters and words such as "not" may predict a label, but make poor names."""
     return all(
-        word in ENGLISH_STOP_WORDS or word.endswith("n't") or word[0].isdigit() or len(word) == 1
+        word in ENGLISH_STOP_WORDS
+        or word.endswith("n't")
+        or word[0] in "@0123456789"
+        or len(word) == 1
         for word in term.split()
     )
 

@@ -1,8 +1,11 @@
 """From strings to tokens, and from tokens to counts. One build serves every instruction set."""
 
 include "text/memory.pxi"
+include "text/word_table.pxi"
 include "text/words.pxi"
 include "text/scanner.pxi"
+include "text/markup.pxi"
+include "text/plain_words.pxi"
 include "text/rules.pxi"
 include "text/counts.pxi"
 include "text/keys.pxi"

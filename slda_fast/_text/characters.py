@@ -71,7 +71,8 @@ def class_of(character: str) -> Class:
         return Class.UNSPACED if _UNSPACED.match(character) else Class.LETTER
     if character in _STOP_SIGNS or (category in ("Po", "Ps", "Pe") and not character.isascii()):
         return Class.STOP_SIGN
-    return Class.SIGN if category[0] == "P" or category in ("Sc", "Sm") else Class.SPACE
+    is_sign = category[0] == "P" or category in ("Sc", "Sm") or character == "^"
+    return Class.SIGN if is_sign else Class.SPACE
 
 
 def _folds_alone(character: str, folded: str) -> bool:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from slda_fast._data.rows import Texts
-from slda_fast._kernels.tokenizer import Scanner, Segmented, Words, renumber
+from slda_fast._kernels.tokenizer import Scanner, Segmented, Words, find_markup, renumber
 from slda_fast._markup import original_places, without_markup
 from slda_fast._text.characters import TABLE, classify, fold
 from slda_fast._text.tokens import Tokens, equal_ranges, in_threads, starts_of
 
 # A thread returns to Python after this many characters, so that Ctrl-C works.
-_CHARACTERS_AT_ONCE = 1_000_000
+_CHARACTERS_AT_ONCE = 32_000_000
 
 
 class _Batch(NamedTuple):
@@ -48,7 +48,7 @@ class Tokenizer:
         offsets = starts_of(np.fromiter(map(len, texts), np.int64, len(texts)))
 
         def scan_range(start: int, stop: int) -> tuple[Words, list[_Batch]]:
-            scanner, part = Scanner(TABLE, classify, self.punctuation), texts[start:stop]
+            scanner, part = Scanner(TABLE, classify, fold, self.punctuation), texts[start:stop]
             n_batches = int(offsets[stop] - offsets[start]) // _CHARACTERS_AT_ONCE + 1
             ranges = equal_ranges(offsets[start : stop + 1], n_batches)
             scans = (scanner.scan(self._prepared(part[first:end])) for first, end in ranges)
@@ -58,11 +58,11 @@ class Tokenizer:
 
     def locate(self, text: str) -> tuple[Tokens, np.ndarray]:
         """One text's tokens, and a row for each with its start and its end."""
-        scanner, words = Scanner(TABLE, classify, self.punctuation), Words()
+        scanner = Scanner(TABLE, classify, fold, self.punctuation)
         numbers, links, lengths, places = scanner.scan(self._prepared([text]), True)
         if "&" in text and not isinstance(text, Segmented):
             places = original_places(text, places)
-        numbers = words.absorb(scanner.words, fold)[numbers]
+        words = scanner.words
         return Tokens(numbers, links, starts_of(lengths), len(words), None, words), places
 
     def spans(self, text: str) -> list[tuple[str, int, int]]:
@@ -71,7 +71,9 @@ class Tokenizer:
         return list(zip(tokens.words.tolist(tokens.numbers), *places.T.tolist(), strict=True))
 
     def _prepared(self, texts: Sequence[str]) -> list[str]:
-        prepared = [text if isinstance(text, Segmented) else without_markup(text) for text in texts]
+        prepared = list(texts)
+        for row in find_markup(prepared):
+            prepared[row] = without_markup(prepared[row])
         if self._has_dotless_i:
             return [type(text)(text.replace("I", "ı")) for text in prepared]
         return prepared
@@ -79,11 +81,14 @@ class Tokenizer:
 
 def _joined(parts: list[tuple[Words, list[_Batch]]], n_jobs: int | None) -> Tokens:
     """Give the threads' words one numbering. Their texts are in order, so their new words are."""
-    words = Words()
-    batches, renumberings = [], []
-    for own_words, own_batches in parts:
+    (words, batches), *later_parts = parts
+    if len(batches) == 1 and not later_parts:
+        numbers, links, lengths = batches[0]
+        return Tokens(numbers, links, starts_of(lengths), len(words), n_jobs, words)
+    renumberings = [np.arange(len(words), dtype=np.int32)] * len(batches)
+    for own_words, own_batches in later_parts:
         batches += own_batches
-        renumberings += [words.absorb(own_words, fold)] * len(own_batches)
+        renumberings += [words.absorb(own_words)] * len(own_batches)
     places = starts_of(np.array([len(batch.numbers) for batch in batches]))
     numbers, links = np.empty(places[-1], np.int32), np.empty(places[-1], np.uint8)
 

@@ -16,6 +16,7 @@ from slda_fast._kernels import tokenizer as kernels
 from slda_fast._kernels.tokenizer import Keys, Words
 
 Result = TypeVar("Result")
+AnyTerms = TypeVar("AnyTerms", bound="Terms")
 
 # Starting a thread takes about as long as handling this many characters or tokens.
 _LEAST_PER_THREAD = 50_000
@@ -26,7 +27,7 @@ class Kind(IntEnum):
 
     WORD = 0
     NUMBER = 1  # starts with a digit
-    SYMBOL = 2  # an emoji
+    SYMBOL = 2  # an emoji, or an e-mail address's @domain
     CHARACTER = 3  # one character of a script without spaces
     RUN = 4  # two such characters, overlapping the runs before and after
     PUNCTUATION = 5  # only if the tokeniser was asked for it
@@ -96,11 +97,13 @@ class Terms:
         places = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
         return replace(self, numbers=self.numbers[places], links=self.links[places], starts=starts)
 
-    def count(self, columns: Any = None, n_columns: int | None = None) -> sp.csr_matrix:
-        """The float32 matrix of texts × columns, with sorted indices."""
+    def count(
+        self, columns: Any = None, n_columns: int | None = None, dtype: Any = np.float32
+    ) -> sp.csr_matrix:
+        """The matrix of texts × columns, with sorted indices."""
         columns, width = self._checked(columns, n_columns)
         indices = np.empty(len(self.numbers), np.int32)
-        counts = np.empty(len(self.numbers), np.float32)
+        counts = np.empty(len(self.numbers), dtype)
         lengths = np.empty(len(self), np.int64)
 
         def count_range(start: int, stop: int) -> tuple[int, int]:
@@ -193,9 +196,6 @@ class Terms:
         if columns.shape != (self.n_terms,) or (n_columns is not None and n_columns < needed):
             raise ValueError(f"Each of the {self.n_terms} terms needs a column that exists, or -1.")
         return columns, needed if n_columns is None else n_columns
-
-
-AnyTerms = TypeVar("AnyTerms", bound=Terms)
 
 
 @dataclass(frozen=True)

@@ -89,12 +89,11 @@ class Vectorizer(CountVectorizer):
 
     # From tokens, for a model that uses them in other ways too.
 
-    def learn_tokens(self, tokens: Tokens) -> sp.csr_matrix:
-        """Choose the vocabulary from all of a corpus's tokens, and return their float32 counts."""
-        self._start()
-        kept = self._stop_list.without_phrases(tokens)
-        self._choose(self._tally(kept, self._least_texts(len(tokens))), len(tokens), tokens)
-        return self._terms.count(kept)
+    def learn_tokens(self, tokens: Tokens, dtype: Any = np.float32) -> sp.csr_matrix:
+        """Choose the vocabulary from all of a corpus's tokens, and return their counts."""
+        counts = self._fit_tokens(tokens, dtype)
+        self.whole_words_ = whole_words(self._terms.terms, tokens)
+        return counts
 
     def learn_batches(self, batches: Iterable[Tokens]) -> None:
         """Choose the vocabulary from texts that pass by once, in bounded memory."""
@@ -105,11 +104,11 @@ class Vectorizer(CountVectorizer):
             if self.max_features is not None:
                 total.limit(max(_TRACKED_PER_TERM * self.max_features, _LEAST_TRACKED))
             n_texts, sample = n_texts + len(tokens), sample or tokens
-        self._choose(total, n_texts, sample or self.tokenize([]))
+        self._choose(total, n_texts)
+        self.whole_words_ = whole_words(self._terms.terms, sample or self.tokenize([]))
 
-    def count_tokens(self, tokens: Tokens) -> sp.csr_matrix:
-        """The float32 counts."""
-        return self._terms.count(self._stop_list.without_phrases(tokens))
+    def count_tokens(self, tokens: Tokens, dtype: Any = np.float32) -> sp.csr_matrix:
+        return self._terms.count(self._stop_list.without_phrases(tokens), dtype)
 
     # From strings. `FirstVectorizer` has these too. Their counts are float64, so that the
     # estimators' results are.
@@ -119,17 +118,17 @@ class Vectorizer(CountVectorizer):
 
     def learn(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
         tokens = self.tokenize(strings, n_jobs)
-        return Reading(self._as_dtype(self.learn_tokens(tokens)), keys_of(tokens))
+        return Reading(self.learn_tokens(tokens, self.dtype), keys_of(tokens))
 
     def learn_stream(self, batches: Iterable[list[str]], n_jobs: int | None) -> None:
         self.learn_batches(self.tokenize(strings, n_jobs) for strings in batches)
 
     def count(self, strings: Sequence[str], n_jobs: int | None) -> sp.csr_matrix:
-        return self._as_dtype(self.count_tokens(self.tokenize(strings, n_jobs)))
+        return self.count_tokens(self.tokenize(strings, n_jobs), self.dtype)
 
     def read(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
         tokens = self.tokenize(strings, n_jobs)
-        return Reading(self._as_dtype(self.count_tokens(tokens)), keys_of(tokens))
+        return Reading(self.count_tokens(tokens, self.dtype), keys_of(tokens))
 
     def text_keys(self, strings: Sequence[str]) -> np.ndarray:
         return keys_of(self.tokenize(strings))
@@ -148,7 +147,7 @@ class Vectorizer(CountVectorizer):
             self._start()
             return self.transform(raw_documents)
         tokens = self.tokenize(as_strings(raw_documents), self.n_jobs)
-        return self._as_dtype(self.learn_tokens(tokens))
+        return self._fit_tokens(tokens, self.dtype)
 
     def transform(self, raw_documents: Any) -> sp.csr_matrix:
         return self.count(as_strings(raw_documents), self.n_jobs)
@@ -203,7 +202,13 @@ class Vectorizer(CountVectorizer):
     def _tally(self, tokens: Tokens, least_texts: int = 1) -> Tally:
         return Tally.of(tokens, self._is_counted(tokens.words), self.ngram_range, least_texts)
 
-    def _choose(self, tally: Tally, n_texts: int, sample: Tokens) -> None:
+    def _fit_tokens(self, tokens: Tokens, dtype: Any) -> sp.csr_matrix:
+        self._start()
+        kept = self._stop_list.without_phrases(tokens)
+        self._choose(self._tally(kept, self._least_texts(len(tokens))), len(tokens))
+        return self._terms.count(kept, dtype)
+
+    def _choose(self, tally: Tally, n_texts: int) -> None:
         least_texts = self._least_texts(n_texts)
         terms = tally.commonest(least_texts, self.max_features)
         if not len(terms):
@@ -212,11 +217,6 @@ class Vectorizer(CountVectorizer):
                 f"The texts have no words to learn from: each is empty, or only stop words{rare}."
             )
         self._terms = Vocabulary(terms, self.ngram_range[1])
-        self.whole_words_ = whole_words(terms, sample)
-
-    def _as_dtype(self, counts: sp.csr_matrix) -> sp.csr_matrix:
-        counts.data = counts.data.astype(self.dtype)
-        return counts
 
     def _words_of(self, text: str) -> list[str]:
         tokens = self.tokenize(as_strings([text]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -49,16 +50,18 @@ class Vocabulary:
     def find(self, tokens: Tokens) -> Iterator[tuple[Terms, np.ndarray]]:
         """For each size from 1: the phrase that each token ends, and each phrase's column."""
         numbers = self._words.find(tokens.words)
-        yield tokens, np.append(self._columns, -1)[numbers]
+        yield tokens, np.append(self._columns, np.int32(-1))[numbers]
         if self._phrases:
             phrases = words = tokens.renumbered(numbers, len(self._words))
             for pairs, columns in self._phrases:
                 phrases = words.pairs(pairs, firsts=phrases)
                 yield phrases, columns
 
-    def count(self, tokens: Tokens) -> sp.csr_matrix:
-        """The float32 matrix of texts × terms."""
-        first, *others = (terms.count(columns, len(self)) for terms, columns in self.find(tokens))
+    def count(self, tokens: Tokens, dtype: Any) -> sp.csr_matrix:
+        """The matrix of texts × terms."""
+        first, *others = (
+            terms.count(columns, len(self), dtype) for terms, columns in self.find(tokens)
+        )
         return sum(others, first)
 
 

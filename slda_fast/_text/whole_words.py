@@ -25,10 +25,12 @@ def whole_words(terms: Words, tokens: Tokens) -> list[str] | None:
 
     It is "" for a run that mostly straddles two words.
     """
-    if not (tokens.words.kinds()[terms.find(tokens.words) >= 0] == Kind.RUN).any():
+    run_words = tokens.words.take(np.flatnonzero(tokens.words.kinds() == Kind.RUN))
+    if not (terms.find(run_words) >= 0).any():
         return None
-    found = _commonest_pieces(tokens[:: len(tokens.numbers) // _TOKENS_TO_READ + 1])
-    runs = set(tokens.words.tolist(np.flatnonzero(tokens.words.kinds() == Kind.RUN)))
+    sample = tokens[:: len(tokens.numbers) // _TOKENS_TO_READ + 1]
+    found = _commonest_pieces(sample, terms.find(tokens.words) >= 0)
+    runs = set(run_words.tolist())
     return [
         _merged(term.split(" "), runs) if " " in term else found.get(term, term)
         for term in terms.tolist()
@@ -46,7 +48,7 @@ def _merged(phrase: list[str], runs: set[str]) -> str:
     return merged
 
 
-def _commonest_pieces(tokens: Tokens) -> dict[str, str]:
+def _commonest_pieces(tokens: Tokens, is_wanted: np.ndarray) -> dict[str, str]:
     kinds = tokens.words.kinds()[tokens.numbers]
     places = np.flatnonzero((kinds == Kind.RUN) | (kinds == Kind.CHARACTER))
     numbers, is_run = tokens.numbers[places], kinds[places] == Kind.RUN
@@ -70,6 +72,7 @@ def _commonest_pieces(tokens: Tokens) -> dict[str, str]:
     _, examples, votes = np.unique(keys, return_index=True, return_counts=True)
     examples = examples[np.lexsort((examples, -votes))]
     examples = examples[np.unique(numbers[examples], return_index=True)[1]]
+    examples = examples[is_wanted[numbers[examples]]]
 
     spelled, found = tokens.words.tolist(), {}
     for example in examples[lengths[piece[examples]] < 2 * _LONGEST_WORD].tolist():

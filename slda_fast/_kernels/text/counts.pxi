@@ -6,25 +6,28 @@
 
 cdef struct Tally:
     # Counts by column, with a three-level bitmap that lists the columns in use in order.
-    int64_t* counts
     uint64_t* low  # a bit for each column
     uint64_t* middle  # a bit for each word of `low`
     uint64_t* high  # a bit for each word of `middle`
     Py_ssize_t n_high
+    uint32_t* counts  # counts[-1] exists too, for what is dropped
 
 
 cdef Tally new_tally(Py_ssize_t n_columns) except *:
-    """One block of memory, freed through `counts`."""
+    """One block of memory, freed through `low`."""
     cdef Py_ssize_t n_low = n_columns // 64 + 1
     cdef Py_ssize_t n_middle = n_low // 64 + 1
     cdef Py_ssize_t n_high = n_middle // 64 + 1
-    cdef uint64_t* block = <uint64_t*>zeros(n_columns + n_low + n_middle + n_high, 8)
-    cdef uint64_t* low = block + n_columns
-    return Tally(<int64_t*>block, low, low + n_low, low + n_low + n_middle, n_high)
+    cdef uint64_t* low = <uint64_t*>zeros(n_low + n_middle + n_high + n_columns // 2 + 1, 8)
+    cdef uint64_t* high = low + n_low + n_middle
+    return Tally(low, low + n_low, high, n_high, <uint32_t*>(high + n_high) + 1)
 
 
-cdef inline void add_to_tally(Tally* tally, uint32_t column) noexcept nogil:
-    tally.counts[column] += 1
+cdef inline int32_t column_of(int32_t number, const int32_t* columns) noexcept nogil:
+    return max(columns[number], -1) if number >= 0 else -1
+
+
+cdef inline void mark_column(Tally* tally, uint32_t column) noexcept nogil:
     tally.low[column >> 6] |= <uint64_t>1 << (column & 63)
     tally.middle[column >> 12] |= <uint64_t>1 << (column >> 6 & 63)
     tally.high[column >> 18] |= <uint64_t>1 << (column >> 12 & 63)
@@ -58,37 +61,43 @@ cdef inline Py_ssize_t list_columns(Tally* tally, int32_t* columns) noexcept nog
 
 
 def count_rows(const int32_t[::1] numbers, const int64_t[::1] starts, const int32_t[::1] columns,
-               Py_ssize_t n_columns, int32_t[::1] indices, float[::1] counts, int64_t[::1] lengths):
+               Py_ssize_t n_columns, int32_t[::1] indices, cython.floating[::1] counts,
+               int64_t[::1] lengths):
     """Write each text's sorted columns and counts from position starts[0], and how many it has."""
     cdef Tally tally = new_tally(n_columns)
-    cdef Py_ssize_t d, t, i, n = starts[0]
+    cdef Py_ssize_t d, t, i, end, n = starts[0]
+    cdef int32_t column
     with nogil:
         for d in range(starts.shape[0] - 1):
+            # A column is listed at its first token, with no branch for the processor to guess.
+            end, (tally.counts - 1)[0] = n, 1
             for t in range(starts[d], starts[d + 1]):
-                if numbers[t] >= 0 and columns[numbers[t]] >= 0:
-                    add_to_tally(&tally, columns[numbers[t]])
+                column = indices[end] = column_of(numbers[t], &columns[0])
+                end += tally.counts[column] == 0
+                tally.counts[column] += 1
+            for i in range(n, end):
+                mark_column(&tally, indices[i])
             lengths[d] = list_columns(&tally, &indices[n])
-            for i in range(n, n + lengths[d]):
+            for i in range(n, end):
                 counts[i], tally.counts[indices[i]] = tally.counts[indices[i]], 0
-            n += lengths[d]
-    PyMem_RawFree(tally.counts)
+            n = end
+    PyMem_RawFree(tally.low)
 
 
 def count_columns(const int32_t[::1] numbers, const int64_t[::1] starts,
                   const int32_t[::1] columns, Py_ssize_t n_columns):
     """Two rows: the texts that have each column, and its tokens."""
-    result = np.zeros((n_columns, 3), np.int64)
+    result = np.zeros((n_columns + 1, 3), np.int64)  # the first row is for what is dropped
     cdef int64_t[:, ::1] totals = result  # texts, tokens, and the last text seen plus 1
-    cdef Py_ssize_t d, t, column
+    cdef Py_ssize_t d, t, row
     with nogil:
         for d in range(starts.shape[0] - 1):
             for t in range(starts[d], starts[d + 1]):
-                column = columns[numbers[t]] if numbers[t] >= 0 else -1
-                if column >= 0:
-                    totals[column, 0] += totals[column, 2] != d + 1
-                    totals[column, 1] += 1
-                    totals[column, 2] = d + 1
-    return result.T[:2]
+                row = column_of(numbers[t], &columns[0]) + 1
+                totals[row, 0] += totals[row, 2] != d + 1
+                totals[row, 1] += 1
+                totals[row, 2] = d + 1
+    return result.T[:2, 1:]
 
 
 def renumber(const int32_t[::1] numbers, const int32_t[::1] columns, int32_t[::1] result):
@@ -96,4 +105,4 @@ def renumber(const int32_t[::1] numbers, const int32_t[::1] columns, int32_t[::1
     cdef Py_ssize_t t
     with nogil:
         for t in range(numbers.shape[0]):
-            result[t] = columns[numbers[t]] if numbers[t] >= 0 else -1
+            result[t] = column_of(numbers[t], &columns[0])

@@ -65,12 +65,13 @@ def word_keys(Words words not None):
     """A key for each word."""
     result = np.empty(words.table.size, np.uint64)
     cdef uint64_t[::1] keys = result
-    cdef const int64_t* starts = words.table.starts
-    cdef Py_ssize_t w
+    cdef Py_ssize_t w, i, length
     with nogil:
         for w in range(words.table.size):
-            keys[w] = hash_word(words.table.bytes + starts[w], starts[w + 1] - starts[w],
-                                STABLE_SEED)
+            keys[w], length = STABLE_SEED, length_of(&words.table, w)
+            for i in range(0, length, 8):
+                keys[w] = mix(keys[w] ^ head_of(words.table.bytes + words.table.starts[w] + i,
+                                                length - i))
     return result
 
 

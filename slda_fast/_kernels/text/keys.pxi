@@ -1,8 +1,5 @@
 # A numbered set of 64-bit keys, which stand for pairs of words and for pieces of words.
 
-cdef enum:
-    LOOK_AHEAD = 16  # keys whose slots are being fetched from memory at a time
-
 
 cdef packed struct KeySlot:
     uint64_t key
@@ -25,7 +22,7 @@ cdef class Keys:
             self.add(keys)
 
     def __dealloc__(self):
-        PyMem_RawFree(self.slots)
+        free(self.slots)
 
     def __len__(self):
         return self.size
@@ -48,12 +45,12 @@ cdef class Keys:
             out_of_memory()
         cdef KeySlot* old = self.slots
         cdef size_t i, n_old = self.mask + 1 if old != NULL else 0
-        self.slots = <KeySlot*>zeros(n_slots, sizeof(KeySlot))
+        self.slots = <KeySlot*>empty_slots(n_slots, sizeof(KeySlot))
         self.mask = n_slots - 1
         for i in range(n_old):
             if old[i].entry:
                 self.slot_of(old[i].key)[0] = old[i]
-        PyMem_RawFree(old)
+        free(old)
         return 0
 
     cdef void look_up(self, const uint64_t* keys, Py_ssize_t n, int32_t* numbers) noexcept nogil:

@@ -4,17 +4,21 @@ import os
 
 import numpy as np
 
+cimport cython
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree, PyMem_RawRealloc
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memchr, memcmp, memcpy, memmove, memset
+from libc.stdlib cimport free
+from libc.string cimport memchr, memcmp, memcpy, memset
 
 cdef extern from "bits.h" nogil:
     int lowest_bit(uint64_t bits)
     uint64_t load_eight(const uint8_t* bytes)
     uint64_t reverse_bytes(uint64_t eight)
     uint64_t mix(uint64_t value)
-    uint64_t ascii_letters_and_digits(uint64_t eight)
     void prefetch(const void* address)
+
+cdef extern from "pages.h" nogil:
+    void* table_memory(size_t n_bytes)
 
 # Hash tables differ from one process to the next, so no text can be written to fill one slot.
 # No result depends on it, since entries are numbered in the order in which they arrive.
@@ -22,6 +26,7 @@ cdef uint64_t TABLE_SEED = int.from_bytes(os.urandom(8), "little")
 
 cdef enum:
     MOST_ENTRIES = 0x7FFFFFFF  # numbers are int32
+    LOOK_AHEAD = 16  # entries whose slots in a hash table are being fetched at a time
 
 
 cdef int out_of_memory() except -1 nogil:
@@ -31,6 +36,14 @@ cdef int out_of_memory() except -1 nogil:
 
 cdef void* zeros(size_t n_items, size_t item_size) except NULL nogil:
     cdef void* block = PyMem_RawCalloc(n_items, item_size)
+    if block == NULL:
+        out_of_memory()
+    return block
+
+
+cdef void* empty_slots(size_t n_slots, size_t slot_size) except NULL nogil:
+    """To be freed with `free`."""
+    cdef void* block = table_memory(n_slots * slot_size)
     if block == NULL:
         out_of_memory()
     return block

@@ -56,7 +56,8 @@ def find_pairs(const int32_t[::1] firsts, const int32_t[::1] seconds, const uint
         for first in range(low, high):
             for i in range(begin, ends[first - low]):
                 second = occurrences[i].second
-                add_to_tally(&tally, second)
+                mark_column(&tally, second)
+                tally.counts[second] += 1
                 seen[second, 0] += seen[second, 1] != occurrences[i].text
                 seen[second, 1] = occurrences[i].text
             begin = ends[first - low]
@@ -68,7 +69,7 @@ def find_pairs(const int32_t[::1] firsts, const int32_t[::1] seconds, const uint
                     texts_view[n], tokens_view[n] = seen[second, 0], tally.counts[second]
                     n += 1
                 tally.counts[second] = seen[second, 0] = seen[second, 1] = 0
-    PyMem_RawFree(tally.counts)
+    PyMem_RawFree(tally.low)
     keys_view, texts_view, tokens_view = None, None, None
     return shortened(keys, n), shortened(texts, n), shortened(tokens, n)
 

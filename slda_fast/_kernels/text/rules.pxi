@@ -152,30 +152,8 @@ cdef inline bint is_half_of_flag(uint32_t code) noexcept nogil:
     return 0x1F1E6 <= code <= 0x1F1FF
 
 
-cdef inline Py_ssize_t scan_short_word(Output* out, const uint8_t* text, Py_ssize_t i,
-                                       uint8_t link) except -1 nogil:
-    """The common case in one step: under eight ASCII letters and digits, and then a space.
-
-    Returns the word's length, or 0 in any other case. Eight bytes from i must be readable.
-    """
-    cdef uint64_t eight = load_eight(text + i)
-    cdef uint64_t others = ascii_letters_and_digits(eight) ^ 0x8080808080808080ULL
-    if others == 0:
-        return 0
-    cdef Py_ssize_t length = lowest_bit(others) >> 3
-    if text[i + length] != c" ":
-        return 0
-    # Digits have the bit that makes letters lower-case already.
-    cdef uint64_t head = (eight | 0x2020202020202020ULL) & ((<uint64_t>1 << 8 * length) - 1)
-    cdef const WordSlot* slot = out.words.slots + (mix(head ^ TABLE_SEED) & out.words.mask)
-    if slot.head != head or slot.length != length:
-        return 0
-    record(out, slot.entry - 1, i, i + length, link)
-    return length
-
-
 cdef int scan_raw(Output* out, const Char* text, Py_ssize_t n) except -1 nogil:
-    cdef Py_ssize_t i = 0, start, end
+    cdef Py_ssize_t i = 0, hard_word = -1, start, end
     # No address starts before here. Remembering it keeps the time linear on a.a.a.a…
     cdef Py_ssize_t mailbox_end = 0
     cdef uint8_t first, link = 0
@@ -183,12 +161,11 @@ cdef int scan_raw(Output* out, const Char* text, Py_ssize_t n) except -1 nogil:
         start, first = i, <uint8_t>out.table[text[i]]
         i += 1
         if starts_word(first):
-            if Char is uint8_t:
-                if start + 8 <= n:
-                    end = start + scan_short_word(out, text, start, link)
-                    if end > start:
-                        i, link = end + 1, 1
-                        continue
+            if text[start] < 128 and start != hard_word:
+                end = scan_plain_words(out, text, start, n, link, &hard_word)
+                if end > start:
+                    i, link = end, 1
+                    continue
             while continues_word(class_at(out, text, i, n)):
                 i += 1
             if i < n and text[i] != c" ":
@@ -196,6 +173,8 @@ cdef int scan_raw(Output* out, const Char* text, Py_ssize_t n) except -1 nogil:
                 if end == 0 and start >= mailbox_end:
                     mailbox_end = end_of_mailbox(out, text, i, n)
                     end = end_of_domain(out, text, mailbox_end, n)
+                    if end:  # the domain says whom an address belongs to, and names no person
+                        emit(out, text, mailbox_end, end, SYMBOL, 0)
                 if end:
                     i, link = end, 0
                     continue

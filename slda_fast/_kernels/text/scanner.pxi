@@ -32,7 +32,10 @@ cdef struct Text:
 cdef struct Output:
     const uint32_t* table  # in: an entry for each code point
     WordTable* words
-    uint8_t* spelling  # scratch: the word being looked up
+    WordTable* unfolded  # the words that only Python can normalise, as they were written
+    int32_t* folded_numbers  # the number in `words` of each of those
+    void* scanner
+    uint8_t* letters  # scratch: the word being looked up
     Py_ssize_t n_tokens
     int32_t* numbers  # out, for each token
     uint8_t* links  # out, for each token
@@ -40,15 +43,14 @@ cdef struct Output:
     bint punctuation  # in: whether it makes tokens
 
 
-cdef inline int record(Output* out, int32_t number, Py_ssize_t start, Py_ssize_t stop,
-                       uint8_t link) noexcept nogil:
+cdef inline void record(Output* out, int32_t number, Py_ssize_t start, Py_ssize_t stop,
+                        uint8_t link) noexcept nogil:
     cdef Py_ssize_t n = out.n_tokens
     out.n_tokens = n + 1
     if out.spans != NULL:
         out.spans[2 * n], out.spans[2 * n + 1] = start, stop
     out.numbers[n] = number
     out.links[n] = link
-    return 0
 
 
 cdef inline uint8_t* put_utf8(uint8_t* to, uint32_t code) noexcept nogil:
@@ -66,32 +68,59 @@ cdef inline uint8_t* put_utf8(uint8_t* to, uint32_t code) noexcept nogil:
     return to + 4
 
 
+cdef int32_t number_unfolded(Output* out, const Char* text, Py_ssize_t start, Py_ssize_t stop,
+                             uint8_t kind) except -1 nogil:
+    """Python normalises each such spelling once."""
+    cdef uint8_t* end = out.letters
+    cdef Py_ssize_t i, n_known = out.unfolded.size
+    for i in range(start, stop):
+        end = put_utf8(end, text[i])
+    cdef Spelling word = spelling(out.letters, end - out.letters)
+    cdef int32_t number = number_word(out.unfolded, &word, kind)
+    if number == n_known:
+        with gil:
+            out.folded_numbers = (<Scanner>out.scanner).fold_newest(kind)
+    return out.folded_numbers[number]
+
+
 cdef int emit(Output* out, const Char* text, Py_ssize_t start, Py_ssize_t stop, uint8_t kind,
               uint8_t link) except -1 nogil:
-    """Record text[start:stop] in its normal form, or as it stands if only Python can give that."""
-    cdef uint8_t* end = out.spelling
+    """Record text[start:stop] in its normal form."""
+    cdef uint8_t* end = out.letters
     cdef const uint32_t* table = out.table
     cdef uint32_t folded
     cdef Py_ssize_t i
     for i in range(start, stop):
         folded = table[text[i]] >> CLASS_BITS
         if folded == 0:
-            kind |= UNFOLDED
-            break
+            record(out, number_unfolded(out, text, start, stop, kind), start, stop, link)
+            return 0
         end = put_utf8(end, folded)
-    if kind & UNFOLDED:
-        end = out.spelling
-        for i in range(start, stop):
-            end = put_utf8(end, text[i])
-    return record(out, number_word(out.words, out.spelling, end - out.spelling, kind), start, stop,
-                  link)
+    cdef Spelling word = spelling(out.letters, end - out.letters)
+    record(out, number_word(out.words, &word, kind), start, stop, link)
+    return 0
 
 
-cdef Text view_text(text) except *:
-    """Pointers into a string, valid while it lives."""
-    cdef Py_ssize_t length = PyUnicode_GetLength(text)  # which refuses anything but a string
-    return Text(PyUnicode_DATA(text), length, PyUnicode_KIND(text),
-                type(text) is not str and isinstance(text, Segmented))
+@cython.final
+cdef class TextViews:
+    """Pointers into some strings, valid while this lives."""
+    cdef tuple strings  # no other thread can drop a string from this
+    cdef Text* texts
+    cdef Py_ssize_t size
+
+    def __cinit__(self, strings):
+        self.strings = tuple(strings)
+        self.size = len(self.strings)
+        self.texts = <Text*>zeros(self.size, sizeof(Text))
+        cdef Py_ssize_t d, length
+        for d in range(self.size):
+            text = self.strings[d]
+            length = PyUnicode_GetLength(text)  # which refuses anything but a string
+            self.texts[d] = Text(PyUnicode_DATA(text), length, PyUnicode_KIND(text),
+                                 type(text) is not str and isinstance(text, Segmented))
+
+    def __dealloc__(self):
+        PyMem_RawFree(self.texts)
 
 
 cdef void note_unknown(const Char* text, Py_ssize_t length, const uint32_t* table,
@@ -107,31 +136,37 @@ cdef class Scanner:
     """Finds the tokens of one batch of texts after another, for one thread.
 
     `table` has an entry for each code point. The first 256 must be filled in, and `classify` is
-    called to fill in any others that a batch needs.
+    called to fill in any others that a batch needs. `fold` gives any word's normal form. After an
+    error, the scanner is not to be used again.
     """
     cdef readonly Words words
+    cdef Words unfolded
+    cdef int32_t[::1] folded_numbers
     cdef const uint32_t[::1] table
-    cdef object classify
+    cdef object classify, fold
     cdef bint punctuation
 
-    def __init__(self, const uint32_t[::1] table not None, classify, bint punctuation):
+    def __cinit__(self, const uint32_t[::1] table not None, classify, fold, bint punctuation):
         if table.shape[0] != 0x110000:
             raise ValueError("The table must have an entry for each code point.")
-        self.words, self.table, self.classify = Words(), table, classify
-        self.punctuation = punctuation
+        self.table, self.classify, self.fold, self.punctuation = table, classify, fold, punctuation
+        self.words, self.unfolded = Words(), Words()
+        self.folded_numbers = np.zeros(64, np.int32)
+        make_slots(&self.words.table, 0)
+        make_slots(&self.unfolded.table, 0)
+
+    cdef int32_t* fold_newest(self, uint8_t kind) except NULL:
+        cdef Py_ssize_t w = self.unfolded.table.size - 1
+        if w == self.folded_numbers.shape[0]:
+            self.folded_numbers = np.tile(self.folded_numbers, 2)
+        self.folded_numbers[w] = self.words.add_word(self.fold(self.unfolded.word(w)), kind)
+        return &self.folded_numbers[0]
 
     def scan(self, texts, bint with_spans=False):
         """Each token's word and link, the number of tokens in each text, and the spans or None."""
-        cdef tuple held = tuple(texts)  # no other thread can drop a string from this
-        cdef Py_ssize_t d, n_texts = len(held)
-        cdef Text* views = <Text*>zeros(n_texts, sizeof(Text))
-        try:
-            for d in range(n_texts):
-                views[d] = view_text(held[d])
-            self.complete_table(views, n_texts)
-            return self.scan_views(views, n_texts, with_spans)
-        finally:
-            PyMem_RawFree(views)
+        cdef TextViews views = TextViews(texts)
+        self.complete_table(views.texts, views.size)
+        return self.scan_views(views.texts, views.size, with_spans)
 
     cdef complete_table(self, const Text* texts, Py_ssize_t n_texts):
         cdef Py_ssize_t d
@@ -162,9 +197,10 @@ cdef class Scanner:
         spans = np.empty(2 * most_tokens if with_spans else 1, np.int64)
         lengths = np.empty(n_texts, np.int64)
         cdef int32_t[::1] numbers_view = numbers
-        cdef uint8_t[::1] links_view = links, spelling = np.zeros(4 * longest + SLACK, np.uint8)
+        cdef uint8_t[::1] links_view = links, letters = np.zeros(4 * longest + SLACK, np.uint8)
         cdef int64_t[::1] spans_view = spans, lengths_view = lengths
-        cdef Output out = Output(&self.table[0], &self.words.table, &spelling[0], 0,
+        cdef Output out = Output(&self.table[0], &self.words.table, &self.unfolded.table,
+                                 &self.folded_numbers[0], <void*>self, &letters[0], 0,
                                  &numbers_view[0], &links_view[0], NULL, self.punctuation)
         if with_spans:
             out.spans = &spans_view[0]

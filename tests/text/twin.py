@@ -1,0 +1,88 @@
+"""The tokeniser's rules as a regular expression, which judges the compiled scanner."""
+
+import re
+from functools import cache
+
+from slda_fast._markup import without_markup
+from slda_fast._text.characters import Class, class_of, fold
+
+# The pattern reads a copy of the text in which ASCII stands for itself, and every other character
+# is replaced by one of these, for its class.
+STAND_INS = {
+    Class.LETTER: "é",
+    Class.DIGIT: "٣",
+    Class.MARK: "ˆ",
+    Class.UNSPACED: "字",
+    Class.EMOJI: "☺",
+    Class.APOSTROPHE: "’",
+    Class.SIGN: "«",
+    Class.STOP_SIGN: "。",
+    Class.SPACE: "\xa0",
+    Class.STOP: "\x85",
+}
+LEADING_VOWELS = "เแโใไເແໂໃໄ"  # which stand in as เ, as the halves of flags do as ⚑
+
+LETTER, DIGIT, FIRST, INNER = "[a-zé]", "[0-9٣]", "[a-zé0-9٣]", "[a-zé0-9٣ˆ]"
+NAME = rf"{FIRST}(?:{INNER}|-)*"
+CHARACTER = re.compile("เ?[字เ]ˆ*")
+STOP = re.compile(r"[\n\r\v\f\x85.,;:!?()\[\]{}<>|。]")
+TOKEN = re.compile(
+    rf"""(?P<link>(?:{FIRST}{INNER}*(?=://)|www(?=\.{FIRST}))(?:{INNER}|(?![<>"])[!-~])*)
+    | {FIRST}(?:{INNER}|[._+-])*(?P<domain>@{NAME}(?:\.{NAME})+)
+    | {LETTER}\#(?!{FIRST})
+    | {FIRST}(?:{INNER} | _{FIRST} | (?<={DIGIT})[.,]{DIGIT} | (?<={LETTER})-{DIGIT})*
+        (?:['`’]t(?!{FIRST}) | (?<={LETTER})\+\+)?
+    | (?<={FIRST})['`’](?:s|m|d|ll|ve|re)(?!{FIRST})
+    | (?P<unspaced>(?:{CHARACTER.pattern})+)
+    | ⚑⚑? | ☺
+    | (?P<punctuation>[!-/:-@\[-`{{-~’«。]+)""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+
+
+@cache
+def stand_in(character):
+    if character.isascii():
+        return character
+    if "🇦" <= character <= "🇿":
+        return "⚑"
+    return "เ" if character in LEADING_VOWELS else STAND_INS[class_of(character)]
+
+
+def places(plain, punctuation):
+    """Each token's start, end and link."""
+    link = end = 0
+    for match in TOKEN.finditer(plain):
+        if STOP.search(plain, end, match.start()):
+            link = 0
+        start, end = match.span()
+        if match["link"] or match["domain"]:
+            yield from [(*match.span("domain"), 0)] * bool(match["domain"])
+            link = 0
+        elif match["punctuation"]:
+            yield from [(start, min(end, start + 3), min(link, 1))] * punctuation
+            link = 0 if STOP.search(match[0]) or not link else (link + punctuation) % 256
+        elif match["unspaced"]:
+            spans = [found.span() for found in CHARACTER.finditer(plain, start, end)]
+            yield *spans[0], link
+            for i in range(1, len(spans)):
+                yield spans[i - 1][0], spans[i][1], 2 * (i > 1)
+                yield *spans[i], 0
+            link = 1
+        else:
+            yield start, end, link
+            link = 1
+
+
+def tokens(text, punctuation=False):
+    """Each token's word, start, end and link, in the text without its markup."""
+    text = without_markup(text)
+    plain = text if text.isascii() else "".join(map(stand_in, text))
+    return [
+        (spelling(text[start:end]), start, end, link)
+        for start, end, link in places(plain, punctuation)
+    ]
+
+
+def spelling(token):
+    return token.lower().replace("`", "'") if token.isascii() else fold(token)
