@@ -1,0 +1,161 @@
+"""Speed from raw text, beside scikit-learn and fastText.
+
+python -m bench.raw_text FOLDER [--tables counting models extremes] [--runs N] [--cpu-time]
+
+FOLDER holds 20ng-train.jsonl.gz and 20ng-test.jsonl.gz, with a text and a label in each record,
+and german-news.csv.gz and chinese-deliveries.csv.gz, with a text column.
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
+
+from bench.tables import print_header, print_row
+from slda_fast import TextModel, UnfoldedSLDAClassifier
+from slda_fast._text.vectorizer import Vectorizer
+
+# Times the calls in turn, several times over, and gives each one's least seconds.
+Race = Callable[..., list[float]]
+
+EXTREMES = {
+    "Ordinary words": "the parcel came late, again. ",
+    "One word": "x",
+    "One accented word": "ß",
+    "`<`": "<",
+    "`&`": "&",
+    "`<a b=c `": "<a b=c ",
+    "`&lt;`": "&lt;",
+    "`a.`": "a.",
+}
+
+
+def race(*calls: Callable[[], Any], runs: int, clock: Callable[[], float]) -> list[float]:
+    seconds = np.zeros((runs, len(calls)))
+    for run, column in np.ndindex(seconds.shape):
+        start = clock()
+        calls[column]()
+        seconds[run, column] = clock() - start
+    return seconds.min(axis=0).tolist()
+
+
+def newsgroups(folder: Path, split: str) -> tuple[list[str], list[str]]:
+    table = pd.read_json(folder / f"20ng-{split}.jsonl.gz", lines=True, dtype=False)
+    return table["text"].tolist(), table["label"].astype(str).tolist()
+
+
+def counting(folder: Path, timed: Race) -> None:
+    posts = newsgroups(folder, "train")[0] + newsgroups(folder, "test")[0]
+    corpora = {
+        "20ng": (posts, {}),
+        "german-news": (pd.read_csv(folder / "german-news.csv.gz")["text"].tolist(), {}),
+        "chinese-deliveries": (
+            pd.read_csv(folder / "chinese-deliveries.csv.gz")["text"].tolist(),
+            {"analyzer": "char", "ngram_range": (1, 2)},
+        ),
+    }
+    print_header("Counting", "`CountVectorizer`", "Ours", "Ratio")
+    for name, (texts, like_tokens) in corpora.items():
+        vectorizers = CountVectorizer(**like_tokens), Vectorizer()
+        for method in ("fit_transform", "transform"):
+            theirs, ours = timed(*(partial(getattr(v, method), texts) for v in vectorizers))
+            print_row(
+                f"`{name}`, `{method}`", f"{theirs:.2f} s", f"{ours:.3f} s", f"{theirs / ours:.1f}×"
+            )
+
+    print_header("Counting", "One thread", "Two", "Ratio")
+    vectorizers = Vectorizer(n_jobs=1), Vectorizer(n_jobs=2)
+    for method in ("fit_transform", "transform"):
+        calls = (partial(getattr(vectorizer, method), posts) for vectorizer in vectorizers)
+        one, two = timed(*calls, runs=9, clock=time.perf_counter)
+        print_row(f"`20ng`, `{method}`", f"{one:.3f} s", f"{two:.3f} s", f"{one / two:.2f}×")
+
+
+class FastText:
+    """25 epochs, on the shuffled, lower-cased lines with spaced punctuation that its guide asks
+    for. Making those lines is not timed."""
+
+    def __init__(self, train: list[str], labels: list[str], test: list[str], folder: str) -> None:
+        rows = [f"__label__{y} {x}\n" for x, y in zip(self._lines(train), labels, strict=True)]
+        self._path, self._test = Path(folder) / "train.txt", self._lines(test)
+        order = np.random.default_rng(0).permutation(len(rows))
+        self._path.write_text("".join(rows[row] for row in order), encoding="utf-8")
+
+    @staticmethod
+    def _lines(texts: list[str]) -> list[str]:
+        spaced = str.maketrans({mark: f" {mark} " for mark in ".!?,'/():"})
+        return [" ".join(text.lower().translate(spaced).split()) for text in texts]
+
+    def fit(self) -> None:
+        import fasttext
+
+        self._model = fasttext.train_supervised(
+            str(self._path), epoch=25, lr=0.5, thread=1, verbose=0
+        )
+
+    def predict(self) -> list[str]:
+        return [best.removeprefix("__label__") for (best,) in self._model.predict(self._test)[0]]
+
+
+def models(folder: Path, timed: Race) -> None:
+    (train, labels), (test, truth) = newsgroups(folder, "train"), newsgroups(folder, "test")
+    pipelines = {
+        "TF-IDF and `LinearSVC`": make_pipeline(
+            TfidfVectorizer(sublinear_tf=True), LinearSVC(C=0.5)
+        ),
+        "`TextModel`": TextModel(UnfoldedSLDAClassifier(n_jobs=1), random_state=0),
+    }
+    fits = timed(*(partial(model.fit, train, labels) for model in pipelines.values()))
+    predictors = [partial(model.predict, test) for model in pipelines.values()]
+    with tempfile.TemporaryDirectory() as scratch:
+        peer = FastText(train, labels, test, scratch)
+        fits += timed(peer.fit, runs=1)
+    predictors.append(peer.predict)
+    predictions = timed(*predictors)
+    print_header("`20ng`", "Fit", "Ratio", "Predict", "Ratio", "Accuracy")
+    rows = zip([*pipelines, "fastText"], fits, predictions, predictors, strict=True)
+    for name, fit, prediction, predict in rows:
+        print_row(
+            name,
+            *(f"{fit:.2f} s", f"{fits[0] / fit:.1f}×"),
+            *(f"{prediction:.3f} s", f"{predictions[0] / prediction:.1f}×"),
+            f"{np.mean(np.array(predict()) == truth):.3f}",
+        )
+
+
+def extremes(folder: Path, timed: Race) -> None:
+    print_header("One text that repeats", "5 million characters", "50 million", "Ratio")
+    for name, unit in EXTREMES.items():
+        texts = ([unit * (size // len(unit)), "word"] for size in (5_000_000, 50_000_000))
+        small, large = timed(*(partial(Vectorizer().fit_transform, x) for x in texts), runs=1)
+        print_row(name, f"{small:.2f} s", f"{large:.2f} s", f"{large / small:.0f}×")
+
+
+TABLES = {"counting": counting, "models": models, "extremes": extremes}
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(prog="python -m bench.raw_text", description=__doc__)
+    options.add_argument("folder", type=Path)
+    options.add_argument("--tables", nargs="+", choices=TABLES, default=["counting", "models"])
+    options.add_argument("--runs", type=int, default=2)
+    options.add_argument("--cpu-time", action="store_true", help="for a busy machine")
+    args = options.parse_args()
+    clock = time.process_time if args.cpu_time else time.perf_counter
+    with threadpool_limits(1):
+        for name in args.tables:
+            TABLES[name](args.folder, partial(race, runs=args.runs, clock=clock))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,180 @@
+"""What counts as a word, as a user meets it: spellings, markup, languages and stop words."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from slda_fast import SLDAClassifier, TextModel, load
+from slda_fast._text import languages
+from slda_fast._text.languages import detect_language, stop_words
+from slda_fast._text.vectorizer import Vectorizer
+from tests.released.compare import FOLDER as RELEASED
+
+
+def words_of(text, **options):
+    return TextModel(**options)._new_vectorizer([text], 1).build_analyzer()(text)
+
+
+def fitted(texts, labels, **options):
+    estimator = SLDAClassifier(n_components=2, max_iter=5, tol=0, n_jobs=1)
+    return TextModel(estimator, random_state=0, **options).fit(texts, labels)
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("don't don’t don‘t don´t don`t donʼt DON'T don&#39;t", "don't " * 8),
+        ("it's Ann’s, l'eau 'quoted'", "it 's ann 's l eau quoted"),
+        ("ship&shy;ment ship\xadment shipment\u200b \ufeffshipment\u200e\u200c", "shipment " * 4),
+        ("می\u200cخواهم", "می\u200cخواهم"),
+        ("it said <printer not found> twice", "it said printer not found twice"),
+        ("it said &lt;printer not found&gt; twice", "it said printer not found twice"),
+        ("<a few words> <none> price <30, size >10 <3", "a few words none price 30 size 10 3"),
+        ("<p class='x'>fish&nbsp;&amp; chips<br/>peas</p><!-- c -->", "fish chips peas"),
+        ("&lt;b&gt;bold&lt;/b&gt; <style>p {color: red}</style><o:p></o:p>", "bold"),
+        ("\x1b[31mError\x1b[0m", "error"),
+        ("see https://example.org/Zq81xKpA?id=7&region=north or www.example.org/a.", "see or"),
+        ("ask <Ann.Lee+x@Example.org> or @support", "ask @example.org or support"),
+        ("C++, C#, R, 1 star, 1,000, 4.5, covid-19, 😡", "c++ c# r 1 star 1,000 4.5 covid-19 😡"),
+        ("👍🏽❤️🇩🇪!", "👍 ❤ 🇩🇪"),
+        ("e-mail snake_case _really_ ____", "e mail snake_case really"),
+        ("Straße STRASSE", "strasse strasse"),
+        ("كِتَابٌ كتاب كتـــاب", "كتاب كتاب كتاب"),
+        ("Cafe\u0301 ＣＡＦÉ İyi ΟΔΌΣ οδός ﬁne", "café café iyi οδός οδός fine"),
+        ("यह किताब अच्छी है Очень 좋은 책", "यह किताब अच्छी है очень 좋은 책"),
+        ("iPhone很好，快", "iphone 很 很好 好 快"),
+        ("ｶﾞｽ代", "ガ ガス ス ス代 代"),
+        ("ไม่ดี", "ไม่ ไม่ดี ดี"),
+        ("half\ud83dway", "half way"),
+    ],
+)
+def test_words(text, expected):
+    assert words_of(text, stop_words=None) == expected.split()
+
+
+def test_turkish_has_its_own_casing():
+    assert words_of("<DIV>IŞIK İYİ</DIV>", language="Turkish", stop_words=None) == ["ışık", "iyi"]
+
+
+def test_the_english_list_keeps_what_decides_a_label():
+    assert words_of("It's NOT the one; I don’t, never, size S") == "not don't never size s".split(
+        " "
+    )
+
+
+def test_a_stop_phrase_goes_only_where_it_stands():
+    text = "Customer Service hung up; service was slow for this customer. Service!"
+    expected = "hung up service was slow for this customer service"
+    assert words_of(text, stop_words=["customer service"]) == expected.split()
+    assert words_of("the pan isn’t good", stop_words=["PAN", "isn't"]) == ["the", "good"]
+    assert words_of("点外卖员好，外面", stop_words=["外卖员"]) == ["点", "好", "外", "外面", "面"]
+
+
+def test_extra_stop_words_add_to_the_list():
+    assert words_of("the Acme pan of Big Shop", extra_stop_words=["acme", "big shop"]) == ["pan"]
+
+
+def test_pairs_are_only_of_neighbours():
+    text = "not good. Late parcel, box of <b>red</b> pens<br>fine\nwell-made www.a.org end"
+    pairs = words_of(text, ngram_range=(2, 2), stop_words=["of"])
+    assert pairs == ["not good", "late parcel", "red pens", "well made"]
+
+
+SENTENCES = {
+    "en": "The parcel was late and the box had been opened, so I sent it back to them.",
+    "de": "Das Paket kam zu spät und der Karton war offen, also habe ich es ihnen geschickt.",
+    "fr": "Le colis est arrivé en retard et la boîte était ouverte, donc je vous le renvoie.",
+    "es": "El paquete llegó tarde y la caja estaba abierta, así que se lo devolví a ellos.",
+    "pt": "A encomenda chegou tarde e a caixa estava aberta, por isso não fiquei com ela para mim.",
+    "nl": "Het pakket was te laat en de doos was open, dus ik heb het naar hen teruggestuurd.",
+    "ru": "Посылка пришла поздно, и коробка была открыта, поэтому я вернул ее им уже на днях.",
+    "zh": "我们的包裹到得很晚，而且这个盒子已经被打开了，所以我把它退给他们了。",
+    "ja": "荷物が遅れて届き、箱も開いていたので、それをお店に返すことにしました。",
+    "th": "พัสดุมาช้าและกล่องก็ถูกเปิดแล้ว เราจึงส่งกลับไปให้เขาเพราะใช้ไม่ได้",
+}
+
+
+@pytest.mark.parametrize("language", SENTENCES)
+def test_the_language_is_told_from_the_texts(language):
+    assert detect_language([SENTENCES[language], "OK", ""]) == language
+
+
+def test_keywords_count_as_english():
+    assert detect_language(["die hard", "bad van", "los angeles"]) == detect_language([]) == "en"
+
+
+def test_every_language_has_a_list():
+    assert all(stop_words(code) for code in languages.NAMES)
+
+
+def test_german_gets_its_own_stop_words_unless_told_otherwise(tmp_path):
+    texts, labels = [SENTENCES["de"], "Ihr Karton ist gerade nicht gut"] * 5, ["a", "b"] * 5
+    fitted(texts, labels).save(tmp_path / "m")
+    model = load(tmp_path / "m")
+    assert model.language_ == "de"
+    assert set(model.vocabulary_) == {
+        "paket",
+        "spät",
+        "karton",
+        "offen",
+        "geschickt",
+        "nicht",
+        "gut",
+    }
+    assert "gerade" in fitted(texts, labels, stop_words="english").vocabulary_
+    assert "gerade" in fitted(texts, labels, language="en").vocabulary_
+
+
+def unspaced_reviews(n_texts, seed):
+    rng = np.random.default_rng(seed)
+    common = ["米饭", "鸡肉", "饮料", "包装", "今天", "沙拉", "筷子"]
+    telling = [["新鲜", "准时", "满意度"], ["迟到", "难吃", "拉肚子"]]
+    labels = np.arange(n_texts) % 2
+    words = [[*rng.choice(common, 3), *rng.choice(telling[label], 2)] for label in labels]
+    return [rng.permutation(row).tolist() for row in words], labels
+
+
+def test_text_without_spaces_works_and_shows_whole_words(tmp_path):
+    (words, labels), (new_words, new_labels) = unspaced_reviews(300, 0), unspaced_reviews(50, 1)
+    new = ["".join(row) for row in new_words]
+    fitted(["".join(row) for row in words], labels).save(tmp_path / "m")
+    model = load(tmp_path / "m")
+    assert model.n_wordless_texts_ == 0 and model.score(new, new_labels) > 0.95
+    found = [set(topic) for topic in model.top_words(3)]
+    assert {"迟到", "难吃", "拉肚子"} in found and {"新鲜", "准时", "满意度"} in found
+    for explanation, text in zip(model.explain(new[:5]), new, strict=False):
+        pieces, values = zip(*explanation.segments, strict=True)
+        assert "".join(pieces) == text
+        assert sum(values) == pytest.approx(sum(explanation.word_contributions.values()))
+
+
+def test_lists_of_tokens_are_taken_as_they_are():
+    words, labels = unspaced_reviews(100, 0)
+    words[0] += ["，", " ", "New York", "e-mail", "的"]
+    model = fitted(words, labels, language="zh")
+    assert set(model.vocabulary_) == {*np.ravel(words[1:]), "new_york", "e-mail"}
+    for form in (pd.Series(words), pd.DataFrame({"tokens": words}), map(np.array, words)):
+        np.testing.assert_array_equal(model.transform(form), model.transform(words))
+    pairs = Vectorizer(ngram_range=(2, 2)).fit([["a", "b", "!", "c"]])
+    assert list(pairs.vocabulary_) == ["a b"]
+
+
+def test_texts_with_no_known_word_are_counted():
+    with pytest.warns(UserWarning, match="4 of the 12 texts have no word"):
+        model = fitted(["late", "lovely", "it is"] * 4, ["a", "b"] * 6)
+    assert model.n_wordless_texts_ == 4
+
+
+@pytest.mark.parametrize("text", ["I don’t like it", "I DON'T", "<p>I don&#39;t &amp; x</p>"])
+def test_the_deciding_word_is_coloured_however_it_is_written(text):
+    model = fitted(["I don't like it", "I like it, lovely"] * 10, ["bad", "good"] * 10)
+    (explanation,) = model.explain([text])
+    coloured = {piece.lower().replace("’", "'"): value for piece, value in explanation.segments}
+    assert coloured["don't"] == explanation.word_contributions["don't"] != 0
+
+
+def test_a_released_model_keeps_its_rules(tmp_path):
+    load(RELEASED / "team.slda").save(tmp_path / "m")
+    vectorizer = load(tmp_path / "m").vectorizer_
+    assert vectorizer.build_analyzer()("C++ 1,000 Straße <printer not found>") == ["000", "straße"]
+    assert vectorizer.spans("&amp; DON’T") == [("don't", 6, 11)]
