@@ -1,9 +1,8 @@
 """Speed from raw text, beside scikit-learn and fastText.
 
-python -m bench.raw_text FOLDER [--tables counting models extremes] [--runs N] [--cpu-time]
+python -m bench.raw_text FOLDER [--tables counting models extremes accuracy] [--runs N] [--cpu-time]
 
-FOLDER holds 20ng-train.jsonl.gz and 20ng-test.jsonl.gz, with a text and a label in each record,
-and german-news.csv.gz and chinese-deliveries.csv.gz, with a text column.
+`bench/texts.py` describes FOLDER.
 """
 
 import argparse
@@ -16,12 +15,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
+from sklearn.feature_extraction.text import CountVectorizer
 from threadpoolctl import threadpool_limits
 
 from bench.tables import print_header, print_row
+from bench.texts import PANEL, load_texts, word_svm
 from slda_fast import TextModel, UnfoldedSLDAClassifier
 from slda_fast._text.vectorizer import Vectorizer
 
@@ -49,20 +47,17 @@ def race(*calls: Callable[[], Any], runs: int, clock: Callable[[], float]) -> li
     return seconds.min(axis=0).tolist()
 
 
-def newsgroups(folder: Path, split: str) -> tuple[list[str], list[str]]:
-    table = pd.read_json(folder / f"20ng-{split}.jsonl.gz", lines=True, dtype=False)
-    return table["text"].tolist(), table["label"].astype(str).tolist()
+def all_texts(folder: Path, name: str) -> list[str]:
+    return pd.concat(load_texts(folder, name))["text"].tolist()
 
 
 def counting(folder: Path, timed: Race) -> None:
-    posts = newsgroups(folder, "train")[0] + newsgroups(folder, "test")[0]
+    posts = all_texts(folder, "20ng")
+    characters = {"analyzer": "char", "ngram_range": (1, 2)}
     corpora = {
         "20ng": (posts, {}),
-        "german-news": (pd.read_csv(folder / "german-news.csv.gz")["text"].tolist(), {}),
-        "chinese-deliveries": (
-            pd.read_csv(folder / "chinese-deliveries.csv.gz")["text"].tolist(),
-            {"analyzer": "char", "ngram_range": (1, 2)},
-        ),
+        "german-news": (all_texts(folder, "german-news"), {}),
+        "chinese-deliveries": (all_texts(folder, "chinese-deliveries"), characters),
     }
     print_header("Counting", "`CountVectorizer`", "Ours", "Ratio")
     for name, (texts, like_tokens) in corpora.items():
@@ -108,11 +103,11 @@ class FastText:
 
 
 def models(folder: Path, timed: Race) -> None:
-    (train, labels), (test, truth) = newsgroups(folder, "train"), newsgroups(folder, "test")
+    (train, labels), (test, truth) = (
+        (rows["text"].tolist(), rows["label"].tolist()) for rows in load_texts(folder, "20ng")
+    )
     pipelines = {
-        "TF-IDF and `LinearSVC`": make_pipeline(
-            TfidfVectorizer(sublinear_tf=True), LinearSVC(C=0.5)
-        ),
+        "TF-IDF and `LinearSVC`": word_svm(),
         "`TextModel`": TextModel(UnfoldedSLDAClassifier(n_jobs=1), random_state=0),
     }
     fits = timed(*(partial(model.fit, train, labels) for model in pipelines.values()))
@@ -141,7 +136,19 @@ def extremes(folder: Path, timed: Race) -> None:
         print_row(name, f"{small:.2f} s", f"{large:.2f} s", f"{large / small:.0f}×")
 
 
-TABLES = {"counting": counting, "models": models, "extremes": extremes}
+def accuracy(folder: Path, timed: Race) -> None:
+    print_header("Corpus", "Language", "`TextModel`, seed 0", "Mean of three seeds")
+    for name, label in PANEL.items():
+        train, test = load_texts(folder, name, label)
+        scores = []
+        for seed in range(3):
+            model = TextModel(UnfoldedSLDAClassifier(n_jobs=1), random_state=seed)
+            model.fit(train["text"], train[label].astype(str))
+            scores.append(model.score(test["text"], test[label].astype(str)))
+        print_row(f"`{name}`", model.language_, f"{scores[0]:.3f}", f"{np.mean(scores):.3f}")
+
+
+TABLES = {"counting": counting, "models": models, "extremes": extremes, "accuracy": accuracy}
 
 
 def main() -> None:

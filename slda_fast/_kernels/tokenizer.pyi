@@ -1,3 +1,5 @@
+from __future__ import annotations  # the tests run this file
+
 from collections.abc import Callable, Iterable
 from typing import Any
 

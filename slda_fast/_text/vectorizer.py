@@ -91,9 +91,7 @@ class Vectorizer(CountVectorizer):
 
     def learn_tokens(self, tokens: Tokens, dtype: Any = np.float32) -> sp.csr_matrix:
         """Choose the vocabulary from all of a corpus's tokens, and return their counts."""
-        counts = self._fit_tokens(tokens, dtype)
-        self.whole_words_ = whole_words(self._terms.terms, tokens)
-        return counts
+        return self._fit_tokens(tokens, dtype, sample=tokens)
 
     def learn_batches(self, batches: Iterable[Tokens]) -> None:
         """Choose the vocabulary from texts that pass by once, in bounded memory."""
@@ -104,8 +102,7 @@ class Vectorizer(CountVectorizer):
             if self.max_features is not None:
                 total.limit(max(_TRACKED_PER_TERM * self.max_features, _LEAST_TRACKED))
             n_texts, sample = n_texts + len(tokens), sample or tokens
-        self._choose(total, n_texts)
-        self.whole_words_ = whole_words(self._terms.terms, sample or self.tokenize([]))
+        self._choose(total, n_texts, sample or self.tokenize([]))
 
     def count_tokens(self, tokens: Tokens, dtype: Any = np.float32) -> sp.csr_matrix:
         return self._terms.count(self._stop_list.without_phrases(tokens), dtype)
@@ -147,7 +144,8 @@ class Vectorizer(CountVectorizer):
             self._start()
             return self.transform(raw_documents)
         tokens = self.tokenize(as_strings(raw_documents), self.n_jobs)
-        return self._fit_tokens(tokens, self.dtype)
+        # Only a model shows whole words, so none are looked for here.
+        return self._fit_tokens(tokens, self.dtype, sample=self.tokenize([]))
 
     def transform(self, raw_documents: Any) -> sp.csr_matrix:
         return self.count(as_strings(raw_documents), self.n_jobs)
@@ -202,13 +200,13 @@ class Vectorizer(CountVectorizer):
     def _tally(self, tokens: Tokens, least_texts: int = 1) -> Tally:
         return Tally.of(tokens, self._is_counted(tokens.words), self.ngram_range, least_texts)
 
-    def _fit_tokens(self, tokens: Tokens, dtype: Any) -> sp.csr_matrix:
+    def _fit_tokens(self, tokens: Tokens, dtype: Any, sample: Tokens) -> sp.csr_matrix:
         self._start()
         kept = self._stop_list.without_phrases(tokens)
-        self._choose(self._tally(kept, self._least_texts(len(tokens))), len(tokens))
+        self._choose(self._tally(kept, self._least_texts(len(tokens))), len(tokens), sample)
         return self._terms.count(kept, dtype)
 
-    def _choose(self, tally: Tally, n_texts: int) -> None:
+    def _choose(self, tally: Tally, n_texts: int, sample: Tokens) -> None:
         least_texts = self._least_texts(n_texts)
         terms = tally.commonest(least_texts, self.max_features)
         if not len(terms):
@@ -217,6 +215,7 @@ class Vectorizer(CountVectorizer):
                 f"The texts have no words to learn from: each is empty, or only stop words{rare}."
             )
         self._terms = Vocabulary(terms, self.ngram_range[1])
+        self.whole_words_ = whole_words(terms, sample)
 
     def _words_of(self, text: str) -> list[str]:
         tokens = self.tokenize(as_strings([text]))

@@ -26,7 +26,7 @@ def whole_words(terms: Words, tokens: Tokens) -> list[str] | None:
     It is "" for a run that mostly straddles two words.
     """
     run_words = tokens.words.take(np.flatnonzero(tokens.words.kinds() == Kind.RUN))
-    if not (terms.find(run_words) >= 0).any():
+    if not len(run_words) or (terms.find(run_words) < 0).all():
         return None
     sample = tokens[:: len(tokens.numbers) // _TOKENS_TO_READ + 1]
     found = _commonest_pieces(sample, terms.find(tokens.words) >= 0)

@@ -10,7 +10,10 @@ import numpy as np
 from slda_fast import TextModel, load
 from slda_fast._class_slda.inputs import read_labels, read_settings
 from slda_fast._data.readers import open_table, read_ldac
+from slda_fast._kernels.tokenizer import Segmented
+from slda_fast._text.vectorizer import Vectorizer
 from tests.fuzz.mutations import mutate_archive, mutate_bytes
+from tests.text.twin import assert_like_twin, random_texts
 
 SETTINGS = (
     b"var max iter 20\nvar convergence 1e-3\nem max iter 50\n"
@@ -48,7 +51,26 @@ def use_model(path):
     assert np.isfinite(model.transform(documents)).all()
 
 
+def use_text(path):
+    """Any text gives the tokens of the twin, and counts that add up."""
+    text = path.read_bytes().decode(errors="surrogateescape")
+    for punctuation in (False, True):
+        assert_like_twin(text, punctuation)
+    lines = text.split("\n")
+    vectorizer = Vectorizer(ngram_range=(1, 3), stop_words=lines[:2])
+    try:
+        counts, _ = vectorizer.learn([*lines, Segmented(text)], n_jobs=1)
+    except ValueError as error:
+        if "no words" not in str(error):
+            raise
+        raise ValueError(f"{path}: {error}") from error
+    counts.check_format(full_check=True)
+    assert counts[[-1]].sum() <= 3 * len(text) and counts.sum(axis=0).min() >= 1
+    assert (vectorizer.transform(lines) != counts[:-1]).nnz == 0
+
+
 PARSERS = {
+    "text": Parser([b"", *(text.encode(errors="ignore") for text in random_texts(300))], use_text),
     "ldac": Parser([b"3 0:1 4:2 7:10\n0\n2 1:1.5 1:3\r\n"], use_corpus),
     "settings": Parser([SETTINGS, b"# " + b"a remark " * 20 + b"\n" + SETTINGS], read_settings),
     "labels": Parser([b"0\r\n1\r\n2\r\n"], lambda path: read_labels(path, 3)),

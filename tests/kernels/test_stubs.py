@@ -5,7 +5,7 @@ import runpy
 from pathlib import Path
 
 from slda_fast import _kernels
-from slda_fast._kernels import cpu
+from slda_fast._kernels import cpu, tokenizer
 
 STUBS = Path(_kernels.__file__).parent
 
@@ -42,3 +42,7 @@ def test_the_kernels_stub_matches_every_target(target):
 
 def test_the_cpu_stub_matches():
     assert_matches(cpu, "cpu.pyi")
+
+
+def test_the_tokenisers_stub_matches():
+    assert_matches(tokenizer, "tokenizer.pyi")

@@ -11,41 +11,15 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from slda_fast._kernels.tokenizer import word_keys
-from slda_fast._markup import decode_entities
 from slda_fast._text import tokenizer as tokenizer_module
 from slda_fast._text import tokens as tokens_module
 from slda_fast._text.characters import fold
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Keys, Words, pieces, split_pairs
-from tests.text import twin
+from tests.text.twin import FRAGMENTS, assert_like_twin, random_texts
 
-FRAGMENTS = [
-    *"aZsTd19 \n.,:-_+#@'`’/<>&;!\"\x00\x1bßİΣé٣字かเาก่ｶﾞ한ᄀ\u1161😡🇩\u0301\u200c\xad\u064e。\ud800",
-    *"the Quick internationalisation ll ve re www. :// a@b.co ++ <b> </p> <a x=1> \x1b[0m".split(
-        " "
-    ),
-    *["&amp;", "&#39;", "&#x1F621;", "&shy;", "&lt;", "<!--", "<?xml", "<o:p>", "<br\n/>"],
-    *[" plain words" * 4, "x" * 61, " " * 30],
-]
 ANY_CHARACTER = st.integers(0, sys.maxunicode).map(chr) | st.characters()
 TEXTS = st.lists(st.sampled_from(FRAGMENTS) | ANY_CHARACTER, max_size=60).map("".join)
-
-
-def assert_like_twin(text, punctuation):
-    expected = twin.tokens(text, punctuation)
-    tokens, places = Tokenizer(punctuation=punctuation).locate(text)
-    words = tokens.words.tolist(tokens.numbers)
-    assert words == [word for word, *_ in expected]
-    assert tokens.links.tolist() == [link for *_, link in expected]
-    assert all(word and " " not in word for word in words)
-    if decode_entities(text) == text:
-        assert places.tolist() == [[start, end] for _, start, end, _ in expected]
-
-
-def random_texts(n_texts, seed=0):
-    rng = np.random.default_rng(seed)
-    draws = (rng.integers(len(FRAGMENTS), size=rng.integers(60)) for _ in range(n_texts))
-    return ["".join(FRAGMENTS[i] for i in draw) for draw in draws]
 
 
 @settings(max_examples=200, deadline=None)

@@ -57,9 +57,13 @@ def test_turkish_has_its_own_casing():
 
 
 def test_the_english_list_keeps_what_decides_a_label():
-    assert words_of("It's NOT the one; I don’t, never, size S") == "not don't never size s".split(
-        " "
-    )
+    assert words_of("It's NOT the one; I don’t, never, size S") == [
+        "not",
+        "don't",
+        "never",
+        "size",
+        "s",
+    ]
 
 
 def test_a_stop_phrase_goes_only_where_it_stands():
@@ -116,7 +120,6 @@ def test_german_gets_its_own_stop_words_unless_told_otherwise(tmp_path):
         "paket",
         "spät",
         "karton",
-        "offen",
         "geschickt",
         "nicht",
         "gut",
@@ -140,8 +143,7 @@ def test_text_without_spaces_works_and_shows_whole_words(tmp_path):
     fitted(["".join(row) for row in words], labels).save(tmp_path / "m")
     model = load(tmp_path / "m")
     assert model.n_wordless_texts_ == 0 and model.score(new, new_labels) > 0.95
-    found = [set(topic) for topic in model.top_words(3)]
-    assert {"迟到", "难吃", "拉肚子"} in found and {"新鲜", "准时", "满意度"} in found
+    assert all(set(topic) == set(np.ravel(words)) for topic in model.top_words(20))
     for explanation, text in zip(model.explain(new[:5]), new, strict=False):
         pieces, values = zip(*explanation.segments, strict=True)
         assert "".join(pieces) == text

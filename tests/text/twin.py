@@ -3,8 +3,11 @@
 import re
 from functools import cache
 
-from slda_fast._markup import without_markup
+import numpy as np
+
+from slda_fast._markup import decode_entities, without_markup
 from slda_fast._text.characters import Class, class_of, fold
+from slda_fast._text.tokenizer import Tokenizer
 
 # The pattern reads a copy of the text in which ASCII stands for itself, and every other character
 # is replaced by one of these, for its class.
@@ -74,7 +77,7 @@ def places(plain, punctuation):
             link = 1
 
 
-def tokens(text, punctuation=False):
+def twin_tokens(text, punctuation=False):
     """Each token's word, start, end and link, in the text without its markup."""
     text = without_markup(text)
     plain = text if text.isascii() else "".join(map(stand_in, text))
@@ -86,3 +89,45 @@ def tokens(text, punctuation=False):
 
 def spelling(token):
     return token.lower().replace("`", "'") if token.isascii() else fold(token)
+
+
+FRAGMENTS = [
+    *"aZsTd19 \n.,:-_+#@'`’/<>&;!\"\x00\x1bßİΣé٣",
+    *"字かเาก่ｶﾞ한ᄀ\u1161😡🇩\u0301\u200c\xad\u064e。\ud800",
+    *[
+        "the",
+        "Quick",
+        "internationalisation",
+        "ll",
+        "ve",
+        "re",
+        "www.",
+        "://",
+        "a@b.co",
+        "++",
+        "<b>",
+        "</p>",
+        "<a",
+        "x=1>",
+        "\x1b[0m",
+    ],
+    *["&amp;", "&#39;", "&#x1F621;", "&shy;", "&lt;", "<!--", "<?xml", "<o:p>", "<br\n/>"],
+    *[" plain words" * 4, "x" * 61, " " * 30],
+]
+
+
+def assert_like_twin(text, punctuation):
+    expected = twin_tokens(text, punctuation)
+    tokens, places = Tokenizer(punctuation=punctuation).locate(text)
+    words = tokens.words.tolist(tokens.numbers)
+    assert words == [word for word, *_ in expected]
+    assert tokens.links.tolist() == [link for *_, link in expected]
+    assert all(word and " " not in word for word in words)
+    if decode_entities(text) == text:
+        assert places.tolist() == [[start, end] for _, start, end, _ in expected]
+
+
+def random_texts(n_texts, seed=0):
+    rng = np.random.default_rng(seed)
+    draws = (rng.integers(len(FRAGMENTS), size=rng.integers(60)) for _ in range(n_texts))
+    return ["".join(FRAGMENTS[i] for i in draw) for draw in draws]

@@ -70,7 +70,8 @@ cdef inline WordSlot* slot_of(const WordTable* table, const Spelling* word) noex
         if slot.entry == 0 or slot.head == word.head and slot.tag == word.tag and (
                 word.length <= IN_SLOT
                 or length_of(table, slot.entry - 1) == word.length
-                and not memcmp(table.bytes + table.starts[slot.entry - 1], word.bytes, word.length)):
+                and memcmp(table.bytes + table.starts[slot.entry - 1], word.bytes,
+                           word.length) == 0):
             return slot
         i += 1
 
@@ -101,7 +102,8 @@ cdef int make_slots(WordTable* table, Py_ssize_t n_words) except -1 nogil:
     return 0
 
 
-cdef inline uint8_t* append_word(WordTable* table, Py_ssize_t length, uint8_t kind) except NULL nogil:
+cdef inline uint8_t* append_word(WordTable* table, Py_ssize_t length,
+                                 uint8_t kind) except NULL nogil:
     """Give a word the next number, but no slot. Returns the place to which to copy it."""
     cdef Py_ssize_t start = table.starts[table.size]
     if table.size == table.capacity:

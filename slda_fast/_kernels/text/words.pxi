@@ -129,8 +129,8 @@ cdef class Words:
         cdef uint64_t[::1] keys = result
         for i in range(n):
             w = chosen[i]
-            keys[i] = reverse_bytes(head_of(self.table.bytes + starts[w], length_of(&self.table, w)))
-            keys[i] = keys[i] & ~low | w
+            keys[i] = head_of(self.table.bytes + starts[w], length_of(&self.table, w))
+            keys[i] = reverse_bytes(keys[i]) & ~low | w
         result.sort()
         cdef SortedWord* words = <SortedWord*>zeros(n, sizeof(SortedWord))
         for i in range(n):
