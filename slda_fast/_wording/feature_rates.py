@@ -4,6 +4,7 @@ A feature learns faster the rarer it is, as under tf-idf, and the further its do
 label is from the corpus's, as under naive Bayes's scaling (Wang and Manning 2012).
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,11 @@ _MOST_DIRECTIONS = 7
 _PRIOR_DOCUMENTS = 12
 # A feature that says nothing of the label learns at this share of the average rate.
 _LEAST_RATE = 0.3
+# In many long texts, common features drown rare ones that recur often enough to be learnt. So rare
+# features and pairs learn faster still, as the features of a text grow from this number to ten
+# times it. A corpus of fewer documents than the second number counts as that much shorter.
+_SHORT_LENGTH = 120
+_MANY_DOCUMENTS = 10_000
 
 
 class LabelMeans(NamedTuple):
@@ -46,13 +52,14 @@ class FeatureSums(NamedTuple):
 
     n_documents: float
     sums: Floats  # features × (1 + directions): documents, and their labels less the mean
+    pairs: slice  # which features are pairs
 
     @property
     def frequencies(self) -> Floats:
         return np.ascontiguousarray(self.sums[:, 0])
 
     def plus(self, other: "FeatureSums") -> "FeatureSums":
-        return FeatureSums(self.n_documents + other.n_documents, self.sums + other.sums)
+        return FeatureSums(self.n_documents + other.n_documents, self.sums + other.sums, self.pairs)
 
     def rates(self) -> Floats:
         frequencies, shifts = self.frequencies, self.sums[:, 1:]
@@ -61,7 +68,15 @@ class FeatureSums(NamedTuple):
         mass = frequencies * idf_squares
         if total := float(np.sum(mass * evidence)):
             evidence *= float(mass.sum()) / total
-        return idf_squares * (_LEAST_RATE + (1 - _LEAST_RATE) * evidence)
+        rates = idf_squares * (_LEAST_RATE + (1 - _LEAST_RATE) * evidence)
+
+        length = float(frequencies.sum()) / max(self.n_documents, _MANY_DOCUMENTS)
+        power = math.log10(np.clip(length / _SHORT_LENGTH, 1, 10)) / 2
+        if power:
+            rates *= idf_squares**power
+            rates[self.pairs] *= 1 + 2 * power
+            rates *= float(mass.sum()) / float(np.sum(frequencies * rates))
+        return rates
 
 
 def sum_features(
@@ -82,7 +97,7 @@ def sum_features(
     def by_feature(name: str) -> FeatureSums:
         sums = of_words @ totals[name][: features.n_words]
         sums[features.pairs] = totals[name][features.n_words :]
-        return FeatureSums(float(totals[f"n_{name}"]), sums)
+        return FeatureSums(float(totals[f"n_{name}"]), sums, features.pairs)
 
     return by_feature("seen"), by_feature("held_back")
 

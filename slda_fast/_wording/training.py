@@ -49,6 +49,7 @@ class Descent(NamedTuple):
     total_rate: float  # the first rate times the number of epochs
     curvature: float  # a typical second derivative of the loss
     first_intercept: NDArray[np.float64]
+    margin: float = 0  # by which the true class's score should lead
 
     @classmethod
     def of(cls, loss: Loss, means: NDArray[np.float64]) -> "Descent":
@@ -57,7 +58,8 @@ class Descent(NamedTuple):
         rates = means.clip(_LEAST_RATE_OF_A_CLASS, 1 - _LEAST_RATE_OF_A_CLASS)
         if isinstance(loss, SoftmaxLoss):
             # The more classes there are, the wider the margin that a confident choice needs.
-            return cls(8 * math.log2(loss.n_outputs), 0.3, np.log(rates) - np.log(rates).mean())
+            priors, margin = np.log(rates), math.log(max(loss.n_outputs - 1, 1))
+            return cls(8 * math.log2(loss.n_outputs), 0.3, priors - priors.mean(), margin)
         return cls(64, 0.25, logit(rates))
 
 
@@ -121,6 +123,7 @@ class Plan(NamedTuple):
     label_weights: Floats
     curvature: float
     intercept_rate: float
+    margin: float
 
 
 class Trained(NamedTuple):
@@ -229,7 +232,7 @@ def visit(
     def train_one(start: int, stop: int, i: int, _next: int, _rank: int) -> float:
         part = start + np.flatnonzero(is_seen[i][start:stop])
         by_visit = rows[part], rates[part], targets[part], label_weights[part]
-        plan = Plan(*by_visit, epoch.descent.curvature, _INTERCEPT_RATE)
+        plan = Plan(*by_visit, epoch.descent.curvature, _INTERCEPT_RATE, epoch.descent.margin)
         return _kernels.active.train_wording(
             shard, plan, epoch.features, learners[i], epoch.loss.kernel_number, epoch.loss.n_outputs
         )

@@ -44,6 +44,8 @@ def descend(kind, x, table, intercept, feature_rates, plan):
     table, intercept, total = table.astype(float), intercept.astype(float), 0
     for row, rate, targets, weights in zip(*plan[:4], strict=True):
         scores = x[row] @ table + intercept
+        if kind == SOFTMAX:
+            scores[int(targets[0])] -= plan.margin
         total += loss(kind, scores, targets, weights)
         spread = plan.intercept_rate + feature_rates @ x[row] ** 2
         step = (

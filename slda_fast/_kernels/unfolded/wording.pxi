@@ -161,8 +161,9 @@ def train_wording(shard, plan, features, model, int loss, Py_ssize_t n_outputs):
 
         W_f −= h p_f x_f g,    b −= h p_b g,    h = r / (1 + κ r (p_b + Σ_f p_f x_f²)).
 
-    For the squared loss that is the proximal step, which cannot overshoot. Returns the sum of the
-    documents' log-likelihoods, each from before its step.
+    For the squared loss that is the proximal step, which cannot overshoot. The softmax sees the
+    true class's score less the margin. Returns the sum of the documents' log-likelihoods, each
+    from before its step.
     """
     cdef Documents documents = view_documents(shard)
     cdef Features viewed = view_features(features, model)
@@ -172,6 +173,7 @@ def train_wording(shard, plan, features, model, int loss, Py_ssize_t n_outputs):
     cdef const int64_t[::1] chosen = plan.rows
     cdef const float[:, ::1] targets = plan.targets, weights = plan.label_weights
     cdef float curvature = plan.curvature, intercept_rate = plan.intercept_rate
+    cdef float margin = plan.margin
     cdef Py_ssize_t i, c, width = table.shape[1]
     cdef Scratch scratch = Scratch()
     cdef Selection x = new_selection(scratch, &documents, &viewed, chosen)
@@ -188,6 +190,7 @@ def train_wording(shard, plan, features, model, int loss, Py_ssize_t n_outputs):
             select_dimensions(&x, inverse_norm, &documents, chosen[i], &viewed)
             score_features(gradient, x, inverse_norm, &table[0, 0], &intercept[0], width)
             if loss == SOFTMAX_LOSS:
+                gradient[<Py_ssize_t>targets[i, 0]] -= margin
                 total += softmax_residuals(gradient, n_outputs, <Py_ssize_t>targets[i, 0],
                                            weights[i, 0], NULL)
             elif loss == SQUARED_LOSS:
