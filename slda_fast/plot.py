@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._extras import import_extra
+from slda_fast._interpret.display import holds_rates
 from slda_fast._interpret.fonts import choose_fonts
 from slda_fast._interpret.names import check_topic
 from slda_fast._interpret.words import word_probabilities
@@ -25,13 +26,16 @@ def drivers(
 ) -> "Axes":
     """Plot the largest effects in a `summary` table with their 95% intervals.
 
-    `label` picks the class. Without it, each topic appears with the class that it raises most.
-    Topics that show no effect are grey.
+    `label` picks the class, or one of several numbers. Without it, each topic appears with the
+    class that it raises most. Topics that show no effect are grey.
     """
     classes = summary["label"].dropna().unique()
     if label is not None:
         position_among(np.asarray(classes) if len(classes) else None, label)
         summary = summary[summary["label"] == label]
+    is_rate = holds_rates(summary)
+    if len(classes) > 1 and label is None and not is_rate:
+        raise ValueError(f"Each number has its own units. Pass one of {list(classes)} as label.")
     rows = summary.dropna(subset="effect").sort_values("effect", ascending=False)
     rows = rows.drop_duplicates("topic")
     rows = rows[rows["effect"].abs().rank(method="first", ascending=False) <= n_topics]
@@ -47,7 +51,8 @@ def drivers(
     ax.hlines(positions, rows["low"], rows["high"], colors=list(colours))
     ax.scatter(rows["effect"], positions, c=list(colours), zorder=3)
     subject = "the class's rate" if label is None else f"the rate of {label}"
-    effect = f"{subject} (percentage points)" if len(classes) else "the target's mean"
+    mean = "the target's mean" if label is None else f"the mean of {label}"
+    effect = f"{subject} (percentage points)" if is_rate else mean
     ax.set_xlabel(f"Effect on {effect}", parse_math=False)
     return _with_fonts(ax)
 
@@ -95,9 +100,11 @@ def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) ->
     classes = sample.topics.target.names
     if classes is None:
         raise ValueError("A confusion matrix needs a classifier; this model predicts a number.")
+    if sample.topics.target.form != "column":
+        raise ValueError("A confusion matrix needs one class for each document, not several.")
     labelled = sample.labelled(y)
     predicted = sample.inference.predictions[labelled.rows]
-    counts = labelled.confusion(classes, predicted)
+    counts = labelled.confusion(predicted)
 
     side = min(3.5 + 0.3 * len(classes), 14)
     ax = _axes(ax, height=side, width=side)

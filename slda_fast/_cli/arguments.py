@@ -79,11 +79,25 @@ def add_data_options(
         f"to join several{default}",
     )
     if labels:
-        group.add_argument(
+        columns = group.add_mutually_exclusive_group(required=required)
+        columns.add_argument(
             "--label",
             metavar="COL",
-            required=required,
             help=f"the column to predict; an empty cell means unlabelled{default}",
+        )
+        columns.add_argument(
+            "--labels",
+            dest="label",
+            nargs="+",
+            metavar="COL",
+            help="several columns to predict from the same topics: all numbers, or all 0 and 1",
+        )
+        # argparse took these for --label before there was a --labels.
+        columns.add_argument("--lab", "--labe", dest="label", help=argparse.SUPPRESS)
+        group.add_argument(
+            "--label-separator",
+            metavar="SEP",
+            help='what parts the labels of one cell, such as "|"; JSON lists need none',
         )
         group.add_argument(
             "--decimal",

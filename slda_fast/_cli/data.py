@@ -51,15 +51,11 @@ def text_columns(args: argparse.Namespace, model: AnyTextModel) -> list[str]:
 
 def read_labelled(args: argparse.Namespace, model: AnyTextModel) -> LabelledTable:
     """Read DATA's texts and labels as `model` knows them, and say what was found."""
-    label = _column_option(args, "label", getattr(model, "label_column_", None))
-    table = LabelledTable(
-        args.data,
-        text_columns(args, model),
-        label,
-        task=model.target_.task,
-        classes=_class_list(model),
-        **read_options(args),
-    )
+    target, options = model.target_, read_options(args)
+    columns = list(map(str, _class_list(model))) if target.form == "frame" else None
+    label = _column_option(args, "label", getattr(model, "label_column_", columns))
+    options["label_separator"] = args.label_separator or getattr(model, "label_separator_", None)
+    table = LabelledTable(args.data, text_columns(args, model), label, like=target, **options)
     note(*table.remarks)
     return table
 

@@ -14,7 +14,7 @@ from slda_fast._data.csv_output import check_csv_output, write_csv
 from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.remarks import counted
 from slda_fast._data.rows import TableRows
-from slda_fast._execution.checkpoint import read_checkpoint
+from slda_fast._execution.checkpoint import checkpoint_version, read_checkpoint
 from slda_fast._files import check_output
 from slda_fast._text import AnyTextModel
 from slda_fast._text.table_fit import TableFit
@@ -28,6 +28,8 @@ def run(args: argparse.Namespace) -> None:
         args.text,
         args.label,
         task=args.task,
+        # Release 0.1.0 read lists as classes, and its checkpoints need the same labels.
+        finds_lists=checkpoint_version(args.checkpoint) > 1,
         stream=args.stream,
         seed=args.seed,
         verbose=not args.quiet,

@@ -24,9 +24,17 @@ ESTIMATORS: dict[tuple[str, str], tuple[Any, dict[str, str]]] = {
     ("nuf", "classify"): (FactorizedSLDAClassifier, {"noise": "unconstrained"}),
     ("ncf", "classify"): (FactorizedSLDAClassifier, {"noise": "constrained"}),
 }
+# The models' task for each kind that has several labels.
+_SEVERAL = {"label-sets": "classify", "several-numbers": "regress"}
 
 
 def new_model(args: argparse.Namespace, task: str, class_weight: Any) -> AnyTextModel:
+    if task in _SEVERAL and args.method not in ("themes", "unfolded"):
+        raise ValueError(
+            f"--method {args.method} predicts one label for each row, but these rows have several. "
+            "Pass --method themes or unfolded."
+        )
+    task = _SEVERAL.get(task, task)
     if args.method == "themes":
         return ThemeModel(
             task=task, **_fit_parameters(args, class_weight), **_word_parameters(args)
@@ -58,7 +66,7 @@ def class_weights(args: argparse.Namespace, table: LabelledTable) -> Any:
     given = args.class_weight
     if not given or given == ["none"]:
         return None
-    if table.task == "regress":
+    if _SEVERAL.get(table.task, table.task) == "regress":
         raise ValueError("--class-weight needs classes. Pass --task classify, or leave it out.")
     if given == ["balanced"]:
         return "balanced"

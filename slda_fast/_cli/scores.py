@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from slda_fast._cli.output import format_table
 from slda_fast._evaluation.metrics import Scores
+from slda_fast._evaluation.tasks import TASKS
 
-_LINEAR_MODELS = {"classify": "a linear SVM", "regress": "ridge regression"}
-_HEADINGS = {"balanced_accuracy": "balanced accuracy", "auc": "AUC", "r2": "R²"}
+_HEADINGS = {
+    "balanced_accuracy": "balanced accuracy",
+    "auc": "AUC",
+    "r2": "R²",
+    "f1": "F1",
+    "micro_f1": "micro-F1",
+    "macro_f1": "macro-F1",
+}
 _ERRORS = {"mae": "mean absolute error", "rmse": "root mean squared error"}
 
 
@@ -15,7 +22,16 @@ def _shown(value: float | None, spec: str = ".3f") -> str:
 
 
 def format_headline(scores: Scores) -> str:
-    if scores["task"] == "regress":
+    if scores["task"] == "several-numbers":
+        lines = [f"Mean R²: {_shown(scores['r2'])}", "", _format_columns(scores)]
+    elif scores["task"] == "label-sets":
+        lines = [
+            f"Micro-F1: {_shown(scores['micro_f1'])}",
+            f"Macro-F1: {_shown(scores['macro_f1'])}",
+            f"Rows with every label right: {scores['exact_match']:.3f}",
+            f"AUC: {_shown(scores['auc'])}",
+        ]
+    elif scores["task"] == "regress":
         lines = [f"R²: {_shown(scores['r2'])}"] + [
             f"{name}: {scores[key]:.4g} (always the mean: {scores['baseline_' + key]:.4g})"
             for name, key in (("Mean absolute error", "mae"), ("Root mean squared error", "rmse"))
@@ -30,17 +46,30 @@ def format_headline(scores: Scores) -> str:
     return "\n".join(lines)
 
 
+def _format_columns(scores: Scores) -> str:
+    rows = [
+        [
+            str(row["label"]),
+            f"{row['rows']:,}",
+            _shown(row["r2"]),
+            *(f"{row[key]:.4g}" for key in ("mae", "baseline_mae")),
+        ]
+        for row in scores["columns"]
+    ]
+    return format_table(["column", "rows", "R²", _ERRORS["mae"], "always the mean"], rows)
+
+
 def format_classes(scores: Scores) -> str:
-    measures = ("precision", "recall", "auc")
+    measures = [key for key in ("precision", "recall", "f1", "auc") if key in scores["classes"][0]]
     rows = [
         [str(row["label"]), f"{row['rows']:,}", *(_shown(row[key]) for key in measures)]
         for row in scores["classes"]
     ]
-    return format_table(["class", "rows", "precision", "recall", "AUC"], rows)
+    return format_table(["class", "rows", *(_HEADINGS.get(key, key) for key in measures)], rows)
 
 
 def _linear_model(scores: Scores) -> str:
-    return f"TF-IDF with {_LINEAR_MODELS[scores['task']]}"
+    return f"TF-IDF with {TASKS[scores['task']].linear_model}"
 
 
 def format_comparison(scores: Scores) -> str:

@@ -31,16 +31,20 @@ def format_drivers(table: pd.DataFrame, label_column: str) -> str:
     numbers = Numbers.for_table(table)
     level = "rate" if numbers.for_classes else "mean"
     columns: Columns = {
-        level: lambda row: numbers.rate(row.rate),
-        "base": lambda row: numbers.rate(row.base_rate),
-        "effect": lambda row: numbers.effect(row.effect),
-        "95% interval": lambda row: numbers.interval(row.low, row.high),
+        level: lambda row: numbers.of(row.label).rate(row.rate),
+        "base": lambda row: numbers.of(row.label).rate(row.base_rate),
+        "effect": lambda row: numbers.of(row.label).effect(row.effect),
+        "95% interval": lambda row: numbers.of(row.label).interval(row.low, row.high),
     }
     if numbers.for_classes:
         # A topic is listed under the classes that it raises, or else its likeliest one.
         raises = table["shows_effect"] & (table["effect"] > 0)
         listed = table[raises | ~table["topic"].duplicated()]
         sections = list(listed.groupby("label"))
+    elif table["label"].notna().any():
+        # Under each of several numbers, the topics that move it, or else its leading one.
+        listed = table[table["shows_effect"] | ~table["label"].duplicated()]
+        sections = list(listed.groupby("label", sort=False))
     else:
         sections = [(label_column, table)]
     unit = "percentage points" if numbers.for_classes else "the label's units"

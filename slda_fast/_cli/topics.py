@@ -66,7 +66,7 @@ def _show_drivers(args: argparse.Namespace, model: AnyTextModel, label: Any) -> 
     if args.json:
         print_json({"rows": labelled.n_rows - labelled.n_unlabelled, "drivers": _records(table)})
     else:
-        print(topic_tables.format_drivers(table, labelled.label_column))
+        print(topic_tables.format_drivers(table, labelled.label_columns[0]))
 
 
 def _show_groups(args: argparse.Namespace, model: AnyTextModel, label: Any) -> None:

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from slda_fast._data.label_columns import CellTally, label_column_for
+from slda_fast._data.label_columns import CellTally
+from slda_fast._data.label_kinds import new_label_column
 from slda_fast._data.readers import Table, open_table
-from slda_fast._data.readers.labels import are_numbers, infer_task
+from slda_fast._data.readers.labels import are_numbers
 from slda_fast._data.responses import Responses
 from slda_fast._files import StrPath
 
@@ -28,6 +29,7 @@ def read_table(
     sheet: str | None = None,
     decimal: str | None = None,
     exact_labels: bool = False,
+    label_separator: str | None = None,
     header: bool = True,
     skip_rows: int = 0,
     quoting: str | None = None,
@@ -58,6 +60,9 @@ def read_table(
         The decimal mark, for numbers such as 1,000 that can be read two ways.
     exact_labels : bool, default=False
         Keep spellings such as "Good" and "good" as different classes.
+    label_separator : str, optional
+        What parts a cell's labels, such as "|". With it, or if its cells are JSON lists, `label`
+        becomes a tuple of labels for each row.
     header : bool, default=True
         With False, every row is data, and the columns are called "1", "2" and so on.
     skip_rows : int, default=0
@@ -95,6 +100,7 @@ def read_table(
         sheet=sheet,
         decimal=decimal,
         exact_labels=exact_labels,
+        label_separator=label_separator,
         header=header,
         skip_rows=skip_rows,
         quoting=quoting,
@@ -122,7 +128,7 @@ def read_table(
 def _as_labels(table: Table, cells: pd.Series, task: str | None, remarks: list[str]) -> pd.Series:
     tally = CellTally(cells.name)
     tally.add(cells)
-    column = label_column_for(task or infer_task(cells, cells.name))(table, tally)
+    column = new_label_column(table, [tally], cells.to_frame(), task)
     remarks += column.remarks
     return column.read(cells)
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from slda_fast._data.readers.labels import class_names, marks_no_number
 from slda_fast._data.readers.streams import quoted
 from slda_fast._data.remarks import RowList, counted, listed
 from slda_fast._limits import MAX_CLASSES
+from slda_fast._targets import LabelTally, text_labels
 
 MOST_SPELLINGS = 2 * MAX_CLASSES
 # In a handful of rows, most labels may occur once without being identifiers.
@@ -52,7 +53,12 @@ class CellTally:
 
 
 class LabelColumn:
-    """Turns cells into labels, by rules that the whole column settles."""
+    """Turns cells into labels, by rules that the whole column settles.
+
+    Cells and labels are a Series, or a DataFrame where the labels take several columns.
+    """
+
+    task: ClassVar[str]  # as `Target.task` has it
 
     def __init__(self, table: Table, tally: CellTally, known: Sequence[Any] = ()) -> None:
         """`known` holds a fitted model's classes, whose spellings are preferred."""
@@ -74,8 +80,33 @@ class LabelColumn:
         """Say what the labels are, or refuse them if they cannot be learned."""
         raise NotImplementedError
 
+    def tally(
+        self, sizes: pd.Series, sample: pd.Series, left_out: pd.Series, n_labelled: int
+    ) -> LabelTally:
+        """The labels of the `n_labelled` training rows, for a fit that never holds them all.
+
+        `sizes` are from `count`. `sample` has some training rows' labels, and `left_out` those of
+        every row that is not trained on.
+        """
+        taken = left_out.value_counts().reindex(sizes.index, fill_value=0)
+        # The sizes of numbers are estimates from the sample, so more can be taken than they say.
+        counts = np.maximum(sizes - taken, 0).to_numpy(float)
+        return LabelTally(text_labels(np.array(list(sizes.index), dtype=object)), counts)
+
+    def _all_labels(self, sample: pd.Series, chunks: Chunks) -> Iterable[pd.Series]:
+        return [sample] if len(sample) == self._tally.n_rows else map(self.read, chunks())
+
+    def _refuse_one_value(self, sizes: pd.Series) -> None:
+        if len(sizes) == 1:
+            raise ValueError(
+                f"Every label in {self._tally.name!r} is {sizes.index[0]}: "
+                "there is nothing to learn."
+            )
+
 
 class ClassColumn(LabelColumn):
+    task = "classify"
+
     def __init__(self, table: Table, tally: CellTally, known: Sequence[Any] = ()) -> None:
         super().__init__(table, tally)
         if len(tally.spellings) > MOST_SPELLINGS:
@@ -84,15 +115,7 @@ class ClassColumn(LabelColumn):
                 f"limit of classes is {MAX_CLASSES:,}. Check --label, or pass --task regress."
             )
         self._names = class_names(tally.spellings, known, table.options.exact_labels)
-        respelled = [
-            f"{quoted(cell)} as {quoted(str(name))}"
-            for cell, name in self._names.items()
-            if name is not None and str(name) != cell.strip()
-        ]
-        if respelled:
-            self.remarks.append(
-                f"Read {listed(respelled)}. Pass --exact-labels to keep them apart."
-            )
+        self.remarks += respellings(self._names)
 
     def read(self, cells: pd.Series) -> pd.Series:
         names = [self._names[cell] for cell in cells.tolist()]
@@ -116,6 +139,7 @@ class ClassColumn(LabelColumn):
         return pd.Series(dict(sizes.most_common()), dtype=int), unlabelled
 
     def describe(self, sizes: pd.Series, inferred: bool) -> str:
+        self._refuse_one_value(sizes)
         if len(sizes) > MAX_CLASSES or len(sizes) > max(_FEW_ROWS, 0.9 * sizes.sum()):
             raise ValueError(
                 f"{self._tally.name!r} has {len(sizes):,} different values in {sizes.sum():,} "
@@ -125,10 +149,14 @@ class ClassColumn(LabelColumn):
         examples = listed([f"{label} {size:,}" for label, size in sizes.items()])
         could_be_numbers = inferred and str(sizes.index[0])[-1].isdigit()
         advice = " If that is wrong, pass --task regress." if could_be_numbers else ""
+        if any("|" in str(label) for label in sizes.index):
+            advice = ' If a row may have several labels, pass --label-separator "|".'
         return f"{counted(len(sizes), 'class')} (rows: {examples}).{advice}"
 
 
 class NumberColumn(LabelColumn):
+    task = "regress"
+
     def read(self, cells: pd.Series) -> pd.Series:
         # Whether 1,000 is a thousand depends on the other cells, so each form of them comes along.
         examples = pd.Series(dict(self._tally.forms.values()), dtype=object)
@@ -137,9 +165,8 @@ class NumberColumn(LabelColumn):
 
     def count(self, sample: pd.Series, chunks: Chunks) -> tuple[pd.Series, RowList]:
         """The sample's numbers, scaled up to the file, and the file's least and greatest."""
-        is_whole_file = len(sample) == self._tally.n_rows
         unlabelled, extremes = RowList(), np.empty(0)
-        for values in [sample] if is_whole_file else map(self.read, chunks()):
+        for values in self._all_labels(sample, chunks):
             unlabelled = unlabelled.plus(values.index[values.isna()])
             seen = np.unique(np.append(extremes, values.dropna()))
             extremes = np.union1d(seen[:1], seen[-1:])
@@ -151,14 +178,16 @@ class NumberColumn(LabelColumn):
         return sizes.mul(scale).add(unsampled, fill_value=0), unlabelled
 
     def describe(self, sizes: pd.Series, inferred: bool) -> str:
+        self._refuse_one_value(sizes)
         advice = " If that is wrong, pass --task classify." if inferred else ""
         return f"numbers from {sizes.index.min():g} to {sizes.index.max():g}.{advice}"
 
 
-_BY_TASK: dict[str, type[LabelColumn]] = {"classify": ClassColumn, "regress": NumberColumn}
-
-
-def label_column_for(task: str) -> type[LabelColumn]:
-    if task not in _BY_TASK:
-        raise ValueError(f"task must be one of {list(_BY_TASK)}, not {task!r}.")
-    return _BY_TASK[task]
+def respellings(names: Mapping[str, Any]) -> list[str]:
+    """A remark on the spellings that were read as another, if there are any."""
+    changes = [
+        f"{quoted(cell)} as {quoted(str(name))}"
+        for cell, name in names.items()
+        if name is not None and str(name) != cell.strip()
+    ]
+    return [f"Read {listed(changes)}. Pass --exact-labels to keep them apart."] if changes else []

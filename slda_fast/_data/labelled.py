@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from slda_fast._data.label_columns import CellTally, label_column_for
+from slda_fast._data.label_columns import CellTally
+from slda_fast._data.label_kinds import label_column_like, new_label_column
 from slda_fast._data.readers import Table, open_table
-from slda_fast._data.readers.labels import infer_task
-from slda_fast._data.remarks import RowList, counted
+from slda_fast._data.remarks import RowList, counted, listed
 from slda_fast._data.responses import Responses
-from slda_fast._data.rows import TableRows, has_text, joined_texts
+from slda_fast._data.rows import TableRows, has_text, have_labels, joined_texts
 from slda_fast._files import StrPath
 from slda_fast._limits import SAMPLE_ROWS
 from slda_fast._progress import progress_bar
+from slda_fast._targets import LabelTally, Target
 
 
 class LabelledTable:
@@ -25,11 +26,13 @@ class LabelledTable:
     Parameters
     ----------
     path, text, label
-        The file, its columns of text and its column of labels.
+        The file, its columns of text and its column or columns of labels.
     task : "classify" or "regress", optional
         By default it is inferred from the labels.
-    classes : sequence
-        A fitted model's classes, whose spellings the labels take.
+    like : Target, optional
+        A fitted model's, whose kind and spellings the labels take.
+    finds_lists : bool
+        Read a column of JSON lists as sets of labels, and not as classes.
     stream : bool
         Keep only a random sample of the rows in memory, drawn with `seed`.
     verbose : bool
@@ -41,6 +44,8 @@ class LabelledTable:
     ----------
     rows : TableRows
         All the rows or, when streaming, the sample. It prefers labelled rows.
+    task : str
+        The kind of the labels, as `Target.task` has it.
     label_sizes : pandas.Series
         How many of the file's rows each label stands for.
     n_rows, n_unlabelled, n_skipped : int
@@ -53,41 +58,47 @@ class LabelledTable:
         self,
         path: StrPath,
         text: str | Sequence[str],
-        label: str,
+        label: str | Sequence[str],
         *,
         task: str | None = None,
-        classes: Sequence[Any] = (),
+        like: Target | None = None,
+        finds_lists: bool = True,
         stream: bool = False,
         seed: int = 0,
         verbose: bool = False,
         **options: Any,
     ) -> None:
         names = [text] if isinstance(text, str) else list(text)
-        self._table = open_table(path, [*names, label], **options)
+        asked = [label] if isinstance(label, str) else list(label)
+        self._table = open_table(path, [*names, *asked], **options)
         self.text_columns = self._table.columns_named(names)
-        self.label_column = self._table.column(label)
-        if self.label_column in self.text_columns:
-            raise ValueError(f"The column {self.label_column!r} cannot be both text and the label.")
+        self.label_columns = [self._table.column(name) for name in asked]
+        if not asked or len(set(self.label_columns)) < len(asked):
+            raise ValueError(f"Name each column of labels once, not as in {asked}.")
+        if both := [name for name in self.label_columns if name in self.text_columns]:
+            raise ValueError(f"The column {both[0]!r} cannot be both text and the label.")
+        self.label_separator = self._table.options.label_separator
         self.is_streamed, self._verbose = stream, verbose and stream
         self.n_rows = self.n_skipped = 0
         self.remarks: list[str] = []
 
-        tally = CellTally(self.label_column)
-        frame = self._survey(tally, seed)
-        cells = frame[self.label_column]
-        self._is_task_inferred = task is None
-        self.task = task or infer_task(cells, self.label_column)
-        self._labels = label_column_for(self.task)(self._table, tally, classes)
+        tallies = [CellTally(name) for name in self.label_columns]
+        frame = self._first_pass(tallies, seed)
+        self._is_task_inferred = task is None and self.label_separator is None
+        if like is None:
+            self._labels = new_label_column(self._table, tallies, frame, task, finds_lists)
+        else:
+            self._labels = label_column_like(like, self._table, tallies, asked)
+        self.task = self._labels.task
         self.rows = self._as_rows(frame)
 
         self.label_sizes, unlabelled = self._labels.count(
-            self.rows.labels,
-            lambda: (chunk[self.label_column] for chunk in self._frames("Reading labels")),
+            self.rows.labels, lambda: map(self._label_cells, self._frames("Reading labels"))
         )
         self.remarks += self._labels.remarks
         self.n_unlabelled = unlabelled.count
         if self.n_unlabelled == self.n_rows:
-            raise ValueError(f"No row has a label in {self.label_column!r}.")
+            raise ValueError(f"No row has a label in {self._label_names}.")
         if self.n_unlabelled:
             self.remarks.append(f"Found {unlabelled} with no label.")
 
@@ -102,17 +113,29 @@ class LabelledTable:
 
     def describe_task(self) -> str:
         """Say what a fit will predict, and refuse labels that leave nothing to learn."""
-        column, sizes, inferred = self.label_column, self.label_sizes, self._is_task_inferred
-        if len(sizes) == 1:
-            raise ValueError(
-                f"Every label in {column!r} is {sizes.index[0]}: there is nothing to learn."
-            )
-        found = self._labels.describe(sizes, inferred)
-        return f"Task: {self.task}{' (inferred)' * inferred}. {column!r} has {found}"
+        inferred = self._is_task_inferred
+        found = self._labels.describe(self.label_sizes, inferred)
+        has = "has" if len(self.label_columns) == 1 else "have"
+        return f"Task: {self.task}{' (inferred)' * inferred}. {self._label_names} {has} {found}"
+
+    def tally(self, training: TableRows, left_out: Sequence[Any]) -> LabelTally:
+        """The labels of all the rows but those left out, given some of the training rows."""
+        others = pd.concat([self.rows.labels[:0], *left_out])
+        n_labelled_out = int(have_labels(others).sum())
+        n_labelled = self.n_rows - self.n_unlabelled - n_labelled_out
+        tally = self._labels.tally(self.label_sizes, training.labels, others, n_labelled)
+        return tally.with_unlabelled(self.n_unlabelled - (len(others) - n_labelled_out))
+
+    @property
+    def _label_names(self) -> str:
+        return listed(list(map(repr, self.label_columns)))
+
+    def _label_cells(self, frame: pd.DataFrame) -> pd.Series | pd.DataFrame:
+        return frame[self.label_columns if self.label_columns[1:] else self.label_columns[0]]
 
     def _as_rows(self, frame: pd.DataFrame) -> TableRows:
         texts = joined_texts(frame, self.text_columns)
-        return TableRows(frame, texts, self._labels.read(frame[self.label_column]))
+        return TableRows(frame, texts, self._labels.read(self._label_cells(frame)))
 
     def _frames(self, description: str) -> Iterator[pd.DataFrame]:
         for chunk in self._with_progress(Responses(self._table), description):
@@ -126,8 +149,8 @@ class LabelledTable:
                 yield chunk
                 bar.update(len(chunk))
 
-    def _survey(self, tally: CellTally, seed: int) -> pd.DataFrame:
-        """Make the first pass: count the rows and labels, and return the rows to keep."""
+    def _first_pass(self, tallies: list[CellTally], seed: int) -> pd.DataFrame:
+        """Count the rows and labels, and return the rows to keep."""
         rng = np.random.default_rng(seed)
         responses, textless = Responses(self._table), RowList()
         kept, ranks = [], np.empty(0)
@@ -135,14 +158,14 @@ class LabelledTable:
             is_text = has_text(chunk, self.text_columns)
             textless = textless.plus(chunk.index[~is_text])
             kept.append(chunk[is_text])
-            is_blank = tally.add(kept[-1][self.label_column])
+            is_blank = np.all([tally.add(kept[-1][tally.name]) for tally in tallies], axis=0)
             if self.is_streamed:
                 # The rows of least rank are a uniform sample, in which unlabelled rows come last.
                 ranks = np.append(ranks, rng.random(len(is_blank)) + is_blank)
                 sample = np.sort(np.argsort(ranks)[:SAMPLE_ROWS])
                 kept, ranks = [pd.concat(kept).iloc[sample]], ranks[sample]
 
-        self.n_rows, self.n_skipped = tally.n_rows, responses.n_read - tally.n_rows
+        self.n_rows, self.n_skipped = tallies[0].n_rows, responses.n_read - tallies[0].n_rows
         if not self.n_rows:
             raise ValueError(f"No row has any text in {', '.join(map(repr, self.text_columns))}.")
         self.remarks.append(f"Read {counted(responses.n_read, 'row')} from {self._table.path}.")

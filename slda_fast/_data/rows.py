@@ -38,21 +38,26 @@ def has_text(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
     return np.array([bool(text.strip()) for text in joined_texts(frame, columns)], dtype=bool)
 
 
+def have_labels(labels: pd.Series | pd.DataFrame) -> np.ndarray:
+    known = labels.notna()
+    return (known if known.ndim == 1 else known.any(axis=1)).to_numpy()
+
+
 @dataclass(frozen=True)
 class TableRows:
     """Rows that have text. The index of `frame` and `labels` is the row's number in the file."""
 
     frame: pd.DataFrame
     texts: Texts
-    # Classes with None for no label, or numbers with NaN.
-    labels: pd.Series
+    # Classes or tuples of labels, with None for no label; or numbers, with NaN.
+    labels: pd.Series | pd.DataFrame
 
     def __len__(self) -> int:
         return len(self.frame)
 
     @property
     def is_labelled(self) -> np.ndarray:
-        return self.labels.notna().to_numpy()
+        return have_labels(self.labels)
 
     def subset(self, mask: np.ndarray) -> TableRows:
         return TableRows(self.frame[mask], self.texts.subset(mask), self.labels[mask])

@@ -43,7 +43,7 @@ def class_scores(labels: Sequence[Any], classes: Sequence[Any], strengths: np.nd
     for label, code in codes.items():
         actual, called = truth == code, predicted == code
         has_auc = code < len(classes) and 0 < actual.sum() < len(truth)
-        auc = float(metrics.roc_auc_score(actual, strengths[:, code])) if has_auc else None
+        auc = _auc(actual, strengths[:, code]) if has_auc else None
         per_class.append(
             {
                 "label": label,
@@ -64,6 +64,60 @@ def class_scores(labels: Sequence[Any], classes: Sequence[Any], strengths: np.nd
         "majority_class": majority["label"],
         "classes": per_class,
     }
+
+
+def column_scores(truth: np.ndarray, predicted: np.ndarray, names: Sequence[Any]) -> Scores:
+    """The mean R² of several numbers, and each one's scores on the rows where it is not NaN."""
+    columns = []
+    for name, values, guesses in zip(names, truth.T, predicted.T, strict=True):
+        if (known := ~np.isnan(values)).any():
+            scores = number_scores(values[known], guesses[known])
+            columns.append({"label": name} | {k: v for k, v in scores.items() if k != "task"})
+    r2 = _mean([column["r2"] for column in columns if column["r2"] is not None])
+    return {"task": "several-numbers", "rows": len(truth), "r2": r2, "columns": columns}
+
+
+def set_scores(truth: np.ndarray, margins: np.ndarray, names: Sequence[Any]) -> Scores:
+    """F1 and AUC, overall and by label, over the cells of `truth` that are not NaN.
+
+    A label is predicted where its margin is positive. Macro-F1 is the mean over the labels that
+    occur or are predicted in these rows.
+    """
+    known, present = ~np.isnan(truth), truth == 1
+    called = (margins > 0) & known
+    per_label = []
+    for name, rows, actual, predicted, values in zip(
+        names, known.T, present.T, called.T, margins.T, strict=True
+    ):
+        has_auc = 0 < actual.sum() < rows.sum() and np.isfinite(values).all()
+        per_label.append(
+            {
+                "label": name,
+                "rows": int(actual.sum()),
+                "precision": _mean(actual[predicted]),
+                "recall": _mean(predicted[actual]),
+                "f1": _f1(actual, predicted),
+                "auc": _auc(actual[rows], values[rows]) if has_auc else None,
+            }
+        )
+    return {
+        "task": "label-sets",
+        "rows": len(truth),
+        "micro_f1": _f1(present, called),
+        "macro_f1": _mean([scores["f1"] for scores in per_label if scores["f1"] is not None]),
+        "exact_match": float((present == called).all(axis=1).mean()),
+        "auc": _mean([scores["auc"] for scores in per_label if scores["auc"] is not None]),
+        "classes": per_label,
+    }
+
+
+def _f1(actual: np.ndarray, predicted: np.ndarray) -> float | None:
+    total = actual.sum() + predicted.sum()
+    return float(2 * (actual & predicted).sum() / total) if total else None
+
+
+def _auc(actual: np.ndarray, strengths: np.ndarray) -> float:
+    return float(metrics.roc_auc_score(actual, strengths))
 
 
 def _mean(values: Any) -> float | None:

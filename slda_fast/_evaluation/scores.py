@@ -26,7 +26,7 @@ def evaluate(model: Any, texts: Any, y: Any) -> Scores:
         A model of text, or one of the estimators.
     texts : sequence of str, DataFrame or matrix of counts
         Whatever `model.predict` takes.
-    y : array-like of shape (n_documents,)
+    y : array-like of shape (n_documents,) or (n_documents, n_labels)
         The labels. Rows with None, NaN, "" or the estimator's `missing_label` are left out.
 
     Returns
@@ -37,7 +37,11 @@ def evaluate(model: Any, texts: Any, y: Any) -> Scores:
         - for classes, `accuracy`, `balanced_accuracy`, `auc`, `baseline_accuracy`,
           `majority_class`, and `classes`, a list with each one's `label`, `rows`, `precision`,
           `recall` and `auc`;
-        - for numbers, `r2`, `mae`, `rmse`, `baseline_mae` and `baseline_rmse`.
+        - for numbers, `r2`, `mae`, `rmse`, `baseline_mae` and `baseline_rmse`;
+        - for sets of labels, `micro_f1`, `macro_f1`, `exact_match`, `auc`, and `classes` as above,
+          with each label's `f1` too;
+        - for several numbers, their mean `r2`, and `columns`, a list with each one's `label`,
+          `rows` and scores.
 
         The baselines always predict these rows' commonest class, or their mean. A figure that
         the rows cannot define is None. A `ThemeModel` adds `themes_alone`, a dict of the leading
@@ -69,9 +73,10 @@ def score_labelled(model: Any, X: Any, y: Any) -> Scores:
     if not (rows := labels.labelled).any():
         raise ValueError("No document has a label, so there is nothing to score.")
     task = TASKS[target.task]
-    scores = task.score(labels[rows], target.names, inference.expected[rows])
+    scores = task.score(labels[rows], target.names, task.predictions(inference)[rows])
     if hasattr(inference, "of_themes"):
-        alone = task.score(labels[rows], target.names, inference.of_themes().expected[rows])
+        of_themes = task.predictions(inference.of_themes())
+        alone = task.score(labels[rows], target.names, of_themes[rows])
         scores["themes_alone"] = {key: alone[key] for key in task.compared}
 
     if unseen := [repr(row["label"]) for row in scores.get("classes", [])[target.n_outputs :]]:

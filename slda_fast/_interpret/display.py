@@ -1,8 +1,8 @@
 """How numbers read, on the page and in the terminal."""
 
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,19 +15,34 @@ def probability(value: float) -> str:
     return "over 0.99" if value > 0.99 else f"{value:.2f}"
 
 
+def holds_rates(table: "pd.DataFrame") -> bool:
+    """Whether a drivers table is about the rates of labels, and not the means of numbers."""
+    return table.attrs.get("is_rate", table["label"].notna().any())
+
+
+def _decimals(table: "pd.DataFrame") -> int:
+    largest = np.nan_to_num(table[["effect", "rate"]].abs().max())
+    return max(0, math.ceil(math.log10(20 / (largest[0] or largest[1] or 1))))
+
+
 @dataclass
 class Numbers:
     """Formats rates and effects with the digits that their table needs."""
 
     for_classes: bool
     decimals: int
+    by_label: dict[Any, "Numbers"] = field(default_factory=dict)
 
     @classmethod
     def for_table(cls, table: "pd.DataFrame") -> "Numbers":
-        if table["label"].notna().any():
+        if holds_rates(table):
             return cls(True, 1)
-        largest = np.nan_to_num(table["effect"].abs().max()) or table["rate"].abs().max() or 1
-        return cls(False, max(0, math.ceil(math.log10(20 / largest))))
+        by_label = {label: cls(False, _decimals(rows)) for label, rows in table.groupby("label")}
+        return cls(False, _decimals(table), by_label)
+
+    def of(self, label: Any) -> "Numbers":
+        """Each of several numbers has its own units, and so its own digits."""
+        return self.by_label.get(label, self)
 
     def rate(self, value: float) -> str:
         if self.for_classes:

@@ -26,9 +26,9 @@ class Labelled(NamedTuple):
     labels: Labels
     outcomes: np.ndarray  # a column for each class or number, with NaN where it is missing
 
-    def confusion(self, classes: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    def confusion(self, predicted: np.ndarray) -> np.ndarray:
         """Count these rows by true class (rows) and predicted class (columns)."""
-        return (self.outcomes.T @ (predicted[:, None] == classes)).astype(int)
+        return (self.outcomes.T @ (predicted[:, None] == self.target.names)).astype(int)
 
 
 def labelled_rows(topics: Topics, y: Any, n_rows: int) -> Labelled:
@@ -68,10 +68,16 @@ def drivers_table(
     table["shows_effect"] = (table["low"] > 0) | (table["high"] < 0)
 
     # What lowers one class's rate raises another's, so for classes only rises count as strong.
-    strength = None if target.is_rate else np.abs
-    table = table.sort_values("effect", ascending=False, kind="stable", key=strength)
+    # Numbers in different units are compared in standard deviations.
+    strength = measures["effect"]
+    if not target.is_rate:
+        spreads = np.ma.masked_invalid(labelled.outcomes).std(axis=0).filled(0)
+        strength = np.abs(strength) / np.where(spreads > 0, spreads, 1)
     optional = [column for column in table if column not in LEADING_COLUMNS]
-    return table[LEADING_COLUMNS + optional].reset_index(drop=True)
+    order = np.argsort(-strength.ravel(), kind="stable")
+    table = table[LEADING_COLUMNS + optional].iloc[order].reset_index(drop=True)
+    table.attrs["is_rate"] = target.is_rate
+    return table
 
 
 def _measures(

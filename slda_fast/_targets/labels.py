@@ -87,6 +87,11 @@ class LabelTally(NamedTuple):
     labels: Labels
     counts: NDArray[np.float64]
 
+    def with_unlabelled(self, n_documents: float) -> "LabelTally":
+        labels = self.labels[np.append(np.arange(len(self.labels)), 0)]
+        labels.known[-1] = False
+        return LabelTally(labels, np.append(self.counts, n_documents))
+
 
 def narrowed(labels: NDArray[Any]) -> NDArray[Any]:
     """An array of objects as one of numbers, unless they are text."""

@@ -108,8 +108,12 @@ class Quantities(Target):
         return float(np.mean(by_column)) if by_column else np.nan
 
     def outcomes(self, labels: Labels) -> Array:
-        pairs = zip(self.parts, _columns(labels, self.columns), strict=True)
-        return np.hstack([part.outcomes(column) for part, column in pairs])
+        return self.values_of(labels, self.columns)
+
+    @staticmethod
+    def values_of(labels: Labels, names: NDArray[Any]) -> Array:
+        """The named columns, with NaN where a cell is missing."""
+        return np.hstack([Quantity(0, 1).outcomes(column) for column in _columns(labels, names)])
 
     def errors(self, outcomes: Array, scores: Array) -> Array:
         """In each column's standard deviations."""

@@ -29,6 +29,7 @@ _MOST_WORDLESS = 0.25
 _OPTIONAL_STATE = {
     "text_columns_": list,
     "label_column_": str,
+    "label_separator_": str,
     "holdout_scores_": dict,
     "training_sketch_": np.ndarray,
     "n_wordless_texts_": int,
@@ -65,6 +66,7 @@ class BaseTextModel(  # type: ignore[call-arg]
     vectorizer_: AnyVectorizer
     text_columns_: list[str]
     label_column_: str
+    label_separator_: str
     holdout_scores_: dict[str, Any]
 
     @property

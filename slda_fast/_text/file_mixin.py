@@ -7,6 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 from sklearn.base import clone
 
+from slda_fast._execution import checkpoint_version
 from slda_fast._files import StrPath
 
 Self = TypeVar("Self", bound="FitFileMixin")
@@ -21,7 +22,7 @@ class FitFileMixin:
         self: Self,
         path: StrPath,
         text: str | Sequence[str],
-        label: str,
+        label: str | Sequence[str],
         *,
         task: str | None = None,
         checkpoint: StrPath | None = None,
@@ -38,14 +39,14 @@ class FitFileMixin:
             Any table that `read_table` reads.
         text : str or list of str
             The column of text, or several to join.
-        label : str
-            The column to predict.
+        label : str or list of str
+            The column to predict, or several that hold numbers, or 0 and 1.
         task : {"classify", "regress"}, optional
             By default it follows the model's parameters or, if they leave it open, the labels.
         checkpoint : str or path-like, optional
             Progress is kept in this file, and a killed fit resumes from it.
         **options
-            The reading options of `read_table`, such as `encoding` and `decimal`.
+            The reading options of `read_table`, such as `encoding` and `label_separator`.
 
         Returns
         -------
@@ -64,7 +65,13 @@ class FitFileMixin:
         if task and fixed and task != fixed:
             raise ValueError(f"task={task!r} conflicts with the model, which is set to {fixed}.")
         table = LabelledTable(
-            path, text, label, task=task or fixed, stream=self._can_stream, **options
+            path,
+            text,
+            label,
+            task=task or fixed,
+            finds_lists=checkpoint_version(checkpoint) > 1,
+            stream=self._can_stream,
+            **options,
         )
         remarks = [*table.remarks, table.describe_task()]
         model.remarks_ = remarks + TableFit(model, table, checkpoint=checkpoint).fit()

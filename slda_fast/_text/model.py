@@ -79,6 +79,8 @@ class TextModel(PredictionMixin, BaseTextModel):
         Only when fitted on a DataFrame.
     label_column_ : str
         Only when the labels had a name.
+    label_separator_ : str
+        Only when a file's labels were split at one.
     holdout_scores_ : dict
         Only when fitted by the command line with held-out rows.
 

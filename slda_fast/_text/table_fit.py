@@ -17,7 +17,7 @@ from slda_fast._evaluation.splits import choose_holdout, copy_groups
 from slda_fast._evaluation.tasks import TASKS
 from slda_fast._execution.checkpoint import checkpoint_version
 from slda_fast._files import StrPath
-from slda_fast._targets import LabelTally, text_labels
+from slda_fast._targets import text_labels
 from slda_fast._text.languages import NAMES
 from slda_fast._text.stream import fit_stream, learn_vocabulary
 from slda_fast._text.tokenizer import Tokenizer
@@ -68,7 +68,10 @@ class TableFit:
             options = {} if self._checkpoint is None else {"checkpoint": self._checkpoint}
             model.fit(self.training.texts, self.training.labels, **options)
         model.text_columns_ = self._table.text_columns
-        model.label_column_ = self._table.label_column
+        if len(self._table.label_columns) == 1:  # several are the names of the model's target
+            model.label_column_ = self._table.label_columns[0]
+        if self._table.label_separator is not None:
+            model.label_separator_ = self._table.label_separator
 
         remarks = [f"Language: {NAMES[model.language_]}."]
         if model.language == "auto":
@@ -135,7 +138,7 @@ class TableFit:
             is_out = chunk.frame.index.isin(self.held_out.frame.index)
             if len(self._held_out_keys):
                 is_out |= np.isin(self._tokens(chunk).text_keys(), self._held_out_keys)
-            left_out.append(chunk.labels[is_out].value_counts(dropna=False))
+            left_out.append(chunk.labels[is_out])
             if rows := chunk.subset(~is_out):
                 yield rows
 
@@ -145,12 +148,7 @@ class TableFit:
         texts = (rows.texts for rows in self._training_chunks("Finding words", left_out))
         learn_vocabulary(model, texts, self.n_training, self._checkpoint)
 
-        sizes = table.label_sizes
-        taken = sum(counts.reindex(sizes.index, fill_value=0) for counts in left_out)
-        n_unlabelled = table.n_unlabelled - sum(c[c.index.isna()].sum() for c in left_out)
-        self.n_training = table.n_rows - int(sum(counts.sum() for counts in left_out))
-        # The sizes of numbers are estimates from the sample, so more can be taken than they say.
-        n_rows = np.append(np.maximum(sizes - taken, 0), n_unlabelled).astype(float)
-        tally = LabelTally(text_labels(np.array([*sizes.index, np.nan], dtype=object)), n_rows)
+        self.n_training = table.n_rows - sum(map(len, left_out))
+        tally = table.tally(self.training, left_out)
         chunks = self._training_chunks("Counting words", [])
         fit_stream(model, ((rows.texts, rows.labels) for rows in chunks), tally, self._checkpoint)

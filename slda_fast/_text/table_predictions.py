@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._data.readers import open_table
+from slda_fast._data.readers.cells import as_text
 from slda_fast._data.remarks import counted
 from slda_fast._data.responses import Responses
 from slda_fast._data.rows import joined_texts
 from slda_fast._files import StrPath
+from slda_fast._targets import Target
 from slda_fast._text import AnyTextModel
 
 
@@ -55,7 +57,7 @@ class TablePredictions:
         target, proportions = inference.target, inference.proportions
         known_words = np.asarray(inference.counts.sum(axis=1)).ravel().astype(np.int64)
 
-        columns = {"prediction": inference.predictions}
+        columns = self._predictions(target, inference.predictions)
         if target.is_rate and target.names is not None:
             for name, column in zip(target.names, inference.expected.T, strict=True):
                 columns[f"probability_{name}"] = column
@@ -64,6 +66,20 @@ class TablePredictions:
         if self._with_topics:
             columns |= {f"topic_{topic}": column for topic, column in enumerate(proportions.T)}
         return columns
+
+    def _predictions(self, target: Target, predictions: np.ndarray) -> dict[str, np.ndarray]:
+        """Written as the training labels were: in a column each, or as a list in one cell."""
+        if predictions.ndim == 2:
+            names = target.names_at(np.arange(target.n_outputs))
+            return {f"prediction_{name}": predictions[:, i] for i, name in enumerate(names)}
+        if target.form == "column":
+            return {"prediction": predictions}
+        separator = getattr(self._model, "label_separator_", None)
+        cells = [
+            separator.join(map(str, labels)) if separator else as_text(labels)
+            for labels in map(sorted, predictions)
+        ]
+        return {"prediction": np.array(cells, dtype=object)}
 
 
 def _free_suffix(added: Sequence[str], taken: Sequence[str]) -> str:

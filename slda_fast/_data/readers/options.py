@@ -21,6 +21,7 @@ class ReadOptions:
     sheet: str | None = None
     decimal: str | None = None
     exact_labels: bool = False
+    label_separator: str | None = None
     header: bool = True
     skip_rows: int = 0
     quoting: str | None = None
@@ -30,6 +31,8 @@ class ReadOptions:
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) not in (*choices, None):
                 raise ValueError(f"{name} must be one of {choices} or None, not {value!r}.")
+        if self.label_separator == "" or not isinstance(self.label_separator, str | None):
+            raise ValueError(f'label_separator must be such as "|", not {self.label_separator!r}.')
         if not isinstance(self.skip_rows, Integral) or self.skip_rows < 0:
             raise ValueError(f"skip_rows must be a whole number from 0, not {self.skip_rows!r}.")
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from slda_fast._evaluation.metrics import Scores, class_scores, number_scores
+from slda_fast._evaluation.metrics import Scores
+from slda_fast._evaluation.tasks import TASKS
 from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.explanation import shaded_pieces
 from slda_fast._interpret.sample import Sample
@@ -14,6 +15,12 @@ from slda_fast._interpret.sample import Sample
 MISTAKES = 10
 MISTAKE_LENGTH = 700  # characters
 MAX_CONFUSION_CLASSES = 30
+_NUMBERS_SHOWN = 8  # beside a document that has several
+_LEADING_SCORES = {
+    "accuracy": ("accuracy", ".1%"),
+    "r2": ("R²", ".3f"),
+    "micro_f1": ("micro-F1", ".3f"),
+}
 _BLANK_LINES = re.compile(r"\n\s*\n")
 
 
@@ -21,17 +28,55 @@ def quality_section(
     sample: Sample, labelled: Labelled, baselines: Mapping[str, float]
 ) -> dict[str, Any]:
     """Return the scores, the confusion matrix and the mistakes, as the template takes them."""
-    target, scores = sample.topics.target, sample.inference.scores[labelled.rows]
-    if target.names is None:
-        section = _for_numbers(number_scores(labelled.outcomes[:, 0], scores), baselines)
-    else:
-        labels, classes = labelled.labels.values.tolist(), target.names
-        measures = class_scores(labels, classes.tolist(), target.expected(scores))
-        confusion = labelled.confusion(classes, target.decode(scores))
-        section = _for_classes(measures, confusion, baselines)
-    badness = target.errors(labelled.outcomes, scores).max(axis=1)
+    target, task = labelled.target, TASKS[labelled.target.task]
+    predictions = task.predictions(sample.inference)[labelled.rows]
+    measures = task.score(labelled.labels, target.names, predictions)
+    section = _SECTIONS[target.task](measures, baselines)
+    scores = sample.inference.scores[labelled.rows]
+    if target.task == "classify" and target.n_outputs <= MAX_CONFUSION_CLASSES:
+        section["confusion"] = labelled.confusion(target.decode(scores)).tolist()
+    section["classes"] = measures.get("classes", [])[: target.n_outputs]
+
+    errors = target.errors(labelled.outcomes, scores)
+    badness = errors.max(axis=1)
     worst = [row for row in np.argsort(-badness, kind="stable")[:MISTAKES] if badness[row] > 0]
-    return section | {"mistakes": [_mistake(sample, labelled, row) for row in worst]}
+    mistakes = [_mistake(sample, labelled, row, int(errors[row].argmax())) for row in worst]
+    return {"confusion": None, "columns": measures.get("columns"), "mistakes": mistakes} | section
+
+
+def holdout_note(scores: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    """The leading score from the fit's held-out rows, beside the linear baseline's."""
+    if not scores or not isinstance(scores.get("tfidf_score"), float):
+        return None
+    task = TASKS[scores["task"]]
+    key = task.compared[0]
+    name, spec = _LEADING_SCORES[key]
+    linear = (scores.get("plain_tfidf") or {key: scores["tfidf_score"]})[key]
+    return {
+        "rows": scores["rows"],
+        "measure": name,
+        "ours": _shown(scores[key], spec),
+        "linear": _shown(linear, spec),
+        "linear_model": task.linear_model,
+    }
+
+
+def shown_label(labelled: Labelled, position: int | None) -> str | None:
+    """A labelled document's label, in words."""
+    if position is None:
+        return None
+    target, outcomes = labelled.target, labelled.outcomes[position]
+    if target.task == "classify":
+        return str(labelled.labels[[position]].as_column().values[0])
+    if target.is_rate:
+        return ", ".join(map(str, target.names_at(np.flatnonzero(outcomes == 1)))) or "no label"
+    known = np.flatnonzero(~np.isnan(outcomes))[:_NUMBERS_SHOWN]
+    pairs = zip(target.names_at(known), outcomes[known], strict=True)
+    return ", ".join(f"{'' if name is None else name} {value:.6g}".strip() for name, value in pairs)
+
+
+def _shown(score: float | None, spec: str = ".3f") -> str:
+    return "–" if score is None else format(score, spec)
 
 
 def _for_numbers(scores: Scores, baselines: Mapping[str, float]) -> dict[str, Any]:
@@ -46,9 +91,17 @@ def _for_numbers(scores: Scores, baselines: Mapping[str, float]) -> dict[str, An
     }
 
 
-def _for_classes(
-    scores: Scores, confusion: np.ndarray, baselines: Mapping[str, float]
-) -> dict[str, Any]:
+def _for_columns(scores: Scores, baselines: Mapping[str, float]) -> dict[str, Any]:
+    return {
+        "measures": ["Mean R²"],
+        "scores": [
+            ("This model", [_shown(scores["r2"])]),
+            *((name, [_shown(score)]) for name, score in baselines.items()),
+        ],
+    }
+
+
+def _for_classes(scores: Scores, baselines: Mapping[str, float]) -> dict[str, Any]:
     return {
         "measures": ["Accuracy"],
         "scores": [
@@ -56,20 +109,40 @@ def _for_classes(
             *((name, [f"{score:.1%}"]) for name, score in baselines.items()),
             ("Always the majority class", [f"{scores['baseline_accuracy']:.1%}"]),
         ],
-        "classes": scores["classes"][: len(confusion)],
-        "confusion": confusion.tolist() if len(confusion) <= MAX_CONFUSION_CLASSES else None,
     }
 
 
-def _mistake(sample: Sample, labelled: Labelled, position: int) -> dict[str, Any]:
-    row = int(labelled.rows[position])
-    (explanation,) = sample.take([row]).explain()
-    truth = labelled.labels.values[position]
-    if explanation.label is None:
-        truth = labelled.outcomes[position, 0]
-        pushed_up = explanation.prediction > truth
-    else:
+def _for_sets(scores: Scores, baselines: Mapping[str, float]) -> dict[str, Any]:
+    ours = [_shown(scores["micro_f1"]), _shown(scores["macro_f1"]), f"{scores['exact_match']:.1%}"]
+    return {
+        "measures": ["Micro-F1", "Macro-F1", "Every label right"],
+        "scores": [
+            ("This model", ours),
+            *((name, [_shown(score), "–", "–"]) for name, score in baselines.items()),
+        ],
+    }
+
+
+_SECTIONS = {
+    "classify": _for_classes,
+    "regress": _for_numbers,
+    "label-sets": _for_sets,
+    "several-numbers": _for_columns,
+}
+
+
+def _mistake(sample: Sample, labelled: Labelled, position: int, outcome: int) -> dict[str, Any]:
+    """`outcome` is the one that is most wrong."""
+    target, row = labelled.target, int(labelled.rows[position])
+    name = None if target.form == "column" else target.names_at(np.array([outcome])).item(0)
+    (explanation,) = sample.take([row]).explain(name)
+    truth, value = shown_label(labelled, position), labelled.outcomes[position, outcome]
+    if target.task == "classify":
         pushed_up = explanation.prediction == explanation.label
+    elif target.is_rate:
+        pushed_up = value == 0
+    else:
+        truth, pushed_up = f"{value:.6g}", explanation.prediction > value
     by_topic = explanation.topic_contributions[: len(sample.topics)]
     topic = int(np.argmax(by_topic * (1 if pushed_up else -1)))
     return {
