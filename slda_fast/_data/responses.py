@@ -32,6 +32,8 @@ class Responses:
     def __iter__(self) -> Iterator[pd.DataFrame]:
         table = self._table
         header = {_tidied(table.columns)} if table.has_header else set()
+        # A table that was copied from Markdown ends with its code fence.
+        fence = ("```", *[""] * (len(table.columns) - 1))
         skipped, totals = RowList(), None
         for chunk, following in pairwise(chain(table.chunks(), [None])):
             assert chunk is not None
@@ -44,6 +46,8 @@ class Responses:
             is_header[:n_leading] = True
             skipped = skipped.plus(chunk.index[is_header])
             chunk = chunk[~is_header]
+            if following is None and _rows(chunk.iloc[-1:]) == [fence]:
+                chunk, self.n_read = chunk.iloc[:-1], self.n_read - 1
             is_last = following is None and len(chunk) and not self._keep_totals
             if is_last and chunk.iloc[-1, 0].strip(" :").casefold() in _TOTALS:
                 chunk, totals = chunk.iloc[:-1], chunk.index[-1]

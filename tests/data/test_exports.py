@@ -255,3 +255,13 @@ def test_a_byte_order_mark_in_any_encoding(read, encoding):
 @given(st.text("'+-=@ \ta1"))
 def test_the_guard_against_formulas_can_be_undone(cell):
     assert without_guard(as_inert(cell)) == cell
+
+
+def test_a_code_fence_is_no_row(tmp_path):
+    (tmp_path / "a.csv").write_text(f"```csv\n{CSV}```\n")
+    assert read_table(tmp_path / "a.csv").to_numpy().tolist() == ROWS
+
+
+def test_a_spreadsheets_errors_are_no_number_as_in_excel(read):
+    content = "text,label\na,1.5\nb,#DIV/0!\nc,#VALUE!\nd,2\ne,3\n"
+    assert [label for _, label in read(content) if label == label] == [1.5, 2, 3]

@@ -28,6 +28,7 @@ _CLASS_NAME = re.compile(r"class|categor|label|code|(\b|_)id\b", re.IGNORECASE)
 
 # How programs write a missing number. Among classes, these are ordinary names.
 _NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_NO_NUMBER |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 _TRUTH_VALUES = {"true", "false"}
 # A currency's sign, perhaps with its country as in US$, or a per cent sign.
 _UNIT = re.compile(r"(?:\b[a-z]{1,2})?[$¢-¥\u20a0-\u20c0]|%$")
