@@ -223,7 +223,7 @@ def test_every_way_to_mark_a_missing_label_gives_the_same_model(labels, missing_
         "NaN beside the mark": ({"missing_label": -1}, with_one(y, np.nan), None, "NaN"),
         "infinite": ({"missing_label": np.nan}, with_one(y, np.inf), None, "infinity"),
         "complex": ({}, y + 1j, None, "Complex"),
-        "two columns": ({}, np.c_[y, y], None, "several"),
+        "three dimensions": ({}, np.ones((90, 2, 2)), None, "dim|1d array"),
         "mixed kinds": ({}, with_one(y, "x", object), None, "mixes text"),
         "a mark turned to text": ({"missing_label": -1}, with_one(NAMES, -1, str), None, "'-1'"),
         "such a mark in pandas": ({"missing_label": 0}, pd.Series(y).astype(str), None, "'0'"),
