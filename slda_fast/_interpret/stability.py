@@ -11,12 +11,17 @@ from sklearn.utils import check_random_state
 from slda_fast._interpret.topics import Topics
 
 
+def correlations(proportions: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Return each column's correlation with each of the others; a constant one has 0."""
+    return _standardised(proportions).T @ _standardised(others)
+
+
 def matched_correlations(proportions: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Pair two fits' topics one to one; return each pair's correlation over documents, from 0."""
-    correlations = _standardised(proportions).T @ _standardised(others)
-    topics, matches = linear_sum_assignment(correlations, maximize=True)
+    table = correlations(proportions, others)
+    topics, matches = linear_sum_assignment(table, maximize=True)
     matched = np.zeros(proportions.shape[1])
-    matched[topics] = correlations[topics, matches]
+    matched[topics] = table[topics, matches]
     return np.clip(matched, 0, 1)
 
 
@@ -35,8 +40,8 @@ def topic_stability(topics: Topics, X: Any, y: Any, n_seeds: int, **fit_params: 
     check_n_seeds(n_seeds)
     proportions = topics.proportions(X)
     refit = clone(topics.model).set_params(n_components=len(topics))
-    correlations = []
+    matched = []
     for seed in check_random_state(refit.random_state).randint(2**31 - 1, size=n_seeds).tolist():
         refit.set_params(random_state=seed).fit(X, y, **fit_params)
-        correlations.append(matched_correlations(proportions, Topics(refit).proportions(X)))
-    return np.mean(correlations, axis=0)
+        matched.append(matched_correlations(proportions, Topics(refit).proportions(X)))
+    return np.mean(matched, axis=0)

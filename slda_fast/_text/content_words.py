@@ -16,7 +16,7 @@ from slda_fast._kernels.tokenizer import Words
 from slda_fast._text.characters import fold
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Terms, Tokens, split_pairs
-from slda_fast._text.vectorizer import Vectorizer, phrase_sizes
+from slda_fast._text.vectorizer import Vectorizer
 from slda_fast._text.vocabulary import Tally, Vocabulary
 from slda_fast._text.whole_words import whole_words
 
@@ -43,8 +43,11 @@ class MergedVocabulary(Vocabulary):
 class ContentVectorizer(Vectorizer):
     """Counts content words. `forms` gives the column of each spelling of the `vocabulary`.
 
-    Its tokens include punctuation, which only the wording uses.
+    Its tokens include punctuation, which only the wording uses. It holds the `seed_words` for the
+    start, which adds them to the vocabulary.
     """
+
+    vocabulary: Any
 
     def __init__(
         self,
@@ -56,6 +59,7 @@ class ContentVectorizer(Vectorizer):
         max_features: int | None = None,
         vocabulary: Any = None,
         forms: dict[str, int] | None = None,
+        seed_words: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(
@@ -68,7 +72,7 @@ class ContentVectorizer(Vectorizer):
             kinds=_CONTENT_KINDS,
             n_jobs=n_jobs,
         )
-        self.forms = forms
+        self.forms, self.seed_words = forms, seed_words
 
     @property
     def scanner(self) -> Tokenizer:
@@ -101,6 +105,20 @@ class ContentVectorizer(Vectorizer):
         }
         self._start()
 
+    def add_terms(self, terms: Iterable[tuple[str, list[str]]]) -> None:
+        """Count these terms' spellings too. Those that have no column join one that has another
+        of the spellings or the term itself, or else get a new column at the end."""
+        forms, columns = dict(self.forms or {}), {t: k for k, t in enumerate(self.vocabulary)}
+        for term, spellings in terms:
+            known = [forms[form] for form in spellings if form in forms]
+            column = known[0] if known else columns.setdefault(term, len(columns))
+            forms.update({form: forms.get(form, column) for form in spellings})
+        self.vocabulary, self.forms = np.array(list(columns), dtype=object), forms
+        self._start()
+
+    def without_stop_phrases(self, tokens: Tokens) -> Tokens:
+        return self._stop_list.without_phrases(tokens)
+
     def find_terms(self, tokens: Tokens) -> Iterator[Terms]:
         """For each size of phrase from 1: the column of the term that each token ends, or -1."""
         for terms, columns in self._terms.find(self._stop_list.without_phrases(tokens)):
@@ -130,7 +148,9 @@ class ContentVectorizer(Vectorizer):
             raise NotFittedError("The vectoriser has no vocabulary yet.")
         if not set(self.forms.values()) <= set(range(len(self.vocabulary))):
             raise ValueError("A spelling has a column that the vocabulary lacks.")
-        terms = MergedVocabulary(self.vocabulary, self.forms, phrase_sizes(self.ngram_range)[1])
+        # A seed may be a phrase, whatever the ngram_range.
+        longest = 1 + max((form.count(" ") for form in self.forms), default=0)
+        terms = MergedVocabulary(self.vocabulary, self.forms, longest)
         if len(terms) != len(self.vocabulary):
             raise ValueError("The vocabulary has a term twice.")
         return terms
@@ -145,7 +165,7 @@ class ContentVectorizer(Vectorizer):
         is_character = spellings.kinds() == Kind.CHARACTER
         # The commonest spelling comes first, and names its term.
         groups: dict[str, list[int]] = {}
-        stems, uses = _stems(shown, self.language), n_tokens.tolist()
+        stems, uses = stems_of(shown, self.language), n_tokens.tolist()
         for i in np.argsort(-n_tokens, kind="stable").tolist():
             # A character that is mostly part of a longer word is counted through that word's runs.
             is_word = shown[i] == forms[i] if is_character[i] else len(shown[i]) > 1
@@ -175,7 +195,7 @@ def _count_handles(strings: Iterable[str]) -> dict[str, int]:
     return counts
 
 
-def _stems(terms: list[str], language: str) -> list[str]:
+def stems_of(terms: list[str], language: str) -> list[str]:
     """By Snowball's stemmers. In a language that has none, each spelling is its own term."""
     try:
         stemmer = Stemmer.Stemmer(language, 0)

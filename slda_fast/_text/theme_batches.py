@@ -16,6 +16,7 @@ from slda_fast._text.theme_decision import Decision
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.wording_updates import continue_wording
 from slda_fast._themes import Mentions
+from slda_fast._themes.seeded import with_first
 from slda_fast._unfolded.losses import loss_for
 
 # With fewer texts, a batch says too little of where a mention begins.
@@ -67,7 +68,8 @@ def continue_decision(
         share = network.continue_with(corpus, target, seed, n_epochs)
     used = counts[rows.weights > 0]
     if used.shape[0] >= _LEAST_TEXTS_FOR_MENTIONS:
-        mentions = mentions.toward(Mentions.fit(network.components_, used), share)
+        moved = mentions.toward(Mentions.fit(network.components_, used), share)
+        mentions = with_first(moved, mentions, network.n_seeded)
     themes.assemble(network, mentions, themes.theme_of_topic_)
 
     if rate is None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,11 @@ from slda_fast._text.base import SMALL_CORPUS, BaseTextModel
 from slda_fast._text.content_words import ContentVectorizer
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.predictions import PredictionMixin
+from slda_fast._text.seeds import SeedWarning
 from slda_fast._text.theme_batches import batch_target, continue_decision
 from slda_fast._text.theme_decision import Decision, ThemeInference
 from slda_fast._text.theme_sample import ThemeSample, ThemeTopics
+from slda_fast._text.theme_steering import SteeringMixin
 from slda_fast._text.theme_tuner import ThemeTuner
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Reading, keys_of
@@ -34,7 +37,7 @@ _RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress")}
 _TINY_CORPUS = 50  # texts; with fewer, a word need not recur to count
 
 
-class ThemeModel(PredictionMixin, BaseTextModel):
+class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
     """Finds the themes of raw text, and predicts a label from them and from the wording.
 
     The themes are subjects, such as lost luggage or a tight fit. They start from how words occur
@@ -56,6 +59,9 @@ class ThemeModel(PredictionMixin, BaseTextModel):
         and a name such as "english" is that language's.
     extra_stop_words : list of str, default=None
         Words and phrases to keep out besides, such as your own company's name.
+    seed_words : dict of lists of str, default=None
+        Themes that you know of, by name, such as `{"Luggage": ["bag", "lost bag"]}`. They come
+        first, count toward `n_components`, and grow to the words around their seeds.
     ngram_range : (int, int), default=(1, 1)
         The shortest and longest phrases to count. Usual phrases are shown without this.
     max_features : int or None, default=5000
@@ -113,6 +119,7 @@ class ThemeModel(PredictionMixin, BaseTextModel):
         language: str = "auto",
         stop_words: str | Iterable[str] | None = "auto",
         extra_stop_words: Iterable[str] | None = None,
+        seed_words: Mapping[str, Iterable[str]] | None = None,
         ngram_range: tuple[int, int] = (1, 1),
         max_features: int | None = 5000,
         min_df: str | float = "auto",
@@ -126,6 +133,7 @@ class ThemeModel(PredictionMixin, BaseTextModel):
         self.language = language
         self.stop_words = stop_words
         self.extra_stop_words = extra_stop_words
+        self.seed_words = seed_words
         self.ngram_range = ngram_range
         self.max_features = max_features
         self.min_df = min_df
@@ -291,7 +299,9 @@ class ThemeModel(PredictionMixin, BaseTextModel):
         for _ in range(n_seeds):
             half = rng.permutation(used)[: (len(used) + 1) // 2]
             vectorizer = clone(self.vectorizer_).set_params(**self._vocabulary_limits(len(half)))
-            tuner = ThemeTuner(vectorizer, strings, tokens, n_topics, np.isin(everything, half))
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", SeedWarning)  # a half may lack a rare seed
+                tuner = ThemeTuner(vectorizer, strings, tokens, n_topics, np.isin(everything, half))
             others = tuner.held_out_mentions(self.target_, rows, half, everything, _seed(rng))
             correlations.append(matched_correlations(own, others))
         self.estimator_.topic_stability_ = np.mean(correlations, axis=0)
@@ -310,7 +320,7 @@ class ThemeModel(PredictionMixin, BaseTextModel):
         is_used = np.ones(len(strings), bool) if is_used is None else is_used
         settings = self._new_vectorizer(strings, int(is_used.sum())).get_params()
         del settings["kinds"]
-        vectorizer = ContentVectorizer(**settings)
+        vectorizer = ContentVectorizer(**settings, seed_words=self.seed_words)
         tokens = vectorizer.tokenize(strings, self.n_jobs)
         return ThemeTuner(vectorizer, strings, tokens, resolve(self.n_components, None), is_used)
 
@@ -395,6 +405,7 @@ class ThemeModel(PredictionMixin, BaseTextModel):
         self._restore_text_state(state, self.estimator_.n_features_in_)
         settings = self.vectorizer_.get_params()
         del settings["kinds"]
+        settings["seed_words"] = self.seed_words
         forms = dict(zip(map(str, state["forms"]), map(int, state["form_columns"]), strict=True))
         self.vectorizer_ = ContentVectorizer(**settings, forms=forms).fit([])
 

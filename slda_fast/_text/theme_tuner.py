@@ -13,9 +13,11 @@ from slda_fast._execution.threads import serial_blas
 from slda_fast._limits import check_model_size
 from slda_fast._targets import Target
 from slda_fast._text.content_words import ContentVectorizer
+from slda_fast._text.seeds import checked_seeds, plant
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes import Mentions, Passages, ThemeNetwork, Themes, first_themes, is_tone
 from slda_fast._themes.mentions import Floats
+from slda_fast._themes.seeded import SeededThemes, with_first
 
 # The vocabulary, the start and the scale of the mentions come from at most this much text.
 MOST_SAMPLED_TEXTS = 30_000
@@ -29,6 +31,7 @@ class ThemeStart(NamedTuple):
     phrases: list[tuple[int, int, str]]
     themes: Floats  # themes × words
     counts: sparse.csr_matrix  # of the sample
+    seeded: SeededThemes | None  # the first of the themes
 
     @classmethod
     def learn(
@@ -41,20 +44,33 @@ class ThemeStart(NamedTuple):
     ) -> ThemeStart:
         """From a sample of a corpus of `n_texts`, and the sample's tokens."""
         vectorizer.learn_terms(tokens, strings)
-        check_model_size(n_themes or 1, len(vectorizer.vocabulary))
+        names, seeds = plant(vectorizer, checked_seeds(vectorizer.seed_words, n_themes), tokens)
+        check_model_size(n_themes or len(names) + 1, len(vectorizer.vocabulary))
         clauses = tokens.clauses()
         owners = np.searchsorted(tokens.starts, clauses.starts[:-1], side="right") - 1
         passages = Passages.without_copies(vectorizer.count_tokens(clauses), owners, len(tokens))
         counts = vectorizer.count_tokens(tokens)
-        if (is_template := passages.template_words(counts)).any():
+        if (is_template := passages.template_words(counts) & ~seeds.any(axis=1)).any():
             vectorizer.drop_terms(is_template)
             passages, counts = passages.of_words(~is_template), counts[:, ~is_template]
+            seeds = seeds[~is_template]
         with serial_blas():
             themes = first_themes(passages, n_themes, n_texts)
-        return cls(vectorizer, vectorizer.phrases(tokens), themes, counts)
+            seeded = SeededThemes.grow(names, seeds, passages, counts) if names else None
+            if seeded:
+                themes = seeded.before(themes, counts, keeps_number=n_themes is not None)
+        return cls(vectorizer, vectorizer.phrases(tokens), themes, counts, seeded)
+
+    def network(self, n_jobs: int | None, seed: int, verbose: int) -> ThemeNetwork:
+        """An untrained network, which will hold the seeded themes to their subjects."""
+        network = ThemeNetwork(n_jobs, seed, verbose)
+        if self.seeded:
+            network.anchors_ = self.seeded.topics
+        return network
 
     def mentions_of(self, topics: NDArray[np.floating]) -> Mentions:
-        return Mentions.fit(topics, self.counts)
+        mentions, seeded = Mentions.fit(topics, self.counts), self.seeded
+        return with_first(mentions, seeded.mentions, len(seeded.names)) if seeded else mentions
 
     def finish(self, network: ThemeNetwork, rows: Rows, drops_tone: bool) -> Themes:
         """The themes of a tuned network. `rows` are the sample's labels."""
@@ -65,10 +81,13 @@ class ThemeStart(NamedTuple):
             of_text = groups.of(known.targets, known.label_weights > 0)
             with serial_blas():
                 is_theme = ~is_tone(network.components_, self.counts[rows.labelled], of_text)
+        names = self.seeded.names if self.seeded else []
+        is_theme[: len(names)] = True
         numbers = np.where(is_theme, np.cumsum(is_theme) - 1, -1)
-        return Themes(network.n_jobs).assemble(
+        themes = Themes(network.n_jobs).assemble(
             network, self.mentions_of(network.components_), numbers
         )
+        return themes.rename_topics(dict(enumerate(names))) if names else themes
 
 
 def sampled_rows(tokens: Tokens, is_used: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -107,7 +126,7 @@ class ThemeTuner:
 
     def tune(self, target: Target, rows: Rows, seed: int, verbose: int = 0) -> ThemeNetwork:
         """`rows` has an entry for every text. Those of weight 0 are left out."""
-        network = ThemeNetwork(self.tokens.n_jobs, seed, verbose)
+        network = self.start.network(self.tokens.n_jobs, seed, verbose)
         with open_corpus(self.counts, rows, network.n_jobs) as corpus:
             return network.tune(self.start.themes, corpus, target, rows, Checkpoint(seed))
 

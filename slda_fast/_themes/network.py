@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from slda_fast._estimators.unfolded import UnfoldedModel
 from slda_fast._execution import Checkpoint, Corpus, Rows
+from slda_fast._model_file.fields import Field, Fields
 from slda_fast._targets import Groups, Target
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack
@@ -33,6 +34,8 @@ _COEFFICIENT_RATE_PER_SIZE = 3.3
 # The epochs make about this many visits to documents, within these bounds.
 _VISITS = 100_000
 _EPOCHS_RANGE = (2, 6)
+# After each epoch, a seeded topic goes this share of the way back to its start.
+_ANCHOR_PULL = 0.5
 
 
 class IdfStatistics(CorpusStatistics):
@@ -57,6 +60,7 @@ class ThemeTrainer(Trainer):
 
     least_labels_to_hold_back = 50
     first_themes: Floats
+    anchors: Floats | None = None
     held_back_scores: NDArray[np.float64] | None = None
 
     def start(self, groups: Groups) -> Progress:
@@ -66,6 +70,14 @@ class ThemeTrainer(Trainer):
         )
         coef = np.zeros((recipe.loss.n_outputs, len(recipe.prior)))
         return Progress.at(Model.untrained(layers, coef, recipe.loss.first_intercepts()))
+
+    def _run_epoch(self, *args: Any, **options: Any) -> Progress:
+        progress = super()._run_epoch(*args, **options)
+        if self.anchors is not None:
+            seeded = progress.model.layers.table[:, 0, : len(self.anchors)]
+            totals = progress.model.layers.totals[0, : len(self.anchors)]
+            seeded += _ANCHOR_PULL * (self.anchors.T * totals - seeded)
+        return progress
 
     def _validated(self, progress: Progress) -> Progress:
         weights = [progress.model.layers.word_weights]
@@ -81,6 +93,7 @@ class ThemeNetwork(UnfoldedModel):
     # Settings that the unfolded estimators take as parameters.
     missing_label, fit_intercept, tied, n_layers, batch_size = np.nan, True, True, _N_LAYERS, "auto"
 
+    anchors_: Floats  # the start of the first few topics, if they are seeded
     held_back_: HeldBack = NOTHING_HELD_BACK
     held_back_scores_: NDArray[np.float64] | None = None
 
@@ -99,6 +112,7 @@ class ThemeNetwork(UnfoldedModel):
         self.target_, (self.n_components_, self.n_features_in_) = target, first_themes.shape
         statistics = IdfStatistics.of(corpus)
         trainer = ThemeTrainer(corpus, statistics, self._recipe(statistics), checkpoint.seed)
+        trainer.anchors = getattr(self, "anchors_", None)
         trainer.first_themes = first_themes
         self._keep(trainer.fit(rows, checkpoint), statistics)
         self.held_back_, self.held_back_scores_ = trainer.held_back, trainer.held_back_scores
@@ -110,9 +124,10 @@ class ThemeNetwork(UnfoldedModel):
         batch, before = IdfStatistics.of(corpus), self._kept_progress()
         statistics, self.target_ = IdfStatistics(*batch.plus(self._kept_statistics())), target
         recipe = replace(self._recipe(statistics), batch_size=PARTIAL_FIT_BATCH_SIZE)
-        after = before
+        trainer, after = ThemeTrainer(corpus, statistics, recipe, seed), before
+        trainer.anchors = getattr(self, "anchors_", None)
         for _ in range(n_epochs):
-            after = ThemeTrainer(corpus, statistics, recipe, seed).continue_with(after)
+            after = trainer.continue_with(after)
         tokens = before.topic_tokens + after.topic_tokens
         self._keep(after._replace(topic_tokens=tokens), statistics)
         self._prepare_inference()
@@ -121,6 +136,18 @@ class ThemeNetwork(UnfoldedModel):
     def trained_coefficients(self) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
         """Outputs × themes and the intercepts, in training's units and before calibration."""
         return self._coef_[0], self._intercept_[0]
+
+    @property
+    def n_seeded(self) -> int:
+        return len(getattr(self, "anchors_", ()))
+
+    def _saved_fields(self) -> Fields:
+        return super()._saved_fields() | {"anchors_": Field(("seeded", "V"), optional=True)}
+
+    def _check_restored(self) -> None:
+        super()._check_restored()
+        if self.n_seeded > self.n_components_ or (self.n_seeded and self.anchors_.min() < 0):
+            raise ValueError("The model's anchors_ are not the weights of its first topics' words.")
 
     def _recipe(self, statistics: CorpusStatistics, log_counts: bool | None = None) -> Recipe:
         n_dropped = _DROPOUT * max(statistics.mean_length(log_counts=True), 1e-6)
