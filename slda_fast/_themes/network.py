@@ -23,14 +23,14 @@ from slda_fast._unfolded.recipe import PARTIAL_FIT_BATCH_SIZE, Recipe, automatic
 from slda_fast._unfolded.training import Progress, Trainer
 from slda_fast._unfolded.validation import score_held_back
 
-_N_LAYERS = 3
+_N_LAYERS = 2
 _PRIOR = 1.0
 _LEARNING_RATE = 0.04
 _DROPOUT = 0.3
 # The weight of an average document's dropped words, against its label.
 _DROPPED_WORDS_WEIGHT = 0.5
 # η starts at 0, so its rate is this many times the size that suits the loss.
-_COEFFICIENT_RATE_PER_SIZE = 3.3
+_COEFFICIENT_RATE_PER_SIZE = 2
 # The epochs make about this many visits to documents, within these bounds.
 _VISITS = 100_000
 _EPOCHS_RANGE = (2, 6)
