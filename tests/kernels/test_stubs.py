@@ -32,8 +32,9 @@ def assert_matches(module, stub):
     declared = interface(runpy.run_path(str(STUBS / stub), run_name="stub"), "stub")
     compiled = interface(vars(module), module.__name__)
     assert declared
-    # A class with no public member is for the kernels alone.
-    assert declared == {name: value for name, value in compiled.items() if value != {}}
+    # A class with no public member need not be declared: it may be for the kernels alone.
+    needed = {name: value for name, value in compiled.items() if value != {} or name in declared}
+    assert declared == needed
 
 
 def test_the_kernels_stub_matches_every_target(target):
