@@ -9,14 +9,16 @@ from slda_fast._estimators.parameters import resolve
 from slda_fast._estimators.prediction import TopicClassifier, TopicRegressor
 from slda_fast._estimators.variational import PREDICTION_SWEEPS, VariationalModel
 from slda_fast._execution import Checkpoint, Corpus, Rows
-from slda_fast._lda import Blocks, equal_blocks, seeded_blocks, suits_seeding
+from slda_fast._lda import Blocks, equal_blocks, seeded_blocks
 from slda_fast._limits import MAX_TOPICS
 from slda_fast._model_file.fields import Field, Fields
 from slda_fast._targets import Groups
 from slda_fast._variational.em import EMProgress
 from slda_fast._variational.gates import GateSettings
 from slda_fast._variational.gaussian import GaussianResponse
+from slda_fast._variational.lengths import has_large_counts
 from slda_fast._variational.softmax import SoftmaxResponse
+from slda_fast._variational.training import EMRecipe
 from slda_fast._variational.validated import ValidatedFit, train_and_validate
 
 # The share of the topics that every class may use at the start. Such topics see every document,
@@ -32,6 +34,7 @@ _LARGEST_PREDICTION_PRIOR = 1.2
 _PREDICTION_WORD_PRIOR = 0.5
 # Further iterations fit the words better, and the labels of new documents worse.
 _TOL = 1e-3
+_LEAST_ITERATIONS = 2
 
 
 class _VariationalClassifier(TopicClassifier, VariationalModel):
@@ -57,25 +60,30 @@ class _VariationalClassifier(TopicClassifier, VariationalModel):
     def _train_automatically(
         self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint
     ) -> EMProgress:
-        recipe, n_topics = self._recipe(rows), self.n_components_
-        recipe = replace(
-            recipe,
-            prior=self._initial_prior(
-                min(_TRAINING_PRIOR_TOTAL / n_topics, _LARGEST_TRAINING_PRIOR)
-            ),
-            free_gates=None,
-            settings=recipe.settings._replace(tol=resolve(self.tol, _TOL)),
-        )
-        # A learned α must describe the documents, and seeded topics would bend it to the classes.
-        if not self.learn_doc_topic_prior and suits_seeding(corpus, len(self.classes_), n_topics):
-            blocks = seeded_blocks(self.target_.groups(rows, n_topics), n_topics)
-            recipe = replace(recipe, blocks=blocks, seeded=True)
+        recipe, n_topics = replace(self._recipe(rows), free_gates=None), self.n_components_
+        is_text = not has_large_counts(corpus)
+        if is_text:
+            recipe = self._for_text(recipe, rows)
         prior = min(_PREDICTION_PRIOR_TOTAL / n_topics, _LARGEST_PREDICTION_PRIOR)
         priors = self._automatic_priors(np.full(n_topics, prior), _PREDICTION_WORD_PRIOR)
         sweeps = self._sweeps(PREDICTION_SWEEPS)
-        fit = train_and_validate(corpus, recipe, self._gate_settings(), priors, sweeps, checkpoint)
+        gates = self._gate_settings()
+        fit = train_and_validate(corpus, recipe, gates, priors, sweeps, is_text, checkpoint)
         self._keep_validated(fit)
         return fit.progress
+
+    def _for_text(self, recipe: EMRecipe, rows: Rows) -> EMRecipe:
+        n_topics, settings = self.n_components_, recipe.settings
+        # A larger label weight asks EM to reshape the topics, which takes it longer.
+        if self.tol == "auto" and self.label_weight <= 1:
+            settings = settings._replace(tol=_TOL, least_iterations=_LEAST_ITERATIONS)
+        prior = self._initial_prior(min(_TRAINING_PRIOR_TOTAL / n_topics, _LARGEST_TRAINING_PRIOR))
+        recipe = replace(recipe, prior=prior, settings=settings)
+        # A learned α must describe the documents, and seeded topics would bend it to the classes.
+        if n_topics < len(self.classes_) or self.learn_doc_topic_prior:
+            return recipe
+        blocks = seeded_blocks(self.target_.groups(rows, n_topics), n_topics)
+        return replace(recipe, blocks=blocks, seeded=True)
 
     def _keep_validated(self, fit: ValidatedFit) -> None:
         self._keep(fit.progress.model, np.array(fit.progress.history))
@@ -129,7 +137,7 @@ class SLDAClassifier(_VariationalClassifier):
         The most iterations of EM; 0 returns the start.
     tol : float or "auto", default="auto"
         From the fifth iteration on, EM stops when one gains less than this share of the objective.
-        "auto" is 1e-3 with `init="auto"`, and otherwise 1e-4.
+        "auto" is 1e-4, but a default fit to text takes 1e-3 from the second iteration on.
     max_doc_update_iter : int or "auto", default="auto"
         The most sweeps over a document.
     mean_change_tol : float or "auto", default="auto"

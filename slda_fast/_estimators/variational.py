@@ -26,7 +26,7 @@ from slda_fast._files import StrPath
 from slda_fast._lda import Blocks, DirichletTopics, Sweeps, flat_start, infer, infer_entry_shares
 from slda_fast._model_file.fields import Field, Fields
 from slda_fast._variational.em import EMModel, EMProgress, EMSettings, Priors
-from slda_fast._variational.held_back import with_lengths_capped
+from slda_fast._variational.lengths import with_lengths_capped
 from slda_fast._variational.online import stochastic_step
 from slda_fast._variational.response import Response
 from slda_fast._variational.training import EMRecipe, train

@@ -15,7 +15,7 @@ from slda_fast._lda.pseudo_labels import PseudoLabeller, fit_pseudo_labeller
 from slda_fast._lda.starts.flat import flat_start, flat_topics
 from slda_fast._lda.starts.graph import ROUGH, WordGraph, topics_from
 from slda_fast._lda.starts.sampled import SampleSettings, sampled_start
-from slda_fast._lda.starts.seeded import seeded_blocks, suits_seeding
+from slda_fast._lda.starts.seeded import seeded_blocks
 from slda_fast._lda.starts.staged import refined_topics, staged_start
 from slda_fast._lda.topics import CorpusSize, DirichletTopics, WordCounter, WordTable
 
@@ -47,6 +47,5 @@ __all__ = [
     "seeded_blocks",
     "sized_blocks",
     "staged_start",
-    "suits_seeding",
     "topics_from",
 ]

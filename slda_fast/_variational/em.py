@@ -52,6 +52,7 @@ class EMSettings(NamedTuple):
     tol: float
     sweeps: Sweeps
     learns_prior: bool
+    least_iterations: int = LEAST_ITERATIONS
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ def _iteration(
     corpus: Corpus, progress: EMProgress, settings: EMSettings, size: CorpusSize
 ) -> EMProgress:
     last = progress.history[-1] if progress.history else -np.inf
-    may_stop = settings.tol > 0 and len(progress.history) + 1 >= LEAST_ITERATIONS
+    may_stop = settings.tol > 0 and len(progress.history) + 1 >= settings.least_iterations
     for model, sweeps in _attempts(progress, settings.sweeps):
         objective, statistics, state = expect(corpus, model, progress.state, sweeps, size)
         if objective >= last - ROUNDING * abs(last):

@@ -10,35 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._execution import Corpus, Shard, Statistics, Team, changed
+from slda_fast._execution import Corpus, Shard, Statistics, Team
 
-_HELD_BACK_SHARE = 0.25
+HELD_BACK_SHARE = 0.25
 _MOST_HELD_BACK = 20_000
-# A document counts for at most this many documents of typical length. One that is far longer would
-# take whole topics for itself.
-_MOST_TYPICAL_LENGTHS = 100
-
-
-def with_lengths_capped(corpus: Corpus) -> Corpus:
-    """The corpus with less weight on any document that is far longer than the rest."""
-    sums = corpus.total(_sum_log_lengths)
-    typical = np.exp(sums["log_lengths"] / sums["weight"]) if sums["weight"] else 1
-    return changed(corpus, _LengthCap(_MOST_TYPICAL_LENGTHS * typical))
-
-
-def _sum_log_lengths(shard: Shard, _team: Team, _state: None) -> Statistics:
-    weights = shard.weights * (shard.lengths > 0)
-    return {"log_lengths": weights @ np.log1p(shard.lengths), "weight": weights.sum()}
-
-
-@dataclass(frozen=True)
-class _LengthCap:
-    most_tokens: float
-
-    def __call__(self, shard: Shard) -> Shard:
-        return replace(
-            shard, weights=shard.weights / np.maximum(shard.lengths / self.most_tokens, 1)
-        )
 
 
 @dataclass(frozen=True)
@@ -60,7 +35,7 @@ class HeldBackDocuments:
         keys = np.random.default_rng(seed).random(corpus.n_words, dtype=np.float32)
         nothing = cls(keys, np.zeros(n_classes), np.ones(n_classes))
         n_labels = corpus.total(_count_classes, nothing)["n_labels"]
-        share = min(_HELD_BACK_SHARE, _MOST_HELD_BACK / max(n_labels, 1))
+        share = min(HELD_BACK_SHARE, _MOST_HELD_BACK / max(n_labels, 1))
         counts = corpus.total(_count_classes, replace(nothing, shares=np.full(n_classes, share)))
         # Chance can take most of a small class, which must keep enough to train on.
         is_spared = (counts["held_back"] > 0) & (counts["held_back"] <= counts["all"] / 2)

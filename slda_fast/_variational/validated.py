@@ -7,11 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._execution import Checkpoint, Corpus, MemoryCorpus, changed, gathered
-from slda_fast._lda import Blocks, CorpusSize, DirichletTopics, Sweeps, plain_counts, plain_pass
+from slda_fast._lda import (
+    Blocks,
+    CorpusSize,
+    DirichletTopics,
+    Sweeps,
+    plain_counts,
+    plain_pass,
+)
 from slda_fast._variational.calibration import calibrated
 from slda_fast._variational.em import EMModel, EMProgress, Priors
 from slda_fast._variational.gates import GateSettings, fit_gates
-from slda_fast._variational.held_back import HeldBackDocuments
+from slda_fast._variational.held_back import HELD_BACK_SHARE, HeldBackDocuments
 from slda_fast._variational.softmax import SoftmaxResponse
 from slda_fast._variational.training import EMRecipe, train
 
@@ -29,27 +36,31 @@ def train_and_validate(
     gates: GateSettings | None,
     priors: Priors,
     prediction_sweeps: Sweeps,
+    has_rare_words: bool,
     checkpoint: Checkpoint,
 ) -> ValidatedFit:
     """`recipe` is that of sLDA, with blocks. New documents are inferred under `priors`."""
     assert recipe.blocks is not None
-    groups, seed = recipe.blocks.groups, checkpoint.seed
+    groups, n_topics, seed = recipe.blocks.groups, len(recipe.prior), checkpoint.seed
     documents = HeldBackDocuments.choose(corpus, groups.n_groups, seed)
     if documents is None:
         return ValidatedFit(train(corpus, recipe, seed, checkpoint=checkpoint), None)
 
     progress = train(changed(corpus, documents.hide), recipe, seed, checkpoint=checkpoint)
     model, held_back = priors.applied_to(progress.model), gathered(corpus, documents.select)
-    assert isinstance(model.response, SoftmaxResponse)
-    table = model.topics.factors(corpus.team)
+    table, share = model.topics.factors(corpus.team), documents.shares.max()
     _, state = held_back.update(plain_counts, table, model.prior, prediction_sweeps, None)
     gated = gates and fit_gates(held_back, state, model, gates, recipe.settings.sweeps)
-    signal = gated.signal if gated else np.ones(len(model.prior))
-    response = calibrated(model.response, signal, held_back, state, documents.shares.max())
-    topics, prior, _ = progress.model
-    topics = _with_documents(topics, prior, held_back, recipe.blocks)
-    model = priors.applied_to(EMModel(topics, prior, response))
-    return ValidatedFit(replace(progress, model=model), gated)
+    if not has_rare_words and share == HELD_BACK_SHARE:
+        # With no rare words to memorise, EM on every document gains more than calibration would.
+        return ValidatedFit(train(corpus, recipe, seed, progress.model), gated)
+
+    topics, prior, trained = progress.model
+    assert isinstance(trained, SoftmaxResponse)
+    signal = gated.signal if gated else np.ones(n_topics)
+    response = calibrated(trained, signal, held_back, state, share)
+    model = EMModel(_with_documents(topics, prior, held_back, recipe.blocks), prior, response)
+    return ValidatedFit(replace(progress, model=priors.applied_to(model)), gated)
 
 
 def _with_documents(

@@ -27,28 +27,13 @@ _SHARED_RANGE = (0.1, 0.9)
 _BACKGROUND_QUANTILE = 0.25
 # A group's topics keep this share of the background, so that they can win a word back.
 _BACKGROUND_KEPT = 0.02
-_LARGE_COUNT = 5
 _GRAPH_DOCUMENTS = 20_000
 _GRAPH_WORDS = 4000
 _LEAST_DOCUMENTS_FOR_A_WORD = 3
 
 
-def suits_seeding(corpus: Corpus, n_groups: int, n_topics: int) -> bool:
-    """Whether each group can own a topic, and the counts are small, as those of text are.
-
-    Where they are large, as those of image codewords are, every group uses every word.
-    """
-    sums = corpus.total(_sum_mean_counts)
-    return n_topics >= n_groups and sums["mean_counts"] <= _LARGE_COUNT * sums["weight"]
-
-
-def _sum_mean_counts(shard: Shard, _team: Team, _state: None) -> Statistics:
-    mean_counts = shard.lengths / np.maximum(np.diff(shard.starts), 1)
-    return {"mean_counts": shard.weights @ mean_counts, "weight": shard.weights.sum()}
-
-
 def seeded_blocks(groups: Groups, n_topics: int) -> Blocks:
-    """The blocks that `seeded_topics` suits."""
+    """The blocks that `seeded_topics` suits. There must be a topic for each group."""
     spare = n_topics - min(groups.n_groups - 1, _MOST_OWNED) * groups.n_groups
     n_shared = round(np.clip(spare, *np.multiply(_SHARED_RANGE, n_topics)))
     return blocks_by_size(groups, n_topics, min(n_shared, n_topics - groups.n_groups))
