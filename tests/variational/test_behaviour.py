@@ -86,7 +86,7 @@ def test_stopping(make):
     assert make(6, tol=1.0, random_state=0).fit(X, y).n_iter_ == 5
     assert make(6, max_iter=0).fit(X, y).objective_history_.shape == (0,)
     with pytest.warns(ConvergenceWarning, match="max_iter=2"):
-        assert make(6, max_iter=2).fit(X, y).n_iter_ == 2
+        assert make(6, max_iter=2, tol=1e-4).fit(X, y).n_iter_ == 2
 
 
 def test_verbose_shows_progress_on_standard_error(capsys):
