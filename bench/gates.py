@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
-from sklearn.model_selection import train_test_split
 
 from bench.corpora import Corpus, load_corpus
 from bench.tables import print_header, print_row
+from bench.texts import PANEL, load_texts
 from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, TextModel
 
 SEEDS = range(3)
@@ -27,23 +27,11 @@ N_TOPICS = 20
 MODELS = {"NUF": "unconstrained", "NCF": "constrained"}
 
 
-def reviews(data: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rows = pd.read_csv(data / "text" / "amazon-reviews.csv")
-    rows["text"] = rows["title"].fillna("") + " " + rows["text"].fillna("")
-    return train_test_split(rows, test_size=0.3, random_state=0)
-
-
-def tweets(data: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rows = pd.read_csv(data / "text" / "airline-tweets.csv.gz")
-    rows["label"] = rows["sentiment"]
-    return rows[rows["split"] == "train"], rows[rows["split"] == "test"]
-
-
-def planted_corpus(
-    name: str, train: pd.DataFrame, test: pd.DataFrame, plant: Callable[..., list[str]], seed: int
-) -> Corpus:
+def planted_corpus(data: Path, name: str, plant: Callable[..., list[str]], seed: int) -> Corpus:
+    train, test = load_texts(data / "text", name)
     rows, n_train = pd.concat([train, test]), len(train)
-    texts, y = plant(rows["text"], rows["label"] == "negative", seed), rows["label"].to_numpy(str)
+    y = rows[PANEL[name]].to_numpy(str)
+    texts = plant(rows["text"], y == "negative", seed)
     reader = TextModel(SLDAClassifier(2, init="blocks", max_iter=0, n_jobs=1))
     X = reader.fit(texts[:n_train], y[:n_train]).vectorizer_.transform(texts)
     vocabulary = list(reader.vocabulary_)
@@ -95,8 +83,8 @@ def main() -> None:
     print_header("Corpus", "Model", "f of the driver", "f of the idle subject",
                  "Rank correlation with held-out \\|t\\|", "Accuracy",
                  "f > 0.9 with shuffled labels")  # fmt: skip
-    for name, read in {"amazon-reviews": reviews, "airline-tweets": tweets}.items():
-        corpora = [planted_corpus(name, *read(args.data), plant, seed) for seed in SEEDS]
+    for name in "amazon-reviews", "airline-tweets":
+        corpora = [planted_corpus(args.data, name, plant, seed) for seed in SEEDS]
         for model, noise in MODELS.items():
             real = np.mean([with_real_labels(corpora[s], noise, s) for s in SEEDS], axis=0)
             shuffled = np.mean([open_by_chance(corpora[s], noise, N_TOPICS, s) for s in SEEDS])

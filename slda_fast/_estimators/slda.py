@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from slda_fast._estimators.parameters import resolve
 from slda_fast._estimators.prediction import TopicClassifier, TopicRegressor
@@ -235,7 +236,7 @@ class FactorizedSLDAClassifier(_VariationalClassifier):
         NUF-SLDA, whose noise topics explain none. NCF leans toward calling a large topic noise.
     signal_prior : float or "auto", default="auto"
         The prior probability e that a topic is signal. On held-back documents "auto" has a logit
-        of −3 − n_classes / 2, and otherwise it is 0.5.
+        of −3.6 − n_classes / 5, and otherwise it is 0.5.
     noise_penalty : float or "auto", default="auto"
         NCF's objective loses noise_penalty / 2 × ‖ν‖². On n held-back documents "auto" is
         (n / n_components)² / 2, and otherwise it is 1.
@@ -308,6 +309,8 @@ class FactorizedSLDAClassifier(_VariationalClassifier):
             response = response.with_gates_of(fit.gated)
         self._keep(model._replace(response=response), np.array(fit.progress.history))
         self._set_coefficients(slda.weights, slda.intercepts)
+        # Training holds f within float32's range, where the open gates would all be equal.
+        self.signal_probability_ = expit(response.gate_logits)
 
     def _publish_response(self, response: SoftmaxResponse) -> None:
         super()._publish_response(response)

@@ -21,12 +21,15 @@ from slda_fast._variational.softmax import SoftmaxResponse
 
 Array = NDArray[np.float64]
 
-_ITERATIONS = 3
-_SOLVER_ITERATIONS = 25
-# By chance alone, each further class adds up to about half a unit to a gate's logit. The default
-# prior takes that back.
-_PRIOR_LOGIT = -3.0
-_PRIOR_LOGIT_FOR_A_CLASS = -0.5
+_ITERATIONS = 5
+_SOLVER_ITERATIONS = 12
+# The gates are judged on label-free proportions. In a short document the tilt could move enough of
+# the words to fit any label. The E-step's statistics are in proportion to this weight.
+_FAINT_LABEL_WEIGHT = 1e-6
+# By chance alone, each further class adds a little to a gate's logit. The default prior takes that
+# back.
+_PRIOR_LOGIT = -3.6
+_PRIOR_LOGIT_FOR_A_CLASS = -0.2
 _LEAST_PRIOR_LOGIT = -600.0
 # NCF's noise response pays a topic for being noise, by the square of its size. The default penalty
 # holds that to this much of the logit, for a topic of mean size.
@@ -59,7 +62,8 @@ class _StandardisedResponse(SoftmaxResponse):
         return penalties
 
     def step_sizes(self) -> dict[str, Any]:
-        return super().step_sizes() | {"weights": (self.penalties() + 0.01) ** -0.5}
+        """The solver leaves ρ alone. Its slope vanishes at both ends, where a gate would stick."""
+        return {"weights": (self.penalties() + 0.01) ** -0.5, "intercepts": 0, "gate_logits": 0}
 
 
 def fit_gates(
@@ -75,7 +79,7 @@ def fit_gates(
 
     rates = trained.class_rates(corpus)
     proportions = state["topic_counts"][:, :n_topics] / np.maximum(shard.lengths, 1)[:, None]
-    proportions -= shard.weights @ proportions / n_documents
+    information = shard.weights @ (proportions - shard.weights @ proportions / n_documents) ** 2
     prior_logit = max(_PRIOR_LOGIT + _PRIOR_LOGIT_FOR_A_CLASS * n_classes, _LEAST_PRIOR_LOGIT)
     noise_penalty = (n_documents / n_topics) ** 2 / (4 * _NOISE_PULL)
     response: SoftmaxResponse = _StandardisedResponse(
@@ -90,13 +94,15 @@ def fit_gates(
         solver=trained.solver,
         signal_prior=settings.signal_prior or expit(prior_logit),
         noise_penalty=noise_penalty if settings.noise_penalty is None else settings.noise_penalty,
-        information=np.outer(rates, shard.weights @ proportions**2),
+        information=np.outer(rates, information),
     )
     response = response.fitted_to_counts(corpus, state).with_free_gates(settings.with_noise)
     size = CorpusSize.of(corpus)
     for _ in range(_ITERATIONS):
-        _, statistics, state = expect(
-            corpus, model._replace(response=response), state, sweeps, size
-        )
-        response = response.surrogate(corpus, state, statistics).maximum(_SOLVER_ITERATIONS)
+        untilted = model._replace(response=replace(response, label_weight=_FAINT_LABEL_WEIGHT))
+        _, statistics, state = expect(corpus, untilted, state, sweeps, size)
+        statistics["response"] /= _FAINT_LABEL_WEIGHT
+        surrogate = response.surrogate(corpus, state, statistics)
+        response = surrogate.maximum(_SOLVER_ITERATIONS)
+        response = replace(response, gate_logits=surrogate.stationary_gate_logits(response))
     return response

@@ -166,6 +166,11 @@ class Surrogate:
             gradient["gate_logits"] = point.signal * (1 - point.signal) * by_signal
         return float(value), gradient
 
+    def stationary_gate_logits(self, point: SoftmaxResponse) -> Array:
+        """logit e + ∂/∂f: where each ρ has no slope, if the slope in f stays as at `point`."""
+        slope = self.value_and_gradient(point)[1]["gate_logits"]
+        return point.gate_logits + slope / (point.signal * (1 - point.signal))
+
     def maximum(self, max_iterations: int) -> SoftmaxResponse:
         # Older SciPy keeps `loss` in a reference cycle, which must not hold the documents' state.
         surrogate, origin = weakref.proxy(self), self.origin

@@ -68,11 +68,12 @@ def measured(make):
     return {name: np.mean(list(map(measure, models))) for name, measure in measures.items()}
 
 
+VARIATIONAL = {"score": 0.755, "npmi": 0.088, "diversity": 0.47, "calibration": 0.875}
 FLOORS = {
     UnfoldedSLDAClassifier: {"score": 0.978, "npmi": 0.1, "diversity": 0.58, "calibration": 0.955},
     UnfoldedSLDARegressor: {"score": 0.98, "npmi": 0.095, "diversity": 0.77},
-    SLDAClassifier: {"score": 0.71, "npmi": 0.07, "diversity": 0.29, "calibration": 0.75},
-    FactorizedSLDAClassifier: {"score": 0.71, "npmi": 0.07, "diversity": 0.29, "calibration": 0.75},
+    SLDAClassifier: VARIATIONAL,
+    FactorizedSLDAClassifier: VARIATIONAL,
     SLDARegressor: {"score": 0.585, "npmi": 0.07, "diversity": 0.21},
 }
 
