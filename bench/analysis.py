@@ -14,13 +14,18 @@ import argparse
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from slda_fast import Analysis, ThemeModel, analyze
+from slda_fast._analysis.columns import read_groups
+from slda_fast._analysis.dates import read_periods
+from slda_fast._analysis.rows import StudyRows
+from slda_fast._analysis.tables import Study, groups_table, trends_table
+from slda_fast._targets import text_labels
 
 SUBJECT = ["courier", "parcel", "tracking", "warehouse", "postage"]
 SUBJECT += ["dispatch", "carrier", "depot", "doorstep", "customs"]
@@ -42,38 +47,50 @@ def random_dates(rng: np.random.Generator, n_rows: int) -> pd.DatetimeIndex:
     return pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(365, size=n_rows), unit="D")
 
 
+class StartedOnce(ThemeModel):
+    """Keeps the start of the last texts, which no label or seed changes."""
+
+    last: ClassVar[dict[tuple[str, ...], Any]] = {}
+
+    def _tuner(self, strings: list[str], *arguments: Any) -> Any:
+        if (key := tuple(strings)) not in self.last:
+            self.last.clear()
+            self.last[key] = super()._tuner(strings, *arguments)
+        return self.last[key]
+
+
 def shuffled(args: argparse.Namespace) -> None:
-    survey, clothing = read(args, "immigration-survey"), reviews(args)
-    real = [
-        analyze(survey, "text", "treatment", model=new_model(), random_state=s) for s in range(10)
-    ]
+    survey, model = read(args, "immigration-survey"), StartedOnce(n_jobs=1)
+    real = [analyze(survey, "text", "treatment", model=model, random_state=s) for s in range(10)]
     counts = [found.drivers.query("shows_effect")["topic"].nunique() for found in real]
     print(f"The survey's real treatment has {counts} drivers, for seeds 0 to 9.")
 
-    cases = [
-        ("survey", survey, ["treatment"], "pid_rep"),
-        ("clothing", clothing, ["rating", "recommended"], "department"),
-    ]
-    for name, frame, labels, by in cases:
-        for label in labels:
-            drivers = differing = rising = 0
-            for seed in range(args.runs):
-                rng = np.random.default_rng(seed)
-                options = {"model": new_model(), "random_state": seed}
-                mixed = frame.assign(**{label: rng.permutation(frame[label])})
-                drivers += analyze(mixed, "text", label, **options).drivers["shows_effect"].any()
-                # The label is the real one here, since real effects could seem to differ.
-                mixed = frame.assign(
-                    by=rng.permutation(frame[by]), at=random_dates(rng, len(frame))
-                )
-                found = analyze(mixed, "text", label, by="by", time="at", **options)
-                differing += found.groups["differs"].any()
-                rising += found.trends["rising"].any()
-            print(
-                f"{name}, {label}: of {args.runs} analyses, {drivers} show a driver, {differing} a "
-                f"group that differs, and {rising} a rising theme.",
-                flush=True,
-            )
+    clothing = reviews(args)
+    cases = [(survey, "treatment", "pid_rep")]
+    cases += [(clothing, label, "department") for label in ("rating", "recommended")]
+    for frame, label, by in cases:
+        # Groups and dates are shuffled under the real label, whose effects could seem to differ.
+        # They play no part in the mentions, so one analysis gives those.
+        found = analyze(frame, "text", label, model=model)
+        target = found.model.target_
+        outcomes = target.outcomes(text_labels(frame[label]))
+        rows, names = StudyRows.of(len(frame)), list(range(outcomes.shape[1]))
+        study = Study.of(found.mentions.to_numpy(), outcomes, names, target.is_rate, rows)
+        drivers = differing = rising = 0
+        for seed in range(args.runs):
+            rng = np.random.default_rng(seed)
+            mixed = frame.assign(**{label: rng.permutation(frame[label])})
+            found = analyze(mixed, "text", label, model=model, random_state=seed)
+            drivers += found.drivers["shows_effect"].any()
+            groups = read_groups(pd.Series(rng.permutation(frame[by])))
+            differing += groups_table(study, groups)["differs"].any()
+            periods, _ = read_periods(pd.Series(random_dates(rng, len(frame))))
+            rising += trends_table(study, periods)["rising"].any()
+        print(
+            f"{label}: of {args.runs} analyses, {drivers} show a driver, {differing} a group that "
+            f"differs, and {rising} a rising theme.",
+            flush=True,
+        )
 
 
 def with_subject(frame: pd.DataFrame, where: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
@@ -107,7 +124,7 @@ def controls(args: argparse.Namespace) -> None:
                     frame["y"] = group + size * planted + noise
                 else:
                     frame["y"] = 1 * (noise < 0.25 + 0.3 * group + size * planted)
-                found = analyze(frame, "text", "y", controls=names, model=new_model())
+                found = analyze(frame, "text", "y", controls=names, model=StartedOnce(n_jobs=1))
                 results.append(subject_rows(found, found.drivers))
             raw.append(results[0]["shows_effect"].any())
             covered.append(((results[1]["low"] <= 0) & (results[1]["high"] >= 0)).any())

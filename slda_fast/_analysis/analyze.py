@@ -96,7 +96,7 @@ def analyze(
     roles = {"controls": controls, "by": by, "time": time, "cluster": cluster, "weights": weights}
     check_columns(frame, text=text, label=label, **roles)
     model, rng = _checked_model(model), check_random_state(random_state)
-    all_texts = as_strings(frame[as_names(text)])
+    all_texts = as_strings(_selected(frame, text))
     kept = np.flatnonzero([bool(text.strip()) for text in all_texts])
     if not len(kept):
         raise ValueError(f"No row has any text in {as_names(text)}.")
@@ -108,8 +108,7 @@ def analyze(
     )
     used = kept[columns.counted]
     texts = Texts(all_texts[row] for row in used)
-    label_columns = as_names(label)
-    y = frame[label_columns if len(label_columns) > 1 else label_columns[0]].iloc[used]
+    y = _selected(frame, label).iloc[used]
     labels = text_labels(y)
     if not labels.labelled.any():
         raise ValueError(f"No row with text has a label in {label!r}.")
@@ -142,7 +141,7 @@ def analyze(
     mentions[used] = found.mentions
     if len(unweighted := np.setdiff1d(kept, used)):
         mentions[unweighted] = found.model.mentions([all_texts[row] for row in unweighted])
-    about = _describe(study, ", ".join(map(str, label_columns)), columns)
+    about = _describe(study, ", ".join(map(str, as_names(label))), columns)
     return Analysis(
         with_wording(drivers, wording, names),
         groups,
@@ -154,6 +153,11 @@ def analyze(
         found.quality,
         all_texts,
     )
+
+
+def _selected(frame: pd.DataFrame, columns: Any) -> pd.DataFrame | pd.Series:
+    names = as_names(columns)
+    return frame[names[0] if len(names) == 1 else names]
 
 
 def _checked_model(model: Any) -> ThemeModel:

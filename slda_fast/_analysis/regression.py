@@ -4,7 +4,7 @@ The intercepts' block of the Hessian is diagonal, so they are eliminated first (
 complement). The work is linear in the rows and in the levels.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -17,6 +17,8 @@ from slda_fast._analysis.rows import indicators
 LOGISTIC_PENALTY = 0.01
 # Per row: enough to solve with columns that depend on each other, and too little to move the rest.
 LINEAR_PENALTY = 1e-10
+MAX_DENSE_COLUMNS = 100
+MAX_DENSE_CELLS = 10_000_000  # of columns × levels
 NEWTON_STEPS = 100
 NEWTON_TOLERANCE = 1e-3  # of the squared step, in standard errors
 
@@ -30,8 +32,10 @@ class Design:
         keys = columns @ rng.random(columns.shape[1]) + rng.random(levels.max() + 1)[levels]
         _, first, self.pattern_of_row = np.unique(keys, return_index=True, return_inverse=True)
         self.columns, self.levels = columns[first], levels[first]
-        self.transposed = self.columns.T.tocsr()
-        self.level_columns = indicators(self.levels)
+        self.by_level = indicators(self.levels).T.tocsr()
+        # Products of a few dense columns are several times faster than sparse ones.
+        is_narrow = columns.shape[1] <= MAX_DENSE_COLUMNS
+        self.operand = self.columns.toarray() if is_narrow else self.columns
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """Sum a value of each row over the rows of each pattern."""
@@ -39,12 +43,11 @@ class Design:
 
     def project(self, values: np.ndarray | sparse.spmatrix) -> "Coefficients":
         """Return Xᵀ values, for values of each pattern."""
-        parts = self.transposed @ values, self.level_columns.T @ values
-        return Coefficients(*(part.toarray() if sparse.issparse(part) else part for part in parts))
+        return Coefficients(_dense(self.operand.T @ values), _dense(self.by_level @ values))
 
     def predict(self, coefficients: "Coefficients") -> np.ndarray:
         """Return X coefficients, for each pattern."""
-        return self.columns @ coefficients.slopes + coefficients.intercepts[self.levels]
+        return self.operand @ coefficients.slopes + coefficients.intercepts[self.levels]
 
 
 class Coefficients(NamedTuple):
@@ -66,31 +69,35 @@ class Hessian:
     def __init__(
         self, design: Design, curvature: np.ndarray, penalty: float, level_penalty: float
     ) -> None:
-        scaled = design.transposed.copy()
-        scaled.data *= curvature[scaled.indices]
-        self.level_totals = np.bincount(design.levels, curvature) + level_penalty
-        cross = scaled @ design.level_columns
-        # A dense product is far faster, and is used unless it would be large.
-        self._cross = cross.toarray() if np.prod(cross.shape) < 1e7 else cross
-        explained = self._cross @ _divide_rows(self._cross.T, self.level_totals)
-        reduced = np.asarray((scaled @ design.columns).toarray() - explained)
+        # The product of an array with its own transpose takes half the work.
+        root = np.sqrt(curvature)
+        scaled, by_level = _scale_rows(design.operand, root), design.by_level.copy()
+        by_level.data = root[by_level.indices]
+        self.level_totals = by_level @ root + level_penalty
+        self._cross = (by_level @ scaled).T
+        if np.prod(self._cross.shape) <= MAX_DENSE_CELLS:
+            self._cross = _dense(self._cross)
+        means = _scale_rows(self._cross.T, self.level_totals**-0.5)
+        reduced = _dense(scaled.T @ scaled) - _dense(means.T @ means)
         reduced[np.diag_indices_from(reduced)] += penalty
         self._factor = linalg.lu_factor(reduced, check_finite=False)
 
     def solve(self, right: Coefficients) -> Coefficients:
-        within = _divide_rows(right.intercepts, self.level_totals)
+        within = _scale_rows(right.intercepts, 1 / self.level_totals)
         slopes = linalg.lu_solve(
             self._factor, right.slopes - self._cross @ within, check_finite=False
         )
         return Coefficients(
-            slopes, within - _divide_rows(self._cross.T @ slopes, self.level_totals)
+            slopes, within - _scale_rows(self._cross.T @ slopes, 1 / self.level_totals)
         )
 
 
-def _divide_rows(values: np.ndarray | sparse.spmatrix, divisors: np.ndarray) -> np.ndarray:
-    if sparse.issparse(values):
-        return sparse.diags(1 / divisors) @ values
-    return (values.T / divisors).T
+def _scale_rows(values: Any, factors: np.ndarray) -> Any:
+    return sparse.diags(factors) @ values if sparse.issparse(values) else (values.T * factors).T
+
+
+def _dense(values: Any) -> np.ndarray:
+    return values.toarray() if sparse.issparse(values) else values
 
 
 def linear_hessian(design: Design, weights: np.ndarray) -> Hessian:
@@ -110,7 +117,7 @@ def fit_logistic(
         softplus = np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores)))
         return trials @ softplus - successes @ scores + LOGISTIC_PENALTY * at.dot(at) / 2
 
-    at = Coefficients(np.zeros(design.columns.shape[1]), np.zeros(design.level_columns.shape[1]))
+    at = Coefficients(np.zeros(design.columns.shape[1]), np.zeros(design.by_level.shape[0]))
     scores = np.full(len(trials), offset)
     current = loss(scores, at)
     for _ in range(NEWTON_STEPS):

@@ -11,6 +11,9 @@ from slda_fast._interpret.passages import Quoter
 
 N_WORDS = 10
 N_QUOTES = 3
+# With more than a few labels, only the leading drivers get quotes other than their theme's.
+FEW_LABELS = 8
+LEADING_DRIVERS = 32
 
 
 def described(
@@ -42,6 +45,7 @@ def described(
     columns = {label: column for column, label in enumerate(study.labels)}
     signs = np.zeros((len(topics), len(columns)))
     found = drivers[drivers["shows_effect"]]
+    found = found[:LEADING_DRIVERS] if len(columns) > FEW_LABELS else found
     signs[found["topic"], [columns[label] for label in found["label"]]] = found["difference"]
     words = topics.top_words(N_WORDS)
     return pd.DataFrame(

@@ -142,3 +142,17 @@ def test_shares_have_wilsons_interval_and_copies_in_a_cluster_do_not_narrow_it()
     copies = np.arange(2000) // 4
     repeated = shares(mentioned[copies], StudyRows.of(2000, clusters=copies))
     assert_allclose(repeated.interval(), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("rates", [True, False])
+def test_it_does_not_matter_which_control_gives_the_levels(rates):
+    """The second way has too many columns to be held dense."""
+    mentioned, scores, rows, _ = confounded(False, True, 3000)
+    y = scores + np.random.default_rng(1).logistic(size=3000)
+    y, store = 1.0 * (y > 0) if rates else y, np.arange(3000) // 25
+    as_levels = measure(mentioned, y, rates, levels=store, controls=np.eye(6)[rows["levels"], 1:])
+    as_columns = measure(
+        mentioned, y, rates, levels=rows["levels"], controls=np.eye(120)[store, 1:]
+    )
+    assert_allclose(as_levels.difference, as_columns.difference, atol=2e-4)
+    assert_allclose(as_levels.error, as_columns.error, rtol=0.005)
