@@ -71,6 +71,7 @@ def _check_options(args: argparse.Namespace) -> None:
         "language",
         "stop_words",
         "extra_stop_words",
+        "word_vectors",
         "ngrams",
         "max_words",
     ]

@@ -36,9 +36,10 @@ def new_model(args: argparse.Namespace, task: str, class_weight: Any) -> AnyText
         )
     task = _SEVERAL.get(task, task)
     if args.method == "themes":
-        return ThemeModel(
-            task=task, **_fit_parameters(args, class_weight), **_word_parameters(args)
-        )
+        parameters = _fit_parameters(args, class_weight) | _word_parameters(args)
+        return ThemeModel(task=task, word_vectors=args.word_vectors, **parameters)
+    if args.word_vectors:
+        raise ValueError("--word-vectors needs --method themes.")
     if (args.method, task) not in ESTIMATORS:
         raise ValueError(
             f"--method {args.method} predicts classes only. "
@@ -52,7 +53,7 @@ def new_model(args: argparse.Namespace, task: str, class_weight: Any) -> AnyText
 
 def word_files(args: argparse.Namespace) -> list[Path]:
     """The files that the options for words read."""
-    names = [args.stop_words, *args.extra_stop_words]
+    names = [args.word_vectors, args.stop_words, *args.extra_stop_words]
     return [Path(name) for name in names if name and _is_file(name)]
 
 

@@ -165,6 +165,12 @@ def _add_word_options(parser: argparse.ArgumentParser) -> None:
         help="words or phrases to leave out besides (repeatable)",
     )
     add(
+        "--word-vectors",
+        metavar="NAME|FILE",
+        help="pretrained vectors for the themes method's wording, which help when labels are few: "
+        "a model to download, such as all-MiniLM-L6-v2, or a word2vec text file",
+    )
+    add(
         "--ngrams",
         metavar="N",
         type=whole_number(1, MAX_NGRAM),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,11 @@ def describe(model: Any) -> dict[str, Any]:
     ours = next(cls for cls in type(model).__mro__ if cls.__module__.startswith("slda_fast."))
     parameters = model.get_params(deep=False)
     for name, value in parameters.items():
-        if isinstance(value, BaseEstimator):
+        if isinstance(value, os.PathLike):
+            parameters[name] = os.fspath(value)
+        elif name == "word_vectors" and not isinstance(value, str):
+            parameters[name] = None  # the state holds what the model needs of an encoder
+        elif isinstance(value, BaseEstimator):
             parameters[name] = describe(value)
         elif isinstance(value, np.random.RandomState | np.random.Generator):
             parameters[name] = None

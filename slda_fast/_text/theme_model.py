@@ -29,11 +29,12 @@ from slda_fast._text.theme_steering import SteeringMixin
 from slda_fast._text.theme_tuner import ThemeTuner
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Reading, keys_of
+from slda_fast._text.word_vectors import SOURCE_RULE, VectorSource
 from slda_fast._text.wording import train_wording
 from slda_fast._themes import Themes
 from slda_fast._unfolded.losses import loss_for
 
-_RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress")}
+_RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress"), "word_vectors": SOURCE_RULE}
 _TINY_CORPUS = 50  # texts; with fewer, a word need not recur to count
 
 
@@ -62,6 +63,10 @@ class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
     seed_words : dict of lists of str, default=None
         Themes that you know of, by name, such as `{"Luggage": ["bag", "lost bag"]}`. They come
         first, count toward `n_components`, and grow to the words around their seeds.
+    word_vectors : str, path or object with `encode`, default=None
+        Pretrained vectors for the wording, which help most when labels are few: the name or folder
+        of a sentence encoder, such as "all-MiniLM-L6-v2", or a word2vec text file. A name is
+        downloaded, and needs `pip install 'slda-fast[vectors]'`. Prediction needs none of them.
     ngram_range : (int, int), default=(1, 1)
         The shortest and longest phrases to count. Usual phrases are shown without this.
     max_features : int or None, default=5000
@@ -120,6 +125,7 @@ class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
         stop_words: str | Iterable[str] | None = "auto",
         extra_stop_words: Iterable[str] | None = None,
         seed_words: Mapping[str, Iterable[str]] | None = None,
+        word_vectors: Any = None,
         ngram_range: tuple[int, int] = (1, 1),
         max_features: int | None = 5000,
         min_df: str | float = "auto",
@@ -134,6 +140,7 @@ class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
         self.stop_words = stop_words
         self.extra_stop_words = extra_stop_words
         self.seed_words = seed_words
+        self.word_vectors = word_vectors
         self.ngram_range = ngram_range
         self.max_features = max_features
         self.min_df = min_df
@@ -329,9 +336,10 @@ class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
     ) -> ThemeModel:
         """`texts` and `y` only lend the names of their columns."""
         seed = _seed(check_random_state(self.random_state))
+        vectors = self._vector_source(tuner.start.vectorizer).learn(tuner.tokens)
         network = tuner.tune(target, rows, seed, self.verbose)
         trained = train_wording(
-            tuner.tokens, rows, loss_for(target), network.held_back_, seed, self.verbose
+            tuner.tokens, rows, loss_for(target), network.held_back_, seed, self.verbose, vectors
         )
         wording, network_weight = trained.blend(network.held_back_scores_)
         network._set_target(trained.thresholded(network.held_back_scores_, wording, network_weight))
@@ -342,6 +350,9 @@ class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
         reading = Reading(tuner.counts, keys_of(tuner.tokens))
         self._remember(tuner.start.vectorizer, reading, texts, y)
         return self
+
+    def _vector_source(self, vectorizer: ContentVectorizer) -> VectorSource:
+        return VectorSource(self.word_vectors, vectorizer.language, self.n_jobs)
 
     def _set_parts(self, decision: Decision, phrases: list[tuple[int, int, str]]) -> None:
         self._decision, self._phrases = decision, phrases

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from slda_fast._execution import Rows, Shard, open_corpus
+from slda_fast._kernels import PADDING
 from slda_fast._model_file.fields import checked_array, checked_number
 from slda_fast._targets import Target
 from slda_fast._text.tokens import Tokens
+from slda_fast._text.word_vectors import NO_VECTORS, WordVectors
 from slda_fast._text.wording_vocabulary import WordingVocabulary
 from slda_fast._unfolded.held_back import HeldBack
 from slda_fast._unfolded.losses import Loss
@@ -62,12 +65,18 @@ class TrainedWording(NamedTuple):
 
 
 def train_wording(
-    tokens: Tokens, rows: Rows, loss: Loss, held_back: HeldBack, seed: int, verbose: int = 0
+    tokens: Tokens,
+    rows: Rows,
+    loss: Loss,
+    held_back: HeldBack,
+    seed: int,
+    verbose: int = 0,
+    vectors: WordVectors = NO_VECTORS,
 ) -> TrainedWording:
     """Trains on texts in memory, on the tokens' `n_jobs` threads."""
     is_used = rows.labelled & (rows.weights > 0)
     used = tokens if is_used.all() else tokens[is_used]
-    vocabulary = WordingVocabulary.learn(used, loss.n_outputs)
+    vocabulary = replace(WordingVocabulary.learn(used, loss.n_outputs), vectors=vectors)
     features = vocabulary.features(tokens.words)
     with open_corpus(vocabulary.count(tokens, features), rows, tokens.n_jobs) as corpus:
         trained = train(corpus, features, loss, held_back, seed, verbose=verbose)
@@ -126,7 +135,16 @@ class Wording:
         halves = pair_shares * model.table[features.first_pair + pairs, output[ends]] / 2
         places = np.concatenate([ends, ends - tokens.links[ends]])
         parts += np.bincount(places, np.tile(halves, 2), len(parts))
-        return self.scale * parts / np.sqrt(np.where(squared_lengths, squared_lengths, 1))[texts]
+        parts /= np.sqrt(np.where(squared_lengths, squared_lengths, 1))[texts]
+
+        # The sum of a text's vectors is scaled to a length of its own.
+        weights = word_shares * model.vector_weights[tokens.numbers]
+        shape = len(tokens), features.n_words
+        sums = sparse.csr_matrix((weights, tokens.numbers, tokens.starts), shape) @ features.vectors
+        by_word = features.vectors @ model.table[features.n_features :]
+        lengths = np.linalg.norm(sums, axis=1).clip(1e-30)
+        parts += weights * by_word[tokens.numbers, output] / lengths[texts]
+        return self.scale * parts
 
     def _over(self, tokens: Tokens) -> tuple[Features, LinearModel]:
         features = self.vocabulary.features(tokens.words, folded=True)
@@ -148,6 +166,8 @@ class Wording:
             "word_keys": self.vocabulary.words,
             "pair_keys": self.vocabulary.pairs,
             "piece_keys": self.vocabulary.pieces,
+            "vector_keys": self.vocabulary.vectors.keys,
+            "vectors": self.vocabulary.vectors.values,
             "weights": self.weights,
             "word_norms": self.word_norms,
             "intercept": self.trained_intercept,
@@ -165,15 +185,21 @@ class Wording:
                 raise ValueError(f"The wording lacks its {name}, of type {np.dtype(dtype)}.")
             return np.ascontiguousarray(checked_array(name, state[name], shape))
 
-        keys = (array(f"{kind}_keys", ("any",), np.uint64) for kind in ("word", "pair", "piece"))
-        vocabulary = WordingVocabulary(*keys)
+        words, pairs, pieces, vector_keys = (
+            array(f"{kind}_keys", ("any",), np.uint64)
+            for kind in ("word", "pair", "piece", "vector")
+        )
+        vectors = array("vectors", (len(vector_keys), "dimensions"), np.int8)
+        if vectors.shape[1] % PADDING:
+            raise ValueError(f"The wording's vectors are not padded to a multiple of {PADDING}.")
+        vocabulary = WordingVocabulary(words, pairs, pieces, WordVectors(vector_keys, vectors))
         frequencies = array("frequencies", (len(vocabulary),), np.float32)
         n_texts = float(checked_array("n_texts", state.get("n_texts"), ()))
         if vocabulary.has_repeats() or min(frequencies.min(initial=0), n_texts) < 0:
             raise ValueError("The wording has repeated keys or negative frequencies.")
         return cls(
             vocabulary,
-            array("weights", (len(vocabulary), n_outputs), np.float16),
+            array("weights", (len(vocabulary) + vectors.shape[1], n_outputs), np.float16),
             array("word_norms", (len(vocabulary.words),), np.float32),
             array("intercept", (n_outputs,), np.float32),
             checked_number("scale", state.get("scale")),

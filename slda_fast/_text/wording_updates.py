@@ -36,7 +36,7 @@ def continue_wording(
     known = np.flatnonzero(features.own_rows >= 0)
     folded = known[wording.word_norms[features.own_rows[known]] > 0]
     own_rows = features.own_rows[folded]
-    table[own_rows] = 2 * table[own_rows] - features.of_words()[folded] @ table
+    table[own_rows] = 2 * table[own_rows] - features.of_words()[folded] @ table[: len(vocabulary)]
 
     intercept = padded_table(wording.trained_intercept)
     before = table, intercept, wording.frequencies, wording.n_texts
@@ -63,7 +63,7 @@ def _with_features(wording: Wording, more: WordingVocabulary) -> Wording:
     firsts, seconds = split_pairs(more.pairs)
     pairs.add(join_pairs(rows[firsts], rows[seconds]))
     pieces.add(more.pieces)
-    vocabulary = WordingVocabulary(words.toarray(), pairs.toarray(), pieces.toarray())
+    vocabulary = WordingVocabulary(words.toarray(), pairs.toarray(), pieces.toarray(), old.vectors)
     old_sizes = np.array([len(old.words), len(old.pairs), len(old.pieces)])
     n_new = np.array([len(words), len(pairs), len(pieces)]) - old_sizes
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ from slda_fast._text.tokens import (
     split_pairs,
     starts_of,
 )
+from slda_fast._text.word_vectors import NO_VECTORS, WordVectors
 from slda_fast._wording import Features
 from slda_fast._wording.model import ROWS_READ_AHEAD
 
@@ -53,6 +54,7 @@ class WordingVocabulary:
     words: KeyArray
     pairs: KeyArray
     pieces: KeyArray
+    vectors: WordVectors = NO_VECTORS  # whose dimensions have the table's last rows
 
     @classmethod
     def learn(cls, tokens: Tokens, n_outputs: int) -> WordingVocabulary:
@@ -97,8 +99,8 @@ class WordingVocabulary:
     def __len__(self) -> int:
         return len(self.words) + len(self.pairs) + len(self.pieces)
 
-    def __getstate__(self) -> dict[str, KeyArray]:
-        return {"words": self.words, "pairs": self.pairs, "pieces": self.pieces}
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lookups"}
 
     @cached_property
     def _lookups(self) -> tuple[Keys, Keys, Keys]:
@@ -128,7 +130,7 @@ class WordingVocabulary:
             len(self.words),
             len(self.pairs),
             len(self),
-            np.zeros((len(words), 0), np.float32),
+            self.vectors.of(words),
         )
 
     def number_pairs(self, terms: Terms, features: Features) -> NDArray[np.int32]:

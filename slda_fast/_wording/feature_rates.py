@@ -27,6 +27,8 @@ _LEAST_RATE = 0.3
 # times it. A corpus of fewer documents than the second number counts as that much shorter.
 _SHORT_LENGTH = 120
 _MANY_DOCUMENTS = 10_000
+# A text's word vectors learn at this rate, where its other features together have 1.
+_VECTOR_RATE = 0.4
 
 
 class LabelMeans(NamedTuple):
@@ -77,6 +79,11 @@ class FeatureSums(NamedTuple):
             rates[self.pairs] *= 1 + 2 * power
             rates *= float(mass.sum()) / float(np.sum(frequencies * rates))
         return rates
+
+
+def with_dimensions(rates: Floats, features: Features) -> Floats:
+    """The rates of all the table's rows, from those of the features."""
+    return np.append(rates, np.full(features.vectors.shape[1], _VECTOR_RATE, np.float32))
 
 
 def sum_features(

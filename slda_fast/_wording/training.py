@@ -20,7 +20,7 @@ from slda_fast._unfolded.epochs import Epochs, run_epochs
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack, SeedUse
 from slda_fast._unfolded.losses import Loss, SoftmaxLoss, SquaredLoss
 from slda_fast._wording.blend import Validation
-from slda_fast._wording.feature_rates import FeatureSums, LabelMeans, sum_features
+from slda_fast._wording.feature_rates import FeatureSums, LabelMeans, sum_features, with_dimensions
 from slda_fast._wording.model import (
     Features,
     Floats,
@@ -35,7 +35,6 @@ _EPOCHS = ((2_000, 6), (10_000, 4), (200_000, 3), (math.inf, 2))
 # So few held-back documents are not worth a second model, and the pilot is kept.
 _NEGLIGIBLE_SHARE = 0.02
 _INTERCEPT_RATE = 0.1
-_VECTOR_RATE = 0.6  # of each dimension, where a text's other features have rates that sum to 1
 _LEAST_RATE_OF_A_CLASS = 1e-6  # keeps the first intercept of a class with no document finite
 # A sorted file's shards take turns in slices of no fewer documents than this.
 _LEAST_TURN = 32
@@ -195,8 +194,7 @@ def _untrained(
         padded_table(descent.first_intercept),
         squared_idf(sums.frequencies, sums.n_documents),
     )
-    rates = np.append(sums.rates(), np.full(n_dimensions, _VECTOR_RATE, np.float32))
-    return Learner(*model, rates, held_back)
+    return Learner(*model, with_dimensions(sums.rates(), features), held_back)
 
 
 def visit(

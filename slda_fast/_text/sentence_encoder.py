@@ -1,0 +1,73 @@
+"""A pretrained sentence encoder, run by ONNX Runtime so that it needs no GPU framework."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._extras import import_extra
+
+# The recommended model comes from its ONNX export, whose 8-bit weights take 23 MB.
+_RECOMMENDED_NAMES = "all-MiniLM-L6-v2", "sentence-transformers/all-MiniLM-L6-v2"
+_RECOMMENDED_FILE = "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"
+_TOKENIZER_FILE, _NETWORK_FILE = "tokenizer.json", "onnx/model.onnx"
+_MOST_TOKENS_IN_A_WORD = 16
+_WORDS_AT_ONCE = 256
+
+
+class SentenceEncoder:
+    """Gives a word the mean of the network's last layer over the word's tokens."""
+
+    def __init__(self, tokenizer_path: Path, network_path: Path, n_threads: int) -> None:
+        runtime = import_extra("onnxruntime", "vectors")
+        tokenizers = import_extra("tokenizers", "vectors")
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = n_threads
+        self._network = runtime.InferenceSession(
+            str(network_path), options, providers=["CPUExecutionProvider"]
+        )
+        self.tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_path))
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(_MOST_TOKENS_IN_A_WORD)
+        # Every fit asks for the same common words, which take most of the time.
+        self._encode = lru_cache(maxsize=2)(self._run)
+
+    def encode(self, words: list[str]) -> NDArray[np.float32]:
+        return self._encode(tuple(words))
+
+    def _run(self, words: tuple[str, ...]) -> NDArray[np.float32]:
+        """Words of one length go together, so that nothing is padded."""
+        numbers = [self.tokenizer.encode(word).ids for word in words]
+        lengths = np.array([len(tokens) for tokens in numbers])
+        order, parts = np.argsort(lengths, kind="stable"), []
+        for alike in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
+            for batch in np.array_split(alike, -(-len(alike) // _WORDS_AT_ONCE)):
+                ids = np.array([numbers[i] for i in batch], np.int64)
+                known = {"input_ids": ids, "attention_mask": 0 * ids + 1, "token_type_ids": 0 * ids}
+                inputs = {wanted.name: known[wanted.name] for wanted in self._network.get_inputs()}
+                parts.append(self._network.run(None, inputs)[0].mean(axis=1))
+        return np.concatenate(parts)[np.argsort(order)]
+
+
+@lru_cache(maxsize=1)
+def load_encoder(name: str, n_threads: int) -> SentenceEncoder:
+    """From a folder, or else from the Hugging Face Hub, whose client keeps what it downloads."""
+    if Path(name).is_dir():
+        paths = [Path(name, file) for file in (_TOKENIZER_FILE, _NETWORK_FILE)]
+        if not all(path.is_file() for path in paths):
+            raise ValueError(f"The folder {name} needs {_TOKENIZER_FILE} and {_NETWORK_FILE}.")
+        return SentenceEncoder(paths[0], paths[1], n_threads)
+    hub = import_extra("huggingface_hub", "vectors")
+    model, network = _RECOMMENDED_FILE if name in _RECOMMENDED_NAMES else (name, _NETWORK_FILE)
+    try:
+        paths = [Path(hub.hf_hub_download(model, file)) for file in (_TOKENIZER_FILE, network)]
+    except (OSError, ValueError, hub.errors.EntryNotFoundError) as error:
+        raise ValueError(
+            f"word_vectors={name!r} is no file or folder, and no model of that name with "
+            f"{_TOKENIZER_FILE} and {network} could be downloaded ({type(error).__name__}). "
+            f"Check the name and the connection; {_RECOMMENDED_NAMES[0]} suits English."
+        ) from error
+    return SentenceEncoder(paths[0], paths[1], n_threads)

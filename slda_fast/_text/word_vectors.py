@@ -1,0 +1,189 @@
+"""Pretrained word vectors: where they come from, and the compact form that a model keeps."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast import _kernels
+from slda_fast._data.readers.streams import numbered_lines, quoted
+from slda_fast._estimators.parameters import Rule
+from slda_fast._execution import usable_threads
+from slda_fast._execution.threads import serial_blas
+from slda_fast._kernels.tokenizer import Keys, Words, word_keys
+from slda_fast._text.sentence_encoder import load_encoder
+from slda_fast._text.tokenizer import Tokenizer
+from slda_fast._text.tokens import Kind, Tokens
+
+Floats = NDArray[np.float32]
+
+MOST_CORPUS_WORDS = 25_000
+MOST_COMMON_WORDS = 15_000  # of the source's own, for texts that are still to come
+MOST_DIMENSIONS = 128
+_LINES_AT_ONCE = 10_000
+# A name with one of these endings is a file's, even if it is missing, and is never sent to a hub.
+_FILE_ENDINGS = ".txt", ".vec", ".bin", ".gz", ".bz2", ".xz", ".zip"
+
+SOURCE_RULE = Rule(
+    lambda value: value is None or isinstance(value, os.PathLike) or hasattr(value, "encode"),
+    "None, a model's name, a path or an object with an encode method",
+)
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    """Unit vectors in 8 bits, along the leading principal axes of the pretrained ones."""
+
+    keys: NDArray[np.uint64]  # hashes of the words
+    values: NDArray[np.int8]  # words × dimensions, which are padded
+
+    @classmethod
+    def compact(cls, keys: NDArray[np.uint64], vectors: Floats) -> WordVectors:
+        """A word's first vector counts. Centring takes out what all the words share."""
+        keys, firsts = np.unique(keys, return_index=True)
+        centred = _unit_rows(vectors[firsts].astype(np.float64))
+        centred -= centred.mean(axis=0)
+        with serial_blas():
+            axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :MOST_DIMENSIONS]
+            reduced = _unit_rows(centred @ axes)
+        levels = np.rint(reduced * (127 / np.abs(reduced).max(initial=1e-9)))
+        return cls(keys, _kernels.pad_rows(levels, dtype=np.int8))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"keys": self.keys, "values": self.values}
+
+    @cached_property
+    def _lookup(self) -> Keys:
+        return Keys(self.keys)
+
+    def of(self, words: Words) -> Floats:
+        """Words × dimensions, with zeros for a word that has no vector."""
+        vectors = _kernels.aligned_zeros((len(words), self.values.shape[1]))
+        if len(self.keys):
+            rows = self._lookup.find(word_keys(words))
+            vectors[rows >= 0] = self.values[rows[rows >= 0]]
+        return vectors
+
+
+NO_VECTORS = WordVectors(np.zeros(0, np.uint64), np.zeros((0, 0), np.int8))
+
+
+class VectorSource(NamedTuple):
+    """The `word_vectors` parameter, with what is needed to read it."""
+
+    given: Any
+    language: str
+    n_jobs: int | None
+
+    def learn(self, tokens: Tokens) -> WordVectors:
+        """The vectors of these texts' words, and of the source's commonest."""
+        if self.given is None:
+            return NO_VECTORS
+        frequencies = tokens.frequencies().texts * (tokens.words.kinds() != Kind.PUNCTUATION)
+        commonest = np.argsort(-frequencies, kind="stable")[:MOST_CORPUS_WORDS]
+        wanted = sorted(tokens.words.tolist(commonest[frequencies[commonest] > 0]))
+        if not isinstance(self.given, str | os.PathLike):
+            found = self._encoded(self.given, wanted)
+        elif _is_file_name(name := os.fspath(self.given)):
+            found = self._read(name, set(wanted))
+        else:
+            found = self._encoded(load_encoder(name, usable_threads(self.n_jobs)), wanted)
+        parts = [(words, vectors) for words, vectors in found if words]
+        words = list(chain.from_iterable(words for words, _ in parts))
+        if set(wanted).isdisjoint(words):
+            raise ValueError("word_vectors has no vector for any word of the texts.")
+        vectors = np.concatenate([vectors for _, vectors in parts])
+        if not np.isfinite(vectors).all():
+            raise ValueError("word_vectors holds NaN or infinity.")
+        distinct = Words()
+        numbers = distinct.add(words)
+        return WordVectors.compact(word_keys(distinct)[numbers], vectors)
+
+    def _encoded(self, encoder: Any, wanted: list[str]) -> Iterator[tuple[list[str], Floats]]:
+        common = self._common_words(encoder, _blocks("".join(wanted)))
+        for words in filter(None, [common, sorted(set(wanted).difference(common))]):
+            vectors = np.asarray(encoder.encode(words), np.float32)
+            if vectors.ndim != 2 or len(vectors) != len(words) or not vectors.size:
+                raise ValueError(
+                    f"word_vectors.encode must return a row for each word, but for {len(words)} "
+                    f"words it returned the shape {vectors.shape}."
+                )
+            yield words, vectors
+
+    def _common_words(self, encoder: Any, blocks: set[int]) -> list[str]:
+        """The first whole words of the encoder's tokenizer, if it has one, that are in the texts'
+        scripts. Tokenizers number their commonest entries first."""
+        if not hasattr(getattr(encoder, "tokenizer", None), "get_vocab"):
+            return []
+        numbers = encoder.tokenizer.get_vocab()
+        entries = (entry.lstrip("▁Ġ") for entry in sorted(numbers, key=numbers.get))
+        words = self._as_words([entry for entry in entries if entry.isalpha()])
+        distinct = dict.fromkeys(word for word in words if word and _blocks(word) <= blocks)
+        return list(distinct)[:MOST_COMMON_WORDS]
+
+    def _read(self, path: str, wanted: set[str]) -> Iterator[tuple[list[str], Floats]]:
+        """A word2vec text file has a word and its numbers on each line, commonest first. A first
+        line of two counts is optional."""
+        lines, n_read, width = numbered_lines(path), 0, 0
+        while batch := list(islice(lines, _LINES_AT_ONCE)):
+            if not n_read and batch[0][1].replace(" ", "", 1).isdecimal():
+                del batch[0]
+            spelled = self._as_words([line.split(maxsplit=1)[0] for _, line in batch])
+            words, rows = [], []
+            for word, (number, line) in zip(spelled, batch, strict=True):
+                n_read += 1
+                if word in wanted or (word and n_read <= MOST_COMMON_WORDS):
+                    row = _numbers(path, number, line, width)
+                    if row is not None:
+                        words.append(word)
+                        rows.append(row)
+                        width = len(row)
+            yield words, np.array(rows, np.float32)
+
+    def _as_words(self, entries: list[str]) -> list[str]:
+        """Each entry as the tokeniser spells it, or "" if it is not one word."""
+        tokens = Tokenizer(self.language, punctuation=True).tokenize(entries)
+        firsts, lengths = tokens.starts[:-1], np.diff(tokens.starts)
+        kinds = np.append(tokens.words.kinds()[tokens.numbers], [Kind.PUNCTUATION] * 2)
+        # Two characters of a script without spaces are read as each of them, and as their run.
+        is_run = (lengths == 3) & (kinds[firsts + 1] == Kind.RUN)
+        is_word = is_run | ((lengths == 1) & (kinds[firsts] != Kind.PUNCTUATION))
+        spellings = iter(tokens.words.tolist(tokens.numbers[(firsts + is_run)[is_word]]))
+        return [next(spellings) if flag else "" for flag in is_word]
+
+
+def _blocks(text: str) -> set[int]:
+    """The runs of 128 code points that the text draws on, which stand in for its scripts."""
+    return {ord(character) // 128 for character in set(text)}
+
+
+def _is_file_name(name: str) -> bool:
+    looks_like_a_path = name.lower().endswith(_FILE_ENDINGS) or name.startswith((".", "/", "~"))
+    return not Path(name).is_dir() and (Path(name).exists() or looks_like_a_path)
+
+
+def _numbers(path: str, number: int, line: str, width: int) -> NDArray[np.float64] | None:
+    """The line's vector, or None if its entry has spaces, as a few of GloVe's have."""
+    _, *cells = line.split()
+    try:
+        row = np.array(cells[-width:], float)
+    except ValueError:
+        row = np.zeros(0)
+    if len(row) < max(width, 1):
+        raise ValueError(
+            f"Line {number} of {path} is not a word and {width or 'its'} numbers, with spaces "
+            f"between: {quoted(line)}. word_vectors reads word2vec's text format."
+        )
+    return row if len(row) == len(cells) else None
+
+
+def _unit_rows(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
