@@ -56,9 +56,12 @@ class Topics:
         if self.vocabulary is None:
             automatic = [f"topic {topic}" for topic in range(len(self))]
         else:
-            automatic = automatic_names(self.top_words(WORDS_TO_NAME_FROM))
+            automatic = automatic_names(self._words_to_name_from())
         chosen = chosen_names(self.model)
         return [name or fallback for name, fallback in zip(chosen, automatic, strict=True)]
+
+    def _words_to_name_from(self) -> list[list[Any]]:
+        return self.top_words(WORDS_TO_NAME_FROM)
 
     def proportions(self, X: Any) -> np.ndarray:
         return np.asarray(self.model.transform(X), dtype=np.float64)

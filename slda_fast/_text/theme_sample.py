@@ -12,12 +12,13 @@ from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.explanation import NO_WORDS, WORDING, Explanation, Explanations
 from slda_fast._interpret.passages import Quoter, segments
 from slda_fast._interpret.sample import TextSample
-from slda_fast._interpret.topics import Topics
+from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
 from slda_fast._text.content_words import ContentVectorizer
 from slda_fast._text.theme_decision import Decision, ThemeInference
 from slda_fast._text.tokens import Tokens
 
 NO_THEME_WORDS = "(no word of any theme)"
+_LEAST_TO_NAME = 0.03  # of the probability of the theme's likeliest word
 
 
 @dataclass
@@ -30,6 +31,20 @@ class ThemeTopics(Topics):
         self.top_columns(n_words, ranking)  # checks the arguments as they were given
         candidates = self.top_columns(2 * max(n_words, 10), ranking).tolist()
         return [dict(list(self._in_phrases(columns).items())[:n_words]) for columns in candidates]
+
+    def _words_to_name_from(self) -> list[list[Any]]:
+        """A theme of one or two words is not named by what merely comes next."""
+        return [
+            [
+                word
+                for column, word in words.items()
+                if theme[column] >= _LEAST_TO_NAME * theme.max()
+            ]
+            or list(words.values())
+            for theme, words in zip(
+                self.model.components_, self.shown_words(WORDS_TO_NAME_FROM), strict=True
+            )
+        ]
 
     def _in_phrases(self, columns: list[int]) -> dict[int, str]:
         shown: dict[int, str] = {}

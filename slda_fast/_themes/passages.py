@@ -10,8 +10,12 @@ from scipy import sparse
 
 # Two writers often say the same in fewer words than this: "great food".
 _LEAST_WORDS_IN_A_COPY = 3
+# But a clause that this share of the texts add to what they say is a formula: "kind regards".
+_FORMULA_SHARE, _LEAST_FORMULAS = 0.4, 50
 # A word is a template's if no more than this share of its texts keep it once copies have gone.
 _MOST_ORIGINAL_SHARE = 0.02
+# So is a word that this share of all texts have, half of them only in a copy.
+_EVERYWHERE_SHARE = 0.8
 
 
 class Passages(NamedTuple):
@@ -28,9 +32,16 @@ class Passages(NamedTuple):
         lengths = np.diff(clauses.indptr)
         codes = np.random.default_rng(0).integers(2**63, size=clauses.shape[1], dtype=np.uint64)
         sums = np.append(np.uint64(0), codes[clauses.indices].cumsum())  # modulo 2⁶⁴
-        long = np.flatnonzero(lengths >= _LEAST_WORDS_IN_A_COPY)
-        is_kept = (lengths > 0) & (lengths < _LEAST_WORDS_IN_A_COPY)
-        is_kept[long[np.unique(np.diff(sums[clauses.indptr])[long], return_index=True)[1]]] = True
+        _, firsts, kinds = np.unique(
+            np.diff(sums[clauses.indptr]), return_index=True, return_inverse=True
+        )
+        has_company = np.bincount(owners[lengths > 0], minlength=n_texts)[owners] > 1
+        n_beside_others = np.bincount(kinds, has_company)[kinds]
+        is_formula = n_beside_others >= max(_FORMULA_SHARE * n_texts, _LEAST_FORMULAS)
+        # One word is an item of a list, however common it is.
+        is_kept = (lengths < _LEAST_WORDS_IN_A_COPY) & ~(is_formula & (lengths > 1))
+        is_kept[firsts] = True
+        is_kept &= lengths > 0
         clauses, owners = clauses[is_kept], owners[is_kept]
 
         starts = clauses.indptr[np.searchsorted(owners, np.arange(n_texts + 1))]
@@ -45,8 +56,10 @@ class Passages(NamedTuple):
         Training would make a theme of them, since each foretells the others. Where they are most
         of the words, as among canned answers, there is nothing else to find themes in.
         """
-        is_template = self.texts.getnnz(axis=0) <= _MOST_ORIGINAL_SHARE * counts.getnnz(axis=0)
-        is_template &= counts.getnnz(axis=0) > 0
+        n_texts, n_original = counts.getnnz(axis=0), self.texts.getnnz(axis=0)
+        is_everywhere = n_texts >= max(_EVERYWHERE_SHARE * counts.shape[0], _LEAST_FORMULAS)
+        most_original = np.where(is_everywhere, 0.5, _MOST_ORIGINAL_SHARE) * n_texts
+        is_template = (n_original <= most_original) & (n_texts > 0)
         return is_template & (is_template.mean() < 0.5)
 
     def of_words(self, is_kept: NDArray[np.bool_]) -> Passages:

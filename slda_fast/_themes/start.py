@@ -24,7 +24,7 @@ _SAME_THEME = 0.7
 # The automatic number starts from this many times the cube root of the number of texts.
 _THEMES_PER_CUBE_ROOT = 1.9
 _FEWEST_THEMES, _MOST_THEMES = 2, 64
-_LEAST_WORDS_PER_THEME = 4
+_LEAST_WORDS_PER_THEME, _FEW_WORDS = 4, 10
 _LEAST_MENTIONS, _LEAST_MENTION_RATE = 5, 0.005
 _DUPLICATE_CORRELATION = 0.85  # of two themes' mentions
 # The cosine between a theme's forms in two halves of the texts. Unrelated words reach about this.
@@ -61,7 +61,9 @@ def first_themes(passages: Passages, n_themes: int | None, n_texts: int) -> Floa
 def _most_worth_trying(counts: sparse.csr_matrix, n_texts: int) -> int:
     n_original = n_texts * np.mean(np.diff(counts.indptr) > 0)
     wanted = round(_THEMES_PER_CUBE_ROOT * n_original ** (1 / 3))
-    return max(_FEWEST_THEMES, min(wanted, counts.shape[1] // _LEAST_WORDS_PER_THEME, _MOST_THEMES))
+    # A few words may each be an answer of its own, but many come in groups.
+    affordable = max(counts.shape[1] // _LEAST_WORDS_PER_THEME, min(counts.shape[1], _FEW_WORDS))
+    return max(_FEWEST_THEMES, min(wanted, affordable, _MOST_THEMES))
 
 
 def _n_broad(n_themes: int) -> int:

@@ -18,11 +18,11 @@ def passages(n_passages, n_subjects, seed, length=4):
 
 
 def dense_graph(matrices, shares):
-    graph = 0
+    graph, is_alone = 0, matrices[-1].sum(axis=1) == 1
     for present, share in zip(matrices, shares, strict=True):
-        present = present[present.sum(axis=1) > 1]
+        present = present[present.sum(axis=1) > (0 if present is matrices[-1] else 1)]
         graph = graph + share / present.sum() * (present.T / present.sum(axis=1)) @ present
-    np.fill_diagonal(graph, 0)
+    np.fill_diagonal(graph, shares[-1] / matrices[-1].sum() * matrices[-1][is_alone].sum(axis=0))
     degrees = graph.sum(axis=1)
     scales = (degrees + 3 * degrees.mean()) ** -0.5
     return scales[:, None] * graph * scales

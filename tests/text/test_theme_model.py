@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -73,12 +74,21 @@ def test_forms_of_a_word_are_one_term_and_usual_phrases_are_shown():
     assert any("customer service" in words for words in model.top_words(3))
 
 
-def test_templates_and_handles_make_no_theme():
-    footer = " Sent securely from the corporate mobile gateway."
+def test_answers_of_one_word_are_themes():
+    answers = np.random.default_rng(0).choice(["Price", "Staff", "Parking", "Hours", "Noise"], 400)
+    model = ThemeModel(random_state=0).fit(answers, answers == "Price")
+    assert sorted(model.topic_names()) == sorted(set(map(str.lower, answers)))
+    assert ((model.mentions(answers) >= 0.5).sum(axis=1) == 1).all()
+
+
+@pytest.mark.parametrize(
+    "footer", [" Sent securely from the corporate mobile gateway.", " Warm regards,\nsupport team"]
+)
+def test_templates_and_handles_make_no_theme(footer):
     texts = [f"@acme {text}" + footer * (row % 2) for row, text in enumerate(TRAINING.text)]
     model = ThemeModel(random_state=0).fit(texts, TRAINING.verdict)
     assert "acme" not in model.vocabulary_
-    assert not any(word in footer for words in model.top_words(3) for word in words)
+    assert not set(re.findall(r"\w+", footer.lower())) & set(model.vocabulary_)
 
 
 def test_the_wording_sees_the_words_that_the_themes_do_not():

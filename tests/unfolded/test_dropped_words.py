@@ -33,6 +33,7 @@ def total_loss(case, parameters):
     total = 0
     for row, document in enumerate(case.documents()):
         kept = is_kept(row, len(document.words), len(case.lengths))
+        dropped = ~kept
         kept, scale = (kept, 1 / (1 - DROPOUT)) if kept.any() else (~kept, 1)
         seen = replace(
             document, counts=document.counts * kept * scale, generative_counts=np.zeros(len(kept))
@@ -40,7 +41,7 @@ def total_loss(case, parameters):
         total += reference.loss(parameters, seen, case.n_layers, case.parameters)
         theta = reference.last_theta(parameters, seen, case.n_layers)
         likelihoods = theta @ parameters.beta[-1][:, document.words]
-        total -= (document.generative_counts * ~kept) @ np.log(likelihoods)
+        total -= (document.generative_counts * dropped) @ np.log(likelihoods)
     return total
 
 

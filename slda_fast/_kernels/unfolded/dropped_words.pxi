@@ -8,7 +8,8 @@
 cdef inline void hide_words(Trace* trace, Py_ssize_t d, float dropout,
                             uint64_t seed) noexcept nogil:
     """Moves each entry from the counts to `unweighted_counts` with probability `dropout`.
-    A document that would lose every word loses none."""
+    A document that would lose every word keeps them too, and predicts them from themselves.
+    Nothing else would hold the themes of one-word answers in place."""
     cdef uint64_t draw = scramble(seed + d), least = <uint64_t>(dropout * 4294967296.0)
     cdef float* counts = trace.entries.counts
     cdef float* dropped = trace.unweighted_counts
@@ -20,7 +21,6 @@ cdef inline void hide_words(Trace* trace, Py_ssize_t d, float dropout,
         dropped[n] *= 1 - is_kept
         length += counts[n] * is_kept
     if length == 0:
-        memset(dropped, 0, trace.entries.n * sizeof(float))
         return
     for n from 0 <= n < trace.entries.n by LANES:
         store(counts + n,

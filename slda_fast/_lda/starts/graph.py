@@ -38,18 +38,22 @@ class WordGraph:
     """How often words share a passage. Each passage's words weigh 1 in all."""
 
     def __init__(self, passages: Sequence[sparse.csr_matrix], shares: Sequence[float]) -> None:
-        """Each matrix is passages × words, and takes its share of the graph's weight."""
+        """Each matrix is passages × words, and takes its share of the graph's weight.
+
+        The last holds whole texts. One of a single word, such as the answer "price", links that
+        word to itself, since it would otherwise have no part in any topic.
+        """
         self._parts = []
         self.n_words = passages[0].shape[1]
         degrees, self._diagonal = np.zeros((2, self.n_words))
         for matrix, share in zip(passages, shares, strict=True):
-            matrix = matrix[np.diff(matrix.indptr) > 1]
+            matrix = matrix[np.diff(matrix.indptr) > (matrix is not passages[-1])]
             lengths = np.diff(matrix.indptr)
             weights = share / max(matrix.nnz, 1) / lengths
             by_entry = np.repeat(weights, lengths)
-            self._diagonal += np.bincount(matrix.indices, by_entry, self.n_words)
-            by_entry *= np.repeat(lengths - 1, lengths)
-            degrees += np.bincount(matrix.indices, by_entry, self.n_words)
+            n_others = np.repeat(lengths - 1, lengths)
+            self._diagonal += np.bincount(matrix.indices, by_entry * (n_others > 0), self.n_words)
+            degrees += np.bincount(matrix.indices, by_entry * n_others.clip(1), self.n_words)
             starts, words = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
             self._parts.append((starts, words, weights.astype(np.float32)))
         smoothed = degrees + (_DEGREE_SMOOTHING * degrees.mean() or 1)
