@@ -87,17 +87,19 @@ def count_rows(const int32_t[::1] numbers, const int64_t[::1] starts, const int3
 def count_columns(const int32_t[::1] numbers, const int64_t[::1] starts,
                   const int32_t[::1] columns, Py_ssize_t n_columns):
     """Two rows: the texts that have each column, and its tokens."""
-    result = np.zeros((n_columns + 1, 3), np.int64)  # the first row is for what is dropped
-    cdef int64_t[:, ::1] totals = result  # texts, tokens, and the last text seen plus 1
+    result = np.zeros((n_columns + 1, 3), np.uint32)  # the first row is for what is dropped
+    cdef uint32_t[:, ::1] totals = result  # texts, tokens, and the last text seen plus 1
     cdef Py_ssize_t d, t, row
+    if max(starts[starts.shape[0] - 1] - starts[0], starts.shape[0]) >> 32:
+        raise ValueError("One thread cannot count more than 4 billion tokens at once.")
     with nogil:
         for d in range(starts.shape[0] - 1):
             for t in range(starts[d], starts[d + 1]):
                 row = column_of(numbers[t], &columns[0]) + 1
-                totals[row, 0] += totals[row, 2] != d + 1
+                totals[row, 0] += totals[row, 2] != <uint32_t>(d + 1)
                 totals[row, 1] += 1
                 totals[row, 2] = d + 1
-    return result.T[:2, 1:]
+    return result.T[:2, 1:].astype(np.int64, order="C")
 
 
 def renumber(const int32_t[::1] numbers, const int32_t[::1] columns, int32_t[::1] result):

@@ -33,9 +33,7 @@ cdef inline Py_ssize_t scan_plain_words(Output* out, const Char* text, Py_ssize_
     Returns the end of the last, or i. If they stop at a word that is not plain, its start goes
     into `hard_word`.
     """
-    cdef uint8_t lowered[BLOCK + SLACK]
-    cdef Spelling spellings[BLOCK]
-    memset(lowered + BLOCK, 0, SLACK)
+    cdef uint8_t* lowered = out.letters + out.n_letters
     cdef Classes found = read_block(text + i, n - i, lowered)
     cdef uint64_t firsts = found.word & ~(found.word << 1), afters = ~found.word & found.word << 1
     cdef uint64_t hard_ends = afters & (found.foreign | found.unusual
@@ -45,25 +43,19 @@ cdef inline Py_ssize_t scan_plain_words(Output* out, const Char* text, Py_ssize_
     cdef int limit = lowest_bit(hard_ends | other_tokens << 1 | <uint64_t>1 << (BLOCK - 1))
     afters &= bits_below(limit)
 
-    # The slots of all the block's words are fetched from memory together.
-    cdef int w, start, end = 0, n_words = 0
-    cdef WordTable* words = out.words
+    cdef int start, end = 0
+    cdef Output own = out[0]  # a copy stays in registers, since no byte written can alias it
     while afters:
         start = lowest_bit(firsts)
-        spellings[n_words] = spelling(lowered + start, lowest_bit(afters) - start)
-        prefetch(words.slots + (spellings[n_words].hash & words.mask))
+        link *= (found.stop & bits_below(start)) >> end == 0
+        end = lowest_bit(afters)
+        enqueue(&own, lowered + start, end - start, NUMBER if lowered[start] <= c"9" else WORD)
+        record(&own, i + start, i + end, link)
         firsts &= firsts - 1
         afters &= afters - 1
-        n_words += 1
+        link = 1
+    out.n_queued, out.n_tokens = own.n_queued, own.n_tokens
+    keep_letters(out, end)
     if firsts and hard_ends >> limit & 1:
         hard_word[0] = i + lowest_bit(firsts)
-
-    cdef int32_t number
-    for w in range(n_words):
-        start = spellings[w].bytes - lowered
-        link *= (found.stop & bits_below(start)) >> end == 0
-        end = start + spellings[w].length
-        number = number_word(words, spellings + w, NUMBER if lowered[start] <= c"9" else WORD)
-        record(out, number, i + start, i + end, link)
-        link = 1
     return i + end

@@ -16,6 +16,11 @@ cdef enum:
     # An entry of the character table has the class in its lowest byte. Above that is the character
     # in its normal form, or 0 if that depends on its neighbours or is not one character.
     CLASS_BITS = 8
+    # Tokens wait in a queue while their slots are fetched from memory. It is emptied once it has
+    # this many, so it needs room for one block's more.
+    QUEUED_TOKENS = 96
+    QUEUE_ROOM = QUEUED_TOKENS + 32
+    QUEUED_BYTES = 2048
 
 
 class Segmented(str):
@@ -29,13 +34,22 @@ cdef struct Text:
     bint is_segmented
 
 
+cdef struct Queued:
+    Spelling word
+    Py_ssize_t token
+    uint8_t kind
+
+
 cdef struct Output:
     const uint32_t* table  # in: an entry for each code point
     WordTable* words
     WordTable* unfolded  # the words that only Python can normalise, as they were written
     int32_t* folded_numbers  # the number in `words` of each of those
     void* scanner
-    uint8_t* letters  # scratch: the word being looked up
+    Queued* queue
+    Py_ssize_t n_queued
+    uint8_t* letters  # scratch: the queue's spellings, and room for any one word after them
+    Py_ssize_t n_letters
     Py_ssize_t n_tokens
     int32_t* numbers  # out, for each token
     uint8_t* links  # out, for each token
@@ -43,14 +57,40 @@ cdef struct Output:
     bint punctuation  # in: whether it makes tokens
 
 
-cdef inline void record(Output* out, int32_t number, Py_ssize_t start, Py_ssize_t stop,
+cdef inline void record(Output* out, Py_ssize_t start, Py_ssize_t stop,
                         uint8_t link) noexcept nogil:
+    """Add a token, all but its number."""
     cdef Py_ssize_t n = out.n_tokens
     out.n_tokens = n + 1
     if out.spans != NULL:
         out.spans[2 * n], out.spans[2 * n + 1] = start, stop
-    out.numbers[n] = number
     out.links[n] = link
+
+
+cdef inline void enqueue(Output* out, const uint8_t* word, Py_ssize_t length,
+                         uint8_t kind) noexcept nogil:
+    """Queue the word of the token that is recorded next."""
+    cdef Queued* queued = out.queue + out.n_queued
+    queued.word, queued.token, queued.kind = spelling(word, length), out.n_tokens, kind
+    prefetch(out.words.slots + (queued.word.hash & out.words.mask))
+    out.n_queued += 1
+
+
+cdef int empty_queue(Output* out) except -1 nogil:
+    cdef Py_ssize_t i
+    for i in range(out.n_queued):
+        out.numbers[out.queue[i].token] = number_word(out.words, &out.queue[i].word,
+                                                      out.queue[i].kind)
+    out.n_queued = out.n_letters = 0
+    return 0
+
+
+cdef inline int keep_letters(Output* out, Py_ssize_t n_bytes) except -1 nogil:
+    """Note that the newest of the queue use so many more bytes, and make room for the next."""
+    out.n_letters += n_bytes
+    if out.n_queued >= QUEUED_TOKENS or out.n_letters >= QUEUED_BYTES:
+        empty_queue(out)
+    return 0
 
 
 cdef inline uint8_t* put_utf8(uint8_t* to, uint32_t code) noexcept nogil:
@@ -71,13 +111,15 @@ cdef inline uint8_t* put_utf8(uint8_t* to, uint32_t code) noexcept nogil:
 cdef int32_t number_unfolded(Output* out, const Char* text, Py_ssize_t start, Py_ssize_t stop,
                              uint8_t kind) except -1 nogil:
     """Python normalises each such spelling once."""
-    cdef uint8_t* end = out.letters
+    cdef uint8_t* letters = out.letters + out.n_letters
+    cdef uint8_t* end = letters
     cdef Py_ssize_t i, n_known = out.unfolded.size
     for i in range(start, stop):
         end = put_utf8(end, text[i])
-    cdef Spelling word = spelling(out.letters, end - out.letters)
+    cdef Spelling word = spelling(letters, end - letters)
     cdef int32_t number = number_word(out.unfolded, &word, kind)
     if number == n_known:
+        empty_queue(out)  # whose new words come first
         with gil:
             out.folded_numbers = (<Scanner>out.scanner).fold_newest(kind)
     return out.folded_numbers[number]
@@ -86,19 +128,21 @@ cdef int32_t number_unfolded(Output* out, const Char* text, Py_ssize_t start, Py
 cdef int emit(Output* out, const Char* text, Py_ssize_t start, Py_ssize_t stop, uint8_t kind,
               uint8_t link) except -1 nogil:
     """Record text[start:stop] in its normal form."""
-    cdef uint8_t* end = out.letters
+    cdef uint8_t* letters = out.letters + out.n_letters
+    cdef uint8_t* end = letters
     cdef const uint32_t* table = out.table
     cdef uint32_t folded
     cdef Py_ssize_t i
     for i in range(start, stop):
         folded = table[text[i]] >> CLASS_BITS
         if folded == 0:
-            record(out, number_unfolded(out, text, start, stop, kind), start, stop, link)
+            out.numbers[out.n_tokens] = number_unfolded(out, text, start, stop, kind)
+            record(out, start, stop, link)
             return 0
         end = put_utf8(end, folded)
-    cdef Spelling word = spelling(out.letters, end - out.letters)
-    record(out, number_word(out.words, &word, kind), start, stop, link)
-    return 0
+    enqueue(out, letters, end - letters, kind)
+    record(out, start, stop, link)
+    return keep_letters(out, end - letters)
 
 
 @cython.final
@@ -197,10 +241,13 @@ cdef class Scanner:
         spans = np.empty(2 * most_tokens if with_spans else 1, np.int64)
         lengths = np.empty(n_texts, np.int64)
         cdef int32_t[::1] numbers_view = numbers
-        cdef uint8_t[::1] links_view = links, letters = np.zeros(4 * longest + SLACK, np.uint8)
+        cdef uint8_t[::1] links_view = links
+        cdef uint8_t[::1] letters = np.zeros(QUEUED_BYTES + 4 * longest + BLOCK + SLACK, np.uint8)
+        cdef Queued queue[QUEUE_ROOM]
         cdef int64_t[::1] spans_view = spans, lengths_view = lengths
         cdef Output out = Output(&self.table[0], &self.words.table, &self.unfolded.table,
-                                 &self.folded_numbers[0], <void*>self, &letters[0], 0,
+                                 &self.folded_numbers[0], <void*>self, &queue[0], 0,
+                                 &letters[0], 0, 0,
                                  &numbers_view[0], &links_view[0], NULL, self.punctuation)
         if with_spans:
             out.spans = &spans_view[0]
@@ -214,6 +261,7 @@ cdef class Scanner:
                 else:
                     scan_text(&out, <uint32_t*>texts[d].characters, texts + d)
                 lengths_view[d] = out.n_tokens - before
+            empty_queue(&out)
         numbers_view, links_view, spans_view = None, None, None
         return (shortened(numbers, out.n_tokens), shortened(links, out.n_tokens), lengths,
                 shortened(spans, 2 * out.n_tokens).reshape(-1, 2) if with_spans else None)
