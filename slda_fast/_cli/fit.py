@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> None:
         "holdout": getattr(model, "holdout_scores_", None),
     }
     (print_json if args.json else _print_result)(result)
-    if not (is_method_chosen or args.stream or args.checkpoint):
+    if not is_method_chosen:
         note(
             "For reviews, tickets and survey answers, try --method themes: it finds the subjects "
             "that people write about, and usually predicts better."
@@ -95,8 +95,6 @@ def _check_options(args: argparse.Namespace) -> None:
         check_csv_output(args.save_holdout, *inputs, args.output)
     if args.report:
         check_output(args.report, *inputs, args.output, args.save_holdout, holds="page")
-    if args.method == "themes" and (args.stream or args.checkpoint):
-        raise ValueError("--method themes works in memory, without --stream or --checkpoint.")
     if args.stream and args.stability:
         raise ValueError("--stability refits from memory, so it cannot go with --stream.")
     if args.checkpoint:

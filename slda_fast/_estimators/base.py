@@ -24,8 +24,8 @@ from slda_fast._execution import (
     usable_threads,
 )
 from slda_fast._execution.blockwise import blockwise, computed, is_dask_array
-from slda_fast._execution.checkpoint import FileCheckpoint
-from slda_fast._execution.corpus import ShardedCounts
+from slda_fast._execution.checkpoint import open_checkpoint
+from slda_fast._execution.corpus import LabelledCounts, ShardedCounts
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._execution.disk import Spool
 from slda_fast._files import StrPath
@@ -33,7 +33,7 @@ from slda_fast._interpret import InterpretationMixin
 from slda_fast._interpret.inference import Inference
 from slda_fast._lda import document_bounds
 from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
-from slda_fast._model_file import SaveMixin, describe
+from slda_fast._model_file import SaveMixin
 from slda_fast._model_file.fields import Field, Fields, checked_fields, checked_number, saved_fields
 from slda_fast._targets import (
     Labels,
@@ -47,8 +47,6 @@ from slda_fast._targets import (
 )
 
 Model = TypeVar("Model", bound="TopicModel")
-
-_NO_EFFECT_ON_RESULT = ("n_jobs", "verbose")
 
 
 def _bound_and_tokens(
@@ -148,17 +146,7 @@ class TopicModel(
         return self
 
     def _open_checkpoint(self, path: StrPath | None, corpus: Corpus) -> Checkpoint:
-        if path is None:
-            return Checkpoint(self._draw_seed())
-        description = describe(self)
-        settings = {
-            "estimator": description["kind"],
-            "classes": self.target_.names,
-            **description["parameters"],
-        }
-        for name in _NO_EFFECT_ON_RESULT:
-            settings.pop(name, None)
-        return FileCheckpoint(path, corpus, settings, self._draw_seed())
+        return open_checkpoint(path, self, self.target_.names, self._draw_seed(), corpus)
 
     def _partial_fit(
         self: Model, X: Any, y: Any, sample_weight: Any, target: Target | None = None
@@ -181,7 +169,7 @@ class TopicModel(
                 for name in [name for name in before if name.endswith("_")]:
                     delattr(self, name)
             counts = self._check_corpus(X, reset=first)
-            if isinstance(counts, Spool):
+            if isinstance(counts, LabelledCounts):
                 self.target_, rows = counts.target, counts.tally
             else:
                 labels = self._read_labels(y, counts.shape[0])

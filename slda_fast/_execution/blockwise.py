@@ -17,8 +17,18 @@ def is_dask_array(X: Any) -> bool:
     return module is not None and isinstance(X, module.Array)
 
 
+def is_dask_frame(X: Any) -> bool:
+    module = sys.modules.get("dask.dataframe")
+    return module is not None and isinstance(X, module.Series | module.DataFrame)
+
+
 def computed(values: Any) -> Any:
-    return values.compute() if is_dask_array(values) else values
+    return values.compute() if is_dask_array(values) or is_dask_frame(values) else values
+
+
+def label_name(y: Any) -> Any:
+    """The name of a column of labels, or None. A Dask array's is only that of its tasks."""
+    return None if is_dask_array(y) else getattr(y, "name", None)
 
 
 def row_blocks(X: Any) -> list[Any]:

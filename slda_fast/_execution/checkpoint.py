@@ -19,6 +19,7 @@ from slda_fast._execution.shard import Shard
 from slda_fast._execution.threads import Team
 from slda_fast._files import StrPath
 from slda_fast._kernels import aligned_copy
+from slda_fast._model_file import describe
 from slda_fast._model_file.archive import ModelFileError, read_archive, read_array, write_archive
 from slda_fast._model_file.values import encode
 
@@ -29,6 +30,7 @@ CHECKPOINT_VERSION = 2
 WORK_PER_SAVE = 20
 
 _HOLDS = "checkpoint"
+_NO_EFFECT_ON_RESULT = ("n_jobs", "verbose")
 
 
 class Resumed(NamedTuple):
@@ -129,6 +131,49 @@ class FileCheckpoint(Checkpoint):
                     f"({', '.join(causes)}). Run that fit again to finish it, or start afresh: "
                     "delete the file, or give another path."
                 )
+
+
+class Stages:
+    """Lets loops that run one after another share a checkpoint, each under a name. They may keep
+    no state for the documents."""
+
+    def __init__(self, whole: Checkpoint) -> None:
+        resumed = whole.resume()
+        self.whole, self.saved = whole, resumed.progress if resumed else {}
+        self.latest: dict[str, Callable[[], Mapping[str, Any]]] = {}
+
+    def __getitem__(self, name: str) -> Checkpoint:
+        return _Stage(self, name)
+
+    def progress(self) -> dict[str, Any]:
+        return self.saved | {name: progress() for name, progress in self.latest.items()}
+
+
+class _Stage(Checkpoint):
+    def __init__(self, stages: Stages, name: str) -> None:
+        super().__init__(stages.whole.seed)
+        self._stages, self._name = stages, name
+
+    def resume(self) -> Resumed | None:
+        saved = self._stages.saved.get(self._name)
+        return saved and Resumed(saved, None)
+
+    def save(self, progress: Callable[[], Mapping[str, Any]], state: Any = None) -> None:
+        self._stages.latest[self._name] = progress
+        self._stages.whole.save(self._stages.progress)
+
+
+def open_checkpoint(
+    path: StrPath | None, model: Any, classes: Any, seed: int, corpus: Corpus
+) -> Checkpoint:
+    """For a fit of this model, which is known by its parameters."""
+    if path is None:
+        return Checkpoint(seed)
+    description = describe(model)
+    settings = {"estimator": description["kind"], "classes": classes, **description["parameters"]}
+    for name in _NO_EFFECT_ON_RESULT:
+        settings.pop(name, None)
+    return FileCheckpoint(path, corpus, settings, seed)
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:

@@ -5,7 +5,6 @@ up their statistics as it goes. The lanes' sums are added as a tree. So the accu
 many as the threads, and the order of every sum is fixed even if a lane moves.
 """
 
-import pickle
 import sys
 import time
 from collections import Counter
@@ -38,7 +37,7 @@ _BYTES_WORTH_SCATTERING = 2**16
 _ALL_THREADS = 2**31
 
 
-class _Lanes:
+class Lanes:
     """Which worker each shard belongs on."""
 
     def __init__(self, client: Client, n_shards: int) -> None:
@@ -68,6 +67,11 @@ class _Lanes:
         return {"workers": [self.workers[self.of_shard[shard]]], "allow_other_workers": True}
 
 
+def threads_for(n_jobs: int | None) -> int:
+    """The most threads that a task may use on a worker."""
+    return 1 if n_jobs is None else n_jobs if n_jobs > 0 else _ALL_THREADS
+
+
 class DaskCounts(ShardedCounts):
     """Computes and checks each block of a Dask array, on the worker that will keep it."""
 
@@ -80,7 +84,7 @@ class DaskCounts(ShardedCounts):
                 "X.compute() to fit in this process."
             ) from None
         blocks = [dask.delayed(remote.read_block)(block) for block in row_blocks(X)]
-        self._lanes = lanes = _Lanes(client, len(blocks))
+        self._lanes = lanes = Lanes(client, len(blocks))
         shards = []
         for lane in lanes.split(range(len(blocks))):
             shards += client.compute([blocks[index] for index in lane], **lanes.beside(lane[0]))
@@ -96,7 +100,7 @@ class DaskCounts(ShardedCounts):
         self._shards = [shards[index] for index in filled]
         self._first_rows = [0, *np.cumsum([shapes[index][0] for index in filled]).tolist()]
         self.shape = self._first_rows[-1], X.shape[1]
-        self._most_threads = 1 if n_jobs is None else n_jobs if n_jobs > 0 else _ALL_THREADS
+        self._most_threads = threads_for(n_jobs)
 
     @contextmanager
     def open(self, rows: Rows, team: Team) -> Iterator[Corpus]:
@@ -127,15 +131,6 @@ class _State:
     calls: tuple[int, ...]  # the records of the passes since
 
 
-def _record(log: ScratchFile, parcel: Parcel) -> int:
-    log.append({"pickle": np.frombuffer(pickle.dumps(parcel, protocol=5), np.uint8)})
-    return len(log) - 1
-
-
-def _recall(log: ScratchFile, index: int) -> Parcel:
-    return pickle.loads(log[index]["pickle"].data)
-
-
 def _wait(futures: list[Future]) -> None:
     """Until they end, well or not: a state that is lost is rebuilt when it is next used."""
     with suppress(CancelledError):
@@ -143,12 +138,10 @@ def _wait(futures: list[Future]) -> None:
 
 
 class DaskCorpus(Corpus):
-    def __init__(
-        self, lanes: _Lanes, shape: tuple[int, int], most_threads: int, team: Team
-    ) -> None:
+    def __init__(self, lanes: Lanes, shape: tuple[int, int], most_threads: int, team: Team) -> None:
         self._lanes, self._client, self._most_threads = lanes, lanes.client, most_threads
         (self.n_documents, self.n_words), self.n_shards = shape, len(lanes.of_shard)
-        self.team = team
+        self.team, self.n_lanes = team, len(set(lanes.of_shard))
         self.shards: list[Future] = []
 
     def total(
@@ -166,7 +159,7 @@ class DaskCorpus(Corpus):
         call = self._call(task, arguments)
         statistics, futures = self._surviving(partial(self._pass, call, keeps_state=True), state)
         last = state or _State([], ScratchFile(), False, ())
-        calls = (*last.calls, _record(last.log, call))
+        calls = (*last.calls, last.log.append_object(call))
         return statistics, _State(futures, last.log, last.is_placed, calls)
 
     def relay(
@@ -185,6 +178,36 @@ class DaskCorpus(Corpus):
 
         return self._surviving(chain, state)
 
+    def in_rounds(
+        self,
+        step: Callable[..., Statistics],
+        merge: Callable[..., Carried],
+        carried: Carried,
+        n_rounds: int,
+        *arguments: Any,
+        state: Any = None,
+    ) -> Carried:
+        def chain(states: Sequence[Future | None]) -> Carried:
+            call = self._send(self._call(step, arguments))
+            link = self._send(Parcel(carried))
+            for number in range(n_rounds):
+                sums = [
+                    self.submit(
+                        lane[0],
+                        remote.run_lane,
+                        call,
+                        [self.shards[index] for index in lane],
+                        [states[index] for index in lane],
+                        link,
+                        number,
+                    )
+                    for lane in self._lanes.split(range(self.n_shards))
+                ]
+                link = self.submit(0, remote.merge, merge, call, link, self._added(sums))
+            return link.result().content
+
+        return self._surviving(chain, state)
+
     def shard_states(self, state: Any) -> Iterator[ShardState]:
         def fetch(index: int, states: Sequence[Future]) -> ShardState:
             return states[index].result().content
@@ -194,7 +217,7 @@ class DaskCorpus(Corpus):
     def place(self, states: Iterable[ShardState]) -> Any:
         log = ScratchFile()
         for state in states:
-            _record(log, Parcel(state))
+            log.append_object(Parcel(state))
         return _State([], log, True, ())  # sent at its first use, like one that was lost
 
     def submit(self, shard: int, work: Callable[..., Any], *inputs: Any) -> Future:
@@ -221,12 +244,15 @@ class DaskCorpus(Corpus):
             lane_sum, *lane_states = self._run_lane(call, lane, states, keeps_state)
             sums.append(lane_sum)
             new_states += lane_states
+        statistics = self._added(sums).result().content
+        _wait(new_states)
+        return statistics, new_states
+
+    def _added(self, sums: list[Future]) -> Future:
         while len(sums) > 1:
             halved = self._client.map(remote.add, sums[:-1:2], sums[1::2], pure=False)
             sums = halved + sums[2 * len(halved) :]
-        statistics = sums[0].result().content
-        _wait(new_states)
-        return statistics, new_states
+        return sums[0]
 
     def _run_lane(
         self, call: Any, shards: list[int], states: Sequence[Future | None], keeps_state: bool
@@ -272,9 +298,9 @@ class DaskCorpus(Corpus):
         again: list[Any] = [None] * self.n_shards
         lost = [index for index in range(self.n_shards) if index not in held]
         for index in lost if state.is_placed else ():
-            again[index] = self._send(_recall(state.log, index), index)
+            again[index] = self._send(state.log.object_at(index), index)
         for record in state.calls if lost else ():
-            call = self._send(_recall(state.log, record))
+            call = self._send(state.log.object_at(record))
             for lane in self._lanes.split(lost):
                 _, *futures = self._run_lane(call, lane, again, keeps_state=True)
                 for index, future in zip(lane, futures, strict=True):

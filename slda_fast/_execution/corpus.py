@@ -26,6 +26,7 @@ class Corpus(ABC):
     n_documents: int
     n_words: int
     n_shards: int
+    n_lanes = 1  # groups of shards that can be worked on at the same time
     team: Team  # this process's threads, for work on the model itself
 
     @abstractmethod
@@ -55,6 +56,19 @@ class Corpus(ABC):
         """`carried = task(shard, team, state, carried, *arguments)` for each shard in `order`,
         by default each in turn. The task may change `carried` in place."""
 
+    def in_rounds(
+        self,
+        step: Callable[..., Statistics],
+        merge: Callable[..., Carried],
+        carried: Carried,
+        n_rounds: int,
+        *arguments: Any,
+        state: Any = None,
+    ) -> Carried:
+        """For each round, `carried = merge(carried, total, *arguments)`, where the total is of
+        `step(shards, team, states, carried, round, *arguments)` over the lanes. Both are pure."""
+        raise NotImplementedError("Only a corpus with several lanes works in rounds.")
+
     @abstractmethod
     def shard_states(self, state: Any) -> Iterator[ShardState]:
         """The states behind a handle, one shard's at a time."""
@@ -76,6 +90,18 @@ class ShardedCounts(ABC):
 
     @abstractmethod
     def open(self, rows: Rows, team: Team) -> AbstractContextManager[Corpus]: ...
+
+
+class LabelledCounts(ShardedCounts):
+    """Its documents keep their own labels, whatever rows it is opened with.
+
+    An estimator's `fit` takes it with no y. `target` is the fitted Target that encoded the labels.
+    `tally` stands for all their rows: it has each distinct label, or a sample of them, weighted by
+    its number of documents.
+    """
+
+    target: Any
+    tally: Rows
 
 
 def add_statistics(total: Statistics, more: Statistics) -> Statistics:

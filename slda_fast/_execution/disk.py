@@ -9,7 +9,7 @@ from scipy import sparse
 from slda_fast._execution.corpus import (
     Carried,
     Corpus,
-    ShardedCounts,
+    LabelledCounts,
     ShardState,
     Statistics,
     add_statistics,
@@ -29,27 +29,29 @@ SHARD_TARGETS = 2_000_000
 Batch = tuple[Any, Rows]
 
 
-class Spool(ShardedCounts):
-    """Labelled documents written to disk, with nothing left in memory for each.
+class ShardFile(LabelledCounts):
+    """Labelled documents written to disk, with nothing left in memory for each."""
 
-    An estimator's `fit` takes it with no y. `target` is the fitted Target that encoded the
-    batches' labels. `tally` stands for all their rows: it has each distinct label, or a sample of
-    them, weighted by its number of documents.
-    """
-
-    def __init__(self, batches: Iterable[Batch], n_words: int, target: Any, tally: Rows) -> None:
-        self.target, self.tally = target, tally
+    def __init__(self, shards: Iterable[Shard], n_words: int) -> None:
         self._shards, self._first_rows = ScratchFile(), [0]
-        for counts, rows in _merged(batches):
-            shard = Shard.from_matrix(canonical_counts(counts), rows)
+        for shard in shards:
             self._shards.append(shard.arrays())
             self._first_rows.append(self._first_rows[-1] + shard.n_documents)
         self.shape = self._first_rows[-1], n_words
 
     @contextmanager
     def open(self, rows: Rows, team: Team) -> Iterator[Corpus]:
-        """The documents keep their own labels, whatever `rows` are."""
         yield DiskCorpus(self._shards, self._first_rows, self.shape[1], team)
+
+
+class Spool(ShardFile):
+    """Batches of any size, joined into shards in the order that they came."""
+
+    def __init__(self, batches: Iterable[Batch], n_words: int, target: Any, tally: Rows) -> None:
+        self.target, self.tally = target, tally
+        merged = _merged(batches)
+        shards = (Shard.from_matrix(canonical_counts(counts), rows) for counts, rows in merged)
+        super().__init__(shards, n_words)
 
 
 def _merged(batches: Iterable[Batch]) -> Iterator[Batch]:

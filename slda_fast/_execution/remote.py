@@ -1,6 +1,7 @@
 """What runs on a Dask worker."""
 
 import pickle
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -58,8 +59,31 @@ def run(call: Parcel, shard: Parcel, state: Parcel | None, carried: Parcel | Non
     task, arguments, most_threads = call.content
     if carried:  # the task may change it, and Dask may need it again
         arguments = (carried.copy().content, *arguments)
-    with serial_blas(), Team(min(get_worker().state.nthreads, most_threads)) as team:
+    with serial_blas(), _team(most_threads) as team:
         return Parcel(task(shard.content, team, state and state.content, *arguments))
+
+
+def run_lane(
+    call: Parcel, shards: list[Parcel], states: list[Parcel | None], carried: Parcel, number: int
+) -> Parcel:
+    step, arguments, most_threads = call.content
+    own, own_states = [shard.content for shard in shards], [s and s.content for s in states]
+    with serial_blas(), _team(most_threads) as team:
+        return Parcel(step(own, team, own_states, carried.content, number, *arguments))
+
+
+def merge(function: Callable[..., Any], call: Parcel, carried: Parcel, total: Parcel) -> Parcel:
+    return Parcel(function(carried.content, total.content, *call.content[1]))
+
+
+def apply(function: Callable[..., Any], *inputs: Any) -> Parcel:
+    return Parcel(
+        function(*(item.content if isinstance(item, Parcel) else item for item in inputs))
+    )
+
+
+def _team(most_threads: int) -> Team:
+    return Team(min(get_worker().state.nthreads, most_threads))
 
 
 def run_and_add(

@@ -1,6 +1,7 @@
 """Arrays kept on disk for the length of a fit."""
 
 import os
+import pickle
 import tempfile
 import weakref
 from collections.abc import Mapping
@@ -37,6 +38,14 @@ class ScratchFile:
             cause = f"{error.strerror} (TMPDIR chooses this folder)"
             raise OSError(error.errno, cause, tempfile.gettempdir()) from error
         self._records.append(record)
+
+    def append_object(self, value: Any) -> int:
+        """Keeps anything that pickles. Returns the record's index."""
+        self.append({"pickle": np.frombuffer(pickle.dumps(value, protocol=5), np.uint8)})
+        return len(self) - 1
+
+    def object_at(self, index: int) -> Any:
+        return pickle.loads(self[index]["pickle"].data)
 
     def __getitem__(self, index: int) -> dict[str, NDArray[Any]]:
         """Read-only maps, which take memory only where they are read and while they live."""

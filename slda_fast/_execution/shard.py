@@ -86,6 +86,13 @@ class Shard:
             first_row,
         )
 
+    @classmethod
+    def joined(cls, shards: Sequence["Shard"], first_row: int) -> "Shard":
+        parts = [shard.arrays() for shard in shards]
+        sizes = np.concatenate([[0], *(np.diff(part.pop("starts")) for part in parts)])
+        arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return cls(sizes.cumsum(), **arrays, n_words=shards[0].n_words, first_row=first_row)
+
     @property
     def n_documents(self) -> int:
         return len(self.lengths)
@@ -113,6 +120,15 @@ class Shard:
             values = values * word_weights[self.words]
         shape = self.n_documents, self.n_words
         return sparse.csr_matrix((values, self.words, self.starts), shape)
+
+    def between(self, start: int, stop: int) -> "Shard":
+        """Consecutive documents, without a copy of their entries."""
+        starts, rows = self.starts[start : stop + 1], self.rows[start:stop]
+        words, counts = self.words[starts[0] : starts[-1]], self.counts[starts[0] : starts[-1]]
+        by_document = self.lengths[start:stop], rows.targets, rows.label_weights, rows.weights
+        return Shard(
+            starts - starts[0], words, counts, *by_document, self.n_words, self.first_row + start
+        )
 
     def subset(self, chosen: NDArray[np.intp] | NDArray[np.bool_]) -> "Shard":
         return Shard.from_matrix(self.matrix()[chosen], self.rows[chosen], self.first_row)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import column_or_1d
 
+from slda_fast._execution.blockwise import computed
 from slda_fast._limits import check_label_cells
 from slda_fast._targets.labels import Labels
 
@@ -50,7 +51,7 @@ def text_labels(y: Any, *, unnest: bool = False) -> Labels:
     """
     if y is None:
         raise ValueError("A model of text needs labels, but y is None.")
-    if isinstance(y, Labels):
+    if isinstance(y := computed(y), Labels):
         return y
     y = _with_exact_integers(y)
     if not (unnest and _row_length(y) == 1) and (several := _several(y)) is not None:
@@ -69,7 +70,7 @@ def summary_labels(y: Any, missing_label: Any, target: Any) -> Labels:
 
     None, NaN, NA and `missing_label` are missing. So is "", unless it is one of the classes.
     """
-    if isinstance(y, Labels):
+    if isinstance(y := computed(y), Labels):
         return y
     several = _several(y, lists_are_rows=target.form not in ("lists", "sets"))
     if several is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,12 +12,15 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from slda_fast._execution.blockwise import label_name
+from slda_fast._files import StrPath
 from slda_fast._interpret import TextInterpretationMixin, sketch_keys
 from slda_fast._model_file import SaveMixin
 from slda_fast._text import languages
 from slda_fast._text.file_mixin import FitFileMixin
 from slda_fast._text.first_rules import FirstVectorizer
 from slda_fast._text.inputs import as_strings
+from slda_fast._text.text_parts import Source, TextParts
 from slda_fast._text.vectorizer import Reading, Vectorizer, phrase_sizes
 
 # With fewer documents than this, too many useful words occur only once to drop them.
@@ -36,6 +39,7 @@ _OPTIONAL_STATE = {
 }
 
 AnyVectorizer = Vectorizer | FirstVectorizer
+AnyModel = TypeVar("AnyModel", bound="BaseTextModel")
 
 
 def _word_list(name: str, words: Any) -> list[str]:
@@ -106,6 +110,22 @@ class BaseTextModel(  # type: ignore[call-arg]
         """The threads of a fitted model."""
         return self.estimator_.n_jobs
 
+    def _fit_source(
+        self: AnyModel, source: Source, checkpoint: StrPath | None, texts: Any = None, y: Any = None
+    ) -> AnyModel:
+        """Fit to texts that come in parts. `texts` and `y` only lend the names of their columns."""
+        task = self._fixed_task() or "auto"
+        parts = TextParts.read(source, self.language, self._reads_punctuation, task)
+        sketch, n_texts = parts.sketch, sum(survey.size.n_documents for survey in parts.surveys)
+        vectorizer, n_wordless = self._fit_parts(parts, checkpoint)
+        self._remember_words(vectorizer, sketch, texts, y)
+        self._note_wordless(n_wordless, n_texts)
+        return self
+
+    def _fit_parts(self, parts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
+        """Set `estimator_`. Return the vectoriser, and how many texts have none of its words."""
+        raise NotImplementedError
+
     def _strings(self, texts: Any) -> list[str]:
         return as_strings(texts, getattr(self, "text_columns_", None))
 
@@ -148,14 +168,19 @@ class BaseTextModel(  # type: ignore[call-arg]
 
     def _remember(self, vectorizer: AnyVectorizer, reading: Reading, texts: Any, y: Any) -> None:
         """Take on what a fit has learnt about its texts, in place of an earlier fit's."""
+        self._remember_words(vectorizer, reading.keys, texts, y)
+        self._note_wordless(count_wordless(reading.counts), reading.counts.shape[0])
+
+    def _remember_words(
+        self, vectorizer: AnyVectorizer, keys: np.ndarray, texts: Any, y: Any
+    ) -> None:
         self._set_vectorizer(vectorizer)
-        self.training_sketch_ = sketch_keys(reading.keys)
+        self.training_sketch_ = sketch_keys(keys)
         columns = list(getattr(texts, "columns", ()))
         if columns and all(isinstance(name, str) for name in columns):
             self.text_columns_ = columns
-        if isinstance(getattr(y, "name", None), str):
+        if isinstance(label_name(y), str):
             self.label_column_ = y.name
-        self._note_wordless(count_wordless(reading.counts), reading.counts.shape[0])
 
     def _note_wordless(self, n_wordless: int, n_texts: int) -> None:
         self.n_wordless_texts_ = n_wordless

@@ -20,7 +20,7 @@ from slda_fast._text.vectorizer import Vectorizer
 from slda_fast._text.vocabulary import Tally, Vocabulary
 from slda_fast._text.whole_words import whole_words
 
-_HANDLE = re.compile(r"@(?<!\w@)(\w+)")
+HANDLE = re.compile(r"@(?<!\w@)(\w+)")
 # So many more spellings are looked at than there are to be terms.
 _FORMS_PER_TERM = 3
 _CONTENT_KINDS = (Kind.WORD, Kind.CHARACTER, Kind.RUN)
@@ -188,7 +188,7 @@ class ContentVectorizer(Vectorizer):
 
 def _count_handles(strings: Iterable[str]) -> dict[str, int]:
     """How often each word follows an @. Such a name says who is addressed, not what about."""
-    found = Counter(_HANDLE.findall(" ".join(text for text in strings if "@" in text)))
+    found = Counter(HANDLE.findall(" ".join(text for text in strings if "@" in text)))
     counts: Counter[str] = Counter()
     for name, count in found.items():
         counts[fold(name)] += count

@@ -16,7 +16,6 @@ Self = TypeVar("Self", bound="FitFileMixin")
 class FitFileMixin:
     remarks_: list[str]
     _reads_punctuation: ClassVar[bool] = False  # the setting of the model's Tokenizer
-    _can_stream: ClassVar[bool] = True  # otherwise `fit_file` holds the texts in memory
 
     def fit_file(
         self: Self,
@@ -57,8 +56,6 @@ class FitFileMixin:
         from slda_fast._data.labelled import LabelledTable
         from slda_fast._text.table_fit import TableFit
 
-        if checkpoint is not None and not self._can_stream:
-            raise ValueError(f"{type(self).__name__} takes no checkpoint.")
         # A copy is fitted, so that a failure leaves an earlier fit as it was.
         model = clone(self)
         fixed = self._fixed_task()
@@ -70,7 +67,7 @@ class FitFileMixin:
             label,
             task=task or fixed,
             finds_lists=checkpoint_version(checkpoint) > 1,
-            stream=self._can_stream,
+            stream=True,
             **options,
         )
         remarks = [*table.remarks, table.describe_task()]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from slda_fast._data.rows import Texts
+from slda_fast._execution.blockwise import computed
 from slda_fast._kernels.tokenizer import Segmented
 
 _MOST_WORDS_IN_TOKEN = 8
@@ -55,6 +56,7 @@ def _as_string(value: Any) -> str:
 
 def as_strings(texts: Any, columns: list[str] | None = None) -> list[str]:
     """One string per document. A table's `columns`, or else all of them, are joined by lines."""
+    texts = computed(texts)
     if type(texts).__module__.startswith("pyarrow") and hasattr(texts, "to_pandas"):
         texts = texts.to_pandas()
     if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):

@@ -10,15 +10,20 @@ from sklearn.base import clone, is_regressor
 
 from slda_fast._estimators.base import TopicModel
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
+from slda_fast._execution.blockwise import is_dask_frame
 from slda_fast._execution.checkpoint import checkpoint_version
 from slda_fast._files import StrPath
 from slda_fast._interpret import sketch_keys
 from slda_fast._model_file import describe
 from slda_fast._targets import Labels, target_kind, text_labels
 from slda_fast._text.base import AnyVectorizer, BaseTextModel
+from slda_fast._text.dask_texts import dask_source
 from slda_fast._text.first_rules import FirstVectorizer
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.predictions import PredictionMixin, from_estimator
+from slda_fast._text.term_parts import count_terms
+from slda_fast._text.text_parts import TextParts, count_wordless, in_language
+from slda_fast._text.vectorizer import Vectorizer
 
 
 class DefaultEstimator(UnfoldedSLDAClassifier):
@@ -132,6 +137,7 @@ class TextModel(PredictionMixin, BaseTextModel):
         Parameters
         ----------
         texts : iterable of str, iterable of list of str, or DataFrame
+            A Dask Series or DataFrame is fitted on the active cluster.
         y : array-like of shape (n_texts,) or (n_texts, n_labels)
             A class, a number, or a list or set of labels for each text; or a table of numbers or
             of 0 and 1. None, NaN or "" marks a text, or a cell, with no label.
@@ -143,6 +149,9 @@ class TextModel(PredictionMixin, BaseTextModel):
         -------
         self : TextModel
         """
+        if is_dask_frame(texts):
+            source = dask_source(texts, y, sample_weight, getattr(self.estimator, "n_jobs", -1))
+            return self._fit_source(source, checkpoint, texts, y)
         return self._start("fit", texts, y, sample_weight=sample_weight, checkpoint=checkpoint)
 
     def partial_fit(
@@ -203,6 +212,14 @@ class TextModel(PredictionMixin, BaseTextModel):
         self.estimator_ = estimator
         self._remember(vectorizer, reading, texts, y)
         return self
+
+    def _fit_parts(self, parts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
+        estimator = self._new_estimator(parts.tally.labels)
+        vectorizer, counts = count_terms(
+            parts, in_language(self, parts.language, parts.n_used), estimator
+        )
+        self.estimator_ = estimator.fit(counts, None, checkpoint=checkpoint)
+        return vectorizer, count_wordless(counts)
 
     def _new_estimator(self, labels: Labels) -> Any:
         estimator: Any

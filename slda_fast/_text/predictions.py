@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._interpret.inference import Inference
 from slda_fast._targets import text_labels
+from slda_fast._text.dask_texts import by_partition
 
 
 def from_estimator(attribute: str) -> Any:
@@ -78,6 +79,7 @@ class PredictionMixin(_WithOutputContainer, auto_wrap_output_keys=None):  # type
         counts = self._counts(texts)
         return self.estimator_.infer(counts)
 
+    @by_partition
     def predict(self, texts: Any) -> Any:
         """Predict each text's labels, in the form that they had in `fit`.
 
@@ -95,6 +97,7 @@ class PredictionMixin(_WithOutputContainer, auto_wrap_output_keys=None):  # type
         return inference.target.as_given(inference.predictions, getattr(texts, "index", None))
 
     @available_if(_has_classes)
+    @by_partition
     def predict_proba(self, texts: Any) -> np.ndarray:
         """Predict each text's class probabilities, in the order of `classes_`.
 
@@ -109,6 +112,7 @@ class PredictionMixin(_WithOutputContainer, auto_wrap_output_keys=None):  # type
         return self.infer(texts).expected
 
     @available_if(_has_classes)
+    @by_partition
     def decision_function(self, texts: Any) -> np.ndarray:
         """Return `transform(texts) @ coef_.T + intercept_`, plus a `ThemeModel`'s wording.
 
@@ -136,7 +140,11 @@ class PredictionMixin(_WithOutputContainer, auto_wrap_output_keys=None):  # type
         -------
         ndarray of shape (n_texts, n_components)
         """
-        return super().transform(texts if X is None else X)
+        return self._transform(texts if X is None else X)
+
+    @by_partition
+    def _transform(self, texts: Any) -> np.ndarray:
+        return super().transform(texts)
 
     def perplexity(self, texts: Any) -> float:
         """Return the perplexity of the texts' known words; lower is better.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,11 @@ from slda_fast._evaluation.scores import score_labelled
 from slda_fast._evaluation.splits import choose_holdout, copy_groups
 from slda_fast._evaluation.tasks import TASKS
 from slda_fast._execution.checkpoint import checkpoint_version
+from slda_fast._execution.parts import DiskParts
 from slda_fast._files import StrPath
 from slda_fast._targets import text_labels
 from slda_fast._text.languages import NAMES
+from slda_fast._text.model import TextModel
 from slda_fast._text.stream import fit_stream, learn_vocabulary
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Tokens
@@ -62,8 +64,10 @@ class TableFit:
     def fit(self) -> list[str]:
         """Fit the model to the training rows, and return remarks on its words."""
         model = self._model
-        if self._table.is_streamed:
+        if self._table.is_streamed and isinstance(model, TextModel):
             self._fit_streamed()
+        elif self._table.is_streamed:
+            model._fit_source(self._spooled, self._checkpoint)
         else:
             options = {} if self._checkpoint is None else {"checkpoint": self._checkpoint}
             model.fit(self.training.texts, self.training.labels, **options)
@@ -141,6 +145,16 @@ class TableFit:
             left_out.append(chunk.labels[is_out])
             if rows := chunk.subset(~is_out):
                 yield rows
+
+    def _spooled(self, read: Callable[..., Any]) -> DiskParts:
+        """The training rows as a `Source`, from one pass over the file."""
+        self.n_training = 0
+
+        def part(rows: TableRows) -> Any:
+            self.n_training += len(rows)
+            return read(rows.texts, rows.labels, None, self._n_jobs)
+
+        return DiskParts(map(part, self._training_chunks("Finding words", [])))
 
     def _fit_streamed(self) -> None:
         model, table = self._model, self._table

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,26 +14,31 @@ from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._estimators.parameters import COMMON_RULES, check_parameters, one_of, resolve
 from slda_fast._execution import Rows
+from slda_fast._execution.blockwise import is_dask_frame
+from slda_fast._execution.checkpoint import open_checkpoint
+from slda_fast._files import StrPath
 from slda_fast._interpret import sketch_keys
 from slda_fast._interpret.stability import check_n_seeds, matched_correlations
 from slda_fast._targets import Labels, Target, check_sample_weight, fit_target, text_labels
 from slda_fast._text import languages
 from slda_fast._text.base import SMALL_CORPUS, BaseTextModel
 from slda_fast._text.content_words import ContentVectorizer
+from slda_fast._text.dask_texts import by_partition, dask_source
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.predictions import PredictionMixin
 from slda_fast._text.seeds import SeedWarning
+from slda_fast._text.text_parts import TextParts, count_wordless, in_language
 from slda_fast._text.theme_batches import batch_target, continue_decision
 from slda_fast._text.theme_decision import Decision, ThemeInference
+from slda_fast._text.theme_parts import count_parts
 from slda_fast._text.theme_sample import ThemeSample, ThemeTopics
 from slda_fast._text.theme_steering import SteeringMixin
+from slda_fast._text.theme_training import Counted
 from slda_fast._text.theme_tuner import ThemeTuner
 from slda_fast._text.tokens import Tokens
-from slda_fast._text.vectorizer import Reading, keys_of
+from slda_fast._text.vectorizer import Reading, Vectorizer, keys_of
 from slda_fast._text.word_vectors import SOURCE_RULE, VectorSource
-from slda_fast._text.wording import train_wording
 from slda_fast._themes import Themes
-from slda_fast._unfolded.losses import loss_for
 
 _RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress"), "word_vectors": SOURCE_RULE}
 _TINY_CORPUS = 50  # texts; with fewer, a word need not recur to count
@@ -115,7 +121,6 @@ class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
     vectorizer_: ContentVectorizer
 
     _reads_punctuation = True
-    _can_stream = False
 
     def __init__(
         self,
@@ -160,28 +165,37 @@ class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
         """The part of the decision value that every text gets."""
         return self._decision.intercept
 
-    def fit(self, texts: Any, y: Any, sample_weight: Any = None) -> ThemeModel:
+    def fit(
+        self, texts: Any, y: Any, sample_weight: Any = None, *, checkpoint: StrPath | None = None
+    ) -> ThemeModel:
         """Find the themes, and learn to predict the labels from them and the wording.
 
         Parameters
         ----------
         texts : iterable of str, iterable of list of str, or DataFrame
+            A Dask Series or DataFrame is fitted on the active cluster, by all its workers at once.
         y : array-like of shape (n_texts,) or (n_texts, n_labels)
             A class, a number, or a list or set of labels for each text; or a table of numbers or
             of 0 and 1. None, NaN or "" marks a text, or a cell, with no label.
         sample_weight : array-like of shape (n_texts,), default=None
             The texts' weights in training. The start counts alike all that have any weight.
+        checkpoint : str or path, default=None
+            A file in which to save progress. The same call resumes from it.
 
         Returns
         -------
         self : ThemeModel
         """
+        if is_dask_frame(texts):
+            check_parameters(self.get_params(deep=False), _RULES)
+            source = dask_source(texts, y, sample_weight, self.n_jobs)
+            return self._fit_source(source, checkpoint, texts, y)
         strings, labels = as_strings(texts), text_labels(y)
         if len(strings) != len(labels):
             raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
         target, rows = self._encode(labels, sample_weight)
         tuner = self._tuner(strings, rows.weights > 0)
-        return self._fit_tuned(tuner, target, rows, texts, y)
+        return self._fit_tuned(tuner, target, rows, texts, y, checkpoint)
 
     def partial_fit(
         self, texts: Any, y: Any, classes: Any = None, sample_weight: Any = None
@@ -238,6 +252,7 @@ class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
         tokens = self._tokens(texts)
         return self._decision.infer(tokens, self.vectorizer_.count_tokens(tokens))
 
+    @by_partition
     def mentions(self, texts: Any) -> np.ndarray:
         """Measure how strongly each text mentions each theme.
 
@@ -325,34 +340,45 @@ class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
     def _tuner(self, strings: list[str], is_used: np.ndarray | None = None) -> ThemeTuner:
         """Tokenises the texts, and finds the vocabulary and the first themes without any label."""
         is_used = np.ones(len(strings), bool) if is_used is None else is_used
-        settings = self._new_vectorizer(strings, int(is_used.sum())).get_params()
-        del settings["kinds"]
-        vectorizer = ContentVectorizer(**settings, seed_words=self.seed_words)
+        vectorizer = self._new_vectorizer(strings, int(is_used.sum()))
         tokens = vectorizer.tokenize(strings, self.n_jobs)
         return ThemeTuner(vectorizer, strings, tokens, resolve(self.n_components, None), is_used)
 
     def _fit_tuned(
-        self, tuner: ThemeTuner, target: Target, rows: Rows, texts: Any = None, y: Any = None
+        self,
+        tuner: ThemeTuner,
+        target: Target,
+        rows: Rows,
+        texts: Any = None,
+        y: Any = None,
+        checkpoint: StrPath | None = None,
     ) -> ThemeModel:
         """`texts` and `y` only lend the names of their columns."""
-        seed = _seed(check_random_state(self.random_state))
         vectors = self._vector_source(tuner.start.vectorizer).learn(tuner.tokens)
-        network = tuner.tune(target, rows, seed, self.verbose)
-        trained = train_wording(
-            tuner.tokens, rows, loss_for(target), network.held_back_, seed, self.verbose, vectors
-        )
-        wording, network_weight = trained.blend(network.held_back_scores_)
-        network._set_target(trained.thresholded(network.held_back_scores_, wording, network_weight))
-        drops_tone = resolve(self.n_components, None) is None
-        themes = tuner.start.finish(network, rows[tuner.sample], drops_tone)
-        decision = Decision(themes, wording, network_weight, target.score_range(rows))
-        self._set_parts(decision, tuner.start.phrases)
+        self._train(Counted.in_memory(tuner, target, rows, vectors), checkpoint)
         reading = Reading(tuner.counts, keys_of(tuner.tokens))
         self._remember(tuner.start.vectorizer, reading, texts, y)
         return self
 
     def _vector_source(self, vectorizer: ContentVectorizer) -> VectorSource:
         return VectorSource(self.word_vectors, vectorizer.language, self.n_jobs)
+
+    def _fit_parts(self, parts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
+        check_parameters(self.get_params(deep=False), _RULES)
+        target = fit_target(*parts.tally, self.task, self.class_weight)
+        vectorizer = in_language(self, parts.language, parts.n_used)
+        n_themes, vectors = resolve(self.n_components, None), self._vector_source(vectorizer)
+        counted = count_parts(parts, vectorizer, n_themes, target, vectors)
+        self._train(counted, checkpoint)
+        return counted.start.vectorizer, count_wordless(counted.of_themes)
+
+    def _train(self, counted: Counted, path: StrPath | None) -> None:
+        seed = _seed(check_random_state(self.random_state))
+        opener = partial(open_checkpoint, path, self, counted.target.names, seed)
+        drops_tone = resolve(self.n_components, None) is None
+        decision, checkpoint = counted.train(opener, drops_tone, self.n_jobs, self.verbose)
+        self._set_parts(decision, counted.start.phrases)
+        checkpoint.remove()
 
     def _set_parts(self, decision: Decision, phrases: list[tuple[int, int, str]]) -> None:
         self._decision, self._phrases = decision, phrases
@@ -370,6 +396,11 @@ class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
         check_parameters({"n_jobs": self.n_jobs}, _RULES)
         self.estimator_.n_jobs = self.estimator_.network_.n_jobs = self.n_jobs
         return self.n_jobs
+
+    def _new_vectorizer(self, sample: Sequence[str], n_texts: int) -> ContentVectorizer:
+        settings = super()._new_vectorizer(sample, n_texts).get_params()
+        del settings["kinds"]
+        return ContentVectorizer(**settings, seed_words=self.seed_words)
 
     def _vocabulary_limits(self, n_texts: int) -> dict[str, Any]:
         automatic = 1 + (n_texts >= _TINY_CORPUS) + (n_texts >= SMALL_CORPUS)

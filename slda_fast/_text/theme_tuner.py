@@ -93,13 +93,22 @@ class ThemeStart(NamedTuple):
 def sampled_rows(tokens: Tokens, is_used: NDArray[np.bool_]) -> NDArray[np.intp]:
     """The used rows, or a random share of them that depends on nothing but their number."""
     rows = np.flatnonzero(is_used)
-    n_tokens = np.diff(tokens.starts)[rows].sum()
-    n_wanted = min(MOST_SAMPLED_TEXTS, len(rows) * _MOST_SAMPLED_TOKENS // max(n_tokens, 1))
+    return rows[sampled_places(len(rows), np.diff(tokens.starts)[rows].sum())]
+
+
+def sampled_places(
+    n_texts: int,
+    n_tokens: int,
+    most_texts: int = MOST_SAMPLED_TEXTS,
+    most_tokens: int = _MOST_SAMPLED_TOKENS,
+) -> NDArray[np.intp]:
+    """The sorted places of a sample among so many texts."""
+    n_wanted = min(most_texts, n_texts * most_tokens // max(n_tokens, 1))
     # A few giant texts must not leave too few to start from.
     n_wanted = max(n_wanted, MOST_SAMPLED_TEXTS // 30)
-    if n_wanted >= len(rows):
-        return rows
-    return np.sort(np.random.default_rng(0).choice(rows, n_wanted, replace=False))
+    if n_wanted >= n_texts:
+        return np.arange(n_texts)
+    return np.sort(np.random.default_rng(0).choice(n_texts, n_wanted, replace=False))
 
 
 class ThemeTuner:

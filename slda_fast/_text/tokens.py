@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import pairwise
@@ -203,6 +203,22 @@ class Tokens(Terms):
     """Texts as sequences of words, which are numbered in the order of their first appearance."""
 
     words: Words
+
+    @classmethod
+    def joined(cls, parts: Sequence[Tokens]) -> Tokens:
+        """All the parts' texts in order, with one numbering of their words."""
+        words = Words()
+        numbers = np.concatenate([words.absorb(part.words)[part.numbers] for part in parts])
+        links = np.concatenate([part.links for part in parts])
+        starts = starts_of(np.concatenate([np.diff(part.starts) for part in parts]))
+        return cls(numbers, links, starts, len(words), parts[0].n_jobs, words)
+
+    def compacted(self) -> Tokens:
+        """Without the words that none of these texts has."""
+        is_used = self.frequencies().texts > 0
+        words = self.words.take(np.flatnonzero(is_used))
+        numbers = self.renumbered(np.cumsum(is_used) - 1).numbers
+        return replace(self, numbers=numbers, n_terms=len(words), words=words)
 
     def clauses(self) -> Tokens:
         """The same tokens with each clause as a text: a stretch that no stop divides."""

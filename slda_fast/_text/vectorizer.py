@@ -98,11 +98,22 @@ class Vectorizer(CountVectorizer):
         self._start()
         total, n_texts, sample = Tally(), 0, None
         for tokens in batches:
-            total.add(self._tally(self._stop_list.without_phrases(tokens)))
-            if self.max_features is not None:
-                total.limit(max(_TRACKED_PER_TERM * self.max_features, _LEAST_TRACKED))
+            self.add_tally(total, self.tally_tokens(tokens))
             n_texts, sample = n_texts + len(tokens), sample or tokens
-        self._choose(total, n_texts, sample or self.tokenize([]))
+        self.learn_tally(total, n_texts, sample or self.tokenize([]))
+
+    def tally_tokens(self, tokens: Tokens) -> Tally:
+        return self._tally(self._stop_list.without_phrases(tokens))
+
+    def add_tally(self, total: Tally, more: Tally) -> None:
+        total.add(more)
+        if self.max_features is not None:
+            total.limit(max(_TRACKED_PER_TERM * self.max_features, _LEAST_TRACKED))
+
+    def learn_tally(self, tally: Tally, n_texts: int, sample: Tokens) -> None:
+        """Choose the vocabulary from a corpus's tally. Some of its texts show whole words."""
+        self._start()
+        self._choose(tally, n_texts, sample)
 
     def count_tokens(self, tokens: Tokens, dtype: Any = np.float32) -> sp.csr_matrix:
         return self._terms.count(self._stop_list.without_phrases(tokens), dtype)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,16 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from slda_fast._execution import Rows, Shard, open_corpus
+from slda_fast._execution import Shard
 from slda_fast._kernels import PADDING
 from slda_fast._model_file.fields import checked_array, checked_number
 from slda_fast._targets import Target
 from slda_fast._text.tokens import Tokens
-from slda_fast._text.word_vectors import NO_VECTORS, WordVectors
+from slda_fast._text.word_vectors import WordVectors
 from slda_fast._text.wording_vocabulary import WordingVocabulary
-from slda_fast._unfolded.held_back import HeldBack
 from slda_fast._unfolded.losses import Loss
-from slda_fast._wording import Features, LinearModel, fit_blend, train
+from slda_fast._wording import Features, LinearModel, fit_blend
 from slda_fast._wording.model import Floats, padded_table, squared_idf
 from slda_fast._wording.training import Trained
 
@@ -62,25 +61,6 @@ class TrainedWording(NamedTuple):
         blended = theme_factor * theme_scores + wording.scale * scores
         weights = rows.weights[:, None] * rows.label_weights
         return self.loss.target.with_thresholds(blended, rows.targets, weights)
-
-
-def train_wording(
-    tokens: Tokens,
-    rows: Rows,
-    loss: Loss,
-    held_back: HeldBack,
-    seed: int,
-    verbose: int = 0,
-    vectors: WordVectors = NO_VECTORS,
-) -> TrainedWording:
-    """Trains on texts in memory, on the tokens' `n_jobs` threads."""
-    is_used = rows.labelled & (rows.weights > 0)
-    used = tokens if is_used.all() else tokens[is_used]
-    vocabulary = replace(WordingVocabulary.learn(used, loss.n_outputs), vectors=vectors)
-    features = vocabulary.features(tokens.words)
-    with open_corpus(vocabulary.count(tokens, features), rows, tokens.n_jobs) as corpus:
-        trained = train(corpus, features, loss, held_back, seed, verbose=verbose)
-    return TrainedWording(vocabulary, loss, trained)
 
 
 @dataclass(frozen=True)

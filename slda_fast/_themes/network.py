@@ -15,6 +15,8 @@ from slda_fast._estimators.unfolded import UnfoldedModel
 from slda_fast._execution import Checkpoint, Corpus, Rows
 from slda_fast._model_file.fields import Field, Fields
 from slda_fast._targets import Groups, Target
+from slda_fast._themes.averaging import NetworkSteps
+from slda_fast._unfolded.batches import Epoch
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack
 from slda_fast._unfolded.losses import loss_for
@@ -61,7 +63,6 @@ class ThemeTrainer(Trainer):
     least_labels_to_hold_back = 50
     first_themes: Floats
     anchors: Floats | None = None
-    held_back_scores: NDArray[np.float64] | None = None
 
     def start(self, groups: Groups) -> Progress:
         recipe, weights = self.recipe, self._layer_weights(0)
@@ -82,8 +83,11 @@ class ThemeTrainer(Trainer):
     def _validated(self, progress: Progress) -> Progress:
         weights = [progress.model.layers.word_weights]
         held = score_held_back(self.corpus, progress.model, self.held_back, weights)
-        self.held_back_scores = held.scores[0]
-        return progress._replace(scale=held.calibrations(self.recipe.loss)[0].scale)
+        scale = held.calibrations(self.recipe.loss)[0].scale
+        return progress._replace(scale=scale, held_back_scores=held.scores[0])
+
+    def _local_steps(self, model: Model, epoch: Epoch) -> NetworkSteps:
+        return NetworkSteps(model, epoch)
 
 
 class ThemeNetwork(UnfoldedModel):
@@ -111,11 +115,15 @@ class ThemeNetwork(UnfoldedModel):
         """`rows` are the corpus's labels, or a weighted tally of them."""
         self.target_, (self.n_components_, self.n_features_in_) = target, first_themes.shape
         statistics = IdfStatistics.of(corpus)
-        trainer = ThemeTrainer(corpus, statistics, self._recipe(statistics), checkpoint.seed)
+        # Each lane needs enough steps of its own.
+        on_a_lane = statistics._replace(documents=statistics.documents / corpus.n_lanes)
+        recipe = replace(self._recipe(statistics), batch_size=automatic_batch_size(on_a_lane))
+        trainer = ThemeTrainer(corpus, statistics, recipe, checkpoint.seed)
         trainer.anchors = getattr(self, "anchors_", None)
         trainer.first_themes = first_themes
-        self._keep(trainer.fit(rows, checkpoint), statistics)
-        self.held_back_, self.held_back_scores_ = trainer.held_back, trainer.held_back_scores
+        progress = trainer.fit(rows, checkpoint)
+        self._keep(progress, statistics)
+        self.held_back_, self.held_back_scores_ = trainer.held_back, progress.held_back_scores
         self._prepare_inference()
         return self
 

@@ -9,6 +9,7 @@ import numpy as np
 from slda_fast._execution import Checkpoint, Corpus, Shard, Statistics, Team
 from slda_fast._progress import progress_bar
 from slda_fast._unfolded.held_back import SeedUse
+from slda_fast._unfolded.local_steps import LocalSteps
 from slda_fast._unfolded.losses import Loss
 
 _MOST_TURNS = 32
@@ -47,8 +48,15 @@ class Epochs:
         number: int,
         *arguments: Any,
         state: Any = None,
+        in_parallel: LocalSteps[Carried] | None = None,
     ) -> Carried:
-        """One epoch of `visit(shard, team, state, carried, *arguments, turn, n_turns)`."""
+        """One epoch of `visit(shard, team, state, carried, *arguments, turn, n_turns)`.
+
+        With `in_parallel`, a corpus that has several lanes trains on all of them at once.
+        """
+        if in_parallel and self.corpus.n_lanes > 1:
+            n_rounds = max(self.n_turns, _rounds(self.corpus.n_lanes))
+            return in_parallel.run(self.corpus, carried, n_rounds, self.seed, number, state)
         rng = np.random.default_rng([self.seed, SeedUse.SHARD_ORDER, number])
         for turn in range(self.n_turns):
             order = rng.permutation(self.corpus.n_shards).tolist()
@@ -71,6 +79,11 @@ class Epochs:
         if between <= total * (0.02 + 2 * n_shards / labels["labelled"]):
             return 1
         return min(math.ceil(labels["documents"] / n_shards / least_turn), _MOST_TURNS)
+
+
+def _rounds(n_lanes: int) -> int:
+    """The more lanes there are, the less each learns alone, and the more often they must meet."""
+    return round(math.sqrt(n_lanes))
 
 
 def run_epochs(

@@ -25,6 +25,7 @@ from slda_fast._unfolded.batches import Epoch, EpochTotals, WordPlan, visit
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
 from slda_fast._unfolded.epochs import Epochs, run_epochs
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack, SeedUse
+from slda_fast._unfolded.local_steps import LocalSteps
 from slda_fast._unfolded.losses import Loss
 from slda_fast._unfolded.model import Floats, Layers, Model
 from slda_fast._unfolded.recipe import Recipe
@@ -52,6 +53,7 @@ class Progress(NamedTuple):
     shift: float  # of the word weights, toward common words
     converged: bool = False
     thresholded: Target | None = None  # the target with the thresholds that validation chose
+    held_back_scores: NDArray[np.float64] | None = None  # for an owner that blends them
 
     @classmethod
     def at(cls, model: Model) -> "Progress":
@@ -67,6 +69,7 @@ class Progress(NamedTuple):
             "tilt": self.shift,
             "converged": self.converged,
             "thresholded": self.thresholded and self.thresholded.saved(),
+            "held_back_scores": self.held_back_scores,
         }
 
     @classmethod
@@ -74,7 +77,10 @@ class Progress(NamedTuple):
         names = "history", "topic_tokens", "scale", "tilt", "converged"
         progress = cls(Model.restored(saved["model"]), *(saved[name] for name in names))
         thresholded = saved.get("thresholded")
-        return progress._replace(thresholded=thresholded and restore_target(thresholded))
+        return progress._replace(
+            thresholded=thresholded and restore_target(thresholded),
+            held_back_scores=saved.get("held_back_scores"),
+        )
 
 
 class Trainer:
@@ -183,7 +189,10 @@ class Trainer:
             self.statistics.mean_weight, held_back,
         )  # fmt: skip
         totals = EpochTotals(progress.model, 0, 0.0, np.zeros(len(recipe.prior)))
-        totals = self.epochs.relay(visit, totals, number, epoch, state=self.pseudo_labels)
+        steps = self._local_steps(progress.model, epoch)
+        totals = self.epochs.relay(
+            visit, totals, number, epoch, state=self.pseudo_labels, in_parallel=steps
+        )
         share_of_penalty = self.labels["weight"] / self.statistics.weight
         penalty = recipe.l2_penalty / 2 * np.square(totals.model.coef, dtype=np.float64).sum()
         objective = float(
@@ -194,6 +203,10 @@ class Trainer:
             history=[*progress.history, objective],
             topic_tokens=totals.topic_tokens * self.statistics.mean_weight,
         )
+
+    def _local_steps(self, model: Model, epoch: Epoch) -> LocalSteps[EpochTotals] | None:
+        """How the lanes of a cluster train at once, or None to take the shards in turn."""
+        return None
 
     def _validated(self, progress: Progress) -> Progress:
         """With the word weights, temperature and thresholds that suit the held-back documents."""

@@ -19,6 +19,7 @@ from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Statistics, Te
 from slda_fast._unfolded.epochs import Epochs, run_epochs
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack, SeedUse
 from slda_fast._unfolded.losses import Loss, SoftmaxLoss, SquaredLoss
+from slda_fast._wording.averaging import WordingSteps
 from slda_fast._wording.blend import Validation
 from slda_fast._wording.feature_rates import FeatureSums, LabelMeans, sum_features, with_dimensions
 from slda_fast._wording.model import (
@@ -161,7 +162,9 @@ def train(
         epoch = Epoch(
             seed, number, n_epochs, n_labelled, features, loss, descent, means.loss_weight
         )
-        totals = epochs.relay(visit, EpochTotals(progress.learners, 0, 0), number, epoch)
+        totals = EpochTotals(progress.learners, 0, 0)
+        steps = WordingSteps(visit, totals, epoch, sums.frequencies)
+        totals = epochs.relay(visit, totals, number, epoch, in_parallel=steps)
         return Progress(totals.learners, [*progress.history, totals.log_likelihood])
 
     progress, checkpoint = Progress(learners, []), checkpoint or Checkpoint(seed)

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from slda_fast._execution import Checkpoint, Team
+from slda_fast._execution import Checkpoint, Team, open_corpus
 from slda_fast._execution.checkpoint import Resumed
 from slda_fast._execution.disk import Spool
 from slda_fast._targets import fit_target, text_labels
 from slda_fast._text import wording_vocabulary
 from slda_fast._text.tokenizer import Tokenizer
-from slda_fast._text.wording import Wording, train_wording
+from slda_fast._text.wording import TrainedWording, Wording
 from slda_fast._text.wording_vocabulary import WordingVocabulary
 from slda_fast._unfolded.held_back import HeldBack
 from slda_fast._unfolded.losses import loss_for
@@ -42,7 +42,11 @@ def trained(texts, y, weights=None, task="classify", n_jobs=1):
     labels = text_labels(y)
     target = fit_target(labels, weights, task)
     rows = target.encode(labels, weights)
-    return train_wording(tokenize(texts, n_jobs), rows, loss_for(target), HeldBack(0, 0.2), 0)
+    tokens, loss = tokenize(texts, n_jobs), loss_for(target)
+    vocabulary = WordingVocabulary.learn(tokens[rows.labelled & (rows.weights > 0)], loss.n_outputs)
+    features = vocabulary.features(tokens.words)
+    with open_corpus(vocabulary.count(tokens, features), rows, n_jobs) as corpus:
+        return TrainedWording(vocabulary, loss, train(corpus, features, loss, HeldBack(0, 0.2), 0))
 
 
 def fit(*arguments, **keywords):

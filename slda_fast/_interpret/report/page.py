@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from slda_fast._execution.blockwise import label_name
 from slda_fast._files import StrPath
 from slda_fast._interpret.display import Numbers, probability
 from slda_fast._interpret.drivers import Labelled
@@ -66,7 +67,7 @@ def write_report(
 def _label_name(y: Any) -> str:
     if getattr(y, "ndim", 1) == 2 and y.shape[1] > 1:
         return "the labels"
-    name = getattr(y, "name", None)
+    name = label_name(y)
     return f"“{name}”" if isinstance(name, str) and name.lower() != "label" else "the label"
 
 

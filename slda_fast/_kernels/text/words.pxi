@@ -42,7 +42,20 @@ cdef class Words:
         return self.table.size
 
     def __reduce__(self):
-        return Words, (self.tolist(), self.kinds())
+        cdef Py_ssize_t size = self.table.size
+        starts = np.array(<int64_t[:size + 1]>self.table.starts)
+        spellings = (<char*>self.table.bytes)[:starts[size]] if size else b""
+        return Words, (), (spellings, starts, self.kinds())
+
+    def __setstate__(self, state):
+        """No word is hashed until the set is searched."""
+        cdef bytes spellings = state[0]
+        cdef const int64_t[::1] starts = state[1]
+        cdef const uint8_t[::1] kinds = state[2]
+        cdef Py_ssize_t w, length
+        for w in range(kinds.shape[0]):
+            length = starts[w + 1] - starts[w]
+            memcpy(append_word(&self.table, length, kinds[w]), <char*>spellings + starts[w], length)
 
     cdef int32_t add_word(self, word, uint8_t kind) except -1:
         cdef bytes padded = str.encode(word, "utf-8", "surrogatepass") + b"\0" * SLACK
