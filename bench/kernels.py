@@ -16,6 +16,7 @@ from bench.corpora import load_corpus
 from bench.peers.environment import describe_environment
 from bench.sweeps import SweepTimer, peak_multiply_adds
 from bench.tables import print_header, print_row
+from bench.timed_fits import with_more_words
 from slda_fast import _kernels
 
 N_TOPICS, N_CLASSES = 60, 20
@@ -50,13 +51,10 @@ def awkward_cases(
     yield "5-word documents", short, N_TOPICS, N_CLASSES
     yield "200 classes", counts, N_TOPICS, 200
 
-    # Each word becomes any of 100 new ones, so the entries stay and the rows scatter.
-    rng = np.random.default_rng(0)
-    words = counts.indices * 100 + rng.integers(100, size=counts.nnz)
-    shape = (counts.shape[0], 100 * counts.shape[1])
-    spread = sparse.csr_matrix((counts.data, words, counts.indptr), shape)
-    yield f"{shape[1]:,} words", spread, N_TOPICS, N_CLASSES
+    spread = with_more_words(counts)
+    yield f"{spread.shape[1]:,} words", spread, N_TOPICS, N_CLASSES
 
+    rng = np.random.default_rng(0)
     zipf = 1 / np.arange(1, 50_001)
     books = sparse.csr_matrix(rng.multinomial(10**6, zipf / zipf.sum(), size=N_CLASSES))
     yield "Documents of a million tokens", books, N_TOPICS, N_CLASSES

@@ -27,9 +27,10 @@ from slda_fast._model_file.fields import Field, Fields
 from slda_fast._targets import Classes, LabelSets, Quantities, Quantity, Target
 from slda_fast._unfolded import recipe as automatic
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
-from slda_fast._unfolded.losses import loss_for
+from slda_fast._unfolded.losses import SoftmaxLoss, loss_for
 from slda_fast._unfolded.model import Layers, Model
 from slda_fast._unfolded.recipe import Recipe
+from slda_fast._unfolded.scarce_evidence import adapted
 from slda_fast._unfolded.training import Progress, Trainer
 
 _LAYERS = integer(1, 100)
@@ -92,7 +93,12 @@ class UnfoldedModel(TopicModel):
 
     def _train(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> None:
         statistics = CorpusStatistics.of(corpus)
-        trainer = Trainer(corpus, statistics, self._recipe(statistics), checkpoint.seed)
+        recipe = self._recipe(statistics)
+        if isinstance(recipe.loss, SoftmaxLoss) and checkpoint.version > 1:
+            parameters = self.get_params(deep=False).items()
+            left_to_us = [name for name, value in parameters if resolve(value, AUTO) is AUTO]
+            recipe = adapted(recipe, corpus, rows, left_to_us)
+        trainer = Trainer(corpus, statistics, recipe, checkpoint.seed)
         self._keep(trainer.fit(rows, checkpoint), statistics)
 
     def _train_batch(self, corpus: Corpus, rows: Rows, first: bool) -> None:

@@ -57,6 +57,8 @@ class Recipe:
     calibrate: bool
     verbose: int
     predicts_dropped: bool = False  # the generative term is of the dropped words, not the kept
+    first_shift: float = 0  # of the word weights, toward common words
+    first_intercepts: NDArray[np.float64] | None = None  # None leaves them to the loss
 
     @property
     def coefficient_size_and_rate(self) -> tuple[float, float]:

@@ -169,15 +169,16 @@ class Trainer:
         layers = Layers.from_topics(
             [topics] * n_tables,
             [recipe.prior] * n_tables,
-            self._layer_weights(0),
+            self._layer_weights(recipe.first_shift),
             recipe.n_layers,
             recipe.log_counts,
         )
         coef = recipe.loss.first_coefficients(groups, _owned_topics(blocks), rng)
         coef = recipe.coefficient_size_and_rate[0] * coef
-        return Progress.at(
-            Model.untrained(layers, coef, recipe.loss.first_intercepts() * recipe.fit_intercept)
-        )
+        given = recipe.first_intercepts
+        intercepts = recipe.loss.first_intercepts() if given is None else given
+        model = Model.untrained(layers, coef, intercepts * recipe.fit_intercept)
+        return Progress.at(model)._replace(shift=recipe.first_shift)
 
     def _run_epoch(
         self, progress: Progress, first_rate: float, last_rate: float, held_back: HeldBack
@@ -210,7 +211,8 @@ class Trainer:
 
     def _validated(self, progress: Progress) -> Progress:
         """With the word weights, temperature and thresholds that suit the held-back documents."""
-        shifts = _SHIFTS if self.recipe.weighs_words else _SHIFTS[:1]
+        changes = _SHIFTS if self.recipe.weighs_words else _SHIFTS[:1]
+        shifts = [self.recipe.first_shift + change for change in changes]
         candidates = [self._layer_weights(shift) for shift in shifts]
         loss = self.recipe.loss
         held = score_held_back(self.corpus, progress.model, self.held_back, candidates)

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from sklearn.metrics import r2_score, recall_score
+from scipy import sparse
+from sklearn.metrics import r2_score, recall_score, roc_auc_score
 
 from bench.corpora import load_corpus
 from bench.figure3 import PAPERS_RECIPE
@@ -66,3 +67,31 @@ def test_the_defaults_are_accurate_and_readable_on_newsgroups(shared_data):
     assert model.score(corpus.X_test, corpus.y_test) > 0.88
     assert npmi(model.components_, corpus.X_train) > 0.17
     assert diversity(model.components_) > 0.55
+
+
+def _noise_words(rng, n_documents, n_words=3000):
+    words = (n_words ** rng.random(9 * n_documents)).astype(int)
+    rows = np.arange(len(words)) // 9
+    return sparse.csr_matrix((np.ones(len(words)), (rows, words)), (n_documents, n_words))
+
+
+def test_a_keyword_that_decides_the_label_is_not_drowned_by_rare_words():
+    rng = np.random.default_rng(0)
+    has_keyword = rng.random(4000) < 0.5
+    keywords = np.eye(3)[rng.integers(3, size=4000)] * has_keyword[:, None]
+    X = sparse.hstack([keywords, _noise_words(rng, 4000)], format="csr")
+    y = has_keyword ^ (rng.random(4000) < 0.05)
+    model = UnfoldedSLDAClassifier(n_jobs=1, random_state=0).fit(X[:2000], y[:2000])
+    assert model.score(X[2000:], has_keyword[2000:]) > 0.99
+
+
+def test_a_class_of_one_in_a_hundred_is_ranked_well_and_keeps_its_rate():
+    rng = np.random.default_rng(0)
+    y = rng.random(12_000) < 0.01
+    cues = rng.random((12_000, 4)) < np.where(y, 0.3, 0.02)[:, None]
+    X = sparse.hstack([cues, _noise_words(rng, 12_000)], format="csr")
+    model = UnfoldedSLDAClassifier(n_jobs=1, random_state=0).fit(X[:5000], y[:5000])
+    probabilities = model.predict_proba(X[5000:])[:, 1]
+    best = roc_auc_score(y[5000:], cues[5000:].sum(axis=1))
+    assert roc_auc_score(y[5000:], probabilities) > best - 0.04
+    assert 0.005 < probabilities.mean() < 0.02
