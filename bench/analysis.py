@@ -172,26 +172,31 @@ def planted_rows(rng: np.random.Generator, n_rows: int, design: str, rate: bool)
 
 
 def coverage(args: argparse.Namespace) -> None:
+    """The data sets take turns to have a number and a rate."""
     designs = {"plain": {}, "clusters": {"cluster": "cluster"}, "weights": {"weights": "weight"}}
     for design, options in designs.items():
-        for rate in False, True:
-            covered = []
-            fresh = planted_rows(np.random.default_rng(args.runs), 20_000, design, rate)
-            for seed in range(args.runs):
-                frame = planted_rows(np.random.default_rng(seed), 1000, design, rate)
-                shared = {"text": "text", "label": "y", "controls": ["region"], **options}
-                found = analyze(frame, model=new_model(), random_state=seed, **shared)
-                truth = analyze(fresh, model=found.model, **shared).drivers
-                both = found.drivers.merge(
-                    truth, on=["topic", "name", "label"], suffixes=("", "_true")
-                )
-                both = both.dropna(subset=["difference", "difference_true"])
-                covered += both["difference_true"].between(both["low"], both["high"]).tolist()
-            print(
-                f"{design}, {'a rate' if rate else 'a number'}: {np.mean(covered):.1%} of "
-                f"{len(covered):,} intervals cover, over {args.runs} data sets.",
-                flush=True,
-            )
+        covered: list[list[bool]] = [[], []]
+        rng = np.random.default_rng(args.runs)
+        populations = [planted_rows(rng, 20_000, design, rate) for rate in (False, True)]
+        for seed in range(args.runs):
+            rate, fresh = seed % 2 == 1, populations[seed % 2]
+            frame = planted_rows(np.random.default_rng(seed), 1000, design, rate)
+            options |= {"controls": ["region"], "model": new_model(), "random_state": seed}
+            found = analyze(frame, "text", "y", **options)
+            weights = fresh["weight"].to_numpy() if design == "weights" else None
+            rows = StudyRows.of(len(fresh), fresh["region"].to_numpy(), weights=weights)
+            mentions = found.model.mentions(fresh["text"].tolist())
+            truth = Study.of(mentions, fresh[["y"]].to_numpy(float), [1], rate, rows).differences()
+            table = found.drivers[found.drivers["label"] != 0]
+            table = table.assign(truth=truth.difference[table["topic"], 0])
+            table = table.dropna(subset=["difference", "truth"])
+            covered[rate] += table["truth"].between(table["low"], table["high"]).tolist()
+        numbers, rates = covered
+        print(
+            f"{design}: {np.mean(numbers + rates):.1%} of {len(numbers + rates):,} intervals cover "
+            f"({np.mean(numbers):.1%} for numbers, {np.mean(rates):.1%} for rates).",
+            flush=True,
+        )
 
 
 def trends(args: argparse.Namespace) -> None:
