@@ -43,7 +43,8 @@ def _of_drivers(about: Description, ranked: pd.DataFrame) -> list[str]:
         return [f"None of the {n_themes} themes shows an effect on “{about.label}” beyond chance."]
     n_found = found["topic"].nunique()
     verb = "shows" if n_found == 1 else "show"
-    sentences = [f"{n_found} of {n_themes} themes {verb} an effect on “{about.label}”."]
+    count = f"All {n_themes}" if 1 < n_found == n_themes else f"{n_found} of {n_themes}"
+    sentences = [f"{count} themes {verb} an effect on “{about.label}”."]
     if len(about.reported) == 1:
         sides = [rows for _, rows in found.groupby(found["difference"] > 0)]
     else:
@@ -59,7 +60,7 @@ def _of_drivers(about: Description, ranked: pd.DataFrame) -> list[str]:
             f"{percent(first.mentions)} of texts that mention it."
         )
         others = rows["name"][rows["difference"] * first.difference > 0].iloc[1:N_NAMED]
-        if len(others) and rows is sides[0]:
+        if len(others) and rows is sides[0] and len(about.reported) <= N_NAMED:
             sentence += f" Next {'is' if len(others) == 1 else 'are'} {_themes(others)}."
         sentences.append(sentence)
     return sentences
@@ -77,9 +78,8 @@ def _explained_away(about: Description, ranked: pd.DataFrame) -> list[str]:
     row = rows.iloc[np.argmax(rows["raw_difference"].abs() * rows["mentions"])]
     outcome = about.outcome(row["label"])
     return [
-        f"“{row['name']}” only seems to matter. Its raw difference in {outcome.measure} is "
-        f"{outcome.change(row['raw_difference'])}{outcome.unit}, but "
-        f"{outcome.change(row['difference'])} after allowing for "
+        f"“{row['name']}” has a raw difference of {outcome.change(row['raw_difference'])}"
+        f"{outcome.unit} in {outcome.measure}, but no clear effect of its own after allowing for "
         f"{joined([*about.controls, 'the other themes'])}."
     ]
 

@@ -9,7 +9,8 @@ import pandas as pd
 from slda_fast._analysis.description import Description
 from slda_fast._analysis.findings import rises
 
-NUMBERED_DOTS = 10
+NUMBERED_BY_IMPACT = 8
+NUMBERED_BY_DIFFERENCE = 2
 _SIDES = {"north": (0, 5), "east": (4, 0), "west": (-4, 0), "south": (0, -5)}
 _ENOUGH_ROOM = 6
 # A share of fewer texts is noise that would set the scale of its chart.
@@ -41,8 +42,11 @@ def theme_map(about: Description, ranked: pd.DataFrame) -> dict[str, Any] | None
     def along(values: Any, ticks: np.ndarray) -> Any:
         return np.round(100 * (values - ticks[0]) / np.ptp(ticks), 1)
 
-    number = np.arange(1, len(rows) + 1)
-    number = np.where(rows["is_driver"] & (number <= NUMBERED_DOTS), number, 0)
+    # The drivers of most impact get a number, and so do those that stand out by their difference.
+    drivers = y[rows["is_driver"]]
+    numbered = rows.index.isin(drivers.index[:NUMBERED_BY_IMPACT])
+    numbered |= rows.index.isin(drivers.abs().nlargest(NUMBERED_BY_DIFFERENCE).index)
+    number = np.cumsum(numbered) * numbered
     dots = rows.assign(x=along(x, x_ticks), y=along(y, y_ticks), number=number)
     return {
         "dots": dots.assign(side=_clear_sides(dots)).to_dict("records"),

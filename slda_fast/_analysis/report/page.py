@@ -18,6 +18,7 @@ MAX_PANELS = 8  # with more outcomes than this, each gets a line
 DRIVERS_SHOWN = 16  # in all, but at least three a panel
 MAX_OUTCOME_LINES = 200
 DRIVERS_A_LINE = 3
+LEAST_PART = 0.2  # of the leading driver's impact, for another to share its line
 MAX_GROUP_CARDS = 30
 MAX_GROUP_COLUMNS = 8
 GAPS_A_GROUP = {"more": 3, "less": 2, "effects": 2}
@@ -89,7 +90,8 @@ def _panels(about: Description, drivers: pd.DataFrame) -> list[dict[str, Any]]:
 
 def _lines(about: Description, drivers: pd.DataFrame) -> list[dict[str, Any]]:
     """Return the leading drivers of each of many outcomes, the commonest first."""
-    by_label = dict(iter(drivers.groupby("label", sort=False)))
+    largest = drivers.groupby("label")["size"].transform("max")
+    by_label = dict(iter(drivers[drivers["size"] >= LEAST_PART * largest].groupby("label")))
     outcomes = sorted(about.reported, key=lambda outcome: -outcome.mean * outcome.is_rate)
     return [
         {
