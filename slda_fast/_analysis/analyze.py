@@ -112,6 +112,8 @@ def analyze(
     labels = text_labels(y)
     if not labels.labelled.any():
         raise ValueError(f"No row with text has a label in {label!r}.")
+    if len(y[labels.labelled].astype(str).drop_duplicates()) == 1:
+        raise ValueError(f"Every label in {label!r} is the same: there is nothing to explain.")
 
     copies = copy_groups(Tokenizer(punctuation=True).tokenize(texts, model.n_jobs).text_keys())
     is_fitted = hasattr(model, "vectorizer_")
@@ -191,7 +193,7 @@ def _remarks(study: Study, is_labelled: np.ndarray, cluster: Hashable | None) ->
     remarks, n_clusters = [], study.rows.n_clusters
     if n_unlabelled := int(np.sum(~is_labelled)):
         remarks.append(
-            f"Mentions count, but effects leave out, {counted(n_unlabelled, 'row')} with no label."
+            f"The effects leave out {counted(n_unlabelled, 'row')} with no label."
         )
     if cluster is None and (n_repeats := len(study.rows) - n_clusters):
         remarks.append(

@@ -23,7 +23,10 @@ _BLANK_WORDS = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-"]
 
 def as_cells(column: pd.Series, blank_words: bool = False) -> pd.Series:
     """Return the column as stripped text, with "" for a missing value."""
-    codes, values = pd.factorize(column)
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError:
+        raise ValueError(f"{column.name!r} holds lists, and must have one value a row.") from None
     cells = [as_text(value).strip() for value in values]
     if blank_words:
         cells = ["" if cell.lower() in _BLANK_WORDS else cell for cell in cells]
@@ -100,6 +103,7 @@ def encode_controls(
             )
             continue
         missing = np.isnan(values)
+        values = values / (np.nanmax(np.abs(values)) or 1)  # so that no square overflows
         centred = np.where(missing, 0, values - np.nanmean(values))
         blocks.append(sparse.csr_matrix(np.c_[centred / (centred.std() or 1), missing]))
         described.append(f"{column.name} (a number)")

@@ -109,6 +109,10 @@ class Description:
         """What lowers one class's rate raises another's, so several classes show only rises."""
         return len(self.reported) > 1 and self.outcomes[0].is_rate
 
+    @property
+    def trend_controls(self) -> list[str]:
+        return [name for name in self.controls if name != self.time]
+
     def outcome(self, label: Any) -> Outcome:
         for outcome in self.outcomes:
             if outcome.label == label:
@@ -122,7 +126,8 @@ class Description:
             table = self.reported[0].rows(table)
         size = table["impact"] if self.only_rises else table["impact"].abs()
         if len(self.outcomes) > 1 and not self.outcomes[0].is_rate:
-            size /= table["label"].map({o.label: o.deviation or 1 for o in self.outcomes})
+            deviations = {outcome.label: outcome.deviation or 1 for outcome in self.outcomes}
+            size /= table["label"].map(deviations).astype(float)
         table = table.assign(size=size, is_driver=table["shows_effect"] & (size > 0))
         return table.sort_values(["is_driver", "size"], ascending=False, kind="stable")
 

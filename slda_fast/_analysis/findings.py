@@ -40,7 +40,7 @@ def _of_drivers(about: Description, ranked: pd.DataFrame) -> list[str]:
     if ranked["difference"].isna().all():
         return ["There are too few texts, or clusters of them, to measure any theme's effect."]
     if found.empty:
-        return [f"None of the {n_themes} themes shows an effect on “{about.label}” beyond chance."]
+        return [f"No theme shows an effect on “{about.label}” beyond chance."]
     n_found = found["topic"].nunique()
     verb = "shows" if n_found == 1 else "show"
     count = f"All {n_themes}" if 1 < n_found == n_themes else f"{n_found} of {n_themes}"
@@ -132,8 +132,8 @@ def rises(trends: pd.DataFrame) -> list[dict[str, Any]]:
 
 def _of_trends(about: Description, trends: pd.DataFrame) -> str:
     if trends["period"].nunique() < 2:
-        return f"The dates in {about.time} make one period, so there is no trend to show."
-    allowing = f" after allowing for {joined(about.controls)}" if about.controls else ""
+        return f"All the dates fall in one {about.period}, so there is no trend to show."
+    allowing = f" after allowing for {joined(about.trend_controls)}" if about.trend_controls else ""
     if not (found := rises(trends)):
         return f"No theme is rising beyond chance{allowing}."
     first, others = found[0], [rise["name"] for rise in found[1 : 1 + N_NAMED]]

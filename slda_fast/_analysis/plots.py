@@ -108,5 +108,5 @@ def trends(
     ax.tick_params(axis="x", labelrotation=30)
     ax.set_ylim(bottom=0)
     ax.set_xlabel(f"{about.time}, by {about.period}", parse_math=False)
-    ax.set_ylabel(_MENTIONS + ",\nadjusted for the controls" * bool(about.controls))
+    ax.set_ylabel(_MENTIONS + ",\nadjusted for the controls" * bool(about.trend_controls))
     return _with_fonts(ax)

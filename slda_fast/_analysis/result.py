@@ -122,9 +122,8 @@ class Analysis:
         """
 
         def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-            if "period" in table:
-                table = table.assign(period=table["period"].astype(str))
-            return json.loads(table.to_json(orient="records", double_precision=15))
+            rows = table.astype(object).where(table.notna(), None).to_dict("records")
+            return json.loads(json.dumps(rows, default=str))
 
         parts = {"groups": self.groups, "trends": self.trends}
         return {

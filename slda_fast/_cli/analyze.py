@@ -74,6 +74,7 @@ def _check_options(args: argparse.Namespace) -> None:
         "word_vectors",
         "ngrams",
         "max_words",
+        "word_vectors",
     ]
     if args.model and (given := [name for name in settings if getattr(args, name)]):
         raise ValueError(

@@ -104,12 +104,15 @@ def test_a_handful_of_rows_is_too_few_and_says_so():
         ({"by": ["shop", "date"]}, "one column"),
         ({"time": "shop"}, "which is not a date"),
         ({"weights": "shop"}, "which is not a number"),
+        ({"controls": "tags"}, "holds lists"),
+        ({"label": "year"}, "nothing to explain"),
         ({"model": TextModel()}, "must be a ThemeModel"),
     ],
 )
 def test_mistakes_are_named(options, message):
     with pytest.raises(ValueError, match=message):
-        analyze(FEEDBACK, "text", "stars", **options)
+        frame = FEEDBACK.assign(year=2024, tags=[[]] * len(FEEDBACK))
+        analyze(frame, **{"text": "text", "label": "stars"} | options)
 
 
 def test_several_numbers_and_label_sets_get_a_row_for_each_outcome():

@@ -60,3 +60,16 @@ def test_mistakes_are_refused_before_anything_is_written(options, message, capsy
     assert main(f"{COMMAND} {options}".split()) == 1
     assert message in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["rows.csv"]
+
+
+@pytest.mark.parametrize(
+    ("option", "labels"),
+    [("--labels stars price", {"stars", "price"}), ("--label tags --label-separator |", {*"abc"})],
+)
+def test_several_labels_are_analysed_together(option, labels, capsys):
+    tags = ROWS.verdict.map({"bad": "a|b", "good": "b|c"})
+    ROWS.assign(tags=tags, price=ROWS.price[::2], coin=ROWS.index % 2).to_csv("rows.csv")
+    assert main(f"{COMMAND.replace('--label stars', option)} --by coin --json".split()) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert {row["label"] for row in result["groups"]} == labels
+    assert any(row["shows_effect"] for row in result["drivers"])
