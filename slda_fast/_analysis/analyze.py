@@ -192,9 +192,7 @@ def _remember_columns(model: Any, text: list[Any], y: Any) -> None:
 def _remarks(study: Study, is_labelled: np.ndarray, cluster: Hashable | None) -> list[str]:
     remarks, n_clusters = [], study.rows.n_clusters
     if n_unlabelled := int(np.sum(~is_labelled)):
-        remarks.append(
-            f"The effects leave out {counted(n_unlabelled, 'row')} with no label."
-        )
+        remarks.append(f"The effects leave out {counted(n_unlabelled, 'row')} with no label.")
     if cluster is None and (n_repeats := len(study.rows) - n_clusters):
         remarks.append(
             f"The intervals allow for {counted(n_repeats, 'row')} with the same text and label as "

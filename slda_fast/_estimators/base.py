@@ -31,6 +31,7 @@ from slda_fast._execution.disk import Spool
 from slda_fast._files import StrPath
 from slda_fast._interpret import InterpretationMixin
 from slda_fast._interpret.inference import Inference
+from slda_fast._interpret.overlap import sample_rows
 from slda_fast._lda import document_bounds
 from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
 from slda_fast._model_file import SaveMixin
@@ -143,6 +144,7 @@ class TopicModel(
             progress = self._open_checkpoint(checkpoint, corpus)
             self._train(corpus, rows, progress)
         progress.remove()
+        self._training_sample = sample_rows(X)
         return self
 
     def _open_checkpoint(self, path: StrPath | None, corpus: Corpus) -> Checkpoint:

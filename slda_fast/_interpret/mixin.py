@@ -1,5 +1,6 @@
 """The interpretation methods that every estimator has."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -8,6 +9,7 @@ from slda_fast._interpret.drivers import shares_by_group
 from slda_fast._interpret.explanation import Explanations
 from slda_fast._interpret.ldavis import to_pyldavis
 from slda_fast._interpret.names import chosen_names, renamed
+from slda_fast._interpret.overlap import includes_training_rows
 from slda_fast._interpret.protocols import FittedTopics
 from slda_fast._interpret.report import write_report
 from slda_fast._interpret.sample import Sample
@@ -169,7 +171,14 @@ class InterpretationMixin:
             Each topic's mean share (rows) in each group (columns).
         """
         topics = self._topics(vocabulary)
-        return shares_by_group(topics, topics.proportions(X), groups)
+        shares = shares_by_group(topics, topics.proportions(X), groups)
+        if includes_training_rows(getattr(self, "_training_sample", ()), X):
+            warnings.warn(
+                "The model was trained on these documents, which inflates its topics' differences "
+                "between groups. Use documents that it has not seen.",
+                stacklevel=2,
+            )
+        return shares
 
     def measure_stability(self: Self, X: Any, y: Any, n_seeds: int = 5, **fit_params: Any) -> Self:
         """Find out which topics recur under other seeds, and set `topic_stability_`.

@@ -1,5 +1,6 @@
 """Recognising the documents that a model was trained on, without keeping them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -23,20 +24,22 @@ def includes_training_texts(sketch: np.ndarray, keys: np.ndarray) -> bool:
     return shared >= 3 and 2 * shared >= min(len(sketch), len(hashes))
 
 
-def _row_keys(counts: Any) -> np.ndarray:
-    """Hash each row of a matrix that has any word, by the words that it has."""
-    present = sparse.csr_matrix(sparse.csr_matrix(counts) != 0, dtype=np.uint64)
-    codes = np.random.default_rng(0).integers(2**63, size=present.shape[1], dtype=np.uint64)
-    return (present @ codes)[present.getnnz(axis=1) > 0]
-
-
-def sample_row_keys(X: Any) -> np.ndarray:
-    """Return the hashes of a few evenly spaced rows, if X is an array or a CSR matrix."""
-    if not (isinstance(X, np.ndarray) or getattr(X, "format", None) == "csr"):
+def _row_keys(X: Any, most_rows: int | None = None) -> np.ndarray:
+    """Hash evenly spaced rows of counts that are in memory."""
+    if not (isinstance(X, np.ndarray) or getattr(X, "format", None) in ("csr", "csc")):
         return np.empty(0, np.uint64)
-    return np.unique(_row_keys(X[:: -(-X.shape[0] // SKETCH_SIZE)].astype(np.float32)))
+    rows = X[:: math.ceil(X.shape[0] / most_rows)] if most_rows else X
+    counts = sparse.csr_matrix(rows.astype(np.float32))
+    counts.data = counts.data.view(np.uint32).astype(np.uint64)
+    codes = np.random.default_rng(0).integers(2**63, size=counts.shape[1], dtype=np.uint64)
+    return np.unique(counts @ codes)
 
 
-def includes_training_rows(sample: np.ndarray, X: Any) -> bool:
+def sample_rows(X: Any) -> np.ndarray:
+    """Return the hashes of a few rows, which costs a fit next to nothing."""
+    return _row_keys(X, SKETCH_SIZE)
+
+
+def includes_training_rows(sample: Any, X: Any) -> bool:
     """Say whether X holds most of the sampled rows."""
-    return len(sample) >= 3 and 2 * np.isin(sample, _row_keys(X)).sum() >= len(sample)
+    return len(sample) >= 3 and np.isin(sample, _row_keys(X)).mean() > 2 / 3

@@ -169,3 +169,13 @@ def test_groups_of_the_training_texts_get_a_warning(recwarn):
     assert not recwarn
     with pytest.warns(UserWarning, match="inflates its topics' differences between groups"):
         fitted().compare_topics(TRAINING.text, TRAINING.outcome)
+
+
+def test_groups_of_the_training_counts_get_a_warning(recwarn):
+    old, new = (fitted().vectorizer_.transform(rows.text) for rows in (TRAINING, NEW))
+    model = SLDAClassifier(4, max_iter=2, tol=0, n_jobs=1).fit(old, TRAINING.outcome)
+    recwarn.clear()
+    model.compare_topics(new, NEW.outcome)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="was trained on these"):
+        model.compare_topics(old.toarray()[::-1], TRAINING.outcome)
