@@ -19,6 +19,17 @@ typedef struct {
 
 /* Processors do not look far enough ahead by themselves to hide a miss of the cache. */
 #define ROWS_AHEAD 12
+/* From this width a row is read from end to end, rather than a panel of every row at a time. */
+#define LONG_ROW 128
+
+/* out += value * x, while `next` is fetched. */
+INLINE void add_long_row(float *out, float value, const float *x, const float *next,
+                         ptrdiff_t width) {
+    for (ptrdiff_t k = 0; k < width; k += LANES) {
+        __builtin_prefetch(next + k, 0, 2);
+        store(out + k, load(out + k) + value * load(x + k));
+    }
+}
 
 INLINE void sum_selected_panel(float *out, const float *table, ptrdiff_t width, Selection chosen,
                                const int vectors) {
@@ -48,6 +59,13 @@ static inline void sum_selected(float *out, const float *table, ptrdiff_t width,
         *(narrow_vec *)out = even + odd;
         return;
     }
+    if (width >= LONG_ROW) {
+        for (ptrdiff_t j = 0; j < chosen.n; j++) {
+            const float *next = table + chosen.rows[j + (j + 1 < chosen.n)] * width;
+            add_long_row(out, chosen.values[j], table + chosen.rows[j] * width, next, width);
+        }
+        return;
+    }
     for (ptrdiff_t k = 0; k < width; k += 4 * LANES) {
 #define PANEL(n) sum_selected_panel(out + k, table + k, width, chosen, n)
         WITH_VECTORS(width - k, 4, PANEL);
@@ -73,6 +91,11 @@ static inline void add_to_selected(float *table, ptrdiff_t width, Selection chos
         narrow_vec term = *(const narrow_vec *)x;
         for (ptrdiff_t j = 0; j < chosen.n; j++)
             ((narrow_vec *)table)[chosen.rows[j]] += chosen.values[j] * term;
+        return;
+    }
+    if (width >= LONG_ROW) {
+        for (ptrdiff_t j = 0; j < chosen.n; j++)
+            add_long_row(table + chosen.rows[j] * width, chosen.values[j], x, x, width);
         return;
     }
     for (ptrdiff_t k = 0; k < width; k += 4 * LANES) {

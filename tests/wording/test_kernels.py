@@ -58,7 +58,7 @@ def make_case(kind, n_outputs, n_dimensions):
 
 
 @pytest.mark.parametrize("n_dimensions", [0, 32])
-@pytest.mark.parametrize("n_outputs", [1, 4, 5, 20, 47, 70])
+@pytest.mark.parametrize("n_outputs", [1, 4, 5, 20, 47, 70, 130])
 def test_scores(target, n_outputs, n_dimensions):
     case = make_case(SQUARED, n_outputs, n_dimensions)
     scores = case.model.scores(case.shard, case.features)
@@ -67,7 +67,7 @@ def test_scores(target, n_outputs, n_dimensions):
 
 
 @pytest.mark.parametrize("n_dimensions", [0, 32])
-@pytest.mark.parametrize("n_outputs", [2, 5, 20, 70])
+@pytest.mark.parametrize("n_outputs", [2, 5, 20, 70, 130])
 @pytest.mark.parametrize("kind", [SOFTMAX, SQUARED, LOGISTIC])
 def test_steps(target, kind, n_outputs, n_dimensions):
     case = make_case(kind, n_outputs, n_dimensions)
