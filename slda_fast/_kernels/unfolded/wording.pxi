@@ -70,6 +70,11 @@ cdef inline float select_features(Selection* x, const Documents* documents, Py_s
     cdef float* values = x.values
     cdef float value
     cdef double squared_norm = 0
+    # A loop that does nothing else has many misses of the cache under way at once.
+    for j in range(entry, end):
+        prefetch(f.squared_norms + columns[j], 1)
+        if columns[j] < f.n_words:
+            prefetch(f.rows + f.starts[columns[j]], 2 * CACHE_LINE)
     while entry < end and columns[entry] < f.n_words:
         t, value = columns[entry], counts[entry]
         squared_norm += value * value * f.squared_norms[t]
