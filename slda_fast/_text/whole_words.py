@@ -14,9 +14,10 @@ from slda_fast._text.tokens import Kind, Tokens
 
 _TOKENS_TO_READ = 500_000
 # The attachment of AB is count(AB) / √(count(A) count(B)). A word ends where it is under the first
-# of these, or under the second times that of a run beside it.
-_LEAST_ATTACHMENT = 0.06
-_LEAST_RELATIVE_ATTACHMENT = 0.45
+# of these, or under the second times that of a run beside it. They were chosen by how many
+# of the pieces of Chinese reviews a dictionary has.
+_LEAST_ATTACHMENT = 0.03
+_LEAST_RELATIVE_ATTACHMENT = 0.7
 _LONGEST_WORD = 12  # characters
 
 
