@@ -12,7 +12,7 @@ from slda_fast._data.rows import Texts
 from slda_fast._kernels.tokenizer import Scanner, Segmented, Words, find_markup, renumber
 from slda_fast._markup import original_places, without_markup
 from slda_fast._text.characters import TABLE, classify, fold
-from slda_fast._text.tokens import Tokens, equal_ranges, in_threads, starts_of
+from slda_fast._text.tokens import Tokens, equal_ranges, in_threads, starts_of, text_offsets
 
 # A thread returns to Python after this many characters, so that Ctrl-C works.
 _CHARACTERS_AT_ONCE = 32_000_000
@@ -45,7 +45,7 @@ class Tokenizer:
         return self.language in ("tr", "az")
 
     def _scan(self, texts: Sequence[str], n_jobs: int | None) -> Tokens:
-        offsets = starts_of(np.fromiter(map(len, texts), np.int64, len(texts)))
+        offsets = text_offsets(texts)
 
         def scan_range(start: int, stop: int) -> tuple[Words, list[_Batch]]:
             scanner, part = Scanner(TABLE, classify, fold, self.punctuation), texts[start:stop]
@@ -88,7 +88,8 @@ def _joined(parts: list[tuple[Words, list[_Batch]]], n_jobs: int | None) -> Toke
     renumberings = [np.arange(len(words), dtype=np.int32)] * len(batches)
     for own_words, own_batches in later_parts:
         batches += own_batches
-        renumberings += [words.absorb(own_words)] * len(own_batches)
+        is_last = own_words is later_parts[-1][0]
+        renumberings += [words.absorb(own_words, is_last)] * len(own_batches)
     places = starts_of(np.array([len(batch.numbers) for batch in batches]))
     numbers, links = np.empty(places[-1], np.int32), np.empty(places[-1], np.uint8)
 

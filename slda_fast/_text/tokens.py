@@ -42,7 +42,8 @@ class Frequencies(NamedTuple):
 
 def equal_ranges(starts: np.ndarray, n_ranges: int) -> list[tuple[int, int]]:
     """Ranges of rows of about equal size, where row r runs from starts[r] to starts[r + 1]."""
-    cuts = np.searchsorted(starts, np.linspace(starts[0], starts[-1], n_ranges + 1)[1:-1])
+    middles = (starts[:-1] + starts[1:]) / 2
+    cuts = np.searchsorted(middles, np.linspace(starts[0], starts[-1], n_ranges + 1)[1:-1])
     return list(pairwise([0, *cuts.tolist(), len(starts) - 1]))
 
 
@@ -61,6 +62,29 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+def text_offsets(texts: Sequence[str]) -> np.ndarray:
+    return starts_of(np.fromiter(map(len, texts), np.int64, len(texts)))
+
+
+def stacked(parts: list[sp.csr_matrix], n_jobs: int | None) -> sp.csr_matrix:
+    """One matrix of the rows of several with sorted indices, which the threads copy."""
+    if len(parts) == 1:
+        return parts[0]
+    places = starts_of(np.array([part.nnz for part in parts]))
+    counts, indices = np.empty(places[-1], parts[0].dtype), np.empty(places[-1], np.int32)
+
+    def copy_range(start: int, stop: int) -> None:
+        for i in range(start, stop):
+            counts[places[i] : places[i + 1]] = parts[i].data
+            indices[places[i] : places[i + 1]] = parts[i].indices
+
+    in_threads(copy_range, places, n_jobs)
+    starts = starts_of(np.concatenate([np.diff(part.indptr) for part in parts]))
+    matrix = sp.csr_matrix((counts, indices, starts), shape=(len(starts) - 1, parts[0].shape[1]))
+    matrix.has_canonical_format = True
+    return matrix
 
 
 def split_pairs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,13 +13,14 @@ import scipy.sparse as sp
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 
+from slda_fast._data.rows import Texts
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._limits import MAX_NGRAM
 from slda_fast._markup import without_markup
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.stop_list import StopList
 from slda_fast._text.tokenizer import Tokenizer
-from slda_fast._text.tokens import Kind, Tokens
+from slda_fast._text.tokens import Kind, Tokens, in_threads, stacked, text_offsets
 from slda_fast._text.vocabulary import Tally, Vocabulary
 from slda_fast._text.whole_words import whole_words
 
@@ -132,7 +133,14 @@ class Vectorizer(CountVectorizer):
         self.learn_batches(self.tokenize(strings, n_jobs) for strings in batches)
 
     def count(self, strings: Sequence[str], n_jobs: int | None) -> sp.csr_matrix:
-        return self.count_tokens(self.tokenize(strings, n_jobs), self.dtype)
+        if isinstance(strings, Texts):  # which keep their tokens for other uses
+            return self.count_tokens(self.tokenize(strings, n_jobs), self.dtype)
+
+        # The vocabulary numbers the words already, so the threads need not agree on their own.
+        def count_range(start: int, stop: int) -> sp.csr_matrix:
+            return self.count_tokens(self.tokenize(strings[start:stop]), self.dtype)
+
+        return stacked(in_threads(count_range, text_offsets(strings), n_jobs), n_jobs)
 
     def read(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
         tokens = self.tokenize(strings, n_jobs)

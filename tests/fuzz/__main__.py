@@ -39,6 +39,7 @@ def main():
         if time.monotonic() > end:
             print(f"{args.parser}: {tried:,} files, {accepted:,} accepted, no findings")
             break
+    faulthandler.cancel_dump_traceback_later()
     path.unlink()
     path.parent.rmdir()
 

@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 
+from slda_fast._text import tokens as tokens_module
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.vectorizer import Vectorizer
 from slda_fast._text.vocabulary import Tally
@@ -39,6 +40,17 @@ def test_counts_are_those_of_scikit_learn(ngram_range, min_df):
         assert (counts != theirs.transform(new)).nnz == 0
         assert counts.dtype == np.float64 and counts.has_sorted_indices
     assert ours.build_analyzer()(TEXTS[0]) == theirs.build_analyzer()(TEXTS[0])
+
+
+@pytest.mark.parametrize("n_jobs", [2, 5])
+def test_threads_give_the_same_matrix(n_jobs, monkeypatch):
+    monkeypatch.setattr(tokens_module, "_LEAST_PER_THREAD", 10)
+    texts = ["", " ".join(TEXTS), *TEXTS, ""]
+    one, several = (Vectorizer(ngram_range=(1, 2), n_jobs=n) for n in (1, n_jobs))
+    expected = one.fit_transform(texts)
+    for counts in (several.fit_transform(texts), several.transform(texts)):
+        for part in ("data", "indices", "indptr"):
+            np.testing.assert_array_equal(getattr(counts, part), getattr(expected, part))
 
 
 def test_a_clone_learns_again_unless_it_was_given_its_vocabulary():

@@ -64,6 +64,13 @@ cdef class Words:
             make_slots(&self.table, 0)
         return number_word(&self.table, &spelled, kind)
 
+    cdef append_words(self, Words other, const int64_t[::1] chosen):
+        cdef Py_ssize_t i, length
+        for i in range(chosen.shape[0]):
+            length = length_of(&other.table, chosen[i])
+            memcpy(append_word(&self.table, length, other.table.kinds[chosen[i]]),
+                   other.table.bytes + other.table.starts[chosen[i]], length)
+
     cdef str word(self, Py_ssize_t w):
         return PyUnicode_DecodeUTF8(<char*>self.table.bytes + self.table.starts[w],
                                     length_of(&self.table, w), "surrogatepass")
@@ -78,8 +85,19 @@ cdef class Words:
         """Add the strings that are new, and return the number of each."""
         return np.array([self.add_word(word, WORD) for word in words], np.int32)
 
-    def absorb(self, Words other not None):
-        """Add the other's words that are new, and return the number here of each."""
+    def absorb(self, Words other not None, bint is_last=False):
+        """Add the other's words that are new, and return the number here of each.
+
+        With `is_last`, the slots are dropped, to be made again only if a word is looked up.
+        """
+        if is_last:
+            found = self.find(other)
+            new = np.flatnonzero(found < 0)
+            found[new] = np.arange(len(self), len(self) + len(new))
+            free(self.table.slots)
+            self.table.slots = NULL
+            self.append_words(other, other.checked(new))
+            return found
         result = np.empty(other.table.size, np.int32)
         cdef int32_t[::1] numbers = result
         cdef Spelling word
@@ -107,13 +125,8 @@ cdef class Words:
 
     def take(self, numbers):
         """The words with these distinct numbers, as a set of their own."""
-        cdef const int64_t[::1] chosen = self.checked(numbers)
         cdef Words result = Words()
-        cdef Py_ssize_t i, length
-        for i in range(chosen.shape[0]):
-            length = length_of(&self.table, chosen[i])
-            memcpy(append_word(&result.table, length, self.table.kinds[chosen[i]]),
-                   self.table.bytes + self.table.starts[chosen[i]], length)
+        result.append_words(self, self.checked(numbers))
         return result
 
     def joined(self, Words other not None, firsts, seconds):
