@@ -33,7 +33,7 @@ from slda_fast._interpret import InterpretationMixin
 from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.overlap import sample_rows
 from slda_fast._lda import document_bounds
-from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
+from slda_fast._limits import MAX_PRIOR, MAX_TOPICS, MIN_PRIOR, check_model_size
 from slda_fast._model_file import SaveMixin
 from slda_fast._model_file.fields import Field, Fields, checked_fields, checked_number, saved_fields
 from slda_fast._targets import (
@@ -48,6 +48,10 @@ from slda_fast._targets import (
 )
 
 Model = TypeVar("Model", bound="TopicModel")
+
+# A step costs topics × classes, so topics that kept pace with the classes would make a fit
+# quadratic in them. Past this many, more topics only overfit.
+_MOST_AUTOMATIC_TOPICS = 256
 
 
 def _bound_and_tokens(
@@ -140,7 +144,9 @@ class TopicModel(
         -------
         self
         """
-        with self._training(X, y, sample_weight, first=True) as (corpus, rows):
+        # Release 0.1.0 gave every class its topics, and its checkpoints need as many.
+        most_topics = MAX_TOPICS if checkpoint_version(checkpoint) == 1 else _MOST_AUTOMATIC_TOPICS
+        with self._training(X, y, sample_weight, True, None, most_topics) as (corpus, rows):
             progress = self._open_checkpoint(checkpoint, corpus)
             self._train(corpus, rows, progress)
         progress.remove()
@@ -161,7 +167,13 @@ class TopicModel(
 
     @contextmanager
     def _training(
-        self, X: Any, y: Any, sample_weight: Any, first: bool, target: Target | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        first: bool,
+        target: Target | None = None,
+        most_automatic_topics: int = _MOST_AUTOMATIC_TOPICS,
     ) -> Iterator[tuple[Corpus, Rows]]:
         """Checks the input and opens the corpus. An error leaves the model as it was."""
         before = dict(vars(self))
@@ -180,9 +192,8 @@ class TopicModel(
                 self.target_ = self._fit_target(labels, weights, earlier)
                 rows = self.target_.encode(labels, weights)
             if first:
-                self.n_components_ = int(
-                    resolve(self.n_components, None) or self._default_n_components()
-                )
+                automatic = min(self._default_n_components(), most_automatic_topics)
+                self.n_components_ = int(resolve(self.n_components, None) or automatic)
                 check_model_size(self.n_components_, counts.shape[1])
             with open_corpus(counts, rows, self.n_jobs) as corpus:
                 yield corpus, rows

@@ -11,7 +11,6 @@ from slda_fast._estimators.prediction import TopicClassifier, TopicRegressor
 from slda_fast._estimators.variational import PREDICTION_SWEEPS, VariationalModel
 from slda_fast._execution import Checkpoint, Corpus, Rows
 from slda_fast._lda import Blocks, equal_blocks, seeded_blocks
-from slda_fast._limits import MAX_TOPICS
 from slda_fast._model_file.fields import Field, Fields
 from slda_fast._targets import Groups
 from slda_fast._variational.em import EMProgress
@@ -90,7 +89,7 @@ class _VariationalClassifier(TopicClassifier, VariationalModel):
         self._keep(fit.progress.model, np.array(fit.progress.history))
 
     def _default_n_components(self) -> int:
-        return min(max(20, 3 * len(self.classes_)), MAX_TOPICS)
+        return max(20, 3 * len(self.classes_))
 
     def _publish_response(self, response: SoftmaxResponse) -> None:
         by_class = response.weights[: response.n_classes] * response.signal

@@ -15,7 +15,6 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logit
 
 from slda_fast._execution import Rows
-from slda_fast._limits import MAX_TOPICS
 from slda_fast._targets import Classes, Groups, LabelSets, Quantities, Quantity, Target
 
 Array = NDArray[np.float64]
@@ -113,7 +112,7 @@ class SoftmaxLoss(Loss):
         """Three for each class, and enough to part a few classes into themes. A small vocabulary
         gets fewer, since topics that share too few words would repeat each other."""
         affordable = max(n_words // 8, 2 * self.n_outputs, 20)
-        return min(max(3 * self.n_outputs, 32), affordable, MAX_TOPICS)
+        return min(max(3 * self.n_outputs, 32), affordable)
 
     def first_coefficients(self, groups: Groups, owned: Array, rng: np.random.Generator) -> Array:
         """Block-diagonal. With fewer topics than classes the blocks overlap, and noise parts the

@@ -1,0 +1,122 @@
+"""Sets of labels and several numbers, against a linear model for each label.
+
+    python -m bench.several sets FOLDER       reuters-labels; the baseline takes minutes
+    python -m bench.several ratings FOLDER    airport-lounges, and three ratings' drivers
+
+FOLDER is as in bench/texts.py. Scores are means over the seeds, and times are on one thread.
+"""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import Ridge
+from sklearn.metrics import f1_score, r2_score
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import MultiLabelBinarizer
+from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
+
+from bench.tables import print_header, print_row
+from bench.texts import load_texts, strong_linear
+from slda_fast import TextModel, ThemeModel, UnfoldedSLDAClassifier, UnfoldedSLDARegressor
+
+SEEDS = (0, 1, 2)
+EXPLAINED = ["wifi_connectivity_rating", "washrooms_rating", "catering_rating"]
+
+Make = Callable[[int], Any]
+
+
+def our_models(estimator: type) -> dict[str, Make]:
+    return {
+        "ThemeModel": lambda seed: ThemeModel(n_jobs=1, random_state=seed),
+        "TextModel": lambda seed: TextModel(estimator(n_jobs=1), random_state=seed),
+    }
+
+
+def timed_fit(model: Any, texts: Any, y: Any) -> tuple[Any, float]:
+    began = perf_counter()
+    return model.fit(texts, y), perf_counter() - began
+
+
+def sets(args: argparse.Namespace) -> None:
+    train, test = load_texts(args.folder, "reuters-labels", "labels")
+    y, new_y = (rows["labels"].str.split("|") for rows in (train, test))
+    binarizer = MultiLabelBinarizer().fit(y)
+
+    def f1(predicted: np.ndarray) -> list[float]:
+        truth = binarizer.transform(new_y)
+        return [f1_score(truth, predicted, average=a, zero_division=0) for a in ("micro", "macro")]
+
+    results = {}
+    for name, make in our_models(UnfoldedSLDAClassifier).items():
+        fits = (timed_fit(make(seed), train["text"], y) for seed in SEEDS)
+        rows = [[*f1(binarizer.transform(m.predict(test["text"]))), took] for m, took in fits]
+        results[name] = np.mean(rows, axis=0)
+    baseline_seconds = np.nan
+    if not args.without_baseline:
+        svms = OneVsRestClassifier(LinearSVC(C=0.3, class_weight="balanced", random_state=0))
+        model, baseline_seconds = timed_fit(
+            strong_linear(final=svms), train["text"], binarizer.transform(y)
+        )
+        results["Strong linear"] = [*f1(model.predict(test["text"])), baseline_seconds]
+
+    print_header("Model", "Micro-F1", "Macro-F1", "Fit, s", "Times faster")
+    for name, (micro, macro, took) in results.items():
+        ratio = "" if args.without_baseline else f"{baseline_seconds / took:.0f}"
+        print_row(name, f"{micro:.3f}", f"{macro:.3f}", f"{took:.1f}", ratio)
+
+
+def ratings(args: argparse.Namespace) -> None:
+    train, test = load_texts(args.folder, "airport-lounges")
+    y, new_y = (rows.filter(like="_rating") for rows in (train, test))
+
+    def mean_r2(predicted: Any) -> float:
+        known = {name: new_y[name].notna().to_numpy() for name in y}
+        return np.mean([r2_score(new_y[n][k], predicted[n][k]) for n, k in known.items()])
+
+    def together(model: Any) -> float:
+        return mean_r2(model.fit(train["text"], y).predict(test["text"]))
+
+    def apart(model: Any) -> float:
+        return mean_r2({n: model.fit(train["text"], y[n] * 1.0).predict(test["text"]) for n in y})
+
+    print_header("Model", "Mean R², one fit", "Mean R², a fit for each rating")
+    for name, make in our_models(UnfoldedSLDARegressor).items():
+        means = (np.mean([way(make(seed)) for seed in SEEDS]) for way in (together, apart))
+        print_row(name, *(f"{mean:.3f}" for mean in means))
+    features = strong_linear()[0].fit(train["text"])
+    X, new_X = features.transform(train["text"]), features.transform(test["text"])
+    ridges = {n: Ridge(2).fit(X[y[n].notna().to_numpy()], y[n].dropna()) for n in y}
+    print_row("Ridge", "", f"{mean_r2({n: r.predict(new_X) for n, r in ridges.items()}):.3f}")
+
+    model = ThemeModel(n_jobs=1, random_state=0).fit(train["text"], y)
+    print_drivers(model.summary(test["text"], new_y, n_words=5, n_quotes=0))
+
+
+def print_drivers(table: pd.DataFrame) -> None:
+    print()
+    print_header("Rating", "Theme", "Effect")
+    for name in EXPLAINED:
+        for row in table[table["label"] == name].head(3).itertuples():
+            print_row(name, ", ".join(row.words), f"{row.effect:+.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("part", choices=["sets", "ratings"])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--without-baseline", action="store_true", help="for sets")
+    args = parser.parse_args()
+    with threadpool_limits(1):
+        (sets if args.part == "sets" else ratings)(args)
+
+
+if __name__ == "__main__":
+    main()
