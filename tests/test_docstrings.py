@@ -30,3 +30,7 @@ def test_every_method_describes_its_parameters(make):
         if not re.search(rf"^ *\**{parameter} : ", method.__doc__, re.MULTILINE)
     ]
     assert undescribed == []
+
+
+def test_every_public_class_has_an_example():
+    assert {name for name, item in PUBLIC.items() if inspect.isclass(item)} <= set(WITH_EXAMPLES)

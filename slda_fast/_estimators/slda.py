@@ -106,7 +106,7 @@ class SLDAClassifier(_VariationalClassifier):
     Parameters
     ----------
     n_components : int or "auto", default="auto"
-        The number of topics, K. "auto" is three for each class, and at least 20.
+        The number of topics, K. "auto" is three for each class, from 20 to 256.
     doc_topic_prior : float, array-like of shape (n_components,) or "auto", default="auto"
         The Dirichlet prior α of a document's topic proportions. "auto" is 0.1, but see `init`.
     learn_doc_topic_prior : bool, default=False

@@ -239,7 +239,7 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     Parameters
     ----------
     n_components : int or "auto", default="auto"
-        The number of topics, K. "auto" is three for each class and at least 32, or as few as 20
+        The number of topics, K. "auto" is three for each class, from 32 to 256, or as few as 20
         for a small vocabulary.
     n_layers : int, default=4
         The rounds of inference.

@@ -23,6 +23,7 @@ Floats = NDArray[np.float32]
 # The strength of a prior that the scores' scale is 1. It keeps the scale finite when no held-back
 # document is predicted wrongly.
 _PULL_TO_ONE = 5.0
+_LEAST_RATE = 1e-6  # keeps the first intercept of a class with no document finite
 
 
 class Calibration(NamedTuple):
@@ -32,9 +33,18 @@ class Calibration(NamedTuple):
     scale: float  # multiplies the scores: 1 / temperature
 
 
+class Descent(NamedTuple):
+    """How a linear model of the words descends a loss."""
+
+    total_rate: float  # the first rate times the number of epochs
+    curvature: float  # a typical second derivative of the loss
+    first_intercept: Array
+    margin: float = 0  # by which the true class's score should lead
+
+
 @dataclass(frozen=True)
 class Loss(ABC):
-    """All that the unfolded loop knows of a kind of label. The defaults are those for Adam."""
+    """All that training knows of a kind of label. The defaults are those for Adam."""
 
     target: Target
 
@@ -71,6 +81,10 @@ class Loss(ABC):
     def calibrate(self, scores: Array, targets: Array, weights: Array) -> Calibration:
         """The scale with the least loss. `weights` has the targets' shape, and a mean of 1."""
 
+    @abstractmethod
+    def descent(self, means: Array) -> Descent:
+        """The wording's settings, given each output's mean target."""
+
     def pseudo_labels(self, posterior: Floats, groups: Groups) -> NDArray[np.floating]:
         """Documents × outputs: the expected targets, given the probability of each group."""
         return posterior @ groups.means
@@ -86,6 +100,14 @@ class Loss(ABC):
     def target_sums(self, rows: Rows) -> tuple[Array, float]:
         """The sum of the documents' target vectors, and the sum of their squared lengths."""
         return rows.targets.sum(axis=0), float(np.vdot(rows.targets, rows.targets))
+
+    def output_sums(self, targets: Array, weights: Array) -> Array:
+        """2 × outputs: each one's weighted sum of targets, and its sum of weights."""
+        return np.stack([(weights * targets).sum(axis=0), weights.sum(axis=0)])
+
+    def projected_deviations(self, rows: Rows, means: Array, directions: Array) -> Array:
+        """Each document's target vector less `means`, times outputs × directions."""
+        return ((rows.targets - means) * (rows.label_weights > 0)) @ directions
 
 
 class SoftmaxLoss(Loss):
@@ -133,6 +155,12 @@ class SoftmaxLoss(Loss):
 
         return _best_scale(loss)
 
+    def descent(self, means: Array) -> Descent:
+        """The more classes there are, the wider the margin that a confident choice needs."""
+        priors = np.log(means.clip(_LEAST_RATE, 1 - _LEAST_RATE))
+        margin = math.log(max(self.n_outputs - 1, 1))
+        return Descent(8 * math.log2(self.n_outputs), 0.3, priors - priors.mean(), margin)
+
     def pseudo_labels(self, posterior: Floats, groups: Groups) -> Floats:
         return posterior
 
@@ -146,6 +174,13 @@ class SoftmaxLoss(Loss):
     def target_sums(self, rows: Rows) -> tuple[Array, float]:
         sizes = np.bincount(rows.targets[:, 0].astype(np.intp), minlength=self.n_outputs)
         return sizes.astype(np.float64), float(len(rows.targets))
+
+    def output_sums(self, targets: Array, weights: Array) -> Array:
+        sizes = np.bincount(targets[:, 0].astype(np.intp), weights[:, 0], self.n_outputs)
+        return np.stack([sizes, np.full(len(sizes), sizes.sum())])
+
+    def projected_deviations(self, rows: Rows, means: Array, directions: Array) -> Array:
+        return directions[rows.targets[:, 0].astype(np.intp)] - means @ directions
 
 
 class SquaredLoss(Loss):
@@ -177,6 +212,9 @@ class SquaredLoss(Loss):
         slope = (weights @ (scores * targets) + _PULL_TO_ONE) / (weights @ scores**2 + _PULL_TO_ONE)
         scale = float(np.clip(slope, 0.05, 20))
         return Calibration(float(weights @ (scale * scores - targets) ** 2), scale)
+
+    def descent(self, means: Array) -> Descent:
+        return Descent(1.5, 1, means)
 
 
 @dataclass(frozen=True)
@@ -213,6 +251,9 @@ class LogisticLoss(Loss):
     def calibrate(self, scores: Array, targets: Array, weights: Array) -> Calibration:
         margins, weights = (scores * (1 - 2 * targets)).ravel(), weights.ravel()
         return _best_scale(lambda scale: float(weights @ np.logaddexp(0, scale * margins)))
+
+    def descent(self, means: Array) -> Descent:
+        return Descent(64, 0.25, logit(means.clip(_LEAST_RATE, 1 - _LEAST_RATE)))
 
 
 def _best_scale(loss: Callable[[float], float]) -> Calibration:

@@ -8,7 +8,7 @@ from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, SeedUse
 from slda_fast._unfolded.losses import Loss
 from slda_fast._wording.feature_rates import LabelMeans, sum_features, with_dimensions
 from slda_fast._wording.model import Features, Floats, LinearModel, squared_idf
-from slda_fast._wording.training import Descent, Epoch, EpochTotals, Learner, visit
+from slda_fast._wording.training import Epoch, EpochTotals, Learner, visit
 
 
 def continue_training(
@@ -38,7 +38,7 @@ def continue_training(
     model = LinearModel.over(features, table, intercept, idf_squares)
     learners = [Learner(*model, with_dimensions(rates, features), NOTHING_HELD_BACK)]
 
-    descent = Descent.of(loss, means.weighted_targets)
+    descent = loss.descent(means.weighted_targets)
     descent = descent._replace(total_rate=rate * descent.total_rate)
     for number in range(n_epochs):
         n_labelled = epochs.labels["labelled"]

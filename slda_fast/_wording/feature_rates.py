@@ -13,7 +13,7 @@ from scipy import sparse
 
 from slda_fast._execution import Corpus, Shard, Statistics, Team
 from slda_fast._unfolded.held_back import HeldBack
-from slda_fast._unfolded.losses import Loss, SoftmaxLoss
+from slda_fast._unfolded.losses import Loss
 from slda_fast._wording.model import Features, Floats, squared_idf
 
 # More outputs are projected at random onto this many, which roughly keeps their distances.
@@ -111,21 +111,12 @@ def sum_features(
 
 def _sum_labels(shard: Shard, _team: Team, _state: None, loss: Loss) -> Statistics:
     weights = shard.weights[:, None]
-
-    def sums(cell_weights: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Each output's weighted sum of targets, and its sum of weights."""
-        if isinstance(loss, SoftmaxLoss):
-            classes = shard.targets[:, 0].astype(np.intp)
-            sizes = np.bincount(classes, cell_weights[:, 0], loss.n_outputs)
-            return np.stack([sizes, np.full(len(sizes), sizes.sum())])
-        return np.stack([(cell_weights * shard.targets).sum(axis=0), cell_weights.sum(axis=0)])
-
     return {
         "labelled": np.count_nonzero(shard.weights * shard.labelled),
         "weight": float(shard.weights @ shard.labelled),
         "loss_weight": float(shard.weights @ shard.label_weights.max(axis=1)),
-        "plain": sums(weights * (shard.label_weights > 0)),
-        "weighted": sums(weights * shard.label_weights),
+        "plain": loss.output_sums(shard.targets, weights * (shard.label_weights > 0)),
+        "weighted": loss.output_sums(shard.targets, weights * shard.label_weights),
     }
 
 
@@ -138,10 +129,7 @@ def _sum_columns(
     directions: NDArray[np.float64],
     held_back: HeldBack,
 ) -> Statistics:
-    if isinstance(loss, SoftmaxLoss):
-        shifts = directions[shard.targets[:, 0].astype(np.intp)] - means.targets @ directions
-    else:
-        shifts = ((shard.targets - means.targets) * (shard.label_weights > 0)) @ directions
+    shifts = loss.projected_deviations(shard.rows, means.targets, directions)
     weights = shard.weights * shard.labelled / means.weight
     terms = (np.column_stack([np.ones(len(shifts)), shifts]) * weights[:, None]).astype(np.float32)
     shape = shard.n_documents, shard.n_words

@@ -12,13 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logit
 
 from slda_fast import _kernels
 from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Statistics, Team
 from slda_fast._unfolded.epochs import Epochs, run_epochs
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack, SeedUse
-from slda_fast._unfolded.losses import Loss, SoftmaxLoss, SquaredLoss
+from slda_fast._unfolded.losses import Descent, Loss
 from slda_fast._wording.averaging import WordingSteps
 from slda_fast._wording.blend import Validation
 from slda_fast._wording.feature_rates import FeatureSums, LabelMeans, sum_features, with_dimensions
@@ -36,31 +35,10 @@ _EPOCHS = ((2_000, 6), (10_000, 4), (200_000, 3), (math.inf, 2))
 # So few held-back documents are not worth a second model, and the pilot is kept.
 _NEGLIGIBLE_SHARE = 0.02
 _INTERCEPT_RATE = 0.1
-_LEAST_RATE_OF_A_CLASS = 1e-6  # keeps the first intercept of a class with no document finite
 # A sorted file's shards take turns in slices of no fewer documents than this.
 _LEAST_TURN = 32
 # The kernel returns to Python, for Ctrl-C, after about this many entries × outputs.
 _MOST_WORK_IN_A_CALL = 2**27
-
-
-class Descent(NamedTuple):
-    """How a loss is descended."""
-
-    total_rate: float  # the first rate times the number of epochs
-    curvature: float  # a typical second derivative of the loss
-    first_intercept: NDArray[np.float64]
-    margin: float = 0  # by which the true class's score should lead
-
-    @classmethod
-    def of(cls, loss: Loss, means: NDArray[np.float64]) -> "Descent":
-        if isinstance(loss, SquaredLoss):
-            return cls(1.5, 1, means)
-        rates = means.clip(_LEAST_RATE_OF_A_CLASS, 1 - _LEAST_RATE_OF_A_CLASS)
-        if isinstance(loss, SoftmaxLoss):
-            # The more classes there are, the wider the margin that a confident choice needs.
-            priors, margin = np.log(rates), math.log(max(loss.n_outputs - 1, 1))
-            return cls(8 * math.log2(loss.n_outputs), 0.3, priors - priors.mean(), margin)
-        return cls(64, 0.25, logit(rates))
 
 
 class Learner(NamedTuple):
@@ -147,7 +125,7 @@ def train(
     """Fits the wording to a corpus whose columns `features` describes."""
     epochs = Epochs(corpus, loss, seed, _LEAST_TURN)
     means = LabelMeans.of(corpus, loss)
-    descent = Descent.of(loss, means.weighted_targets)
+    descent = loss.descent(means.weighted_targets)
     rng = np.random.default_rng([seed, SeedUse.WORDING])
     seen, unseen = sum_features(corpus, features, loss, means, held_back, rng)
     sums, learners = seen, [_untrained(features, seen, descent, held_back)]

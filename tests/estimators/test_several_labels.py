@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import accuracy_score, r2_score
 
 from slda_fast import UnfoldedSLDAClassifier, UnfoldedSLDARegressor, load
-from tests.all_estimators import VARIATIONAL, each
+from tests.all_estimators import CLASSIFIERS, VARIATIONAL, each
 from tests.interruption import interrupt
 from tests.several import as_ratings, several, with_gaps
 
@@ -107,3 +107,26 @@ def test_the_variational_estimators_point_to_the_others(make):
     for method in make().fit, make().partial_fit:
         with pytest.raises(ValueError, match=r"UnfoldedSLDAClassifier.*UnfoldedSLDARegressor"):
             method(X, Y)
+
+
+def many_classes():
+    """Each of 120 classes has a word of its own."""
+    classes = np.arange(360) % 120
+    return 3 * np.eye(120)[classes], classes
+
+
+@each(CLASSIFIERS)
+def test_the_automatic_topics_stop_growing_with_the_classes(make):
+    counts, classes = many_classes()
+    model = make(n_jobs=1).partial_fit(np.tile(counts[:8], 20), classes[:8], classes=range(120))
+    assert model.n_components_ == 256
+
+
+def test_a_version_1_checkpoint_resumes_with_all_its_topics(tmp_path, monkeypatch):
+    counts, classes = many_classes()
+    counts, path = np.tile(counts, 20), tmp_path / "fit"
+    model = UnfoldedSLDAClassifier(max_iter=2, init="random", n_jobs=1, random_state=0)
+    with monkeypatch.context() as release:
+        release.setattr("slda_fast._execution.checkpoint.CHECKPOINT_VERSION", 1)
+        interrupt(model, counts, classes, path, at=1)
+    assert model.fit(counts, classes, checkpoint=path).n_components_ == 300
