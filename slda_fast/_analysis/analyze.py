@@ -14,6 +14,7 @@ from slda_fast._analysis import themes
 from slda_fast._analysis.columns import as_cells
 from slda_fast._analysis.description import Description, Outcome
 from slda_fast._analysis.differences import are_two_classes
+from slda_fast._analysis.findings import joined
 from slda_fast._analysis.folds import assign_folds, repeated_rows
 from slda_fast._analysis.inputs import Covariates, as_frame, as_names, check_columns
 from slda_fast._analysis.result import Analysis
@@ -129,6 +130,8 @@ def analyze(
     names = [None] if target.names is None else target.names.tolist()
     clusters = repeated_rows(copies, outcomes) if columns.clusters is None else columns.clusters
     study = Study.of(found.mentions, outcomes, names, target.is_rate, columns.rows(clusters))
+    if columns.controls:
+        remarks.append(f"Controls: {joined(columns.control_kinds)}.")
     remarks += _remarks(study, labels.labelled, cluster)
 
     drivers, groups, trends = drivers_table(study), None, None
@@ -224,7 +227,6 @@ def _describe(study: Study, label: str, columns: Covariates) -> Description:
         n_texts=len(weights),
         share_with_theme=float(np.average(study.mentioned.getnnz(axis=1) > 0, weights=weights)),
         controls=list(map(str, columns.controls)),
-        control_kinds=columns.control_kinds,
         by=name_of(columns.by),
         time=name_of(columns.time),
         period=columns.period,

@@ -106,7 +106,8 @@ def encode_controls(
         values = values / (np.nanmax(np.abs(values)) or 1)  # so that no square overflows
         centred = np.where(missing, 0, values - np.nanmean(values))
         blocks.append(sparse.csr_matrix(np.c_[centred / (centred.std() or 1), missing]))
-        described.append(f"{column.name} (a number)")
+        gaps = f", with {missing.sum():,} blank or not a number" if missing.any() else ""
+        described.append(f"{column.name} (a number{gaps})")
 
     factors.sort(key=np.max)
     levels = factors.pop() if factors else np.zeros(n_rows, dtype=np.intp)

@@ -87,7 +87,6 @@ class Description:
     n_texts: int
     share_with_theme: float
     controls: list[str]
-    control_kinds: list[str]
     by: str | None = None
     time: str | None = None
     period: str | None = None

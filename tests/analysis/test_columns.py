@@ -95,7 +95,7 @@ def test_controls_are_categories_or_numbers_and_may_be_missing():
     assert described == [
         "store (15 categories)",
         "region (3 categories)",
-        "price (a number)",
+        "price (a number, with 9 blank or not a number)",
         "product_id (50 categories)",
     ]
     assert levels.tolist() == frame.product_id.tolist() and controls.shape == (200, 2 + 2 + 14)
