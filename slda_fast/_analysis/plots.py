@@ -8,6 +8,7 @@ import pandas as pd
 
 from slda_fast._analysis.description import Description, Outcome
 from slda_fast._analysis.findings import rises
+from slda_fast._analysis.report.charts import drawn_periods
 from slda_fast._interpret.names import check_topic
 from slda_fast.plot import _LOWERS, _NO_EFFECT, _RAISES, _axes, _name_rows, _with_fonts
 
@@ -35,6 +36,11 @@ def _difference_axis(outcome: Outcome) -> str:
     return f"Adjusted difference in {outcome.measure}\n({unit})"
 
 
+def _legend(ax: "Axes", handles: list[Any], names: list[str], **style: Any) -> None:
+    for text in ax.legend(handles, names, **style).get_texts():
+        text.set_parse_math(False)
+
+
 def drivers(
     about: Description, table: pd.DataFrame, label: Any, n_topics: int, ax: "Axes | None"
 ) -> "Axes":
@@ -60,14 +66,14 @@ def impact(
     ax = _axes(ax, height=5.5)
     ax.axhline(0, color=_NO_EFFECT, linewidth=0.8)
     ax.scatter(x, y, c=colours, zorder=3)
-    for row in rows.index[rows["shows_effect"]][:n_topics]:
-        side = "right" if x[row] > 0.7 * x.max() else "left"
-        style: dict[str, Any] = {
-            "textcoords": "offset points",
-            "fontsize": "small",
-            "parse_math": False,
-        }
-        ax.annotate(rows["name"][row], (x[row], y[row]), (0, 5), ha=side, **style)
+    # Names would overlap, so the leading drivers get numbers and a key.
+    named = rows.index[rows["shows_effect"]][:n_topics]
+    for number, row in enumerate(named, 1):
+        ax.annotate(str(number), (x[row], y[row]), (4, 3), textcoords="offset points")
+    if len(named):
+        key = [f"{number}  {name}" for number, name in enumerate(rows["name"][named], 1)]
+        blanks = [ax.plot([], [], linestyle="")[0] for _ in key]
+        _legend(ax, blanks, key, handlelength=0, fontsize="small")
     ax.set_xlim(left=0)
     ax.set_xlabel(_MENTIONS)
     ax.set_ylabel(_difference_axis(outcome), parse_math=False)
@@ -95,7 +101,7 @@ def trends(
     for topic in topics:
         check_topic(topic, table["topic"].nunique())
     rising = {rise["topic"] for rise in rises(table)}
-    table = table.drop_duplicates(["period", "topic"])
+    table = drawn_periods(table)
     ax = _axes(ax, height=4.5)
     lines, names = [], []
     for topic in topics:
@@ -103,8 +109,7 @@ def trends(
         times = rows["period"] if about.period == "period" else rows["period"].dt.start_time
         lines += ax.plot(times.to_numpy(), 100 * rows["adjusted_mentions"], marker=".")
         names.append(rows["name"].iloc[0] + " (rising)" * (topic in rising))
-    for text in ax.legend(lines, names).get_texts():
-        text.set_parse_math(False)
+    _legend(ax, lines, names)
     ax.tick_params(axis="x", labelrotation=30)
     ax.set_ylim(bottom=0)
     ax.set_xlabel(f"{about.time}, by {about.period}", parse_math=False)

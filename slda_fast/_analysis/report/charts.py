@@ -74,13 +74,17 @@ def _clear_sides(dots: pd.DataFrame) -> list[str]:
     return sides
 
 
+def drawn_periods(trends: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each period and theme, without the tiny periods if enough others remain."""
+    rows = trends.drop_duplicates(["period", "topic"])
+    large = rows[rows["n_texts"] >= MIN_TEXTS_DRAWN]
+    return large if large["period"].nunique() > 1 else rows
+
+
 def trend_lines(trends: pd.DataFrame, order: list[int]) -> list[dict[str, Any]]:
     """Return a small chart for each theme: the rising ones, and then the others in `order`."""
     rising = {rise["topic"]: rise for rise in rises(trends)}
-    rows = trends.drop_duplicates(["period", "topic"])
-    if (large := rows[rows["n_texts"] >= MIN_TEXTS_DRAWN])["period"].nunique() > 1:
-        rows = large
-    by_topic = dict(iter(rows.groupby("topic")))
+    by_topic = dict(iter(drawn_periods(trends).groupby("topic")))
     charts = []
     for topic in dict.fromkeys([*rising, *order]):
         line = by_topic[topic]
