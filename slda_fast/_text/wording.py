@@ -38,13 +38,13 @@ class TrainedWording(NamedTuple):
 
         `theme_scores` are held-back documents × outputs, from before the themes saw those labels.
         """
-        weights, word_norms, intercept, frequencies, n_documents, validation = self.trained
-        blend = fit_blend(self.loss, validation, theme_scores)
+        weights, word_norms, intercept, frequencies, n_documents, validation, base = self.trained
+        blend = fit_blend(self.loss, validation, base, theme_scores)
         wording = Wording(
             self.vocabulary,
             in_half_precision(weights),
             word_norms,
-            intercept.copy(),
+            (intercept + blend.offset).astype(np.float32),
             blend.wording,
             frequencies,
             n_documents,

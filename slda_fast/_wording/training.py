@@ -111,6 +111,7 @@ class Trained(NamedTuple):
     frequencies: Floats  # of the features
     n_documents: float
     validation: Validation
+    base_scores: NDArray[np.float64]  # that predict the labels' base rates
 
 
 def train(
@@ -161,6 +162,7 @@ def train(
         sums.frequencies,
         sums.n_documents,
         Validation(scores, Rows.joined(parts["rows"])),
+        descent.first_intercept,
     )
 
 

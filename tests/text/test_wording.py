@@ -59,6 +59,15 @@ def probabilities(wording, texts):
     return softmax(scores, axis=1)[:, 1]
 
 
+def before_and_after_blending(unblended, texts):
+    """The probabilities of the class 1, where the themes score just as the wording does."""
+    wording, factor = unblended.blend(unblended.trained.validation.scores)
+    scores = wording.scores(tokenize(texts))
+    before = scores / wording.scale + unblended.trained.intercept
+    after = factor * before + scores + wording.intercept
+    return softmax(before, axis=1)[:, 1], softmax(after, axis=1)[:, 1]
+
+
 @pytest.fixture(scope="module")
 def wording():
     return fit(*reviews(800, 0))
@@ -130,10 +139,21 @@ def test_long_texts_that_share_pieces_do_not_diverge():
 @pytest.mark.parametrize("weight", [1, 4, 30])
 def test_weights_set_the_odds(weight):
     y = np.arange(2000) % 2
-    wording = fit(["the same text"] * 2000, y, np.where(y, weight, 1.0))
-    assert probabilities(wording, ["the same text"])[0] == pytest.approx(
-        weight / (weight + 1), abs=0.05
-    )
+    unblended = trained(["the same text"] * 2000, y, np.where(y, weight, 1.0))
+    for found in before_and_after_blending(unblended, ["the same text"]):
+        assert found[0] == pytest.approx(weight / (weight + 1), abs=0.05)
+
+
+def test_a_rare_class_keeps_its_share_of_the_probability():
+    def sample(n_texts, seed):
+        rng = np.random.default_rng(seed)
+        y = rng.random(n_texts) < 0.1
+        hints = np.where(rng.random(n_texts) < np.where(y, 0.6, 0.2), " late", "")
+        return [" ".join(rng.choice(FILLERS, 10)) + hint for hint in hints], y
+
+    before, after = before_and_after_blending(trained(*sample(1500, 1)), sample(1000, 2)[0])
+    assert before.mean() < 0.07
+    assert after.mean() == pytest.approx(0.1, abs=0.025)
 
 
 def test_rows_without_a_label_or_a_weight_teach_nothing():
