@@ -1,6 +1,6 @@
 """Short names for topics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -11,12 +11,14 @@ WORDS_IN_NAME = 3
 SHARED_STEM = 4  # letters that two words must begin with to count as forms of one word
 
 
-def automatic_names(top_words: Sequence[Sequence[str]]) -> list[str]:
+def automatic_names(
+    top_words: Sequence[Sequence[str]], function_words: Container[str] = ()
+) -> list[str]:
     """Name each topic by its first few unlike words; no two names are equal."""
     names: list[str] = []
     for topic, words in enumerate(top_words):
         chosen: list[str] = []
-        for word in sorted(words, key=_says_little):
+        for word in sorted(words, key=lambda term: _says_little(term, function_words)):
             if len(chosen) < WORDS_IN_NAME and not any(_alike(word, other) for other in chosen):
                 chosen.append(word)
         name = ", ".join(chosen)
@@ -24,10 +26,11 @@ def automatic_names(top_words: Sequence[Sequence[str]]) -> list[str]:
     return names
 
 
-def _says_little(term: str) -> bool:
+def _says_little(term: str, function_words: Container[str]) -> bool:
     """Numbers, single letters and words such as "not" may predict a label, but make poor names."""
     return all(
         word in ENGLISH_STOP_WORDS
+        or word in function_words
         or word.endswith("n't")
         or word[0] in "@0123456789"
         or len(word) == 1

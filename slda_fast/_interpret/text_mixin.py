@@ -33,11 +33,14 @@ class TextInterpretationMixin:
 
         def _strings(self, texts: Any) -> list[str]: ...
 
+        def _function_words(self) -> frozenset[str]: ...
+
         def _counts(self, texts: Any) -> Any: ...
 
     def _topics(self) -> Topics:
         check_is_fitted(self)
-        return Topics(self.estimator_, self.vocabulary_, self.vectorizer_.whole_words_)
+        whole_words = self.vectorizer_.whole_words_
+        return Topics(self.estimator_, self.vocabulary_, whole_words, self._function_words())
 
     def _sample(self, texts: Any) -> TextSample:
         topics = self._topics()

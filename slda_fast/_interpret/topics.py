@@ -26,6 +26,7 @@ class Topics:
     vocabulary: Any = None
     # For scripts without spaces: the word to show for each column, or "" to show none.
     whole_words: list[str] | None = None
+    function_words: frozenset[str] = frozenset()  # of the language, which names pass over
 
     def __post_init__(self) -> None:
         check_is_fitted(self.model)
@@ -56,7 +57,7 @@ class Topics:
         if self.vocabulary is None:
             automatic = [f"topic {topic}" for topic in range(len(self))]
         else:
-            automatic = automatic_names(self._words_to_name_from())
+            automatic = automatic_names(self._words_to_name_from(), self.function_words)
         chosen = chosen_names(self.model)
         return [name or fallback for name, fallback in zip(chosen, automatic, strict=True)]
 

@@ -126,6 +126,9 @@ class BaseTextModel(  # type: ignore[call-arg]
         """Set `estimator_`. Return the vectoriser, and how many texts have none of its words."""
         raise NotImplementedError
 
+    def _function_words(self) -> frozenset[str]:
+        return languages.function_words(self.language_)
+
     def _strings(self, texts: Any) -> list[str]:
         return as_strings(texts, getattr(self, "text_columns_", None))
 

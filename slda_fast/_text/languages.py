@@ -64,6 +64,11 @@ _ENGLISH_NEGATIONS = (
 _ENDINGS = "'s 'm 'd 'll 've 're"  # which are tokens of their own
 # Forms that scikit-learn's list omits.
 _MORE_ENGLISH = f"{_ENDINGS} ve ll did does doing having"
+# Subjunctives, adverbs and prepositions that stopwordsiso omits.
+_MORE = {
+    "de": "könnten könntest müsste müssten dürfte dürften wären wärst würdest solle wolle "
+    "eher fast sogar zudem bislang hingegen sowohl bzw innerhalb außerhalb trotz per pro",
+}
 
 _TEXTS_TO_READ = 300
 _CHARACTERS_TO_READ = 500  # of each text
@@ -89,7 +94,7 @@ def _listed(language: str) -> set[str]:
     if language == "en":
         # stopwordsiso's English list has 1,300 words, among them "computer", "help" and "problem".
         return {*ENGLISH_STOP_WORDS, *_MORE_ENGLISH.split()}
-    return {*stopwordsiso.stopwords(language), *_ENDINGS.split()}
+    return {*stopwordsiso.stopwords(language), *f"{_ENDINGS} {_MORE.get(language, '')}".split()}
 
 
 @cache

@@ -124,6 +124,7 @@ def test_german_gets_its_own_stop_words_unless_told_otherwise(tmp_path):
         "nicht",
         "gut",
     }
+    assert not any("nicht" in name for name in model.topic_names())
     assert "gerade" in fitted(texts, labels, stop_words="english").vocabulary_
     assert "gerade" in fitted(texts, labels, language="en").vocabulary_
 
