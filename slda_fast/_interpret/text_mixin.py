@@ -40,7 +40,9 @@ class TextInterpretationMixin:
     def _topics(self) -> Topics:
         check_is_fitted(self)
         whole_words = self.vectorizer_.whole_words_
-        return Topics(self.estimator_, self.vocabulary_, whole_words, self._function_words())
+        return Topics(
+            self.estimator_, self.vocabulary_, whole_words, function_words=self._function_words()
+        )
 
     def _sample(self, texts: Any) -> TextSample:
         topics = self._topics()

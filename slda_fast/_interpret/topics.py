@@ -1,6 +1,6 @@
 """A fitted model seen through a vocabulary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +26,8 @@ class Topics:
     vocabulary: Any = None
     # For scripts without spaces: the word to show for each column, or "" to show none.
     whole_words: list[str] | None = None
-    function_words: frozenset[str] = frozenset()  # of the language, which names pass over
+    # The language's, which names pass over.
+    function_words: frozenset[str] = field(default=frozenset(), kw_only=True)
 
     def __post_init__(self) -> None:
         check_is_fitted(self.model)
