@@ -1,43 +1,54 @@
-"""`slda-fast demo`: real text that every install has, and what three models make of it."""
+"""`slda-fast demo`: real text that every install has, and what four models make of it."""
 
 import argparse
 from time import perf_counter
+from typing import Any
 
 from slda_fast._data.docstrings import SUBPACKAGES, scipy_docstrings
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier
 from slda_fast._evaluation.scores import evaluate
-from slda_fast._text import TextModel
+from slda_fast._files import check_output
+from slda_fast._text import TextModel, ThemeModel
 
+_QUESTION = f"Which of {len(SUBPACKAGES)} SciPy subpackages does a docstring come from?"
 _N_TOPICS = 24
 _N_WORDS = 7
 _NOISE_BELOW = 0.25
 
 
-def run(_args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> None:
+    if args.report:
+        check_output(args.report, holds="page")
     train, test, train_labels, test_labels = scipy_docstrings()
-    print(f"Which of {len(SUBPACKAGES)} SciPy subpackages does a docstring come from?")
-    print(f"Training on {len(train)} docstrings with {_N_TOPICS} topics; {len(test)} held out.\n")
+    print(_QUESTION)
+    print(f"Training on {len(train)} docstrings, with {len(test)} more held out.\n")
     print(f"{'Model':<18}Held-out accuracy   Seconds to fit")
-    models = {}
-    for name, estimator in (
-        ("Unfolded sLDA", UnfoldedSLDAClassifier),
-        ("sLDA", SLDAClassifier),
-        ("NCF-SLDA", FactorizedSLDAClassifier),
-    ):
+    models: dict[str, Any] = {
+        "ThemeModel": ThemeModel(),
+        "Unfolded sLDA": TextModel(UnfoldedSLDAClassifier(_N_TOPICS)),
+        "sLDA": TextModel(SLDAClassifier(_N_TOPICS)),
+        "NCF-SLDA": TextModel(FactorizedSLDAClassifier(_N_TOPICS)),
+    }
+    for name, model in models.items():
         began = perf_counter()
-        models[name] = TextModel(estimator(_N_TOPICS), random_state=0).fit(train, train_labels)
+        model.set_params(random_state=0).fit(train, train_labels)
         seconds = perf_counter() - began
-        scores = evaluate(models[name], test, test_labels)
+        scores = evaluate(model, test, test_labels)
         print(f"{name:<18}{scores['accuracy']:17.1%}{seconds:17.2f}")
     print(f"{'Commonest class':<18}{scores['baseline_accuracy']:17.1%}")
-    _show_top_topics(models["Unfolded sLDA"], test, test_labels)
+    _show_top_themes(models["ThemeModel"], test, test_labels)
     _show_noise(models["NCF-SLDA"])
+    if args.report:
+        models["ThemeModel"].save_report(args.report, test, test_labels, title=_QUESTION)
+        print(f"\nWrote {args.report}.")
+    else:
+        print("\nTo see ThemeModel's report, add --report demo.html.")
 
 
-def _show_top_topics(model: TextModel, texts: list[str], labels: list[str]) -> None:
-    print("\nEach class's top topic, by its effect on the held-out docstrings (unfolded sLDA):")
-    drivers = model.summary(texts, labels, n_words=_N_WORDS, n_quotes=0)
+def _show_top_themes(model: ThemeModel, texts: list[str], labels: list[str]) -> None:
+    print("\nThe theme that does most to raise each class, in the held-out docstrings:")
+    drivers = model.summary(texts, labels, n_words=_N_WORDS, n_quotes=0).dropna(subset="effect")
     for row in drivers.loc[drivers.groupby("label")["effect"].idxmax()].itertuples():
         print(f"  {row.label:<12} {', '.join(row.words)}")
 

@@ -36,7 +36,10 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="slda-fast",
         description="Supervised topic models: topics that predict a label, and show why.",
-        epilog="Start with: slda-fast fit reviews.csv --text review --label stars -o model.slda\n\n"
+        epilog="to learn what drives a label:\n"
+        "  slda-fast analyze reviews.csv --text review --label stars -o report.html\n"
+        "to predict it:\n"
+        "  slda-fast fit reviews.csv --text review --label stars --method themes -o m.slda\n\n"
         + METHOD_GUIDE,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -372,5 +375,6 @@ def _class_slda(commands: Any) -> None:
 
 
 def _demo(commands: Any) -> None:
-    summary = "fit SciPy's docstrings, offline and in seconds, and show the topics"
-    _command(commands, "demo", summary)
+    summary = "fit SciPy's docstrings, offline and in seconds, and show their themes"
+    parser = _command(commands, "demo", summary)
+    parser.add_argument("--report", metavar="OUT.html", type=Path, help="write the themes' report")

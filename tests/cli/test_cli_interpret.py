@@ -127,4 +127,4 @@ def test_explain_says_when_it_knows_no_word(run):
 
 
 def test_no_command_shows_the_help(run):
-    assert "Start with: slda-fast fit" in run("", status=2).err
+    assert "  slda-fast fit reviews.csv" in run("", status=2).err
