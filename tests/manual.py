@@ -8,6 +8,7 @@ from textwrap import dedent
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
+from slda_fast._cli import main
 from tests.tickets import NEW, TRAINING
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -25,19 +26,34 @@ def read(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
+def blocks(text):
+    return _BLOCK.finditer(text)
+
+
+def examples_in(block):
+    """Python source as a string, or each command as its list of arguments."""
+    code = dedent(block["fenced"] or block["indented"] or "")
+    if block["language"] == "python":
+        # The padding gives a traceback the page's own line numbers.
+        yield "\n" * block.string.count("\n", 0, block.start("fenced")) + code
+        return
+    for line in re.findall(r"^(?:\$ )?slda-fast (.*)", code.replace("\\\n", " "), re.MULTILINE):
+        if not _PLACEHOLDER.search(line):
+            yield shlex.split(line, comments=True)
+
+
 def examples(text):
-    """In the page's order: Python source as a string, and a command as its list of arguments."""
-    for block in _BLOCK.finditer(text):
-        code = dedent(block["fenced"] or block["indented"] or "")
-        if block["skipped"]:
-            continue
-        if block["language"] == "python":
-            # The padding gives a traceback the page's own line numbers.
-            yield "\n" * text.count("\n", 0, block.start("fenced")) + code
-            continue
-        for line in re.findall(r"^(?:\$ )?slda-fast (.*)", code.replace("\\\n", " "), re.MULTILINE):
-            if not _PLACEHOLDER.search(line):
-                yield shlex.split(line, comments=True)
+    """Those that the tests run, in the page's order."""
+    for block in blocks(text):
+        if not block["skipped"]:
+            yield from examples_in(block)
+
+
+def run(example, names, page):
+    if isinstance(example, str):
+        exec(compile(example, str(page), "exec"), names)
+    else:
+        assert main(example) == 0, example
 
 
 def _prose(page):
@@ -63,6 +79,7 @@ def _reviews(tickets):
         review=tickets.text,
         verdict=verdicts,
         label=verdicts,
+        five_stars=np.where(verdicts == "positive", "yes", "no"),
         stars=(13 - tickets.hours).round().clip(1, 5).astype(int),
         product=tickets.queue,
         region=np.where(tickets.index % 3, "North", "South"),

@@ -8,9 +8,8 @@ import pytest
 from matplotlib import pyplot
 
 import slda_fast
-from slda_fast import TextModel, _limits, plot
-from slda_fast._cli import main
-from tests import manual
+from slda_fast import TextModel, ThemeModel, _limits, plot
+from tests import feedback, manual
 from tests.all_estimators import ALL, each
 from tests.models import fitted
 
@@ -27,10 +26,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     names = manual.set_up_examples()
     manual.write_class_slda_inputs(names)
     for example in manual.examples(manual.read(page)):
-        if isinstance(example, str):
-            exec(compile(example, str(page), "exec"), names)
-        else:
-            assert main(example) == 0, example
+        manual.run(example, names, page)
     pyplot.close("all")
 
 
@@ -89,6 +85,13 @@ def test_the_reference_has_every_function_and_text_option():
     functions = [slda_fast.load, slda_fast.read_ldac, *(getattr(plot, n) for n in plot.__all__)]
     assert [f for f in map(as_documented, functions) if f not in API] == []
     assert_defaults_are_listed(TextModel(), manual.read("docs/text.md"))
+    assert_defaults_are_listed(ThemeModel(), manual.read("docs/themes.md"))
+
+
+def test_the_reference_has_every_attribute_and_method_of_themes():
+    model = feedback.fitted()
+    names = {name for name in dir(model) if name[0] != "_" and not INHERITED.fullmatch(name)}
+    assert [n for n in names - set(model.get_params()) if not re.search(f"`{n}[`(]", API)] == []
 
 
 def test_every_limit_is_stated():
