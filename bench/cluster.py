@@ -25,12 +25,14 @@ from bench.tables import print_header, print_row
 
 
 @contextmanager
-def local_client(n_workers: int) -> Iterator[Client]:
-    """Worker processes of one thread each."""
+def local_client(n_workers: int, processes: bool = True) -> Iterator[Client]:
+    """Workers of one thread each. Without `processes` they share this process."""
     with (
         LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,
+            processes=processes,
+            protocol="tcp://",
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import errno
+import glob
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -13,6 +15,7 @@ from typing import BinaryIO
 
 StrPath = str | os.PathLike[str]
 
+_NUMBER = re.compile(r"\d+")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # What a file holds, by its name's ending.
 _CONTENTS = {
@@ -65,13 +68,39 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+def table_files(path: StrPath) -> list[Path] | None:
+    """The tables in a folder and its subfolders, or the files that match a pattern, in order.
+
+    It is None for any other path. Hidden files, and markers such as _SUCCESS, are left out.
+    """
+    path = Path(path)
+    if path.is_dir():
+        found = [
+            file
+            for file in path.rglob("*")
+            if _named_contents(file) == "table"
+            and not any(part.startswith((".", "_", "~$")) for part in file.relative_to(path).parts)
+        ]
+    elif not path.exists() and set("*?[") & set(str(path)):
+        found = list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    else:
+        return None
+    # By their numbers, so that part 10 follows part 9.
+    return sorted(filter(Path.is_file, found), key=lambda file: _NUMBER.sub(_padded, str(file)))
+
+
+def _padded(number: re.Match[str]) -> str:
+    return number[0].zfill(20)
+
+
 def check_output(path: Path, *others: Path | None, holds: str | None = None) -> None:
     """Refuse, before any slow work, an output that cannot be written or would replace `others`.
 
     `holds` is "model", "page" or "table". Then a file of another of these kinds is kept too.
     """
     target = path.resolve()
-    if any(other is not None and target == other.resolve() for other in others):
+    in_use = (file for other in filter(None, others) for file in table_files(other) or [other])
+    if any(target == file.resolve() for file in in_use):
         raise ValueError(f"Writing {path} would replace a file in use. Choose another name.")
     if path.is_dir():
         raise ValueError(f"{path} is a folder. Give a file name.")
@@ -105,5 +134,9 @@ def _contents(path: Path) -> str | None:
         return "model"
     if start.lower().startswith(b"<!doctype html"):
         return "page"
+    return _named_contents(path)
+
+
+def _named_contents(path: Path) -> str | None:
     known = [_CONTENTS[suffix] for suffix in map(str.lower, path.suffixes) if suffix in _CONTENTS]
     return known[-1] if known else None

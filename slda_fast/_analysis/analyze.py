@@ -18,6 +18,7 @@ from slda_fast._analysis.findings import joined
 from slda_fast._analysis.folds import assign_folds, repeated_rows
 from slda_fast._analysis.inputs import Covariates, as_frame, as_names, check_columns
 from slda_fast._analysis.result import Analysis
+from slda_fast._analysis.stream import TextStream
 from slda_fast._analysis.tables import Study, drivers_table, groups_table, trends_table
 from slda_fast._analysis.wording import described, with_wording
 from slda_fast._data.readers.labels import infer_task
@@ -93,12 +94,31 @@ def analyze(
     >>> len(found.mentions)
     100
     """
-    frame = as_frame(frame)
+    columns = text, label, controls, by, time, cluster, weights
+    return analyze_rows(as_frame(frame), None, *columns, model, period, day_first, random_state)
+
+
+def analyze_rows(
+    frame: pd.DataFrame,
+    stream: TextStream | None,
+    text: Hashable | Sequence[Hashable],
+    label: Hashable | Sequence[Hashable],
+    controls: Hashable | Sequence[Hashable] | None,
+    by: Hashable | None,
+    time: Hashable | None,
+    cluster: Hashable | None,
+    weights: Hashable | None,
+    model: Any,
+    period: str,
+    day_first: bool | None,
+    random_state: int | np.random.RandomState | None,
+) -> Analysis:
+    """`analyze`, where the texts are in the frame or else in a stream of the same rows."""
     roles = {"controls": controls, "by": by, "time": time, "cluster": cluster, "weights": weights}
-    check_columns(frame, text=text, label=label, **roles)
+    check_columns(frame, text=None if stream else text, label=label, **roles)
     model, rng = _checked_model(model), check_random_state(random_state)
-    all_texts = as_strings(_selected(frame, text))
-    kept = np.flatnonzero([bool(text.strip()) for text in all_texts])
+    all_texts: Any = stream.texts if stream else as_strings(_selected(frame, text))
+    kept = np.arange(len(frame)) if stream else np.flatnonzero([bool(t.strip()) for t in all_texts])
     if not len(kept):
         raise ValueError(f"No row has any text in {as_names(text)}.")
     remarks = []
@@ -108,7 +128,8 @@ def analyze(
         frame.iloc[kept], as_names(controls), by, time, cluster, weights, period, day_first, remarks
     )
     used = kept[columns.counted]
-    texts = Texts(all_texts[row] for row in used)
+    held: Any = np.isin(used, list(all_texts)) if stream else slice(None)  # the texts in memory
+    texts = Texts(all_texts[row] for row in used[held])
     y = _selected(frame, label).iloc[used]
     labels = text_labels(y)
     if not labels.labelled.any():
@@ -119,33 +140,43 @@ def analyze(
     copies = copy_groups(Tokenizer(punctuation=True).tokenize(texts, model.n_jobs).text_keys())
     is_fitted = hasattr(model, "vectorizer_")
     if is_fitted:
-        found = themes.as_fitted(model, texts, labels)
+        found = themes.as_fitted(model, texts, labels[held])
     else:
-        folds = assign_folds(copies, columns.clusters, rng)
-        found = themes.cross_fitted(_settings(model, y, rng), texts, labels, folds)
+        folds = assign_folds(
+            copies, None if columns.clusters is None else columns.clusters[held], rng
+        )
+        found = themes.cross_fitted(_settings(model, y, rng), texts, labels[held], folds)
         _remember_columns(found.model, as_names(text), y)
+
+    if stream:
+        mentions, keys = stream.mentions(found.model)
+        copies = copy_groups(keys[used])
+        if len(texts) < len(used):
+            remarks.append(f"The model and the quotes come from a sample of {len(texts):,} rows.")
+    else:
+        mentions = np.zeros((len(frame), found.mentions.shape[1]), found.mentions.dtype)
+        if len(unweighted := np.setdiff1d(kept, used)):
+            mentions[unweighted] = found.model.mentions([all_texts[row] for row in unweighted])
+    mentions[used[held]] = found.mentions
+    of_used = mentions if len(used) == len(frame) else mentions[used]
 
     target = found.model.target_
     outcomes = target.outcomes(labels)
     names = [None] if target.names is None else target.names.tolist()
     clusters = repeated_rows(copies, outcomes) if columns.clusters is None else columns.clusters
-    study = Study.of(found.mentions, outcomes, names, target.is_rate, columns.rows(clusters))
+    study = Study.of(of_used, outcomes, names, target.is_rate, columns.rows(clusters))
     if columns.controls:
         remarks.append(f"Controls: {joined(columns.control_kinds)}.")
     remarks += _remarks(study, labels.labelled, cluster)
 
     drivers, groups, trends = drivers_table(study), None, None
-    wording = described(found.model, texts, found.mentions, study, drivers)
+    wording = described(found.model, texts, found.mentions, study, drivers, held)
     if columns.groups is not None:
         groups = with_wording(groups_table(study, columns.groups), wording, names)
     if columns.periods is not None:
         timed = replace(study, rows=columns.rows(clusters, without=time))
         trends = with_wording(trends_table(timed, columns.periods), wording, names)
 
-    mentions = np.zeros((len(frame), found.mentions.shape[1]), found.mentions.dtype)
-    mentions[used] = found.mentions
-    if len(unweighted := np.setdiff1d(kept, used)):
-        mentions[unweighted] = found.model.mentions([all_texts[row] for row in unweighted])
     about = _describe(study, ", ".join(map(str, as_names(label))), columns)
     return Analysis(
         with_wording(drivers, wording, names),
@@ -156,7 +187,7 @@ def analyze(
         remarks,
         replace(about, cross_fitted=not is_fitted, trained_on=found.trained_on),
         found.quality,
-        all_texts,
+        None if stream else all_texts,
     )
 
 

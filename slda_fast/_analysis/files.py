@@ -5,20 +5,26 @@ from typing import Any
 
 import pandas as pd
 
-from slda_fast._analysis.analyze import analyze
+from slda_fast._analysis.analyze import analyze_rows
 from slda_fast._analysis.columns import are_number_cells
 from slda_fast._analysis.inputs import as_names
 from slda_fast._analysis.result import Analysis
+from slda_fast._analysis.stream import TextStream
 from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.readers.labels import infer_task
+
+_ROLES = "by", "time", "cluster", "weights"
 
 
 def analyze_table(table: LabelledTable, controls: Sequence[str], **options: Any) -> Analysis:
     """Call `analyze`, with columns named as loosely as a file's may be. Rows keep their numbers."""
-    source, cells = table.source, table.rows.frame
+    source, cells, labels, stream = table.source, table.rows.frame, table.rows.labels, None
     controls = [source.column(name) for name in controls]
-    for role in "by", "time", "cluster", "weights":
+    for role in _ROLES:
         options[role] = options[role] and source.column(options[role])
+    if table.is_streamed:
+        named = [options[role] for role in _ROLES if options[role]]
+        stream, cells, labels = TextStream.read(table, [*controls, *named])
 
     frame = cells.loc[:, ~cells.columns.duplicated()].copy()
     for name in {*controls, *as_names(options["weights"])}:
@@ -28,6 +34,8 @@ def analyze_table(table: LabelledTable, controls: Sequence[str], **options: Any)
         if is_quantity and frame[name][is_number].str.contains("[.,]").any():
             numbers = source.numbers(frame[name][is_number])
             frame.loc[is_number, name] = [f"{number:.17e}" for number in numbers]
-    labels = pd.DataFrame(table.rows.labels)
+    labels = pd.DataFrame(labels)
     frame[labels.columns] = labels
-    return analyze(frame, table.text_columns, list(labels.columns), controls=controls, **options)
+    return analyze_rows(
+        frame, stream, table.text_columns, list(labels.columns), controls, **options
+    )

@@ -17,11 +17,17 @@ LEADING_DRIVERS = 32
 
 
 def described(
-    model: Any, texts: list[str], mentions: np.ndarray, study: Study, drivers: pd.DataFrame
+    model: Any,
+    texts: list[str],
+    mentions: np.ndarray,
+    study: Study,
+    drivers: pd.DataFrame,
+    rows: Any,
 ) -> pd.DataFrame:
     """Return `name`, `words` and `quotes` for each theme and label, in that order.
 
-    A driver is quoted from texts on the side that it drives. `texts` are the study's rows.
+    A driver is quoted from texts on the side that it drives. `texts` and `mentions` are those of
+    the study's `rows`.
     """
     topics = model._topics()
     # Six characters are about one word.
@@ -38,7 +44,7 @@ def described(
         found = {}
         # One of many classes has no other side to speak of.
         if sign > 0 or (sign < 0 and not (study.rates and len(means) > 2)):
-            driven = np.flatnonzero(sign * (study.outcomes[:, column] - means[column]) > 0)
+            driven = np.flatnonzero(sign * (study.outcomes[rows, column] - means[column]) > 0)
             found = quoter.typical(topic, N_QUOTES, driven)
         return list((found or of_theme(topic)).values())
 

@@ -17,10 +17,16 @@ def run(args: argparse.Namespace) -> None:
     _check_options(args)
     if args.model:
         model = load_text_model(args.model)
-        table = read_labelled(args, model)
+        table = read_labelled(args, model, stream=args.stream, seed=args.seed)
     else:
         table = LabelledTable(
-            args.data, args.text, args.label, task=args.task, **read_options(args)
+            args.data,
+            args.text,
+            args.label,
+            task=args.task,
+            stream=args.stream,
+            seed=args.seed,
+            **read_options(args),
         )
         note(*table.remarks, table.describe_task())
         model = new_model(args, table.task, None)

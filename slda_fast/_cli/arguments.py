@@ -10,7 +10,10 @@ from typing import Any
 
 from slda_fast._limits import MAX_COUNT, MAX_PRIOR, MAX_TOPICS, MIN_PRIOR
 
-DATA_HELP = "a CSV, TSV, JSON, Parquet or Excel file, or - for standard input"
+DATA_HELP = (
+    "a CSV, TSV, JSON, Parquet or Excel file, a folder or a quoted pattern of such files, "
+    "or - for standard input"
+)
 
 
 def _checked(kind: type, is_valid: Callable[[Any], bool], expected: str) -> Callable[[str], Any]:

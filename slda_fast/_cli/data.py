@@ -49,9 +49,9 @@ def text_columns(args: argparse.Namespace, model: AnyTextModel) -> list[str]:
     return _column_option(args, "text", getattr(model, "text_columns_", None))
 
 
-def read_labelled(args: argparse.Namespace, model: AnyTextModel) -> LabelledTable:
+def read_labelled(args: argparse.Namespace, model: AnyTextModel, **sampling: Any) -> LabelledTable:
     """Read DATA's texts and labels as `model` knows them, and say what was found."""
-    target, options = model.target_, read_options(args)
+    target, options = model.target_, read_options(args) | sampling
     columns = list(map(str, _class_list(model))) if target.form == "frame" else None
     label = _column_option(args, "label", getattr(model, "label_column_", columns))
     options["label_separator"] = args.label_separator or getattr(model, "label_separator_", None)

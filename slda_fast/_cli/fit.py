@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from slda_fast._cli.data import read_options
@@ -15,6 +16,7 @@ from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.remarks import counted
 from slda_fast._data.rows import TableRows
 from slda_fast._execution.checkpoint import checkpoint_version, read_checkpoint
+from slda_fast._extras import import_extra
 from slda_fast._files import check_output
 from slda_fast._text import AnyTextModel
 from slda_fast._text.table_fit import TableFit
@@ -22,7 +24,24 @@ from slda_fast._text.table_fit import TableFit
 
 def run(args: argparse.Namespace) -> None:
     is_method_chosen, args.method = args.method is not None, args.method or "unfolded"
+    args.stream = args.stream or args.scheduler is not None
     _check_options(args)
+    with _connected(args.scheduler) as client:
+        _fit(args, client)
+    if not is_method_chosen:
+        note(
+            "For reviews, tickets and survey answers, try --method themes: it finds the subjects "
+            "that people write about, and usually predicts better."
+        )
+
+
+def _connected(address: str | None) -> AbstractContextManager[Any]:
+    if address is None:
+        return nullcontext()
+    return import_extra("distributed", "dask").Client(address)
+
+
+def _fit(args: argparse.Namespace, client: Any) -> None:
     table = LabelledTable(
         args.data,
         args.text,
@@ -48,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
         )
 
     note(f"Fitting {args.method} on {counted(split.n_training, 'row')}.")
-    note(*split.fit())
+    note(*split.fit(client))
     if split.held_out:
         if args.checkpoint:  # it has gone, and a kill during the scoring would lose the fit
             model.save(args.output)
@@ -78,11 +97,6 @@ def run(args: argparse.Namespace) -> None:
         "holdout": getattr(model, "holdout_scores_", None),
     }
     (print_json if args.json else _print_result)(result)
-    if not is_method_chosen:
-        note(
-            "For reviews, tickets and survey answers, try --method themes: it finds the subjects "
-            "that people write about, and usually predicts better."
-        )
 
 
 def _check_options(args: argparse.Namespace) -> None:
@@ -96,7 +110,9 @@ def _check_options(args: argparse.Namespace) -> None:
     if args.report:
         check_output(args.report, *inputs, args.output, args.save_holdout, holds="page")
     if args.stream and args.stability:
-        raise ValueError("--stability refits from memory, so it cannot go with --stream.")
+        raise ValueError(
+            "--stability refits from memory, so it cannot go with --stream or --scheduler."
+        )
     if args.checkpoint:
         check_output(args.checkpoint, *inputs, args.output, args.save_holdout, args.report)
         # The fit opens it only after every pass over DATA.

@@ -131,6 +131,11 @@ def _fit(commands: Any) -> None:
         f"share of at most {SAMPLE_ROWS:,} rows",
     )
     add(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="as --stream, but on this Dask cluster, whose workers share out DATA's files",
+    )
+    add(
         "--checkpoint",
         metavar="FILE",
         type=Path,
@@ -197,6 +202,12 @@ def _analyze(commands: Any) -> None:
     add("--title", help="the page's heading")
     add("--tables", metavar="OUT.xlsx", type=Path, help="write every table, and each row's themes")
     add("--save-model", metavar="MODEL", type=Path, help="write the model, fitted to all the rows")
+    add(
+        "--stream",
+        action="store_true",
+        help=f"hold only {SAMPLE_ROWS:,} of the texts in memory; the model is fitted to those, and "
+        "every row counts in the tables",
+    )
     add_json_option(parser)
     add_data_options(parser)
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from slda_fast._data.label_columns import CellTally
+from slda_fast._data.label_columns import CellTally, LabelColumn
 from slda_fast._data.label_kinds import label_column_like, new_label_column
 from slda_fast._data.readers import Table, open_table
 from slda_fast._data.remarks import RowList, counted, listed
@@ -93,7 +94,10 @@ class LabelledTable:
         self.rows = self._as_rows(frame)
 
         self.label_sizes, unlabelled = self._labels.count(
-            self.rows.labels, lambda: map(self._label_cells, self._frames("Reading labels"))
+            self.rows.labels,
+            lambda: (
+                _label_cells(frame, self.label_columns) for frame in self._frames("Reading labels")
+            ),
         )
         self.remarks += self._labels.remarks
         self.n_unlabelled = unlabelled.count
@@ -110,6 +114,13 @@ class LabelledTable:
     def chunks(self, description: str) -> Iterator[TableRows]:
         """Read all the rows again. `description` titles the progress bar."""
         return map(self._as_rows, self._frames(description))
+
+    def by_file(self) -> list[Callable[[], TableRows]]:
+        """For each file, a function that reads all its rows, in any process."""
+        return [
+            partial(_read_file, table, self.text_columns, self.label_columns, self._labels)
+            for table in self._table.by_file()
+        ]
 
     def describe_task(self) -> str:
         """Say what a fit will predict, and refuse labels that leave nothing to learn."""
@@ -130,12 +141,8 @@ class LabelledTable:
     def _label_names(self) -> str:
         return listed(list(map(repr, self.label_columns)))
 
-    def _label_cells(self, frame: pd.DataFrame) -> pd.Series | pd.DataFrame:
-        return frame[self.label_columns if self.label_columns[1:] else self.label_columns[0]]
-
     def _as_rows(self, frame: pd.DataFrame) -> TableRows:
-        texts = joined_texts(frame, self.text_columns)
-        return TableRows(frame, texts, self._labels.read(self._label_cells(frame)))
+        return _as_rows(frame, self.text_columns, self.label_columns, self._labels)
 
     def _frames(self, description: str) -> Iterator[pd.DataFrame]:
         for chunk in self._with_progress(Responses(self._table), description):
@@ -173,3 +180,18 @@ class LabelledTable:
         if textless.count:
             self.remarks.append(f"Skipped {textless} with no text.")
         return pd.concat(kept)
+
+
+def _label_cells(frame: pd.DataFrame, columns: list[str]) -> pd.Series | pd.DataFrame:
+    return frame[columns if columns[1:] else columns[0]]
+
+
+def _as_rows(
+    frame: pd.DataFrame, text: list[str], label: list[str], reader: LabelColumn
+) -> TableRows:
+    return TableRows(frame, joined_texts(frame, text), reader.read(_label_cells(frame, label)))
+
+
+def _read_file(table: Table, text: list[str], label: list[str], reader: LabelColumn) -> TableRows:
+    frame = pd.concat(Responses(table))
+    return _as_rows(frame[has_text(frame, text)], text, label, reader)

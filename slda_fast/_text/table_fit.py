@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,14 +17,42 @@ from slda_fast._evaluation.scores import score_labelled
 from slda_fast._evaluation.splits import choose_holdout, copy_groups
 from slda_fast._evaluation.tasks import TASKS
 from slda_fast._execution.checkpoint import checkpoint_version
-from slda_fast._execution.parts import DiskParts
+from slda_fast._execution.parts import DiskParts, Parts
 from slda_fast._files import StrPath
 from slda_fast._targets import text_labels
 from slda_fast._text.languages import NAMES
 from slda_fast._text.model import TextModel
 from slda_fast._text.stream import fit_stream, learn_vocabulary
+from slda_fast._text.text_parts import TextPart
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Tokens
+
+
+class _HeldOut(NamedTuple):
+    """Tells the held-out rows, and the copies of their texts, wherever the table is read."""
+
+    numbers: Any
+    keys: np.ndarray
+    punctuation: bool
+
+    def among(self, rows: TableRows, n_jobs: int | None) -> np.ndarray:
+        is_out = rows.frame.index.isin(self.numbers)
+        if len(self.keys):
+            tokens = Tokenizer(punctuation=self.punctuation).tokenize(rows.texts, n_jobs)
+            is_out |= np.isin(tokens.text_keys(), self.keys)
+        return is_out
+
+
+def _read_training_rows(
+    read: Callable[..., Any], held: _HeldOut, file: Callable[[], TableRows]
+) -> Any:
+    rows = file()
+    rows = rows.subset(~held.among(rows, 1))
+    return read(rows.texts, rows.labels, None, 1)
+
+
+def _count_rows(part: TextPart) -> int:
+    return len(part.weights)
 
 
 class TableFit:
@@ -56,15 +85,21 @@ class TableFit:
         self._note_copies(rows, groups)
 
         is_held_out = choose_holdout(self._task, text_labels(rows.labels), groups, holdout, seed)
-        self._held_out_keys = np.setdiff1d(keys[is_held_out], np.zeros(1, np.uint64))
+        held_keys = np.setdiff1d(keys[is_held_out], np.zeros(1, np.uint64))
         self.held_out = rows.subset(is_held_out)
-        self.training = rows.subset(~is_held_out & ~np.isin(keys, self._held_out_keys))
+        self.training = rows.subset(~is_held_out & ~np.isin(keys, held_keys))
+        self._held = _HeldOut(self.held_out.frame.index, held_keys, model._reads_punctuation)
         self.n_training = len(self.training) + table.n_rows - len(rows)
 
-    def fit(self) -> list[str]:
-        """Fit the model to the training rows, and return remarks on its words."""
+    def fit(self, client: Any = None) -> list[str]:
+        """Fit the model to the training rows, and return remarks on its words.
+
+        With a Dask client, its workers read the table's files.
+        """
         model = self._model
-        if self._table.is_streamed and isinstance(model, TextModel):
+        if client is not None:
+            model._fit_source(partial(self._on_workers, client), self._checkpoint)
+        elif self._table.is_streamed and isinstance(model, TextModel):
             self._fit_streamed()
         elif self._table.is_streamed:
             model._fit_source(self._spooled, self._checkpoint)
@@ -139,9 +174,7 @@ class TableFit:
     def _training_chunks(self, description: str, left_out: list[Any]) -> Iterator[TableRows]:
         """The file's training rows. The labels of each chunk's other rows go to `left_out`."""
         for chunk in self._table.chunks(description):
-            is_out = chunk.frame.index.isin(self.held_out.frame.index)
-            if len(self._held_out_keys):
-                is_out |= np.isin(self._tokens(chunk).text_keys(), self._held_out_keys)
+            is_out = self._held.among(chunk, self._n_jobs)
             left_out.append(chunk.labels[is_out])
             if rows := chunk.subset(~is_out):
                 yield rows
@@ -155,6 +188,18 @@ class TableFit:
             return read(rows.texts, rows.labels, None, self._n_jobs)
 
         return DiskParts(map(part, self._training_chunks("Finding words", [])))
+
+    def _on_workers(self, client: Any, read: Callable[..., Any]) -> Parts:
+        """The training rows as a `Source`, with a part for each file."""
+        from slda_fast._execution.cluster_parts import DaskParts
+        from slda_fast._execution.remote import Parcel
+
+        sources = [[Parcel(file)] for file in self._table.by_file()]
+        parts = DaskParts(
+            client, partial(_read_training_rows, read, self._held), sources, self._n_jobs
+        )
+        self.n_training = sum(parts.gather(_count_rows))
+        return parts
 
     def _fit_streamed(self) -> None:
         model, table = self._model, self._table

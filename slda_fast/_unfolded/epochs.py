@@ -13,6 +13,8 @@ from slda_fast._unfolded.local_steps import LocalSteps
 from slda_fast._unfolded.losses import Loss
 
 _MOST_TURNS = 32
+# Averaging undoes much of what a stay with one label does, so lanes need fewer turns than a relay.
+_MOST_ROUNDS_FOR_SORTED = 8
 
 
 class Resumable(Protocol):
@@ -55,7 +57,7 @@ class Epochs:
         With `in_parallel`, a corpus that has several lanes trains on all of them at once.
         """
         if in_parallel and self.corpus.n_lanes > 1:
-            n_rounds = max(self.n_turns, _rounds(self.corpus.n_lanes))
+            n_rounds = max(min(self.n_turns, _MOST_ROUNDS_FOR_SORTED), _rounds(self.corpus.n_lanes))
             return in_parallel.run(self.corpus, carried, n_rounds, self.seed, number, state)
         rng = np.random.default_rng([self.seed, SeedUse.SHARD_ORDER, number])
         for turn in range(self.n_turns):

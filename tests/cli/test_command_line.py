@@ -178,7 +178,7 @@ def test_an_ambiguous_rating_names_the_option_that_settles_it(run):
         (f"{FIT} --label label -o train.csv", "would replace"),
         (f"{FIT} --label label -o absent/x", "no folder absent"),
         ("fit absent.csv --text a --label b -o x", "absent.csv: No such file"),
-        ("fit . --text a --label b -o x", "is a folder"),
+        ("fit . --text a --label b -o x", "new.csv has no column 'a'"),
         ("predict new.csv m.slda -o x", "new.csv is not a slda-fast model file"),
         ("predict m.slda new.csv -o m.slda", "would replace"),
         ("predict m.slda new.csv -o x.xlsx", "would hold CSV"),

@@ -1,8 +1,11 @@
+import json
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from slda_fast import SLDAClassifier, TextModel, ThemeModel
+from slda_fast._cli import main
 from tests.interruption import assert_same_bits, interrupt
 from tests.tickets import NEW, TRAINING, fitted
 
@@ -115,3 +118,20 @@ def test_a_report_on_blocks_of_unknown_size(tmp_path):
     )
     model.estimator_.save_report(tmp_path / "whole.html", counts, NEW.outcome.values, **options)
     assert (tmp_path / "lazy.html").read_text() == (tmp_path / "whole.html").read_text()
+
+
+@pytest.mark.parametrize(("method", "data"), [("themes", "parts"), ("unfolded", "parts/0.csv")])
+def test_the_workers_read_the_commands_files(cluster, tmp_path, monkeypatch, capsys, method, data):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "parts").mkdir()
+    TRAINING.to_csv("parts/0.csv", index=False)
+    NEW.assign(queue=NEW.queue.str.upper()).to_csv("parts/1.csv", index=False)
+
+    def fit(where):
+        command = f"fit {data} --text text --label queue --method {method} --topics 5 -o m.slda"
+        assert main([*command.split(), "--json", "--jobs", "1", *where]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    remote, local = fit(["--scheduler", cluster.scheduler_address]), fit(["--stream"])
+    assert remote["training_rows"] == local["training_rows"]
+    assert remote["holdout"]["accuracy"] > local["holdout"]["accuracy"] - 0.05

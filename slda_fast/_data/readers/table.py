@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -11,13 +12,14 @@ from slda_fast._data.readers.compression import content_suffix, is_compressed
 from slda_fast._data.readers.dialects import open_delimited
 from slda_fast._data.readers.excel import ExcelFile
 from slda_fast._data.readers.fasttext import FastTextFile, is_fasttext
+from slda_fast._data.readers.file_sets import FileSet
 from slda_fast._data.readers.header import find_column, positions
 from slda_fast._data.readers.json_files import JsonFile
 from slda_fast._data.readers.labels import read_numbers
 from slda_fast._data.readers.options import ReadOptions
 from slda_fast._data.readers.parquet import ParquetFile
 from slda_fast._data.readers.streams import STANDARD_INPUT, PipeCopy
-from slda_fast._files import StrPath
+from slda_fast._files import StrPath, table_files
 
 if TYPE_CHECKING:
     import numpy as np
@@ -102,6 +104,14 @@ class Table:
         if not has_rows:
             raise ValueError(f"{self.path} has a header but no rows.")
 
+    def by_file(self) -> list[Table]:
+        """After a pass over the rows: a table for each file, which another process can read."""
+        if isinstance(self.path, PipeCopy):
+            raise ValueError(f"Other processes cannot read {self.path}. Give a file or a folder.")
+        if isinstance(self._source, FileSet):
+            return [replace(self, _source=source) for source in self._source.split()]
+        return [_open_file(Path(self.path).absolute(), self.columns, self.options)]
+
     def read(self) -> pd.DataFrame:
         import pandas as pd
 
@@ -119,10 +129,33 @@ class Table:
 
 
 def open_table(path: StrPath, columns: Sequence[str], **read_options: Any) -> Table:
-    """Open a table that must have `columns`. Its name gives its format; "-" is standard input."""
+    """Open a table that must have `columns`. Its name gives its format; "-" is standard input.
+
+    The files of a folder, or those that match a pattern, are read as one table.
+    """
     options = ReadOptions(**read_options)
-    if Path(path).is_dir():
-        raise ValueError(f"{path} is a folder. Give a file.")
+    files = table_files(path)
+    if files is None:
+        return _open_file(path, columns, options)
+    if not files and Path(path).is_dir():
+        raise ValueError(f"{path} is a folder with no CSV, JSON, Parquet or Excel file in it.")
+    if not files:
+        raise ValueError(f"No file matches {path}.")
+    if len(kinds := set(map(content_suffix, files))) > 1 and Path(path).is_dir():
+        raise ValueError(
+            f"{path} is a folder with files of several kinds ({', '.join(sorted(kinds))}). Give a "
+            f'pattern, such as "{Path(path, "*" + files[0].suffix)}".'
+        )
+    return Table(path, options, FileSet(files, partial(_open_member, columns, options)))
+
+
+def _open_member(
+    columns: Sequence[str], options: ReadOptions, path: Path, given: list[str]
+) -> _Source:
+    return _open_file(path, [name for name in columns if name not in given], options)._source
+
+
+def _open_file(path: StrPath, columns: Sequence[str], options: ReadOptions) -> Table:
     if str(path) == STANDARD_INPUT or not Path(path).is_file():
         path = PipeCopy(path)  # an absent file gets the system's own error
 

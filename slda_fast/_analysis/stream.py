@@ -1,0 +1,60 @@
+"""A file whose texts are never in memory together.
+
+The themes are cross-fitted on a sample of its rows. The other rows are one more fold, which those
+themes read without having seen its labels.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from slda_fast._data.labelled import LabelledTable
+from slda_fast._data.rows import TableRows
+from slda_fast._text.theme_model import ThemeModel
+
+
+@dataclass(frozen=True)
+class TextStream:
+    table: LabelledTable
+    texts: dict[int, str]  # those in memory, by their positions among the table's rows
+
+    @classmethod
+    def read(
+        cls, table: LabelledTable, columns: Iterable[Hashable]
+    ) -> tuple["TextStream", pd.DataFrame, Any]:
+        """The stream, and every row's cells in these columns and its labels."""
+        wanted, cells, labels = list(dict.fromkeys(columns)), [], []
+        texts: dict[int, str] = {}
+        n_rows, named = 0, set(_names(table, table.rows))
+        for chunk in table.chunks("Reading columns"):
+            # A class that the sample missed needs a row too, or the model would not know it.
+            new = _names(table, chunk).drop_duplicates()
+            new = new[~new.isin(named)]
+            named.update(new)
+            is_held = chunk.frame.index.isin(table.rows.frame.index.union(new.index.unique()))
+            texts.update(compress(enumerate(chunk.texts, n_rows), is_held))
+            cells.append(chunk.frame.loc[:, ~chunk.frame.columns.duplicated()][wanted].copy())
+            labels.append(chunk.labels)
+            n_rows += len(chunk)
+        return cls(table, texts), pd.concat(cells), pd.concat(labels)
+
+    def mentions(self, model: ThemeModel) -> tuple[np.ndarray, np.ndarray]:
+        """Every row's mentions, and the key that it shares with its copies."""
+        mentions = np.empty((self.table.n_rows, model.n_components_), np.float32)
+        keys, start = np.empty(len(mentions), np.uint64), 0
+        for chunk in self.table.chunks("Reading mentions"):
+            rows, start = slice(start, start + len(chunk)), start + len(chunk)
+            mentions[rows] = model.mentions(chunk.texts)
+            keys[rows] = model._tokens(chunk.texts).text_keys()
+        return mentions, keys
+
+
+def _names(table: LabelledTable, rows: TableRows) -> pd.Series:
+    """Each class or label that a row has, under the row's number."""
+    if table.task == "regress" or rows.labels.ndim > 1:
+        return pd.Series(dtype=object)
+    return rows.labels.explode().dropna()
