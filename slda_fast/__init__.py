@@ -17,6 +17,7 @@ _MODULES = {
     "UnfoldedSLDAClassifier": "_estimators.unfolded",
     "UnfoldedSLDARegressor": "_estimators.unfolded",
     "analyze": "_analysis.analyze",
+    "choose_n_components": "_text.choosing",
     "evaluate": "_evaluation.scores",
     "load": "_load",
     "read_ldac": "_data.readers.ldac",
@@ -35,6 +36,7 @@ __all__ = [
     "UnfoldedSLDARegressor",
     "__version__",
     "analyze",
+    "choose_n_components",
     "evaluate",
     "load",
     "read_ldac",
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
     from slda_fast._evaluation.scores import evaluate
     from slda_fast._load import load
     from slda_fast._text import TextModel, ThemeModel
+    from slda_fast._text.choosing import choose_n_components
 else:
 
     def __getattr__(name: str) -> object:

@@ -11,6 +11,7 @@ MAX_TARGET = 1e24  # of a real-valued label, in either sign
 MAX_DEVIATIONS = 1e9  # of a real-valued label from the training mean, in standard deviations
 MIN_PRIOR, MAX_PRIOR = 1e-8, 1e6  # of either Dirichlet
 MAX_NGRAM = 10  # words in a phrase
+MAX_CANDIDATES = 100  # numbers of topics to compare
 MAX_SEED_WORDS = 10_000  # of all the themes together
 
 MAX_GROUPS = 200

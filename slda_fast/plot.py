@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-__all__ = ["confusion_matrix", "convergence", "drivers", "topic_words"]
+__all__ = ["confusion_matrix", "convergence", "drivers", "n_components", "topic_words"]
 
 _RAISES, _LOWERS, _NO_EFFECT = "#1d66b8", "#b4530a", "#9aa3af"
 
@@ -118,6 +118,28 @@ def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) ->
         ax.text(column, row, str(count), ha="center", va="center", color=colour, fontsize="small")
     ax.set(xlabel="Predicted", ylabel="True")
     return _with_fonts(ax)
+
+
+def n_components(table: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
+    """Plot a table of `choose_n_components`: a panel for each measure, with a line at the
+    recommended number. The panels are the `child_axes` of the axes that it returns."""
+    titles = {
+        "score": "Score of the topics alone",
+        "perplexity": "Perplexity (lower is better)",
+        "coherence": "Coherence",
+        "stability": "Stability",
+    }
+    recommended = table["n_components"][table["recommended"]].item()
+    ax = _axes(ax, height=5.5)
+    ax.set_axis_off()
+    ax.set_title(f"Recommended: {recommended} topics")
+    for place, (column, title) in enumerate(titles.items()):
+        panel = ax.inset_axes((0.08 + 0.5 * (place % 2), 0.58 - 0.5 * (place // 2), 0.4, 0.34))
+        panel.axvline(recommended, color=_NO_EFFECT, linestyle="--")
+        panel.plot(table["n_components"], table[column], marker="o", color=_RAISES)
+        panel.locator_params(axis="x", integer=True)
+        panel.set(title=title, xlabel="Topics" * (place > 1))
+    return ax
 
 
 def _estimator(model: Any) -> Any:

@@ -78,6 +78,7 @@ def _check_options(args: argparse.Namespace) -> None:
         "stop_words",
         "extra_stop_words",
         "word_vectors",
+        "seed_words",
         "ngrams",
         "max_words",
         "word_vectors",

@@ -45,6 +45,11 @@ def renaming(text: str) -> tuple[int, str]:
     return int(topic), name
 
 
+def numbers(each: Callable[[str], int]) -> Callable[[str], list[int]]:
+    """For a list such as 3,7."""
+    return lambda text: [each(part) for part in text.replace(",", " ").split() or [text]]
+
+
 def class_weight(text: str) -> str | tuple[str, float]:
     if text.lower() in ("balanced", "none"):
         return text.lower()

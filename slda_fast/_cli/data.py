@@ -12,7 +12,7 @@ from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.readers.labels import class_names
 from slda_fast._data.readers.options import ReadOptions
 from slda_fast._load import load
-from slda_fast._text import AnyTextModel
+from slda_fast._text import AnyTextModel, ThemeModel
 
 
 def load_text_model(path: Path) -> AnyTextModel:
@@ -22,6 +22,12 @@ def load_text_model(path: Path) -> AnyTextModel:
             f"{path} holds a {type(model).__name__}, which takes word counts and has no "
             "vocabulary. Use it from Python, or make a model of text with `slda-fast fit`."
         )
+    return model
+
+
+def as_theme_model(model: AnyTextModel, asked: str) -> ThemeModel:
+    if not isinstance(model, ThemeModel):
+        raise ValueError(f"{asked} needs a model that was fitted with --method themes.")
     return model
 
 

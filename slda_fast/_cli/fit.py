@@ -23,8 +23,9 @@ from slda_fast._text.table_fit import TableFit
 
 
 def run(args: argparse.Namespace) -> None:
-    is_method_chosen, args.method = args.method is not None, args.method or "unfolded"
     args.stream = args.stream or args.scheduler is not None
+    is_method_chosen = args.method is not None or args.seed_words is not None
+    args.method = args.method or ("themes" if args.seed_words else "unfolded")
     _check_options(args)
     with _connected(args.scheduler) as client:
         _fit(args, client)

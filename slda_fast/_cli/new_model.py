@@ -10,6 +10,7 @@ from typing import Any
 
 from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.readers.labels import class_names
+from slda_fast._data.readers.seed_words import read_seed_words
 from slda_fast._data.readers.streams import numbered_lines
 from slda_fast._data.remarks import listed
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
@@ -37,7 +38,10 @@ def new_model(args: argparse.Namespace, task: str, class_weight: Any) -> AnyText
     task = _SEVERAL.get(task, task)
     if args.method == "themes":
         parameters = _fit_parameters(args, class_weight) | _word_parameters(args)
-        return ThemeModel(task=task, word_vectors=args.word_vectors, **parameters)
+        seeds = args.seed_words and read_seed_words(args.seed_words)
+        return ThemeModel(task=task, seed_words=seeds, word_vectors=args.word_vectors, **parameters)
+    if args.seed_words:
+        raise ValueError("--seed-words needs --method themes.")
     if args.word_vectors:
         raise ValueError("--word-vectors needs --method themes.")
     if (args.method, task) not in ESTIMATORS:
@@ -53,7 +57,7 @@ def new_model(args: argparse.Namespace, task: str, class_weight: Any) -> AnyText
 
 def word_files(args: argparse.Namespace) -> list[Path]:
     """The files that the options for words read."""
-    names = [args.word_vectors, args.stop_words, *args.extra_stop_words]
+    names = [args.seed_words, args.word_vectors, args.stop_words, *args.extra_stop_words]
     return [Path(name) for name in names if name and _is_file(name)]
 
 

@@ -19,6 +19,11 @@ def print_json(result: Any) -> None:
     print(json.dumps(result, indent=2, allow_nan=False, default=lambda value: value.tolist()))
 
 
+def records(table: Any) -> list[dict[str, Any]]:
+    """A DataFrame's rows as JSON's values, with null for NaN."""
+    return json.loads(table.to_json(orient="records", double_precision=15))
+
+
 def format_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """Columns of text: the first to the left, and the others, numbers, to the right."""
     header, *rows = ([_on_one_line(cell) for cell in row] for row in (header, *rows))

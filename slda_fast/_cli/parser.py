@@ -11,7 +11,7 @@ from typing import Any
 
 from slda_fast._cli import arguments
 from slda_fast._cli.arguments import DATA_HELP, add_data_options, add_json_option, whole_number
-from slda_fast._limits import MAX_NGRAM, MAX_WORDS, SAMPLE_ROWS
+from slda_fast._limits import MAX_NGRAM, MAX_TOPICS, MAX_WORDS, SAMPLE_ROWS
 from slda_fast._version import __version__
 
 METHODS = ["themes", "unfolded", "slda", "nuf", "ncf"]
@@ -53,6 +53,8 @@ def build_parser() -> argparse.ArgumentParser:
         _topics,
         _explain,
         _report,
+        _choose,
+        _update,
         _class_slda,
         _demo,
     ):
@@ -88,11 +90,10 @@ def _fit(commands: Any) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", type=Path, help=DATA_HELP)
     add("-o", "--output", metavar="MODEL", type=Path, required=True, help="the file to write")
-    add("--method", choices=METHODS, help="see below (default: unfolded)")
     add(
-        "--task",
-        choices=["classify", "regress"],
-        help="predict a class or a number (default: inferred from the labels)",
+        "--method",
+        choices=METHODS,
+        help="see below (default: unfolded, or themes with --seed-words)",
     )
     add(
         "--topics",
@@ -101,24 +102,10 @@ def _fit(commands: Any) -> None:
         help="the number of topics (default: from the corpus for themes; otherwise from the "
         "number of classes, at least 20)",
     )
-    add(
-        "--class-weight",
-        metavar="balanced|CLASS=WEIGHT",
-        type=arguments.class_weight,
-        action="append",
-        help="count each class equally, or give a class's rows this weight (repeatable)",
-    )
-    add(
-        "--holdout",
-        metavar="SHARE",
-        type=arguments.share,
-        default=0.2,
-        help="the share of labelled rows kept out for scoring; 0 trains on all (default: 0.2)",
+    _add_training_options(
+        parser, "the share of labelled rows kept out for scoring; 0 trains on all"
     )
     add("--save-holdout", metavar="OUT.csv", type=Path, help="write the held-out rows to a file")
-    add("--seed", metavar="N", type=arguments.seed, default=0, help="the random seed (default: 0)")
-    add("--jobs", metavar="N", type=whole_number(1, 1024), help="threads (default: all)")
-    add("--quiet", action="store_true", help="show no progress bar")
     add_json_option(parser)
     add_data_options(parser, required=True)
     _add_word_options(parser)
@@ -152,6 +139,32 @@ def _fit(commands: Any) -> None:
     )
 
 
+def _add_training_options(parser: argparse.ArgumentParser, holdout_help: str) -> None:
+    add = parser.add_argument
+    add(
+        "--task",
+        choices=["classify", "regress"],
+        help="predict a class or a number (default: inferred from the labels)",
+    )
+    add(
+        "--class-weight",
+        metavar="balanced|CLASS=WEIGHT",
+        type=arguments.class_weight,
+        action="append",
+        help="count each class equally, or give a class's rows this weight (repeatable)",
+    )
+    add(
+        "--holdout",
+        metavar="SHARE",
+        type=arguments.share,
+        default=0.2,
+        help=f"{holdout_help} (default: 0.2)",
+    )
+    add("--seed", metavar="N", type=arguments.seed, default=0, help="the random seed (default: 0)")
+    add("--jobs", metavar="N", type=whole_number(1, 1024), help="threads (default: all)")
+    add("--quiet", action="store_true", help="show no progress bar")
+
+
 def _add_word_options(parser: argparse.ArgumentParser) -> None:
     """An option that is not given is None, and the model's own default applies."""
     add = parser.add_argument_group("words").add_argument
@@ -177,6 +190,11 @@ def _add_word_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME|FILE",
         help="pretrained vectors for the themes method's wording, which help when labels are few: "
         "a model to download, such as all-MiniLM-L6-v2, or a word2vec text file",
+    )
+    add(
+        "--seed-words",
+        metavar="FILE",
+        help='themes that you know of, with a line such as "Luggage: bag, lost bag" for each',
     )
     add(
         "--ngrams",
@@ -333,6 +351,24 @@ def _topics(commands: Any) -> None:
         action="append",
         help="name a topic and save MODEL; an empty NAME restores the automatic one (repeatable)",
     )
+    for flag, metavar, verb in (
+        ("--merge", "TOPIC,TOPIC", "join these themes"),
+        ("--drop", "TOPIC", "remove this theme"),
+    ):
+        add(
+            flag,
+            metavar=metavar,
+            type=arguments.numbers(whole_number(0, MAX_TOPICS)),
+            action="append",
+            default=[],
+            help=f"{verb} and save MODEL; numbers are those before this command (repeatable)",
+        )
+    add(
+        "--diagnostics",
+        action="store_true",
+        help="list each topic's coherence, exclusivity and stability on DATA, such as the "
+        "training file",
+    )
     add_json_option(parser)
     add_data_options(parser)
 
@@ -356,6 +392,39 @@ def _report(commands: Any) -> None:
     add("data", metavar="DATA", type=Path, help=f"rows not used in training, in {DATA_HELP}")
     add("-o", "--output", metavar="OUT.html", type=Path, required=True, help="the file to write")
     add("--title", help="the page's heading")
+    add_data_options(parser)
+
+
+def _choose(commands: Any) -> None:
+    parser = _command(commands, "choose", "compare numbers of topics, and recommend one")
+    parser.set_defaults(topics=None)
+    add = parser.add_argument
+    add("data", metavar="DATA", type=Path, help=DATA_HELP)
+    add(
+        "--topics",
+        dest="candidates",
+        metavar="K,K",
+        type=arguments.numbers(arguments.n_topics),
+        nargs="+",
+        action="extend",
+        default=[],
+        help="the numbers to compare (default: 5,10,15,20,30,40,60)",
+    )
+    add("--plot", metavar="OUT.png", type=Path, help="draw the measures, as PNG, SVG or PDF")
+    add("--method", choices=METHODS, default="themes", help="as for fit (default: themes)")
+    _add_training_options(parser, "the share of labelled rows on which to compare them")
+    add_json_option(parser)
+    add_data_options(parser, required=True)
+    _add_word_options(parser)
+
+
+def _update(commands: Any) -> None:
+    summary = "teach a model of themes later rows, with their new words, classes and subjects"
+    parser = _model_command(commands, "update", summary)
+    add = parser.add_argument
+    add("data", metavar="DATA", type=Path, help=f"only the new rows, in {DATA_HELP}")
+    add("-o", "--output", metavar="NEW", type=Path, help="the file to write (default: MODEL)")
+    add_json_option(parser)
     add_data_options(parser)
 
 

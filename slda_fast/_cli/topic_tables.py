@@ -103,3 +103,18 @@ def _wrapped(text: str, indent: str = "") -> str:
     return textwrap.fill(
         text, width, initial_indent=indent, subsequent_indent=indent and indent + " "
     )
+
+
+def format_diagnostics(table: pd.DataFrame) -> str:
+    measures = ["coherence", "exclusivity", "stability"]
+    rows = [
+        [
+            f"{row['topic']:>2} {row['name']}",
+            f"{row['share']:.1%}",
+            *(f"{row[measure]:.2f}" for measure in measures),
+            f"{row['nearest']} ({row['similarity']:.2f})" if len(table) > 1 else "",
+            ", ".join(row["reasons"]),
+        ]
+        for row in table.to_dict("records")
+    ]
+    return format_table(["Topic", "Share", *map(str.capitalize, measures), "Nearest", "Weak"], rows)

@@ -3,53 +3,80 @@
 from __future__ import annotations
 
 import argparse
-import json
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from slda_fast._cli import topic_tables
 from slda_fast._cli.data import (
+    as_theme_model,
     chosen_class,
     load_text_model,
     read_labelled,
     read_options,
     text_columns,
 )
-from slda_fast._cli.output import note, print_json
+from slda_fast._cli.output import note, print_json, records
 from slda_fast._data.groups import read_groups
 from slda_fast._data.remarks import counted
-from slda_fast._text import AnyTextModel
-
-if TYPE_CHECKING:
-    import pandas as pd
+from slda_fast._interpret.names import check_topic
+from slda_fast._text import AnyTextModel, ThemeModel
 
 
 def run(args: argparse.Namespace) -> None:
     if args.by is not None and args.data is None:
         raise ValueError("--by needs DATA, the file that has that column.")
+    if args.diagnostics and (args.data is None or args.by is not None):
+        raise ValueError("--diagnostics needs DATA, such as the training file, and takes no --by.")
     model = load_text_model(args.model)
     label = chosen_class(model, args.class_name)
     if args.rename:
-        model.rename_topics(dict(args.rename)).save(args.model)
-        note(f"Saved {counted(len(args.rename), 'name')} in {args.model}.")
+        model.rename_topics(dict(args.rename))
+    if args.merge or args.drop:
+        _regroup(args, as_theme_model(model, "--merge or --drop"))
+    if args.rename or args.merge or args.drop:
+        model.save(args.model)
+        names = f"{counted(len(args.rename), 'name')} in " if args.rename else ""
+        note(f"Saved {names}{args.model}.")
 
     if args.data is None:
         _show_topics(args, model, label)
+    elif args.diagnostics:
+        _show_diagnostics(args, model)
     elif args.by is None:
         _show_drivers(args, model, label)
     else:
         _show_groups(args, model, label)
 
 
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """The rows as JSON's values, with null for NaN."""
-    return json.loads(table.to_json(orient="records", double_precision=15))
+def _regroup(args: argparse.Namespace, model: ThemeModel) -> None:
+    """Every number is one from before the command, so each step renumbers those still to come."""
+    dropped = [topic for topics in args.drop for topic in topics]
+    named = Counter([*set(dropped), *(topic for topics in args.merge for topic in topics)])
+    for topic, n_uses in named.items():
+        check_topic(topic, model.n_components_)
+        if n_uses > 1:
+            raise ValueError(f"--merge and --drop name topic {topic} more than once.")
+    left = list(range(model.n_components_))
+    for topics in args.merge:
+        model.merge_topics([left.index(topic) for topic in topics])
+        left = [topic for topic in left if topic == min(topics) or topic not in topics]
+    model.drop_topics([left.index(topic) for topic in dropped])
+    note(f"That leaves {counted(model.n_components_, 'theme')}; later ones have moved down.")
+
+
+def _show_diagnostics(args: argparse.Namespace, model: AnyTextModel) -> None:
+    rows = read_labelled(args, model).rows
+    table = model.diagnostics(rows.texts, rows.labels, n_words=args.words)
+    if args.json:
+        print_json({"topics": records(table)})
+    else:
+        print(topic_tables.format_diagnostics(table))
 
 
 def _show_topics(args: argparse.Namespace, model: AnyTextModel, label: Any) -> None:
     table = model.topic_table(args.words, ranking=args.ranking, label=label)
     if args.json:
-        print_json({"topics": _records(table)})
+        print_json({"topics": records(table)})
         return
     print(topic_tables.format_topics(table))
     note("For effects with intervals, and quotes, add DATA: rows not used in training.")
@@ -64,7 +91,7 @@ def _show_drivers(args: argparse.Namespace, model: AnyTextModel, label: Any) -> 
     if label is not None:
         table = table[table["label"] == label]
     if args.json:
-        print_json({"rows": labelled.n_rows - labelled.n_unlabelled, "drivers": _records(table)})
+        print_json({"rows": labelled.n_rows - labelled.n_unlabelled, "drivers": records(table)})
     else:
         print(topic_tables.format_drivers(table, labelled.label_columns[0]))
 

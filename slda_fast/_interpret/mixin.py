@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from slda_fast._files import StrPath
+from slda_fast._interpret.diagnostics import diagnostics_table, refitted_stability
 from slda_fast._interpret.drivers import shares_by_group
 from slda_fast._interpret.explanation import Explanations
 from slda_fast._interpret.ldavis import to_pyldavis
@@ -203,6 +204,40 @@ class InterpretationMixin:
         """
         self.topic_stability_ = topic_stability(self._topics(), X, y, n_seeds, **fit_params)
         return self
+
+    def diagnostics(
+        self, X: Any, y: Any = None, vocabulary: Any = None, *, n_words: int = 10, n_seeds: int = 3
+    ) -> "pd.DataFrame":
+        """Measure how sound each topic is. The model does not change.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_documents, n_words)
+            The word counts, of the training documents or of as many others.
+        y : array-like of shape (n_documents,), default=None
+            The labels, for the refits. Without them, the model's predictions stand in.
+        vocabulary : sequence of str or dict, default=None
+            The word of each column, or a vectoriser's `vocabulary_`. Without it, words are the
+            column names seen in `fit`, or else column numbers.
+        n_words : int, default=10
+            The number of words by which each topic is judged.
+        n_seeds : int, default=3
+            The refits that measure stability, unless `measure_stability` has. 0 leaves it NaN.
+
+        Returns
+        -------
+        DataFrame
+            A row for each topic, with these columns.
+
+            - `topic`, `name`, `words`, and `share`: its mean share of these documents.
+            - `coherence`: the mean NPMI of its words' pairs, from −1 to 1.
+            - `exclusivity`: its mean part of those words' probability in all topics, from 0 to 1.
+            - `stability`: as `measure_stability` defines it.
+            - `nearest`: the topic whose words are most alike, and their `similarity`, from 0 to 1.
+            - `weak`, and its `reasons`: any of "tiny", "incoherent", "unstable" and "duplicate".
+        """
+        sample = self._sample(X, vocabulary)
+        return diagnostics_table(sample, n_words, refitted_stability(self, X, sample, y, n_seeds))
 
     def to_pyldavis(self, X: Any, vocabulary: Any = None, **options: Any) -> Any:
         """Prepare the topics for pyLDAvis, under our topic numbers.

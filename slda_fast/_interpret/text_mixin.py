@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._files import StrPath
+from slda_fast._interpret.diagnostics import diagnostics_table, refitted_stability
 from slda_fast._interpret.drivers import shares_by_group
 from slda_fast._interpret.explanation import Explanations
 from slda_fast._interpret.ldavis import to_pyldavis
@@ -139,6 +140,32 @@ class TextInterpretationMixin:
         counts, labels = self._counts(texts), text_labels(y)
         self.estimator_.measure_stability(counts, labels, n_seeds, **fit_params)
         return self
+
+    def diagnostics(
+        self, texts: Any, y: Any = None, *, n_words: int = 10, n_seeds: int = 3
+    ) -> "pd.DataFrame":
+        """Measure how sound each topic is. The model does not change.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+            The training texts, or as many others.
+        y : array-like, default=None
+            The labels, for the refits. Without them, the model's predictions stand in.
+        n_words : int, default=10
+            The number of words by which each topic is judged.
+        n_seeds : int, default=3
+            The refits that measure stability, unless `measure_stability` has. 0 leaves it NaN.
+
+        Returns
+        -------
+        DataFrame
+            A row for each topic: `topic`, `name`, `words`, `share`, `coherence`, `exclusivity`,
+            `stability`, `nearest`, `similarity`, `weak` and `reasons`, as the estimators give them.
+        """
+        sample = self._sample(texts)
+        stability = refitted_stability(self, sample.texts, sample, y, n_seeds)
+        return diagnostics_table(sample, n_words, stability)
 
     def to_pyldavis(self, texts: Any, **options: Any) -> Any:
         """Return pyLDAvis's prepared data, with our topic numbers; `options` go to `prepare`."""

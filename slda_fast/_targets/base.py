@@ -49,6 +49,10 @@ class Target(ABC):
         """The target after one more batch of `partial_fit`."""
         return self
 
+    def extended(self, labels: Labels) -> "Target":
+        """The target with any classes or labels that are new in these, as yet with no weight."""
+        return self
+
     def looks_sorted(self, labels: Labels) -> bool:
         """Whether a new batch's labels are so unlike the earlier ones that the rows seem sorted."""
         return False

@@ -15,7 +15,7 @@ from slda_fast._model_file.fields import checked_array
 from slda_fast._model_file.values import encode
 from slda_fast._targets.base import LEAST_BATCH_TO_JUDGE, Array, Target
 from slda_fast._targets.groups import Groups
-from slda_fast._targets.labels import Labels
+from slda_fast._targets.labels import Labels, narrowed
 from slda_fast._targets.weights import usable_weights
 
 _TOO_UNLIKELY = 1e-6
@@ -59,6 +59,12 @@ class Classes(Target):
         labels = labels.as_column()
         more = np.bincount(self._indices(labels), weights[labels.known], len(self.classes))
         return replace(self, totals=self.totals + more, class_weight=class_weight)
+
+    def extended(self, labels: Labels) -> "Classes":
+        classes = with_new_names(self.classes, labels.as_column().given())
+        totals = np.zeros(len(classes))
+        totals[np.searchsorted(classes, self.classes)] = self.totals
+        return replace(self.named(classes), totals=totals)
 
     def looks_sorted(self, labels: Labels) -> bool:
         """Whether the batch lacks a class so common until now that a shuffled one would have it."""
@@ -201,6 +207,13 @@ def distinct_classes(labels: NDArray[Any], **options: Any) -> Any:
         return np.unique(labels, **options)
     except TypeError as error:
         raise ValueError(f"The labels in y cannot be sorted into classes: {error}") from None
+
+
+def with_new_names(names: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
+    """Both, sorted. Text and numbers do not mix, or "1" would be a new class beside 1."""
+    if not (new := set(more.tolist()) - set(names.tolist())):
+        return names
+    return distinct_classes(narrowed(np.fromiter([*names.tolist(), *new], object)))
 
 
 def named_weights(class_weight: Mapping[Any, float], classes: list[Any]) -> Array:

@@ -15,7 +15,7 @@ from slda_fast._execution import Rows
 from slda_fast._limits import MAX_CLASSES, check_label_cells
 from slda_fast._model_file.fields import checked_array
 from slda_fast._targets.base import Array, Target
-from slda_fast._targets.classes import distinct_classes, named_weights
+from slda_fast._targets.classes import distinct_classes, named_weights, with_new_names
 from slda_fast._targets.forms import as_frame, restored_columns
 from slda_fast._targets.groups import Groups
 from slda_fast._targets.labels import Form, Labels, narrowed
@@ -59,6 +59,17 @@ class LabelSets(Target):
         present, known = self._indicators(labels)
         more = np.array([weights @ (known & ~present), weights @ present])
         return replace(self, totals=self.totals + more, class_weight=class_weight)
+
+    def extended(self, labels: Labels) -> "LabelSets":
+        """A table's columns are fixed. A new label was absent from every document so far."""
+        if not labels.is_sets or self.form in ("array", "frame"):
+            return self
+        names = with_new_names(self.labels, _distinct_labels(labels))
+        target = self.named(names, self.form)
+        places = [target.position(name) for name in self.labels.tolist()]
+        target.totals[0] = self.totals.sum(axis=0).max()
+        target.totals[:, places], target.cuts[places] = self.totals, self.cuts
+        return target
 
     @property
     def names(self) -> NDArray[Any]:

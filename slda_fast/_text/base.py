@@ -27,6 +27,8 @@ from slda_fast._text.vectorizer import Reading, Vectorizer, phrase_sizes
 SMALL_CORPUS = 1000
 # A fit warns if more than this share of its texts have no word of the vocabulary.
 _MOST_WORDLESS = 0.25
+# `partial_fit` warns if more than this share of the words are unknown, in so many of its texts.
+_MOST_UNKNOWN, _TEXTS_TO_CHECK = 0.5, 200
 
 # Fitted attributes that a model may lack, with the type of each.
 _OPTIONAL_STATE = {
@@ -36,6 +38,7 @@ _OPTIONAL_STATE = {
     "holdout_scores_": dict,
     "training_sketch_": np.ndarray,
     "n_wordless_texts_": int,
+    "changes_": dict,
 }
 
 AnyVectorizer = Vectorizer | FirstVectorizer
@@ -184,6 +187,20 @@ class BaseTextModel(  # type: ignore[call-arg]
             self.text_columns_ = columns
         if isinstance(label_name(y), str):
             self.label_column_ = y.name
+
+    def _note_batch(self, keys: np.ndarray) -> None:
+        """The model has learnt from more texts, so its held-out scores no longer hold."""
+        self.training_sketch_ = sketch_keys(keys, getattr(self, "training_sketch_", None))
+        self.__dict__.pop("holdout_scores_", None)
+
+    def _warn_if_mostly_unknown(self, strings: list[str], remedy: str) -> None:
+        sample = strings[:: len(strings) // _TEXTS_TO_CHECK + 1]
+        if (share := self.vectorizer_.unknown_share(sample)) > _MOST_UNKNOWN:
+            warnings.warn(
+                f"{share:.0%} of this batch's words are not in the topics' vocabulary, which the "
+                f"first fit fixed, so the topics ignore them. {remedy}",
+                stacklevel=3,
+            )
 
     def _note_wordless(self, n_wordless: int, n_texts: int) -> None:
         self.n_wordless_texts_ = n_wordless

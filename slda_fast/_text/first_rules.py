@@ -145,6 +145,10 @@ class FirstVectorizer(CountVectorizer):
     def read(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
         return Reading(self.transform(strings), self.text_keys(strings))
 
+    def unknown_share(self, strings: Sequence[str]) -> float:
+        words = [term for term in self.build_analyzer()("\n".join(strings)) if " " not in term]
+        return sum(word not in self.vocabulary_ for word in words) / max(len(words), 1)
+
     def text_keys(self, strings: Sequence[str]) -> np.ndarray:
         encoded = (" ".join(readable(text).split()).encode(errors="replace") for text in strings)
         digests = b"".join(blake2b(text, digest_size=8).digest() for text in encoded if text)

@@ -13,7 +13,6 @@ from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDAR
 from slda_fast._execution.blockwise import is_dask_frame
 from slda_fast._execution.checkpoint import checkpoint_version
 from slda_fast._files import StrPath
-from slda_fast._interpret import sketch_keys
 from slda_fast._model_file import describe
 from slda_fast._targets import Labels, target_kind, text_labels
 from slda_fast._text.base import AnyVectorizer, BaseTextModel
@@ -178,10 +177,11 @@ class TextModel(PredictionMixin, BaseTextModel):
             options["classes"] = classes
         if not hasattr(self, "estimator_"):
             return self._start("partial_fit", texts, y, **options)
-        counts, keys = self.vectorizer_.read(self._strings(texts), self._n_jobs())
+        strings = self._strings(texts)
+        counts, keys = self.vectorizer_.read(strings, self._n_jobs())
         self.estimator_.partial_fit(counts, text_labels(y), **options)
-        self.training_sketch_ = sketch_keys(keys, getattr(self, "training_sketch_", None))
-        self.__dict__.pop("holdout_scores_", None)
+        self._note_batch(keys)
+        self._warn_if_mostly_unknown(strings, "Fit a new model, with a larger first batch.")
         return self
 
     def set_params(self, **params: Any) -> TextModel:

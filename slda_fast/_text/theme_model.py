@@ -17,11 +17,10 @@ from slda_fast._execution import Rows
 from slda_fast._execution.blockwise import is_dask_frame
 from slda_fast._execution.checkpoint import open_checkpoint
 from slda_fast._files import StrPath
-from slda_fast._interpret import sketch_keys
 from slda_fast._interpret.stability import check_n_seeds, matched_correlations
 from slda_fast._targets import Labels, Target, check_sample_weight, fit_target, text_labels
 from slda_fast._text import languages
-from slda_fast._text.base import SMALL_CORPUS, BaseTextModel
+from slda_fast._text.base import SMALL_CORPUS
 from slda_fast._text.content_words import ContentVectorizer
 from slda_fast._text.dask_texts import by_partition, dask_source
 from slda_fast._text.inputs import as_strings
@@ -44,7 +43,7 @@ _RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress"), "word_ve
 _TINY_CORPUS = 50  # texts; with fewer, a word need not recur to count
 
 
-class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
+class ThemeModel(PredictionMixin, SteeringMixin):
     """Finds the themes of raw text, and predicts a label from them and from the wording.
 
     The themes are subjects, such as lost luggage or a tight fit. They start from how words occur
@@ -230,10 +229,8 @@ class ThemeModel(SteeringMixin, PredictionMixin, BaseTextModel):
         counts = self.vectorizer_.count_tokens(tokens)
         decision = continue_decision(self._decision, tokens, counts, target, rows, seed)
         self._set_parts(decision, self._phrases)
-        self.training_sketch_ = sketch_keys(
-            keys_of(tokens), getattr(self, "training_sketch_", None)
-        )
-        self.__dict__.pop("holdout_scores_", None)
+        self._note_batch(keys_of(tokens))
+        self._warn_if_mostly_unknown(strings, "`update` takes in new words.")
         return self
 
     def infer(self, texts: Any) -> ThemeInference:

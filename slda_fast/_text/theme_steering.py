@@ -4,25 +4,39 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from slda_fast._targets import check_sample_weight, text_labels
+from slda_fast._text.base import BaseTextModel
+from slda_fast._text.content_words import ContentVectorizer
 from slda_fast._text.theme_decision import Decision
+from slda_fast._text.theme_update import updated
+from slda_fast._text.tokens import Tokens
+from slda_fast._text.vectorizer import keys_of
 from slda_fast._themes import Themes
 from slda_fast._themes.regrouping import merged, without
 
 Self = TypeVar("Self", bound="SteeringMixin")
 
 
-class SteeringMixin:
+class SteeringMixin(BaseTextModel):
     """Each method works in place, and an error leaves the model as it was."""
 
     estimator_: Themes
+    vectorizer_: ContentVectorizer
+    changes_: dict[str, Any]
+    class_weight: Any
+    random_state: Any
     _decision: Decision
     _phrases: list[tuple[int, int, str]]
 
     if TYPE_CHECKING:
+
+        def _tokens(self, texts: Any) -> Tokens: ...
 
         def _set_parts(self, decision: Decision, phrases: list[tuple[int, int, str]]) -> None: ...
 
@@ -63,6 +77,71 @@ class SteeringMixin:
         """
         check_is_fitted(self)
         return self._show(without(self.estimator_, topics))
+
+    def update(self: Self, texts: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from later texts, without the earlier ones, and keep the themes.
+
+        It takes in new words and new classes. Each theme keeps its number, its name and the scale
+        of its mentions, and a new subject becomes a theme after the last.
+
+        Parameters
+        ----------
+        texts, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        self : ThemeModel
+            Its `changes_` is a dict: `texts`, their number; `new_words` and `new_classes`, which
+            are lists; `new_themes`, from each one's number to its name; and `themes`, a list with
+            each theme's `topic`, `name`, `mentions` (the share of these texts), and the `gained`
+            and `lost` among its ten top words.
+        """
+        check_is_fitted(self)
+        strings, labels = self._strings(texts), text_labels(y)
+        if len(strings) != len(labels):
+            raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
+        if not strings:
+            raise ValueError("There are no texts to update the model with.")
+        old, tokens = self.estimator_, self._tokens(strings)
+        weights = check_sample_weight(sample_weight, len(labels))
+        target = old.target_.extended(labels).updated(labels, weights, self.class_weight)
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        new = updated(
+            self._decision, self.vectorizer_, target, strings, tokens, labels, weights, seed
+        )
+
+        names, words, n_words = self.topic_names(), self.top_words(), len(self.vocabulary_)
+        themes = new.decision.themes.rename_topics(dict(enumerate(names)))
+        if hasattr(old, "topic_stability_") and themes.n_components_ == len(names):
+            themes.topic_stability_ = old.topic_stability_
+        phrases = self._phrases + [phrase for phrase in new.phrases if phrase[0] >= n_words]
+        self._set_parts(new.decision, phrases)
+        self.vectorizer_, self.vocabulary_ = new.vectorizer, new.vectorizer.vocabulary
+        self._note_batch(keys_of(tokens))
+        self.changes_ = {
+            "texts": len(strings),
+            "new_words": self.vocabulary_[n_words:].tolist(),
+            "new_classes": new.new_outcomes,
+            "new_themes": dict(list(enumerate(self.topic_names()))[len(names) :]),
+            "themes": self._theme_changes(words, tokens),
+        }
+        return self
+
+    def _theme_changes(self, old_words: list[list[str]], tokens: Tokens) -> list[dict[str, Any]]:
+        strengths = self.estimator_.mentions(self.vectorizer_.count_tokens(tokens))
+        rates, names = (strengths >= 0.5).mean(axis=0).tolist(), self.topic_names()
+        both = zip_longest(old_words, self.top_words(), fillvalue=())
+        return [
+            {
+                "topic": topic,
+                "name": names[topic],
+                "mentions": rates[topic],
+                "gained": [word for word in after if word not in before],
+                "lost": [word for word in before if word not in after],
+            }
+            for topic, (before, after) in enumerate(both)
+        ]
 
     def _show(self: Self, themes: Themes) -> Self:
         self._set_parts(replace(self._decision, themes=themes), self._phrases)

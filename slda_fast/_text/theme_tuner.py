@@ -46,9 +46,7 @@ class ThemeStart(NamedTuple):
         vectorizer.learn_terms(tokens, strings)
         names, seeds = plant(vectorizer, checked_seeds(vectorizer.seed_words, n_themes), tokens)
         check_model_size(n_themes or len(names) + 1, len(vectorizer.vocabulary))
-        clauses = tokens.clauses()
-        owners = np.searchsorted(tokens.starts, clauses.starts[:-1], side="right") - 1
-        passages = Passages.without_copies(vectorizer.count_tokens(clauses), owners, len(tokens))
+        passages = passages_of(vectorizer, tokens)
         counts = vectorizer.count_tokens(tokens)
         if (is_template := passages.template_words(counts) & ~seeds.any(axis=1)).any():
             vectorizer.drop_terms(is_template)
@@ -88,6 +86,12 @@ class ThemeStart(NamedTuple):
             network, self.mentions_of(network.components_), numbers
         )
         return themes.rename_topics(dict(enumerate(names))) if names else themes
+
+
+def passages_of(vectorizer: ContentVectorizer, tokens: Tokens) -> Passages:
+    clauses = tokens.clauses()
+    owners = np.searchsorted(tokens.starts, clauses.starts[:-1], side="right") - 1
+    return Passages.without_copies(vectorizer.count_tokens(clauses), owners, len(tokens))
 
 
 def sampled_rows(tokens: Tokens, is_used: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -146,6 +146,15 @@ class Vectorizer(CountVectorizer):
         tokens = self.tokenize(strings, n_jobs)
         return Reading(self.count_tokens(tokens, self.dtype), keys_of(tokens))
 
+    def unknown_share(self, strings: Sequence[str]) -> float:
+        """The share of the tokens, among those that could have a column, that have none."""
+        if self.ngram_range[0] > 1:
+            return 0
+        tokens = self._stop_list.without_phrases(self.tokenize(strings))
+        could_count = self._is_counted(tokens.words) & (tokens.words.kinds() != Kind.CHARACTER)
+        sizes, (_, columns) = tokens.frequencies().tokens, next(self._terms.find(tokens))
+        return float(sizes[could_count & (columns < 0)].sum() / max(sizes[could_count].sum(), 1))
+
     def text_keys(self, strings: Sequence[str]) -> np.ndarray:
         return keys_of(self.tokenize(strings))
 

@@ -22,7 +22,7 @@ _PRIOR_PASSAGES = 5  # with no lift, added to each word's
 _THRESHOLD_QUANTILE, _CEILING_QUANTILE = 0.02, 0.9
 _MOST_MENTIONS_PER_SEEDED_TEXT = 2
 # A found theme whose mentions correlate with a seeded one's above this is the same theme.
-_SAME_THEME = 0.6
+SAME_THEME = 0.6
 
 
 class SeededThemes(NamedTuple):
@@ -53,7 +53,7 @@ class SeededThemes(NamedTuple):
         """
         others = Mentions.fit(found, counts).strengths(counts)
         likeness = correlations(others, self.mentions.strengths(counts)).max(axis=1)
-        is_double = likeness > _SAME_THEME
+        is_double = likeness > SAME_THEME
         if keeps_number:
             ranks = np.lexsort((np.arange(len(found)), likeness * is_double))[::-1]
             is_double = np.isin(np.arange(len(found)), ranks[: len(self.names)])

@@ -7,6 +7,7 @@ import numpy as np
 
 from slda_fast._execution.blockwise import label_name
 from slda_fast._files import StrPath
+from slda_fast._interpret.diagnostics import diagnostics_table
 from slda_fast._interpret.display import Numbers, probability
 from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.explanation import coloured_html
@@ -119,7 +120,7 @@ def _sizes(labelled: Labelled) -> np.ndarray:
 def _cards(table: "pd.DataFrame", sample: Sample, labelled: Labelled) -> list[dict[str, Any]]:
     """Return a card per topic, strongest first."""
     positions = {row: position for position, row in enumerate(labelled.rows.tolist())}
-    cards = []
+    cards, faults = [], diagnostics_table(sample)
     for topic, rows in table.groupby("topic", sort=False):
         effects = rows[rows["shows_effect"]]
         if labelled.target.is_rate and (effects["effect"] > 0).any():
@@ -128,6 +129,8 @@ def _cards(table: "pd.DataFrame", sample: Sample, labelled: Labelled) -> list[di
         cards.append(
             rows.iloc[0].to_dict()
             | {
+                "faults": faults["reasons"][topic],
+                "nearest": faults["nearest"][topic],
                 "effects": effects.head(EFFECTS_PER_TOPIC).to_dict("records"),
                 "documents": [
                     {"label": shown_label(labelled, positions.get(row)), "text": text}

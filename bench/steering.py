@@ -1,0 +1,172 @@
+"""Steering the themes: seeds, merging, the recommended number, coherence, and updates.
+
+    python -m bench.steering TEXTS [seeds merge number coherence update]
+
+TEXTS is a folder as bench/texts.py describes. `coherence` needs gensim.
+"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bench.texts import load_texts
+from slda_fast import ThemeModel, choose_n_components
+
+# For each corpus, each marked theme's seeds.
+SEEDS = {
+    "restaurant-sentences": {
+        "food": "food dish delicious pizza",
+        "service": "service staff waiter rude",
+        "price": "price cheap expensive overpriced",
+        "ambience": "atmosphere decor music noisy",
+    },
+    "airline-tweets": {
+        "Lost Luggage": "bag luggage lost baggage",
+        "Late Flight": "delayed late delay waiting",
+        "Cancelled Flight": "cancelled cancel rebook cancellation",
+        "Customer Service Issue": "hold phone call service",
+    },
+}
+
+
+def planted_themes(n_themes: int, n_texts: int, seed: int = 0) -> tuple[list[str], np.ndarray]:
+    """Texts of one to three clauses, each about one theme, and a label that follows the themes.
+
+    A theme has 30 words. Four words in ten come from 2,000 that all the themes share.
+    """
+    rng = np.random.default_rng(seed)
+    words = np.array(["".join(w) for w in rng.choice(list("bcdfghkmnprtvz"), (5000, 7))])
+    sizes, pulls = rng.dirichlet(np.full(n_themes, 5)), rng.normal(0, 2, n_themes)
+    texts, log_odds = [], []
+    for _ in range(n_texts):
+        themes = rng.choice(n_themes, rng.integers(1, 4), p=sizes)
+        own = 2000 + 30 * themes[:, None] + (31 ** rng.random((len(themes), 8)) - 1).astype(int)
+        shared = (2000 ** rng.random(own.shape)).astype(int)
+        clauses = words[np.where(rng.random(own.shape) < 0.4, shared, own)]
+        texts.append(". ".join(map(" ".join, clauses)))
+        log_odds.append(pulls[themes].sum())
+    return texts, np.array(log_odds) > rng.logistic(size=n_texts)
+
+
+def _model(**settings: Any) -> ThemeModel:
+    return ThemeModel(n_jobs=1, random_state=0, **settings)
+
+
+def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.array([np.corrcoef(a, b)[0, 1] for a, b in zip(first.T, second.T, strict=True)])
+
+
+def seeds(folder: Path) -> None:
+    for name, themes in SEEDS.items():
+        train, test = load_texts(folder, name)
+        by_reason = "negative_reason" in test
+        marks = np.column_stack(
+            [test["negative_reason"] == t if by_reason else test[t].notna() for t in themes]
+        )
+        seed_words = {theme: words.split() for theme, words in themes.items()}
+        plain = _model().fit(train["text"], train["sentiment"])
+        seeded = _model(seed_words=seed_words).fit(train["text"], train["sentiment"])
+        patterns = (rf"\b(?:{'|'.join(words)})" for words in seed_words.values())
+        searched = np.column_stack([test["text"].str.contains(p, case=False) for p in patterns])
+        found = _correlations(seeded.mentions(test["text"])[:, : len(themes)], marks)
+        before, after = (m.score(test["text"], test["sentiment"]) for m in (plain, seeded))
+        print(
+            f"{name}: correlation {found.mean():.3f} {found.round(2)}, and "
+            f"{_correlations(searched, marks).mean():.3f} by search; accuracy {after:.4f}, and "
+            f"{before:.4f} without seeds"
+        )
+
+
+def merge(folder: Path) -> None:
+    train, test = load_texts(folder, "airline-tweets", "sentiment")
+    model = _model().fit(train["text"], train["sentiment"])
+
+    def report(step: str) -> None:
+        scores = (f(test["text"], test["sentiment"]) for f in (model.score, model.score_themes))
+        print("{}: accuracy {:.4f}, and {:.4f} from the themes alone".format(step, *scores))
+
+    report("As fitted")
+    table = model.diagnostics(train["text"], n_seeds=0)
+    pair = table.loc[table["similarity"].idxmax(), ["topic", "nearest"]].tolist()
+    total = model.transform(test["text"])[:, pair].sum(axis=1)
+    error = np.abs(model.merge_topics(pair).transform(test["text"])[:, min(pair)] - total).max()
+    report(f"With the nearest two merged (share off by at most {error:.0e})")
+    model.drop_topics([model.diagnostics(train["text"], n_seeds=0)["coherence"].idxmin()])
+    report("With the least coherent dropped too")
+
+
+def number(_folder: Path) -> None:
+    for n_themes in (8, 20, 50):
+        table = choose_n_components(_model(), *planted_themes(n_themes, 6000))
+        print(f"{n_themes} planted themes:\n{table.round(3).to_string(index=False)}")
+
+
+def coherence(folder: Path) -> None:
+    from gensim.corpora import Dictionary
+    from gensim.models import CoherenceModel
+
+    from slda_fast import TextModel
+
+    train, _ = load_texts(folder, "restaurant-sentences", "sentiment")
+    model = TextModel(random_state=0).fit(train["text"], train["sentiment"])
+    table = model.diagnostics(train["text"], n_seeds=0)
+    documents = list(map(model.vectorizer_.build_tokenizer(), train["text"]))
+    theirs = CoherenceModel(
+        topics=table["words"].tolist(),
+        texts=documents,
+        dictionary=Dictionary(documents),
+        coherence="c_npmi",
+        window_size=max(map(len, documents)),
+        processes=1,
+    ).get_coherence_per_topic()
+    print(f"Largest difference from gensim's NPMI: {np.abs(table['coherence'] - theirs).max():.1e}")
+
+
+def update(folder: Path) -> None:
+    train, test = load_texts(folder, "banking-intents", "label")
+    refit = _model().fit(train["text"], train["label"]).score(test["text"], test["label"])
+    print(f"A refit's accuracy: {refit:.4f}")
+    for seed, share in (0, 0.1), (1, 0.1), (2, 0.1), (0, 0):
+        rng = np.random.default_rng(seed)
+        classes = rng.choice(np.unique(train["label"]), 5, replace=False)
+        is_late = train["label"].isin(classes) | (rng.random(len(train)) < share)
+        model = _model().fit(train["text"][~is_late], train["label"][~is_late])
+        before = model.mentions(test["text"])
+        model.update(train["text"][is_late], train["label"][is_late])
+        kept = _correlations(before, model.mentions(test["text"])[:, : before.shape[1]])
+        is_right = model.predict(test["text"]) == test["label"]
+        print(
+            f"Five classes and {share:.0%} of the other rows: accuracy {is_right.mean():.4f} "
+            f"({is_right[test['label'].isin(classes)].mean():.3f} on those classes); old mentions "
+            f"correlate at {kept.min():.3f} or more; new themes {model.changes_['new_themes']}"
+        )
+
+    train, _ = load_texts(folder, "airline-tweets", "sentiment")
+    late = train.sample(2000, random_state=0)
+    early, rng = train.drop(late.index), np.random.default_rng(0)
+    subject = ["drone", "quadcopter", "propeller", "lithium", "battery", "confiscated", "hobby"]
+    added = pd.Series([" " + " ".join(rng.choice(subject, 3)) for _ in late.index], late.index)
+    for share in (0, 0.02, 0.1):
+        model = _model().fit(early["text"], early["sentiment"])
+        texts = late["text"] + added.where(rng.random(len(late)) < share, "")
+        found = model.update(texts, late["sentiment"]).changes_["new_themes"]
+        print(f"A subject planted in {share:.0%} of an update's texts: new themes {found}")
+
+
+PARTS = {part.__name__: part for part in (seeds, merge, number, coherence, update)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("texts", type=Path)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)} (default: all)")
+    args = parser.parse_args()
+    for part in args.parts or PARTS:
+        PARTS[part](args.texts)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,148 @@
+"""Bring a ThemeModel's parts up to date with later texts. docs/steering.md has the method."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import clone
+
+from slda_fast._execution import Rows
+from slda_fast._execution.threads import serial_blas
+from slda_fast._limits import check_model_size
+from slda_fast._targets import Labels, Target
+from slda_fast._text.content_words import ContentVectorizer, stems_of
+from slda_fast._text.rehearsal import rehearsal
+from slda_fast._text.theme_batches import continue_decision
+from slda_fast._text.theme_decision import Decision
+from slda_fast._text.theme_tuner import passages_of, sampled_rows
+from slda_fast._text.tokens import Tokens
+from slda_fast._themes import Mentions, Themes
+from slda_fast._themes.new_subjects import new_subjects
+from slda_fast._themes.seeded import SeededThemes
+from slda_fast._themes.widening import widened, with_outputs
+
+_EPOCHS_FOR_NEW_OUTCOMES = 4  # one is enough otherwise
+# The wording's rates are a whole fit's, times this and the root of the batch's share of all texts.
+_RATE = 0.6
+_MOST_NEW_WORDS_SHARE = 0.2  # of max_features
+_FULL_SHARE = 0.9  # of max_features; less than 1, since a template's words are taken out later
+
+
+class Update(NamedTuple):
+    decision: Decision
+    vectorizer: ContentVectorizer
+    phrases: list[tuple[int, int, str]]  # of the new texts
+    new_outcomes: list[object]
+
+
+def updated(
+    decision: Decision,
+    old_vectorizer: ContentVectorizer,
+    target: Target,
+    strings: list[str],
+    tokens: Tokens,
+    labels: Labels,
+    weights: NDArray[np.float64],
+    seed: int,
+) -> Update:
+    """New parts; the old ones do not change. `target` has the old outcomes and the labels' too."""
+    old, rows = decision.themes, target.encode(labels, weights)
+    sample = sampled_rows(tokens, weights > 0)
+    sampled = tokens[sample]
+    vectorizer = _with_new_words(old_vectorizer, [strings[row] for row in sample], sampled)
+    counts = vectorizer.count_tokens(sampled)
+    is_full = old.n_features_in_ >= _FULL_SHARE * (vectorizer.max_features or np.inf)
+    with serial_blas():
+        subjects = new_subjects(old, passages_of(vectorizer, sampled), counts, is_full)
+    new_topics = subjects.topics if subjects else np.zeros((0, counts.shape[1]), np.float32)
+    check_model_size(old.network_.n_components_ + len(new_topics), counts.shape[1])
+
+    sources = _earlier_positions(old.target_, target)
+    network = widened(old.network_, counts, new_topics, target, sources)
+    with serial_blas():
+        mentions = _extended(old, network.components_, subjects, counts)
+    numbers = np.append(old.theme_of_topic_, old.n_components_ + np.arange(len(new_topics)))
+    wider = _with_outcomes(
+        decision, Themes(old.n_jobs).assemble(network, mentions, numbers), sources
+    )
+
+    is_new = sources < 0
+    if is_new.any() or old.target_.looks_sorted(labels):
+        made_up, their_labels = rehearsal(decision, old_vectorizer, sampled, seed)
+        their_weights = np.full(len(made_up), weights[weights > 0].mean())
+        rows = Rows.joined([rows, target.encode(their_labels, their_weights)])
+        tokens = vectorizer.tokenize([*strings, *made_up], tokens.n_jobs)
+    n_epochs = _EPOCHS_FOR_NEW_OUTCOMES if is_new.any() else 1
+    rate = _RATE * (len(strings) / (len(strings) + decision.wording.n_texts)) ** 0.5
+    trained = continue_decision(
+        wider, tokens, vectorizer.count_tokens(tokens), target, rows, seed, n_epochs, rate
+    )
+    trained.themes.mentions_ = mentions
+    new_outcomes = target.names_at(np.flatnonzero(is_new)).tolist()
+    return Update(trained, vectorizer, vectorizer.phrases(sampled), new_outcomes)
+
+
+def _with_new_words(
+    old: ContentVectorizer, strings: list[str], tokens: Tokens
+) -> ContentVectorizer:
+    """A copy that also counts new forms of its words, and the commonest new words."""
+    vectorizer, own = copy.copy(old), clone(old)
+    try:
+        own.learn_terms(tokens, strings)
+    except ValueError:  # no word is common enough
+        return vectorizer
+    counts = own.count_tokens(tokens)
+    spellings: list[list[str]] = [[] for _ in own.vocabulary]
+    for form, column in own.forms.items():
+        spellings[column].append(form)
+    sizes = counts.getnnz(axis=0) * ~passages_of(own, tokens).template_words(counts)
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+
+    term_of_stem = dict(zip(stems_of([*old.vocabulary], old.language), old.vocabulary, strict=True))
+    stems = stems_of([*own.vocabulary], old.language)
+    vectorizer.add_terms(
+        (term_of_stem.get(stems[k], own.vocabulary[k]), spellings[k]) for k in order
+    )
+    if old.max_features is not None:
+        n_words = len(old.vocabulary) + round(_MOST_NEW_WORDS_SHARE * old.max_features)
+        vectorizer.drop_terms(np.arange(len(vectorizer.vocabulary)) >= n_words)
+    return vectorizer
+
+
+def _earlier_positions(old: Target, new: Target) -> NDArray[np.intp]:
+    """Each outcome's position among the old ones, or -1."""
+    old_names, names = (t.names_at(np.arange(t.n_outputs)).tolist() for t in (old, new))
+    positions = {name: position for position, name in enumerate(old_names)}
+    return np.array([positions.get(name, -1) for name in names])
+
+
+def _extended(
+    old: Themes, topics: NDArray[np.floating], new: SeededThemes | None, counts: sparse.csr_matrix
+) -> Mentions:
+    """Old words keep their loadings, and old themes their scale, so that months can be compared."""
+    kept = old.mentions_
+    n_words, n_topics = kept.loadings.shape
+    of_new_words = Mentions.fit(topics, counts).loadings[n_words:, :n_topics]
+    kept = replace(kept, loadings=np.vstack([kept.loadings, of_new_words]))
+    if new is None:
+        return kept
+    parts = zip(vars(kept).values(), vars(new.mentions).values(), strict=True)
+    return Mentions(*map(np.hstack, parts))
+
+
+def _with_outcomes(decision: Decision, themes: Themes, sources: NDArray[np.intp]) -> Decision:
+    if (sources >= 0).all():
+        return replace(decision, themes=themes)
+    wording = replace(
+        decision.wording,
+        weights=with_outputs(decision.wording.weights, sources, axis=1),
+        trained_intercept=with_outputs(decision.wording.trained_intercept, sources, axis=0),
+    )
+    # Only numbers have bounds, and they never gain an outcome.
+    no_bounds = themes.target_.score_range(Rows.unlabelled(0))
+    return replace(decision, themes=themes, wording=wording, score_range=no_bounds)

@@ -1,0 +1,132 @@
+"""A corpus that is read and split once, and then fitted with any number of topics."""
+
+from __future__ import annotations
+
+import warnings
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import clone
+
+from slda_fast._estimators.base import TopicModel
+from slda_fast._evaluation.splits import choose_holdout, copy_groups
+from slda_fast._evaluation.tasks import TASKS
+from slda_fast._execution import Rows
+from slda_fast._execution.blockwise import computed
+from slda_fast._execution.counts import canonical_counts
+from slda_fast._interpret.topics import Topics
+from slda_fast._targets import Labels, Target, text_labels
+from slda_fast._text.inputs import as_strings
+from slda_fast._text.model import TextModel
+from slda_fast._text.seeds import SeedWarning
+from slda_fast._text.theme_model import ThemeModel
+from slda_fast._text.theme_tuner import ThemeTuner
+
+Mask = NDArray[np.bool_]
+
+_LEAST_HELD_OUT = 10
+
+
+class Trials(ABC):
+    labels: Labels
+    verbose: int
+    held_out: Mask
+    training: Mask
+    halves: tuple[Mask, Mask]  # of the training rows
+
+    def _split(self, target: Target, groups: NDArray[np.intp], share: float, seed: int) -> None:
+        """`groups` gives each document's first copy. Copies stay together."""
+        task, labels = TASKS[target.task], self.labels
+        self.held_out = choose_holdout(task, labels, groups, share, seed)
+        if self.held_out.sum() < _LEAST_HELD_OUT:
+            raise ValueError(
+                f"Only {self.held_out.sum()} labelled rows can be held out, and comparing numbers "
+                f"of topics takes at least {_LEAST_HELD_OUT}."
+            )
+        self.training = ~self.held_out
+        # Unlabelled rows take turns, and labelled ones are divided class by class.
+        is_first, rows = groups % 2 == 0, np.flatnonzero(self.training & labels.labelled)
+        own_groups = np.unique(groups[rows], return_inverse=True)[1]
+        is_first[rows] = choose_holdout(task, labels[rows], own_groups, 0.5, seed)
+        self.halves = self.training & is_first, self.training & ~is_first
+
+    @abstractmethod
+    def fit(self, n_topics: int, is_used: Mask) -> tuple[Topics, sparse.csr_matrix]:
+        """The topics of some rows, and every row's counts in their vocabulary."""
+
+    def strengths(self, model: Any, counts: sparse.csr_matrix) -> np.ndarray:
+        """Documents × topics, by which two fits' topics are matched."""
+        return model.transform(counts)
+
+
+class CountTrials(Trials):
+    """Every fit of an estimator has the same columns."""
+
+    counts: sparse.csr_matrix
+    whole_words: list[str] | None = None
+
+    def __init__(self, estimator: Any, X: Any, y: Any, share: float, seed: int) -> None:
+        self.counts = canonical_counts(computed(X))
+        self._start(clone(estimator), y, np.arange(self.counts.shape[0]), share, seed)
+
+    def _start(self, estimator: Any, y: Any, groups: Any, share: float, seed: int) -> None:
+        self.verbose, self.labels = estimator.verbose, estimator._read_labels(y, len(groups))
+        self.estimator = estimator.set_params(random_state=seed, verbose=0)
+        self._split(estimator._fit_target(self.labels, np.ones(len(groups))), groups, share, seed)
+
+    def fit(self, n_topics: int, is_used: Mask) -> tuple[Topics, sparse.csr_matrix]:
+        model = clone(self.estimator).set_params(n_components=n_topics)
+        model.fit(self.counts[is_used], self.labels[is_used])
+        return Topics(model, None, self.whole_words), self.counts
+
+
+class TextTrials(CountTrials):
+    def __init__(self, model: TextModel, texts: Any, y: Any, share: float, seed: int) -> None:
+        strings, labels = as_strings(texts), text_labels(y)
+        estimator = model._new_estimator(labels)
+        vectorizer = model._new_vectorizer(strings, len(strings))
+        tokens = vectorizer.tokenize(strings, estimator.n_jobs)
+        self._start(estimator, labels, copy_groups(tokens.text_keys()), share, seed)
+        vectorizer.learn_tokens(tokens[self.training])
+        self.counts, self.whole_words = vectorizer.count_tokens(tokens), vectorizer.whole_words_
+
+
+class ThemeTrials(Trials):
+    """Only the themes are fitted: the wording does not depend on their number."""
+
+    def __init__(self, model: ThemeModel, texts: Any, y: Any, share: float, seed: int) -> None:
+        self.model, self.seed, self.verbose = model, seed, model.verbose
+        self.strings, self.labels = as_strings(texts), text_labels(y)
+        if len(self.strings) != len(self.labels):
+            raise ValueError(f"There are {len(self.strings)} texts but {len(self.labels)} labels.")
+        self.target, self.rows = model._encode(self.labels)
+        self.vectorizer = model._new_vectorizer(self.strings, len(self.strings))
+        self.tokens = self.vectorizer.tokenize(self.strings, model.n_jobs)
+        self._split(self.target, copy_groups(self.tokens.text_keys()), share, seed)
+
+    def fit(self, n_topics: int, is_used: Mask) -> tuple[Topics, sparse.csr_matrix]:
+        limits = self.model._vocabulary_limits(int(is_used.sum()))
+        vectorizer = clone(self.vectorizer).set_params(**limits)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", SeedWarning)  # some rows may lack a rare seed
+            tuner = ThemeTuner(vectorizer, self.strings, self.tokens, n_topics, is_used)
+        label_weights = self.rows.label_weights * is_used[:, None]
+        rows = Rows(self.rows.targets, label_weights, is_used.astype(np.float64))
+        network = tuner.tune(self.target, rows, self.seed)
+        return Topics(tuner.start.finish(network, rows[tuner.sample], False)), tuner.counts
+
+    def strengths(self, model: Any, counts: sparse.csr_matrix) -> np.ndarray:
+        return model.mentions(counts)
+
+
+def trials_for(model: Any, texts: Any, y: Any, share: float, seed: int) -> Trials:
+    if isinstance(model, ThemeModel):
+        return ThemeTrials(model, texts, y, share, seed)
+    if isinstance(model, TextModel):
+        return TextTrials(model, texts, y, share, seed)
+    if isinstance(model, TopicModel):
+        return CountTrials(model, texts, y, share, seed)
+    raise ValueError(f"model must be one of slda_fast's, such as ThemeModel(), not {model!r}.")

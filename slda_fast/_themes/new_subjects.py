@@ -1,0 +1,83 @@
+"""The subjects of some later texts that a fitted model has no theme for. No label is used."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+from scipy.stats import poisson
+
+from slda_fast._interpret.stability import correlations
+from slda_fast._themes.estimator import Themes
+from slda_fast._themes.mentions import Floats
+from slda_fast._themes.passages import Passages
+from slda_fast._themes.seeded import SAME_THEME, SeededThemes
+
+# A word surges if even this many times its earlier rate would give so many texts this seldom.
+_SURGE, _SURGE_CHANCE = 3, 0.01
+_MOST_SURGING_WORDS = 500
+_TEXTS_OF_A_RARE_WORD = 3
+_LEAST_TEXTS = 5  # of a surging word
+# A subject is at least this many surging words, whose texts overlap with this mean cosine.
+_LEAST_WORDS, _LEAST_COSINE = 3, 0.1
+_LEAST_MENTION_RATE = 0.005
+_MOST_SUBJECTS = 10
+
+
+def new_subjects(
+    themes: Themes, passages: Passages, counts: sparse.csr_matrix, is_full: bool
+) -> SeededThemes | None:
+    """Words that surge together are the seeds of a new theme, unless an old one already tracks it.
+
+    `counts` has the old words' columns, and then the new ones'. `is_full` says whether the
+    old vocabulary left words out for lack of room, and not only for being rare.
+    """
+    seeds = _together(passages.texts, _surging(themes, passages.texts, is_full))
+    if not seeds.size:
+        return None
+    strengths = _grown(seeds, passages, counts).mentions.strengths(counts)
+    n_mentions = (strengths >= 0.5).sum(axis=0)
+    # Dropped themes count too, so that they do not come back.
+    known = themes.mentions_.strengths(counts[:, : themes.n_features_in_])
+    kept: list[int] = []
+    for subject in np.argsort(-n_mentions, kind="stable"):
+        own = strengths[:, [subject]]
+        is_new = correlations(own, known).max() <= SAME_THEME
+        if is_new and n_mentions[subject] >= _LEAST_MENTION_RATE * len(own):
+            known, kept = np.hstack([known, own]), [*kept, subject]
+    return _grown(seeds[:, kept[:_MOST_SUBJECTS]], passages, counts) if kept else None
+
+
+def _grown(seeds: Floats, passages: Passages, counts: sparse.csr_matrix) -> SeededThemes:
+    return SeededThemes.grow([""] * seeds.shape[1], seeds, passages, counts)
+
+
+def _surging(themes: Themes, texts: sparse.csr_matrix, is_full: bool) -> NDArray[np.intp]:
+    earlier = themes.network_._kept_statistics()
+    rates = (earlier.frequencies + earlier.mean_weight) / earlier.weight
+    # A word that the vocabulary lacked may have been as common as its rarest words.
+    unknown = np.quantile(rates, 0.05)
+    if not is_full:
+        unknown = min(unknown, _TEXTS_OF_A_RARE_WORD / earlier.documents)
+    rates = np.append(rates, np.full(texts.shape[1] - len(rates), unknown))
+    n_texts = texts.getnnz(axis=0)
+    chances = poisson.sf(n_texts - 1, _SURGE * rates * texts.shape[0])
+    columns = np.flatnonzero((chances < _SURGE_CHANCE) & (n_texts >= _LEAST_TEXTS))
+    return columns[np.argsort(chances[columns], kind="stable")[:_MOST_SURGING_WORDS]]
+
+
+def _together(texts: sparse.csr_matrix, columns: NDArray[np.intp]) -> Floats:
+    """Words × groups, with a 1 for each member, by average linkage."""
+    if len(columns) < _LEAST_WORDS:
+        return np.zeros((texts.shape[1], 0), np.float32)
+    present = texts[:, columns].sign().astype(np.float64)
+    shared = (present.T @ present).toarray()
+    distances = 1 - shared / np.sqrt(np.outer(shared.diagonal(), shared.diagonal()))
+    tree = linkage(squareform(distances.clip(0), checks=False), "average")
+    groups = fcluster(tree, 1 - _LEAST_COSINE, "distance")
+    large = np.flatnonzero(np.bincount(groups) >= _LEAST_WORDS)
+    seeds = np.zeros((texts.shape[1], len(large)), np.float32)
+    seeds[columns] = groups[:, None] == large
+    return seeds
