@@ -57,8 +57,10 @@ def updated(
     vectorizer = _with_new_words(old_vectorizer, [strings[row] for row in sample], sampled)
     counts = vectorizer.count_tokens(sampled)
     is_full = old.n_features_in_ >= _FULL_SHARE * (vectorizer.max_features or np.inf)
+    n_earlier = int(old.network_._kept_statistics().documents)
+    min_df = np.inf if is_full else vectorizer._least_texts(n_earlier)
     with serial_blas():
-        subjects = new_subjects(old, passages_of(vectorizer, sampled), counts, is_full)
+        subjects = new_subjects(old, passages_of(vectorizer, sampled), counts, min_df)
     new_topics = subjects.topics if subjects else np.zeros((0, counts.shape[1]), np.float32)
     check_model_size(old.network_.n_components_ + len(new_topics), counts.shape[1])
 

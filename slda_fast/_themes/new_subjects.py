@@ -18,7 +18,6 @@ from slda_fast._themes.seeded import SAME_THEME, SeededThemes
 # A word surges if even this many times its earlier rate would give so many texts this seldom.
 _SURGE, _SURGE_CHANCE = 3, 0.01
 _MOST_SURGING_WORDS = 500
-_TEXTS_OF_A_RARE_WORD = 3
 _LEAST_TEXTS = 5  # of a surging word
 # A subject is at least this many surging words, whose texts overlap with this mean cosine.
 _LEAST_WORDS, _LEAST_COSINE = 3, 0.1
@@ -27,14 +26,14 @@ _MOST_SUBJECTS = 10
 
 
 def new_subjects(
-    themes: Themes, passages: Passages, counts: sparse.csr_matrix, is_full: bool
+    themes: Themes, passages: Passages, counts: sparse.csr_matrix, min_df: float
 ) -> SeededThemes | None:
     """Words that surge together are the seeds of a new theme, unless an old one already tracks it.
 
-    `counts` has the old words' columns, and then the new ones'. `is_full` says whether the
-    old vocabulary left words out for lack of room, and not only for being rare.
+    `counts` has the old words' columns, and then the new ones'. Every word that `min_df` of the
+    earlier texts had is among the old ones; it is infinite if they ran out of room.
     """
-    seeds = _together(passages.texts, _surging(themes, passages.texts, is_full))
+    seeds = _together(passages.texts, _surging(themes, passages.texts, min_df))
     if not seeds.size:
         return None
     strengths = _grown(seeds, passages, counts).mentions.strengths(counts)
@@ -54,13 +53,11 @@ def _grown(seeds: Floats, passages: Passages, counts: sparse.csr_matrix) -> Seed
     return SeededThemes.grow([""] * seeds.shape[1], seeds, passages, counts)
 
 
-def _surging(themes: Themes, texts: sparse.csr_matrix, is_full: bool) -> NDArray[np.intp]:
+def _surging(themes: Themes, texts: sparse.csr_matrix, min_df: float) -> NDArray[np.intp]:
     earlier = themes.network_._kept_statistics()
     rates = (earlier.frequencies + earlier.mean_weight) / earlier.weight
     # A word that the vocabulary lacked may have been as common as its rarest words.
-    unknown = np.quantile(rates, 0.05)
-    if not is_full:
-        unknown = min(unknown, _TEXTS_OF_A_RARE_WORD / earlier.documents)
+    unknown = min(float(np.quantile(rates, 0.05)), max(min_df - 1, 1) / earlier.documents)
     rates = np.append(rates, np.full(texts.shape[1] - len(rates), unknown))
     n_texts = texts.getnnz(axis=0)
     chances = poisson.sf(n_texts - 1, _SURGE * rates * texts.shape[0])
