@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import zip_longest
@@ -107,9 +108,9 @@ class SteeringMixin(BaseTextModel):
         weights = check_sample_weight(sample_weight, len(labels))
         target = old.target_.extended(labels).updated(labels, weights, self.class_weight)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        new = updated(
-            self._decision, self.vectorizer_, target, strings, tokens, labels, weights, seed
-        )
+        n_texts = len(strings) + int(old.network_._kept_statistics().documents)
+        vectorizer = copy.copy(self.vectorizer_).set_params(**self._vocabulary_limits(n_texts))
+        new = updated(self._decision, vectorizer, target, strings, tokens, labels, weights, seed)
 
         names, words, n_words = self.topic_names(), self.top_words(), len(self.vocabulary_)
         themes = new.decision.themes.rename_topics(dict(enumerate(names)))

@@ -13,6 +13,7 @@ from sklearn.base import clone
 
 from slda_fast._execution import Rows
 from slda_fast._execution.threads import serial_blas
+from slda_fast._kernels.tokenizer import Keys, Words, word_keys
 from slda_fast._limits import check_model_size
 from slda_fast._targets import Labels, Target
 from slda_fast._text.content_words import ContentVectorizer, stems_of
@@ -21,7 +22,9 @@ from slda_fast._text.theme_batches import continue_decision
 from slda_fast._text.theme_decision import Decision
 from slda_fast._text.theme_tuner import passages_of, sampled_rows
 from slda_fast._text.tokens import Tokens
+from slda_fast._text.wording_vocabulary import most_features
 from slda_fast._themes import Mentions, Themes
+from slda_fast._themes.mentions import Floats
 from slda_fast._themes.new_subjects import new_subjects
 from slda_fast._themes.seeded import SeededThemes
 from slda_fast._themes.widening import widened, with_outputs
@@ -30,7 +33,8 @@ _EPOCHS_FOR_NEW_OUTCOMES = 4  # one is enough otherwise
 # The wording's rates are a whole fit's, times this and the root of the batch's share of all texts.
 _RATE = 0.6
 _MOST_NEW_WORDS_SHARE = 0.2  # of max_features
-_FULL_SHARE = 0.9  # of max_features; less than 1, since a template's words are taken out later
+# The earlier fit passed a word over for a reason, unless it is now this many times as common.
+_LEAST_RISE = 2
 
 
 class Update(NamedTuple):
@@ -54,13 +58,13 @@ def updated(
     old, rows = decision.themes, target.encode(labels, weights)
     sample = sampled_rows(tokens, weights > 0)
     sampled = tokens[sample]
-    vectorizer = _with_new_words(old_vectorizer, [strings[row] for row in sample], sampled)
+    vectorizer = _with_new_words(
+        decision, old_vectorizer, [strings[row] for row in sample], sampled
+    )
     counts = vectorizer.count_tokens(sampled)
-    is_full = old.n_features_in_ >= _FULL_SHARE * (vectorizer.max_features or np.inf)
-    n_earlier = int(old.network_._kept_statistics().documents)
-    min_df = np.inf if is_full else vectorizer._least_texts(n_earlier)
+    rates = _earlier_rates(decision, vectorizer)[old.n_features_in_ :]
     with serial_blas():
-        subjects = new_subjects(old, passages_of(vectorizer, sampled), counts, min_df)
+        subjects = new_subjects(old, passages_of(vectorizer, sampled), counts, rates)
     new_topics = subjects.topics if subjects else np.zeros((0, counts.shape[1]), np.float32)
     check_model_size(old.network_.n_components_ + len(new_topics), counts.shape[1])
 
@@ -90,7 +94,7 @@ def updated(
 
 
 def _with_new_words(
-    old: ContentVectorizer, strings: list[str], tokens: Tokens
+    decision: Decision, old: ContentVectorizer, strings: list[str], tokens: Tokens
 ) -> ContentVectorizer:
     """A copy that also counts new forms of its words, and the commonest new words."""
     vectorizer, own = copy.copy(old), clone(old)
@@ -103,17 +107,39 @@ def _with_new_words(
     for form, column in own.forms.items():
         spellings[column].append(form)
     sizes = counts.getnnz(axis=0) * ~passages_of(own, tokens).template_words(counts)
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    has_risen = sizes > _LEAST_RISE * len(tokens) * _earlier_rates(decision, own)
 
     term_of_stem = dict(zip(stems_of([*old.vocabulary], old.language), old.vocabulary, strict=True))
     stems = stems_of([*own.vocabulary], old.language)
     vectorizer.add_terms(
-        (term_of_stem.get(stems[k], own.vocabulary[k]), spellings[k]) for k in order
+        (term_of_stem.get(stems[k], own.vocabulary[k]), spellings[k])
+        for k in np.argsort(-sizes, kind="stable")
+        if has_risen[k] or stems[k] in term_of_stem
     )
     if old.max_features is not None:
         n_words = len(old.vocabulary) + round(_MOST_NEW_WORDS_SHARE * old.max_features)
         vectorizer.drop_terms(np.arange(len(vectorizer.vocabulary)) >= n_words)
     return vectorizer
+
+
+def _earlier_rates(decision: Decision, vectorizer: ContentVectorizer) -> Floats:
+    """The share of the earlier texts that had each term, by the wording's counts of every word.
+
+    A word that it lacks counts as in one text or, if it ran short of room, as its rarest word.
+    A phrase counts as one of the themes' rarer terms.
+    """
+    wording, forms = decision.wording, vectorizer.forms or {}
+    n_texts = wording.frequencies[: len(wording.vocabulary.words)]
+    rows = Keys(wording.vocabulary.words).find(word_keys(Words(forms)))
+    sums = np.bincount([*forms.values()], np.append(n_texts, 0)[rows], len(vectorizer.vocabulary))
+    earlier = decision.themes.network_._kept_statistics()
+    of_phrase = np.quantile(earlier.frequencies + earlier.mean_weight, 0.05) / earlier.weight
+    rarest = 1 / max(wording.n_texts, 1)
+    if 2 * len(wording.vocabulary) > most_features(decision.themes.target_.n_outputs):
+        rarest *= n_texts[n_texts > 0].min(initial=wording.n_texts)
+    is_phrase = [" " in term for term in vectorizer.vocabulary]
+    unseen = np.where(is_phrase, of_phrase, min(rarest, of_phrase))
+    return np.where(sums > 0, sums / max(wording.n_texts, 1), unseen).astype(np.float32)
 
 
 def _earlier_positions(old: Target, new: Target) -> NDArray[np.intp]:

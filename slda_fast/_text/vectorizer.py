@@ -151,9 +151,13 @@ class Vectorizer(CountVectorizer):
         if self.ngram_range[0] > 1:
             return 0
         tokens = self._stop_list.without_phrases(self.tokenize(strings))
-        could_count = self._is_counted(tokens.words) & (tokens.words.kinds() != Kind.CHARACTER)
-        sizes, (_, columns) = tokens.frequencies().tokens, next(self._terms.find(tokens))
-        return float(sizes[could_count & (columns < 0)].sum() / max(sizes[could_count].sum(), 1))
+        numbers, (_, columns) = tokens.numbers[tokens.numbers >= 0], next(self._terms.find(tokens))
+        kinds, is_known = tokens.words.kinds()[numbers], columns[numbers] >= 0
+        # In a script without spaces, a run between two known words is no new word.
+        overlaps = np.any([np.roll(is_known, step) for step in (-2, -1, 1, 2)], axis=0)
+        is_known |= overlaps & (kinds == Kind.RUN)
+        could_count = self._is_counted(tokens.words)[numbers] & (kinds != Kind.CHARACTER)
+        return float(np.sum(could_count & ~is_known) / max(could_count.sum(), 1))
 
     def text_keys(self, strings: Sequence[str]) -> np.ndarray:
         return keys_of(self.tokenize(strings))

@@ -26,14 +26,14 @@ _MOST_SUBJECTS = 10
 
 
 def new_subjects(
-    themes: Themes, passages: Passages, counts: sparse.csr_matrix, min_df: float
+    themes: Themes, passages: Passages, counts: sparse.csr_matrix, unknown_rates: Floats
 ) -> SeededThemes | None:
     """Words that surge together are the seeds of a new theme, unless an old one already tracks it.
 
-    `counts` has the old words' columns, and then the new ones'. Every word that `min_df` of the
-    earlier texts had is among the old ones; it is infinite if they ran out of room.
+    `counts` has the old words' columns, and then the new ones'. `unknown_rates` are the shares of
+    the earlier texts that had each new one.
     """
-    seeds = _together(passages.texts, _surging(themes, passages.texts, min_df))
+    seeds = _together(passages.texts, _surging(themes, passages.texts, unknown_rates))
     if not seeds.size:
         return None
     strengths = _grown(seeds, passages, counts).mentions.strengths(counts)
@@ -53,12 +53,10 @@ def _grown(seeds: Floats, passages: Passages, counts: sparse.csr_matrix) -> Seed
     return SeededThemes.grow([""] * seeds.shape[1], seeds, passages, counts)
 
 
-def _surging(themes: Themes, texts: sparse.csr_matrix, min_df: float) -> NDArray[np.intp]:
+def _surging(themes: Themes, texts: sparse.csr_matrix, unknown_rates: Floats) -> NDArray[np.intp]:
     earlier = themes.network_._kept_statistics()
     rates = (earlier.frequencies + earlier.mean_weight) / earlier.weight
-    # A word that the vocabulary lacked may have been as common as its rarest words.
-    unknown = min(float(np.quantile(rates, 0.05)), max(min_df - 1, 1) / earlier.documents)
-    rates = np.append(rates, np.full(texts.shape[1] - len(rates), unknown))
+    rates = np.append(rates, unknown_rates)
     n_texts = texts.getnnz(axis=0)
     chances = poisson.sf(n_texts - 1, _SURGE * rates * texts.shape[0])
     columns = np.flatnonzero((chances < _SURGE_CHANCE) & (n_texts >= _LEAST_TEXTS))

@@ -60,6 +60,14 @@ def test_unlabelled_texts_bring_a_new_subject_and_new_forms():
     assert not model.update(texts, [None] * len(texts)).changes_["new_themes"]
 
 
+def test_a_loaded_model_takes_no_word_that_is_rare_or_was_passed_over(tmp_path):
+    fitted(max_features=30).save(tmp_path / "model.slda")
+    model = load(tmp_path / "model.slda")
+    model.update([*NEW.text, "zebra", *["drone"] * 5], [*NEW.queue, *[None] * 6])
+    assert model.changes_["new_words"] == ["drone"]
+    assert not model.changes_["new_themes"]
+
+
 def test_two_classes_become_three():
     model = fitted((TRAINING.outcome == "solved") * 2)
     model.update(ABOUT_DRONES, [1] * 60)
