@@ -97,7 +97,7 @@ def _with_new_words(
     decision: Decision, old: ContentVectorizer, strings: list[str], tokens: Tokens
 ) -> ContentVectorizer:
     """A copy that also counts new forms of its words, and the commonest new words."""
-    vectorizer, own = copy.copy(old), clone(old)
+    vectorizer, own = copy.copy(old), clone(old).set_params(max_features=None)
     try:
         own.learn_terms(tokens, strings)
     except ValueError:  # no word is common enough
