@@ -9,8 +9,8 @@ import pandas as pd
 
 from slda_fast._data.label_columns import CellTally, ClassColumn, LabelColumn, NumberColumn
 from slda_fast._data.readers import Table
-from slda_fast._data.readers.label_lists import as_indicator, hold_lists
-from slda_fast._data.readers.labels import infer_task
+from slda_fast._data.readers.label_lists import hold_lists
+from slda_fast._data.readers.labels import as_indicator, infer_task
 from slda_fast._data.several_labels import IndicatorColumns, NumberColumns, SetColumn
 from slda_fast._targets import Target
 

@@ -19,8 +19,8 @@ from slda_fast._data.label_columns import (
     respellings,
 )
 from slda_fast._data.readers import Table
-from slda_fast._data.readers.label_lists import as_indicator, split_labels
-from slda_fast._data.readers.labels import class_names
+from slda_fast._data.readers.label_lists import split_labels
+from slda_fast._data.readers.labels import as_indicator, class_names
 from slda_fast._data.readers.streams import quoted
 from slda_fast._data.remarks import RowList, counted, listed
 from slda_fast._limits import MAX_CLASSES

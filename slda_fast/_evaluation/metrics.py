@@ -117,7 +117,10 @@ def _f1(actual: np.ndarray, predicted: np.ndarray) -> float | None:
 
 
 def _auc(actual: np.ndarray, strengths: np.ndarray) -> float:
-    return float(metrics.roc_auc_score(actual, strengths))
+    """From the Mann–Whitney statistic, which is quick enough for thousands of classes."""
+    others, own = np.sort(strengths[~actual]), strengths[actual]
+    below = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
+    return float(below.sum() / (2 * len(own) * len(others)))
 
 
 def _mean(values: Any) -> float | None:

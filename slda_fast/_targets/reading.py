@@ -106,6 +106,7 @@ def _several(y: Any, lists_are_rows: bool = False) -> Labels | None:
         return _table(y) if shape[1] > 1 else None
     holds_objects = shape and getattr(getattr(y, "dtype", None), "kind", "O") == "O"
     if holds_objects or isinstance(y, list | tuple):
+        y = y.to_list() if hasattr(y, "to_list") else y  # polars would give each list as a Series
         holds_sets = any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, y)))
         return _sets(y) if holds_sets else None
     return None

@@ -122,6 +122,14 @@ def test_cells_as_sets(run, cells, separator, expected):
     assert read_table("a.csv", label="y", label_separator=separator)["y"].tolist() == expected
 
 
+def test_the_spellings_of_0_and_1(run):
+    cells = {"a": ["1.0", "0e0", "１", "NA"], "b": ["Yes", "no", "TRUE", "False"]}
+    pd.DataFrame({"text": "x", **cells}).to_csv("a.csv", index=False)
+    table = labelled.LabelledTable("a.csv", "text", ["a", "b"])
+    assert table.task == "label-sets"
+    assert_allclose(table.rows.labels, [[1, 1], [0, 0], [1, 1], [np.nan, 0]])
+
+
 def test_a_label_that_the_model_never_saw_is_a_miss(run):
     run(f"{FIT} {write_sets('json')}")
     write(tags=[json.dumps([*row, "new"]) for row in LISTS])

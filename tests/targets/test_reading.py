@@ -112,3 +112,8 @@ def test_a_tables_columns_are_matched_by_name():
 def test_bad_labels_are_refused(y, task, message):
     with pytest.raises(ValueError, match=message):
         outcomes(y, task)
+
+
+def test_polars_lists_are_sets():
+    polars = pytest.importorskip("polars")
+    assert_array_equal(outcomes(polars.Series([["b"], [], None]))[2], [[1], [0], [NAN]])

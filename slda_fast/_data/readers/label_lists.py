@@ -1,4 +1,4 @@
-"""Cells that hold several labels, or say whether one label applies."""
+"""Cells that hold several labels."""
 
 from __future__ import annotations
 
@@ -9,13 +9,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from slda_fast._data.readers.formulas import without_guard
-from slda_fast._data.readers.labels import marks_no_number
 
 # A list as pandas writes it to a CSV file, with single quotes.
 _QUOTED = r"""(?:'[^'\\\n]*'|"[^"\\\n]*")"""
 _PYTHON_LIST = re.compile(rf"\[{_QUOTED}(?:, ?{_QUOTED})*\]")
-_INDICATORS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_ZERO_OR_ONE = re.compile(r"[01](?:[.,]0{1,2})?")
 
 
 def as_list(cell: str) -> list[str] | None:
@@ -41,11 +38,3 @@ def split_labels(cell: str, separator: str | None) -> list[str]:
     if (listed := as_list(cell)) is not None:
         return listed
     return without_guard(cell).split(separator) if separator else [cell]
-
-
-def as_indicator(cell: str) -> float | None:
-    """1 or 0, NaN if the cell marks a missing value, or None if it holds anything else."""
-    if marks_no_number(cell):
-        return float("nan")
-    cell = cell.strip().lower()
-    return float(cell[0]) if _ZERO_OR_ONE.fullmatch(cell) else _INDICATORS.get(cell)

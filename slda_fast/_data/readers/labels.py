@@ -30,6 +30,7 @@ _CLASS_NAME = re.compile(r"class|categor|label|code|(\b|_)id\b", re.IGNORECASE)
 _NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _NO_NUMBER |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 _TRUTH_VALUES = {"true", "false"}
+_INDICATORS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 # A currency's sign, perhaps with its country as in US$, or a per cent sign.
 _UNIT = re.compile(r"(?:\b[a-z]{1,2})?[$¢-¥\u20a0-\u20c0]|%$")
 
@@ -63,6 +64,14 @@ def _unit(cell: str) -> str:
 
 def marks_no_number(cell: str) -> bool:
     return _fold(cell) in _NO_NUMBER
+
+
+def as_indicator(cell: str) -> float | None:
+    """1 or 0, NaN if the cell marks a missing value, or None if it holds anything else."""
+    if marks_no_number(cell):
+        return math.nan
+    values = set(_readings(cell).values())
+    return values.pop() if values in ({0}, {1}) else _INDICATORS.get(_fold(cell))
 
 
 def _names_a_quantity(column: str) -> bool:
