@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from slda_fast._wording.training import Epoch, EpochTotals
 
 # A feature that a lane meets fewer times than this in a round has its mean change enlarged.
-_FEW_VISITS = 6
+_FEW_VISITS = 120
 
 
 class WordingSteps(LocalSteps["EpochTotals"]):
