@@ -4,12 +4,14 @@ import json
 import sys
 import time
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from scipy import sparse
 
 from bench.corpora import Corpus, load_corpus
 from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, UnfoldedSLDAClassifier
+from slda_fast._unfolded import batches
 
 N_TOPICS = 60
 MODELS = {
@@ -18,14 +20,11 @@ MODELS = {
     "unfolded": UnfoldedSLDAClassifier,
 }
 WIDE_DOCUMENTS = 2000
-WIDE_EPOCHS = 12
+WIDE_EPOCHS = 7
 
 
-def seconds_to_fit(model: Any, X: Any, y: Any) -> float:
-    clock = getattr(time, sys.argv[2])
-    began = clock()
-    model.fit(X, y)
-    return float(clock() - began)
+def clock() -> float:
+    return float(getattr(time, sys.argv[2])())
 
 
 def with_more_words(counts: sparse.csr_matrix) -> sparse.csr_matrix:
@@ -36,14 +35,23 @@ def with_more_words(counts: sparse.csr_matrix) -> sparse.csr_matrix:
 
 
 def wide_epoch(corpus: Corpus, seed: int) -> float:
-    """The difference between a fit of many epochs and a fit of one, for each epoch."""
+    """The median time of an epoch's mini-batches. The start takes far longer, and would drown the
+    difference between two fits."""
     X, y = with_more_words(corpus.X_train[:WIDE_DOCUMENTS]), corpus.y_train[:WIDE_DOCUMENTS]
-    options = {"init": "random", "calibrate": False, "n_jobs": 1, "random_state": seed}
-    one, many = (
-        seconds_to_fit(UnfoldedSLDAClassifier(N_TOPICS, max_iter=n_epochs, **options), X, y)
-        for n_epochs in (1, 1 + WIDE_EPOCHS)
+    run_plan, times = batches._run_plan, []
+
+    def timed(*arguments: Any) -> float:
+        began = clock()
+        objective = run_plan(*arguments)
+        times.append(clock() - began)
+        return objective
+
+    model = UnfoldedSLDAClassifier(
+        N_TOPICS, init="random", max_iter=WIDE_EPOCHS, n_jobs=1, random_state=seed
     )
-    return (many - one) / WIDE_EPOCHS
+    with patch.object(batches, "_run_plan", timed):
+        model.fit(X, y)
+    return float(np.median(times))
 
 
 def main() -> None:
@@ -53,8 +61,9 @@ def main() -> None:
             result = wide_epoch(corpus, seed), 0.0
         else:
             model = MODELS[case](N_TOPICS, n_jobs=n_jobs, random_state=seed)
-            seconds = seconds_to_fit(model, corpus.X_train, corpus.y_train)
-            result = seconds, model.score(corpus.X_test, corpus.y_test)
+            began = clock()
+            model.fit(corpus.X_train, corpus.y_train)
+            result = clock() - began, model.score(corpus.X_test, corpus.y_test)
         print(json.dumps(result), flush=True)
 
 

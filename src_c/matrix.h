@@ -46,11 +46,13 @@ INLINE const void **take_lines(Lookahead *lookahead, ptrdiff_t n) {
 }
 
 /* Runs call(first row, rows, vectors) over blocks of rows. It takes 8 independent sums to hide the
- * latency of a multiply-add. */
+ * latency of a multiply-add. With 32 registers, five rows need fewer loads for each than four. */
 #define IN_ROW_BLOCKS(n_rows, vectors, call)                                  \
     do {                                                                      \
         ptrdiff_t i = 0;                                                      \
         for (; vectors == 1 && i + 8 <= (n_rows); i += 8) call(i, 8, 1);      \
+        if (TILE_VECTORS == 4 && vectors > 1 && (n_rows) % 5 <= (n_rows) % 4) \
+            for (; i + 5 <= (n_rows); i += 5) call(i, 5, vectors);            \
         for (; i + 4 <= (n_rows); i += 4) call(i, 4, vectors);                \
         for (; i < (n_rows); i++) call(i, 1, vectors);                        \
     } while (0)
@@ -97,23 +99,32 @@ static inline void multiply(float *out, ptrdiff_t out_step, Scalars left, const 
     }
 }
 
+/* The dot products of n_rows <= LANES rows, with the last repeated in the other lanes. */
+INLINE vec dot_square(const float *const *rows, const vec factors[4], ptrdiff_t first,
+                      const int n_rows, const int vectors) {
+    vec square[LANES];
+    UNROLLED for (int i = 0; i < n_rows; i++) {
+        const float *row = rows[i] + first;
+        square[i] = factors[0] * load(row);
+        UNROLLED for (int v = 1; v < vectors; v++) square[i] += factors[v] * load(row + v * LANES);
+    }
+    UNROLLED for (int i = n_rows; i < LANES; i++) square[i] = square[n_rows - 1];
+    return sum_each(square);
+}
+
 INLINE void dot_rows_panel(float *out, const float *const *rows, ptrdiff_t n_rows,
                            const float *x, ptrdiff_t first, const int vectors) {
-    vec factors[4], square[LANES];
+    vec factors[4];
     UNROLLED for (int v = 0; v < vectors; v++) factors[v] = load(x + first + v * LANES);
     for (ptrdiff_t n = 0; n < n_rows; n += LANES) {
-        UNROLLED for (int i = 0; i < LANES; i++) {
-            const float *row = rows[n + i] + first;
-            square[i] = factors[0] * load(row);
-            UNROLLED for (int v = 1; v < vectors; v++)
-                square[i] += factors[v] * load(row + v * LANES);
-        }
-        vec sums = sum_each(square);
+        vec sums = n_rows - n <= LANES / 2 ? dot_square(rows + n, factors, first, LANES / 2, vectors)
+                                           : dot_square(rows + n, factors, first, LANES, vectors);
         store(out + n, first ? load(out + n) + sums : sums);
     }
 }
 
-/* out[n] = rows[n] . x. Reads `rows` and writes `out` up to the next multiple of LANES. */
+/* out[n] = rows[n] . x. Up to the next multiple of LANES, it may read `rows`, and it fills `out`
+ * with products of rows that it has read. */
 static inline void dot_rows(float *out, const float *const *rows, ptrdiff_t n_rows,
                             const float *x, ptrdiff_t width) {
     for (ptrdiff_t j = 0; j < width; j += 4 * LANES) {

@@ -36,10 +36,14 @@ INLINE vec vexp_above(vec x, float floor) {
  * the order of the rounding in x. */
 INLINE vec vexp_rough(vec x, float floor) {
     x = vmax(x, splat(floor));
-    vec shifted = x * LOG2_E + TO_INTEGER;
-    vec r = x - (shifted - TO_INTEGER) * (LN2_HIGH + LN2_LOW);
+    vec shifted = x * LOG2_E + TO_INTEGER, n = shifted - TO_INTEGER;
+    vec r = x - n * (LN2_HIGH + LN2_LOW);
     vec mantissa = 1.0f + r * (1.0f + r * exp_series(r));
+#if defined(__AVX512F__)
+    return _mm512_scalef_ps(mantissa, n);
+#else
     return (vec)((uvec)mantissa + ((uvec)shifted << 23));
+#endif
 }
 
 /* x <= 88. Never below exp(-87), so never a denormal. Relative error 4e-7. */
@@ -75,9 +79,14 @@ INLINE vec vlog1p(vec x) {
     return vlog(sum) + (x - (sum - 1.0f)) * (1.0f / sum);
 }
 
-/* log1p for |x| <= SMALL_LOG1P, which needs no splitting. Relative error 4e-7. */
+/* log1p for |x| <= SMALL_LOG1P, which needs no splitting. Its one division also gives `inverse`,
+ * which is 1 / (1 + x). Relative error 4e-7. */
 #define SMALL_LOG1P 0.29f
-INLINE vec vlog1p_small(vec x) { return twice_atanh(x / (2.0f + x)); }
+INLINE vec vlog1p_small(vec x, vec *inverse) {
+    vec both = 1.0f / ((1.0f + x) * (2.0f + x));
+    *inverse = (2.0f + x) * both;
+    return twice_atanh(x * (1.0f + x) * both);
+}
 
 /* The gamma functions take x in [1e-12, 1e30]. Their asymptotic series hold from 4 up, so
  * they step x up by 4, pairing the factors as q = x (x + 3) and q + 2 = (x + 1) (x + 2). */

@@ -64,6 +64,15 @@ INLINE vec vsqrt(vec x) {
     return x;
 }
 
+/* Positive normal x. Relative error 1e-4, which is ample for the size of a step. */
+INLINE vec inverse_sqrt(vec x) {
+#if defined(__AVX512F__)
+    return _mm512_rsqrt14_ps(x);
+#else
+    return 1.0f / vsqrt(x);
+#endif
+}
+
 /* x held within ±limit. NaN becomes −limit. */
 INLINE vec vclip(vec x, float limit) { return vmin(vmax(x, splat(-limit)), splat(limit)); }
 

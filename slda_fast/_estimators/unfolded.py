@@ -98,6 +98,10 @@ class UnfoldedModel(TopicModel):
             parameters = self.get_params(deep=False).items()
             left_to_us = [name for name, value in parameters if resolve(value, AUTO) is AUTO]
             recipe = adapted(recipe, corpus, rows, left_to_us)
+            if recipe.adam and "max_iter" in left_to_us:
+                least = automatic.LEAST_EPOCHS_FOR_CLASSES
+                n_epochs = automatic.automatic_epochs(statistics, recipe.batch_size, least)
+                recipe = replace(recipe, n_epochs=n_epochs)
         trainer = Trainer(corpus, statistics, recipe, checkpoint.seed)
         self._keep(trainer.fit(rows, checkpoint), statistics)
 

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
@@ -14,6 +15,12 @@ from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
+
+# Threads in lockstep had too few cores if they lacked more than this much of one, in all.
+_CORES_SHORT = 0.3
+_LEAST_SECONDS_TO_JUDGE = 0.004
+# Fewer threads are then used for this many times as long as the slow run took.
+_BACK_OFF = 30
 
 # joblib's count honours affinity and container quotas, and reads files to do so.
 _usable_cores = cache(cpu_count)
@@ -72,6 +79,7 @@ class Team:
     def __init__(self, size: int) -> None:
         self.size = size
         self._pool = _Pool()
+        self._free_cores, self._judged_until = size, 0.0
 
     def __enter__(self) -> "Team":
         return self
@@ -110,6 +118,31 @@ class Team:
         for other in others:
             other.result()
         return results
+
+    def lockstep_size(self) -> int:
+        """The threads worth giving work in which each waits for the others many times a second.
+
+        One that has lost its core holds up the rest, so any beyond the free cores should sleep.
+        """
+        return self._free_cores if time.monotonic() < self._judged_until else self.size
+
+    def in_lockstep(
+        self, work: Callable[[int, int, int], object], span: tuple[int, int], n_threads: int
+    ) -> None:
+        """Has each thread call work(*span, rank), and notes how many cores they got."""
+
+        def processor_seconds(start: int, stop: int, rank: int) -> float:
+            began = time.thread_time()
+            work(start, stop, rank)
+            return time.thread_time() - began
+
+        began = time.monotonic()
+        used = sum(self.map(processor_seconds, [span] * n_threads))
+        seconds = time.monotonic() - began
+        if seconds > _LEAST_SECONDS_TO_JUDGE and n_threads > 1:
+            cores = max(1, int(used / seconds + _CORES_SHORT))
+            if cores < n_threads:
+                self._free_cores, self._judged_until = cores, began + _BACK_OFF * seconds
 
 
 def _one_blas_thread() -> Any:

@@ -153,12 +153,13 @@ def _run_plan(
     n_batches, layers = len(plan.rates), model.layers
     entries = int(plan.offsets[-1]) + len(model.coef) * len(plan.rows) // layers.n_layers
     work = entries * layers.n_layers * layers.table.shape[2]
-    n_threads = min(team.size, _MOST_THREADS, work // n_batches // _LEAST_WORK_FOR_A_THREAD) or 1
+    worthwhile = work // n_batches // _LEAST_WORK_FOR_A_THREAD
+    n_threads = min(team.lockstep_size(), _MOST_THREADS, worthwhile) or 1
     batches = _kernels.active.MiniBatches(
         shard, model, epoch.settings, plan, epoch.word_plan.generative_weights, topic_tokens,
         n_threads,
     )  # fmt: skip
     n_calls = min(n_batches, work // _MOST_WORK_IN_A_CALL + 1)
     for batch_range in pairwise(np.arange(n_calls + 1) * n_batches // n_calls):
-        team.map(batches.run, [batch_range] * n_threads)
+        team.in_lockstep(batches.run, batch_range, min(n_threads, team.lockstep_size()))
     return batches.objective

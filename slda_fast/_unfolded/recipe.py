@@ -23,10 +23,11 @@ _PRIOR_RATE = 0.5
 _GENERATIVE_WEIGHT_OF_A_DOCUMENT = 1.4
 _BATCHES_IN_AN_EPOCH = 32
 _BATCH_SIZE_RANGE = (16, 512)
-# A fit has enough epochs for this many steps, and for this many visits to a document.
-_LEAST_STEPS = 320
+# A fit has at least this many epochs of that many steps, and this many visits to a document.
+_LEAST_EPOCHS = 10
+LEAST_EPOCHS_FOR_CLASSES = 8
 _LEAST_DOCUMENT_VISITS = 40_000
-_EPOCHS_RANGE = (10, 50)
+_MOST_EPOCHS = 50
 # A corpus whose mean count is above this is not text.
 _LARGE_COUNT = 5
 _DROPOUT = 0.4
@@ -113,8 +114,10 @@ def automatic_batch_size(statistics: CorpusStatistics) -> int:
     return int(np.clip(math.ceil(statistics.documents / _BATCHES_IN_AN_EPOCH), *_BATCH_SIZE_RANGE))
 
 
-def automatic_epochs(statistics: CorpusStatistics, batch_size: int) -> int:
+def automatic_epochs(
+    statistics: CorpusStatistics, batch_size: int, least: int = _LEAST_EPOCHS
+) -> int:
     """Enough steps for a large batch, and enough practice for a small corpus."""
-    for_steps = _LEAST_STEPS / math.ceil(statistics.documents / batch_size)
+    for_steps = least * _BATCHES_IN_AN_EPOCH / math.ceil(statistics.documents / batch_size)
     for_visits = _LEAST_DOCUMENT_VISITS / statistics.documents
-    return int(np.clip(math.ceil(max(for_steps, for_visits)), *_EPOCHS_RANGE))
+    return int(np.clip(math.ceil(max(for_steps, for_visits)), least, _MOST_EPOCHS))

@@ -95,3 +95,18 @@ def test_a_class_of_one_in_a_hundred_is_ranked_well_and_keeps_its_rate():
     best = roc_auc_score(y[5000:], cues[5000:].sum(axis=1))
     assert roc_auc_score(y[5000:], probabilities) > best - 0.04
     assert 0.005 < probabilities.mean() < 0.02
+
+
+def test_a_large_vocabulary_catches_up_a_share_of_its_rows_on_any_number_of_threads():
+    rng = np.random.default_rng(0)
+    X = sparse.hstack([_noise_words(rng, 3000), sparse.csr_matrix((3000, 67_000))], format="csr")
+    options = {"init": "random", "batch_size": 1500, "random_state": 0}
+    y = rng.integers(2, size=3000)
+    start, one, two = (
+        UnfoldedSLDAClassifier(16, max_iter=n, n_jobs=n_jobs, **options).fit(X, y).components_
+        for n, n_jobs in ((0, 1), (1, 1), (1, 2))
+    )
+    np.testing.assert_array_equal(one, two)
+    change = np.log(one / start)[:, 3000:]  # of the words that never occur
+    has_moved = np.abs(change - np.median(change, axis=1, keepdims=True)).max(axis=0) > 1e-4
+    assert has_moved.mean() == 1 / 4  # 70,000 words hold 16,384 rows four times

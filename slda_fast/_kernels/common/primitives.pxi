@@ -26,7 +26,7 @@ cdef extern from "special.h" nogil:
     vec vlog(vec x)
     vec vlog1p(vec x)
     const float SMALL_LOG1P
-    vec vlog1p_small(vec x)
+    vec vlog1p_small(vec x, vec* inverse)
     vec vdigamma(vec x)
     vec digamma_step(vec x)
     vec exp_digamma_stepped(vec x)

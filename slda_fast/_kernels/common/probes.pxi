@@ -20,7 +20,7 @@ def apply_primitive(str name, float[::1] values):
         elif name == "log1p":
             x = vlog1p(x)
         elif name == "log1p_small":
-            x = vlog1p_small(x)
+            x = vlog1p_small(x, &x)
         elif name == "digamma":
             x = vdigamma(x)
         elif name == "exp_digamma_stepped":

@@ -54,8 +54,7 @@ cdef class MiniBatches:
         t.sums = scratch.floats(t.n_document_tasks * N_SUMS * row_width)
         t.objectives = scratch.doubles(t.n_document_tasks)
         t.pushes = scratch.floats((t.plan.n_batches + 1) * row_width)
-        t.last_steps = <int32_t*>scratch.floats(t.n_words)
-        t.slots = <int32_t*>scratch.floats(t.n_words)
+        t.word_states = <WordState*>scratch.take(t.n_words * sizeof(WordState))
         t.total_changes = scratch.floats(t.plan.n_parts * row_width)
         t.decays = scratch.floats(t.plan.n_batches + 1)
         for i in range(t.plan.n_batches + 1):

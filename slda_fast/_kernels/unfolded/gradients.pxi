@@ -31,6 +31,7 @@ cdef void pass_documents(Training* t, Workspace* space, Py_ssize_t batch,
             read_document(trace, network, &t.documents, t.plan.rows[place], t.settings.dropout,
                           t.plan.seed)
         t.n_entries[i] = trace.entries.n
+        prefetch_rows(t, trace)
         infer_proportions(proportions, trace, network)
         objective += respond(residuals, t, proportions, place, size)
         if trace.entries.n == 0:
@@ -53,6 +54,17 @@ cdef void pass_documents(Training* t, Workspace* space, Py_ssize_t batch,
             objective += add_generative_term(trace, network, t.generative_weights, words_weight, r,
                                              sums + SCALE_GRADIENT * row_width)
     t.objectives[task] = objective * size
+
+
+cdef inline void prefetch_rows(const Training* t, const Trace* trace) noexcept nogil:
+    """The rows of the table that the document needs, while ψ is being found. In a large
+    vocabulary, also the words' states, unless another thread may be the one to read them."""
+    cdef Py_ssize_t n, row_width = t.network.row_width
+    cdef bint is_large = t.n_words * row_width > CACHED_CELLS
+    for n in range(min(trace.entries.n, <Py_ssize_t>PLAIN_BLOCK)):
+        prefetch(t.network.table + trace.words[n] * row_width, CACHE_LINE)
+        if is_large and t.n_word_tasks == 1:
+            prefetch(t.word_states + trace.words[n], 1)
 
 
 cdef inline void prefetch_documents(const Training* t, Py_ssize_t place) noexcept nogil:
@@ -105,7 +117,7 @@ cdef Py_ssize_t gather_gradients(Training* t, Workspace* space, Py_ssize_t batch
     cdef Py_ssize_t depth = 2 * t.network.n_layers, n_tables = row_width // width
     cdef Py_ssize_t i, n, table, offset, n_padded, start, size, rank = depth // n_tables
     cdef int32_t word, slot, is_new, n_met = 0
-    cdef int32_t* slots = t.slots
+    cdef WordState* states = t.word_states
     cdef int32_t* met = space.met
     cdef float** rows = space.gradient_rows
     cdef const int32_t* words
@@ -119,11 +131,11 @@ cdef Py_ssize_t gather_gradients(Training* t, Workspace* space, Py_ssize_t batch
                 else t.n_entries[i]) - start
         for n in range(size):  # a branch on is_new would be mispredicted
             word = words[start + n]
-            slot, met[n_met + 1] = slots[word], word
+            slot, met[n_met + 1] = states[word].slot, word
             is_new = slot == 0
             n_met += is_new
             slot += n_met & -is_new
-            slots[word], rows[n] = slot, space.gradients + slot * row_width
+            states[word].slot, rows[n] = slot, space.gradients + slot * row_width
         rows[size] = rows[size + 1] = rows[size + 2] = space.gradients
         for table in range(n_tables):
             add_products(rows, size, table * width,

@@ -14,6 +14,7 @@ cdef extern from "training.h" nogil:
     unsigned flush_denormals()
     void restore_denormals(unsigned mode)
     vec vsqrt(vec x)
+    vec inverse_sqrt(vec x)
     vec vclip(vec x, float limit)
     void add_products(float** rows, Py_ssize_t n_rows, Py_ssize_t column, const float* left,
                       Py_ssize_t left_step, const float* right, Py_ssize_t depth, Py_ssize_t width)

@@ -16,6 +16,11 @@ cdef extern from *:
 
 cdef enum:
     ROWS_BEHIND = 3
+    # At the end of a plan, about one row catches up for this many of its entries, and at least
+    # CHEAP_ROWS do.
+    CHEAP_ROWS = 1 << 14
+    ENTRIES_FOR_A_ROW = 8
+    LONGEST_STRIDE = 32
 
 
 cdef struct Pace:
@@ -63,30 +68,32 @@ cdef inline vec floored(vec row, vec inverse_totals) noexcept nogil:
 
 
 cdef inline void find_log_step(Training* t, Pace pace, Py_ssize_t batch, Py_ssize_t word,
-                               float* gradient, const float* pushes) noexcept nogil:
+                               float* gradient, const float* pushes,
+                               float push_scale) noexcept nogil:
     """Turns the gradient in a row of B into the step in its logarithm.
 
     The gradient in log β is β ⊙ (∂β − Σ_v β ∂β). The second term reaches every word in every
     batch, so a row takes all that it has missed since it last moved.
     """
-    cdef Py_ssize_t k, row_width = t.network.row_width, last_step = t.last_steps[word]
+    cdef Py_ssize_t k, row_width = t.network.row_width, last_step = t.word_states[word].last_step
     cdef const float* row = t.network.table + word * row_width
     cdef float* moments = t.table_moments + word * row_width
     cdef const float* inverse_totals = t.network.inverse_totals
     cdef const float* pushes_taken = t.pushes + last_step * row_width
-    cdef vec inverse, slope, second, decay = splat(t.decays[batch + 1 - last_step])
+    cdef vec inverse, missed, slope, second, decay = splat(t.decays[batch + 1 - last_step])
     for k from 0 <= k < row_width by LANES:
         inverse = load(inverse_totals + k)
         if pace.adam:
-            slope = load(gradient + k) - inverse * (load(pushes + k) - load(pushes_taken + k))
+            missed = splat(push_scale) * (load(pushes + k) - load(pushes_taken + k))
+            slope = load(gradient + k) - inverse * missed
             slope = vclip(load(row + k) * slope, LARGEST_GRADIENT)
             second = decay * load(moments + k) + splat(1 - MEMORY) * slope * slope
             store(moments + k, second)
-            slope /= vsqrt(second) + splat(ADAM_EPSILON)
+            slope *= inverse_sqrt(second + splat(ADAM_EPSILON * ADAM_EPSILON))
         else:
             slope = load(gradient + k) / vmax(inverse, splat(LEAST_PROBABILITY))
         store(gradient + k, splat(-pace.rate) * slope)
-    t.slots[word], t.last_steps[word] = 0, batch + 1
+    t.word_states[word].slot, t.word_states[word].last_step = 0, batch + 1
 
 
 cdef inline void move_row(Training* t, Py_ssize_t word, float* log_step) noexcept nogil:
@@ -104,10 +111,17 @@ cdef inline void move_row(Training* t, Py_ssize_t word, float* log_step) noexcep
         store(log_step + k, splat(0))
 
 
+cdef inline void prefetch_word(const Training* t, Py_ssize_t word) noexcept nogil:
+    cdef Py_ssize_t row_width = t.network.row_width
+    cdef Py_ssize_t row_bytes = min(row_width, <Py_ssize_t>PLAIN_BLOCK) * sizeof(float)
+    prefetch_to_write(t.network.table + word * row_width, row_bytes)
+    prefetch_to_write(t.table_moments + word * row_width, row_bytes)
+    prefetch(t.plan.word_parts + word, 1)
+
+
 cdef void step_words(Training* t, Workspace* space, Py_ssize_t batch,
                      Py_ssize_t task) noexcept nogil:
-    cdef Py_ssize_t slot, k, word, row_width = t.network.row_width
-    cdef Py_ssize_t row_bytes = min(row_width, <Py_ssize_t>PLAIN_BLOCK) * sizeof(float)
+    cdef Py_ssize_t slot, k, row_width = t.network.row_width
     cdef int32_t first_word = t.plan.word_cuts[task * t.plan.n_parts // t.n_word_tasks]
     cdef int32_t stop_word = t.plan.word_cuts[(task + 1) * t.plan.n_parts // t.n_word_tasks]
     cdef Py_ssize_t n_met = gather_gradients(t, space, batch, first_word, stop_word)
@@ -122,19 +136,33 @@ cdef void step_words(Training* t, Workspace* space, Py_ssize_t batch,
     # arithmetic better than one long one.
     for slot in range(1, n_met + 1 + ROWS_BEHIND):
         if slot <= n_met:
-            word = space.met[min(slot + ROWS_AHEAD, n_met)]
-            prefetch_to_write(t.network.table + word * row_width, row_bytes)
-            prefetch_to_write(t.table_moments + word * row_width, row_bytes)
+            prefetch_word(t, space.met[min(slot + ROWS_AHEAD, n_met)])
             find_log_step(t, pace, batch, space.met[slot], space.gradients + slot * row_width,
-                          pushes)
+                          pushes, 1)
         if slot > ROWS_BEHIND:
             move_row(t, space.met[slot - ROWS_BEHIND],
                      space.gradients + (slot - ROWS_BEHIND) * row_width)
-    if pace.adam and batch + 1 == t.plan.n_batches:  # no row may wait past the end of the plan
-        for word in range(first_word, stop_word):
-            if t.last_steps[word] <= batch:
-                find_log_step(t, pace, batch, word, space.gradients, pushes)
-                move_row(t, word, space.gradients)
+    if pace.adam and batch + 1 == t.plan.n_batches:
+        catch_up(t, space, pace, first_word, stop_word, pushes)
+
+
+cdef void catch_up(Training* t, Workspace* space, Pace pace, Py_ssize_t first_word,
+                   Py_ssize_t stop_word, const float* pushes) noexcept nogil:
+    """Gives the waiting rows what they have missed, since nothing waits past the end of a plan.
+
+    With a very large vocabulary, that would cost more than the whole plan. So only one row in
+    `stride` catches up, by `stride` times as much, which is right on average.
+    """
+    cdef Py_ssize_t word, batch = t.plan.n_batches - 1
+    cdef Py_ssize_t n_rows = max(t.plan.offsets[t.plan.n_rows] // ENTRIES_FOR_A_ROW, CHEAP_ROWS)
+    cdef Py_ssize_t stride = max(1, min(t.n_words // n_rows, <Py_ssize_t>LONGEST_STRIDE))
+    cdef Py_ssize_t turn = scramble(t.plan.seed) % stride
+    first_word += (turn + stride - first_word % stride) % stride
+    for word from first_word <= word < stop_word by stride:
+        prefetch_word(t, min(word + ROWS_AHEAD * stride, stop_word - 1))
+        if t.word_states[word].last_step <= batch:
+            find_log_step(t, pace, batch, word, space.gradients, pushes, stride)
+            move_row(t, word, space.gradients)
 
 
 cdef void step_coef(Training* t, Workspace* space, Py_ssize_t batch,

@@ -49,6 +49,12 @@ cdef enum:
     PRIOR_GRADIENT, SCALE_GRADIENT, TOPIC_TOKENS, N_SUMS
 
 
+cdef struct WordState:
+    # Side by side, so that a large vocabulary costs one cache miss for both.
+    int32_t slot  # the word's row of the gradients, or 0
+    int32_t last_step
+
+
 cdef struct Training:
     Documents documents
     Settings settings
@@ -77,8 +83,7 @@ cdef struct Training:
     # What lets a word's row wait until a batch holds the word.
     float* pushes  # before each step, the sum so far of Σ_v β ∂β
     float* decays  # the powers of β₂
-    int32_t* last_steps
-    int32_t* slots  # by word: its row of the gradients, or 0
+    WordState* word_states
     float* total_changes  # in Z, by part
 
 

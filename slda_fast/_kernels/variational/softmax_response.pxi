@@ -107,7 +107,7 @@ cdef inline double evaluate_softmax(Document* doc, const Response* response) noe
     cdef const float* counts = doc.entries.counts
     cdef const float* projections
     cdef float* pull
-    cdef vec one = splat(1), x, log_product
+    cdef vec one = splat(1), x, inverse, log_product
     cdef bint is_small
     cdef double value
     for r in range(response.n_rows):
@@ -118,8 +118,12 @@ cdef inline double evaluate_softmax(Document* doc, const Response* response) noe
             log_product = splat(0)
             for n from first <= n < min(first + FLOAT_SUM_TERMS, n_padded) by LANES:
                 x = load(projections + n)
-                log_product += load(counts + n) * (vlog1p_small(x) if is_small else vlog1p(x))
-                store(pull + n, one / (one + x))
+                if is_small:
+                    x = vlog1p_small(x, &inverse)
+                else:
+                    x, inverse = vlog1p(x), one / (one + x)
+                log_product += load(counts + n) * x
+                store(pull + n, inverse)
             doc.log_a[r] += lane_sum(log_product)
     value = softmax_value(doc, response)
     for r in range(response.n_rows):
