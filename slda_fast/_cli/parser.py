@@ -24,10 +24,12 @@ which --method to fit with:
             about as well as a linear SVM on the same words.
   slda      Classic supervised LDA. Pick it when you need the textbook model,
             or topics that describe the whole corpus more than the label.
-  ncf       Like slda, and it sorts the topics into signal and noise. Pick it
-            to learn which themes have nothing to do with the label.
-  nuf       Like ncf, with no constraint on the noise topics, so it sorts them
-            less sharply. Pick it to compare with published results.
+  nuf       Like slda, and it gives each topic a probability of being signal:
+            near 1 if held-back rows show that it goes with the label, and
+            near 0 if they do not. Pick it to sort topics, given a few
+            thousand labels.
+  ncf       Like nuf, but it also leans toward calling large topics noise,
+            whatever the label. Pick it to compare with published results.
 ncf and nuf need classes; the others also predict numbers."""
 MAX_SEEDS = 100
 

@@ -27,7 +27,7 @@ from slda_fast._model_file.fields import Field, Fields
 from slda_fast._targets import Classes, LabelSets, Quantities, Quantity, Target
 from slda_fast._unfolded import recipe as automatic
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
-from slda_fast._unfolded.losses import SoftmaxLoss, loss_for
+from slda_fast._unfolded.losses import loss_for
 from slda_fast._unfolded.model import Layers, Model
 from slda_fast._unfolded.recipe import Recipe
 from slda_fast._unfolded.scarce_evidence import adapted
@@ -94,12 +94,12 @@ class UnfoldedModel(TopicModel):
     def _train(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> None:
         statistics = CorpusStatistics.of(corpus)
         recipe = self._recipe(statistics)
-        if isinstance(recipe.loss, SoftmaxLoss) and checkpoint.version > 1:
+        if checkpoint.version > 1:  # an older one resumes with the defaults that it began with
             parameters = self.get_params(deep=False).items()
             left_to_us = [name for name, value in parameters if resolve(value, AUTO) is AUTO]
             recipe = adapted(recipe, corpus, rows, left_to_us)
             if recipe.adam and "max_iter" in left_to_us:
-                least = automatic.LEAST_EPOCHS_FOR_CLASSES
+                least = recipe.loss.least_epochs
                 n_epochs = automatic.automatic_epochs(statistics, recipe.batch_size, least)
                 recipe = replace(recipe, n_epochs=n_epochs)
         trainer = Trainer(corpus, statistics, recipe, checkpoint.seed)

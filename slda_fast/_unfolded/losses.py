@@ -52,6 +52,7 @@ class Loss(ABC):
     prior: ClassVar[float]  # the first α
     learning_rate: ClassVar[float]
     coefficient_size: ClassVar[float]  # of the first η
+    least_epochs: ClassVar[int] = 10
 
     @property
     def n_outputs(self) -> int:
@@ -76,6 +77,10 @@ class Loss(ABC):
 
     def first_intercepts(self) -> Array:
         return np.zeros(self.n_outputs)
+
+    def class_totals(self, rows: Rows) -> Array | None:
+        """The weight of each class in the loss, if each document has one class."""
+        return None
 
     @abstractmethod
     def calibrate(self, scores: Array, targets: Array, weights: Array) -> Calibration:
@@ -117,6 +122,7 @@ class SoftmaxLoss(Loss):
     prior = 0.7
     learning_rate = 0.04
     coefficient_size = 6.0
+    least_epochs = 8
 
     @property
     def coefficient_rate(self) -> float:
@@ -160,6 +166,11 @@ class SoftmaxLoss(Loss):
         priors = np.log(means.clip(_LEAST_RATE, 1 - _LEAST_RATE))
         margin = math.log(max(self.n_outputs - 1, 1))
         return Descent(8 * math.log2(self.n_outputs), 0.3, priors - priors.mean(), margin)
+
+    def class_totals(self, rows: Rows) -> Array:
+        weights = rows.weights * rows.label_weights[:, 0]
+        totals = np.bincount(rows.targets[:, 0].astype(np.intp), weights, self.n_outputs)
+        return totals.astype(np.float64)
 
     def pseudo_labels(self, posterior: Floats, groups: Groups) -> Floats:
         return posterior

@@ -25,7 +25,6 @@ _BATCHES_IN_AN_EPOCH = 32
 _BATCH_SIZE_RANGE = (16, 512)
 # A fit has at least this many epochs of that many steps, and this many visits to a document.
 _LEAST_EPOCHS = 10
-LEAST_EPOCHS_FOR_CLASSES = 8
 _LEAST_DOCUMENT_VISITS = 40_000
 _MOST_EPOCHS = 50
 # A corpus whose mean count is above this is not text.

@@ -31,10 +31,8 @@ _KEYWORD_SHIFT = 0.7
 
 def adapted(recipe: Recipe, corpus: Corpus, rows: Rows, automatic: Collection[str]) -> Recipe:
     """Changes only what follows from the parameters that `automatic` names."""
-    n_classes = recipe.loss.n_outputs
-    weights = rows.weights * rows.label_weights[:, 0]
-    totals = np.bincount(rows.targets[:, 0].astype(np.intp), weights, n_classes)
-    if not recipe.adam or not totals.all():
+    n_classes, totals = recipe.loss.n_outputs, recipe.loss.class_totals(rows)
+    if not recipe.adam or totals is None or not totals.all():
         return recipe
     rates = totals / totals.sum()
     log_entropy = np.log(max(entr(rates).sum(), _SKEWED_ENTROPIES[1]))

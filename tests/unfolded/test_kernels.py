@@ -131,7 +131,7 @@ def test_threads_that_never_come_leave_their_share_to_the_rest(monkeypatch):
     case = Case(20, 5, n_layers=3, lengths=(30,) * 50)
     alone = case.train(adam=True, rate=0.1, batch_size=10)
     monkeypatch.setattr(batches, "_LEAST_WORK_FOR_A_THREAD", 1)
-    monkeypatch.setattr(Team, "map", lambda _team, work, ranges: work(*ranges[0], 2))
+    monkeypatch.setattr(Team, "map", lambda _team, work, ranges: [work(*ranges[0], 2)])
     shared = case.train(adam=True, rate=0.1, batch_size=10, n_threads=4)
     assert_array_equal(shared.model.layers.table, alone.model.layers.table)
 
