@@ -145,7 +145,9 @@ def analyze_rows(
         folds = assign_folds(
             copies, None if columns.clusters is None else columns.clusters[held], rng
         )
-        found = themes.cross_fitted(_settings(model, y, rng), texts, labels[held], folds)
+        # The model takes an integer as it is, so that it finds the themes that `--seed` finds.
+        seed = random_state if isinstance(random_state, Integral) else rng.randint(2**31 - 1)
+        found = themes.cross_fitted(_settings(model, y, seed), texts, labels[held], folds)
         _remember_columns(found.model, as_names(text), y)
 
     if stream:
@@ -205,10 +207,11 @@ def _checked_model(model: Any) -> ThemeModel:
     return ThemeModel() if model is None else model
 
 
-def _settings(model: Any, y: Any, rng: np.random.RandomState) -> Any:
+def _settings(model: Any, y: Any, seed: int) -> Any:
     model = clone(model)
     if not isinstance(model.random_state, Integral):
-        model.set_params(random_state=(model.random_state or rng).randint(2**31 - 1))
+        own = model.random_state
+        model.set_params(random_state=seed if own is None else own.randint(2**31 - 1))
     # Whole numbers are a quantity where the command line would take them for one: 1 to 5 "stars".
     if model.task == "auto" and y.ndim == 1 and y.dtype.kind in "iu":
         model.set_params(task=infer_task(as_cells(y), str(y.name)))

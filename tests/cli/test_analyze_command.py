@@ -27,7 +27,7 @@ def test_a_european_file_gives_the_results_of_python(capsys, tmp_path):
     assert main(f"{COMMAND} {options}".split()) == 0
     result = json.loads(capsys.readouterr().out)
     columns = {"controls": ["shop", "price"], "by": "shop", "time": "date", "weights": "weight"}
-    expected = analyze(ROWS, "text", "stars", model=small_model(random_state=0), **columns)
+    expected = analyze(ROWS, "text", "stars", model=small_model(), **columns)
     assert result == expected.to_dict() and result["trends"][0]["period"] == "2024-01"
     assert "What drives “stars”" in (tmp_path / "report.html").read_text("utf-8")
 
