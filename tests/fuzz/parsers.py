@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slda_fast import TextModel, load
+from slda_fast import TextModel, ThemeModel, load
 from slda_fast._class_slda.inputs import read_labels, read_settings
 from slda_fast._data.readers import open_table, read_ldac
 from slda_fast._kernels.tokenizer import Segmented
@@ -43,7 +43,7 @@ def use_corpus(path):
 def use_model(path):
     """A model that opens must work: its kernels index by what the file said."""
     model = load(path)
-    if isinstance(model, TextModel):
+    if isinstance(model, TextModel | ThemeModel):
         documents = ["lovely parcel", ""]
     else:
         documents = np.ones((2, model.n_features_in_))

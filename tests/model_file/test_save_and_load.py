@@ -7,10 +7,12 @@ from sklearn.exceptions import NotFittedError
 
 from slda_fast import SLDAClassifier, TextModel, load
 from slda_fast._model_file import read_archive, write_archive
-from tests.saved_models.write import KINDS, fitted_models, outputs
+from tests.saved_models.write import KINDS, THEME_KINDS, fitted_models, outputs
 from tests.toy_text import reviews
 
-ALL_KINDS = [*KINDS, "TextModel"]
+FIRST_KINDS = [*KINDS, "TextModel"]
+ALL_KINDS = [*FIRST_KINDS, *THEME_KINDS]
+FIXTURES = [("format-1", k) for k in FIRST_KINDS] + [("format-2", k) for k in ALL_KINDS]
 SAVED = Path(__file__).parents[1] / "saved_models"
 
 
@@ -36,12 +38,11 @@ def test_a_loaded_model_gives_identical_bits(models, kind, path):
     assert path.with_name("again").read_bytes() == path.read_bytes()
 
 
-@pytest.mark.parametrize("kind", ALL_KINDS)
-@pytest.mark.parametrize("folder", ["format-1"])
-def test_models_of_earlier_releases_open(folder, kind):
+@pytest.mark.parametrize(("folder", "kind"), FIXTURES)
+def test_models_of_every_format_open(folder, kind):
     expected = json.loads((SAVED / folder / f"{kind}.json").read_text())
     model = load(SAVED / folder / f"{kind}.slda")
-    assert type(model).__name__ == kind
+    assert type(model).__name__ == kind.partition("-")[0]
     np.testing.assert_allclose(
         outputs(model, expected["documents"]), expected["outputs"], atol=2e-3
     )

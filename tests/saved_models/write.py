@@ -8,6 +8,8 @@ It writes the folder of the current format. Once a release has carried a folder,
 import json
 from pathlib import Path
 
+import numpy as np
+
 import slda_fast
 from slda_fast._model_file.archive import FORMAT_VERSION
 from tests.toy_text import reviews
@@ -19,6 +21,33 @@ KINDS = {
     "UnfoldedSLDAClassifier": "label",
     "UnfoldedSLDARegressor": "rating",
 }
+
+
+THEME_KINDS = [f"ThemeModel-{y}" for y in ("classes", "number", "label-sets", "several-numbers")]
+
+
+class LetterCounts:
+    """Stands in for a pretrained encoder."""
+
+    def encode(self, words):
+        return np.array([[word.count(letter) for letter in "aeilnrst"] for word in words], float)
+
+
+def _theme_models(train):
+    """Between them they save seeds, merged and dropped themes, a name and word vectors."""
+
+    def fitted(y, **parameters):
+        model = slda_fast.ThemeModel(4, n_jobs=1, random_state=0, **parameters)
+        return model.fit(train[["text"]], y)
+
+    tags = [[word for word in ("refund", "parcel", "gift") if word in text] for text in train.text]
+    numbers = train[["rating"]].assign(length=train.text.str.len().where(train.index % 5 > 0))
+    return [
+        fitted(train.label, seed_words={"Delivery": ["parcel", "courier"]}).merge_topics([1, 2]),
+        fitted(train.rating, word_vectors=LetterCounts()).set_params(word_vectors=None),
+        fitted(tags).drop_topics([3]),
+        fitted(numbers),
+    ]
 
 
 def fitted_models():
@@ -33,11 +62,16 @@ def fitted_models():
         kind: (getattr(slda_fast, kind)(**settings).fit(counts, train[column].tolist()), new_counts)
         for kind, column in KINDS.items()
     }
-    return models | {"TextModel": (text_model, new.text.tolist())}
+    of_text = {"TextModel": text_model, **dict(zip(THEME_KINDS, _theme_models(train), strict=True))}
+    return models | {kind: (model, new.text.tolist()) for kind, model in of_text.items()}
 
 
 def outputs(model, documents):
-    return getattr(model, "predict_proba", model.predict)(documents)
+    """The probabilities or numbers and, beside them, a ThemeModel's shares and mentions."""
+    predicted = getattr(model, "predict_proba", model.predict)(documents)
+    if not isinstance(model, slda_fast.ThemeModel):
+        return predicted
+    return np.column_stack([predicted, model.transform(documents), model.mentions(documents)])
 
 
 def main():
