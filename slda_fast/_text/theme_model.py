@@ -71,7 +71,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
     word_vectors : str, path or object with `encode`, default=None
         Pretrained vectors for the wording, which help most when labels are few: the name or folder
         of a sentence encoder, such as "all-MiniLM-L6-v2", or a word2vec text file. A name is
-        downloaded, and needs `pip install 'slda-fast[vectors]'`. Prediction needs none of them.
+        downloaded, and needs the `vectors` extra. Prediction needs none of them.
     ngram_range : (int, int), default=(1, 1)
         The shortest and longest phrases to count. Usual phrases are shown without this.
     max_features : int or None, default=5000
