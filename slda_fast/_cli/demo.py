@@ -14,7 +14,7 @@ from slda_fast._text import TextModel, ThemeModel
 _QUESTION = f"Which of {len(SUBPACKAGES)} SciPy subpackages does a docstring come from?"
 _N_TOPICS = 24
 _N_WORDS = 7
-_NOISE_BELOW = 0.25
+_N_GATES = 3  # shown at each end
 
 
 def run(args: argparse.Namespace) -> None:
@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
         "ThemeModel": ThemeModel(),
         "Unfolded sLDA": TextModel(UnfoldedSLDAClassifier(_N_TOPICS)),
         "sLDA": TextModel(SLDAClassifier(_N_TOPICS)),
-        "NCF-SLDA": TextModel(FactorizedSLDAClassifier(_N_TOPICS)),
+        "NUF-SLDA": TextModel(FactorizedSLDAClassifier(_N_TOPICS, noise="unconstrained")),
     }
     for name, model in models.items():
         began = perf_counter()
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"{name:<18}{scores['accuracy']:17.1%}{seconds:17.2f}")
     print(f"{'Commonest class':<18}{scores['baseline_accuracy']:17.1%}")
     _show_top_themes(models["ThemeModel"], test, test_labels)
-    _show_noise(models["NCF-SLDA"])
+    _show_gates(models["NUF-SLDA"])
     if args.report:
         models["ThemeModel"].save_report(args.report, test, test_labels, title=_QUESTION)
         print(f"\nWrote {args.report}.")
@@ -53,10 +53,9 @@ def _show_top_themes(model: ThemeModel, texts: list[str], labels: list[str]) -> 
         print(f"  {row.label:<12} {', '.join(row.words)}")
 
 
-def _show_noise(model: TextModel) -> None:
-    signal = model.signal_probability_
-    noise = [topic for topic in signal.argsort() if signal[topic] < _NOISE_BELOW]
-    print(f"\nNCF-SLDA calls {len(noise)} of its {len(signal)} topics noise, at odds of 3 to 1:")
-    words = model.top_words(n_words=_N_WORDS)
-    for topic in noise:
+def _show_gates(model: TextModel) -> None:
+    signal, words = model.signal_probability_, model.top_words(n_words=_N_WORDS)
+    ranked = signal.argsort()[::-1]
+    print("\nThe topics that NUF-SLDA is most sure, and least sure, bear on the label:")
+    for topic in [*ranked[:_N_GATES], *ranked[-_N_GATES:]]:
         print(f"  P(signal) = {signal[topic]:.2f}   {', '.join(words[topic])}")
