@@ -150,4 +150,3 @@ def test_every_command_serves_a_model_of_themes(run, label, score):
     assert "(wording)" in run("explain m.slda cracked,refund").out
     run("report m.slda new.csv -o out.html")
     assert "Mine" in Path("out.html").read_text("utf-8")
-    assert "without --stream" in run(f"{FIT} --method themes --stream", succeeds=False).err

@@ -1,7 +1,10 @@
+import pickle
+
 import pandas as pd
 import pytest
 
 from slda_fast import read_table
+from slda_fast._data.labelled import LabelledTable
 from slda_fast._files import check_output
 from tests.toy_text import reviews
 
@@ -44,3 +47,10 @@ def test_refusals_name_their_cause(folder):
     (folder / "notes.txt").write_text("junk")
     with pytest.raises(ValueError, match=r"several kinds \(\.csv, \.txt\)"):
         read_table(folder)
+
+
+@pytest.mark.parametrize("name", ["", "part-2.csv"])
+def test_another_process_can_read_each_files_rows_under_their_numbers(folder, name):
+    table = LabelledTable(folder / name, "text", "label")
+    parts = [read() for read in pickle.loads(pickle.dumps(table.by_file()))]
+    pd.testing.assert_series_equal(pd.concat([part.labels for part in parts]), table.rows.labels)

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
 
 from bench.planted import planted
-from slda_fast import SLDAClassifier
+from slda_fast import SLDAClassifier, ThemeModel
 from slda_fast._execution import Rows, open_corpus
 from slda_fast._lda.starts import staged
 from slda_fast._variational import softmax
@@ -23,6 +24,7 @@ from tests.executions import (
     count_passes,
 )
 from tests.interruption import assert_same_bits, interrupt
+from tests.tickets import TRAINING
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -203,3 +205,22 @@ def test_a_relay_survives_a_worker_killed_while_it_runs(client):
         killer.start()
         assert corpus.relay(slow_sum, 0, state=state) == 3 * 600
         killer.join()
+
+
+def test_themes_from_text_have_the_same_bits_after_a_worker_is_killed(client):
+    frame = pytest.importorskip("dask.dataframe").from_pandas(TRAINING, 4)
+    client.wait_for_workers(2, timeout=300)
+    model = ThemeModel(5, n_jobs=1, random_state=0)
+    alone = clone(model).fit(frame.text, frame.outcome)
+    in_rounds, epochs = cluster.DaskCorpus.in_rounds, []
+
+    def train_and_kill(*arguments, **options):
+        epochs.append(in_rounds(*arguments, **options))
+        if len(epochs) == 2:
+            kill_a_worker(client)
+        return epochs[-1]
+
+    with patch.object(cluster.DaskCorpus, "in_rounds", train_and_kill):
+        model.fit(frame.text, frame.outcome)
+    assert len(epochs) > 2
+    assert_same_bits(model, alone)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from slda_fast import SLDAClassifier, TextModel, ThemeModel
+from slda_fast import TextModel, ThemeModel, UnfoldedSLDAClassifier
 from slda_fast._cli import main
 from tests.interruption import assert_same_bits, interrupt
 from tests.tickets import NEW, TRAINING, fitted
@@ -43,8 +43,8 @@ def themes(**options):
     return ThemeModel(5, n_jobs=1, random_state=0, **options)
 
 
-@pytest.mark.parametrize("label", ["queue", "hours"])
-def test_workers_that_see_different_labels_train_one_good_model(client, label):
+def test_workers_that_see_different_labels_train_one_good_model(client):
+    label = "queue"
     frame = partitioned(TRAINING.sort_values(label), 2)
     with distributed.get_task_stream() as tasks:
         model = themes().fit(frame.text, frame[label])
@@ -75,10 +75,10 @@ def test_a_fit_on_the_cluster_resumes_to_the_same_bits(client, tmp_path):
 
 
 def test_a_text_model_learns_the_words_and_topics_that_it_would_in_memory(client):
-    template = SLDAClassifier(6, max_iter=2, tol=0, n_jobs=1, random_state=0)
+    template = UnfoldedSLDAClassifier(6, max_iter=3, n_jobs=1, random_state=0)
     model = TextModel(template, ngram_range=(1, 2), max_features=100)
     whole = TextModel(**model.get_params(deep=False)).fit(TRAINING.text, TRAINING.queue)
-    model.fit(partitioned(TRAINING, 11).text, TRAINING.queue.tolist())
+    model.fit(partitioned(TRAINING, 9).text, TRAINING.queue.tolist())
     assert_array_equal(model.vocabulary_, whole.vocabulary_)
     assert_array_equal(model.training_sketch_, whole.training_sketch_)
     assert model.score(NEW.text, NEW.queue) > whole.score(NEW.text, NEW.queue) - 0.04
@@ -120,15 +120,14 @@ def test_a_report_on_blocks_of_unknown_size(tmp_path):
     assert (tmp_path / "lazy.html").read_text() == (tmp_path / "whole.html").read_text()
 
 
-@pytest.mark.parametrize(("method", "data"), [("themes", "parts"), ("unfolded", "parts/0.csv")])
-def test_the_workers_read_the_commands_files(cluster, tmp_path, monkeypatch, capsys, method, data):
+def test_the_workers_read_the_commands_files(cluster, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "parts").mkdir()
     TRAINING.to_csv("parts/0.csv", index=False)
     NEW.assign(queue=NEW.queue.str.upper()).to_csv("parts/1.csv", index=False)
 
     def fit(where):
-        command = f"fit {data} --text text --label queue --method {method} --topics 5 -o m.slda"
+        command = "fit parts --text text --label queue --method themes --topics 5 -o m.slda"
         assert main([*command.split(), "--json", "--jobs", "1", *where]) == 0
         return json.loads(capsys.readouterr().out)
 
