@@ -53,6 +53,8 @@ class Loss(ABC):
     learning_rate: ClassVar[float]
     coefficient_size: ClassVar[float]  # of the first η
     least_epochs: ClassVar[int] = 10
+    # The usual share of the log base rates that a blend takes off its intercept; 0 for never any.
+    base_rate_discount: ClassVar[float] = 0
 
     @property
     def n_outputs(self) -> int:
@@ -119,6 +121,7 @@ class SoftmaxLoss(Loss):
     """The cross-entropy of one class for each document."""
 
     kernel_number = 0
+    base_rate_discount = 0.3
     prior = 0.7
     learning_rate = 0.04
     coefficient_size = 6.0

@@ -12,13 +12,13 @@ from slda_fast._unfolded.local_steps import LocalSteps, Values
 from slda_fast._wording.model import Floats, padded_table
 
 if TYPE_CHECKING:
-    from slda_fast._wording.training import Epoch, EpochTotals
+    from slda_fast._wording.training import DescentEpoch, DescentTotals
 
 # A feature that a lane meets fewer times than this in a round has its mean change enlarged.
 _FEW_VISITS = 120
 
 
-class WordingSteps(LocalSteps["EpochTotals"]):
+class WordingSteps(LocalSteps["DescentTotals"]):
     """Averages the changes in common features, which every lane has learnt alike, and adds up
     those in rare ones, of which each lane has seen only a part."""
 
@@ -26,9 +26,9 @@ class WordingSteps(LocalSteps["EpochTotals"]):
 
     def __init__(
         self,
-        visit: Callable[..., EpochTotals],
-        totals: EpochTotals,
-        epoch: Epoch,
+        visit: Callable[..., DescentTotals],
+        totals: DescentTotals,
+        epoch: DescentEpoch,
         frequencies: Floats,
     ) -> None:
         self.visit, self.epoch, self.frequencies = visit, epoch, frequencies
@@ -39,7 +39,7 @@ class WordingSteps(LocalSteps["EpochTotals"]):
     def n_documents(self, shard: Shard) -> int:
         return int(np.count_nonzero(shard.weights * shard.labelled))
 
-    def values(self, totals: EpochTotals) -> Values:
+    def values(self, totals: DescentTotals) -> Values:
         """Without the padding, which may be most of a table."""
         outputs = slice(self.epoch.loss.n_outputs)
         return {
@@ -48,7 +48,7 @@ class WordingSteps(LocalSteps["EpochTotals"]):
             "log_likelihood": totals.log_likelihood,
         }
 
-    def totals(self, values: Values, n_visited: float = 0) -> EpochTotals:
+    def totals(self, values: Values, n_visited: float = 0) -> DescentTotals:
         parts = zip(
             self.without_tables.learners, values["tables"], values["intercepts"], strict=True
         )
@@ -60,7 +60,7 @@ class WordingSteps(LocalSteps["EpochTotals"]):
             learners=learners, n_visited=n_visited, log_likelihood=values["log_likelihood"]
         )
 
-    def epoch_of(self, n_documents: int) -> Epoch:
+    def epoch_of(self, n_documents: int) -> DescentEpoch:
         return self.epoch._replace(n_documents=n_documents)
 
     def gains(self, n_lanes: int, n_rounds: int) -> Values:

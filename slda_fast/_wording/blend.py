@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._execution import Rows
-from slda_fast._unfolded.losses import Calibration, Loss, SoftmaxLoss
+from slda_fast._unfolded.losses import Calibration, Loss
 
 # The themes' possible shares of the blend. The least keeps them a part of every decision.
 _SHARES = (0.1, 0.2, 0.3, 0.4, 0.5)
@@ -17,7 +17,6 @@ _SHARE_DEVIATION = 0.1
 # Training fits a rare class's documents by their rare features, which new documents lack, so new
 # ones lean too far to the common classes. One of these shares of the log base rates is taken off.
 _DISCOUNTS = (-0.15, 0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8)
-_USUAL_DISCOUNT = 0.3
 _DISCOUNT_DEVIATION = 0.2
 
 
@@ -49,8 +48,7 @@ def fit_blend(
     """
     scores, rows = validation
     weights = rows.weights[:, None] * rows.label_weights
-    has_classes = isinstance(loss, SoftmaxLoss)
-    usual_discount = _USUAL_DISCOUNT * has_classes
+    usual_discount = loss.base_rate_discount
 
     def blend_of(share: float, discount: float, scale: float) -> Blend:
         return Blend(share * scale, (1 - share) * scale, -discount * base_scores / (1 - share))
@@ -73,5 +71,5 @@ def fit_blend(
         return calibrated(share, discount).loss + surprise / 2
 
     share = min(_SHARES, key=lambda share: cost(share, usual_discount))
-    discount = min(_DISCOUNTS, key=partial(cost, share)) if has_classes else 0
+    discount = min(_DISCOUNTS, key=partial(cost, share)) if usual_discount else 0
     return blend_of(share, discount, calibrated(share, discount).scale)

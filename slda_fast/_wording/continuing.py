@@ -6,9 +6,9 @@ from slda_fast._execution import Corpus
 from slda_fast._unfolded.epochs import Epochs
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, SeedUse
 from slda_fast._unfolded.losses import Loss
-from slda_fast._wording.feature_rates import LabelMeans, sum_features, with_dimensions
+from slda_fast._wording.feature_rates import LabelMeans, sum_features
 from slda_fast._wording.model import Features, Floats, LinearModel, squared_idf
-from slda_fast._wording.training import Epoch, EpochTotals, Learner, visit
+from slda_fast._wording.training import DescentEpoch, DescentTotals, Learner, visit
 
 
 def continue_training(
@@ -36,14 +36,14 @@ def continue_training(
     # Only the batch can say how a feature follows the label, but every batch says how rare it is.
     rates = sums.rates() * idf_squares / squared_idf(sums.frequencies, sums.n_documents).clip(1)
     model = LinearModel.over(features, table, intercept, idf_squares)
-    learners = [Learner(*model, with_dimensions(rates, features), NOTHING_HELD_BACK)]
+    learners = [Learner(*model, sums.with_dimensions(rates, features), NOTHING_HELD_BACK)]
 
     descent = loss.descent(means.weighted_targets)
     descent = descent._replace(total_rate=rate * descent.total_rate)
     for number in range(n_epochs):
         n_labelled = epochs.labels["labelled"]
-        epoch = Epoch(
+        epoch = DescentEpoch(
             seed, number, n_epochs, n_labelled, features, loss, descent, means.loss_weight
         )
-        epochs.relay(visit, EpochTotals(learners, 0, 0), number, epoch)
+        epochs.relay(visit, DescentTotals(learners, 0, 0), number, epoch)
     return model, frequencies, n_documents

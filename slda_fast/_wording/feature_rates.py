@@ -27,7 +27,8 @@ _LEAST_RATE = 0.3
 # times it. A corpus of fewer documents than the second number counts as that much shorter.
 _SHORT_LENGTH = 120
 _MANY_DOCUMENTS = 10_000
-# A text's word vectors learn at this rate, where its other features together have 1.
+# A short text's word vectors learn at this rate, where its other features together have 1. A long
+# text's sum of vectors blurs what its words say, and learns more slowly.
 _VECTOR_RATE = 0.4
 
 
@@ -72,18 +73,22 @@ class FeatureSums(NamedTuple):
             evidence *= float(mass.sum()) / total
         rates = idf_squares * (_LEAST_RATE + (1 - _LEAST_RATE) * evidence)
 
-        length = float(frequencies.sum()) / max(self.n_documents, _MANY_DOCUMENTS)
-        power = math.log10(np.clip(length / _SHORT_LENGTH, 1, 10)) / 2
-        if power:
+        if power := math.log10(self._length) / 2:
             rates *= idf_squares**power
             rates[self.pairs] *= 1 + 2 * power
             rates *= float(mass.sum()) / float(np.sum(frequencies * rates))
         return rates
 
+    def with_dimensions(self, rates: Floats, features: Features) -> Floats:
+        """The rates of all the table's rows, from those of the features."""
+        rate = _VECTOR_RATE / self._length
+        return np.append(rates, np.full(features.vectors.shape[1], rate, np.float32))
 
-def with_dimensions(rates: Floats, features: Features) -> Floats:
-    """The rates of all the table's rows, from those of the features."""
-    return np.append(rates, np.full(features.vectors.shape[1], _VECTOR_RATE, np.float32))
+    @property
+    def _length(self) -> float:
+        """From 1 for short texts, or few, to 10 for many long ones."""
+        n_features = float(self.sums[:, 0].sum()) / max(self.n_documents, _MANY_DOCUMENTS)
+        return float(np.clip(n_features / _SHORT_LENGTH, 1, 10))
 
 
 def sum_features(

@@ -20,7 +20,7 @@ from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack, SeedUse
 from slda_fast._unfolded.losses import Descent, Loss
 from slda_fast._wording.averaging import WordingSteps
 from slda_fast._wording.blend import Validation
-from slda_fast._wording.feature_rates import FeatureSums, LabelMeans, sum_features, with_dimensions
+from slda_fast._wording.feature_rates import FeatureSums, LabelMeans, sum_features
 from slda_fast._wording.model import (
     Features,
     Floats,
@@ -52,7 +52,7 @@ class Learner(NamedTuple):
     held_back: HeldBack  # what it must not see
 
 
-class Progress(NamedTuple):
+class DescentProgress(NamedTuple):
     """All that training carries from one epoch to the next."""
 
     learners: list[Learner]  # the model and its pilot, or one that is both
@@ -64,14 +64,14 @@ class Progress(NamedTuple):
         models = [{"table": one.table, "intercept": one.intercept} for one in self.learners]
         return {"models": models, "history": self.history}
 
-    def resumed(self, saved: dict[str, Any]) -> "Progress":
+    def resumed(self, saved: dict[str, Any]) -> "DescentProgress":
         """Overwrites these learners' weights."""
         for learner, model in zip(self.learners, saved["models"], strict=True):
             learner.table[:], learner.intercept[:] = model["table"], model["intercept"]
-        return Progress(self.learners, saved["history"])
+        return DescentProgress(self.learners, saved["history"])
 
 
-class EpochTotals(NamedTuple):
+class DescentTotals(NamedTuple):
     """What goes from shard to shard."""
 
     learners: list[Learner]
@@ -79,7 +79,7 @@ class EpochTotals(NamedTuple):
     log_likelihood: float
 
 
-class Epoch(NamedTuple):
+class DescentEpoch(NamedTuple):
     """What every visit of an epoch shares."""
 
     seed: int
@@ -92,7 +92,7 @@ class Epoch(NamedTuple):
     mean_weight: float
 
 
-class Plan(NamedTuple):
+class Visits(NamedTuple):
     """The documents of one call of the kernel, in the order of their visits."""
 
     rows: NDArray[np.int64]
@@ -136,17 +136,17 @@ def train(
     n_labelled = max(epochs.labels["labelled"], 1)
     n_epochs = next(n for most_documents, n in _EPOCHS if n_labelled <= most_documents)
 
-    def next_epoch(progress: Progress) -> Progress:
+    def next_epoch(progress: DescentProgress) -> DescentProgress:
         number = len(progress.history)
-        epoch = Epoch(
+        epoch = DescentEpoch(
             seed, number, n_epochs, n_labelled, features, loss, descent, means.loss_weight
         )
-        totals = EpochTotals(progress.learners, 0, 0)
+        totals = DescentTotals(progress.learners, 0, 0)
         steps = WordingSteps(visit, totals, epoch, sums.frequencies)
         totals = epochs.relay(visit, totals, number, epoch, in_parallel=steps)
-        return Progress(totals.learners, [*progress.history, totals.log_likelihood])
+        return DescentProgress(totals.learners, [*progress.history, totals.log_likelihood])
 
-    progress, checkpoint = Progress(learners, []), checkpoint or Checkpoint(seed)
+    progress, checkpoint = DescentProgress(learners, []), checkpoint or Checkpoint(seed)
     if resumed := checkpoint.resume():
         progress = progress.resumed(resumed.progress)
     learners = run_epochs(progress, next_epoch, n_epochs, checkpoint, verbose, "Wording").learners
@@ -177,18 +177,18 @@ def _untrained(
         padded_table(descent.first_intercept),
         squared_idf(sums.frequencies, sums.n_documents),
     )
-    return Learner(*model, with_dimensions(sums.rates(), features), held_back)
+    return Learner(*model, sums.with_dimensions(sums.rates(), features), held_back)
 
 
 def visit(
     shard: Shard,
     team: Team,
     _state: None,
-    totals: EpochTotals,
-    epoch: Epoch,
+    totals: DescentTotals,
+    epoch: DescentEpoch,
     turn: int = 0,
     n_turns: int = 1,
-) -> EpochTotals:
+) -> DescentTotals:
     """Trains each learner on one of `n_turns` random slices of the shard, on a thread of its own.
 
     A heavy document is visited several times, since one long step would stop short.
@@ -213,7 +213,7 @@ def visit(
     def train_one(start: int, stop: int, i: int, _next: int, _rank: int) -> float:
         part = start + np.flatnonzero(is_seen[i][start:stop])
         by_visit = rows[part], rates[part], targets[part], label_weights[part]
-        plan = Plan(*by_visit, epoch.descent.curvature, _INTERCEPT_RATE, epoch.descent.margin)
+        plan = Visits(*by_visit, epoch.descent.curvature, _INTERCEPT_RATE, epoch.descent.margin)
         return _kernels.active.train_wording(
             shard, plan, epoch.features, learners[i], epoch.loss.kernel_number, epoch.loss.n_outputs
         )
@@ -221,7 +221,7 @@ def visit(
     each_learner = list(pairwise(range(len(learners) + 1)))
     for start, stop in pairwise(i * len(rows) // n_calls for i in range(n_calls + 1)):
         log_likelihood += team.map(partial(train_one, start, stop), each_learner)[0]
-    return EpochTotals(learners, float(places[-1]), log_likelihood)
+    return DescentTotals(learners, float(places[-1]), log_likelihood)
 
 
 def _score_held_back(

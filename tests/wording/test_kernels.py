@@ -12,7 +12,7 @@ from slda_fast._execution import Shard
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK
 from slda_fast._wording import Features, LinearModel
 from slda_fast._wording.model import ROWS_READ_AHEAD, padded_table
-from slda_fast._wording.training import Learner, Plan
+from slda_fast._wording.training import Learner, Visits
 from tests.wording import reference
 from tests.wording.reference import LOGISTIC, SOFTMAX, SQUARED
 
@@ -50,7 +50,7 @@ def make_case(kind, n_outputs, n_dimensions):
         features=features,
         model=model,
         learner=Learner(*model, feature_rates, NOTHING_HELD_BACK),
-        plan=Plan(visits, *by_visit, 1.0, 0.1, 0.8),
+        plan=Visits(visits, *by_visit, 1.0, 0.1, 0.8),
         x=reference.inputs(values, features, model),
         table=model.table[:, :n_outputs].astype(float),
         intercept=model.intercept[:n_outputs].astype(float),
@@ -88,7 +88,7 @@ def test_steps(target, kind, n_outputs, n_dimensions):
 def test_a_step_follows_finite_differences_of_the_loss(target, kind):
     case, n_outputs = make_case(kind, 3, 16), 3
     targets, weights = case.plan.targets[:1], np.full_like(case.plan.targets[:1], 0.7)
-    plan = Plan(np.array([5]), np.ones(1, np.float32), targets, weights, 0.0, 1.0, 0.0)
+    plan = Visits(np.array([5]), np.ones(1, np.float32), targets, weights, 0.0, 1.0, 0.0)
     _kernels.active.train_wording(case.shard, plan, case.features, case.learner, kind, n_outputs)
     steps = case.table - case.learner.table[:, :n_outputs]
 
