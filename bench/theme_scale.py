@@ -12,9 +12,11 @@ import argparse
 import threading
 import time
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import dask.dataframe as dd
 import numpy as np
@@ -29,6 +31,7 @@ from bench.stream_memory import measure_command
 from bench.tables import print_header, print_row
 from bench.texts import PANEL, load_texts, word_svm
 from slda_fast import ThemeModel, load
+from slda_fast._execution.cluster import DaskCorpus
 from slda_fast._interpret.stability import matched_correlations
 
 N_TEST_ROWS = 20_000
@@ -145,15 +148,25 @@ def compare_fits(
     with local_client(2) as client:
         client.run(import_libraries)
         show("shuffled, two workers", fit_on_dask(folder / "shuffled")[0], whole)
-        model, seconds = fit_on_dask(folder / "sorted")
-        show("sorted, two workers", model, whole)
-        killer = threading.Timer(seconds / 2, kill_a_worker, [client])
-        killer.start()
-        model, _ = fit_on_dask(folder / "sorted")
-        if killer.is_alive():
-            killer.cancel()
-            raise RuntimeError("The fit ended before the worker was killed. Run it again.")
-        show("sorted, one killed halfway", model, whole)
+        show("sorted, two workers", fit_on_dask(folder / "sorted")[0], whole)
+        show("sorted, one worker killed", fit_with_a_kill(client, folder / "sorted"), whole)
+
+
+def fit_with_a_kill(client: Any, path: Path) -> ThemeModel:
+    """A worker gets SIGKILL just after the second epoch has begun."""
+    in_rounds, epochs = DaskCorpus.in_rounds, count(1)
+    killer = threading.Timer(0.05, kill_a_worker, [client])
+
+    def epoch(*arguments: Any, **options: Any) -> Any:
+        number = next(epochs)
+        if number == 2:
+            killer.start()
+        elif number == 3:
+            killer.join()
+        return in_rounds(*arguments, **options)
+
+    with patch.object(DaskCorpus, "in_rounds", epoch):
+        return fit_on_dask(path)[0]
 
 
 def main(argv: Sequence[str] | None = None) -> None:
