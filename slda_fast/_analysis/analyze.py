@@ -27,7 +27,7 @@ from slda_fast._data.rows import Texts
 from slda_fast._evaluation.splits import copy_groups
 from slda_fast._targets import text_labels
 from slda_fast._text.inputs import as_strings
-from slda_fast._text.theme_model import ThemeModel
+from slda_fast._text.themes.model import ThemeModel
 from slda_fast._text.tokenizer import Tokenizer
 
 # With fewer clusters than this, their own spread is too uncertain to find much.

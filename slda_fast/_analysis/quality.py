@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slda_fast._targets import Labels
-from slda_fast._text.theme_model import ThemeModel
+from slda_fast._text.themes.model import ThemeModel
 
 _MEASURES = {
     "classify": "Accuracy",

@@ -14,7 +14,7 @@ import pandas as pd
 
 from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.rows import TableRows
-from slda_fast._text.theme_model import ThemeModel
+from slda_fast._text.themes.model import ThemeModel
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from slda_fast._interpret import sketch_keys
 from slda_fast._targets import Labels, LabelTally, check_sample_weight, text_labels
 from slda_fast._targets.tallies import joined_tallies, tally_labels
 from slda_fast._text import languages
-from slda_fast._text.content_words import HANDLE
 from slda_fast._text.inputs import as_strings
+from slda_fast._text.themes.content_words import HANDLE
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import keys_of

@@ -21,9 +21,9 @@ from slda_fast._interpret.topics import Topics
 from slda_fast._targets import Labels, Target, text_labels
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.model import TextModel
-from slda_fast._text.seeds import SeedWarning
-from slda_fast._text.theme_model import ThemeModel
-from slda_fast._text.theme_tuner import ThemeTuner
+from slda_fast._text.themes.model import ThemeModel
+from slda_fast._text.themes.seeds import SeedWarning
+from slda_fast._text.themes.tuner import ThemeTuner
 
 Mask = NDArray[np.bool_]
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from slda_fast import ThemeModel, load
-from slda_fast._text.wording_updates import continue_wording
+from slda_fast._text.wording.updates import continue_wording
 from slda_fast._unfolded.losses import loss_for
 from tests.interruption import assert_same_bits
 from tests.tickets import NEW, TRAINING, tickets

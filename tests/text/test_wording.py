@@ -12,10 +12,10 @@ from slda_fast._execution import Checkpoint, Team, open_corpus
 from slda_fast._execution.checkpoint import Resumed
 from slda_fast._execution.disk import Spool
 from slda_fast._targets import fit_target, text_labels
-from slda_fast._text import wording_vocabulary
 from slda_fast._text.tokenizer import Tokenizer
-from slda_fast._text.wording import TrainedWording, Wording
-from slda_fast._text.wording_vocabulary import WordingVocabulary
+from slda_fast._text.wording import vocabulary as wording_vocabulary
+from slda_fast._text.wording.term import TrainedWording, Wording
+from slda_fast._text.wording.vocabulary import WordingVocabulary
 from slda_fast._unfolded.held_back import HeldBack
 from slda_fast._unfolded.losses import loss_for
 from slda_fast._wording import train

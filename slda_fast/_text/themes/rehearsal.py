@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from slda_fast._kernels.tokenizer import Keys, Words, word_keys
 from slda_fast._targets import Labels, text_labels
-from slda_fast._text.content_words import ContentVectorizer
-from slda_fast._text.theme_decision import Decision, ThemeInference
+from slda_fast._text.themes.content_words import ContentVectorizer
+from slda_fast._text.themes.decision import Decision, ThemeInference
 from slda_fast._text.tokens import Tokens, split_pairs, starts_of
-from slda_fast._text.wording import Wording
+from slda_fast._text.wording.term import Wording
 
 _TEXTS_PER_NEW_TEXT = 8
 _LEAST_TEXTS_PER_OUTCOME = 30

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from slda_fast._execution import Rows, open_corpus
 from slda_fast._kernels.tokenizer import Keys
 from slda_fast._text.tokens import Tokens, join_pairs, split_pairs
-from slda_fast._text.wording import Wording, in_half_precision
-from slda_fast._text.wording_vocabulary import WordingVocabulary, most_features
+from slda_fast._text.wording.term import Wording, in_half_precision
+from slda_fast._text.wording.vocabulary import WordingVocabulary, most_features
 from slda_fast._unfolded.losses import Loss
 from slda_fast._wording.continuing import continue_training
 from slda_fast._wording.model import padded_table

@@ -21,22 +21,22 @@ from slda_fast._interpret.stability import check_n_seeds, matched_correlations
 from slda_fast._targets import Labels, Target, check_sample_weight, fit_target, text_labels
 from slda_fast._text import languages
 from slda_fast._text.base import SMALL_CORPUS
-from slda_fast._text.content_words import ContentVectorizer
 from slda_fast._text.dask_texts import by_partition, dask_source
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.predictions import PredictionMixin
-from slda_fast._text.seeds import SeedWarning
 from slda_fast._text.text_parts import TextParts, count_wordless, in_language
-from slda_fast._text.theme_batches import batch_target, continue_decision
-from slda_fast._text.theme_decision import Decision, ThemeInference
-from slda_fast._text.theme_parts import count_parts
-from slda_fast._text.theme_sample import ThemeSample, ThemeTopics
-from slda_fast._text.theme_steering import SteeringMixin
-from slda_fast._text.theme_training import Counted
-from slda_fast._text.theme_tuner import ThemeTuner
+from slda_fast._text.themes.batches import batch_target, continue_decision
+from slda_fast._text.themes.content_words import ContentVectorizer
+from slda_fast._text.themes.decision import Decision, ThemeInference
+from slda_fast._text.themes.parts import count_parts
+from slda_fast._text.themes.sample import ThemeSample, ThemeTopics
+from slda_fast._text.themes.seeds import SeedWarning
+from slda_fast._text.themes.steering import SteeringMixin
+from slda_fast._text.themes.training import Counted
+from slda_fast._text.themes.tuner import ThemeTuner
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Reading, Vectorizer, keys_of
-from slda_fast._text.word_vectors import SOURCE_RULE, VectorSource
+from slda_fast._text.wording.word_vectors import SOURCE_RULE, VectorSource
 from slda_fast._themes import Themes
 
 _RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress"), "word_vectors": SOURCE_RULE}

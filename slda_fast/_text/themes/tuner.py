@@ -12,8 +12,8 @@ from slda_fast._execution import Checkpoint, Rows, open_corpus
 from slda_fast._execution.threads import serial_blas
 from slda_fast._limits import check_model_size
 from slda_fast._targets import Target
-from slda_fast._text.content_words import ContentVectorizer
-from slda_fast._text.seeds import checked_seeds, plant
+from slda_fast._text.themes.content_words import ContentVectorizer
+from slda_fast._text.themes.seeds import checked_seeds, plant
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes import Mentions, Passages, ThemeNetwork, Themes, first_themes, is_tone
 from slda_fast._themes.mentions import Floats

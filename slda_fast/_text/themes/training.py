@@ -12,11 +12,11 @@ from slda_fast._execution import Checkpoint, Corpus, Rows, open_corpus
 from slda_fast._execution.checkpoint import Stages
 from slda_fast._execution.corpus import LabelledCounts
 from slda_fast._targets import Target
-from slda_fast._text.theme_decision import Decision
-from slda_fast._text.theme_tuner import ThemeStart, ThemeTuner
-from slda_fast._text.word_vectors import WordVectors
-from slda_fast._text.wording import TrainedWording
-from slda_fast._text.wording_vocabulary import WordingVocabulary
+from slda_fast._text.themes.decision import Decision
+from slda_fast._text.themes.tuner import ThemeStart, ThemeTuner
+from slda_fast._text.wording.term import TrainedWording
+from slda_fast._text.wording.vocabulary import WordingVocabulary
+from slda_fast._text.wording.word_vectors import WordVectors
 from slda_fast._unfolded.losses import loss_for
 from slda_fast._wording import Features, train
 

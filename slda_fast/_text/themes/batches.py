@@ -12,9 +12,9 @@ from scipy import sparse
 
 from slda_fast._execution import Rows, open_corpus
 from slda_fast._targets import Labels, Target, fit_target, named_target, text_labels
-from slda_fast._text.theme_decision import Decision
+from slda_fast._text.themes.decision import Decision
 from slda_fast._text.tokens import Tokens
-from slda_fast._text.wording_updates import continue_wording
+from slda_fast._text.wording.updates import continue_wording
 from slda_fast._themes import Mentions
 from slda_fast._themes.seeded import with_first
 from slda_fast._unfolded.losses import loss_for

@@ -16,13 +16,13 @@ from slda_fast._execution.threads import serial_blas
 from slda_fast._kernels.tokenizer import Keys, Words, word_keys
 from slda_fast._limits import check_model_size
 from slda_fast._targets import Labels, Target
-from slda_fast._text.content_words import ContentVectorizer, stems_of
-from slda_fast._text.rehearsal import rehearsal
-from slda_fast._text.theme_batches import continue_decision
-from slda_fast._text.theme_decision import Decision
-from slda_fast._text.theme_tuner import passages_of, sampled_rows
+from slda_fast._text.themes.batches import continue_decision
+from slda_fast._text.themes.content_words import ContentVectorizer, stems_of
+from slda_fast._text.themes.decision import Decision
+from slda_fast._text.themes.rehearsal import rehearsal
+from slda_fast._text.themes.tuner import passages_of, sampled_rows
 from slda_fast._text.tokens import Tokens
-from slda_fast._text.wording_vocabulary import most_features
+from slda_fast._text.wording.vocabulary import most_features
 from slda_fast._themes import Mentions, Themes
 from slda_fast._themes.mentions import Floats
 from slda_fast._themes.new_subjects import new_subjects

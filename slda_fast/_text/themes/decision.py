@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from slda_fast._interpret.inference import Inference
 from slda_fast._model_file.fields import checked_array, checked_number
 from slda_fast._text.tokens import Terms, Tokens
-from slda_fast._text.wording import Wording
+from slda_fast._text.wording.term import Wording
 from slda_fast._themes import Themes
 
 Array = NDArray[np.float64]

@@ -19,9 +19,9 @@ from slda_fast._estimators.parameters import Rule
 from slda_fast._execution import usable_threads
 from slda_fast._execution.threads import serial_blas
 from slda_fast._kernels.tokenizer import Keys, Words, word_keys
-from slda_fast._text.sentence_encoder import load_encoder
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Tokens
+from slda_fast._text.wording.sentence_encoder import load_encoder
 
 Floats = NDArray[np.float32]
 

@@ -13,8 +13,8 @@ from slda_fast._interpret.explanation import NO_WORDS, WORDING, Explanation, Exp
 from slda_fast._interpret.passages import Quoter, segments
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
-from slda_fast._text.content_words import ContentVectorizer
-from slda_fast._text.theme_decision import Decision, ThemeInference
+from slda_fast._text.themes.content_words import ContentVectorizer
+from slda_fast._text.themes.decision import Decision, ThemeInference
 from slda_fast._text.tokens import Tokens
 
 NO_THEME_WORDS = "(no word of any theme)"

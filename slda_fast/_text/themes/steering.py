@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._targets import check_sample_weight, text_labels
 from slda_fast._text.base import BaseTextModel
-from slda_fast._text.content_words import ContentVectorizer
-from slda_fast._text.theme_decision import Decision
-from slda_fast._text.theme_update import updated
+from slda_fast._text.themes.content_words import ContentVectorizer
+from slda_fast._text.themes.decision import Decision
+from slda_fast._text.themes.update import updated
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import keys_of
 from slda_fast._themes import Themes

@@ -22,14 +22,14 @@ from slda_fast._execution import Rows
 from slda_fast._execution.parts import PartSize
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._targets import Target
-from slda_fast._text.content_words import ContentVectorizer
-from slda_fast._text.seeds import SeedWarning
 from slda_fast._text.text_parts import TextPart, TextParts, by_part
-from slda_fast._text.theme_training import Counted
-from slda_fast._text.theme_tuner import ThemeStart, sampled_places
+from slda_fast._text.themes.content_words import ContentVectorizer
+from slda_fast._text.themes.seeds import SeedWarning
+from slda_fast._text.themes.training import Counted
+from slda_fast._text.themes.tuner import ThemeStart, sampled_places
 from slda_fast._text.tokens import Tokens
-from slda_fast._text.word_vectors import VectorSource
-from slda_fast._text.wording_vocabulary import WordingVocabulary
+from slda_fast._text.wording.vocabulary import WordingVocabulary
+from slda_fast._text.wording.word_vectors import VectorSource
 from slda_fast._wording import Features
 
 # A sample of this size has about as many pairs in two texts or more as the wording has room for.

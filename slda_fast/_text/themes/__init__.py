@@ -1,0 +1,1 @@
+"""ThemeModel: from strings to its themes, and its two parts as one model."""

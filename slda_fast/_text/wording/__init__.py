@@ -1,0 +1,1 @@
+"""ThemeModel's wording: from tokens to the features and scores of its linear term."""
