@@ -74,8 +74,8 @@ class _VariationalClassifier(TopicClassifier, VariationalModel):
 
     def _for_text(self, recipe: EMRecipe, rows: Rows) -> EMRecipe:
         n_topics, settings = self.n_components_, recipe.settings
-        # A larger label weight asks EM to reshape the topics, which takes it longer.
-        if self.tol == "auto" and self.label_weight <= 1:
+        # EM takes longer to reshape the topics under a larger label weight, and to learn α.
+        if self.tol == "auto" and self.label_weight <= 1 and not self.learn_doc_topic_prior:
             settings = settings._replace(tol=_TOL, least_iterations=_LEAST_ITERATIONS)
         prior = self._initial_prior(min(_TRAINING_PRIOR_TOTAL / n_topics, _LARGEST_TRAINING_PRIOR))
         recipe = replace(recipe, prior=prior, settings=settings)

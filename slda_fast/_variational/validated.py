@@ -12,6 +12,7 @@ from slda_fast._lda import (
     CorpusSize,
     DirichletTopics,
     Sweeps,
+    fit_pseudo_labeller,
     plain_counts,
     plain_pass,
 )
@@ -46,6 +47,9 @@ def train_and_validate(
     if documents is None:
         return ValidatedFit(train(corpus, recipe, seed, checkpoint=checkpoint), None)
 
+    if not gates:  # few labels are worth more to the pseudo-labeller than to exact calibration
+        labeller = fit_pseudo_labeller(corpus, groups)
+        recipe = replace(recipe, blocks=recipe.blocks._replace(labeller=labeller))
     progress = train(changed(corpus, documents.hide), recipe, seed, checkpoint=checkpoint)
     model, held_back = priors.applied_to(progress.model), gathered(corpus, documents.select)
     table, share = model.topics.factors(corpus.team), documents.shares.max()

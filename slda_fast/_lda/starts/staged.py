@@ -122,7 +122,7 @@ def staged_start(
     codewords do, blocks fit poorly, and free LDA from there does better. The choice goes by
     how well each predicts the training labels from label-free proportions.
     """
-    if blocks:
+    if blocks and not blocks.labeller:
         blocks = blocks._replace(labeller=fit_pseudo_labeller(corpus, blocks.groups))
     if blocks and seeded:
         topics = seeded_topics(corpus, blocks, word_prior, rng)
