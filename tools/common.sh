@@ -14,8 +14,9 @@ git -C "$checkout" ls-files -z --cached --others --exclude-standard |
 cd "$scratch/source"
 
 # The tests that judge the kernels, each on every target that the machine has.
-kernel_tests=(tests/unfolded/test_dropped_words.py tests/lda/test_graph.py tests/kernels/test_primitives.py tests/variational/test_against_*.py tests/unfolded/test_kernels.py
-    tests/text/test_tokenizer.py tests/text/test_vocabulary.py)
+kernel_tests=(tests/kernels/test_primitives.py tests/lda/test_graph.py
+    tests/variational/test_against_*.py tests/unfolded/test_{kernels,dropped_words}.py
+    tests/wording/test_kernels.py tests/text/test_{tokenizer,vocabulary}.py)
 
 say() { printf '\n--- [%d s] %s\n' "$SECONDS" "$*"; }
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 SKETCH_SIZE = 256
+_SAMPLED_ROWS = 32
 
 
 def sketch_keys(keys: np.ndarray, earlier: np.ndarray | None = None) -> np.ndarray:
@@ -37,7 +38,7 @@ def _row_keys(X: Any, most_rows: int | None = None) -> np.ndarray:
 
 def sample_rows(X: Any) -> np.ndarray:
     """Return the hashes of a few rows, which costs a fit next to nothing."""
-    return _row_keys(X, SKETCH_SIZE)
+    return _row_keys(X, _SAMPLED_ROWS)
 
 
 def includes_training_rows(sample: Any, X: Any) -> bool:
