@@ -88,6 +88,8 @@ class Explanation:
 
     def _breakdown(self) -> list[str]:
         topics = [(_described(topic), topic["contribution"]) for topic in self.to_dict()["topics"]]
+        # The wording comes first, so that it is never among the rows that are summed up.
+        topics.sort(key=lambda topic: topic[0] != WORDING)
         words = list(self.word_contributions.items())
         return _listing("Topics", topics, SHOWN_TOPICS) + _listing("Words", words, SHOWN_WORDS)
 

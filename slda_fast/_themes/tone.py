@@ -9,7 +9,9 @@ from slda_fast._themes.mentions import own_loadings, unit_rows
 _TOP_WORDS = 10
 # A theme is tone if the label explains more than this share of why its words occur together,
 # and a share of their variance that matters.
-_TONE_SHARE, _LEAST_VARIANCE_SHARE = 0.6, 0.02
+_TONE_SHARE, _LEAST_VARIANCE_SHARE = 0.4, 0.02
+# Chance explains a share of about 1 / texts, so a small corpus must show this many times that.
+_TIMES_CHANCE = 25
 # Where this share of the themes follow the label, the classes are subjects, as news sections are.
 _SHARE_FOLLOWING_SUBJECTS = 0.8
 
@@ -38,4 +40,5 @@ def is_tone(
     between = sizes / len(groups) @ ((shifts @ loadings) ** 2 - shifts**2 @ loadings**2)
     follows_label = between > _LEAST_VARIANCE_SHARE * variance
     are_subjects = follows_label.mean() >= _SHARE_FOLLOWING_SUBJECTS
-    return follows_label & (between > _TONE_SHARE * covariance) & ~are_subjects
+    is_sure = between > _TIMES_CHANCE / len(groups) * variance
+    return follows_label & is_sure & (between > _TONE_SHARE * covariance) & ~are_subjects
