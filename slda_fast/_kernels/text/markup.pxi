@@ -25,8 +25,10 @@ cdef bint may_open_markup(const Char* text, Py_ssize_t i, Py_ssize_t n) noexcept
 cdef bint may_have_markup(const Char* text, Py_ssize_t n) noexcept nogil:
     cdef const uint8_t* found
     cdef Py_ssize_t i
-    cdef int opener
-    for opener in b"<&\x1b":
+    cdef const char* openers = b"<&\x1b"
+    cdef int k, opener
+    for k in range(3):
+        opener = openers[k]
         # The C library's search is fastest. In a wide text it also stops at parts of characters.
         i = 0
         while i < n:
