@@ -50,8 +50,8 @@ def test_texts_in_other_containers_and_by_keyword(model):
         )
     model.set_output(transform="pandas")
     for frame in (
-        model.transform(ROWS.text[5:]),
-        model.fit_transform(ROWS.text[5:], ROWS.label[5:]),
+        model.transform(ROWS[["text"]][5:]),
+        model.fit_transform(ROWS[["text"]][5:], ROWS.label[5:]),
     ):
         assert list(frame) == model.get_feature_names_out().tolist()
         assert frame.index[0] == 5

@@ -15,8 +15,13 @@ def interface(namespace, module_name):
     return {
         name: members(value) if isinstance(value, type) else parameters(value)
         for name, value in namespace.items()
-        if name[0] != "_" and callable(value) and getattr(value, "__module__", "") == module_name
+        if name[0] != "_" and callable(value) and is_from(value, module_name)
     }
+
+
+def is_from(value, module_name):
+    """Cython 3.1 does not give a fused function the name of its module."""
+    return getattr(value, "__module__", "") == module_name or hasattr(value, "__signatures__")
 
 
 def members(cls):
