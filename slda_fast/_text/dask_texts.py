@@ -24,7 +24,7 @@ def dask_source(texts: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> C
     weights = [None] * texts.npartitions
     if sample_weight is not None:
         weights = _in_partitions(texts, sample_weight, "weights", np.asarray)
-    sources = list(zip(texts.to_delayed(), labels, weights, strict=True))
+    sources = list(zip(_partitions(texts), labels, weights, strict=True))
 
     def source(read: Callable[..., Any]) -> Parts:
         if (client := active_client()) is None:
@@ -46,6 +46,14 @@ def active_client() -> Any:
         return None
 
 
+def _partitions(values: Any) -> Any:
+    """Dask 2024 would turn each list of labels or tokens into a string on the way."""
+    import dask
+
+    with dask.config.set({"dataframe.convert-string": False}):
+        return values.to_delayed()
+
+
 def _in_partitions(texts: Any, values: Any, name: str, read: Callable[[Any], Any]) -> list[Any]:
     """The labels or the weights of each of the texts' partitions, each as a delayed value."""
     import dask
@@ -53,7 +61,7 @@ def _in_partitions(texts: Any, values: Any, name: str, read: Callable[[Any], Any
     if is_dask_array(values) and values.ndim == 2:
         values = values.rechunk({1: -1})
     if (is_dask_frame(values) or is_dask_array(values)) and values.npartitions == texts.npartitions:
-        parts = values.to_delayed()
+        parts = _partitions(values)
         return list(parts.ravel() if is_dask_array(values) else parts)
     values = read(computed(values))
     starts = np.cumsum([0, *texts.map_partitions(len).compute()])
@@ -92,7 +100,7 @@ def _lazily(model: Any, name: str, texts: Any) -> Any:
     no_rows = _as_array(getattr(model, name)([""]))[:0]
     shared, apply = dask.delayed(model, traverse=False), partial(_apply, name, no_rows)
     shape = np.nan, *no_rows.shape[1:]
-    blocks = (dask.delayed(apply)(shared, partition) for partition in texts.to_delayed())
+    blocks = (dask.delayed(apply)(shared, partition) for partition in _partitions(texts))
     return da.concatenate([da.from_delayed(block, shape, meta=no_rows) for block in blocks])
 
 

@@ -85,8 +85,7 @@ def test_a_text_model_learns_the_words_and_topics_that_it_would_in_memory(client
 
 
 def test_with_no_client_the_partitions_are_streamed():
-    with dask.config.set({"dataframe.convert-string": False}):  # old Dask turns lists into text
-        frame = partitioned(TRAINING.assign(tags=[[queue, "any"] for queue in TRAINING.queue]))
+    frame = partitioned(TRAINING.assign(tags=[[queue, "any"] for queue in TRAINING.queue]))
     model = themes().fit(frame.text, frame.tags)
     assert model.predict(frame.text).compute().tolist() == model.predict(TRAINING.text)
     assert_allclose(model.mentions(frame.text).compute(), model.mentions(TRAINING.text))
