@@ -30,6 +30,8 @@ def members(cls):
 
 
 def parameters(function):
+    """A fused function's are those of any of its specialisations."""
+    function = next(iter((getattr(function, "__signatures__", None) or {0: function}).values()))
     return [(p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()]
 
 
