@@ -32,6 +32,7 @@ def local_client(n_workers: int, processes: bool = True) -> Iterator[Client]:
             n_workers=n_workers,
             threads_per_worker=1,
             processes=processes,
+            memory_limit="auto" if processes else 0,  # else each counts the whole process
             protocol="tcp://",
             host="127.0.0.1",
             dashboard_address=None,
