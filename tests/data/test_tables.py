@@ -183,7 +183,9 @@ def test_files_that_expand_a_thousandfold(tmp_path):
         read(tmp_path / "a.csv.gz", gzip.compress(b"text,label\n" + b"a" * 15_000_000))
     with pytest.raises(ValueError, match="limit of 250 times"):
         read(tmp_path / "a.csv.gz", gzip.compress(b"a" * 1_000_000) * 1000)
-    with pytest.raises(ValueError, match="limit of 250 times"):  # before the fault in line 2
+    # Before the fault in line 2, unless gzip reads so far ahead that the ratio is not yet known.
+    first = "|line 2 has 3 cells" * hasattr(gzip, "READ_BUFFER_SIZE")
+    with pytest.raises(ValueError, match=f"limit of 250 times{first}"):
         read(tmp_path / "a.csv.gz", gzip.compress(b"text,label\na,b,c\n" * 100_000) * 100)
     path = workbook(tmp_path / "a.xlsx", data=[HEADER, *ROWS])
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
