@@ -102,11 +102,14 @@ def test_a_full_disk_names_the_file_and_leaves_nothing(run):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("when", ["starting", "writing"])
-def test_a_signal_gives_one_message_and_leaves_nothing(run, capsys, number, when):
+def test_a_signal_gives_one_message_and_leaves_nothing(run, capsys, request, number, when):
     def importing(name):
         signal.raise_signal(number)
         return import_module(name)
 
+    # A shell starts a background job with SIGINT ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     run(f"{FIT} -o m.slda")
     before, handler = files(), signal.getsignal(number)
     with (
