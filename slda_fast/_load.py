@@ -8,7 +8,13 @@ from slda_fast._class_slda import is_class_slda_model, read_model
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 from slda_fast._files import StrPath
-from slda_fast._model_file import ForeignFileError, ModelFileError, read_with_format, upgraded
+from slda_fast._model_file import (
+    ForeignFileError,
+    ModelFileError,
+    blaming_damage,
+    read_with_format,
+    upgraded,
+)
 from slda_fast._text import TextModel, ThemeModel
 from slda_fast._text.model import DefaultEstimator
 
@@ -33,6 +39,16 @@ def load(path: StrPath) -> Any:
     A binary model from class-slda, such as `final.model`, opens as an `SLDAClassifier`.
     No code from the file is run.
 
+    Parameters
+    ----------
+    path : str or path
+        The model's file.
+
+    Returns
+    -------
+    ThemeModel, TextModel or one of the five estimators
+        The fitted model.
+
     Raises
     ------
     ValueError
@@ -45,13 +61,8 @@ def load(path: StrPath) -> Any:
         if not is_class_slda_model(path):
             raise
         return read_model(path).to_estimator()
-    try:
+    with blaming_damage(path):
         return _build(path, upgraded(content, format_version), fitted=True)
-    except ModelFileError:
-        raise
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise ModelFileError(f"{path} is corrupt: {cause}.") from error
 
 
 def _build(path: StrPath, saved: Any, fitted: bool, kinds: dict[str, Any] = _KINDS) -> Any:

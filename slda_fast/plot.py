@@ -5,9 +5,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from slda_fast._extras import import_extra
 from slda_fast._interpret.display import holds_rates
-from slda_fast._interpret.fonts import choose_fonts
+from slda_fast._interpret.drawing import (
+    BLUE,
+    GREY,
+    draw_intervals,
+    effect_colours,
+    given_or_new,
+    name_rows,
+    with_fonts,
+)
 from slda_fast._interpret.names import check_topic
 from slda_fast._interpret.words import word_probabilities
 from slda_fast._targets import position_among
@@ -18,17 +25,33 @@ if TYPE_CHECKING:
 
 __all__ = ["confusion_matrix", "convergence", "drivers", "n_components", "topic_words"]
 
-_RAISES, _LOWERS, _NO_EFFECT = "#1d66b8", "#b4530a", "#9aa3af"
-
 
 def drivers(
     summary: "pd.DataFrame", label: Any = None, *, n_topics: int = 15, ax: "Axes | None" = None
 ) -> "Axes":
-    """Plot the largest effects in a `summary` table with their 95% intervals.
+    """Plot the largest effects with their 95% intervals. Topics that show no effect are grey.
 
-    `label` picks the class, or one of several numbers. Without it, each topic appears with the
-    class that it raises most. Topics that show no effect are grey.
+    Parameters
+    ----------
+    summary : DataFrame
+        A model's `summary`.
+    label : scalar, default=None
+        The class, or one of several numbers. By default each topic appears with the class that it
+        raises most.
+    n_topics : int, default=15
+        The number of topics to show.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
     """
+    if "effect" not in getattr(summary, "columns", ()):
+        raise ValueError(
+            "This plots the table of model.summary(texts, y). For the result of analyze, call its "
+            "own plot_drivers()."
+        )
     classes = summary["label"].dropna().unique()
     if label is not None:
         position_among(np.asarray(classes) if len(classes) else None, label)
@@ -43,18 +66,15 @@ def drivers(
     if len(classes) and label is None:
         names = [f"{name} → {raised}" for name, raised in zip(names, rows["label"], strict=True)]
 
-    ax = _axes(ax, height=1.2 + 0.3 * len(rows))
-    positions = _name_rows(ax, names)
-    colours = np.where(rows["effect"] > 0, _RAISES, _LOWERS)
-    colours = np.where(rows["shows_effect"], colours, _NO_EFFECT)
-    ax.axvline(0, color=_NO_EFFECT, linewidth=0.8)
-    ax.hlines(positions, rows["low"], rows["high"], colors=list(colours))
-    ax.scatter(rows["effect"], positions, c=list(colours), zorder=3)
+    ax = given_or_new(ax, height=1.2 + 0.3 * len(rows))
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    colours = effect_colours(rows["effect"], rows["shows_effect"])
+    draw_intervals(ax, names, rows[["effect", "low", "high"]], colours)
     subject = "the class's rate" if label is None else f"the rate of {label}"
     mean = "the target's mean" if label is None else f"the mean of {label}"
     effect = f"{subject} (percentage points)" if is_rate else mean
     ax.set_xlabel(f"Effect on {effect}", parse_math=False)
-    return _with_fonts(ax)
+    return with_fonts(ax)
 
 
 def topic_words(
@@ -66,36 +86,84 @@ def topic_words(
     ranking: str = "distinctive",
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Plot a topic's words, with their probability in the topic and in the whole corpus."""
+    """Plot a topic's words, with their probability in the topic and in the whole corpus.
+
+    Parameters
+    ----------
+    model : estimator, TextModel or ThemeModel
+        A fitted model.
+    topic : int
+        The topic's number.
+    vocabulary : sequence of str or dict, default=None
+        For an estimator: the word of each column, or a vectoriser's `vocabulary_`.
+    n_words : int, default=10
+        The number of words to show.
+    ranking : {"distinctive", "probability"}, default="distinctive"
+        How to choose them, as in `top_words`.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
     topics = model._topics() if vocabulary is None else _estimator(model)._topics(vocabulary)
     check_topic(topic, len(topics))
     words = topics.shown_words(n_words, ranking)[topic]
     columns = list(words)
     probabilities = word_probabilities(topics.model.components_)[:, columns]
 
-    ax = _axes(ax, height=1.4 + 0.3 * len(columns))
-    positions = _name_rows(ax, list(words.values()))
-    ax.barh(positions, probabilities[topic], color=_RAISES, label="in this topic")
+    ax = given_or_new(ax, height=1.4 + 0.3 * len(columns))
+    positions = name_rows(ax, list(words.values()))
+    ax.barh(positions, probabilities[topic], color=BLUE, label="in this topic")
     overall = topics.model.topic_shares_ @ probabilities
-    ax.barh(positions, overall, height=0.35, color=_NO_EFFECT, label="in the corpus")
+    ax.barh(positions, overall, height=0.35, color=GREY, label="in the corpus")
     ax.set_title(topics.names[topic], parse_math=False)
     ax.set_xlabel("Probability of the word")
     ax.legend()
-    return _with_fonts(ax)
+    return with_fonts(ax)
 
 
 def convergence(model: Any, *, ax: "Axes | None" = None) -> "Axes":
-    """Plot the objective that training maximised, iteration by iteration."""
+    """Plot the objective that training maximised, iteration by iteration.
+
+    Parameters
+    ----------
+    model : estimator, TextModel or ThemeModel
+        A fitted model.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
     history = _estimator(model).objective_history_
-    ax = _axes(ax, height=3.5)
-    ax.plot(np.arange(1, len(history) + 1), history, marker=".", color=_RAISES)
+    ax = given_or_new(ax, height=3.5)
+    ax.plot(np.arange(1, len(history) + 1), history, marker=".", color=BLUE)
     ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="Iteration", ylabel="Objective")
     return ax
 
 
 def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) -> "Axes":
-    """Plot how many documents of each true class (rows) got each prediction (columns)."""
+    """Plot how many documents of each true class (rows) got each prediction (columns).
+
+    Parameters
+    ----------
+    model : estimator, TextModel or ThemeModel
+        A fitted classifier.
+    X : array-like, sparse matrix or iterable of str
+        The documents, as the model's `predict` takes them.
+    y : array-like of shape (n_documents,)
+        Their classes. Documents that have none are left out.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+    """
     sample = model._sample(X)
     classes = sample.topics.target.names
     if classes is None:
@@ -107,7 +175,7 @@ def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) ->
     counts = labelled.confusion(predicted)
 
     side = min(3.5 + 0.3 * len(classes), 14)
-    ax = _axes(ax, height=side, width=side)
+    ax = given_or_new(ax, height=side, width=side)
     ax.imshow(counts, cmap="Blues", vmin=0)
     names = [str(label) for label in classes]
     ax.set_xticks(range(len(names)), names, rotation=45, ha="right", parse_math=False)
@@ -117,12 +185,24 @@ def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) ->
         colour = "white" if count > counts.max() / 2 else "black"
         ax.text(column, row, str(count), ha="center", va="center", color=colour, fontsize="small")
     ax.set(xlabel="Predicted", ylabel="True")
-    return _with_fonts(ax)
+    return with_fonts(ax)
 
 
 def n_components(table: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
-    """Plot a table of `choose_n_components`: a panel for each measure, with a line at the
-    recommended number. The panels are the `child_axes` of the axes that it returns."""
+    """Plot each measure against the number of topics, with a line at the recommended number.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The result of `choose_n_components`.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        Its `child_axes` are the panels, one for each measure.
+    """
     titles = {
         "score": "Score of the topics alone",
         "perplexity": "Perplexity (lower is better)",
@@ -130,13 +210,13 @@ def n_components(table: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
         "stability": "Stability",
     }
     recommended = table["n_components"][table["recommended"]].item()
-    ax = _axes(ax, height=5.5)
+    ax = given_or_new(ax, height=5.5)
     ax.set_axis_off()
     ax.set_title(f"Recommended: {recommended} topics")
     for place, (column, title) in enumerate(titles.items()):
         panel = ax.inset_axes((0.08 + 0.5 * (place % 2), 0.58 - 0.5 * (place // 2), 0.4, 0.34))
-        panel.axvline(recommended, color=_NO_EFFECT, linestyle="--")
-        panel.plot(table["n_components"], table[column], marker="o", color=_RAISES)
+        panel.axvline(recommended, color=GREY, linestyle="--")
+        panel.plot(table["n_components"], table[column], marker="o", color=BLUE)
         panel.locator_params(axis="x", integer=True)
         panel.set(title=title, xlabel="Topics" * (place > 1))
     return ax
@@ -145,31 +225,3 @@ def n_components(table: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
 def _estimator(model: Any) -> Any:
     check_is_fitted(model)
     return getattr(model, "estimator_", model)
-
-
-def _axes(ax: "Axes | None", height: float, width: float = 7.5) -> "Axes":
-    if ax is not None:
-        return ax
-    pyplot = import_extra("matplotlib.pyplot", "plot")
-    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
-
-
-def _with_fonts(ax: "Axes") -> "Axes":
-    legend = ax.get_legend()
-    labels = [
-        ax.title,
-        ax.xaxis.label,
-        ax.yaxis.label,
-        *ax.get_xticklabels(),
-        *ax.get_yticklabels(),
-    ]
-    choose_fonts([*labels, *ax.texts, *(legend.get_texts() if legend else [])])
-    return ax
-
-
-def _name_rows(ax: "Axes", names: list[Any]) -> np.ndarray:
-    """Label rows from the top down. Names are users' text, so `$` must not start a formula."""
-    positions = np.arange(len(names))
-    ax.set_yticks(positions, [str(name) for name in names], parse_math=False)
-    ax.set_ylim(len(names) - 0.4, -0.6)
-    return positions

@@ -8,7 +8,10 @@
 /* `bits` must not be 0. */
 static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
 
-static inline void prefetch(const void *address) { __builtin_prefetch(address); }
+static inline void prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile(""); /* GCC drops a function that only prefetches, as having no effect */
+}
 
 static inline uint64_t reverse_bytes(uint64_t eight) { return __builtin_bswap64(eight); }
 

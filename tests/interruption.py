@@ -30,6 +30,11 @@ def interrupted_at(n_saves):
         yield
 
 
+def counted_saves():
+    """Puts a mock in the place of the checkpoint's `save`, which a fit calls at each iteration."""
+    return patch.object(checkpoint.FileCheckpoint, "save")
+
+
 def interrupt(model, X, y, path, at=3, **options):
     with interrupted_at(at), pytest.raises(Interrupted):
         model.fit(X, y, checkpoint=path, **options)

@@ -17,14 +17,21 @@ from slda_fast._analysis.differences import are_two_classes
 from slda_fast._analysis.findings import joined
 from slda_fast._analysis.folds import assign_folds, repeated_rows
 from slda_fast._analysis.inputs import Covariates, as_frame, as_names, check_columns
+from slda_fast._analysis.quotes import names_and_quotes, with_quotes
 from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.stream import TextStream
-from slda_fast._analysis.tables import Study, drivers_table, groups_table, trends_table
-from slda_fast._analysis.wording import described, with_wording
+from slda_fast._analysis.tables import (
+    Study,
+    drivers_table,
+    groups_table,
+    inseparable_topics,
+    trends_table,
+)
 from slda_fast._data.readers.labels import infer_task
 from slda_fast._data.remarks import counted
 from slda_fast._data.rows import Texts
 from slda_fast._evaluation.splits import copy_groups
+from slda_fast._execution.threads import serial_blas
 from slda_fast._targets import text_labels
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.themes.model import ThemeModel
@@ -91,13 +98,15 @@ def analyze(
     >>> from slda_fast import analyze
     >>> texts = ["the parcel came late", "friendly and helpful staff"] * 50
     >>> found = analyze({"text": texts, "stars": [1.5, 5, 2, 4.5] * 25}, "text", "stars")
-    >>> len(found.mentions)
-    100
+    >>> sorted(found.drivers["raw_difference"].round(2).tolist())
+    [-3.0, 3.0]
     """
     columns = text, label, controls, by, time, cluster, weights
     return analyze_rows(as_frame(frame), None, *columns, model, period, day_first, random_state)
 
 
+# The many small regressions are slower on threads, as NumPy's BLAS and SciPy's contend for cores.
+@serial_blas()
 def analyze_rows(
     frame: pd.DataFrame,
     stream: TextStream | None,
@@ -172,22 +181,29 @@ def analyze_rows(
     remarks += _remarks(study, labels.labelled, cluster)
 
     drivers, groups, trends = drivers_table(study), None, None
-    wording = described(found.model, texts, found.mentions, study, drivers, held)
+    about = replace(
+        _describe(study, ", ".join(map(str, as_names(label))), columns),
+        cross_fitted=not is_fitted,
+        trained_on=found.trained_on,
+        inseparable=inseparable_topics(study, drivers),
+    )
+    quoted = names_and_quotes(found.model, texts, found.mentions, study, drivers, held)
     if columns.groups is not None:
-        groups = with_wording(groups_table(study, columns.groups), wording, names)
+        groups = groups_table(study, columns.groups)
+        about = replace(about, groups_tested=groups.attrs.pop("is_tested"))
+        groups = with_quotes(groups, quoted, names)
     if columns.periods is not None:
         timed = replace(study, rows=columns.rows(clusters, without=time))
-        trends = with_wording(trends_table(timed, columns.periods), wording, names)
+        trends = with_quotes(trends_table(timed, columns.periods), quoted, names)
 
-    about = _describe(study, ", ".join(map(str, as_names(label))), columns)
     return Analysis(
-        with_wording(drivers, wording, names),
+        with_quotes(drivers, quoted, names),
         groups,
         trends,
         pd.DataFrame(mentions, frame.index, found.model.topic_names()),
         found.model,
         remarks,
-        replace(about, cross_fitted=not is_fitted, trained_on=found.trained_on),
+        about,
         found.quality,
         None if stream else all_texts,
     )
@@ -201,8 +217,8 @@ def _selected(frame: pd.DataFrame, columns: Any) -> pd.DataFrame | pd.Series:
 def _checked_model(model: Any) -> ThemeModel:
     if model is not None and not isinstance(model, ThemeModel):
         raise ValueError(
-            f"The model must be a ThemeModel, not a {type(model).__name__}, whose topics have no "
-            "mentions. `slda-fast fit --method themes` and `analyze --save-model` save one."
+            f"The model must be a ThemeModel, not a {type(model).__name__}. `load` opens one that "
+            "`slda-fast fit --method themes` or `analyze --save-model` saved."
         )
     return ThemeModel() if model is None else model
 

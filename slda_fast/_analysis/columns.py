@@ -8,8 +8,15 @@ import pandas as pd
 from scipy import sparse
 
 from slda_fast._analysis.rows import indicators
+from slda_fast._data.groups import by_digits
 from slda_fast._data.readers.cells import as_text
-from slda_fast._data.readers.labels import are_numbers, class_names, infer_task, read_numbers
+from slda_fast._data.readers.labels import (
+    are_numbers,
+    class_names,
+    infer_task,
+    marks_no_number,
+    read_numbers,
+)
 from slda_fast._data.readers.streams import quoted
 from slda_fast._interpret.drivers import NO_GROUP
 from slda_fast._limits import MAX_GROUPS, MAX_OTHER_LEVELS
@@ -18,7 +25,6 @@ from slda_fast._limits import MAX_GROUPS, MAX_OTHER_LEVELS
 # codes such as a store's number, and for a quantity it only frees the shape of the adjustment.
 MIN_ROWS_A_VALUE = 10
 _CODE_NAME = re.compile(r"(?i:(?:\b|_)(?:id|code|sku|zip)\b)|[a-z]I[dD]\b")
-_BLANK_WORDS = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-"]
 
 
 def as_cells(column: pd.Series, blank_words: bool = False) -> pd.Series:
@@ -29,7 +35,7 @@ def as_cells(column: pd.Series, blank_words: bool = False) -> pd.Series:
         raise ValueError(f"{column.name!r} holds lists, and must have one value a row.") from None
     cells = [as_text(value).strip() for value in values]
     if blank_words:
-        cells = ["" if cell.lower() in _BLANK_WORDS else cell for cell in cells]
+        cells = ["" if marks_no_number(cell) or cell.lower() == "nat" else cell for cell in cells]
     chosen = np.array([*cells, ""], dtype=object)[codes]
     return pd.Series(chosen, column.index, object, column.name)
 
@@ -47,7 +53,7 @@ def _is_numeric(column: pd.Series) -> bool:
 def _categories(column: pd.Series) -> pd.Series:
     """Merge the spellings of one name, and make blanks missing."""
     if _is_numeric(column) or column.dtype.kind == "b":
-        whole = column.dtype.kind == "f" and ((column.dropna().abs() % 2**53) % 1 == 0).all()
+        whole = column.dtype.kind == "f" and (column.dropna() % 1 == 0).all()
         return column.astype("Int64") if whole and column.abs().max() < 2**53 else column
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column
@@ -132,6 +138,8 @@ def read_groups(column: pd.Series) -> pd.Categorical:
             f"{column.name!r} has {len(groups.categories):,} different values, and the limit for "
             f"groups is {MAX_GROUPS}. Use a coarser column."
         )
+    if groups.categories.inferred_type == "string" and column.dtype != "category":
+        groups = groups.reorder_categories(by_digits(groups.categories.tolist()))
     if groups.isna().any() and NO_GROUP not in groups.categories:
         groups = groups.rename_categories(groups.categories.astype(object)).add_categories(NO_GROUP)
     return groups.fillna(NO_GROUP) if groups.isna().any() else groups

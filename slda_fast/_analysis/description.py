@@ -1,6 +1,7 @@
 """What was analysed, and how its numbers read to people."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,6 +95,8 @@ class Description:
     weights: str | None = None
     cross_fitted: bool = True
     trained_on: bool = False
+    inseparable: Sequence[int] = ()  # themes that the others and the controls stand in for
+    groups_tested: bool = False  # whether any two groups were large enough to compare
 
     @property
     def reported(self) -> list[Outcome]:

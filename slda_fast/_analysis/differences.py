@@ -1,6 +1,5 @@
 """The difference that each 0/1 column makes to each outcome, with the rest held fixed."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from slda_fast._analysis.regression import (
     linear_hessian,
 )
 from slda_fast._analysis.rows import StudyRows, indicators
+from slda_fast._interpret.effects import known_together
 
 # Each side of a comparison needs this effective size, after the controls have taken their part.
 MIN_ROWS = 4.5
@@ -48,17 +48,11 @@ def differences(
         return _with_complement(differences(mentioned, outcomes[:, 1:], rows, rates=True))
 
     result = np.full((len(Differences._fields), mentioned.shape[1], outcomes.shape[1]), np.nan)
-    # Outcomes that the same rows have share one design.
-    alike = defaultdict(list)
-    for column, outcome in enumerate(outcomes.T):
-        alike[np.packbits(np.isnan(outcome)).tobytes()].append(column)
-    for columns in alike.values():
-        known = np.flatnonzero(~np.isnan(outcomes[:, columns[0]]))
-        if len(known):
-            comparison = _Comparison(mentioned[known], rows.take(known))
-            for column in columns:
-                outcome = outcomes[known, column].astype(np.float64)
-                result[:, :, column] = comparison.measure(outcome, rates)
+    for known, columns in known_together(outcomes):
+        comparison = _Comparison(mentioned[known], rows.take(known))
+        for column in columns:
+            outcome = outcomes[known, column].astype(np.float64)
+            result[:, :, column] = comparison.measure(outcome, rates)
     return Differences(*result)
 
 

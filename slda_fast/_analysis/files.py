@@ -11,7 +11,8 @@ from slda_fast._analysis.inputs import as_names
 from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.stream import TextStream
 from slda_fast._data.labelled import LabelledTable
-from slda_fast._data.readers.labels import infer_task
+from slda_fast._data.readers.labels import are_numbers, infer_task
+from slda_fast._data.rows import joined_texts
 
 _ROLES = "by", "time", "cluster", "weights"
 
@@ -27,13 +28,18 @@ def analyze_table(table: LabelledTable, controls: Sequence[str], **options: Any)
         stream, cells, labels = TextStream.read(table, [*controls, *named])
 
     frame = cells.loc[:, ~cells.columns.duplicated()].copy()
+    if stream is None:
+        # Several columns of text may share a name.
+        for text in table.text_columns:
+            frame[text] = joined_texts(cells, [text])
     for name in {*controls, *as_names(options["weights"])}:
         # Plain digits mean the same in every file. A point or a comma follows the file's custom.
-        is_number = are_number_cells(frame[name].str.strip())
-        is_quantity = name == options["weights"] or infer_task(frame[name], "") == "regress"
-        if is_quantity and frame[name][is_number].str.contains("[.,]").any():
-            numbers = source.numbers(frame[name][is_number])
-            frame.loc[is_number, name] = [f"{number:.17e}" for number in numbers]
+        column, is_weight = frame[name], name == options["weights"]
+        is_number = are_number_cells(column.str.strip())
+        # A word among weights is left for `read_weights` to report.
+        is_quantity = are_numbers(column) if is_weight else infer_task(column, "") == "regress"
+        if is_quantity and column[is_number].str.contains("[.,]").any():
+            frame[name] = source.numbers(column.where(is_number, ""))
     labels = pd.DataFrame(labels)
     frame[labels.columns] = labels
     return analyze_rows(

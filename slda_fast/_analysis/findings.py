@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._analysis.description import Description, percent
+from slda_fast._data.remarks import counted
 
 N_NAMED = 3  # themes or outcomes in one sentence
 
@@ -18,7 +19,8 @@ def findings(
     trends: pd.DataFrame | None,
 ) -> list[str]:
     ranked = about.ranked(drivers)
-    sentences = _of_drivers(about, ranked) + _explained_away(about, ranked)
+    sentences = _of_drivers(about, ranked) + _of_inseparable(about, ranked)
+    sentences += _explained_away(about, ranked)
     if groups is not None:
         sentences += _of_groups(about, groups)
     if trends is not None:
@@ -38,9 +40,11 @@ def _themes(names: Iterable[str]) -> str:
 def _of_drivers(about: Description, ranked: pd.DataFrame) -> list[str]:
     found, n_themes = ranked[ranked["is_driver"]], ranked["topic"].nunique()
     if ranked["difference"].isna().all():
-        return ["There are too few texts, or clusters of them, to measure any theme's effect."]
+        too_few = "There are too few texts, or clusters of them, to measure any theme's effect."
+        return [] if about.inseparable else [too_few]
     if found.empty:
-        return [f"No theme shows an effect on “{about.label}” beyond chance."]
+        measured = " that can be measured" if about.inseparable else ""
+        return [f"No theme{measured} shows an effect on “{about.label}” beyond chance."]
     n_found = found["topic"].nunique()
     verb = "shows" if n_found == 1 else "show"
     count = f"All {n_themes}" if 1 < n_found == n_themes else f"{n_found} of {n_themes}"
@@ -64,6 +68,22 @@ def _of_drivers(about: Description, ranked: pd.DataFrame) -> list[str]:
             sentence += f" Next {'is' if len(others) == 1 else 'are'} {_themes(others)}."
         sentences.append(sentence)
     return sentences
+
+
+def _of_inseparable(about: Description, ranked: pd.DataFrame) -> list[str]:
+    """Say why common themes have no adjusted difference, and give the largest raw one."""
+    rows = ranked[ranked["topic"].isin(about.inseparable)].dropna(subset="raw_difference")
+    if rows.empty:
+        return []
+    row = rows.iloc[np.argmax(rows["raw_difference"].abs() * rows["mentions"])]
+    outcome, n_others = about.outcome(row["label"]), len(about.inseparable) - 1
+    also = f" The same goes for {counted(n_others, 'other theme')}." if n_others else ""
+    return [
+        f"The effect of “{row['name']}” cannot be told apart from those of "
+        f"{joined([*about.controls, 'the other themes'])}, which all but decide whether a text "
+        f"mentions it.{also} Unadjusted, {outcome.measure} is {outcome.level(row['outcome_with'])} "
+        f"with “{row['name']}” and {outcome.level(row['outcome_without'])} without."
+    ]
 
 
 def _explained_away(about: Description, ranked: pd.DataFrame) -> list[str]:
@@ -94,6 +114,8 @@ def mention_gaps(groups: pd.DataFrame) -> pd.DataFrame:
 
 
 def _of_groups(about: Description, groups: pd.DataFrame) -> list[str]:
+    if not about.groups_tested:
+        return [f"No two groups of {about.by} have enough texts, or clusters of them, to compare."]
     if not groups["differs"].any():
         return [f"No theme differs by {about.by} beyond chance."]
     sentences, gaps = [], mention_gaps(groups)

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from slda_fast._analysis.rows import codes, indicators
 
 N_FOLDS = 5
+MAX_JOINED_SHARE = 2 / N_FOLDS  # of the rows, that copies may chain together across clusters
 # A text that recurs more often than this is a stock phrase of many writers, such as "Thanks".
 MAX_REPEATS = 10
 
@@ -22,6 +23,9 @@ def assign_folds(
         links = indicators(units).T @ indicators(codes(clusters))
         graph = sparse.bmat([[None, links], [links.T, None]])
         units = codes(connected_components(graph, directed=False)[1][units])
+        # A stock phrase can chain large clusters into one unit, which leaves none to tune on.
+        if np.bincount(units).max() > MAX_JOINED_SHARE * len(units):
+            units = codes(clusters)
     order = rng.permutation(units.max() + 1)
     sizes = np.bincount(units)[order]
     folds = np.empty_like(order)

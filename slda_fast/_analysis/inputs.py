@@ -35,11 +35,13 @@ def check_columns(frame: pd.DataFrame, **roles: Any) -> None:
     for role, names in roles.items():
         if role not in ("text", "label", "controls") and pd.api.types.is_list_like(names):
             raise ValueError(f"{role} must be the name of one column.")
+        if isinstance(names, pd.Series) and names.name in frame.columns:
+            raise ValueError(f"{role} takes a column's name, as in {role}={names.name!r}.")
         for name in as_names(names):
             if (n_found := list(frame.columns).count(name)) != 1:
                 problem = "several columns" if n_found else "no column"
                 raise ValueError(
-                    f"{role} names {name!r}, and the frame has {problem} of that name. "
+                    f"The frame has {problem} called {name!r}, which was given as {role}. "
                     f"Its columns are {list(frame.columns)}."
                 )
     for role in "text", "controls":

@@ -9,8 +9,15 @@ import pandas as pd
 from slda_fast._analysis.description import Description, Outcome
 from slda_fast._analysis.findings import rises
 from slda_fast._analysis.report.charts import drawn_periods
+from slda_fast._interpret.drawing import (
+    BLUE,
+    GREY,
+    draw_intervals,
+    effect_colours,
+    given_or_new,
+    with_fonts,
+)
 from slda_fast._interpret.names import check_topic
-from slda_fast.plot import _LOWERS, _NO_EFFECT, _RAISES, _axes, _name_rows, _with_fonts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,8 +34,7 @@ def _leading(
     outcome = about.outcome(label)
     rows = outcome.rows(table).dropna(subset="difference")
     rows = rows.sort_values(["shows_effect", "impact"], ascending=False, key=np.abs, kind="stable")
-    colours = np.where(rows["difference"] > 0, _RAISES, _LOWERS)
-    return rows, outcome, list(np.where(rows["shows_effect"], colours, _NO_EFFECT))
+    return rows, outcome, effect_colours(rows["difference"], rows["shows_effect"])
 
 
 def _difference_axis(outcome: Outcome) -> str:
@@ -46,16 +52,15 @@ def drivers(
 ) -> "Axes":
     rows, outcome, colours = _leading(about, table, label)
     rows, colours = rows[:n_topics], colours[:n_topics]
-    values = outcome.scale * rows[["difference", "low", "high", "raw_difference"]]
-    ax = _axes(ax, height=1.6 + 0.3 * len(rows))
-    positions = _name_rows(ax, list(rows["name"]))
-    ax.axvline(0, color=_NO_EFFECT, linewidth=0.8)
-    ax.hlines(positions, values["low"], values["high"], colors=colours)
-    ax.scatter(values["difference"], positions, c=colours, zorder=3, label="adjusted")
-    ax.scatter(values["raw_difference"], positions, c="black", marker="|", label="raw")
+    ax = given_or_new(ax, height=1.6 + 0.3 * len(rows))
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    values = outcome.scale * rows[["difference", "low", "high"]]
+    adjusted = draw_intervals(ax, list(rows["name"]), values, colours)
+    raw = outcome.scale * rows["raw_difference"]
+    ticks = ax.scatter(raw, range(len(rows)), c="black", marker="|")
     ax.set_xlabel(_difference_axis(outcome), parse_math=False)
-    ax.legend()
-    return _with_fonts(ax)
+    ax.legend([adjusted, ticks], ["adjusted", "raw"])
+    return with_fonts(ax)
 
 
 def impact(
@@ -63,8 +68,8 @@ def impact(
 ) -> "Axes":
     rows, outcome, colours = _leading(about, table, label)
     x, y = 100 * rows["mentions"], outcome.scale * rows["difference"]
-    ax = _axes(ax, height=5.5)
-    ax.axhline(0, color=_NO_EFFECT, linewidth=0.8)
+    ax = given_or_new(ax, height=5.5)
+    ax.axhline(0, color=GREY, linewidth=0.8)
     ax.scatter(x, y, c=colours, zorder=3)
     # Names would overlap, so the leading drivers get numbers and a key.
     named = rows.index[rows["shows_effect"]][:n_topics]
@@ -77,22 +82,21 @@ def impact(
     ax.set_xlim(left=0)
     ax.set_xlabel(_MENTIONS)
     ax.set_ylabel(_difference_axis(outcome), parse_math=False)
-    return _with_fonts(ax)
+    return with_fonts(ax)
 
 
 def groups(about: Description, table: pd.DataFrame, topic: int, ax: "Axes | None") -> "Axes":
     check_topic(topic, table["topic"].nunique())
     rows = table[table["topic"] == topic].drop_duplicates("group")
-    colours = list(np.where(rows["mentions_differ"], _RAISES, _NO_EFFECT))
-    ax = _axes(ax, height=1.4 + 0.3 * len(rows))
-    positions = _name_rows(ax, list(rows["group"]))
-    ax.hlines(positions, 100 * rows["mentions_low"], 100 * rows["mentions_high"], colors=colours)
-    ax.scatter(100 * rows["mentions"], positions, c=colours, zorder=3)
+    colours = list(np.where(rows["mentions_differ"], BLUE, GREY))
+    ax = given_or_new(ax, height=1.4 + 0.3 * len(rows))
+    values = 100 * rows[["mentions", "mentions_low", "mentions_high"]]
+    draw_intervals(ax, list(rows["group"]), values, colours)
     ax.set_xlim(left=0)
     ax.set_xlabel(_MENTIONS)
     ax.set_ylabel(str(about.by), parse_math=False)
     ax.set_title(rows["name"].iloc[0], parse_math=False)
-    return _with_fonts(ax)
+    return with_fonts(ax)
 
 
 def trends(
@@ -102,7 +106,7 @@ def trends(
         check_topic(topic, table["topic"].nunique())
     rising = {rise["topic"] for rise in rises(table)}
     table = drawn_periods(table)
-    ax = _axes(ax, height=4.5)
+    ax = given_or_new(ax, height=4.5)
     lines, names = [], []
     for topic in topics:
         rows = table[table["topic"] == topic]
@@ -114,4 +118,4 @@ def trends(
     ax.set_ylim(bottom=0)
     ax.set_xlabel(f"{about.time}, by {about.period}", parse_math=False)
     ax.set_ylabel(_MENTIONS + ",\nadjusted for the controls" * bool(about.trend_controls))
-    return _with_fonts(ax)
+    return with_fonts(ax)

@@ -19,7 +19,7 @@ class Quality(NamedTuple):
     score: float
     n_rows: int
     measure: str
-    shown: list[tuple[str, str]]  # the model's score and others to judge it by
+    shown: list[tuple[str, list[str]]]  # the model's score and others to judge it by
 
     @classmethod
     def of(
@@ -41,5 +41,5 @@ class Quality(NamedTuple):
         elif not target.is_rate:
             scores |= {"Always guessing the mean": 0, "A perfect model": 1}
         style = ".1%" if target.is_rate else ".2f"
-        shown = [(name, format(value, style)) for name, value in scores.items()]
+        shown = [(name, [format(value, style)]) for name, value in scores.items()]
         return cls(score, len(rows), _MEASURES[target.task], shown)

@@ -1,7 +1,6 @@
 """What `analyze` returns."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -15,16 +14,17 @@ from slda_fast._analysis.description import Description, percent
 from slda_fast._analysis.findings import findings, rises
 from slda_fast._analysis.quality import Quality
 from slda_fast._analysis.report.page import write_report
-from slda_fast._analysis.tables import MENTION
-from slda_fast._analysis.workbook import write_workbook
+from slda_fast._analysis.workbook import check_workbook_name, write_workbook
 from slda_fast._files import StrPath
+from slda_fast._interpret.display import in_notebook
+from slda_fast._terminal import on_one_line
+from slda_fast._themes.mentions import MENTION
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 DRIVERS_DISPLAYED = 10
 TRENDS_PLOTTED = 5
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # these would act on a terminal
 
 
 @dataclass(repr=False, eq=False)
@@ -46,6 +46,10 @@ class Analysis:
         The model that was passed fitted, or one fitted to all the rows.
     remarks : list of str
         What a reader should know about the rows, such as how many were left out.
+    findings : list of str
+        The main results, as sentences.
+    score : float
+        The accuracy or R² on the last fold, of a model fitted to the others.
 
     Examples
     --------
@@ -68,7 +72,7 @@ class Analysis:
 
     @property
     def score(self) -> float:
-        """The model's `score` on rows that it had not seen, or NaN if there were too few."""
+        """The `score` on held-out rows, or a fitted model's on all. NaN if there are too few."""
         return np.nan if self._quality is None else self._quality.score
 
     @property
@@ -93,7 +97,9 @@ class Analysis:
         Parameters
         ----------
         path : str or path
+            Its name ends in .xlsx.
         """
+        check_workbook_name(path)
         names, strengths = self.mentions.columns.to_numpy(), self.mentions.to_numpy(np.float64)
         rows = {
             "row": self.mentions.index.to_flat_index(),
@@ -128,7 +134,7 @@ class Analysis:
         parts = {"groups": self.groups, "trends": self.trends}
         return {
             "rows": self._about.n_texts,
-            "score": None if self._quality is None else self.score,
+            "score": None if np.isnan(self.score) else self.score,
             "findings": self.findings,
             "remarks": self.remarks,
             "drivers": records(self.drivers),
@@ -194,13 +200,13 @@ class Analysis:
         return plots.groups(self._about, self.groups, topic, ax)
 
     def plot_trends(
-        self, topics: Sequence[int] | None = None, *, ax: "Axes | None" = None
+        self, topics: int | Sequence[int] | None = None, *, ax: "Axes | None" = None
     ) -> "Axes":
         """Plot themes' mentions in each period, adjusted for the controls.
 
         Parameters
         ----------
-        topics : list of int, optional
+        topics : int or list of int, optional
             The themes' numbers. By default five: the rising ones, and then the leading drivers.
         ax : matplotlib Axes, optional
 
@@ -213,7 +219,7 @@ class Analysis:
         if topics is None:
             rising = [rise["topic"] for rise in rises(self.trends)]
             topics = list(dict.fromkeys(rising + self._leading_topics()))[:TRENDS_PLOTTED]
-        return plots.trends(self._about, self.trends, topics, ax)
+        return plots.trends(self._about, self.trends, np.atleast_1d(topics).tolist(), ax)
 
     def _leading_topics(self) -> list[int]:
         return self._about.ranked(self.drivers)["topic"].unique().tolist()
@@ -225,8 +231,8 @@ class Analysis:
             outcome = self._about.outcome(row.label)
             shown.append(
                 {
-                    "theme": row.name,
-                    "outcome": outcome.name,
+                    "theme": on_one_line(row.name),
+                    "outcome": on_one_line(outcome.name),
                     "mentions": percent(row.mentions),
                     "raw": outcome.change(row.raw_difference),
                     "adjusted": outcome.change(row.difference) + outcome.unit,
@@ -237,13 +243,12 @@ class Analysis:
         return pd.DataFrame(shown)
 
     def __repr__(self) -> str:
-        table = self._displayed()
-        lines = self.findings + ["", *table.to_string(index=False).split("\n")] * (len(table) > 0)
-        return "\n".join(_CONTROL.sub("\ufffd", line) for line in lines)
+        sentences, table = "\n".join(map(on_one_line, self.findings)), self._displayed()
+        with pd.option_context("display.unicode.east_asian_width", True):
+            return f"{sentences}\n\n{table.to_string(index=False)}" if len(table) else sentences
 
     def _repr_html_(self) -> str:
         sentences = "".join(f"<li>{escape(sentence)}</li>" for sentence in self.findings)
         table = self._displayed()
-        page = f"<ul>{sentences}</ul>{table.to_html(index=False) if len(table) else ''}"
-        # These classes keep a notebook from taking the text between two $ for a formula.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
+        rows = table.to_html(index=False) if len(table) else ""
+        return in_notebook(f"<ul>{sentences}</ul>{rows}")

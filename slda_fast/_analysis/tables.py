@@ -12,8 +12,10 @@ from slda_fast._analysis.differences import Differences, are_two_classes, differ
 from slda_fast._analysis.intervals import LEVEL, q_values
 from slda_fast._analysis.rows import StudyRows
 from slda_fast._analysis.shares import adjusted_shares, compare_shares, shares
+from slda_fast._themes.mentions import MENTION
 
-MENTION = 0.5  # the least strength that counts as a mention
+# With this many texts on each side, rarity does not explain why a theme has no difference.
+PLENTY_OF_TEXTS = 10
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,20 @@ def drivers_table(study: Study) -> pd.DataFrame:
     return table.sort_values("impact", ascending=False, kind="stable", key=key, ignore_index=True)
 
 
+def inseparable_topics(study: Study, drivers: pd.DataFrame) -> list[int]:
+    """Return the themes that could be measured but for the other themes and the controls."""
+    unmeasured = drivers[drivers.groupby("topic")["difference"].transform("count") == 0]
+    smaller = np.minimum(unmeasured["n_mentions"], len(study.rows) - unmeasured["n_mentions"])
+    rows = StudyRows.of(len(study.rows), weights=study.rows.weights, clusters=study.rows.clusters)
+
+    def is_measured_alone(topic: int) -> bool:
+        alone = replace(study, mentioned=study.mentioned[:, [topic]], rows=rows)
+        return not np.isnan(alone.differences().difference).all()
+
+    common = unmeasured["topic"][smaller >= PLENTY_OF_TEXTS].unique().tolist()
+    return list(filter(is_measured_alone, common))
+
+
 def groups_table(study: Study, groups: pd.Categorical) -> pd.DataFrame:
     """Return the drivers within each group, each tested against the other groups together."""
     table, measured = _by_part(study, groups, "group")
@@ -76,6 +92,7 @@ def groups_table(study: Study, groups: pd.Categorical) -> pd.DataFrame:
     table["mentions_differ"] = np.broadcast_to(q[:, :, :1] <= LEVEL, shape).ravel()
     table["effect_differs"] = np.broadcast_to(q[:, :, 1:] <= LEVEL, shape).ravel()
     table["differs"] = table["mentions_differ"] | table["effect_differs"]
+    table.attrs["is_tested"] = not np.isnan(q).all()
     return table
 
 

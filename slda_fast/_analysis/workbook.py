@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from slda_fast._extras import import_extra
@@ -16,6 +18,11 @@ _WIDTHS |= {"finding": 160}
 _USUAL_WIDTH = 16
 
 
+def check_workbook_name(path: StrPath) -> None:
+    if Path(path).suffix.lower() != ".xlsx":
+        raise ValueError(f"{path} would hold an Excel workbook. End its name in .xlsx.")
+
+
 def write_workbook(path: StrPath, tables: Mapping[str, pd.DataFrame]) -> None:
     """Write a sheet for each table. One that is too long for Excel goes on to further sheets."""
     openpyxl = import_extra("openpyxl", "tables")
@@ -26,7 +33,7 @@ def write_workbook(path: StrPath, tables: Mapping[str, pd.DataFrame]) -> None:
             value = " | ".join(value)
         if pd.isna(value):
             return None
-        if isinstance(value, int | float):
+        if isinstance(value, int | float | np.number | np.bool_):
             return value
         text = openpyxl.cell.WriteOnlyCell(sheet, _NOT_XML.sub("\ufffd", str(value)))
         # openpyxl would take "=…" for a formula, and "#N/A" for an error.

@@ -99,7 +99,7 @@ def _continued(
 
 
 def _seeded(counts: sp.csr_matrix, n_topics: int, alpha: float, seed: int) -> np.ndarray:
-    """λ from some random documents each, after the same plain passes as a random start."""
+    """Starts each topic from some random documents, and returns λ after passes of plain LDA."""
     rng = np.random.default_rng(seed)
     chosen = rng.integers(counts.shape[0], size=(n_topics, _SEED_DOCUMENTS))
     seeds = np.vstack([np.asarray(counts[rows].sum(axis=0)) for rows in chosen])

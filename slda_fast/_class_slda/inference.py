@@ -12,7 +12,9 @@ from slda_fast._class_slda.model import ClassSLDAModel
 from slda_fast._class_slda.outputs import write_rows
 from slda_fast._execution import Shard, Team, usable_threads
 from slda_fast._execution.counts import canonical_counts
-from slda_fast._lda import plain
+from slda_fast._kernels import aligned_copy
+from slda_fast._lda import Sweeps, even_counts, length_terms, probability_table
+from slda_fast._lda import infer as infer_plain
 
 # Stands in for "no limit": in float32 a bound can flicker for ever in its last digit.
 _MOST_SWEEPS = 1000
@@ -39,8 +41,8 @@ def _sweep(
 ) -> tuple[np.ndarray, np.ndarray]:
     """γ − α and the bound. A document stops once its bound's relative change is small."""
     n_topics = len(model.log_topics)
-    table, prior = plain.probability_table(model.topics), np.full(n_topics, model.alpha)
-    topic_counts = plain.even_counts(Shard.from_matrix(counts), n_topics)
+    table, prior = probability_table(model.topics), np.full(n_topics, model.alpha)
+    topic_counts = even_counts(Shard.from_matrix(counts), n_topics)
     bounds = np.zeros(counts.shape[0])
     moving = np.flatnonzero(np.diff(counts.indptr))
     most = _MOST_SWEEPS if settings.max_doc_update_iter == -1 else settings.max_doc_update_iter
@@ -50,11 +52,11 @@ def _sweep(
             if not len(moving):
                 break
             shard, new = Shard.from_matrix(counts[moving]), np.empty(len(moving))
-            topic_counts[moving] = plain.infer(
-                shard, team, table, prior, plain.Sweeps(1, 0),
-                plain.aligned_copy(topic_counts[moving]), bounds=new,
-            )  # fmt: skip
-            new += plain.length_terms(shard, prior)
+            start, one_sweep = aligned_copy(topic_counts[moving]), Sweeps(1, 0)
+            topic_counts[moving] = infer_plain(
+                shard, team, table, prior, one_sweep, start, bounds=new
+            )
+            new += length_terms(shard, prior)
             old, bounds[moving] = bounds[moving], new
             moving = moving[(old == 0) | (new - old > settings.doc_tol * np.abs(old))]
     return topic_counts[:, :n_topics].astype(np.float64), bounds

@@ -12,6 +12,7 @@ from slda_fast._cli.output import note
 from slda_fast._cli.parser import build_parser
 from slda_fast._cli.signals import Stopped, holding_signals, stopping_tidily
 from slda_fast._cli.terminal import guarded_output
+from slda_fast._files import MissingColumnError
 
 _EXIT_ERROR = 1
 _EXIT_USAGE = 2
@@ -46,7 +47,19 @@ def _run(argv: Sequence[str] | None) -> int:
         run = getattr(import_module(f"{__name__}.{module}"), function)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
-        run(args)
+        try:
+            run(args)
+        except MissingColumnError as error:
+            name, problem, _ = error.args
+            given = (
+                value if isinstance(value, list) else [value] for value in args.__dict__.values()
+            )
+            if "model" not in args or any(name in values for values in given):
+                raise
+            raise ValueError(
+                f"{problem} The model was fitted with {name!r}. If this file has another name for "
+                f"it, give the columns with --text{' or --label' * ('label' in args)}."
+            ) from None
     return 0
 
 

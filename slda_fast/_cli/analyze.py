@@ -5,12 +5,18 @@ from __future__ import annotations
 import argparse
 
 from slda_fast._analysis.files import analyze_table
+from slda_fast._analysis.workbook import check_workbook_name
 from slda_fast._cli.data import load_text_model, read_labelled, read_options
 from slda_fast._cli.new_model import new_model, word_files
 from slda_fast._cli.output import note, print_json
 from slda_fast._data.labelled import LabelledTable
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
+
+_MODEL_OPTIONS = (
+    "topics", "task", "language", "stop_words", "extra_stop_words", "word_vectors", "seed_words",
+    "ngrams", "max_words",
+)  # fmt: skip
 
 
 def run(args: argparse.Namespace) -> None:
@@ -43,6 +49,8 @@ def run(args: argparse.Namespace) -> None:
         random_state=args.seed,
     )
     note(*found.remarks)
+    if not args.model:
+        table.record_columns(found.model)
 
     # The model is saved first, so that a failure in what follows loses no fit.
     if args.save_model:
@@ -66,24 +74,11 @@ def _check_options(args: argparse.Namespace) -> None:
             check_output(path, *in_use, holds=holds)
             in_use.append(path)
     if args.tables:
-        if args.tables.suffix.lower() != ".xlsx":
-            raise ValueError(f"{args.tables} would hold an Excel workbook. End its name in .xlsx.")
+        check_workbook_name(args.tables)
         import_extra("openpyxl", "tables")
     if not args.model and not (args.text and args.label):
         raise ValueError("Give the columns with --text and --label.")
-    settings = [
-        "topics",
-        "task",
-        "language",
-        "stop_words",
-        "extra_stop_words",
-        "word_vectors",
-        "seed_words",
-        "ngrams",
-        "max_words",
-        "word_vectors",
-    ]
-    if args.model and (given := [name for name in settings if getattr(args, name)]):
+    if args.model and (given := [name for name in _MODEL_OPTIONS if getattr(args, name)]):
         raise ValueError(
             f"--model is used as it is, so --{given[0].replace('_', '-')} cannot apply."
         )

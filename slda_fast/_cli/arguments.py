@@ -1,4 +1,4 @@
-"""Argument types whose errors say what was expected, and the options that commands share."""
+"""Argument types whose errors say what was expected."""
 
 from __future__ import annotations
 
@@ -9,11 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from slda_fast._limits import MAX_COUNT, MAX_PRIOR, MAX_TOPICS, MIN_PRIOR
-
-DATA_HELP = (
-    "a CSV, TSV, JSON, Parquet or Excel file, a folder or a quoted pattern of such files, "
-    "or - for standard input"
-)
 
 
 def _checked(kind: type, is_valid: Callable[[Any], bool], expected: str) -> Callable[[str], Any]:
@@ -66,83 +61,3 @@ def folder(text: str) -> Path:
     if Path(text).exists() and not Path(text).is_dir():
         raise argparse.ArgumentTypeError(f"{text} is a file, not a folder")
     return Path(text)
-
-
-def add_json_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-
-
-def add_data_options(
-    parser: argparse.ArgumentParser, *, labels: bool = True, required: bool = False
-) -> None:
-    """Options that say how to read DATA. Unless `required`, columns default to the model's."""
-    default = "" if required else " (default: as in training)"
-    group = parser.add_argument_group("reading DATA")
-    group.add_argument(
-        "--text",
-        action="append",
-        metavar="COL",
-        required=required,
-        help="the column of text, by name or, with no header, by number; repeat it "
-        f"to join several{default}",
-    )
-    if labels:
-        columns = group.add_mutually_exclusive_group(required=required)
-        columns.add_argument(
-            "--label",
-            metavar="COL",
-            help=f"the column to predict; an empty cell means unlabelled{default}",
-        )
-        columns.add_argument(
-            "--labels",
-            dest="label",
-            nargs="+",
-            metavar="COL",
-            help="several columns to predict from the same topics: all numbers, or all 0 and 1",
-        )
-        # argparse took these for --label before there was a --labels.
-        columns.add_argument("--lab", "--labe", dest="label", help=argparse.SUPPRESS)
-        group.add_argument(
-            "--label-separator",
-            metavar="SEP",
-            help='what parts the labels of one cell, such as "|"; JSON lists need none',
-        )
-        group.add_argument(
-            "--decimal",
-            choices=["point", "comma"],
-            help="the decimal mark, for numbers such as 1,000 that can be read two ways",
-        )
-        group.add_argument(
-            "--exact-labels",
-            action="store_true",
-            help='keep spellings such as "Good" and "good" as different classes',
-        )
-    group.add_argument(
-        "--encoding",
-        default="utf-8",
-        help="a text file's encoding, such as cp1252 (default: utf-8)",
-    )
-    group.add_argument("--sheet", help="the Excel sheet (default: the one that has the columns)")
-    group.add_argument(
-        "--no-header",
-        dest="header",
-        action="store_false",
-        help="every row is data, and the columns go by number, from 1",
-    )
-    group.add_argument(
-        "--skip-rows",
-        metavar="N",
-        type=whole_number(0, 10_000),
-        default=0,
-        help="leave out the N rows right under the header",
-    )
-    group.add_argument(
-        "--quoting",
-        choices=["standard", "none"],
-        help="whether double quotes enclose cells, or are just text",
-    )
-    group.add_argument(
-        "--format",
-        choices=["csv", "json", "parquet", "excel", "fasttext"],
-        help="the format, if the file's name does not give it; csv covers any separator",
-    )

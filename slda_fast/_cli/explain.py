@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 
 from slda_fast._cli.data import chosen_class, load_text_model
@@ -13,6 +14,8 @@ from slda_fast._interpret.explanation import NO_WORDS, toward_prediction
 def run(args: argparse.Namespace) -> None:
     model = load_text_model(args.model)
     texts = [sys.stdin.read() if args.text == "-" else args.text]
+    if os.path.isfile(args.text):  # noqa: PTH113, since Path refuses a long name
+        note(f"Explaining the text {args.text!r}, and not the file. `predict` takes a table.")
     label = chosen_class(model, args.class_name)
     (explanation,) = model.explain(texts, label=label)
     is_a_class = model.target_.task == "classify"

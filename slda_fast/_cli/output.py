@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import sys
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from slda_fast._cli.terminal import as_visible
+from slda_fast._terminal import as_visible, on_one_line
 
 
 def note(*messages: str) -> None:
@@ -26,13 +27,15 @@ def records(table: Any) -> list[dict[str, Any]]:
 
 def format_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """Columns of text: the first to the left, and the others, numbers, to the right."""
-    header, *rows = ([_on_one_line(cell) for cell in row] for row in (header, *rows))
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
-        for row in (header, *rows)
-    )
+    header, *rows = ([on_one_line(cell) for cell in row] for row in (header, *rows))
+    widths = [max(map(_width, column)) for column in zip(header, *rows, strict=True)]
+    lines = []
+    for row in header, *rows:
+        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        lines.append("  ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]).rstrip())
+    return "\n".join(lines)
 
 
-def _on_one_line(cell: str) -> str:
-    return as_visible(cell).replace("\n", "\\n").replace("\t", "\\t")
+def _width(text: str) -> int:
+    """The columns of a terminal that the text takes. A Chinese character takes two."""
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)

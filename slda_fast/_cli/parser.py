@@ -10,8 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from slda_fast._cli import arguments
-from slda_fast._cli.arguments import DATA_HELP, add_data_options, add_json_option, whole_number
-from slda_fast._limits import MAX_NGRAM, MAX_TOPICS, MAX_WORDS, SAMPLE_ROWS
+from slda_fast._cli.arguments import whole_number
+from slda_fast._cli.options import (
+    DATA_HELP,
+    add_data_options,
+    add_json_option,
+    add_seed_and_jobs,
+    add_training_options,
+    add_word_options,
+)
+from slda_fast._limits import MAX_TOPICS, MAX_WORDS, SAMPLE_ROWS
 from slda_fast._version import __version__
 
 METHODS = ["themes", "unfolded", "slda", "nuf", "ncf"]
@@ -104,13 +112,11 @@ def _fit(commands: Any) -> None:
         help="the number of topics (default: from the corpus for themes; otherwise from the "
         "number of classes, at least 20)",
     )
-    _add_training_options(
-        parser, "the share of labelled rows kept out for scoring; 0 trains on all"
-    )
+    add_training_options(parser, "the share of labelled rows kept out for scoring; 0 trains on all")
     add("--save-holdout", metavar="OUT.csv", type=Path, help="write the held-out rows to a file")
     add_json_option(parser)
     add_data_options(parser, required=True)
-    _add_word_options(parser)
+    add_word_options(parser)
 
     add = parser.add_argument_group("large files").add_argument
     add(
@@ -138,77 +144,6 @@ def _fit(commands: Any) -> None:
         metavar="N",
         type=whole_number(1, MAX_SEEDS),
         help="refit with N other seeds, and record how well each topic recurs",
-    )
-
-
-def _add_training_options(parser: argparse.ArgumentParser, holdout_help: str) -> None:
-    add = parser.add_argument
-    add(
-        "--task",
-        choices=["classify", "regress"],
-        help="predict a class or a number (default: inferred from the labels)",
-    )
-    add(
-        "--class-weight",
-        metavar="balanced|CLASS=WEIGHT",
-        type=arguments.class_weight,
-        action="append",
-        help="count each class equally, or give a class's rows this weight (repeatable)",
-    )
-    add(
-        "--holdout",
-        metavar="SHARE",
-        type=arguments.share,
-        default=0.2,
-        help=f"{holdout_help} (default: 0.2)",
-    )
-    add("--seed", metavar="N", type=arguments.seed, default=0, help="the random seed (default: 0)")
-    add("--jobs", metavar="N", type=whole_number(1, 1024), help="threads (default: all)")
-    add("--quiet", action="store_true", help="show no progress bar")
-
-
-def _add_word_options(parser: argparse.ArgumentParser) -> None:
-    """An option that is not given is None, and the model's own default applies."""
-    add = parser.add_argument_group("words").add_argument
-    add(
-        "--language",
-        metavar="auto|CODE",
-        help="the language, such as de or german, for its casing and stop words (default: auto)",
-    )
-    add(
-        "--stop-words",
-        metavar="auto|english|none|FILE",
-        help="words to leave out; a file lists one on each line (default: auto, the language's)",
-    )
-    add(
-        "--extra-stop-words",
-        metavar="WORD,WORD|FILE",
-        action="append",
-        default=[],
-        help="words or phrases to leave out besides (repeatable)",
-    )
-    add(
-        "--word-vectors",
-        metavar="NAME|FILE",
-        help="pretrained vectors for the themes method's wording, which help when labels are few: "
-        "a model to download, such as all-MiniLM-L6-v2, or a word2vec text file",
-    )
-    add(
-        "--seed-words",
-        metavar="FILE",
-        help='themes that you know of, with a line such as "Luggage: bag, lost bag" for each',
-    )
-    add(
-        "--ngrams",
-        metavar="N",
-        type=whole_number(1, MAX_NGRAM),
-        help="also count phrases of up to N words (default: 1)",
-    )
-    add(
-        "--max-words",
-        metavar="N",
-        type=whole_number(1, MAX_WORDS),
-        help="the vocabulary's largest size (default: 30000, or 5000 for themes)",
     )
 
 
@@ -261,7 +196,8 @@ def _analyze(commands: Any) -> None:
     add("--cluster", metavar="COL", help="rows that share a value, such as a customer, go together")
     add("--weight", metavar="COL", help="a column of survey weights")
 
-    add = parser.add_argument_group("the model").add_argument
+    group = parser.add_argument_group("the model")
+    add = group.add_argument
     add(
         "--model",
         metavar="MODEL",
@@ -279,9 +215,8 @@ def _analyze(commands: Any) -> None:
         choices=["classify", "regress"],
         help="take the labels as classes or as numbers (default: inferred)",
     )
-    add("--seed", metavar="N", type=arguments.seed, default=0, help="the random seed (default: 0)")
-    add("--jobs", metavar="N", type=whole_number(1, 1024), help="threads (default: all)")
-    _add_word_options(parser)
+    add_seed_and_jobs(group)
+    add_word_options(parser)
 
 
 def _predict(commands: Any) -> None:
@@ -414,10 +349,10 @@ def _choose(commands: Any) -> None:
     )
     add("--plot", metavar="OUT.png", type=Path, help="draw the measures, as PNG, SVG or PDF")
     add("--method", choices=METHODS, default="themes", help="as for fit (default: themes)")
-    _add_training_options(parser, "the share of labelled rows on which to compare them")
+    add_training_options(parser, "the share of labelled rows on which to compare them")
     add_json_option(parser)
     add_data_options(parser, required=True)
-    _add_word_options(parser)
+    add_word_options(parser)
 
 
 def _update(commands: Any) -> None:

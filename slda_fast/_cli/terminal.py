@@ -4,22 +4,15 @@ from __future__ import annotations
 
 import io
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any, cast
 
 from slda_fast._files import naming_full_disk
+from slda_fast._terminal import as_visible
 
-# A terminal would act on these: control characters, and marks that reverse the line's direction.
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 NAME = "standard output"
-
-
-def as_visible(text: str) -> str:
-    """The text with each control character, except tabs and line feeds, spelled as an escape."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 class _Output:

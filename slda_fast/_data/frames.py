@@ -44,7 +44,7 @@ def read_table(
     Parameters
     ----------
     path : str or path-like
-        The file. Its name gives its format.
+        The file, whose name gives its format; or a folder or a pattern of files.
     text : str or list of str, optional
         The columns of text. They stay strings, and their names help to find the header.
     label : str, optional
@@ -61,8 +61,8 @@ def read_table(
     exact_labels : bool, default=False
         Keep spellings such as "Good" and "good" as different classes.
     label_separator : str, optional
-        What parts a cell's labels, such as "|". With it, or if its cells are JSON lists, `label`
-        becomes a tuple of labels for each row.
+        What separates a cell's labels, such as "|". With it, or if its cells are JSON lists,
+        `label` becomes a tuple of labels for each row.
     header : bool, default=True
         With False, every row is data, and the columns are called "1", "2" and so on.
     skip_rows : int, default=0

@@ -14,8 +14,7 @@ from slda_fast._data.responses import Responses
 from slda_fast._data.rows import TableRows, has_text, joined_texts
 from slda_fast._files import StrPath
 from slda_fast._interpret.drivers import NO_GROUP
-
-MAX_GROUPS = 200
+from slda_fast._limits import MAX_GROUPS
 
 
 def read_groups(
@@ -43,6 +42,11 @@ def _groups(cells: pd.Series, exact: bool) -> pd.Series:
             f"{cells.name!r} has {len(order):,} different values, and the limit for --by is "
             f"{MAX_GROUPS}. Use a coarser column, such as months instead of dates."
         )
-    if all(name[0].isdecimal() or name == NO_GROUP for name in order):
-        order.sort(key=lambda name: [int(digits) for digits in re.findall(r"\d{1,18}", name)])
-    return pd.Series(pd.Categorical(groups, categories=order), cells.index, name=cells.name)
+    return pd.Series(pd.Categorical(groups, by_digits(order)), cells.index, name=cells.name)
+
+
+def by_digits(names: list[str]) -> list[str]:
+    """Sort names by the numbers in them, so that 2 precedes 10, if they all start with a digit."""
+    if not all(name[0].isdecimal() or name == NO_GROUP for name in names):
+        return names
+    return sorted(names, key=lambda name: [int(digits) for digits in re.findall(r"\d{1,18}", name)])

@@ -13,7 +13,7 @@ import pandas as pd
 from slda_fast._data.readers import Table
 from slda_fast._data.readers.labels import class_names, marks_no_number
 from slda_fast._data.readers.streams import quoted
-from slda_fast._data.remarks import RowList, counted, listed
+from slda_fast._data.remarks import RowList, counted, listed, listed_sizes
 from slda_fast._limits import MAX_CLASSES
 from slda_fast._targets import LabelTally, text_labels
 
@@ -146,12 +146,11 @@ class ClassColumn(LabelColumn):
                 f"rows. Classes must repeat, and their limit is {MAX_CLASSES:,}. Check --label, "
                 "or pass --task regress."
             )
-        examples = listed([f"{label} {size:,}" for label, size in sizes.items()])
         could_be_numbers = inferred and str(sizes.index[0])[-1].isdigit()
         advice = " If that is wrong, pass --task regress." if could_be_numbers else ""
         if any("|" in str(label) for label in sizes.index):
             advice = ' If a row may have several labels, pass --label-separator "|".'
-        return f"{counted(len(sizes), 'class')} (rows: {examples}).{advice}"
+        return f"{counted(len(sizes), 'class')} (rows: {listed_sizes(sizes)}).{advice}"
 
 
 class NumberColumn(LabelColumn):

@@ -43,6 +43,8 @@ class LabelledTable:
 
     Attributes
     ----------
+    source : Table
+        The file, for finding and reading its other columns.
     rows : TableRows
         All the rows or, when streaming, the sample. It prefers labelled rows.
     task : str
@@ -71,26 +73,27 @@ class LabelledTable:
     ) -> None:
         names = [text] if isinstance(text, str) else list(text)
         asked = [label] if isinstance(label, str) else list(label)
-        self._table = open_table(path, [*names, *asked], **options)
-        self.text_columns = self._table.columns_named(names)
-        self.label_columns = [self._table.column(name) for name in asked]
+        self.source = open_table(path, [*names, *asked], **options)
+        self.text_columns = self.source.columns_named(names)
+        self.label_columns = [self.source.column(name) for name in asked]
         if not asked or len(set(self.label_columns)) < len(asked):
             raise ValueError(f"Name each column of labels once, not as in {asked}.")
         if both := [name for name in self.label_columns if name in self.text_columns]:
             raise ValueError(f"The column {both[0]!r} cannot be both text and the label.")
-        self.label_separator = self._table.options.label_separator
         self.is_streamed, self._verbose = stream, verbose and stream
         self.n_rows = self.n_skipped = 0
         self.remarks: list[str] = []
 
         tallies = [CellTally(name) for name in self.label_columns]
         frame = self._first_pass(tallies, seed)
-        self._is_task_inferred = task is None and self.label_separator is None
+        self._is_task_inferred = task is None and self.source.options.label_separator is None
         if like is None:
-            self._labels = new_label_column(self._table, tallies, frame, task, finds_lists)
+            self._labels = new_label_column(self.source, tallies, frame, task, finds_lists)
         else:
-            self._labels = label_column_like(like, self._table, tallies, asked)
+            self._labels = label_column_like(like, self.source, tallies, asked)
         self.task = self._labels.task
+        # A partial can be sent to another process without the rows that this object holds.
+        self._as_rows = partial(_as_rows, self.text_columns, self.label_columns, self._labels)
         self.rows = self._as_rows(frame)
 
         self.label_sizes, unlabelled = self._labels.count(
@@ -106,11 +109,6 @@ class LabelledTable:
         if self.n_unlabelled:
             self.remarks.append(f"Found {unlabelled} with no label.")
 
-    @property
-    def source(self) -> Table:
-        """The file, for finding and reading its other columns."""
-        return self._table
-
     def chunks(self, description: str) -> Iterator[TableRows]:
         """Read all the rows again. `description` titles the progress bar."""
         return map(self._as_rows, self._frames(description))
@@ -118,8 +116,8 @@ class LabelledTable:
     def by_file(self) -> list[Callable[[], TableRows]]:
         """For each file, a function that reads all its rows, in any process."""
         return [
-            partial(_read_file, table, self.text_columns, self.label_columns, self._labels)
-            for table in self._table.by_file()
+            partial(_read_file, table, self.text_columns, self._as_rows)
+            for table in self.source.by_file()
         ]
 
     def describe_task(self) -> str:
@@ -128,6 +126,14 @@ class LabelledTable:
         found = self._labels.describe(self.label_sizes, inferred)
         has = "has" if len(self.label_columns) == 1 else "have"
         return f"Task: {self.task}{' (inferred)' * inferred}. {self._label_names} {has} {found}"
+
+    def record_columns(self, model: Any) -> None:
+        """Tell a model that was fitted to this table how to read later files."""
+        model.text_columns_ = self.text_columns
+        if len(self.label_columns) == 1:  # several are the names of the model's target
+            model.label_column_ = self.label_columns[0]
+        if (separator := self.source.options.label_separator) is not None:
+            model.label_separator_ = separator
 
     def tally(self, training: TableRows, left_out: Sequence[Any]) -> LabelTally:
         """The labels of all the rows but those left out, given some of the training rows."""
@@ -141,11 +147,8 @@ class LabelledTable:
     def _label_names(self) -> str:
         return listed(list(map(repr, self.label_columns)))
 
-    def _as_rows(self, frame: pd.DataFrame) -> TableRows:
-        return _as_rows(frame, self.text_columns, self.label_columns, self._labels)
-
     def _frames(self, description: str) -> Iterator[pd.DataFrame]:
-        for chunk in self._with_progress(Responses(self._table), description):
+        for chunk in self._with_progress(Responses(self.source), description):
             yield chunk[has_text(chunk, self.text_columns)]
 
     def _with_progress(
@@ -159,7 +162,7 @@ class LabelledTable:
     def _first_pass(self, tallies: list[CellTally], seed: int) -> pd.DataFrame:
         """Count the rows and labels, and return the rows to keep."""
         rng = np.random.default_rng(seed)
-        responses, textless = Responses(self._table), RowList()
+        responses, textless = Responses(self.source), RowList()
         kept, ranks = [], np.empty(0)
         for chunk in self._with_progress(responses, "Reading"):
             is_text = has_text(chunk, self.text_columns)
@@ -175,8 +178,8 @@ class LabelledTable:
         self.n_rows, self.n_skipped = tallies[0].n_rows, responses.n_read - tallies[0].n_rows
         if not self.n_rows:
             raise ValueError(f"No row has any text in {', '.join(map(repr, self.text_columns))}.")
-        self.remarks.append(f"Read {counted(responses.n_read, 'row')} from {self._table.path}.")
-        self.remarks += responses.remarks + self._table.describe_columns(self.text_columns)
+        self.remarks.append(f"Read {counted(responses.n_read, 'row')} from {self.source.path}.")
+        self.remarks += responses.remarks + self.source.describe_columns(self.text_columns)
         if textless.count:
             self.remarks.append(f"Skipped {textless} with no text.")
         return pd.concat(kept)
@@ -187,11 +190,11 @@ def _label_cells(frame: pd.DataFrame, columns: list[str]) -> pd.Series | pd.Data
 
 
 def _as_rows(
-    frame: pd.DataFrame, text: list[str], label: list[str], reader: LabelColumn
+    text: list[str], label: list[str], reader: LabelColumn, frame: pd.DataFrame
 ) -> TableRows:
     return TableRows(frame, joined_texts(frame, text), reader.read(_label_cells(frame, label)))
 
 
-def _read_file(table: Table, text: list[str], label: list[str], reader: LabelColumn) -> TableRows:
+def _read_file(table: Table, text: list[str], as_rows: Callable[..., TableRows]) -> TableRows:
     frame = pd.concat(Responses(table))
-    return _as_rows(frame[has_text(frame, text)], text, label, reader)
+    return as_rows(frame[has_text(frame, text)])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 _MOST_EXAMPLES = 5
 
@@ -30,3 +31,9 @@ class RowList:
 
     def __str__(self) -> str:
         return f"{counted(self.count, 'row')} (at {listed(list(map(str, self.first)))})"
+
+
+def listed_sizes(sizes: Any) -> str:
+    """Each label of a Series with its count. Quotes part a label's digits from the count's."""
+    names = [f"'{label}'" if str(label)[-1:].isdigit() else label for label in sizes.index]
+    return listed([f"{name} {size:,}" for name, size in zip(names, sizes, strict=True)])

@@ -28,39 +28,46 @@ class Responses:
         self._table, self._keep_totals = table, keep_totals
         self.n_read = 0
         self.remarks: list[str] = []
+        self._headers, self._totals = RowList(), RowList()
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        table = self._table
-        header = {_tidied(table.columns)} if table.has_header else set()
+        yield from self._table.chunks(keep=self._of_file)
+        self.remarks += self._table.remarks
+        if self._headers.count:
+            self.remarks.append(
+                f"Skipped {self._headers} as part of the header, or a repeat of it."
+            )
+        if self._totals.count == 1:
+            self.remarks.append(f"Skipped row {self._totals.first[0]}, which holds totals.")
+        elif self._totals.count:
+            self.remarks.append(f"Skipped {self._totals}, which hold totals.")
+
+    def _of_file(
+        self, columns: list[str], chunks: Iterator[pd.DataFrame]
+    ) -> Iterator[pd.DataFrame]:
+        header = {_tidied(columns)} if self._table.has_header else set()
         # A table that was copied from Markdown ends with its code fence.
-        fence = ("```", *[""] * (len(table.columns) - 1))
-        skipped, totals = RowList(), None
-        for chunk, following in pairwise(chain(table.chunks(), [None])):
+        fence = ("```", *[""] * (len(columns) - 1))
+        n_before = 0
+        for chunk, following in pairwise(chain(chunks, [None])):
             assert chunk is not None
-            n_leading = max(table.options.skip_rows - self.n_read, 0)
-            if not self.n_read:
+            n_leading = max(self._table.options.skip_rows - n_before, 0)
+            if not n_before:
                 n_leading = max(n_leading, _n_survey_rows(_rows(chunk.iloc[:2])))
+            n_before += len(chunk)
             self.n_read += len(chunk)
             header.update(_rows(chunk.iloc[:n_leading]))
             is_header = _is_among(chunk, header)
             is_header[:n_leading] = True
-            skipped = skipped.plus(chunk.index[is_header])
+            self._headers = self._headers.plus(chunk.index[is_header])
             chunk = chunk[~is_header]
             if following is None and _rows(chunk.iloc[-1:]) == [fence]:
                 chunk, self.n_read = chunk.iloc[:-1], self.n_read - 1
             is_last = following is None and len(chunk) and not self._keep_totals
             if is_last and chunk.iloc[-1, 0].strip(" :").casefold() in _TOTALS:
-                chunk, totals = chunk.iloc[:-1], chunk.index[-1]
+                chunk, self._totals = chunk.iloc[:-1], self._totals.plus(chunk.index[-1:])
             if len(chunk):
                 yield chunk
-
-        if self.n_read == skipped.count + (totals is not None):
-            raise ValueError(f"{table.path} has a header but no rows.")
-        self.remarks += table.remarks
-        if skipped.count:
-            self.remarks.append(f"Skipped {skipped} as part of the header, or a repeat of it.")
-        if totals is not None:
-            self.remarks.append(f"Skipped row {totals}, which holds totals.")
 
 
 def _tidied(cells: list[str]) -> Row:

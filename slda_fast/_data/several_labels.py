@@ -22,7 +22,7 @@ from slda_fast._data.readers import Table
 from slda_fast._data.readers.label_lists import split_labels
 from slda_fast._data.readers.labels import as_indicator, class_names
 from slda_fast._data.readers.streams import quoted
-from slda_fast._data.remarks import RowList, counted, listed
+from slda_fast._data.remarks import RowList, counted, listed, listed_sizes
 from slda_fast._limits import MAX_CLASSES
 from slda_fast._targets import LabelTally, text_labels
 
@@ -162,8 +162,8 @@ class IndicatorColumns(NumberColumns):
         if odd := [cell for cell, value in values.items() if value is None]:
             raise ValueError(
                 f"Row {cells.index[cells == odd[0]][0]} has {quoted(odd[0])} in {cells.name!r}, "
-                f"which is not 0 or 1. "
-                "Several label columns must all hold numbers, or all hold 0 and 1."
+                "which is not 0 or 1. Several label columns must all hold numbers, or all hold "
+                "0 and 1."
             )
         return cells.map(values).astype(float)
 
@@ -182,5 +182,4 @@ class IndicatorColumns(NumberColumns):
 
 
 def _described(sizes: pd.Series) -> str:
-    examples = listed([f"{label} {size:,}" for label, size in sizes.items()])
-    return f"{counted(len(sizes), 'label')} (rows: {examples})"
+    return f"{counted(len(sizes), 'label')} (rows: {listed_sizes(sizes)})"

@@ -85,10 +85,10 @@ class TopicModel(
     n_iter_: int
 
     def _store_parameters(self, arguments: Mapping[str, Any]) -> None:
-        """For `__init__`, with its `locals()`: scikit-learn wants each one kept as it came."""
+        """Keeps the arguments of `__init__`, its `locals()`, unchanged, as scikit-learn asks."""
         self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
-    # For the family.
+    # What each family of estimators provides.
 
     def _train(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> None:
         """Sets every fitted attribute but `n_components_` and `target_`.
@@ -99,6 +99,7 @@ class TopicModel(
         raise NotImplementedError
 
     def _train_batch(self, corpus: Corpus, rows: Rows, first: bool) -> None:
+        """Updates the fitted attributes from one batch of `partial_fit`."""
         raise NotImplementedError
 
     def _prepare_inference(self) -> None:
@@ -109,15 +110,15 @@ class TopicModel(
     def _infer(
         self, shard: Shard, team: Team, by_entry: bool
     ) -> tuple[NDArray[np.float32], NDArray[np.float64] | None]:
-        """Documents × topics, with each row proportional to z̄ and zeros for an empty document;
-        and, if `by_entry`, what each entry adds to its document's z̄."""
+        """Returns a row over the topics for each document, proportional to z̄, or zeros if it is
+        empty. With `by_entry` it also returns what each entry adds to its document's z̄."""
         raise NotImplementedError
 
     def _default_n_components(self) -> int:
         raise NotImplementedError
 
     def _set_coefficients(self, coef: NDArray[Any], intercept: NDArray[Any]) -> None:
-        """From training's outputs × topics, and its intercepts."""
+        """Sets `coef_` and `intercept_` from training's, which have a row for each output."""
         self.coef_, self.intercept_ = self.target_.coefficients(coef, intercept, self.fit_intercept)
 
     # Training.
@@ -154,7 +155,7 @@ class TopicModel(
         return self
 
     def _open_checkpoint(self, path: StrPath | None, corpus: Corpus) -> Checkpoint:
-        return open_checkpoint(path, self, self.target_.names, self._draw_seed(), corpus)
+        return open_checkpoint(path, self, self._draw_seed(), corpus, classes=self.target_.names)
 
     def _partial_fit(
         self: Model, X: Any, y: Any, sample_weight: Any, target: Target | None = None

@@ -71,7 +71,7 @@ class TopicClassifier(ClassifierMixin, TopicModel):
             With two classes there is one score, the log odds of `classes_[1]`. For sets of labels
             a positive score means that the label is predicted.
         """
-        scores = self.infer(X).scores
+        scores = self.infer(X).scores  # this comes first, since it checks that there is a fit
         return self.target_.decision(scores)
 
     @blockwise

@@ -73,6 +73,7 @@ class _VariationalClassifier(TopicClassifier, VariationalModel):
         return fit.progress
 
     def _for_text(self, recipe: EMRecipe, rows: Rows) -> EMRecipe:
+        """The recipe with the priors, the stopping rule and the start that suit text."""
         n_topics, settings = self.n_components_, recipe.settings
         # EM takes longer to reshape the topics under a larger label weight, and to learn α.
         if self.tol == "auto" and self.label_weight <= 1 and not self.learn_doc_topic_prior:

@@ -61,10 +61,8 @@ class UnfoldedModel(TopicModel):
         adam, loss = self.solver == "adam", loss_for(self.target_)
         scaling = self.count_scaling or "none"
         if log_counts is None:
-            log_counts = resolve(scaling, None) is None and automatic.automatic_log_counts(
-                statistics
-            )
-            log_counts = log_counts or "log" in scaling
+            is_text = automatic.automatic_log_counts(statistics)
+            log_counts = is_text if scaling == "auto" else "log" in scaling
         if not self.tied:
             check_model_size(self.n_components_, self.n_features_in_ * self.n_layers)
         batch_size = int(resolve(self.batch_size, automatic.automatic_batch_size(statistics)))
@@ -96,12 +94,9 @@ class UnfoldedModel(TopicModel):
         recipe = self._recipe(statistics)
         if checkpoint.version > 1:  # an older one resumes with the defaults that it began with
             parameters = self.get_params(deep=False).items()
-            left_to_us = [name for name, value in parameters if resolve(value, AUTO) is AUTO]
-            recipe = adapted(recipe, corpus, rows, left_to_us)
-            if recipe.adam and "max_iter" in left_to_us:
-                least = recipe.loss.least_epochs
-                n_epochs = automatic.automatic_epochs(statistics, recipe.batch_size, least)
-                recipe = replace(recipe, n_epochs=n_epochs)
+            auto_names = [name for name, value in parameters if AUTO.accepts(value)]
+            recipe = adapted(recipe, corpus, rows, auto_names)
+            recipe = automatic.paced(recipe, statistics, rows, auto_names)
         trainer = Trainer(corpus, statistics, recipe, checkpoint.seed)
         self._keep(trainer.fit(rows, checkpoint), statistics)
 
@@ -276,11 +271,11 @@ class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):
     solver : "adam" or "eg", default="adam"
         Adam at a falling rate, or the paper's exponentiated gradient at a constant one.
     learning_rate : float or "auto", default="auto"
-        The solver's step size.
+        The solver's step size. "auto" is smaller for a small corpus, which has more epochs.
     batch_size : int or "auto", default="auto"
         The most documents in a step.
     max_iter : int or "auto", default="auto"
-        The number of epochs.
+        The number of epochs. "auto" is 8 to 50: more for a small corpus, and for many classes.
     tol : float, default=0.0
         Training stops when an epoch changes the objective by less than this share of it.
     n_jobs : int or None, default=-1

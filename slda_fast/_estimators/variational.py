@@ -70,6 +70,7 @@ class VariationalModel(TopicModel):
         raise NotImplementedError
 
     def _publish_response(self, response: Any) -> None:
+        """Sets `coef_` and the other public attributes that come from the response."""
         raise NotImplementedError
 
     def _response_shapes(self) -> dict[str, tuple[int | str, ...]]:
@@ -77,13 +78,14 @@ class VariationalModel(TopicModel):
         raise NotImplementedError
 
     def _plain(self, name: str) -> Any:
+        """The parameter's value, with "auto" as it is in a fit that holds nothing back."""
         return resolve(getattr(self, name), _PLAIN_DEFAULTS[name])
 
     def _automatic_priors(self, doc_topic: NDArray[np.float64], topic_word: float) -> Priors:
-        """Those of the two that the user has left to us."""
-        is_ours = resolve(self.doc_topic_prior, None) is None and not self.learn_doc_topic_prior
+        """These priors, with None in the place of one that the user gave or that is learned."""
+        is_automatic = resolve(self.doc_topic_prior, None) is None
         return Priors(
-            doc_topic if is_ours else None,
+            doc_topic if is_automatic and not self.learn_doc_topic_prior else None,
             topic_word if resolve(self.topic_word_prior, None) is None else None,
         )
 
@@ -129,9 +131,11 @@ class VariationalModel(TopicModel):
     def _train_automatically(
         self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint
     ) -> EMProgress:
+        """The fit of init="auto". A classifier's holds documents back to calibrate on."""
         return self._train_plainly(corpus, rows, checkpoint)
 
     def _train_plainly(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> EMProgress:
+        """Runs EM on every document, and keeps its result as the model."""
         progress = train(corpus, self._recipe(rows), checkpoint.seed, checkpoint=checkpoint)
         self._keep(progress.model, np.array(progress.history))
         return progress
@@ -202,6 +206,7 @@ class VariationalModel(TopicModel):
         self._documents_seen_ = seen + batch_size
 
     def _keep(self, model: EMModel, history: NDArray[np.float64]) -> None:
+        """Sets the fitted attributes from the model. `_kept_model` is the inverse."""
         self.components_ = model.topics.parameters()
         self.topic_word_prior_ = model.topics.word_prior
         self.doc_topic_prior_ = model.prior

@@ -1,4 +1,4 @@
-"""How well topics' words go together, and how well topics foretell a document's other words."""
+"""How well topics' words go together, and how well topics predict a document's other words."""
 
 from __future__ import annotations
 
@@ -29,8 +29,11 @@ def coherence(counts: sparse.csr_matrix, topics: Sequence[Sequence[int]]) -> np.
 
 
 def meetings(counts: sparse.csr_matrix, topics: Sequence[Sequence[int]]) -> np.ndarray:
-    """How often two of each topic's words share a document, in one row, and how often they would
-    by chance, in another. Unlike NPMI, their ratio does not fall with fewer documents."""
+    """The observed and the expected co-occurrences of each topic's words, as two rows.
+
+    Each is a number of documents, summed over the topic's pairs of words. Unlike NPMI, their ratio
+    does not fall with fewer documents.
+    """
     sums = [[joint.sum(), by_chance.sum()] for joint, by_chance in _pairs(counts, topics)]
     return counts.shape[0] * np.array(sums).T
 

@@ -1,4 +1,4 @@
-"""Predictions for a Dask array, block by block. Dask is imported only when one is passed."""
+"""Recognises Dask's collections without importing Dask, and predicts for an array by blocks."""
 
 import copy
 import sys

@@ -6,7 +6,7 @@ A training loop calls `resume` once, and offers `save` wherever it could go on f
 import hashlib
 import json
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from pathlib import Path
 from time import monotonic
 from typing import Any, NamedTuple
@@ -164,13 +164,16 @@ class _Stage(Checkpoint):
 
 
 def open_checkpoint(
-    path: StrPath | None, model: Any, classes: Any, seed: int, corpus: Corpus
+    path: StrPath | None, model: Any, seed: int, corpus: Corpus, **derived: Any
 ) -> Checkpoint:
-    """For a fit of this model, which is known by its parameters."""
+    """The checkpoint of a fit of this model to this corpus.
+
+    `derived` is whatever else the saved arrays depend on, such as the classes.
+    """
     if path is None:
         return Checkpoint(seed)
     description = describe(model)
-    settings = {"estimator": description["kind"], "classes": classes, **description["parameters"]}
+    settings = {"estimator": description["kind"], **description["parameters"], **derived}
     for name in _NO_EFFECT_ON_RESULT:
         settings.pop(name, None)
     return FileCheckpoint(path, corpus, settings, seed)
@@ -235,7 +238,9 @@ def _digest_settings(settings: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _plain(value: Any) -> Any:
-    """One spelling for each value: 1 is 1.0, and an array is a list."""
+    """One spelling for each value: 1 is 1.0, an array is a list, and a set is a sorted list."""
+    if isinstance(value, Set):  # its own order differs from one process to the next
+        return sorted(map(_plain, value), key=repr)
     if isinstance(value, Mapping):
         return sorted(([_plain(key), _plain(item)] for key, item in value.items()), key=repr)
     if np.ndim(value):

@@ -64,6 +64,7 @@ class Lanes:
         return [list(lane) for _, lane in groupby(shards, self.of_shard.__getitem__)]
 
     def beside(self, shard: int) -> dict[str, Any]:
+        """The options that have Dask run a task on the shard's worker, if that is alive."""
         return {"workers": [self.workers[self.of_shard[shard]]], "allow_other_workers": True}
 
 

@@ -41,9 +41,8 @@ class DaskParts(Parts):
         self._workers = workers = Lanes(client, len(sources))
         # The parts are dealt out in turn, so that each lane spans a sorted corpus.
         lanes = np.array(workers.of_shard)
-        turns = (np.arange(len(lanes)) - np.searchsorted(lanes, lanes) + 0.5) / np.bincount(lanes)[
-            lanes
-        ]
+        places_in_lane = np.arange(len(lanes)) - np.searchsorted(lanes, lanes)
+        turns = (places_in_lane + 0.5) / np.bincount(lanes)[lanes]
         workers.of_shard = self.lanes = lanes[np.argsort(turns, kind="stable")].tolist()
 
         apply = dask.delayed(partial(remote.apply, read), name="read-part", pure=False)

@@ -16,9 +16,9 @@ from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
-# Threads in lockstep had too few cores if they lacked more than this much of one, in all.
+# Threads in lockstep count as short of cores if they got this much less than one each, in all.
 _CORES_SHORT = 0.3
-_LEAST_SECONDS_TO_JUDGE = 0.004
+_LEAST_SECONDS_TO_JUDGE = 0.004  # a shorter run is too noisy to tell
 # Fewer threads are then used for this many times as long as the slow run took.
 _BACK_OFF = 30
 
@@ -120,7 +120,7 @@ class Team:
         return results
 
     def lockstep_size(self) -> int:
-        """The threads worth giving work in which each waits for the others many times a second.
+        """How many threads to use for work in which they wait for each other many times a second.
 
         One that has lost its core holds up the rest, so any beyond the free cores should sleep.
         """

@@ -1,4 +1,4 @@
-"""How numbers read, on the page and in the terminal."""
+"""How results read: on a page, in a notebook and in a terminal."""
 
 import math
 from dataclasses import dataclass, field
@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 def probability(value: float) -> str:
     """Rounding must not turn a probability into a certainty."""
     return "over 0.99" if value > 0.99 else f"{value:.2f}"
+
+
+def in_notebook(html: str) -> str:
+    """Wrap HTML so that Jupyter does not typeset what lies between dollar signs."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
 
 
 def holds_rates(table: "pd.DataFrame") -> bool:

@@ -1,12 +1,11 @@
 """The drivers table, and the comparison of topics across groups."""
 
 import warnings
-from collections import defaultdict
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from slda_fast._interpret.effects import Effects, strong_rows, topic_effects
+from slda_fast._interpret.effects import Effects, known_together, strong_rows, topic_effects
 from slda_fast._interpret.topics import Topics
 from slda_fast._targets import Labels, Target, summary_labels
 
@@ -87,13 +86,8 @@ def _measures(
     shape = proportions.shape[1], outcomes.shape[1]
     measures = {name: np.full(shape, np.nan) for name in ("rate", "base_rate", *Effects._fields)}
     measures["n_strong"] = np.zeros(shape, np.int64)
-    with_same_rows = defaultdict(list)
-    for column, known in enumerate(~np.isnan(outcomes.T)):
-        if known.any():
-            with_same_rows[known.tobytes()].append(column)
-    for columns in with_same_rows.values():
-        rows = ~np.isnan(outcomes[:, columns[0]])
-        shares, targets = proportions[rows], outcomes[np.ix_(rows, columns)]
+    for rows, columns in known_together(outcomes):
+        shares, targets = proportions[rows], outcomes[rows[:, None], columns]
         strong = strong_rows(shares)
         measures["n_strong"][:, columns] = n_strong = strong.sum(axis=0)[:, None]
         measures["rate"][:, columns] = strong.T @ targets / n_strong
@@ -107,6 +101,8 @@ def shares_by_group(topics: Topics, proportions: np.ndarray, groups: Any) -> "pd
     """Return each topic's mean share (rows) in each group's documents (columns)."""
     import pandas as pd
 
+    if isinstance(groups, str):
+        raise ValueError(f"groups must hold each document's group, as frame[{groups!r}] would.")
     if len(groups) != len(proportions):
         raise ValueError(f"There are {len(proportions)} documents but {len(groups)} groups.")
     keys = pd.Series(groups).reset_index(drop=True)

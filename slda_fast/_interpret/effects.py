@@ -1,5 +1,7 @@
 """A topic's effect on the label, and its interval, from topic proportions alone."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -119,6 +121,15 @@ def _score_interval(
 
 def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     return np.divide(numerator, denominator, out=np.zeros_like(numerator), where=denominator > 0)
+
+
+def known_together(outcomes: np.ndarray) -> Iterator[tuple[np.ndarray, list[int]]]:
+    """Yield rows, and the columns that are known in just those, which can share a regression."""
+    known, alike = ~np.isnan(outcomes), defaultdict(list)
+    for column in np.flatnonzero(known.any(axis=0)).tolist():
+        alike[np.packbits(known[:, column]).tobytes()].append(column)
+    for columns in alike.values():
+        yield np.flatnonzero(known[:, columns[0]]), columns
 
 
 def strong_rows(proportions: np.ndarray) -> np.ndarray:

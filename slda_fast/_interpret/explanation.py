@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from slda_fast._interpret.display import probability
+from slda_fast._interpret.display import in_notebook, probability
+from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.topics import Topics
+from slda_fast._terminal import on_one_line
 
 NO_WORDS = "(no known words)"
 WORDING = "(wording)"  # the name of a ThemeModel's last row, which is no topic
@@ -28,15 +30,24 @@ class Explanation:
 
     Attributes
     ----------
-    prediction : the predicted class or value, or the list of predicted labels.
-    probability : the predicted class's probability, or that of `label` in a set of labels; None
-        for a regressor.
-    label : the class, label or column that positive contributions raise; None for one number.
-    decision_value : that class's decision value, or a regressor's prediction.
-    intercept : the part of the decision value that every document gets.
-    topic_names, topic_shares, topic_contributions : one entry per topic.
-    word_contributions : dict from word to contribution, the largest in size first.
-    segments : for text, the document as (piece, contribution) pairs; otherwise None.
+    prediction : scalar or list
+        The predicted class or value, or the list of predicted labels.
+    probability : float or None
+        The predicted class's probability, or that of `label` in a set of labels. None for a number.
+    label : scalar or None
+        The class, label or column that positive contributions raise. None for one number.
+    decision_value : float
+        That label's decision value, or the predicted number.
+    intercept : float
+        The part of the decision value that every document gets.
+    topic_names : list of str
+        A name for each topic. A `ThemeModel` adds a last entry for its wording.
+    topic_shares, topic_contributions : ndarray
+        An entry for each of those names.
+    word_contributions : dict
+        Each word's contribution, the largest in size first.
+    segments : list of (str, float) or None
+        For text, the document's pieces with their contributions.
     """
 
     prediction: Any
@@ -71,10 +82,16 @@ class Explanation:
 
     def _headline(self) -> list[str]:
         total = f"{self.decision_value - self.intercept:+.3f}"
-        parts = f"{self.intercept:+.3f} (intercept) {total} (topics, or words)"
+        parts = f"{self.intercept:+.3f} (intercept) {total} (sum of the topics, or of the words)"
         if self.probability is None:
             subject = "Prediction" if self.label is None else f"Prediction of {self.label}"
-            return [f"{subject}: {self.decision_value:.3f} = {parts}"]
+            total = f"{self.decision_value:.3f} = {parts}"
+            if np.isclose(self.prediction, self.decision_value, rtol=1e-4):
+                return [f"{subject}: {total}"]
+            return [
+                f"{subject}: {self.prediction:.3f}, the limit of the training labels",
+                f"Before that limit: {total}",
+            ]
         chance = f"probability {probability(self.probability)}"
         if isinstance(self.prediction, list):
             labels = ", ".join(map(str, self.prediction)) or "no label"
@@ -94,7 +111,7 @@ class Explanation:
         return _listing("Topics", topics, SHOWN_TOPICS) + _listing("Words", words, SHOWN_WORDS)
 
     def __repr__(self) -> str:
-        return "\n".join(self._headline() + self._breakdown())
+        return "\n".join(map(on_one_line, self._headline() + self._breakdown()))
 
     def _repr_html_(self) -> str:
         pieces = shaded_pieces(self)
@@ -103,12 +120,11 @@ class Explanation:
         headline, breakdown = (
             escape("\n".join(lines)) for lines in (self._headline(), self._breakdown())
         )
-        # The two classes keep Jupyter from typesetting what lies between dollar signs.
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><pre>{headline}</pre>'
+        return in_notebook(
+            f"<pre>{headline}</pre>"
             '<p dir="auto" style="white-space:pre-wrap;line-height:1.7">'
             f"{coloured_html(pieces)}</p>"
-            f"<p><small>{key}</small></p><pre>{breakdown}</pre></div>"
+            f"<p><small>{key}</small></p><pre>{breakdown}</pre>"
         )
 
 
@@ -176,43 +192,53 @@ def coloured_html(segments: Iterable[tuple[str, float]]) -> str:
     return "".join(parts)
 
 
-def explain(topics: Topics, X: Any, label: Any = None) -> Explanations:
-    """Explain each document's decision value for `label`."""
-    target, inference = topics.target, topics.model.infer(X, by_entry=True)
-    counts, proportions, entry_shares = (
-        inference.counts,
-        inference.proportions,
-        inference.entry_shares,
-    )
-    assert entry_shares is not None
-    coef, intercept = target.by_outcome(inference.coef, inference.intercept)
-    positions = target.leading(inference.scores)
+def explained_outcomes(inference: Inference, label: Any) -> np.ndarray:
+    """Return the position of `label` for each document, or else that of its leading outcome."""
+    positions = inference.target.leading(inference.scores)
     if label is not None:
-        positions[:] = target.position(label)
+        positions[:] = inference.target.position(label)
+    return positions
+
+
+def explain_by_topic(inference: Inference, positions: np.ndarray, names: list[str]) -> Explanations:
+    """Explain each document's outcome by its topics. The caller adds the words."""
+    target = inference.target
+    coef, intercept = target.by_outcome(inference.coef, inference.intercept)
     labels = target.names_at(positions).tolist()
     predictions, probabilities = target.explained_predictions(inference.scores, positions)
+    by_topic = coef[positions] * inference.proportions
+    return Explanations(
+        Explanation(
+            prediction=predictions[row],
+            probability=probabilities[row],
+            label=labels[row],
+            decision_value=float(intercept[position] + by_topic[row].sum()),
+            intercept=float(intercept[position]),
+            topic_names=names,
+            topic_shares=inference.proportions[row],
+            topic_contributions=by_topic[row],
+            word_contributions={},
+        )
+        for row, position in enumerate(positions)
+    )
 
-    explanations = Explanations()
-    for row, position in enumerate(positions):
-        by_topic = coef[position] * proportions[row]
+
+def explain(topics: Topics, X: Any, label: Any = None) -> Explanations:
+    """Explain each document's decision value for `label`."""
+    inference = topics.model.infer(X, by_entry=True)
+    counts, entry_shares = inference.counts, inference.entry_shares
+    assert entry_shares is not None
+    coef, _ = topics.target.by_outcome(inference.coef, inference.intercept)
+    positions = explained_outcomes(inference, label)
+    explanations = explain_by_topic(inference, positions, topics.names)
+    for row, explanation in enumerate(explanations):
         entries = slice(counts.indptr[row], counts.indptr[row + 1])
-        columns, by_entry = counts.indices[entries], entry_shares[entries] @ coef[position]
-        by_word: dict[Any, float] = {}
+        columns, by_entry = counts.indices[entries], entry_shares[entries] @ coef[positions[row]]
+        by_word = explanation.word_contributions
         for entry in np.argsort(-np.abs(by_entry), kind="stable"):
             word = topics.words[columns[entry]]
             by_word[word] = by_word.get(word, 0.0) + float(by_entry[entry])
-        explanations.append(
-            Explanation(
-                prediction=predictions[row],
-                probability=probabilities[row],
-                label=labels[row],
-                decision_value=float(intercept[position] + by_topic.sum()),
-                intercept=float(intercept[position]),
-                topic_names=topics.names,
-                topic_shares=proportions[row],
-                topic_contributions=by_topic,
-                # An empty document has the prior's proportions, which no word accounts for.
-                word_contributions=by_word or {NO_WORDS: float(by_topic.sum())},
-            )
-        )
+        if not by_word:
+            # An empty document has the prior's proportions, which no word accounts for.
+            by_word[NO_WORDS] = float(explanation.topic_contributions.sum())
     return explanations

@@ -240,7 +240,7 @@ class InterpretationMixin:
         return diagnostics_table(sample, n_words, refitted_stability(self, X, sample, y, n_seeds))
 
     def to_pyldavis(self, X: Any, vocabulary: Any = None, **options: Any) -> Any:
-        """Prepare the topics for pyLDAvis, under our topic numbers.
+        """Prepare the topics for pyLDAvis, in our order. Its topic 1 is our topic 0.
 
         Parameters
         ----------

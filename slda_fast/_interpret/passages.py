@@ -15,6 +15,7 @@ from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.effects import strong_rows
 from slda_fast._interpret.topics import Topics
 from slda_fast._markup import displayed
+from slda_fast._terminal import CONTROLS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,14 +27,13 @@ SPARE_CANDIDATES = 8  # documents read beyond the number of quotes wanted
 # A document of this many tokens counts half: a share of very few tokens says little.
 SHORT_DOCUMENT = 10
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # these would act on a terminal
 _SENTENCE_END = re.compile(r"\. |[。！？]")
 # A short first line with no full stop, such as a title column, above a new sentence.
 _TITLE = re.compile(r"\A([^\n]{0,80}\w)[ \r]*\n(?=\s*[^\sa-z])")
 
 Segment = tuple[str, float]
 # Gives each token's word, start and end, as the model splits a text.
-Tokenizer = Callable[[str], list[tuple[str, int, int]]]
+FindTokens = Callable[[str], list[tuple[str, int, int]]]
 
 
 def _spread_over_tokens(values: Mapping[str, float]) -> dict[str, float]:
@@ -46,7 +46,7 @@ def _spread_over_tokens(values: Mapping[str, float]) -> dict[str, float]:
     return spread
 
 
-def segments(text: str, contributions: Mapping[str, float], tokenize: Tokenizer) -> list[Segment]:
+def segments(text: str, contributions: Mapping[str, float], tokenize: FindTokens) -> list[Segment]:
     """Cut the text into pieces, each with its contribution; repeats of a word share equally."""
     totals = _spread_over_tokens(contributions)
     found = [place for place in tokenize(text) if place[0] in totals]
@@ -67,9 +67,9 @@ def _weight_of(tokens: Iterable[str], weights: Mapping[str, float]) -> float:
     return sum(weights.get(token, 0.0) for token in dict.fromkeys(tokens))
 
 
-def excerpt(text: str, weights: Mapping[str, float], tokenize: Tokenizer, length: int) -> str:
+def excerpt(text: str, weights: Mapping[str, float], tokenize: FindTokens, length: int) -> str:
     """Return the stretch of about `length` characters whose distinct words weigh most."""
-    text = " ".join(_CONTROL.sub(" ", _TITLE.sub(r"\1 · ", displayed(text))).split())
+    text = " ".join(CONTROLS.sub(" ", _TITLE.sub(r"\1 · ", displayed(text))).split())
     if len(text) <= length:
         return text
     found = [place for place in tokenize(text) if place[0] in weights]
@@ -102,7 +102,7 @@ class Quoter:
         texts: list[str],
         lengths: np.ndarray,
         proportions: np.ndarray,
-        tokenize: Tokenizer,
+        tokenize: FindTokens,
     ) -> None:
         self._texts = texts
         self._tokenize = tokenize

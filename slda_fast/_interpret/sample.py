@@ -9,7 +9,7 @@ import numpy as np
 from slda_fast._interpret.drivers import Labelled, drivers_table, labelled_rows
 from slda_fast._interpret.explanation import Explanations, explain
 from slda_fast._interpret.inference import Inference
-from slda_fast._interpret.passages import Quoter, Tokenizer, segments
+from slda_fast._interpret.passages import FindTokens, Quoter, segments
 from slda_fast._interpret.topics import Topics
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class TextSample(Sample):
     """Documents whose text is known too."""
 
     texts: list[str]
-    tokenize: Tokenizer
+    tokenize: FindTokens
 
     @cached_property
     def _quoter(self) -> Quoter:

@@ -66,11 +66,31 @@ class TextInterpretationMixin:
         return trained_on
 
     def top_words(self, n_words: int = 10, *, ranking: str = "distinctive") -> list[list[str]]:
-        """Return each topic's `"distinctive"` words, or its words by `"probability"`."""
+        """List the words that describe each topic.
+
+        Parameters
+        ----------
+        n_words : int, default=10
+            The number of words for each topic.
+        ranking : {"distinctive", "probability"}, default="distinctive"
+            Favour the words that are likelier in the topic than in the corpus, or list the topic's
+            likeliest words.
+
+        Returns
+        -------
+        list of lists of str
+            The words of each topic, best first.
+        """
         return self._topics().top_words(n_words, ranking)
 
     def topic_names(self) -> list[str]:
-        """Return each topic's name: the one given to `rename_topics`, or a few of its words."""
+        """Name each topic.
+
+        Returns
+        -------
+        list of str
+            The name given to `rename_topics`, or else a few of the topic's words.
+        """
         return self._topics().names
 
     def topic_table(
@@ -96,7 +116,17 @@ class TextInterpretationMixin:
         return self._topics().weights_table(n_words, ranking, label)
 
     def rename_topics(self: Self, names: Mapping[int, str] | Sequence[str]) -> Self:
-        """Name some topics (a dict by number) or all (a list); "" restores the automatic name."""
+        """Give topics names of your own. `save` keeps them, and a new `fit` drops them.
+
+        Parameters
+        ----------
+        names : dict or list of str
+            Names for some topics, by number, or for all. "" restores the automatic name.
+
+        Returns
+        -------
+        self
+        """
         check_is_fitted(self)
         self.estimator_.rename_topics(names)
         return self
@@ -110,23 +140,67 @@ class TextInterpretationMixin:
         ranking: str = "distinctive",
         n_quotes: int = 3,
     ) -> "pd.DataFrame":
-        """Return the estimator's drivers table, with a list of typical `quotes` in each row.
+        """Measure each topic's effect on the label, in the drivers table.
 
-        Warns if these are the documents that the model was trained on.
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+            Texts that the model was not trained on. It warns of those that it was.
+        y : array-like
+            The labels, in the form that `fit` took. None or NaN marks a text that has none.
+        n_words : int, default=10
+            The number of words for each topic.
+        ranking : {"distinctive", "probability"}, default="distinctive"
+            Favour the words that are likelier in the topic than in the corpus, or list the topic's
+            likeliest words.
+        n_quotes : int, default=3
+            The number of typical passages in each row.
+
+        Returns
+        -------
+        DataFrame
+            A row for each topic and class, strongest first, with the columns of the estimators'
+            `summary` and a list of `quotes`.
         """
         sample = self._sample(texts)
         self._warn_if_trained_on(sample.texts)
         return sample.drivers(sample.labelled(y), n_words, ranking, n_quotes)
 
     def explain(self, texts: Any, *, label: Any = None) -> Explanations:
-        """Return each text's contributions by topic and word; a notebook colours its words."""
+        """Take each text's decision value apart, by topic and by word.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+            The texts.
+        label : scalar, default=None
+            The class whose decision value is explained. By default it is the predicted class or,
+            with two classes, `classes_[1]`, as in `decision_function`.
+
+        Returns
+        -------
+        list of Explanation
+            One for each text. It prints as text, and a notebook shows its words in colour.
+        """
         return self._sample(texts).explain(label)
 
     def compare_topics(self, texts: Any, groups: Any) -> "pd.DataFrame":
-        """Return each topic's mean share (rows) in each group of texts (columns).
+        """Compare the topics' shares between groups of texts.
 
-        Warns if these are the documents that the model was trained on: its topics then follow the
-        training labels, so groups that go with those seem to differ even where the texts do not.
+        On the training texts the topics follow the labels, so groups that go with those seem to
+        differ even where the texts do not.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+            Texts that the model was not trained on. It warns of those that it was.
+        groups : array-like of shape (n_texts,)
+            Each text's group.
+
+        Returns
+        -------
+        DataFrame
+            Each topic's mean share (rows) in each group (columns).
         """
         topics, strings = self._topics(), self._strings(texts)
         self._warn_if_trained_on(strings, "its topics' differences between groups")
@@ -135,7 +209,24 @@ class TextInterpretationMixin:
     def measure_stability(
         self: Self, texts: Any, y: Any, n_seeds: int = 5, **fit_params: Any
     ) -> Self:
-        """Refit with `n_seeds` other seeds on the training texts; record how each topic recurs."""
+        """Find out which topics recur under other seeds. The topics themselves do not change.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+            The training texts.
+        y : array-like
+            The training labels.
+        n_seeds : int, default=5
+            The number of refits.
+        **fit_params : dict
+            Passed to the estimator's `fit`, such as `sample_weight`.
+
+        Returns
+        -------
+        self
+            Its tables now have a `stability` column, from 0 to 1.
+        """
         check_is_fitted(self)
         counts, labels = self._counts(texts), text_labels(y)
         self.estimator_.measure_stability(counts, labels, n_seeds, **fit_params)
@@ -168,7 +259,19 @@ class TextInterpretationMixin:
         return diagnostics_table(sample, n_words, stability)
 
     def to_pyldavis(self, texts: Any, **options: Any) -> Any:
-        """Return pyLDAvis's prepared data, with our topic numbers; `options` go to `prepare`."""
+        """Prepare the topics for pyLDAvis, in our order. Its topic 1 is our topic 0.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+            The texts that give the topics' sizes and the words' frequencies.
+        **options : dict
+            Passed to `pyLDAvis.prepare`.
+
+        Returns
+        -------
+        pyLDAvis.PreparedData
+        """
         return to_pyldavis(self._topics(), self._counts(texts), **options)
 
     def save_report(
@@ -182,7 +285,18 @@ class TextInterpretationMixin:
     ) -> None:
         """Write one offline HTML page of drivers, quality, topics and mistakes.
 
-        `baselines` maps the names of other models to their accuracy, or R², on the same texts.
+        Parameters
+        ----------
+        path : str or path
+            The file to write. It quotes the texts.
+        texts : iterable of str, iterable of list of str, or DataFrame
+            Texts that the model was not trained on. It warns of those that it was.
+        y : array-like
+            The labels, in the form that `fit` took. None or NaN marks a text that has none.
+        title : str, default=None
+            The page's heading. By default it is made from the name of `y`.
+        baselines : dict, default=None
+            The accuracy, or R², of other models on the same texts, by their names.
         """
         sample = self._sample(texts)
         write_report(

@@ -3,6 +3,7 @@
 include "text/memory.pxi"
 include "text/word_table.pxi"
 include "text/words.pxi"
+include "text/order.pxi"
 include "text/scanner.pxi"
 include "text/markup.pxi"
 include "text/plain_words.pxi"

@@ -5,11 +5,13 @@ from slda_fast._lda.doc_prior import learned_prior
 from slda_fast._lda.plain import (
     Sweeps,
     document_bounds,
+    even_counts,
     infer,
     infer_entry_shares,
     length_terms,
     plain_counts,
     plain_pass,
+    probability_table,
 )
 from slda_fast._lda.pseudo_labels import PseudoLabeller, fit_pseudo_labeller
 from slda_fast._lda.starts.flat import flat_start, flat_topics
@@ -32,6 +34,7 @@ __all__ = [
     "WordTable",
     "document_bounds",
     "equal_blocks",
+    "even_counts",
     "fit_pseudo_labeller",
     "flat_start",
     "flat_topics",
@@ -42,6 +45,7 @@ __all__ = [
     "length_terms",
     "plain_counts",
     "plain_pass",
+    "probability_table",
     "refined_topics",
     "sampled_start",
     "seeded_blocks",

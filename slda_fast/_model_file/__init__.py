@@ -3,6 +3,7 @@
 from slda_fast._model_file.archive import (
     ForeignFileError,
     ModelFileError,
+    blaming_damage,
     read_archive,
     read_with_format,
     write_archive,
@@ -14,6 +15,7 @@ __all__ = [
     "ForeignFileError",
     "ModelFileError",
     "SaveMixin",
+    "blaming_damage",
     "describe",
     "read_archive",
     "read_with_format",

@@ -38,6 +38,7 @@ _DAMAGE = (
     struct.error,
     tokenize.TokenError,
     ArithmeticError,
+    AttributeError,
     EOFError,
     LookupError,
     OSError,
@@ -91,7 +92,7 @@ def read_with_format(path: StrPath, holds: str = "model") -> tuple[dict[str, Any
     """Like `read_archive`, with the version of the format that the file is in."""
     with _open(Path(path), holds) as archive:
         _check_sizes(path, archive)
-        with _blaming_damage(path):
+        with blaming_damage(path):
             header = _read_header(archive)
             if header["format_version"] > FORMAT_VERSION:
                 raise ModelFileError(
@@ -109,18 +110,19 @@ def read_with_format(path: StrPath, holds: str = "model") -> tuple[dict[str, Any
 
 def read_array(path: StrPath, name: str, holds: str) -> np.ndarray:
     """One of the `more_arrays` of an archive that `read_archive` has accepted."""
-    with _open(Path(path), holds) as archive, _blaming_damage(path):
+    with _open(Path(path), holds) as archive, blaming_damage(path):
         return _read_array(archive, archive.getinfo(name))
 
 
 @contextmanager
-def _blaming_damage(path: StrPath) -> Iterator[None]:
+def blaming_damage(path: StrPath) -> Iterator[None]:
+    """Turns any error that the file's content causes into a `ModelFileError`."""
     try:
         yield
     except ModelFileError:
         raise
     except _DAMAGE as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ModelFileError(f"{path} is corrupt: {cause}.") from error
 
 

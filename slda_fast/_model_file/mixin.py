@@ -1,4 +1,4 @@
-"""`save`, for the estimators and for TextModel."""
+"""`save`, for the estimators and the models of text."""
 
 from __future__ import annotations
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -32,11 +32,11 @@ def encode(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
         return {_TYPE: "float", "value": repr(value)}
     if value is None or isinstance(value, bool | int | float | str):
         return value
-    if isinstance(value, list):
+    if isinstance(value, list | range):
         return each(value)
     if isinstance(value, tuple):
         return {_TYPE: "tuple", "items": each(value)}
-    if isinstance(value, set | frozenset):
+    if isinstance(value, Set):
         return each(sorted(value))
     if isinstance(value, Mapping):
         if all(isinstance(key, str) and key != _TYPE for key in value):
@@ -44,7 +44,10 @@ def encode(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
         return {_TYPE: "dict", "keys": each(value), "items": each(value.values())}
     if type(value) in (Decimal, date):
         return {_TYPE: type(value).__name__.lower(), "value": str(value)}
-    if _is_interval(value):
+    pandas = sys.modules.get("pandas")
+    if pandas and value is pandas.NA:
+        return encode(math.nan, name, arrays)
+    if pandas and isinstance(value, pandas.Interval):
         return {_TYPE: "interval", "items": each([value.left, value.right, value.closed])}
     if hasattr(value, "__array__"):
         array = np.asarray(value)
@@ -63,11 +66,6 @@ def encode(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
         f"Cannot save {name}: a model file holds numbers, text and arrays of them, "
         f"not a {type(value).__name__}."
     )
-
-
-def _is_interval(value: Any) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, pandas.Interval)
 
 
 def decode(data: Any, read_array: Callable[[str], np.ndarray]) -> Any:

@@ -74,7 +74,7 @@ class Target(ABC):
         """The targets and their weights. `weights` are the documents', by default all 1."""
 
     def version_1_encoder(self, tally: LabelTally) -> Callable[[Labels], Rows]:
-        """`encode` as a streamed fit of release 0.1.0 did it, for that fit's checkpoint."""
+        """Returns `encode` as a streamed fit of release 0.1.0 had it, to resume that fit."""
         return self.encode
 
     @abstractmethod
@@ -146,11 +146,10 @@ class Target(ABC):
     def explained_predictions(
         self, scores: Array, positions: NDArray[np.intp]
     ) -> tuple[list[Any], list[Any]]:
-        """Each document's prediction and its probability, or None, for the head of an explanation
-        of the outcome at the document's position."""
-        return self.expected(scores)[np.arange(len(scores)), positions].tolist(), [None] * len(
-            scores
-        )
+        """The predictions that head the documents' explanations, and their probabilities (None
+        for a number). `positions` has the outcome that each document's explanation is about."""
+        predictions = self.expected(scores)[np.arange(len(scores)), positions]
+        return predictions.tolist(), [None] * len(scores)
 
     @abstractmethod
     def errors(self, outcomes: Array, scores: Array) -> Array:

@@ -18,7 +18,9 @@ from slda_fast._targets.groups import Groups
 from slda_fast._targets.labels import Labels, narrowed
 from slda_fast._targets.weights import usable_weights
 
+# A batch seems sorted if a shuffled one would lack one of its absent classes less often than this.
 _TOO_UNLIKELY = 1e-6
+_ONE_CLASS = "y has only one class; a classifier needs at least two."
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,9 +192,6 @@ class Classes(Target):
         return cls(classes, totals)
 
 
-_ONE_CLASS = "y has only one class; a classifier needs at least two."
-
-
 def distinct_classes(labels: NDArray[Any], **options: Any) -> Any:
     """`np.unique`, for labels that can be classes."""
     if labels.dtype.kind == "f":
@@ -210,9 +209,13 @@ def distinct_classes(labels: NDArray[Any], **options: Any) -> Any:
 
 
 def with_new_names(names: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
-    """Both, sorted. Text and numbers do not mix, or "1" would be a new class beside 1."""
+    """Their sorted union. Text and numbers may not mix, or "1" would be a new class beside 1."""
     if not (new := set(more.tolist()) - set(names.tolist())):
         return names
+    if len(names) and isinstance(first := next(iter(new)), str) != isinstance(names[0], str):
+        raise ValueError(
+            f"y holds {first!r} and the model knows {names.item(0)!r}; only one of them is text."
+        )
     return distinct_classes(narrowed(np.fromiter([*names.tolist(), *new], object)))
 
 

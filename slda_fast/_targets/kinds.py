@@ -27,7 +27,7 @@ def target_kind(labels: Labels, task: str = "auto") -> type[Target]:
 
 
 def _look_like_numbers(labels: Labels) -> bool:
-    """True of a table that holds more than 0 and 1, and of floats with over two distinct values."""
+    """True of a table with more than 0 and 1, and of floats with a fraction or over two values."""
     if labels.is_sets:
         return False
     values = labels.values[labels.known]
@@ -35,7 +35,9 @@ def _look_like_numbers(labels: Labels) -> bool:
         values = np.array([float(v) if isinstance(v, Decimal) else v for v in values.tolist()])
     if labels.is_table:
         return not is_indicators(values)
-    return values.dtype.kind == "f" and len(np.unique(values)) > 2
+    if values.dtype.kind != "f":
+        return False
+    return len(np.unique(values)) > 2 or not np.array_equal(values, np.round(values))
 
 
 def fit_target(

@@ -228,5 +228,5 @@ def _distinct_labels(labels: Labels) -> NDArray[Any]:
 def _rarest_label(
     ranks: NDArray[np.int32], targets: Array, known: NDArray[np.bool_]
 ) -> NDArray[np.int32]:
-    """Its rank, from 1 for the commonest. A document with no label gets 0."""
+    """The rank of each document's rarest label, from 1 for the commonest, or 0 if it has none."""
     return (((targets > 0.5) & known) * ranks).max(axis=1)

@@ -47,7 +47,7 @@ class Labels:
         return narrowed(self.values[self.known])
 
     def as_column(self) -> "Labels":
-        """For a model of one label, which also takes a list of one for each document."""
+        """Returns one label for each document. Lists that all hold one label are unwrapped."""
         if self.form == "column":
             return self
         if self.is_sets and all(len(labels) == 1 for labels in self.values[self.known]):
@@ -74,7 +74,7 @@ class Labels:
         return self
 
     def column_names(self) -> NDArray[Any]:
-        """A table's, or else the columns' numbers."""
+        """A DataFrame's column names, or the numbers of an array's columns."""
         return np.arange(self.values.shape[1]) if self.columns is None else self.columns
 
 
@@ -94,7 +94,7 @@ class LabelTally(NamedTuple):
 
 
 def narrowed(labels: NDArray[Any]) -> NDArray[Any]:
-    """An array of objects as one of numbers, unless they are text."""
+    """Converts an array of objects to NumPy's own type for them, unless they are text."""
     if labels.dtype != object:
         return labels
     are_text = {isinstance(label, str) for label in labels}

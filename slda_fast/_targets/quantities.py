@@ -14,7 +14,7 @@ from slda_fast._targets.base import Array, Target
 from slda_fast._targets.forms import as_frame, restored_columns
 from slda_fast._targets.groups import Groups, quantile_edges
 from slda_fast._targets.labels import Form, Labels
-from slda_fast._targets.quantity import N_QUANTILES, Quantity
+from slda_fast._targets.quantity import N_QUANTILES, Quantity, numbers_or_nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +113,7 @@ class Quantities(Target):
     @staticmethod
     def values_of(labels: Labels, names: NDArray[Any]) -> Array:
         """The named columns, with NaN where a cell is missing."""
-        return np.hstack([Quantity(0, 1).outcomes(column) for column in _columns(labels, names)])
+        return np.hstack([numbers_or_nan(column) for column in _columns(labels, names)])
 
     def errors(self, outcomes: Array, scores: Array) -> Array:
         """In each column's standard deviations."""

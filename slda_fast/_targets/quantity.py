@@ -44,7 +44,7 @@ class Quantity(Target):
         return cls(float(values.min() + span * mean), scale)
 
     def looks_sorted(self, labels: Labels) -> bool:
-        """Whether the batch's mean is over two of the first batch's deviations from that one's."""
+        """Whether the batch's mean is more than two standard deviations from the first batch's."""
         values = real_values(labels.given())
         if len(values) < LEAST_BATCH_TO_JUDGE:
             return False
@@ -68,7 +68,7 @@ class Quantity(Target):
         return rows
 
     def version_1_encoder(self, tally: LabelTally) -> Callable[[Labels], Rows]:
-        """It interpolated between the tally's targets, which can change the last bit."""
+        """Release 0.1.0 interpolated between the tally's targets, which can change the last bit."""
         usable = tally.labels.known & (tally.counts > 0)
         values = np.unique(real_values(tally.labels[usable].given()))
 
@@ -114,11 +114,7 @@ class Quantity(Target):
         return r2_score(real_values(labels.as_column().given()), scores, sample_weight=weights)
 
     def outcomes(self, labels: Labels) -> Array:
-        labels, outcomes = labels.as_column(), np.full((len(labels), 1), np.nan)
-        outcomes[labels.known, 0] = labels.values[labels.known].astype(np.float64)
-        if not np.isfinite(outcomes[labels.known]).all():
-            raise ValueError("The targets must be finite numbers.")
-        return outcomes
+        return numbers_or_nan(labels)
 
     def errors(self, outcomes: Array, scores: Array) -> Array:
         return np.abs(scores[:, None] - outcomes)
@@ -132,6 +128,13 @@ class Quantity(Target):
         if scale <= 0:
             raise ValueError("The model's target has a scale that is not positive.")
         return cls(mean, scale)
+
+
+def numbers_or_nan(labels: Labels) -> Array:
+    """The labels as one column of numbers, with NaN where one is missing."""
+    labels, values = labels.as_column(), np.full((len(labels), 1), np.nan)
+    values[labels.known, 0] = real_values(labels.values[labels.known])
+    return values
 
 
 def real_values(labels: NDArray[Any]) -> Array:

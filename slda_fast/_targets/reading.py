@@ -96,6 +96,8 @@ def _with_exact_integers(y: Any) -> Any:
 
 def _several(y: Any, lists_are_rows: bool = False) -> Labels | None:
     """y as a table or as sets, with blanks missing; or None if it has one label a document."""
+    if isinstance(y, str):
+        raise ValueError(f"y must hold a label for each document, as frame[{y!r}] would.")
     if sparse.issparse(y) and y.ndim == 2:
         check_label_cells(*y.shape)
         y = y.toarray()

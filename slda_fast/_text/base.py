@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -19,16 +19,17 @@ from slda_fast._model_file import SaveMixin
 from slda_fast._text import languages
 from slda_fast._text.file_mixin import FitFileMixin
 from slda_fast._text.first_rules import FirstVectorizer
-from slda_fast._text.inputs import as_strings
-from slda_fast._text.text_parts import Source, TextParts
+from slda_fast._text.inputs import as_strings, column_names
+from slda_fast._text.text_parts import Source, TextParts, count_wordless
 from slda_fast._text.vectorizer import Reading, Vectorizer, phrase_sizes
 
 # With fewer documents than this, too many useful words occur only once to drop them.
 SMALL_CORPUS = 1000
 # A fit warns if more than this share of its texts have no word of the vocabulary.
 _MOST_WORDLESS = 0.25
-# `partial_fit` warns if more than this share of the words are unknown, in so many of its texts.
-_MOST_UNKNOWN, _TEXTS_TO_CHECK = 0.5, 200
+# `partial_fit` warns if more than this share of the words in a sample of its texts are unknown.
+_MOST_UNKNOWN = 0.5
+_TEXTS_TO_CHECK = 200
 
 # Fitted attributes that a model may lack, with the type of each.
 _OPTIONAL_STATE = {
@@ -40,6 +41,8 @@ _OPTIONAL_STATE = {
     "n_wordless_texts_": int,
     "changes_": dict,
 }
+# The vectoriser's parameters that chose its vocabulary. Format 1 did not save them.
+_VOCABULARY_LIMITS = "min_df", "max_features"
 
 AnyVectorizer = Vectorizer | FirstVectorizer
 AnyModel = TypeVar("AnyModel", bound="BaseTextModel")
@@ -69,6 +72,8 @@ class BaseTextModel(  # type: ignore[call-arg]
     ngram_range: tuple[int, int]
     max_features: int | None
     min_df: str | float
+
+    _vectorizer_class: ClassVar[type[Vectorizer]] = Vectorizer
 
     vectorizer_: AnyVectorizer
     text_columns_: list[str]
@@ -119,10 +124,9 @@ class BaseTextModel(  # type: ignore[call-arg]
         """Fit to texts that come in parts. `texts` and `y` only lend the names of their columns."""
         task = self._fixed_task() or "auto"
         parts = TextParts.read(source, self.language, self._reads_punctuation, task)
-        sketch, n_texts = parts.sketch, sum(survey.size.n_documents for survey in parts.surveys)
         vectorizer, n_wordless = self._fit_parts(parts, checkpoint)
-        self._remember_words(vectorizer, sketch, texts, y)
-        self._note_wordless(n_wordless, n_texts)
+        self._remember_words(vectorizer, parts.sketch, texts, y)
+        self._note_wordless(n_wordless, parts.n_texts)
         return self
 
     def _fit_parts(self, parts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
@@ -133,19 +137,21 @@ class BaseTextModel(  # type: ignore[call-arg]
         return languages.function_words(self.language_)
 
     def _strings(self, texts: Any) -> list[str]:
-        return as_strings(texts, getattr(self, "text_columns_", None))
+        if not (strings := as_strings(texts, getattr(self, "text_columns_", None))):
+            raise ValueError("There are no texts.")
+        return strings
 
     def _counts(self, texts: Any) -> sp.csr_matrix:
         check_is_fitted(self)
         return self.vectorizer_.count(self._strings(texts), self._n_jobs())
 
-    def _new_vectorizer(self, sample: Sequence[str], n_texts: int) -> Vectorizer:
+    def _new_vectorizer(self, sample: Sequence[str], n_texts: int) -> Any:
         """An unfitted vectoriser for a corpus, given all of its texts or some."""
         if isinstance(self.language, str) and self.language == "auto":
             language = languages.detect_language(sample)
         else:
             language = languages.language_code(self.language)
-        return Vectorizer(
+        return self._vectorizer_class(
             language=language,
             stop_words=self._stop_words(language),
             ngram_range=phrase_sizes(self.ngram_range),
@@ -182,11 +188,18 @@ class BaseTextModel(  # type: ignore[call-arg]
     ) -> None:
         self._set_vectorizer(vectorizer)
         self.training_sketch_ = sketch_keys(keys)
-        columns = list(getattr(texts, "columns", ()))
+        columns = column_names(texts)
         if columns and all(isinstance(name, str) for name in columns):
             self.text_columns_ = columns
         if isinstance(label_name(y), str):
             self.label_column_ = y.name
+        labels = [label_name(y), *column_names(y)]
+        if both := [name for name in labels if name in getattr(self, "text_columns_", ())]:
+            warnings.warn(
+                f"Every column of the table was read as text, the label {both[0]!r} among them, so "
+                "the model has seen its answers. Pass only the columns of text.",
+                stacklevel=5,
+            )
 
     def _note_batch(self, keys: np.ndarray) -> None:
         """The model has learnt from more texts, so its held-out scores no longer hold."""
@@ -212,7 +225,7 @@ class BaseTextModel(  # type: ignore[call-arg]
             )
 
     def _set_vectorizer(self, vectorizer: AnyVectorizer) -> None:
-        for name in _OPTIONAL_STATE:
+        for name in (*_OPTIONAL_STATE, "remarks_"):
             self.__dict__.pop(name, None)
         self.vocabulary_ = vectorizer.get_feature_names_out()
         # With its vocabulary as a parameter, a clone in a pipeline gives the same columns.
@@ -227,12 +240,13 @@ class BaseTextModel(  # type: ignore[call-arg]
             "language": vectorizer.language,
             "stop_words": vectorizer.stop_words,
             "ngram_range": vectorizer.ngram_range,
+            **{name: getattr(vectorizer, name) for name in _VOCABULARY_LIMITS},
             "whole_words": vectorizer.whole_words_,
             **{name: getattr(self, name) for name in _OPTIONAL_STATE if hasattr(self, name)},
         }
 
-    def _restore_text_state(self, state: dict[str, Any], n_words: int) -> None:
-        """Undo `_text_state`."""
+    def _restore_text_state(self, state: dict[str, Any], n_words: int, **fitted: Any) -> None:
+        """Undo `_text_state`. `fitted` are further attributes of the vectoriser."""
         words, whole_words = state["vocabulary_"], state["whole_words"]
         for listed in (words, words if whole_words is None else whole_words):
             if len(listed) != n_words or not all(isinstance(word, str) for word in listed):
@@ -242,12 +256,14 @@ class BaseTextModel(  # type: ignore[call-arg]
             "stop_words": None if stop_words is None else _word_list("stop_words", stop_words),
             "ngram_range": phrase_sizes(state["ngram_range"]),
             "vocabulary": words,
+            **{name: state[name] for name in _VOCABULARY_LIMITS if name in state},
         }
-        if rules == FirstVectorizer.rules:
+        if rules == FirstVectorizer.rules and self._vectorizer_class is Vectorizer:
             self._set_vectorizer(FirstVectorizer.restored(**options).fit([]))
         elif rules == Vectorizer.rules:
-            vectorizer = Vectorizer(language=languages.language_code(state["language"]), **options)
-            vectorizer.whole_words_ = whole_words
+            language = languages.language_code(state["language"])
+            vectorizer = self._vectorizer_class(language=language, **options)
+            vectorizer.__dict__.update(fitted, whole_words_=whole_words)
             self._set_vectorizer(vectorizer.fit([]))
         else:
             raise ValueError(f"its words follow rules {rules!r}, which a newer slda-fast may know")
@@ -256,7 +272,3 @@ class BaseTextModel(  # type: ignore[call-arg]
                 if not isinstance(state[name], expected):
                     raise ValueError(f"{name} is not a {expected.__name__}")
                 setattr(self, name, state[name])
-
-
-def count_wordless(counts: sp.csr_matrix) -> int:
-    return int((np.diff(counts.indptr) == 0).sum())

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from slda_fast._estimators.parameters import COMMON_RULES, check_parameters
 from slda_fast._evaluation.coherence import coherence, completion_perplexity
 from slda_fast._interpret.diagnostics import shown_columns
 from slda_fast._interpret.stability import matched_correlations
 from slda_fast._interpret.words import word_probabilities
 from slda_fast._limits import MAX_CANDIDATES, MAX_TOPICS
 from slda_fast._progress import progress_bar
+from slda_fast._text.themes.steering import draw_seed
 from slda_fast._text.trials import Trials, trials_for
 
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ def choose_n_components(
     candidates: Iterable[int] = CANDIDATES,
     *,
     holdout: float = 0.2,
-    random_state: int = 0,
+    random_state: Any = 0,
 ) -> pd.DataFrame:
     """Compare several numbers of topics on held-out rows, and recommend one.
 
@@ -52,7 +54,7 @@ def choose_n_components(
         The numbers to compare.
     holdout : float, default=0.2
         The share of the labelled rows on which they are compared.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
         Chooses those rows, and seeds the fits.
 
     Returns
@@ -84,7 +86,9 @@ def choose_n_components(
     numbers = _checked_candidates(candidates)
     if not (isinstance(holdout, float) and 0 < holdout < 1):
         raise ValueError(f"holdout must be a share between 0 and 1, not {holdout!r}.")
-    trials, measured = trials_for(model, texts, y, holdout, random_state), []
+    check_parameters({"random_state": random_state}, COMMON_RULES)
+    seed = int(random_state) if isinstance(random_state, Integral) else draw_seed(random_state)
+    trials, measured = trials_for(model, texts, y, holdout, seed), []
     with progress_bar("Comparing", len(numbers), trials.verbose) as bar:
         for number in numbers:
             measured.append(_measure(trials, number))
@@ -123,7 +127,7 @@ def _measure(trials: Trials, n_topics: int) -> dict[str, Any]:
         "n_components": n_topics,
         "score": model.target_.score(trials.labels[held], scores),
         "perplexity": completion_perplexity(
-            counts[held], model.transform, word_probabilities(model.components_), frequencies
+            counts[held], topics.proportions, word_probabilities(model.components_), frequencies
         ),
         "coherence": np.nan if np.isnan(coherences).all() else np.nanmean(coherences),
         "stability": matched_correlations(first, second).mean(),

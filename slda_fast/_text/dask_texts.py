@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from slda_fast._execution.blockwise import Method, computed, is_dask_array, is_dask_frame
 from slda_fast._execution.parts import DiskParts, Parts
 from slda_fast._targets import text_labels
+from slda_fast._text.inputs import as_strings
 
 
 def dask_source(texts: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> Callable[..., Parts]:
@@ -90,7 +91,7 @@ def _lazily(model: Any, name: str, texts: Any) -> Any:
     import dask
     import dask.array as da
 
-    model._strings(texts._meta)  # raises now if a column is absent
+    as_strings(texts._meta, getattr(model, "text_columns_", None))  # raises if a column is absent
     # A copy, since the model may be refitted before the result is computed.
     model = copy.deepcopy(model)
     model.estimator_.n_jobs = 1  # Dask runs the partitions side by side

@@ -1,4 +1,4 @@
-"""The texts that users pass, as a list of strings."""
+"""The texts that users pass, as a list of strings, and their labels."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import numpy as np
 from slda_fast._data.rows import Texts
 from slda_fast._execution.blockwise import computed
 from slda_fast._kernels.tokenizer import Segmented
+from slda_fast._targets import Labels, text_labels
 
 _MOST_WORDS_IN_TOKEN = 8
 
@@ -52,6 +53,22 @@ def _as_string(value: Any) -> str:
         f"Each text must be a string or a list of tokens, not {type(value).__name__}. "
         "For a matrix of counts, use an estimator such as UnfoldedSLDAClassifier directly."
     )
+
+
+def column_names(table: Any) -> list[Any]:
+    """A table's names, or none for a single column. Arrow's `columns` are the data themselves."""
+    is_arrow = type(table).__module__.startswith("pyarrow")
+    return list(getattr(table, "column_names" if is_arrow else "columns", ()))
+
+
+def labels_of(strings: list[str], y: Any, *, unnest: bool = False) -> Labels:
+    """`text_labels`, with a check that there is one for each text."""
+    if not strings:
+        raise ValueError("There are no texts.")
+    labels = text_labels(y, unnest=unnest)
+    if len(strings) != len(labels):
+        raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
+    return labels
 
 
 def as_strings(texts: Any, columns: list[str] | None = None) -> list[str]:

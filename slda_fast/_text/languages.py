@@ -64,10 +64,16 @@ _ENGLISH_NEGATIONS = (
 _ENDINGS = "'s 'm 'd 'll 've 're"  # which are tokens of their own
 # Forms that scikit-learn's list omits.
 _MORE_ENGLISH = f"{_ENDINGS} ve ll did does doing having"
-# Subjunctives, adverbs and prepositions that stopwordsiso omits.
+# Auxiliaries, adverbs, conjunctions and prepositions that stopwordsiso omits.
 _MORE = {
     "de": "könnten könntest müsste müssten dürfte dürften wären wärst würdest solle wolle "
-    "eher fast sogar zudem bislang hingegen sowohl bzw innerhalb außerhalb trotz per pro",
+    "eher fast sogar zudem bislang hingegen sowohl bzw innerhalb außerhalb trotz per pro "
+    "könne müsse dürfe möge gebe gegeben geben lassen lässt ließ ließen "
+    "eigentlich zufolge demnach schließlich jedenfalls zumindest ebenfalls insgesamt derzeit "
+    "zuletzt zuvor mittlerweile weiterhin nämlich aufgrund angesichts dennoch obwohl jeweils somit "
+    "indes weder lediglich letztlich mehrere mehreren meisten irgendwann irgendwie irgendwo "
+    "irgendetwas sodass sofern sobald solange ohnehin inzwischen wobei wodurch worauf womit "
+    "anstatt mittels bezüglich hinsichtlich meist einst",
 }
 
 _TEXTS_TO_READ = 300
@@ -137,7 +143,7 @@ def detect_language(texts: Sequence[str]) -> str:
     ]
     tokens = Tokenizer().tokenize(sample)
     words, lists = _all_lists()
-    found = tokens.frequencies(words.find(tokens.words), len(words))
+    found = tokens.renumbered(words.find(tokens.words), len(words)).frequencies()
     covered = {code: found.tokens[numbers].sum() for code, numbers in lists.items()}
     best = max(covered, key=lambda code: (covered[code], code == "en"))
     is_varied = np.count_nonzero(found.tokens[lists[best]]) >= _LEAST_DISTINCT

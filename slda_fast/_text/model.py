@@ -14,11 +14,11 @@ from slda_fast._execution.blockwise import is_dask_frame
 from slda_fast._execution.checkpoint import checkpoint_version
 from slda_fast._files import StrPath
 from slda_fast._model_file import describe
-from slda_fast._targets import Labels, target_kind, text_labels
+from slda_fast._targets import Labels, target_kind
 from slda_fast._text.base import AnyVectorizer, BaseTextModel
 from slda_fast._text.dask_texts import dask_source
 from slda_fast._text.first_rules import FirstVectorizer
-from slda_fast._text.inputs import as_strings
+from slda_fast._text.inputs import as_strings, labels_of
 from slda_fast._text.predictions import PredictionMixin, from_estimator
 from slda_fast._text.term_parts import count_terms
 from slda_fast._text.text_parts import TextParts, count_wordless, in_language
@@ -28,7 +28,9 @@ from slda_fast._text.vectorizer import Vectorizer
 class DefaultEstimator(UnfoldedSLDAClassifier):
     """Holds the parameters that were set for `estimator=None`. The labels still choose its kind."""
 
-    def for_numbers(self) -> UnfoldedSLDARegressor:
+    def for_labels(self, labels: Labels) -> UnfoldedSLDAClassifier | UnfoldedSLDARegressor:
+        if target_kind(labels).is_rate:
+            return UnfoldedSLDAClassifier(**self.get_params())
         defaults = UnfoldedSLDAClassifier().get_params()
         changed = {k: v for k, v in self.get_params().items() if repr(v) != repr(defaults[k])}
         return UnfoldedSLDARegressor().set_params(**changed)
@@ -46,8 +48,8 @@ class TextModel(PredictionMixin, BaseTextModel):
     ----------
     estimator : one of the five estimators, default=None
         It is cloned before fitting, and its `n_jobs` is the tokeniser's too. None means
-        `UnfoldedSLDAClassifier`, or `UnfoldedSLDARegressor` when the labels are floats with more
-        than two distinct values.
+        `UnfoldedSLDAClassifier`, or `UnfoldedSLDARegressor` when the labels are floats with a
+        fraction or more than two distinct values.
     language : str, default="auto"
         An ISO 639-1 code or an English name, such as "de" or "german". It chooses the casing and
         the default stop words. "auto" tells it from the texts.
@@ -179,7 +181,7 @@ class TextModel(PredictionMixin, BaseTextModel):
             return self._start("partial_fit", texts, y, **options)
         strings = self._strings(texts)
         counts, keys = self.vectorizer_.read(strings, self._n_jobs())
-        self.estimator_.partial_fit(counts, text_labels(y), **options)
+        self.estimator_.partial_fit(counts, labels_of(strings, y), **options)
         self._note_batch(keys)
         self._warn_if_mostly_unknown(strings, "Fit a new model, with a larger first batch.")
         return self
@@ -202,9 +204,7 @@ class TextModel(PredictionMixin, BaseTextModel):
     def _start(self, method: str, texts: Any, y: Any, **options: Any) -> TextModel:
         """Fit from nothing. A failure leaves an earlier fit as it was."""
         strings = as_strings(texts)
-        labels = text_labels(y, unnest=True)
-        if len(strings) != len(labels):
-            raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
+        labels = labels_of(strings, y, unnest=True)
         estimator = self._new_estimator(labels)
         vectorizer = self._vectorizer_for(options.get("checkpoint"), strings, len(strings))
         reading = vectorizer.learn(strings, estimator.n_jobs)
@@ -222,19 +222,11 @@ class TextModel(PredictionMixin, BaseTextModel):
         return vectorizer, count_wordless(counts)
 
     def _new_estimator(self, labels: Labels) -> Any:
-        estimator: Any
-        if self.estimator is None:
-            estimator = (
-                UnfoldedSLDAClassifier() if target_kind(labels).is_rate else UnfoldedSLDARegressor()
-            )
-        elif isinstance(self.estimator, DefaultEstimator):
-            is_rate = target_kind(labels).is_rate
-            given = clone(self.estimator)
-            estimator = (
-                UnfoldedSLDAClassifier(**given.get_params()) if is_rate else given.for_numbers()
-            )
-        elif isinstance(self.estimator, TopicModel):
-            estimator = clone(self.estimator)
+        estimator: Any = DefaultEstimator() if self.estimator is None else self.estimator
+        if isinstance(estimator, DefaultEstimator):
+            estimator = clone(estimator).for_labels(labels)
+        elif isinstance(estimator, TopicModel):
+            estimator = clone(estimator)
         else:
             raise ValueError(
                 "estimator must be one of slda_fast's, such as UnfoldedSLDAClassifier(), "

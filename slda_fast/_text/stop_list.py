@@ -22,7 +22,7 @@ class StopList:
         entries = list(entries)
         # As they stand, for endings such as 's and for lists of tokens.
         words = [fold("_".join(entry.split())) for entry in entries]
-        phrases = []
+        phrases, characters = [], []
         tokens = Tokenizer(language).tokenize([entry for entry in entries if entry[:1] != "'"])
         spelled, kinds = tokens.words.tolist(tokens.numbers), tokens.words.kinds()[tokens.numbers]
         for start, stop in pairwise(tokens.starts.tolist()):
@@ -32,7 +32,8 @@ class StopList:
                 runs = [spelled[t] for t in range(start, stop) if kinds[t] == Kind.RUN]
                 is_unspaced = stop - start == 2 * len(runs) + 1
                 phrases.append(runs if is_unspaced else spelled[start:stop])
-        self._words = Words(words)
+                characters += [spelled[t] for t in range(start, stop) if kinds[t] == Kind.CHARACTER]
+        self._words, self._characters = Words(words), Words(characters)
         longest = max(map(len, phrases), default=0)
         self._phrases = Vocabulary(Words(map(" ".join, phrases)), longest)
 
@@ -56,9 +57,9 @@ class StopList:
         places, numbers = np.concatenate(dropped), tokens.numbers.copy()
         numbers[places] = -1
         # A run goes with its two characters, and with the runs that share them.
-        is_run = tokens.words.kinds() == Kind.RUN
-        runs = places[is_run[tokens.numbers[places]]]
+        runs = tokens.runs_among(places, self._characters.find(tokens.words) >= 0)
         numbers[runs - 1] = numbers[runs + 1] = -1
-        others = np.clip(np.append(runs - 2, runs + 2), 0, len(numbers) - 1)
-        numbers[others[is_run[tokens.numbers[others]]]] = -1
+        numbers[runs[tokens.links[runs] == 2] - 2] = -1
+        later = runs[runs + 2 < len(numbers)] + 2
+        numbers[later[tokens.links[later] == 2]] = -1
         return replace(tokens, numbers=numbers)

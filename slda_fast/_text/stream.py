@@ -1,4 +1,8 @@
-"""Fit a TextModel on texts that are never in memory together."""
+"""Fit a TextModel in two passes over texts that are never in memory together.
+
+Unlike `term_parts`, it keeps no tokens, so it also serves the first rules for words, by which a
+checkpoint of version 1 must resume.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +15,8 @@ import numpy as np
 from slda_fast._files import StrPath
 from slda_fast._interpret import sketch_keys
 from slda_fast._targets import Labels, LabelTally, text_labels
-from slda_fast._text.base import count_wordless
 from slda_fast._text.model import TextModel
+from slda_fast._text.text_parts import count_wordless
 
 
 def learn_vocabulary(

@@ -106,11 +106,7 @@ class TableFit:
         else:
             options = {} if self._checkpoint is None else {"checkpoint": self._checkpoint}
             model.fit(self.training.texts, self.training.labels, **options)
-        model.text_columns_ = self._table.text_columns
-        if len(self._table.label_columns) == 1:  # several are the names of the model's target
-            model.label_column_ = self._table.label_columns[0]
-        if self._table.label_separator is not None:
-            model.label_separator_ = self._table.label_separator
+        self._table.record_columns(model)
 
         remarks = [f"Language: {NAMES[model.language_]}."]
         if model.language == "auto":

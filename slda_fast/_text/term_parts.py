@@ -33,10 +33,10 @@ def count_terms(
     labels, weights = texts.tally
     labels = estimator._read_labels(labels)
     target = estimator._fit_target(labels, weights)
-    n_texts = sum(survey.size.n_documents for survey in texts.surveys)
     n_sampled = [-(-_TEXTS_FOR_WHOLE_WORDS // len(texts.parts))] * len(texts.parts)
     tally, join = partial(_tally, vectorizer), partial(_joined, vectorizer)
-    learnt = texts.parts.reduce(tally, n_sampled, join, partial(_learn, vectorizer, n_texts))
+    learn = partial(_learn, vectorizer, texts.n_texts)
+    learnt = texts.parts.reduce(tally, n_sampled, join, learn)
     vectorizer = learnt.result()
     encoding = partial(_encode, estimator, target), target, target.encode(labels, weights)
     n_words = len(vectorizer.get_feature_names_out())

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from slda_fast._execution import Rows, Shard, Statistics, Team, open_corpus
 from slda_fast._execution.corpus import LabelledCounts
@@ -58,8 +59,8 @@ class TextPart(NamedTuple):
         return encode(labels, weights)
 
 
-class Survey(NamedTuple):
-    """All that is known of a part outside its place."""
+class PartSummary(NamedTuple):
+    """What the fit knows of a part without reading it again."""
 
     language: str
     size: PartSize
@@ -73,7 +74,7 @@ class Survey(NamedTuple):
 @dataclass(frozen=True)
 class TextParts:
     parts: Parts
-    surveys: list[Survey]
+    summaries: list[PartSummary]
     language: str
 
     @classmethod
@@ -81,29 +82,33 @@ class TextParts:
         """With a `language` of "auto" each part tells its own, and that of most tokens wins."""
         code = None if _is_auto(language) else languages.language_code(language)
         parts = source(partial(_read, code, punctuation))
-        surveys = parts.gather(_survey, task)
-        if not sum(survey.used.n_documents for survey in surveys):
+        summaries = parts.gather(_summarise, task)
+        if not sum(summary.used.n_documents for summary in summaries):
             raise ValueError("There are no texts to learn from, or every weight is zero.")
         votes: Counter[str] = Counter()
-        for survey in surveys:
-            votes[survey.language] += survey.size.n_tokens
+        for summary in summaries:
+            votes[summary.language] += summary.size.n_tokens
         code = votes.most_common(1)[0][0]
         if len({Tokenizer(other)._has_dotless_i for other in +votes}) > 1:
             return cls.read(source, code, punctuation, task)
-        return cls(parts, surveys, code)
+        return cls(parts, summaries, code)
+
+    @property
+    def n_texts(self) -> int:
+        return sum(summary.size.n_documents for summary in self.summaries)
 
     @property
     def n_used(self) -> int:
-        return sum(survey.used.n_documents for survey in self.surveys)
+        return sum(summary.used.n_documents for summary in self.summaries)
 
     @property
     def tally(self) -> LabelTally:
-        weight = sum(survey.weight for survey in self.surveys)
-        return joined_tallies([survey.tally for survey in self.surveys], weight)
+        weight = sum(summary.weight for summary in self.summaries)
+        return joined_tallies([summary.tally for summary in self.summaries], weight)
 
     @property
     def sketch(self) -> NDArray[np.int64]:
-        return sketch_keys(np.concatenate([survey.sketch for survey in self.surveys]))
+        return sketch_keys(np.concatenate([summary.sketch for summary in self.summaries]))
 
     def counts(
         self,
@@ -116,13 +121,16 @@ class TextParts:
     ) -> LabelledCounts:
         """The corpus whose matrix is `count(counter, tokens)`. `counter` may be a Pending."""
         arguments = count, counter, encode, tally.targets.shape[1]
-        sizes = [survey.size for survey in self.surveys]
+        sizes = [summary.size for summary in self.summaries]
         return self.parts.counts(
             _counted, *arguments, sizes=sizes, n_words=n_words, target=target, tally=tally
         )
 
 
-def count_wordless(counts: Any) -> int:
+def count_wordless(counts: sparse.csr_matrix | LabelledCounts) -> int:
+    """The number of texts that have no word of the vocabulary."""
+    if not isinstance(counts, LabelledCounts):
+        return int(np.count_nonzero(np.diff(counts.indptr) == 0))
     with open_corpus(counts, counts.tally, 1) as corpus:
         return corpus.total(_count_wordless)["n_wordless"]
 
@@ -166,10 +174,10 @@ def _read(
     return TextPart(tokens, labels, checked, language, handles)
 
 
-def _survey(part: TextPart, task: str) -> Survey:
+def _summarise(part: TextPart, task: str) -> PartSummary:
     sizes = part.size(), part.size(part.is_used), part.size(part.is_labelled)
     tally, sketch = tally_labels(part.labels, part.weights, task), sketch_keys(keys_of(part.tokens))
-    return Survey(part.language, *sizes, float(part.weights.sum()), tally, sketch)
+    return PartSummary(part.language, *sizes, float(part.weights.sum()), tally, sketch)
 
 
 def _counted(

@@ -47,12 +47,17 @@ def equal_ranges(starts: np.ndarray, n_ranges: int) -> list[tuple[int, int]]:
     return list(pairwise([0, *cuts.tolist(), len(starts) - 1]))
 
 
+def threads_for(size: int, n_jobs: int | None) -> int:
+    """The number of threads worth starting for so many characters or tokens."""
+    return max(1, min(usable_threads(n_jobs), size // _LEAST_PER_THREAD))
+
+
 def in_threads(
     work: Callable[[int, int], Result], starts: np.ndarray, n_jobs: int | None
 ) -> list[Result]:
     """work(first row, end row) for one range of rows on each thread, with the results in order."""
-    n_threads = min(usable_threads(n_jobs), int(starts[-1]) // _LEAST_PER_THREAD)
-    if n_threads <= 1:
+    n_threads = threads_for(int(starts[-1]), n_jobs)
+    if n_threads == 1:
         return [work(0, len(starts) - 1)]
     with Team(n_threads) as team:
         return team.map(lambda start, stop, _: work(start, stop), equal_ranges(starts, n_threads))
@@ -62,29 +67,6 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
-
-
-def text_offsets(texts: Sequence[str]) -> np.ndarray:
-    return starts_of(np.fromiter(map(len, texts), np.int64, len(texts)))
-
-
-def stacked(parts: list[sp.csr_matrix], n_jobs: int | None) -> sp.csr_matrix:
-    """One matrix of the rows of several with sorted indices, which the threads copy."""
-    if len(parts) == 1:
-        return parts[0]
-    places = starts_of(np.array([part.nnz for part in parts]))
-    counts, indices = np.empty(places[-1], parts[0].dtype), np.empty(places[-1], np.int32)
-
-    def copy_range(start: int, stop: int) -> None:
-        for i in range(start, stop):
-            counts[places[i] : places[i + 1]] = parts[i].data
-            indices[places[i] : places[i + 1]] = parts[i].indices
-
-    in_threads(copy_range, places, n_jobs)
-    starts = starts_of(np.concatenate([np.diff(part.indptr) for part in parts]))
-    matrix = sp.csr_matrix((counts, indices, starts), shape=(len(starts) - 1, parts[0].shape[1]))
-    matrix.has_canonical_format = True
-    return matrix
 
 
 def split_pairs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -149,15 +131,14 @@ class Terms:
         matrix.has_canonical_format = True
         return matrix
 
-    def frequencies(self, columns: Any = None, n_columns: int | None = None) -> Frequencies:
-        """Each column's document frequency and total count."""
-        columns, width = self._checked(columns, n_columns)
+    def frequencies(self) -> Frequencies:
+        """Each term's document frequency and total count."""
 
         def count_range(start: int, stop: int) -> np.ndarray:
-            starts = self.starts[start : stop + 1]
-            return kernels.count_columns(self.numbers, starts, columns, width)
+            return kernels.count_terms(self.numbers, self.starts[start : stop + 1], self.n_terms)
 
-        return Frequencies(*np.sum(in_threads(count_range, self.starts, self.n_jobs), axis=0))
+        first, *others = in_threads(count_range, self.starts, self.n_jobs)
+        return Frequencies(*sum(others, first))
 
     def renumbered(self, columns: Any, n_columns: int | None = None) -> Terms:
         """The same tokens, with their columns as their terms."""
@@ -249,6 +230,17 @@ class Tokens(Terms):
         is_run = (self.words.kinds() == Kind.RUN)[self.numbers]
         is_first = (self.links == 0) & ~is_run & ~np.roll(is_run, 1)
         return replace(self, starts=np.append(np.flatnonzero(is_first), len(self.numbers)))
+
+    def runs_among(self, places: np.ndarray, is_character: np.ndarray) -> np.ndarray:
+        """The places that lie as runs do: in one text, between two of the marked words, unlinked.
+
+        A word's kind would not tell, since a token of the user's own can be spelled as a run is.
+        """
+        is_start = np.zeros(len(self.numbers) + 1, bool)
+        is_start[self.starts] = True
+        places = places[~is_start[places] & ~is_start[places + 1]]
+        before, after = (is_character[self.numbers[places + step]] for step in (-1, 1))
+        return places[before & after & (self.links[places] != 1) & (self.links[places + 1] == 0)]
 
     def text_keys(self) -> np.ndarray:
         """A uint64 for each text that its copies share, on any machine. It is 0 with no words."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -14,16 +13,13 @@ from sklearn.base import clone
 from slda_fast._estimators.base import TopicModel
 from slda_fast._evaluation.splits import choose_holdout, copy_groups
 from slda_fast._evaluation.tasks import TASKS
-from slda_fast._execution import Rows
 from slda_fast._execution.blockwise import computed
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._interpret.topics import Topics
-from slda_fast._targets import Labels, Target, text_labels
-from slda_fast._text.inputs import as_strings
+from slda_fast._targets import Labels, Target
+from slda_fast._text.inputs import as_strings, labels_of
 from slda_fast._text.model import TextModel
 from slda_fast._text.themes.model import ThemeModel
-from slda_fast._text.themes.seeds import SeedWarning
-from slda_fast._text.themes.tuner import ThemeTuner
 
 Mask = NDArray[np.bool_]
 
@@ -43,8 +39,8 @@ class Trials(ABC):
         self.held_out = choose_holdout(task, labels, groups, share, seed)
         if self.held_out.sum() < _LEAST_HELD_OUT:
             raise ValueError(
-                f"Only {self.held_out.sum()} labelled rows can be held out, and comparing numbers "
-                f"of topics takes at least {_LEAST_HELD_OUT}."
+                f"Comparing numbers of topics takes at least {_LEAST_HELD_OUT} labelled rows to "
+                f"hold out, and only {self.held_out.sum()} can be held out."
             )
         self.training = ~self.held_out
         # Unlabelled rows take turns, and labelled ones are divided class by class.
@@ -59,7 +55,7 @@ class Trials(ABC):
 
     def strengths(self, model: Any, counts: sparse.csr_matrix) -> np.ndarray:
         """Documents × topics, by which two fits' topics are matched."""
-        return model.transform(counts)
+        return Topics(model).proportions(counts)
 
 
 class CountTrials(Trials):
@@ -85,7 +81,8 @@ class CountTrials(Trials):
 
 class TextTrials(CountTrials):
     def __init__(self, model: TextModel, texts: Any, y: Any, share: float, seed: int) -> None:
-        strings, labels = as_strings(texts), text_labels(y)
+        strings = as_strings(texts)
+        labels = labels_of(strings, y, unnest=True)
         estimator = model._new_estimator(labels)
         vectorizer = model._new_vectorizer(strings, len(strings))
         tokens = vectorizer.tokenize(strings, estimator.n_jobs)
@@ -99,24 +96,20 @@ class ThemeTrials(Trials):
 
     def __init__(self, model: ThemeModel, texts: Any, y: Any, share: float, seed: int) -> None:
         self.model, self.seed, self.verbose = model, seed, model.verbose
-        self.strings, self.labels = as_strings(texts), text_labels(y)
-        if len(self.strings) != len(self.labels):
-            raise ValueError(f"There are {len(self.strings)} texts but {len(self.labels)} labels.")
+        self.strings = as_strings(texts)
+        self.labels = labels_of(self.strings, y)
         self.target, self.rows = model._encode(self.labels)
         self.vectorizer = model._new_vectorizer(self.strings, len(self.strings))
         self.tokens = self.vectorizer.tokenize(self.strings, model.n_jobs)
         self._split(self.target, copy_groups(self.tokens.text_keys()), share, seed)
 
     def fit(self, n_topics: int, is_used: Mask) -> tuple[Topics, sparse.csr_matrix]:
-        limits = self.model._vocabulary_limits(int(is_used.sum()))
-        vectorizer = clone(self.vectorizer).set_params(**limits)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", SeedWarning)  # some rows may lack a rare seed
-            tuner = ThemeTuner(vectorizer, self.strings, self.tokens, n_topics, is_used)
-        label_weights = self.rows.label_weights * is_used[:, None]
-        rows = Rows(self.rows.targets, label_weights, is_used.astype(np.float64))
-        network = tuner.tune(self.target, rows, self.seed)
-        return Topics(tuner.start.finish(network, rows[tuner.sample], False)), tuner.counts
+        tuner = self.model._trial_tuner(
+            self.vectorizer, self.strings, self.tokens, n_topics, is_used
+        )
+        network = tuner.tune(self.target, self.rows, is_used, self.seed)
+        themes = tuner.start.finish(network, self.rows[tuner.sample], drops_tone=False)
+        return Topics(themes), tuner.counts
 
     def strengths(self, model: Any, counts: sparse.csr_matrix) -> np.ndarray:
         return model.mentions(counts)

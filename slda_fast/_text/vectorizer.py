@@ -18,17 +18,16 @@ from slda_fast._kernels.tokenizer import Words
 from slda_fast._limits import MAX_NGRAM
 from slda_fast._markup import without_markup
 from slda_fast._text.inputs import as_strings
+from slda_fast._text.shares import Shares
 from slda_fast._text.stop_list import StopList
 from slda_fast._text.tokenizer import Tokenizer
-from slda_fast._text.tokens import Kind, Tokens, in_threads, stacked, text_offsets
+from slda_fast._text.tokens import Kind, Tokens
 from slda_fast._text.vocabulary import Tally, Vocabulary
 from slda_fast._text.whole_words import whole_words
 
 # The terms that are tracked in a stream, for each term wanted and at the least.
 _TRACKED_PER_TERM = 5
 _LEAST_TRACKED = 500_000
-
-_ALL_BUT_PUNCTUATION = tuple(kind for kind in Kind if kind != Kind.PUNCTUATION)
 
 
 class Reading(NamedTuple):
@@ -57,8 +56,8 @@ def keys_of(tokens: Tokens) -> np.ndarray:
 class Vectorizer(CountVectorizer):
     """Counts words and phrases by version 2 of the rules.
 
-    `stop_words` is a list or None, `language` is a code, and `kinds` are the kinds of word that
-    can enter the vocabulary. The other parameters are CountVectorizer's.
+    `stop_words` is a list or None, and `language` is a code. The other parameters are
+    CountVectorizer's.
     """
 
     rules = 2
@@ -73,7 +72,6 @@ class Vectorizer(CountVectorizer):
         min_df: float = 1,
         max_features: int | None = None,
         vocabulary: Any = None,
-        kinds: tuple[Kind, ...] = _ALL_BUT_PUNCTUATION,
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(
@@ -85,7 +83,6 @@ class Vectorizer(CountVectorizer):
             dtype=np.float64,
         )
         self.language = language
-        self.kinds = kinds
         self.n_jobs = n_jobs
 
     # From tokens, for a model that uses them in other ways too.
@@ -122,8 +119,12 @@ class Vectorizer(CountVectorizer):
     # From strings. `FirstVectorizer` has these too. Their counts are float64, so that the
     # estimators' results are.
 
+    @property
+    def scanner(self) -> Tokenizer:
+        return Tokenizer(self.language)
+
     def tokenize(self, strings: Sequence[str], n_jobs: int | None = None) -> Tokens:
-        return Tokenizer(self.language).tokenize(strings, n_jobs)
+        return self.scanner.tokenize(strings, n_jobs)
 
     def learn(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
         tokens = self.tokenize(strings, n_jobs)
@@ -135,12 +136,8 @@ class Vectorizer(CountVectorizer):
     def count(self, strings: Sequence[str], n_jobs: int | None) -> sp.csr_matrix:
         if isinstance(strings, Texts):  # which keep their tokens for other uses
             return self.count_tokens(self.tokenize(strings, n_jobs), self.dtype)
-
         # The vocabulary numbers the words already, so the threads need not agree on their own.
-        def count_range(start: int, stop: int) -> sp.csr_matrix:
-            return self.count_tokens(self.tokenize(strings[start:stop]), self.dtype)
-
-        return stacked(in_threads(count_range, text_offsets(strings), n_jobs), n_jobs)
+        return self._count_shares(self.scanner.shares(strings, n_jobs))
 
     def read(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
         tokens = self.tokenize(strings, n_jobs)
@@ -172,12 +169,18 @@ class Vectorizer(CountVectorizer):
     # CountVectorizer's methods.
 
     def fit_transform(self, raw_documents: Any, y: Any = None) -> sp.csr_matrix:
+        self._start()
+        strings = as_strings(raw_documents)
         if self.vocabulary is not None:
-            self._start()
-            return self.transform(raw_documents)
-        tokens = self.tokenize(as_strings(raw_documents), self.n_jobs)
-        # Only a model shows whole words, so none are looked for here.
-        return self._fit_tokens(tokens, self.dtype, sample=self.tokenize([]))
+            return self.count(strings, self.n_jobs)
+        # Only a model shows whole words, so no texts are given in which to look for them.
+        no_texts = self.tokenize([])
+        if self.ngram_range[1] > 1:
+            # Most phrases are rare, which only a tally of all the texts can tell in time.
+            return self._fit_tokens(self.tokenize(strings, self.n_jobs), self.dtype, no_texts)
+        shares = self.scanner.shares(strings, self.n_jobs)
+        self._choose(Tally.total(shares.map(self.tally_tokens)), len(strings), no_texts)
+        return self._count_shares(shares)
 
     def transform(self, raw_documents: Any) -> sp.csr_matrix:
         return self.count(as_strings(raw_documents), self.n_jobs)
@@ -223,7 +226,7 @@ class Vectorizer(CountVectorizer):
         self.fixed_vocabulary_ = self.vocabulary is not None
 
     def _is_counted(self, words: Words) -> np.ndarray:
-        return np.isin(words.kinds(), self.kinds) & ~self._stop_list.has(words)
+        return (words.kinds() != Kind.PUNCTUATION) & ~self._stop_list.has(words)
 
     def _least_texts(self, n_texts: int) -> int:
         is_share = not isinstance(self.min_df, Integral)
@@ -231,6 +234,9 @@ class Vectorizer(CountVectorizer):
 
     def _tally(self, tokens: Tokens, least_texts: int = 1) -> Tally:
         return Tally.of(tokens, self._is_counted(tokens.words), self.ngram_range, least_texts)
+
+    def _count_shares(self, shares: Shares) -> sp.csr_matrix:
+        return shares.count(lambda tokens: self.count_tokens(tokens, self.dtype))
 
     def _fit_tokens(self, tokens: Tokens, dtype: Any, sample: Tokens) -> sp.csr_matrix:
         self._start()

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from slda_fast._kernels.tokenizer import Keys, Words
+from slda_fast._kernels.tokenizer import Keys, Words, alphabetical, merge_tallies
 from slda_fast._text.tokens import Terms, Tokens, join_pairs, split_pairs
 
 
@@ -73,7 +73,7 @@ def _no_counts() -> np.ndarray:
 class Tally:
     """How often each term occurs, in texts that may come in any number of parts."""
 
-    terms: Words = field(default_factory=Words)
+    terms: Words = field(default_factory=Words)  # in alphabetical order
     counts: np.ndarray = field(default_factory=_no_counts)  # a row of texts, and one of tokens
 
     @classmethod
@@ -82,28 +82,36 @@ class Tally:
     ) -> Tally:
         """The words that `is_counted` marks, and their phrases, if enough texts have them."""
         counts = np.array(tokens.frequencies())
-        kept = np.flatnonzero(is_counted & (counts[0] >= least_texts))
+        kept = alphabetical(tokens.words, np.flatnonzero(is_counted & (counts[0] >= least_texts)))
         spellings = tokens.words.take(kept)
-        tally = cls(spellings, counts[:, kept]) if sizes[0] == 1 else cls()
+        tally = cls(spellings, counts.take(kept, axis=1)) if sizes[0] == 1 else cls()
         if sizes[1] > 1:
             # No phrase is in more texts than its parts are.
             columns = np.full(tokens.n_terms, -1)
             columns[kept] = np.arange(len(kept))
             phrases = words = tokens.renumbered(columns, len(kept))
-            shorter = last_words = tokens.words.take(kept)
+            shorter = last_words = spellings
             for size in range(2, sizes[1] + 1):
                 keys, frequencies = words.find_pairs(least_texts, firsts=phrases)
                 shorter = shorter.joined(last_words, *split_pairs(keys))
                 if size >= sizes[0]:
-                    tally.add(cls(shorter, np.array(frequencies)))
+                    order = alphabetical(shorter, np.arange(len(shorter)))
+                    tally.add(cls(shorter.take(order), np.take(frequencies, order, axis=1)))
                 if size < sizes[1]:
                     phrases = words.pairs(Keys(keys), firsts=phrases)
         return tally
 
+    @classmethod
+    def total(cls, parts: Sequence[Tally]) -> Tally:
+        """The sum of one or more tallies, which are used up."""
+        if len(parts) == 1:
+            return parts[0]
+        total = cls.total(parts[::2])
+        total.add(cls.total(parts[1::2]))
+        return total
+
     def add(self, other: Tally) -> None:
-        numbers = self.terms.absorb(other.terms)
-        self.counts = np.pad(self.counts, [(0, 0), (0, len(self.terms) - self.counts.shape[1])])
-        self.counts[:, numbers] += other.counts
+        self.terms, self.counts = merge_tallies(self.terms, self.counts, other.terms, other.counts)
 
     def limit(self, capacity: int) -> None:
         """Misra and Gries's summary: with too many terms, every count of tokens falls by as much
@@ -119,8 +127,8 @@ class Tally:
 
     def commonest(self, least_texts: int, most_terms: int | None) -> Words:
         """The terms with most tokens, in alphabetical order, which also breaks ties."""
-        chosen = self.terms.alphabetical(np.flatnonzero(self.counts[0] >= least_texts))
+        chosen = np.flatnonzero(self.counts[0] >= least_texts)
         if most_terms is not None and len(chosen) > most_terms:
             ranking = np.argsort(-self.counts[1, chosen], kind="stable")
             chosen = chosen[np.sort(ranking[:most_terms])]
-        return self.terms.take(chosen)
+        return self.terms if len(chosen) == len(self.terms) else self.terms.take(chosen)

@@ -50,9 +50,14 @@ def _merged(phrase: list[str], runs: set[str]) -> str:
 
 
 def _commonest_pieces(tokens: Tokens, is_wanted: np.ndarray) -> dict[str, str]:
-    kinds = tokens.words.kinds()[tokens.numbers]
-    places = np.flatnonzero((kinds == Kind.RUN) | (kinds == Kind.CHARACTER))
-    numbers, is_run = tokens.numbers[places], kinds[places] == Kind.RUN
+    kinds = tokens.words.kinds()
+    is_character = kinds == Kind.CHARACTER
+    runs = tokens.runs_among(np.flatnonzero(kinds[tokens.numbers] == Kind.RUN), is_character)
+    is_unspaced = is_character[tokens.numbers]
+    is_unspaced[runs] = True
+    places = np.flatnonzero(is_unspaced)
+    numbers = tokens.numbers[places]
+    is_run = ~is_character[numbers]
     if not is_run.any():
         return {}
     counts = np.bincount(numbers)[numbers].astype(float)

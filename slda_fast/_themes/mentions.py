@@ -14,6 +14,8 @@ from slda_fast._model_file.fields import checked_array
 
 Floats = NDArray[np.float32]
 
+MENTION = 0.5  # the least strength that counts as a mention
+
 # How much a word gains from the theme's other words in its texts, beside a top word's loading of 1.
 _CONTEXT_WEIGHT = 0.25
 _CONTEXT_PRIOR = 5  # texts with no lift, added to each word's
@@ -21,8 +23,9 @@ _LEAST_THEMES_TO_COMPARE = 4
 # Cosines are raised to this power before they are split. With 1, one stray word is often enough.
 _SPLIT_POWER = 1.25
 _SPLIT_BINS = 256
-# At least this share of the texts that mention a theme have one of its first few words.
-_LEAST_NAMED_SHARE, _NAME_WORDS = 0.6, 6
+# At least this share of the texts that mention a theme have one of its top words.
+_LEAST_NAMED_SHARE = 0.6
+_NAME_WORDS = 6
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Mentions:
     def fit(cls, topics: NDArray[np.floating], counts: sparse.csr_matrix) -> Mentions:
         """From topics × words, and texts whose labels are not needed."""
         own = own_loadings(topics)
-        loadings = _unit_columns(_with_context(_beyond_others(own), counts))
+        loadings = unit_columns(_with_context(_beyond_others(own), counts))
         return cls(loadings, *_split(unit_rows(counts) @ loadings, _has_top_word(own, counts)))
 
     def strengths(self, counts: sparse.csr_matrix) -> Floats:
@@ -53,7 +56,20 @@ class Mentions:
             own + np.float32(share) * (getattr(other, name) - own)
             for name, own in vars(self).items()
         )
-        return Mentions(_unit_columns(loadings), thresholds, ceilings)
+        return Mentions(unit_columns(loadings), thresholds, ceilings)
+
+    def __getitem__(self, themes: slice) -> Mentions:
+        return Mentions(*(values[..., themes] for values in vars(self).values()))
+
+    def followed_by(self, other: Mentions) -> Mentions:
+        """These themes, and then the other's."""
+        return Mentions(
+            *map(np.hstack, zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+    def with_first(self, first: Mentions) -> Mentions:
+        """With the first few themes measured as `first` measures them."""
+        return first.followed_by(self[len(first.thresholds) :])
 
     def saved(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -70,7 +86,7 @@ class Mentions:
 def own_loadings(topics: NDArray[np.floating]) -> Floats:
     """Words × themes: β over the square root of its mean over the themes, which discounts the
     words that every theme has."""
-    return _unit_columns((topics / np.sqrt(topics.mean(axis=0))).T)
+    return unit_columns((topics / np.sqrt(topics.mean(axis=0))).T)
 
 
 def unit_rows(counts: sparse.csr_matrix, binary: bool = False) -> sparse.csr_matrix:
@@ -84,15 +100,15 @@ def unit_rows(counts: sparse.csr_matrix, binary: bool = False) -> sparse.csr_mat
     return sparse.csr_matrix((values, counts.indices, counts.indptr), counts.shape)
 
 
-def _unit_columns(loadings: NDArray[np.floating]) -> Floats:
-    return np.ascontiguousarray(loadings / np.linalg.norm(loadings, axis=0), np.float32)
+def unit_columns(loadings: NDArray[np.floating]) -> Floats:
+    return np.ascontiguousarray(loadings / np.linalg.norm(loadings, axis=0).clip(1e-20), np.float32)
 
 
 def _beyond_others(loadings: Floats) -> Floats:
     """Takes from each word what most themes give it, which in a long text adds up to a mention."""
     middle = (loadings.shape[1] - 1) // 2
     usual = np.partition(loadings, middle, axis=1)[:, middle, None]
-    return _unit_columns(np.maximum(loadings - usual, 1e-3 * loadings))
+    return unit_columns(np.maximum(loadings - usual, 1e-3 * loadings))
 
 
 def _with_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:

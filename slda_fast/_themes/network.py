@@ -145,6 +145,11 @@ class ThemeNetwork(UnfoldedModel):
         """Outputs × themes and the intercepts, in training's units and before calibration."""
         return self._coef_[0], self._intercept_[0]
 
+    def word_rates(self) -> NDArray[np.float64]:
+        """The share of the documents so far that had each word, smoothed by one document."""
+        seen = self._kept_statistics()
+        return (seen.frequencies + seen.mean_weight) / seen.weight
+
     @property
     def n_seeded(self) -> int:
         return len(getattr(self, "anchors_", ()))

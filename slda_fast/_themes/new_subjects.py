@@ -11,17 +11,18 @@ from scipy.stats import poisson
 
 from slda_fast._interpret.stability import correlations
 from slda_fast._themes.estimator import Themes
-from slda_fast._themes.mentions import Floats
+from slda_fast._themes.mentions import MENTION, Floats
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.seeded import SAME_THEME, SeededThemes
+from slda_fast._themes.start import LEAST_MENTION_RATE
 
-# A word surges if even this many times its earlier rate would give so many texts this seldom.
-_SURGE, _SURGE_CHANCE = 3, 0.01
+# A word surges if a Poisson test finds its rate above this multiple of its earlier one.
+_SURGE = 3
+_SURGE_CHANCE = 0.01  # the level of that test
 _MOST_SURGING_WORDS = 500
 _LEAST_TEXTS = 5  # of a surging word
-# A subject is at least this many surging words, whose texts overlap with this mean cosine.
-_LEAST_WORDS, _LEAST_COSINE = 3, 0.1
-_LEAST_MENTION_RATE = 0.005
+_LEAST_WORDS = 3  # that surge, in a subject
+_LEAST_COSINE = 0.1  # the mean overlap of those words' texts
 _MOST_SUBJECTS = 10
 
 
@@ -37,14 +38,14 @@ def new_subjects(
     if not seeds.size:
         return None
     strengths = _grown(seeds, passages, counts).mentions.strengths(counts)
-    n_mentions = (strengths >= 0.5).sum(axis=0)
+    n_mentions = (strengths >= MENTION).sum(axis=0)
     # Dropped themes count too, so that they do not come back.
     known = themes.mentions_.strengths(counts[:, : themes.n_features_in_])
     kept: list[int] = []
     for subject in np.argsort(-n_mentions, kind="stable"):
         own = strengths[:, [subject]]
         is_new = correlations(own, known).max() <= SAME_THEME
-        if is_new and n_mentions[subject] >= _LEAST_MENTION_RATE * len(own):
+        if is_new and n_mentions[subject] >= LEAST_MENTION_RATE * len(own):
             known, kept = np.hstack([known, own]), [*kept, subject]
     return _grown(seeds[:, kept[:_MOST_SUBJECTS]], passages, counts) if kept else None
 
@@ -54,9 +55,7 @@ def _grown(seeds: Floats, passages: Passages, counts: sparse.csr_matrix) -> Seed
 
 
 def _surging(themes: Themes, texts: sparse.csr_matrix, unknown_rates: Floats) -> NDArray[np.intp]:
-    earlier = themes.network_._kept_statistics()
-    rates = (earlier.frequencies + earlier.mean_weight) / earlier.weight
-    rates = np.append(rates, unknown_rates)
+    rates = np.append(themes.network_.word_rates(), unknown_rates)
     n_texts = texts.getnnz(axis=0)
     chances = poisson.sf(n_texts - 1, _SURGE * rates * texts.shape[0])
     columns = np.flatnonzero((chances < _SURGE_CHANCE) & (n_texts >= _LEAST_TEXTS))

@@ -32,6 +32,8 @@ def without(themes: Themes, topics: Any) -> Themes:
 def _distinct(topics: Any, themes: Themes) -> list[int]:
     numbers = list(topics) if isinstance(topics, Iterable) else [topics]
     for topic in numbers:
+        if isinstance(topic, bool | np.bool_):  # which would pass for themes 0 and 1
+            raise ValueError("Give the themes' numbers, not a mask: np.flatnonzero(mask) has them.")
         check_topic(topic, themes.n_components_)
     return sorted(set(map(int, numbers)))
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from slda_fast._interpret.stability import correlations
 from slda_fast._lda import topics_from
-from slda_fast._themes.mentions import Floats, Mentions, unit_rows
+from slda_fast._themes.mentions import Floats, Mentions, unit_columns, unit_rows
 from slda_fast._themes.passages import Passages
 
 _ROUNDS = 3
@@ -18,8 +18,8 @@ _ROUNDS = 3
 _SEED_CERTAINTY = 0.95
 _MOST_GROWN_LOADING = 0.9  # a seed's is 1
 _PRIOR_PASSAGES = 5  # with no lift, added to each word's
-# These shares of the texts that have a seed fall short of a mention, and of full strength.
-_THRESHOLD_QUANTILE, _CEILING_QUANTILE = 0.02, 0.9
+_THRESHOLD_QUANTILE = 0.02  # the share of the texts with a seed that fall short of a mention
+_CEILING_QUANTILE = 0.9  # and the share that fall short of full strength
 _MOST_MENTIONS_PER_SEEDED_TEXT = 2
 # A found theme whose mentions correlate with a seeded one's above this is the same theme.
 SAME_THEME = 0.6
@@ -49,7 +49,8 @@ class SeededThemes(NamedTuple):
     def before(self, found: Floats, counts: sparse.csr_matrix, keeps_number: bool) -> Floats:
         """These topics, and then the found ones that do not repeat them.
 
-        With `keeps_number`, as many give way as are seeded: the doubles, and then the last.
+        With `keeps_number`, one found topic is left out for each seeded one: first those that
+        repeat one, and then the last.
         """
         others = Mentions.fit(found, counts).strengths(counts)
         likeness = correlations(others, self.mentions.strengths(counts)).max(axis=1)
@@ -58,12 +59,6 @@ class SeededThemes(NamedTuple):
             ranks = np.lexsort((np.arange(len(found)), likeness * is_double))[::-1]
             is_double = np.isin(np.arange(len(found)), ranks[: len(self.names)])
         return np.vstack([self.topics, found[~is_double]])
-
-
-def with_first(mentions: Mentions, fixed: Mentions, n_themes: int) -> Mentions:
-    """`mentions`, with its first few themes measured as `fixed` measures them."""
-    parts = zip(vars(fixed).values(), vars(mentions).values(), strict=True)
-    return Mentions(*(np.hstack([a[..., :n_themes], b[..., n_themes:]]) for a, b in parts))
 
 
 def _lift(passages: sparse.csr_matrix, loadings: Floats) -> Floats:
@@ -79,7 +74,7 @@ def _lift(passages: sparse.csr_matrix, loadings: Floats) -> Floats:
 
 def _scaled(loadings: Floats, counts: sparse.csr_matrix, has_seed: NDArray[np.bool_]) -> Mentions:
     """The texts that have a seed show what a mention looks like."""
-    loadings = np.ascontiguousarray(loadings / np.linalg.norm(loadings, axis=0), np.float32)
+    loadings = unit_columns(loadings)
     scales = []
     for cosines, is_seeded in zip((unit_rows(counts) @ loadings).T, has_seed.T, strict=True):
         low, high = np.quantile(cosines[is_seeded], [_THRESHOLD_QUANTILE, _CEILING_QUANTILE])

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
+from slda_fast._interpret.stability import correlations
 from slda_fast._lda import ROUGH, WordGraph, topics_from
-from slda_fast._themes.mentions import Floats, Mentions
+from slda_fast._themes.mentions import MENTION, Floats, Mentions, unit_columns
 from slda_fast._themes.passages import Passages
 
 # Words that share a clause are about one subject more surely than words that share a short text,
@@ -19,13 +20,16 @@ from slda_fast._themes.passages import Passages
 _TEXT_LENGTHS, _CLAUSE_SHARES = (25, 70), (0.75, 0.02)
 _BROAD_SQUARED_PER_THEME = 2  # so 8 of 32 themes are broad
 # A narrow theme whose cosine with a broad one is above this is the same theme.
-_SAME_THEME = 0.7
+_SAME_THEME_COSINE = 0.7
 
 # The automatic number starts from this many times the cube root of the number of texts.
 _THEMES_PER_CUBE_ROOT = 1.9
 _FEWEST_THEMES, _MOST_THEMES = 2, 64
-_LEAST_WORDS_PER_THEME, _FEW_WORDS = 4, 10
-_LEAST_MENTIONS, _LEAST_MENTION_RATE = 5, 0.005
+_LEAST_WORDS_PER_THEME = 4
+_FEW_WORDS = 10  # up to this many words may each have a theme
+# A theme that fewer texts mention, by number or by share, is tiny.
+_LEAST_MENTIONS = 5
+LEAST_MENTION_RATE = 0.005
 _DUPLICATE_CORRELATION = 0.85  # of two themes' mentions
 # The cosine between a theme's forms in two halves of the texts. Unrelated words reach about this.
 _LEAST_RECURRENCE = 0.3
@@ -51,7 +55,7 @@ def first_themes(passages: Passages, n_themes: int | None, n_texts: int) -> Floa
     topics = topics_from(weights, counts.getnnz(axis=0))
 
     strengths = Mentions.fit(topics, counts).strengths(counts)
-    order = np.argsort(-(strengths >= 0.5).sum(axis=0) * weights.any(axis=0), kind="stable")
+    order = np.argsort(-(strengths >= MENTION).sum(axis=0) * weights.any(axis=0), kind="stable")
     if n_themes:
         return topics[order]
     kept = _worth_keeping(strengths[:, order], (recurs & weights.any(axis=0))[order])
@@ -84,11 +88,11 @@ def _broad_themes(counts: sparse.csr_matrix, n_themes: int) -> Floats:
 
 
 def _least_useful(narrow: Floats, broad: Floats, size: NDArray[np.floating]) -> NDArray[np.intp]:
-    """The narrow themes that give way to the broad ones: their doubles, and then the smallest."""
-    cosines = _unit(broad).T @ _unit(narrow)
+    """The narrow themes to replace: those that repeat a broad one, and then the smallest."""
+    cosines = unit_columns(broad).T @ unit_columns(narrow)
     rows, matches = linear_sum_assignment(cosines, maximize=True)
     size = size.copy()
-    size[matches[cosines[rows, matches] > _SAME_THEME]] = -1
+    size[matches[cosines[rows, matches] > _SAME_THEME_COSINE]] = -1
     return np.argsort(size, kind="stable")[: broad.shape[1]]
 
 
@@ -97,22 +101,17 @@ def _recurs(passages: Passages, factors: Floats) -> NDArray[np.bool_]:
     a half that started from these themes would keep even those of chance."""
     matches = []
     for half in passages.halves():
-        found = _unit(_graph(half).factorise(factors.shape[1], ROUGH))
+        found = unit_columns(_graph(half).factorise(factors.shape[1], ROUGH))
         matches.append(found[:, (factors.T @ found).argmax(axis=1)])
     return (matches[0] * matches[1]).sum(axis=0) >= _LEAST_RECURRENCE
 
 
 def _worth_keeping(strengths: Floats, recurs: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Leaves out tiny themes, and those that repeat an earlier one."""
-    least = max(_LEAST_MENTIONS, _LEAST_MENTION_RATE * len(strengths))
-    kept = recurs & ((strengths >= 0.5).sum(axis=0) >= least)
-    standardised = _unit(strengths - strengths.mean(axis=0))
-    correlations = standardised.T @ standardised
+    least = max(_LEAST_MENTIONS, LEAST_MENTION_RATE * len(strengths))
+    kept = recurs & ((strengths >= MENTION).sum(axis=0) >= least)
+    are_alike = correlations(strengths, strengths) > _DUPLICATE_CORRELATION
     for theme in np.flatnonzero(kept):
-        kept[theme] = not (correlations[theme, :theme][kept[:theme]] > _DUPLICATE_CORRELATION).any()
+        kept[theme] = not (are_alike[theme] & kept)[:theme].any()
     kept[np.flatnonzero(~kept)[: max(0, _FEWEST_THEMES - kept.sum())]] = True
     return kept
-
-
-def _unit(columns: Floats) -> Floats:
-    return columns / np.linalg.norm(columns, axis=0).clip(1e-20)

@@ -19,7 +19,7 @@ _SHARE_FOLLOWING_SUBJECTS = 0.8
 def is_tone(
     topics: NDArray[np.floating], counts: sparse.csr_matrix, groups: NDArray[np.intp]
 ) -> NDArray[np.bool_]:
-    """For each theme, whether its top words keep company only because they share a label.
+    """For each theme, whether its top words occur together only because they share a label.
 
     The words of a subject occur together within each group of labels too: "lost" goes with "bag"
     among the complaints, but "great" does not go with "perfect" among the compliments.

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from slda_fast import _kernels
 from slda_fast._execution import Corpus, Shard, Statistics, Team
 
-# A word's weight halves if it is as rare as this, in documents that hold it,
+# A word's weight halves if only this many documents hold it,
 _RARE_IN_LAYERS = 2.5
 _RARE_IN_TOPICS = 10
-# or as common as this, in its share of all the entries.
+# or if it has this share of all the entries.
 _COMMON_IN_LAYERS = 1 / 55
 _COMMON_IN_TOPICS = 1 / 350
 # Between the two, its weight in the layers grows as this power of its frequency.

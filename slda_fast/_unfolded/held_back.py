@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from slda_fast._execution import Shard
 
+LEAST_LABELS_TO_HOLD_BACK = 500
+
 
 class SeedUse(IntEnum):
     """Each use has a stream of random numbers of its own."""

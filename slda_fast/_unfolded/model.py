@@ -15,25 +15,10 @@ Floats = NDArray[np.float32]
 
 _LEAST_PROBABILITY = 1e-12
 
-# The names in a checkpoint, which must not change, and the fields that they stand for.
-_SAVED_LAYERS = {
-    "table": "table",
-    "totals": "totals",
-    "prior": "prior",
-    "word_weights": "word_weights",
-    "n_layers": "n_layers",
-    "n_topics": "n_topics",
-    "log_counts": "log_counts",
-}
-_SAVED = {
-    "coef": "coef",
-    "intercept": "intercept",
-    "coef_moments": "coef_moments",
-    "intercept_moments": "intercept_moments",
-    "prior_moments": "prior_moments",
-    "table_moments": "table_moments",
-    "n_steps": "n_steps",
-}
+# The names in a checkpoint, which must not change.
+_SAVED_LAYERS = ("table", "totals", "prior", "word_weights", "n_layers", "n_topics", "log_counts")
+_SAVED_MOMENTS = ("coef_moments", "intercept_moments", "prior_moments", "table_moments")
+_SAVED = ("coef", "intercept", *_SAVED_MOMENTS, "n_steps")
 
 
 @dataclass(frozen=True)
@@ -123,13 +108,13 @@ class Model:
 
     def saved(self) -> dict[str, Any]:
         """As a checkpoint holds it."""
-        layers = {name: getattr(self.layers, field) for name, field in _SAVED_LAYERS.items()}
-        return {name: getattr(self, field) for name, field in _SAVED.items()} | {"layers": layers}
+        layers = {name: getattr(self.layers, name) for name in _SAVED_LAYERS}
+        return {name: getattr(self, name) for name in _SAVED} | {"layers": layers}
 
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> "Model":
-        layers = Layers(**{field: saved["layers"][name] for name, field in _SAVED_LAYERS.items()})
-        return cls(layers, **{field: saved[name] for name, field in _SAVED.items()}).copy()
+        layers = Layers(**{name: saved["layers"][name] for name in _SAVED_LAYERS})
+        return cls(layers, **{name: saved[name] for name in _SAVED}).copy()
 
     def copy(self) -> "Model":
         """With its arrays aligned for the kernels."""

@@ -1,14 +1,18 @@
 """A fit's settings, and what "auto" means for each. docs/unfolding.md gives the reasons."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from slda_fast._execution import Rows
 from slda_fast._limits import MAX_PRIOR, MIN_PRIOR
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
+from slda_fast._unfolded.held_back import LEAST_LABELS_TO_HOLD_BACK
 from slda_fast._unfolded.losses import Loss
 
 PARTIAL_FIT_BATCH_SIZE = 64
@@ -23,10 +27,13 @@ _PRIOR_RATE = 0.5
 _GENERATIVE_WEIGHT_OF_A_DOCUMENT = 1.4
 _BATCHES_IN_AN_EPOCH = 32
 _BATCH_SIZE_RANGE = (16, 512)
-# A fit has at least this many epochs of that many steps, and this many visits to a document.
+# That of release 0.1.0, for its checkpoints. A new fit takes its Loss's.
 _LEAST_EPOCHS = 10
+# A small corpus gets more epochs, until it has had this many visits to documents.
 _LEAST_DOCUMENT_VISITS = 40_000
 _MOST_EPOCHS = 50
+# Between these numbers of classes, the visits and η's rate grow with them.
+_MANY_CLASSES = (20, 100)
 # A corpus whose mean count is above this is not text.
 _LARGE_COUNT = 5
 _DROPOUT = 0.4
@@ -59,6 +66,7 @@ class Recipe:
     predicts_dropped: bool = False  # the generative term is of the dropped words, not the kept
     first_shift: float = 0  # of the word weights, toward common words
     first_intercepts: NDArray[np.float64] | None = None  # None leaves them to the loss
+    coefficient_boost: float = 1  # multiplies the loss's rate for η
 
     @property
     def coefficient_size_and_rate(self) -> tuple[float, float]:
@@ -74,7 +82,7 @@ class Recipe:
             "dropout": self.dropout,
             "generative_weight": self.generative_weight,
             "l2_penalty": min(self.l2_penalty / statistics.weight, 1e20),
-            "coef_rate": self.coefficient_size_and_rate[1],
+            "coef_rate": self.coefficient_size_and_rate[1] * self.coefficient_boost,
             "intercept_rate": intercept_rate * self.fit_intercept,
             "prior_rate": prior_rate * self.learn_prior,
             "least_prior": MIN_PRIOR,
@@ -114,9 +122,39 @@ def automatic_batch_size(statistics: CorpusStatistics) -> int:
 
 
 def automatic_epochs(
-    statistics: CorpusStatistics, batch_size: int, least: int = _LEAST_EPOCHS
+    statistics: CorpusStatistics,
+    batch_size: int,
+    least: int = _LEAST_EPOCHS,
+    visits: float = _LEAST_DOCUMENT_VISITS,
 ) -> int:
-    """Enough steps for a large batch, and enough practice for a small corpus."""
+    """Enough steps for a large batch, and enough visits to documents for a small corpus."""
     for_steps = least * _BATCHES_IN_AN_EPOCH / math.ceil(statistics.documents / batch_size)
-    for_visits = _LEAST_DOCUMENT_VISITS / statistics.documents
+    for_visits = visits / statistics.documents
     return int(np.clip(math.ceil(max(for_steps, for_visits)), least, _MOST_EPOCHS))
+
+
+def paced(
+    recipe: Recipe, statistics: CorpusStatistics, rows: Rows, automatic: Collection[str]
+) -> Recipe:
+    """Suits Adam's epochs and rates to the corpus, where `automatic` names their parameters.
+
+    In the extra epochs of a small corpus the topics would memorise it, so they take smaller steps
+    while η keeps its own. Many classes take longer to tell apart, so they get more epochs and a
+    faster η.
+    """
+    if not recipe.adam or "max_iter" not in automatic:
+        return recipe
+    loss, few = recipe.loss, _MANY_CLASSES[0]
+    n_classes = few if loss.class_totals(rows) is None else np.clip(loss.n_outputs, *_MANY_CLASSES)
+    epochs = partial(automatic_epochs, statistics, recipe.batch_size, loss.least_epochs)
+    recipe = replace(recipe, n_epochs=epochs(_LEAST_DOCUMENT_VISITS * n_classes / few))
+    # Smaller steps lose accuracy on long texts unless validation chooses the word weights.
+    n_labels = round(rows.weights[rows.labelled].sum() / statistics.mean_weight)
+    if "learning_rate" not in automatic or n_labels < LEAST_LABELS_TO_HOLD_BACK:
+        return recipe
+    slowdown = math.sqrt(epochs(_LEAST_DOCUMENT_VISITS) / epochs(0))
+    return replace(
+        recipe,
+        learning_rate=recipe.learning_rate / slowdown,
+        coefficient_boost=slowdown * math.log(n_classes, few) ** 2,
+    )

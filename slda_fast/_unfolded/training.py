@@ -24,7 +24,12 @@ from slda_fast._targets import Groups, Target, restore_target
 from slda_fast._unfolded.batches import Epoch, EpochTotals, WordPlan, visit
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
 from slda_fast._unfolded.epochs import Epochs, run_epochs
-from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack, SeedUse
+from slda_fast._unfolded.held_back import (
+    LEAST_LABELS_TO_HOLD_BACK,
+    NOTHING_HELD_BACK,
+    HeldBack,
+    SeedUse,
+)
 from slda_fast._unfolded.local_steps import LocalSteps
 from slda_fast._unfolded.losses import Loss
 from slda_fast._unfolded.model import Floats, Layers, Model
@@ -86,7 +91,7 @@ class Progress(NamedTuple):
 class Trainer:
     """Trains on one corpus. `statistics` cover it, and whatever the model has seen before."""
 
-    least_labels_to_hold_back = 500
+    least_labels_to_hold_back = LEAST_LABELS_TO_HOLD_BACK
 
     def __init__(
         self, corpus: Corpus, statistics: CorpusStatistics, recipe: Recipe, seed: int

@@ -29,7 +29,8 @@ _SOLVER_OPTIONS = {"maxiter": 30, "ftol": 1e-6, "maxls": 8}
 def calibrated(
     trained: SoftmaxResponse, signal: Array, held_back: Corpus, state: Any, share: float
 ) -> SoftmaxResponse:
-    """An sLDA response for the documents' label-free `state`. They are `share` of the labels."""
+    """Returns the response with its coefficients corrected. `signal` is f, `state` is the held-back
+    documents' label-free inference, and `share` is their share of all the labels."""
     n_classes, n_topics = trained.weights.shape
     # The intercepts scale about the base rates, which are right for scales of 0.
     base = np.log(trained.class_rates(held_back)) * trained.fit_intercept

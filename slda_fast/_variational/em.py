@@ -20,8 +20,9 @@ ROUNDING = 1e-6
 LEAST_ITERATIONS = 5
 # A corpus whose φ has no more floats than this keeps it; see kept_phi.pxi.
 _MOST_KEPT_PHI = 2**20
-# When the objective falls: how much of the response's step to keep, and how many times the
-# sweeps to allow. The step has the true gradient, so a short enough one gains.
+# The retries after the objective falls. Each has the share of the response's step to keep, the
+# multiple of the sweeps to allow, and the first step of φ's exponent. The response's step follows
+# the true gradient, so a short enough one gains.
 _RETRIES = ((0.5, 4, 1), (0.1, 16, 1e-2), (0.0, 128, 1e-4))
 
 

@@ -23,7 +23,7 @@ Array = NDArray[np.float64]
 
 _ITERATIONS = 5
 _SOLVER_ITERATIONS = 12
-# The gates are judged on label-free proportions. In a short document the tilt could move enough of
+# The gates are fitted to label-free proportions. In a short document the tilt could move enough of
 # the words to fit any label. The E-step's statistics are in proportion to this weight.
 _FAINT_LABEL_WEIGHT = 1e-6
 # By chance alone, each further class adds a little to a gate's logit. The default prior takes that

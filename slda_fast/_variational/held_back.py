@@ -1,4 +1,4 @@
-"""Which documents a default fit trains on, and which it holds back to judge the result.
+"""Which documents a default fit trains on, and which it holds back for validation.
 
 The start writes the training labels into the topics, so a training document's proportions tell its
 label far better than a new document's would. Taking its words out of the topics afterwards does not
@@ -24,16 +24,15 @@ class HeldBackDocuments:
     on how they are cut into shards.
     """
 
-    word_keys: NDArray[np.float32]
+    seed: int  # of a random key for each word, which is cheaper to draw again than to send
     shares: NDArray[np.float64]  # by class
     # By class, what restores its proportion among the held-back documents.
     class_scales: NDArray[np.float64]
 
     @classmethod
     def choose(cls, corpus: Corpus, n_classes: int, seed: int) -> "HeldBackDocuments | None":
-        """None if no document can be spared."""
-        keys = np.random.default_rng(seed).random(corpus.n_words, dtype=np.float32)
-        nothing = cls(keys, np.zeros(n_classes), np.ones(n_classes))
+        """Returns None if no class can spare a document."""
+        nothing = cls(seed, np.zeros(n_classes), np.ones(n_classes))
         n_labels = corpus.total(_count_classes, nothing)["n_labels"]
         share = min(HELD_BACK_SHARE, _MOST_HELD_BACK / max(n_labels, 1))
         counts = corpus.total(_count_classes, replace(nothing, shares=np.full(n_classes, share)))
@@ -42,10 +41,12 @@ class HeldBackDocuments:
         if not is_spared.any():
             return None
         scales = share * counts["all"] / np.where(is_spared, counts["held_back"], np.inf)
-        return cls(keys, share * is_spared, scales)
+        return cls(seed, share * is_spared, scales)
 
     def marks(self, shard: Shard) -> NDArray[np.bool_]:
-        bits = (shard.matrix() @ self.word_keys).view(np.uint32)
+        """Whether each document is held back."""
+        word_keys = np.random.default_rng(self.seed).random(shard.n_words, dtype=np.float32)
+        bits = (shard.matrix() @ word_keys).view(np.uint32)
         # Multiplying by 2³² over the golden ratio spreads the last bits of the sum over all.
         draws = (bits * np.uint32(0x9E3779B9)) / 2**32
         is_usable = shard.labelled & (shard.weights > 0) & (shard.lengths > 0)

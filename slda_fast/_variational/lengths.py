@@ -1,4 +1,4 @@
-"""What the default fit makes of the documents' lengths and counts."""
+"""Checks of the documents' lengths and counts, by which the default fit adapts."""
 
 from dataclasses import replace
 from functools import partial

@@ -51,8 +51,8 @@ def train(
 
 
 class _Training:
-    """Where a fit has got to. The documents' state is as large as the corpus, so `current` is
-    the only name for it: a local variable would keep an old one alive."""
+    """A fit in progress. The documents' state is as large as the corpus, so `current` is the
+    only reference to it: a local variable would keep an old one alive."""
 
     def __init__(self, corpus: Corpus, recipe: EMRecipe, checkpoint: Checkpoint) -> None:
         self.corpus, self.recipe, self.checkpoint = corpus, recipe, checkpoint

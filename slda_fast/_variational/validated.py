@@ -1,4 +1,5 @@
-"""A classifier's default fit: train on most documents, judge on the rest, and then add the rest."""
+"""A classifier's default fit. It trains on most documents, fits the gates and calibrates on the
+rest, and then adds their words to the topics."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -28,7 +29,7 @@ _ADDING_SWEEPS = Sweeps(10, 1e-2)
 
 class ValidatedFit(NamedTuple):
     progress: EMProgress  # its response is sLDA's
-    gated: SoftmaxResponse | None  # of the held-back documents, if there are gates and any were
+    gated: SoftmaxResponse | None  # fitted on the held-back documents; None without gates or those
 
 
 def train_and_validate(

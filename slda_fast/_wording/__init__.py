@@ -3,8 +3,8 @@
 It is trained apart from the themes, and then blended with them. docs/wording.md has the equations.
 """
 
-from slda_fast._wording.blend import Blend, Validation, fit_blend
+from slda_fast._wording.blend import fit_blend
 from slda_fast._wording.model import Features, LinearModel
 from slda_fast._wording.training import train
 
-__all__ = ["Blend", "Features", "LinearModel", "Validation", "fit_blend", "train"]
+__all__ = ["Features", "LinearModel", "fit_blend", "train"]

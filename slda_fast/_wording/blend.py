@@ -66,9 +66,10 @@ def fit_blend(
         return loss.calibrate(blended, rows.targets, weights)
 
     def cost(share: float, discount: float) -> float:
-        surprise = ((share - _USUAL_SHARE) / _SHARE_DEVIATION) ** 2
-        surprise += ((discount - usual_discount) / _DISCOUNT_DEVIATION) ** 2
-        return calibrated(share, discount).loss + surprise / 2
+        """The loss, and the negative log of the two Gaussian priors."""
+        squares = ((share - _USUAL_SHARE) / _SHARE_DEVIATION) ** 2
+        squares += ((discount - usual_discount) / _DISCOUNT_DEVIATION) ** 2
+        return calibrated(share, discount).loss + squares / 2
 
     share = min(_SHARES, key=lambda share: cost(share, usual_discount))
     discount = min(_DISCOUNTS, key=partial(cost, share)) if usual_discount else 0

@@ -1,8 +1,8 @@
 """Stochastic gradient descent on the wording's weights.
 
-Two models are trained. The pilot never sees the held-back labels, which then say how far to trust
-a model of its kind; the other sees every label. Nothing is kept for a document between its visits,
-and the only regulariser is the small sum of the rates.
+Two models are trained. The pilot never sees the held-back labels, and its scores for them fit the
+blend with the themes. The other sees every label. Nothing is kept for a document between its
+visits, and the only regulariser is the small sum of the rates.
 """
 
 import math

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import ThreadpoolController
 
 from slda_fast import TextModel, analyze
 from slda_fast._analysis.folds import assign_folds
+from slda_fast._analysis.tables import drivers_table
 from slda_fast._analysis.themes import cross_fitted
 from slda_fast._targets import text_labels
 from tests.analysis.feedback import FEEDBACK, about, analysis, feedback, small_model
@@ -24,6 +26,21 @@ def test_it_finds_the_planted_effects_and_a_control_removes_the_false_one():
     raw = analyze(FEEDBACK, "text", "stars", model=small_model()).drivers
     assert about(raw, "billing").shows_effect.item()
     assert_allclose(about(raw, "billing").raw_difference, about(drivers, "billing").raw_difference)
+
+
+def test_the_regressions_run_on_one_blas_thread(monkeypatch):
+    blas, sizes = ThreadpoolController().select(user_api="blas"), []
+
+    def watched(study):
+        sizes.append(max((library.num_threads for library in blas.lib_controllers), default=1))
+        return drivers_table(study)
+
+    monkeypatch.setattr("slda_fast._analysis.analyze.drivers_table", watched)
+    with blas.limit(limits=2):
+        before = blas.info()
+        analyze(FEEDBACK, "text", "stars", model=small_model())
+        assert blas.info() == before
+    assert sizes == [1]
 
 
 def test_groups_and_trends_flag_what_was_planted():
@@ -95,10 +112,37 @@ def test_a_handful_of_rows_is_too_few_and_says_so():
     assert found.drivers.difference.isna().all() and "too few" in found.findings[0]
 
 
+def test_two_opposite_themes_are_said_to_be_inseparable_and_not_too_few():
+    rng, is_late = np.random.default_rng(0), np.arange(120) % 2 == 0
+    words = [rng.permutation(THEMES["delivery" if late else "praise"])[:5] for late in is_late]
+    frame = {"text": list(map(" ".join, words)), "stars": np.where(is_late, 1.5, 4.5)}
+    found = analyze(frame, "text", "stars", model=small_model(n_components=2))
+    (sentence,) = found.findings
+    assert "cannot be told apart from those of the other themes" in sentence
+    assert "1.50 with" in sentence and "4.50 with" in sentence
+    assert_allclose(found.drivers.raw_difference.abs(), 3)
+
+
+def test_a_control_that_stands_in_for_a_theme_is_named():
+    model, frame = analysis().model, feedback(300, seed=1)
+    topic = about(analysis().drivers, "delivery").topic.item()
+    frame["queue"] = model.mentions(frame.text)[:, topic] >= 0.5
+    found = analyze(frame, "text", "stars", controls="queue", model=model)
+    assert f"“{model.topic_names()[topic]}” cannot be told apart from those of queue" in str(found)
+
+
+def test_groups_that_cannot_be_tested_are_not_said_to_be_alike():
+    model, frame = analysis().model, feedback(300, seed=1)
+    found = analyze(frame, "text", "stars", by="shop", cluster="shop", model=model)
+    assert "too few texts, or clusters" in found.findings[0]
+    assert found.findings[1].startswith("No two groups of shop have enough")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"controls": ["shops"]}, "controls names 'shops', and the frame has no column"),
+        ({"controls": ["shops"]}, "no column called 'shops', which was given as controls"),
+        ({"controls": FEEDBACK.shop}, "takes a column's name, as in controls='shop'"),
         ({"controls": ["stars"]}, "both the label and in controls"),
         ({"by": "text"}, "the limit for groups is 200"),
         ({"by": ["shop", "date"]}, "one column"),

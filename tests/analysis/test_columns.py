@@ -107,7 +107,9 @@ def test_controls_are_categories_or_numbers_and_may_be_missing():
 def test_blanks_in_groups_clusters_and_weights():
     assert list(read_groups(column(2.0, None, 10.0))) == [2, "(blank)", 10]
     assert list(read_groups(column("b", "", "B ", "b"))) == ["b", "(blank)", "b", "b"]
+    assert list(read_groups(column("10-19", "", "2-9")).categories) == ["2-9", "10-19", "(blank)"]
     assert len(set(read_clusters(column("a", "", None, "a")))) == 3
     assert read_weights(column("2", "", "0,5")).tolist() == [1, 0, 0.25]
+    assert read_weights(column("2", "#DIV/0!")).tolist() == [1, 0]
     with pytest.raises(ValueError, match="Row 1 has"):
         read_weights(column(1, -1))

@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from slda_fast import analyze
+from slda_fast import analyze, plot
+from slda_fast._analysis.report.charts import trend_lines
 from tests.analysis.feedback import FEEDBACK, analysis, feedback, small_model
 
 
@@ -94,6 +95,14 @@ def test_the_workbook_has_every_table_and_no_formula(tmp_path):
         assert [f"name{topic}" in (row[2] or "") for topic in range(5)] == list(strengths >= 0.5)
 
 
+def test_numbered_waves_are_numbers_in_the_workbook(tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    frame = feedback(60, seed=1).assign(wave=[1, 2] * 30)
+    found = analyze(frame, "text", "stars", time="wave", model=analysis().model)
+    found.save_tables(tmp_path / "tables.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "tables.xlsx")["Trends"]["A2"].value == 1
+
+
 def test_plots_name_the_target_and_the_unit():
     figure = pytest.importorskip("matplotlib.figure")
 
@@ -111,3 +120,19 @@ def test_plots_name_the_target_and_the_unit():
     assert len(ax.lines[0].get_ydata()) == 12
     with pytest.raises(ValueError, match="There is no label 'ugly'"):
         verdict.plot_drivers("ugly")
+
+
+@pytest.mark.parametrize("times", [["2024-01", "2024-02", "2024-05"], [1, 2, 5]])
+def test_a_trend_leaves_room_for_periods_with_no_texts(times):
+    frame = FEEDBACK[:300].assign(date=times * 100)
+    found = analyze(frame, "text", "stars", time="date", model=small_model())
+    (line, *_) = trend_lines(found.trends, [0])
+    assert [point.split(",")[0] for point in line["adjusted"].split()] == ["0.0", "25.0", "100.0"]
+    assert len(found.plot_trends(0).lines) == 1
+
+
+def test_outputs_of_the_wrong_kind_are_refused(tmp_path):
+    with pytest.raises(ValueError, match=r"End its name in \.xlsx"):
+        analysis().save_tables(tmp_path / "tables.csv")
+    with pytest.raises(ValueError, match="plot_drivers"):
+        plot.drivers(analysis().drivers)

@@ -68,6 +68,13 @@ def test_copies_and_clusters_stay_within_a_fold():
     assert_allclose(folds.value_counts(), 200, atol=25)
 
 
+def test_a_stock_phrase_does_not_chain_all_the_clusters_into_one_fold():
+    rows = np.arange(400)
+    folds = pd.Series(assign_folds(rows * (rows % 5 > 0), rows // 10, np.random.RandomState(0)))
+    assert folds.value_counts().tolist() == [80] * 5
+    assert folds.groupby(rows // 10).nunique().max() == 1
+
+
 def test_a_fold_is_tuned_only_on_those_before_it():
     folds = np.array([2, 0, 1, 0, 2, 1])
     mentions = cross_fit(lambda seen, rows: np.array([[row, sum(2**seen)] for row in rows]), folds)

@@ -7,9 +7,11 @@ import pytest
 from scipy.special import digamma, gammaln, logsumexp
 
 from slda_fast import SLDAClassifier, load, read_ldac
+from slda_fast._class_slda import estimation
 from slda_fast._class_slda.inputs import Settings, read_labels, read_settings
 from slda_fast._class_slda.model import read_model
 from slda_fast._cli import main
+from tests import manual
 from tests.fuzz.parsers import CLASS_SLDA_MODEL, SETTINGS
 
 INPUTS = "data.dat labels.dat settings.txt"
@@ -88,6 +90,15 @@ def test_est_keeps_every_tenth_iteration_and_continues_a_model(run):
     first, second = (np.loadtxt(f"{name}/likelihood.dat")[:, 0] for name in ("first", "second"))
     assert len(first) == 12 and second[1] == pytest.approx(first[-1], rel=0.01)
     assert "has 6 topics" in run(f"est {INPUTS} 0.1 5 first/final.model third", status=1).err
+
+
+def test_the_manual_lists_where_est_differs_from_the_original(run):
+    differences = " ".join(manual.read("docs/class-slda.md").partition("## Differences")[2].split())
+    assert f"from {estimation._SEED_DOCUMENTS} documents; the original takes 50" in differences
+    assert "as one draw" in differences and "α is always ALPHA" in differences
+    run(f"est {INPUTS} 0.1 6 seeded first")
+    run(f"est {INPUTS} 0.5 6 first/final.model second")
+    assert read_model("second/final.model").alpha == 0.5
 
 
 def test_inf_agrees_with_lda_in_float64_and_ignores_unknown_words(run):

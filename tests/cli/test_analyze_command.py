@@ -32,6 +32,24 @@ def test_a_european_file_gives_the_results_of_python(capsys, tmp_path):
     assert "What drives “stars”" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_numbers_name_their_groups_in_order_even_as_a_control(capsys):
+    doses = [0.5, 2, 10]
+    ROWS.assign(dose=doses * 100).to_csv("rows.csv", index=False, sep=";", decimal=",")
+    assert main(f"{COMMAND} --by dose --control dose --json".split()) == 0
+    assert [row["group"] for row in json.loads(capsys.readouterr().out)["groups"][::5]] == doses
+
+
+@pytest.mark.parametrize("mode", ["", "--stream"])
+def test_columns_of_text_that_share_a_name_all_count(capsys, mode):
+    halves = ROWS.text.str.partition(" ")[[0, 2]]
+    results = []
+    for names, more in (["text", "rest"], "--text rest"), (["text", "text"], ""):
+        halves.set_axis(names, axis=1).assign(stars=ROWS.stars).to_csv("rows.csv", index=False)
+        assert main(f"{COMMAND} {more} {mode} --json".split()) == 0
+        results.append(json.loads(capsys.readouterr().out)["drivers"])
+    assert results[0] == results[1] and any(row["shows_effect"] for row in results[0])
+
+
 def test_the_saved_model_serves_again_and_the_workbook_numbers_the_files_rows(capsys):
     openpyxl = pytest.importorskip("openpyxl")
     assert main(f"{COMMAND} --tables tables.xlsx --save-model model.slda".split()) == 0

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import sys
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -11,6 +12,7 @@ from sklearn import metrics
 
 import slda_fast
 from slda_fast import load
+from slda_fast._cli.output import format_table
 from slda_fast._data.readers.formulas import as_inert
 from tests.toy_text import reviews
 
@@ -200,3 +202,23 @@ def test_a_closed_pipe_is_quiet(run, fitted, tmp_path):
     with Popen(command, stdout=PIPE, stderr=PIPE, cwd=Path(slda_fast.__file__).parents[1]) as child:
         child.stdout.close()
         assert (child.stderr.read(), child.wait()) == (b"", 141)
+
+
+def test_messages_name_the_cause_of_a_slip(run):
+    rows = pd.read_csv("train.csv")
+    rows.assign(label=rows.index % 2).to_csv("train.csv", index=False)
+    rows.rename(columns={"text": "body"}).to_csv("renamed.csv", index=False)
+    fitting = run("fit train.csv --text text --label label --topics 3 -o m.slda").err
+    assert re.search(r"rows: '0' \d+, '1' \d+", fitting)
+    for command, advice in [
+        ("predict m.slda renamed.csv", "fitted with 'text'. If this file has another name"),
+        ("evaluate m.slda renamed.csv", "with --text or --label"),
+        ("predict m.slda renamed.csv --text bodi", "Did you mean 'body'?"),
+        ("predict m.slda new.csv --text title,text", "Give each column on its own"),
+    ]:
+        assert advice in run(command, succeeds=False).err
+    assert "and not the file" in run("explain m.slda new.csv").err
+
+
+def test_a_table_lines_up_beside_wide_characters():
+    assert format_table(["class", "rows"], [["好评", "7"]]) == "class  rows\n好评      7"

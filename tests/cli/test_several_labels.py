@@ -54,6 +54,14 @@ def test_sets_are_fitted_scored_and_predicted(run, form):
         assert scores[f"{average}_f1"] == pytest.approx(f1_score(TABLE, predicted, average=average))
 
 
+def test_a_model_from_analyze_remembers_the_separator(run):
+    options = f"{write_sets('bars')} --topics 8 --jobs 1 --save-model m.slda"
+    run(f"analyze a.csv --text text -o a.html {options}")
+    scores = json.loads(run("evaluate m.slda a.csv --json").out)
+    assert [row["label"] for row in scores["classes"]] == list(TABLE)
+    assert scores["micro_f1"] > 0.9
+
+
 @pytest.mark.parametrize("method", ["unfolded", "themes"])
 def test_several_numbers_go_through_every_command(run, method):
     write(**RATINGS)

@@ -54,3 +54,36 @@ def test_another_process_can_read_each_files_rows_under_their_numbers(folder, na
     table = LabelledTable(folder / name, "text", "label")
     parts = [read() for read in pickle.loads(pickle.dumps(table.by_file()))]
     pd.testing.assert_series_equal(pd.concat([part.labels for part in parts]), table.rows.labels)
+
+
+def write_files(folder, *contents):
+    for number, content in enumerate(contents):
+        (folder / f"{number}.csv").write_text(content)
+
+
+def test_files_with_different_columns_lose_no_cell_and_invent_none(tmp_path):
+    write_files(
+        tmp_path,
+        "Comment,Comment,Final Status\na,b,open\n",
+        "",
+        "Comment,final_status,price\nc,done,5\n",
+        "Comment,Comment,Comment,Final Status\nd,e,f,open\n",
+    )
+    table = LabelledTable(tmp_path, "comment", "final status")
+    assert table.rows.texts == ["a\nb", "c", "d\ne\nf"]
+    assert table.rows.labels.tolist() == ["open", "done", "open"]
+    assert table.rows.frame["price"].tolist() == ["", "5", ""]
+    assert "0.csv has no column 'price'" in " ".join(table.remarks)
+
+
+def test_each_file_has_its_own_rows_that_are_not_data(tmp_path):
+    write_files(tmp_path, *(f"text,y\nWhy {n}?,0\nlate,1.5\nfine,4\nTotal,5.5\n" for n in "ab"))
+    table = LabelledTable(tmp_path, "text", "y", task="regress", skip_rows=1)
+    assert table.rows.labels.to_dict() == {3: 1.5, 4: 4, 8: 1.5, 9: 4}
+    assert [read().labels.to_dict() for read in table.by_file()] == [{3: 1.5, 4: 4}, {8: 1.5, 9: 4}]
+
+
+def test_a_later_file_with_semicolons_puts_a_point_in_doubt(tmp_path):
+    write_files(tmp_path, "text,y\na,950\nb,12\n", "text;y\nc;4.321\n")
+    with pytest.raises(ValueError, match="ambiguous"):
+        LabelledTable(tmp_path, "text", "y")

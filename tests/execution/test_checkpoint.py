@@ -10,15 +10,25 @@ import numpy as np
 import pytest
 
 import slda_fast
-from slda_fast import FactorizedSLDAClassifier, SLDAClassifier
+from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, ThemeModel
 from slda_fast._execution import checkpoint as checkpoints
 from slda_fast._model_file import read_archive, write_archive
 from tests.all_estimators import ALL, each
 from tests.corpora import small_corpus
-from tests.interruption import Interrupted, assert_same_bits, interrupt, interrupted_at
+from tests.interruption import (
+    Interrupted,
+    assert_same_bits,
+    counted_saves,
+    interrupt,
+    interrupted_at,
+)
+from tests.saved_checkpoints.write import COUNT_FITS, TEXT_FITS, fit_texts
+from tests.saved_models.write import LetterCounts
+from tests.toy_text import reviews
 
 X, y = small_corpus()
 SETTINGS = {"n_components": 5, "max_iter": 4, "tol": 0, "n_jobs": 1, "random_state": 0}
+SAVED = Path(__file__).parents[1] / "saved_checkpoints"
 
 
 @pytest.fixture
@@ -128,6 +138,25 @@ def test_what_cannot_change_the_result_may_differ(path):
     assert_same_bits(second.fit(X.toarray(), list(y), checkpoint=str(path)), first.fit(X, y))
 
 
+def test_a_set_of_words_is_known_by_its_members_in_any_process(path):
+    rows, words = reviews(30), ["the", "was", "and", "blue", "lamp", "chair"]
+    interrupt(ThemeModel(3, stop_words=set(words), n_jobs=1), rows.text, rows.label, path)
+    settings = read_archive(path, "checkpoint")["fingerprint"]["settings"]
+    assert json.loads(settings["stop_words"]) == sorted(words)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"seed_words": {"Broken": ["refund"], "Late": ["parcel"]}}, {"word_vectors": LetterCounts()}],
+)
+def test_themes_do_not_resume_with_reordered_seeds_or_other_vectors(path, change):
+    rows = reviews(30)
+    model = ThemeModel(3, seed_words={"Late": ["parcel"], "Broken": ["refund"]}, n_jobs=1)
+    interrupt(model, rows.text, rows.label, path)
+    with pytest.raises(ValueError, match=f"other settings .* of {next(iter(change))}"):
+        model.set_params(**change).fit(rows.text, rows.label, checkpoint=path)
+
+
 def write_newer(path):
     interrupt(SLDAClassifier(**SETTINGS), X, y, path)
     write_archive(path, read_archive(path, "checkpoint") | {"version": 99}, "checkpoint")
@@ -193,7 +222,8 @@ def test_saves_take_a_small_share_of_a_simulated_clock(path, monkeypatch):
 
 @pytest.mark.parametrize(
     "saved",
-    sorted(Path(__file__).parents[1].glob("saved_checkpoints/version-*/*.checkpoint")),
+    [SAVED / "version-1" / f"{name}.checkpoint" for name in ALL]
+    + [SAVED / "version-2" / f"{name}.checkpoint" for name in COUNT_FITS],
     ids=lambda saved: f"{saved.parent.name}-{saved.stem}",
 )
 def test_a_released_checkpoint_still_resumes(saved, path):
@@ -203,3 +233,13 @@ def test_a_released_checkpoint_still_resumes(saved, path):
     model.fit(*data, checkpoint=shutil.copy(saved, path))
     assert model.objective_history_[:2].tolist() == fit["history"]
     assert model.score(*data) == pytest.approx(fit["score"], abs=0.1)
+
+
+@pytest.mark.parametrize("name", TEXT_FITS)
+def test_a_released_checkpoint_of_texts_still_resumes(name, path):
+    folder = SAVED / "version-2"
+    fit = json.loads((folder / "text-fits.json").read_text())[name]
+    with counted_saves() as save:
+        outputs = fit_texts(folder, fit, shutil.copy(folder / f"{name}.checkpoint", path))
+    assert 0 < save.call_count <= fit["saves_left"]
+    np.testing.assert_allclose(outputs, fit["outputs"], rtol=0.02, atol=0.02)

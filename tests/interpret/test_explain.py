@@ -71,6 +71,12 @@ def test_a_notebook_gets_colours_and_no_markup_from_the_text():
     assert repr(explanations).startswith("Prediction: escalated")
 
 
+def test_a_printed_label_cannot_act_on_a_terminal():
+    (why,) = fitted().explain(["late parcel"])
+    why.prediction = why.label = "\x1b[2J\u202ebad\nnews"
+    assert repr(why).startswith("Prediction: \\x1b[2J\\u202ebad\\nnews (")
+
+
 def test_a_quote_is_the_passage_with_the_topics_words():
     tokenize = fitted()._sample([""]).tokenize
     text = "Nothing here. " * 40 + "My\x1b parcel came<br />late &amp; wet. " + "Nor here. " * 40

@@ -2,16 +2,17 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 
 from slda_fast import SLDAClassifier, TextModel, load
 from slda_fast._model_file import read_archive, write_archive
-from tests.saved_models.write import KINDS, THEME_KINDS, fitted_models, outputs
+from tests.saved_models.write import KINDS, LATER_KINDS, fitted_models, outputs
 from tests.toy_text import reviews
 
 FIRST_KINDS = [*KINDS, "TextModel"]
-ALL_KINDS = [*FIRST_KINDS, *THEME_KINDS]
+ALL_KINDS = [*FIRST_KINDS, *LATER_KINDS]
 FIXTURES = [("format-1", k) for k in FIRST_KINDS] + [("format-2", k) for k in ALL_KINDS]
 SAVED = Path(__file__).parents[1] / "saved_models"
 
@@ -68,6 +69,16 @@ def test_unusual_parameters_and_a_subclass(path):
     assert loaded.predict(rows.text).dtype == bool
     assert loaded.estimator.class_weight == {True: 2} and loaded.stop_words == ["kettle"]
     assert loaded.estimator.doc_topic_prior.tolist() == [0.1, 0.2]
+
+
+def test_parameters_that_a_fit_accepts_can_be_saved(path):
+    estimator = SLDAClassifier(2, doc_topic_prior=range(1, 3), missing_label=pd.NA, tol=1)
+    rows = reviews(30)
+    model = TextModel(estimator, extra_stop_words={"lamp": 9, "chair": 7}.keys())
+    model.fit(rows.text, rows.label).save(path)
+    loaded = load(path)
+    assert loaded.extra_stop_words == ["chair", "lamp"]
+    assert loaded.estimator.doc_topic_prior == [1, 2] and np.isnan(loaded.estimator.missing_label)
 
 
 def test_an_unfitted_model_is_not_saved(path):

@@ -21,9 +21,13 @@ KINDS = {
     "UnfoldedSLDAClassifier": "label",
     "UnfoldedSLDARegressor": "rating",
 }
-
-
-THEME_KINDS = [f"ThemeModel-{y}" for y in ("classes", "number", "label-sets", "several-numbers")]
+# Release 0.1.0 had none of these.
+LATER_KINDS = [
+    *(f"TextModel-{name}" for name in ("label-sets", "several-numbers", "chinese")),
+    *(f"ThemeModel-{name}" for name in ("classes", "number", "label-sets", "several-numbers")),
+    "ThemeModel-updated",
+]
+CHINESE = {"送餐太慢了 等了两个小时": "late", "味道很好 下次还会再点": "happy"}
 
 
 class LetterCounts:
@@ -33,20 +37,30 @@ class LetterCounts:
         return np.array([[word.count(letter) for letter in "aeilnrst"] for word in words], float)
 
 
-def _theme_models(train):
-    """Between them they save seeds, merged and dropped themes, a name and word vectors."""
+def _later_models(train):
+    """In the order of LATER_KINDS. Between them they also save the default estimator's parameters,
+    untied layers, seeds, merged and dropped themes, a name and word vectors."""
 
-    def fitted(y, **parameters):
+    def topics(texts, y, **parameters):
+        model = slda_fast.TextModel(random_state=0)
+        return model.set_params(estimator__n_components=3, **parameters).fit(texts, y)
+
+    def themes(y, rows=slice(None), **parameters):
         model = slda_fast.ThemeModel(4, n_jobs=1, random_state=0, **parameters)
-        return model.fit(train[["text"]], y)
+        return model.fit(train[["text"]][rows], y[rows])
 
     tags = [[word for word in ("refund", "parcel", "gift") if word in text] for text in train.text]
     numbers = train[["rating"]].assign(length=train.text.str.len().where(train.index % 5 > 0))
+    early = train.label != "late"
     return [
-        fitted(train.label, seed_words={"Delivery": ["parcel", "courier"]}).merge_topics([1, 2]),
-        fitted(train.rating, word_vectors=LetterCounts()).set_params(word_vectors=None),
-        fitted(tags).drop_topics([3]),
-        fitted(numbers),
+        topics(train.text, train.text.str.get_dummies(" ")[["refund", "parcel"]]),
+        topics(train.text, numbers.to_numpy(), estimator__tied=False, estimator__n_layers=2),
+        topics([*CHINESE] * 5, [*CHINESE.values()] * 5),
+        themes(train.label, seed_words={"Delivery": ["parcel", "courier"]}).merge_topics([1, 2]),
+        themes(train.rating, word_vectors=LetterCounts()).set_params(word_vectors=None),
+        themes(tags).drop_topics([3]),
+        themes(numbers),
+        themes(train.label, early).update(train[["text"]][~early], train.label[~early]),
     ]
 
 
@@ -62,13 +76,14 @@ def fitted_models():
         kind: (getattr(slda_fast, kind)(**settings).fit(counts, train[column].tolist()), new_counts)
         for kind, column in KINDS.items()
     }
-    of_text = {"TextModel": text_model, **dict(zip(THEME_KINDS, _theme_models(train), strict=True))}
-    return models | {kind: (model, new.text.tolist()) for kind, model in of_text.items()}
+    of_text = {"TextModel": text_model, **dict(zip(LATER_KINDS, _later_models(train), strict=True))}
+    texts = {kind: [*CHINESE] if "chinese" in kind else new.text.tolist() for kind in of_text}
+    return models | {kind: (model, texts[kind]) for kind, model in of_text.items()}
 
 
 def outputs(model, documents):
     """The probabilities or numbers and, beside them, a ThemeModel's shares and mentions."""
-    predicted = getattr(model, "predict_proba", model.predict)(documents)
+    predicted = np.asarray(getattr(model, "predict_proba", model.predict)(documents))
     if not isinstance(model, slda_fast.ThemeModel):
         return predicted
     return np.column_stack([predicted, model.transform(documents), model.mentions(documents)])

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import sklearn
 
 from slda_fast import TextModel, ThemeModel, UnfoldedSLDARegressor, choose_n_components, plot
 from slda_fast._text.tokenizer import Tokenizer
@@ -41,6 +42,19 @@ def test_the_other_models_are_compared_too(reads_text):
     assert np.isfinite(table.to_numpy(float)).all()
 
 
+@pytest.mark.parametrize("random_state", [None, np.random.RandomState(0)])
+def test_any_random_state_serves(random_state):
+    arguments = ThemeModel(n_jobs=1), TRAINING.text, TRAINING.queue, [5]
+    assert choose_n_components(*arguments, random_state=random_state).score[0] > 0.6
+
+
+def test_a_column_of_labels_and_pandas_output_change_nothing():
+    plain = choose_n_components(TextModel(), TRAINING.text, TRAINING.queue, [3])
+    with sklearn.config_context(transform_output="pandas"), pytest.warns(UserWarning, match="col"):
+        other = choose_n_components(TextModel(), TRAINING.text, [[q] for q in TRAINING.queue], [3])
+    assert other.equals(plain)
+
+
 @pytest.mark.parametrize(
     ("changed", "message"),
     [
@@ -51,6 +65,7 @@ def test_the_other_models_are_compared_too(reads_text):
         ({"holdout": 1.0}, "between 0 and 1"),
         ({"holdout": 0.01}, "at least 10"),
         ({"y": TRAINING.queue[1:]}, "399 labels"),
+        ({"random_state": -1}, "random_state must be"),
         ({"model": "themes"}, "one of slda_fast's"),
     ],
 )

@@ -23,6 +23,7 @@ def test_it_gives_the_model_of_a_fit_in_memory(path):
     rows = reviews()
     assert_same_bits(model, small().fit(rows[["title", "text"]], rows.label.mask(rows.index == 3)))
     assert "Found 1 row (at 5) with no label." in model.remarks_
+    assert not hasattr(model.fit(rows.text, rows.label), "remarks_")
 
 
 def test_the_task_follows_the_estimator_or_else_the_labels(path):

@@ -69,6 +69,7 @@ def test_a_regrouped_model_predicts_as_before_and_is_saved_whole(model, original
         ("merge_topics", [[0, 6]], "no topic 6"),
         ("merge_topics", [[0, 1], 5], "must be a string"),
         ("drop_topics", [[-1]], "no topic -1"),
+        ("drop_topics", [[False] * 5 + [True]], "not a mask"),
         ("drop_topics", [range(6)], "At least one"),
     ],
 )
@@ -119,6 +120,12 @@ def test_unknown_seeds_get_near_words():
     with pytest.warns(UserWarning, match=r"'parcle' \(near words: parcel.*no theme, for 'Nothing'"):
         model = fitted(seed_words=seeds)
     assert model.topic_names()[0] == "Parcels"
+
+
+def test_themes_whose_seeds_no_text_has_take_no_room_in_a_refit():
+    with pytest.warns(UserWarning, match="no theme"):
+        model = fitted(n_components="auto", seed_words={str(n): ["qqqq"] for n in range(20)})
+    assert model.measure_stability(TRAINING.text, TRAINING.outcome, 1).topic_stability_.max() > 0.8
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from slda_fast._targets import fit_target, text_labels
 from slda_fast._targets.tallies import joined_tallies, tally_labels
 from slda_fast._text.text_parts import TextParts
 from slda_fast._text.themes import parts as theme_parts
+from slda_fast._text.themes.tuner import StartSettings
 from tests.interruption import assert_same_bits, interrupt
 from tests.tickets import NEW, TRAINING
 
@@ -62,10 +63,9 @@ def test_parts_that_fill_one_shard_give_the_fit_in_memory(y):
 def test_each_shard_of_a_sorted_corpus_has_its_mix_of_labels(small_shards):
     rows = TRAINING.sort_values("outcome")
     texts = TextParts.read(in_parts(rows.text, rows.outcome, 40), "en", True, "auto")
-    target, vectorizer = fit_target(*texts.tally), model()._new_vectorizer([], 400)
-    counted = theme_parts.count_parts(
-        texts, vectorizer, 5, target, model()._vector_source(vectorizer)
-    )
+    settings = StartSettings(model()._new_vectorizer([], 400), 5, None)
+    vectors = model()._vector_source("en")
+    counted = theme_parts.count_parts(texts, settings, fit_target(*texts.tally), vectors)
     seen = []
     for counts in counted.of_themes, counted.of_wording:
         with open_corpus(counts, counted.rows, 1) as corpus:

@@ -1,10 +1,12 @@
 import copy
+import pickle
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 
 from slda_fast import TextModel, ThemeModel, load
 from tests.tickets import NEW, TRAINING
@@ -102,6 +104,32 @@ def test_a_bad_update_changes_nothing(texts, y, message):
     with pytest.raises(ValueError, match=message):
         model.update(texts, y)
     assert_array_equal(model.predict_proba(NEW.text), before.predict_proba(NEW.text))
+
+
+def test_a_bad_vocabulary_limit_is_not_taken_for_a_lack_of_new_words():
+    with pytest.raises(ValueError, match="min_df"):
+        fitted().set_params(min_df=-1).update(ABOUT_DRONES, ["aerial"] * 60)
+
+
+@pytest.mark.parametrize("kind", [ThemeModel, TextModel])
+def test_a_loaded_vectorizer_has_the_fitted_parameters(tmp_path, kind):
+    model = kind(min_df=4, max_features=30, random_state=0).fit(NEW.text, NEW.outcome)
+    model.save(tmp_path / "model.slda")
+    loaded = load(tmp_path / "model.slda").vectorizer_
+    assert (loaded.min_df, loaded.max_features) == (4, 30)
+    np.testing.assert_equal(loaded.get_params(), model.vectorizer_.get_params())
+
+
+def test_copies_of_a_steered_model_go_on_alike(tmp_path):
+    model = fitted(seed_words={"Post": ["parcel"]}).merge_topics([1, 2]).drop_topics([3])
+    model.update(ABOUT_DRONES, ["aerial"] * 60).save(tmp_path / "model.slda")
+    copies = load(tmp_path / "model.slda"), pickle.loads(pickle.dumps(model))
+    model.update(NEW.text, NEW.queue)
+    for other in copies:
+        other.update(NEW.text, NEW.queue)
+        assert other.changes_ == model.changes_
+        assert_array_equal(other.predict_proba(NEW.text), model.predict_proba(NEW.text))
+        assert clone(other).get_params() == model.get_params()
 
 
 @pytest.mark.parametrize("text", ["", "the", "drone"])

@@ -10,9 +10,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from slda_fast._kernels.tokenizer import word_keys
-from slda_fast._text import tokenizer as tokenizer_module
-from slda_fast._text import tokens as tokens_module
+from slda_fast._kernels.tokenizer import alphabetical, merge_tallies, word_keys
 from slda_fast._text.characters import fold
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Keys, Words, pieces, split_pairs
@@ -38,6 +36,14 @@ def test_awkward_texts_are_split_as_the_twin_does(punctuation):
             assert_like_twin(pattern.format(chr(code)), punctuation)
 
 
+@pytest.mark.parametrize("punctuation", [False, True])
+def test_a_word_is_split_alike_wherever_it_lies_in_a_block(punctuation):
+    for tail in ("it's ok. 1.5 a-b, c", "x.y@z.org; é d", "w" * 63 + " v", "-" * 70 + "u (t)"):
+        for n_before in range(70):
+            before = "don't" + " a" * (n_before // 2) + "," * (n_before % 2)
+            assert_like_twin(f"{before} {tail}", punctuation)
+
+
 def test_the_start_of_each_real_corpus_is_split_as_the_twin_does(shared_data):
     paths = sorted((shared_data / "text").glob("*.gz"))
     assert paths
@@ -59,7 +65,7 @@ def test_a_word_in_its_normal_form_stays_so():
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2, 5])
-def test_threads_and_batches_change_nothing(n_jobs, monkeypatch):
+def test_threads_and_batches_change_nothing(n_jobs, small_batches):
     def results(n_jobs):
         tokens = Tokenizer(punctuation=True).tokenize(["", *random_texts(100), "", ""], n_jobs)
         keys, frequencies = tokens.find_pairs(2)
@@ -70,8 +76,7 @@ def test_threads_and_batches_change_nothing(n_jobs, monkeypatch):
         return tokens.words.tolist(), [array.tolist() for array in arrays]
 
     expected = results(1)
-    monkeypatch.setattr(tokens_module, "_LEAST_PER_THREAD", 10)
-    monkeypatch.setattr(tokenizer_module, "_CHARACTERS_AT_ONCE", 300)
+    small_batches()
     assert results(n_jobs) == expected
 
 
@@ -94,7 +99,7 @@ def test_counts_of_words_and_pairs_follow_their_definitions(n_columns):
         return [list(zip(row.indices.tolist(), row.data.tolist(), strict=True)) for row in matrix]
 
     assert rows_of(tokens.count(columns, n_columns)) == [sorted(row.items()) for row in words]
-    texts, totals = tokens.frequencies(columns, n_columns)
+    texts, totals = tokens.renumbered(columns, n_columns).frequencies()
     assert {c: texts[c] for c in texts.nonzero()[0]} == Counter(c for row in words for c in row)
     assert {c: totals[c] for c in totals.nonzero()[0]} == sum(words, Counter())
 
@@ -107,6 +112,32 @@ def test_counts_of_words_and_pairs_follow_their_definitions(n_columns):
     assert totals.tolist() == [in_all[pair] for pair in common]
     expected = [[(i, row[pair]) for i, pair in enumerate(common) if pair in row] for row in pairs]
     assert rows_of(renumbered.pairs(Keys(keys)).count()) == expected
+
+
+SYLLABLES = st.sampled_from(["a", "b", "\0", "é", "字", "\ud800", "😡", "internat"])
+SIMILAR_WORDS = st.lists(st.lists(SYLLABLES).map("".join), unique=True)
+
+
+@settings(deadline=None)
+@given(SIMILAR_WORDS, SIMILAR_WORDS)
+def test_words_are_sorted_merged_and_found_as_python_does(first, second):
+    def numbers(words, among):
+        return [among.index(word) if word in among else -1 for word in words]
+
+    first_set, second_set = (
+        words.take(alphabetical(words, np.arange(len(words))))
+        for words in (Words(first), Words(second))
+    )
+    assert first_set.tolist() == sorted(first)
+    # Each side counts its words' numbers plus 1, in a row of its own.
+    first_counts = np.outer([1, 0], np.arange(len(first)) + 1)
+    second_counts = np.outer([0, 1], np.arange(len(second)) + 1)
+    union, sums = merge_tallies(first_set, first_counts, second_set, second_counts)
+    both = sorted({*first, *second})
+    assert union.tolist() == both
+    assert (sums - 1).tolist() == [numbers(both, sorted(first)), numbers(both, sorted(second))]
+    assert first_set.find(Words(second)).tolist() == numbers(second, sorted(first))
+    assert union.find(second_set).tolist() == numbers(sorted(second), both)
 
 
 def test_columns_that_do_not_exist_are_refused():

@@ -9,7 +9,6 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 
-from slda_fast._text import tokens as tokens_module
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.vectorizer import Vectorizer
 from slda_fast._text.vocabulary import Tally
@@ -43,11 +42,14 @@ def test_counts_are_those_of_scikit_learn(ngram_range, min_df):
 
 
 @pytest.mark.parametrize("n_jobs", [2, 5])
-def test_threads_give_the_same_matrix(n_jobs, monkeypatch):
-    monkeypatch.setattr(tokens_module, "_LEAST_PER_THREAD", 10)
+@pytest.mark.parametrize(
+    "options", [{}, {"min_df": 2, "max_features": 99}, {"ngram_range": (1, 2)}]
+)
+def test_threads_give_the_same_matrix(n_jobs, options, small_batches):
     texts = ["", " ".join(TEXTS), *TEXTS, ""]
-    one, several = (Vectorizer(ngram_range=(1, 2), n_jobs=n) for n in (1, n_jobs))
+    one, several = (Vectorizer(**options, n_jobs=n) for n in (1, n_jobs))
     expected = one.fit_transform(texts)
+    small_batches()
     for counts in (several.fit_transform(texts), several.transform(texts)):
         for part in ("data", "indices", "indptr"):
             np.testing.assert_array_equal(getattr(counts, part), getattr(expected, part))

@@ -3,6 +3,7 @@
 import gzip
 import os
 import pickle
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -101,8 +102,14 @@ def test_an_encoder_without_a_tokenizer_gives_the_texts_words():
         "\n".join([*lines()[:3], "</s> 1 1 1 1 1 1", ", 1 1 1 1 1 1", *lines()[3:]]),
         "\n".join([*lines()[:3], "cat flap 1 1 1 1 1 1", *lines()[3:], "Cat 1 1 1 1 1 1"]),
         "\n".join(lines()).upper(),
+        "\n".join(["17 6", *lines()]).replace(" ", "\t"),
+        "\n".join(["cat flap 1 1 1 1 1 1", *lines()]),
+        "\n".join([*lines()[:3], "\xa0 1 1 1 1 1 1", "cat\xa012 1 1 1 1 1 1", *lines()[3:]]),
     ],
-    ids=["header", "windows", "tabs", "marks", "spaces-and-repeats", "capitals"],
+    ids=[
+        *("header", "windows", "tabs", "marks", "spaces-and-repeats", "capitals"),
+        *("header-with-tab", "phrase-first", "no-break-spaces"),
+    ],
 )
 def test_forms_of_a_file_give_the_same_vectors(tmp_path, content):
     (tmp_path / "clean.txt").write_text("\n".join(lines()))
@@ -126,6 +133,8 @@ def test_a_long_file_gives_its_first_words_and_the_texts(tmp_path, monkeypatch):
     ("content", "message"),
     [
         ("cat 1 2 3\ndog 1 2", "Line 2 .* 3 numbers"),
+        ("cat 1 2\ndog 1 2 3", "Line 2 .* 2 numbers"),
+        ("2 3\ncat 1 2\ndog 1 2", "Line 2 .* 3 numbers"),
         ("cat 1,5 2,5", "Line 1 .* text format"),
         ("cat,1,2\ndog,2,1", "no vector for any word"),
         ("cat 1 nan", "NaN"),
@@ -148,6 +157,15 @@ def test_other_bad_sources_are_refused(tmp_path):
         fit(tmp_path)
     with pytest.raises((ValueError, OSError), match=r"missing\.vec"):
         fit("missing.vec")
+    with pytest.raises(ValueError, match=r"vectors\.bin\.gz is binary"):
+        fit(tmp_path / "vectors.bin.gz")
+
+
+def test_a_missing_path_is_not_taken_for_a_model_on_the_hub(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delattr(word_vectors, "load_encoder")
+    with pytest.raises(FileNotFoundError, match="private"):
+        fit(Path("private", "vectors"))
 
 
 def test_the_command_line_takes_a_file(tmp_path, monkeypatch, capsys):

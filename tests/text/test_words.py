@@ -74,6 +74,21 @@ def test_a_stop_phrase_goes_only_where_it_stands():
     assert words_of("点外卖员好，外面", stop_words=["外卖员"]) == ["点", "好", "外", "外面", "面"]
 
 
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 1, 0], [1, 0, 2]])
+def test_a_token_that_is_spelled_as_a_run_takes_no_neighbour_with_it(order):
+    texts = ["点外卖好", ["点", "外卖", "好", "外卖"], ["外卖"]]
+    vectorizer = Vectorizer(stop_words=["外卖"])
+    counts = vectorizer.fit_transform([texts[row] for row in order])
+    assert list(vectorizer.vocabulary_) == ["好", "点"]
+    assert counts.toarray().tolist() == [[1, 1] if row < 2 else [0, 0] for row in order]
+
+
+@pytest.mark.parametrize("texts", [["字好", ["字好"]] * 3, ["ゟ", "より", "より"] * 3])
+def test_a_word_that_is_spelled_as_a_run_is_shown_as_it_is(texts):
+    model = fitted(texts, np.arange(len(texts)) % 2, stop_words=None)
+    assert {"字好", "より"} & {word for words in model.top_words() for word in words}
+
+
 def test_extra_stop_words_add_to_the_list():
     assert words_of("the Acme pan of Big Shop", extra_stop_words=["acme", "big shop"]) == ["pan"]
 
@@ -112,7 +127,10 @@ def test_every_language_has_a_list():
 
 
 def test_german_gets_its_own_stop_words_unless_told_otherwise(tmp_path):
-    texts, labels = [SENTENCES["de"], "Ihr Karton ist gerade nicht gut"] * 5, ["a", "b"] * 5
+    texts, labels = (
+        [SENTENCES["de"], "Ihr Karton ist eigentlich gerade nicht gut"] * 5,
+        ["a", "b"] * 5,
+    )
     fitted(texts, labels).save(tmp_path / "m")
     model = load(tmp_path / "m")
     assert model.language_ == "de"

@@ -1,5 +1,7 @@
 """What the unfolded models learn, on corpora whose structure is known."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -10,6 +12,7 @@ from bench.figure3 import PAPERS_RECIPE
 from bench.measures import calibration_error, diversity, npmi
 from bench.planted import planted
 from slda_fast import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
+from slda_fast._unfolded.training import Trainer
 from tests.corpora import small_corpus
 
 
@@ -110,3 +113,26 @@ def test_a_large_vocabulary_catches_up_a_share_of_its_rows_on_any_number_of_thre
     change = np.log(one / start)[:, 3000:]  # of the words that never occur
     has_moved = np.abs(change - np.median(change, axis=1, keepdims=True)).max(axis=0) > 1e-4
     assert has_moved.mean() == 1 / 4  # 70,000 words hold 16,384 rows four times
+
+
+@pytest.mark.parametrize(
+    ("n_documents", "n_classes", "given", "epochs", "rate", "boost"),
+    [
+        (6000, 3, {}, 8, 0.04, 1),
+        (1250, 3, {}, 32, 0.02, 2),
+        (1250, 3, {"learning_rate": 0.04}, 32, 0.04, 1),
+        (1250, 3, {"max_iter": 32}, 32, 0.04, 1),
+        (400, 3, {}, 50, 0.04, 1),
+        (6000, 60, {}, 20, 0.04, 1.868),
+    ],
+)
+def test_the_pace_follows_the_documents_and_the_classes(
+    n_documents, n_classes, given, epochs, rate, boost
+):
+    X, y = small_corpus(n_documents, n_classes=n_classes, n_words=120, length=4)
+    model = UnfoldedSLDAClassifier(3, n_layers=1, n_jobs=1, random_state=0, **given)
+    with mock.patch("slda_fast._estimators.unfolded.Trainer", wraps=Trainer) as trainer:
+        model.fit(X, y)
+    recipe = trainer.call_args.args[2]
+    assert model.n_iter_ == epochs
+    assert (recipe.learning_rate, recipe.coefficient_boost) == pytest.approx((rate, boost), 1e-3)

@@ -1,5 +1,6 @@
 """The default fit: seeded topics, and gates and probabilities judged on held-back documents."""
 
+import pickle
 from functools import cache
 
 import numpy as np
@@ -134,3 +135,11 @@ def test_the_choice_of_held_back_documents_spares_small_classes_and_ignores_orde
     assert marks[200:].mean() == pytest.approx(0.25, abs=0.02)
     backward = np.arange(len(y))[::-1].copy()
     np.testing.assert_array_equal(documents.marks(shard.subset(backward)), marks[backward])
+
+
+def test_hiding_documents_sends_a_worker_nothing_as_large_as_the_vocabulary():
+    X, y = reviews()
+    rows = Rows(y[:, None] * 1.0, np.ones((len(y), 1)), np.ones(len(y)))
+    corpus = MemoryCorpus(Shard.from_matrix(canonical_counts(X), rows), Team(1))
+    documents = HeldBackDocuments.choose(corpus, 2, seed=0)
+    assert len(pickle.dumps(documents.hide)) < N_WORDS

@@ -89,7 +89,10 @@ def trend_lines(trends: pd.DataFrame, order: list[int]) -> list[dict[str, Any]]:
     for topic in dict.fromkeys([*rising, *order]):
         line = by_topic[topic]
         top = _ticks(0, line[["mentions", "adjusted_mentions"]].to_numpy().max())[-1]
-        x = np.linspace(0, 100, len(line))
+        # A period with no texts keeps its place on the axis.
+        steps = np.array([getattr(period, "ordinal", period) for period in line["period"]])
+        step = 100 / max(np.ptp(steps), 1)
+        x = step * (steps - steps[0])
 
         def points(shares: pd.Series, x: np.ndarray = x, top: float = top) -> str:
             return " ".join(map("{:.1f},{:.1f}".format, x, 100 - 100 * shares / top))
@@ -101,7 +104,7 @@ def trend_lines(trends: pd.DataFrame, order: list[int]) -> list[dict[str, Any]]:
                 "top": f"{100 * top:g}%",
                 "raw": points(line["mentions"]),
                 "adjusted": points(line["adjusted_mentions"]),
-                "rise_from": x[line["rising"].to_numpy()].min(initial=100) - 50 / len(x),
+                "rise_from": x[line["rising"].to_numpy()].min(initial=100) - step / 2,
                 "first": line["period"].iloc[0],
                 "last": line["period"].iloc[-1],
             }

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
 from slda_fast._files import StrPath
 from slda_fast._limits import check_expansion
@@ -39,16 +39,12 @@ def _open_zip(packed: Any) -> Any:
     return archive.open(_only_member(archive))
 
 
-class _Method(NamedTuple):
-    name: str
-    open: Callable[[Any], Any]
-
-
-_METHODS = {
-    ".gz": _Method("gzip", gzip.open),
-    ".bz2": _Method("bzip2", bz2.open),
-    ".xz": _Method("xz", lzma.open),
-    ".zip": _Method("zip", _open_zip),
+# Each ending's method, as messages name it, and the function that opens it.
+_METHODS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    ".gz": ("gzip", gzip.open),
+    ".bz2": ("bzip2", bz2.open),
+    ".xz": ("xz", lzma.open),
+    ".zip": ("zip", _open_zip),
 }
 
 
@@ -95,9 +91,9 @@ class _Limited(io.RawIOBase):
 
     def __init__(self, path: StrPath, packed: io.BufferedReader) -> None:
         self._path, self._packed = path, packed
-        self._method = _METHODS[Path(path).suffix.lower()]
-        with _naming_faults(path, self._method.name):
-            self._unpacked = self._method.open(packed)
+        self._method, open_packed = _METHODS[Path(path).suffix.lower()]
+        with _naming_faults(path, self._method):
+            self._unpacked = open_packed(packed)
         # Parsing is far slower than unpacking, so try the start before any of it is parsed.
         while packed.tell() < _PROBE_BYTES and self.read(_PROBE_BYTES):
             pass
@@ -107,7 +103,7 @@ class _Limited(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        with _naming_faults(self._path, self._method.name):
+        with _naming_faults(self._path, self._method):
             n_bytes = self._unpacked.readinto(buffer)
             check_expansion(self._packed.tell(), self._unpacked.tell())
         return n_bytes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -42,6 +42,17 @@ class DelimitedFile:
     def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
         return in_frames(self.rows(), self.columns, n_rows)
 
+    def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
+        """A `csv.reader` of the lines below the header, given the file's lines from its first."""
+        lines = islice(lines, self.lines_above, None)
+        return csv.reader(
+            (line.replace('\\"', '""') for line in lines) if self.escapes_quotes else lines,
+            delimiter=self.separator,
+            skipinitialspace=self.padded,
+            quoting=self.quoting,
+            strict=strict,
+        )
+
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """The rows that are not blank, with a cell for each column, and their numbers.
 
@@ -50,15 +61,8 @@ class DelimitedFile:
         """
         width = len(self.columns)
         self.remarks.clear()
-        with open_text(self.path, self.encoding) as stream:
-            lines = islice(stream, self.lines_above, None)
-            reader = csv.reader(
-                (text.replace('\\"', '""') for text in lines) if self.escapes_quotes else lines,
-                delimiter=self.separator,
-                skipinitialspace=self.padded,
-                quoting=self.quoting,
-                strict=True,
-            )
+        with open_text(self.path, self.encoding) as lines:
+            reader = self.reader(lines, strict=True)
             line = self.lines_above + 1
             try:
                 for number, row in enumerate(reader, self.rows_above + 1):

@@ -34,8 +34,8 @@ _NAMES_WITH_SPACES_BETWEEN = re.compile(r'"[^"]*"(?: "[^"]*")+\s*')
 def open_delimited(path: StrPath, names: Sequence[str], options: ReadOptions) -> DelimitedFile:
     # The csv module's only way to allow cells past 128 kB is this process-wide setting.
     csv.field_size_limit(_LONGEST_CELL)
-    with open_text(path, options.encoding) as stream:
-        head = list(islice(stream, HEADER_SEARCH_ROWS))
+    with open_text(path, options.encoding) as lines:
+        head = list(islice(lines, HEADER_SEARCH_ROWS))
     if not any(line.strip() for line in head):
         raise ValueError(f"{path} is empty.")
     try:
@@ -84,13 +84,7 @@ class _Head:
 
     def _split(self, file: DelimitedFile) -> tuple[list[list[str]], list[int]]:
         """The rows below the file's header, and the line on which each ends."""
-        lines = self._lines[file.lines_above :]
-        reader = csv.reader(
-            [line.replace('\\"', '""') for line in lines] if file.escapes_quotes else lines,
-            delimiter=file.separator,
-            skipinitialspace=file.padded,
-            quoting=file.quoting,
-        )
+        reader = file.reader(self._lines)
         found = [(row, reader.line_num) for row in reader]
         return [row for row, _ in found], [end for _, end in found]
 

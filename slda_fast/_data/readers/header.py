@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from slda_fast._data.readers.streams import quoted
-from slda_fast._files import StrPath
+from slda_fast._files import MissingColumnError, StrPath
 
 # The header is looked for in this many rows.
 HEADER_SEARCH_ROWS = 100
@@ -17,7 +17,8 @@ _MOST_COLUMNS_LISTED = 60
 Row = Sequence[str]
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
@@ -27,7 +28,7 @@ def find_column(path: StrPath, columns: Row, name: str, may_repeat: bool = False
     With `may_repeat`, several columns may share the one spelling.
     """
     matches = [column for column in columns if column == name]
-    matches = matches or [column for column in columns if _key(column) == _key(name)]
+    matches = matches or [column for column in columns if name_key(column) == name_key(name)]
     are_alike = len(set(matches)) == 1
     if len(matches) == 1 or (are_alike and may_repeat):
         return matches[0]
@@ -41,13 +42,16 @@ def find_column(path: StrPath, columns: Row, name: str, may_repeat: bool = False
             )
         )
     named = [column for column in columns if column.strip()]
-    if close := difflib.get_close_matches(name, named, n=1):
+    if "," in name and all(part.strip() in named for part in name.split(",")):
+        advice = "Give each column on its own, and not in a list with commas."
+    elif close := difflib.get_close_matches(name, named, n=1):
         advice = f"Did you mean {close[0]!r}?"
     elif columns == positions(len(columns)):
         advice = "It is read with no header, so its columns go by number."
     else:
         advice = "If it has no header, give the columns by number, from 1."
-    raise ValueError(f"{path} has no column {name!r}. Its columns are: {_listed(named)}. {advice}")
+    problem = f"{path} has no column {name!r}. Its columns are: {_listed(named)}."
+    raise MissingColumnError(name, problem, advice)
 
 
 def _listed(columns: Row) -> str:
@@ -60,8 +64,8 @@ def n_filled(row: Row) -> int:
 
 
 def n_matches(row: Row, names: Sequence[str]) -> int:
-    keys = {_key(cell) for cell in row}
-    return sum(_key(name) in keys for name in names)
+    keys = {name_key(cell) for cell in row}
+    return sum(name_key(name) in keys for name in names)
 
 
 def find_header(rows: Sequence[Row], names: Sequence[str]) -> int:

@@ -78,8 +78,8 @@ class JsonFile:
         head = [line for _, line in islice(numbered_lines(self._path, self._encoding), 2)]
         if not head or (len(head) > 1 and head[0].startswith("{") and head[0].endswith("}")):
             return None
-        with open_text(self._path, self._encoding) as stream:
-            document = self._parse(stream.read(), 1)
+        with open_text(self._path, self._encoding) as lines:
+            document = self._parse("".join(lines), 1)
         if isinstance(document, dict):
             return _records_in(self._path, document, names)
         return document if isinstance(document, list) else [document]

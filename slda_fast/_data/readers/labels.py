@@ -85,7 +85,7 @@ def _is_code(cell: str) -> bool:
 
 def are_numbers(cells: Iterable[str]) -> bool:
     """Whether some cells are numbers with no leading zero, and the others mark a missing one."""
-    given = (cell for cell in cells if _fold(cell) not in _NO_NUMBER)
+    given = (cell for cell in cells if not marks_no_number(cell))
     first = next(given, None)
     return first is not None and all(
         _readings(cell) and not _is_code(cell) for cell in chain([first], given)
@@ -94,7 +94,7 @@ def are_numbers(cells: Iterable[str]) -> bool:
 
 def infer_task(cells: Iterable[str], column: str) -> str:
     """Return "regress" for a column of quantities and "classify" for any other."""
-    given = {cell: n for cell, n in Counter(cells).items() if _fold(cell) not in _NO_NUMBER}
+    given = {cell: n for cell, n in Counter(cells).items() if not marks_no_number(cell)}
     numbers = {cell: next(iter(found.values())) for cell in given if (found := _readings(cell))}
     # A few stray cells among numbers are mistakes to report, and not a reason to classify.
     mostly_numbers = sum(given[cell] for cell in numbers) >= 0.9 * sum(given.values())
@@ -118,7 +118,7 @@ def read_numbers(
     1,000 and 1.000 can each be read two ways. `decimal` settles it, or else the way that the
     other cells use the same sign. With no comma in sight, a point is a decimal point.
     """
-    readings = {cell: _readings(cell) for cell in cells.unique() if _fold(cell) not in _NO_NUMBER}
+    readings = {cell: _readings(cell) for cell in cells.unique() if not marks_no_number(cell)}
     _check_units(cells, readings)
     marks_shown = {
         sign: {

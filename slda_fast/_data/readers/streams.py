@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 import shutil
 import sys
@@ -10,8 +9,8 @@ import tempfile
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
-from typing import TextIO
 
 from slda_fast._data.readers.compression import unpacked
 from slda_fast._files import StrPath, naming_full_disk
@@ -43,22 +42,18 @@ class PipeCopy:
 
 
 @contextmanager
-def open_text(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
-    """Open `path` with its line ends untouched, and without its byte-order mark.
+def open_text(path: StrPath, encoding: str | None = None) -> Iterator[Iterator[str]]:
+    """The lines of `path`, with their ends untouched, and without a byte-order mark.
 
     `encoding` is what the user chose with --encoding, or None for a format that has no choice.
     """
-    try:
-        mark = "\ufeff".encode(encoding or "utf-8", "ignore")
-    except (LookupError, UnicodeError):
-        raise ValueError(f"--encoding {encoding} is unknown. Try cp1252 or utf-16.") from None
-    codec = codecs.lookup(encoding or "utf-8").name
     with Path(path).open("rb") as raw:
-        data = unpacked(path, raw)
-        if data.peek(len(mark)).startswith(mark):
-            data.read(len(mark))
         try:
-            yield io.TextIOWrapper(data, codec, newline="")
+            text = io.TextIOWrapper(unpacked(path, raw), encoding or "utf-8", newline="")
+        except LookupError:
+            raise ValueError(f"--encoding {encoding} is unknown. Try cp1252 or utf-16.") from None
+        try:
+            yield chain([text.readline().removeprefix("\ufeff")], text)
         except UnicodeError as error:
             remedy = (
                 "Name its encoding with --encoding: usually cp1252 for a CSV from Excel on "
@@ -67,13 +62,15 @@ def open_text(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
                 else "Save it as UTF-8."
             )
             cause = getattr(error, "reason", error)
-            raise ValueError(f"{path} is not {codec.upper()} text ({cause}). {remedy}") from None
+            raise ValueError(
+                f"{path} is not {text.encoding.upper()} text ({cause}). {remedy}"
+            ) from None
 
 
 def numbered_lines(path: StrPath, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped, with their numbers from 1."""
-    with open_text(path, encoding) as stream:
-        for number, line in enumerate(stream, 1):
+    with open_text(path, encoding) as lines:
+        for number, line in enumerate(lines, 1):
             if stripped := line.strip():
                 yield number, stripped
 

@@ -12,8 +12,8 @@ from slda_fast._data.readers.compression import content_suffix, is_compressed
 from slda_fast._data.readers.dialects import open_delimited
 from slda_fast._data.readers.excel import ExcelFile
 from slda_fast._data.readers.fasttext import FastTextFile, is_fasttext
-from slda_fast._data.readers.file_sets import FileSet
-from slda_fast._data.readers.header import find_column, positions
+from slda_fast._data.readers.file_sets import FileSet, RowFilter
+from slda_fast._data.readers.header import find_column, n_matches, positions
 from slda_fast._data.readers.json_files import JsonFile
 from slda_fast._data.readers.labels import read_numbers
 from slda_fast._data.readers.options import ReadOptions
@@ -56,7 +56,7 @@ class Table:
 
     path: StrPath
     options: ReadOptions
-    _source: _Source
+    _source: _Source | FileSet
 
     @property
     def columns(self) -> list[str]:
@@ -94,13 +94,18 @@ class Table:
             )
         return remarks
 
-    def chunks(self, n_rows: int = CHUNK_ROWS) -> Iterator[pd.DataFrame]:
-        """Frames of at most `n_rows` rows, and at least one."""
+    def chunks(
+        self, n_rows: int = CHUNK_ROWS, *, keep: RowFilter = lambda _, chunks: chunks
+    ) -> Iterator[pd.DataFrame]:
+        """Frames of at most `n_rows` rows, and at least one. `keep` sees each file on its own."""
+        if isinstance(self._source, FileSet):
+            chunks = self._source.chunks(n_rows, keep)
+        else:
+            chunks = keep(self.columns, filter(len, self._source.chunks(n_rows)))
         has_rows = False
-        for chunk in self._source.chunks(n_rows):
-            if len(chunk):
-                has_rows = True
-                yield chunk
+        for chunk in chunks:
+            has_rows = True
+            yield chunk
         if not has_rows:
             raise ValueError(f"{self.path} has a header but no rows.")
 
@@ -146,13 +151,14 @@ def open_table(path: StrPath, columns: Sequence[str], **read_options: Any) -> Ta
             f"{path} is a folder with files of several kinds ({', '.join(sorted(kinds))}). Give a "
             f'pattern, such as "{Path(path, "*" + files[0].suffix)}".'
         )
+    # Spark leaves an empty file for a partition that has no rows.
+    files = [file for file in files if file.stat().st_size] or files
     return Table(path, options, FileSet(files, partial(_open_member, columns, options)))
 
 
-def _open_member(
-    columns: Sequence[str], options: ReadOptions, path: Path, given: list[str]
-) -> _Source:
-    return _open_file(path, [name for name in columns if name not in given], options)._source
+def _open_member(columns: Sequence[str], options: ReadOptions, path: Path, given: list[str]) -> Any:
+    own = [name for name in columns if not n_matches(given, [name])]
+    return _open_file(path, own, options)._source
 
 
 def _open_file(path: StrPath, columns: Sequence[str], options: ReadOptions) -> Table:

@@ -65,14 +65,18 @@ def count_rows(const int32_t[::1] numbers, const int64_t[::1] starts, const int3
                int64_t[::1] lengths):
     """Write each text's sorted columns and counts from position starts[0], and how many it has."""
     cdef Tally tally = new_tally(n_columns)
-    cdef Py_ssize_t d, t, i, end, n = starts[0]
+    cdef Py_ssize_t d, t, i, end, n_tokens, n = starts[0]
     cdef int32_t column
     with nogil:
         for d in range(starts.shape[0] - 1):
+            n_tokens = starts[d + 1] - starts[d]
+            for t in range(n_tokens):
+                indices[n + t] = column_of(numbers[starts[d] + t], &columns[0])
+                prefetch(tally.counts + indices[n + t])
             # A column is listed at its first token, with no branch for the processor to guess.
             end, (tally.counts - 1)[0] = n, 1
-            for t in range(starts[d], starts[d + 1]):
-                column = indices[end] = column_of(numbers[t], &columns[0])
+            for t in range(n, n + n_tokens):
+                column = indices[end] = indices[t]
                 end += tally.counts[column] == 0
                 tally.counts[column] += 1
             for i in range(n, end):
@@ -84,21 +88,21 @@ def count_rows(const int32_t[::1] numbers, const int64_t[::1] starts, const int3
     PyMem_RawFree(tally.low)
 
 
-def count_columns(const int32_t[::1] numbers, const int64_t[::1] starts,
-                  const int32_t[::1] columns, Py_ssize_t n_columns):
-    """Two rows: the texts that have each column, and its tokens."""
-    result = np.zeros((n_columns + 1, 3), np.uint32)  # the first row is for what is dropped
+def count_terms(const int32_t[::1] numbers, const int64_t[::1] starts, Py_ssize_t n_terms):
+    """Two rows: the texts that have each term, and its tokens."""
+    result = np.zeros((n_terms + 1, 3), np.uint32)  # the first row is for what is dropped
     cdef uint32_t[:, ::1] totals = result  # texts, tokens, and the last text seen plus 1
-    cdef Py_ssize_t d, t, row
+    cdef Py_ssize_t d, t
+    cdef uint32_t* total
     if max(starts[starts.shape[0] - 1] - starts[0], starts.shape[0]) >> 32:
         raise ValueError("One thread cannot count more than 4 billion tokens at once.")
     with nogil:
         for d in range(starts.shape[0] - 1):
             for t in range(starts[d], starts[d + 1]):
-                row = column_of(numbers[t], &columns[0]) + 1
-                totals[row, 0] += totals[row, 2] != <uint32_t>(d + 1)
-                totals[row, 1] += 1
-                totals[row, 2] = d + 1
+                total = &totals[0, 0] + 3 * (<Py_ssize_t>max(numbers[t], -1) + 1)
+                total[0] += total[2] != <uint32_t>(d + 1)
+                total[1] += 1
+                total[2] = d + 1
     return result.T[:2, 1:].astype(np.int64, order="C")
 
 

@@ -57,6 +57,15 @@ cdef void* resized(void* block, size_t n_bytes) except NULL nogil:
     return block
 
 
+cdef object with_room(array, Py_ssize_t n_used, Py_ssize_t n_more):
+    """The array, or a longer one with its first entries. Memory not yet written costs nothing."""
+    if n_used + n_more <= len(array):
+        return array
+    longer = np.empty(2 * n_used + n_more, array.dtype)
+    longer[:n_used] = array[:n_used]
+    return longer
+
+
 cdef object shortened(array, Py_ssize_t length):
     """Give back the unused end of an array, to which no view may remain."""
     array.resize(length, refcheck=False)

@@ -153,7 +153,9 @@ cdef inline bint is_half_of_flag(uint32_t code) noexcept nogil:
 
 
 cdef int scan_raw(Output* out, const Char* text, Py_ssize_t n) except -1 nogil:
-    cdef Py_ssize_t i = 0, hard_word = -1, start, end
+    cdef Py_ssize_t i = 0, start, end
+    cdef Block block
+    block.end, block.hard_word = 0, -1
     # No address starts before here. Remembering it keeps the time linear on a.a.a.a…
     cdef Py_ssize_t mailbox_end = 0
     cdef uint8_t first, link = 0
@@ -161,11 +163,11 @@ cdef int scan_raw(Output* out, const Char* text, Py_ssize_t n) except -1 nogil:
         start, first = i, <uint8_t>out.table[text[i]]
         i += 1
         if starts_word(first):
-            if text[start] < 128 and start != hard_word:
-                end = scan_plain_words(out, text, start, n, link, &hard_word)
-                if end > start:
-                    i, link = end, 1
-                    continue
+            if text[start] < 128 and start != block.hard_word:
+                if start >= block.end:
+                    read_block(&block, text, start, n, out.punctuation)
+                i = scan_plain_words(out, &block, start, &link)
+                continue
             while continues_word(class_at(out, text, i, n)):
                 i += 1
             if i < n and text[i] != c" ":

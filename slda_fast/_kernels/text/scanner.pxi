@@ -16,8 +16,8 @@ cdef enum:
     # An entry of the character table has the class in its lowest byte. Above that is the character
     # in its normal form, or 0 if that depends on its neighbours or is not one character.
     CLASS_BITS = 8
-    # Tokens wait in a queue while their slots are fetched from memory. It is emptied once it has
-    # this many, so it needs room for one block's more.
+    # Tokens wait in a queue, so that their slots are fetched from memory together. It is emptied
+    # once it has this many, so it needs room for one block's more.
     QUEUED_TOKENS = 96
     QUEUE_ROOM = QUEUED_TOKENS + 32
     QUEUED_BYTES = 2048
@@ -35,8 +35,8 @@ cdef struct Text:
 
 
 cdef struct Queued:
-    Spelling word
-    Py_ssize_t token
+    const uint8_t* letters
+    Py_ssize_t length, token
     uint8_t kind
 
 
@@ -70,17 +70,20 @@ cdef inline void record(Output* out, Py_ssize_t start, Py_ssize_t stop,
 cdef inline void enqueue(Output* out, const uint8_t* word, Py_ssize_t length,
                          uint8_t kind) noexcept nogil:
     """Queue the word of the token that is recorded next."""
-    cdef Queued* queued = out.queue + out.n_queued
-    queued.word, queued.token, queued.kind = spelling(word, length), out.n_tokens, kind
-    prefetch(out.words.slots + (queued.word.hash & out.words.mask))
+    out.queue[out.n_queued] = Queued(word, length, out.n_tokens, kind)
     out.n_queued += 1
 
 
 cdef int empty_queue(Output* out) except -1 nogil:
-    cdef Py_ssize_t i
-    for i in range(out.n_queued):
-        out.numbers[out.queue[i].token] = number_word(out.words, &out.queue[i].word,
-                                                      out.queue[i].kind)
+    cdef Spelling words[QUEUE_ROOM]
+    cdef WordTable* table = out.words
+    cdef const Queued* queue = out.queue
+    cdef Py_ssize_t i, n = out.n_queued
+    for i in range(n):
+        words[i] = spelling(queue[i].letters, queue[i].length)
+        prefetch(table.slots + (words[i].hash & table.mask))
+    for i in range(n):
+        out.numbers[queue[i].token] = number_word(table, &words[i], queue[i].kind)
     out.n_queued = out.n_letters = 0
     return 0
 
@@ -167,6 +170,17 @@ cdef class TextViews:
         PyMem_RawFree(self.texts)
 
 
+def text_lengths(strings):
+    """The number of characters in each."""
+    cdef TextViews views = TextViews(strings)
+    result = np.empty(views.size, np.int64)
+    cdef int64_t[::1] lengths = result
+    cdef Py_ssize_t d
+    for d in range(views.size):
+        lengths[d] = views.texts[d].length
+    return result
+
+
 cdef void note_unknown(const Char* text, Py_ssize_t length, const uint32_t* table,
                        uint8_t* is_unknown) noexcept nogil:
     cdef Py_ssize_t i
@@ -180,8 +194,9 @@ cdef class Scanner:
     """Finds the tokens of one batch of texts after another, for one thread.
 
     `table` has an entry for each code point. The first 256 must be filled in, and `classify` is
-    called to fill in any others that a batch needs. `fold` gives any word's normal form. After an
-    error, the scanner is not to be used again.
+    called to fill in any others that a batch needs. `fold` gives any word's normal form. The
+    buffers start with room for `expected_tokens`. After an error or `finish`, the scanner is not
+    to be used again.
     """
     cdef readonly Words words
     cdef Words unfolded
@@ -189,13 +204,21 @@ cdef class Scanner:
     cdef const uint32_t[::1] table
     cdef object classify, fold
     cdef bint punctuation
+    cdef object numbers, links
+    cdef list lengths
+    cdef Py_ssize_t n_tokens
+    cdef readonly Py_ssize_t n_texts
 
-    def __cinit__(self, const uint32_t[::1] table not None, classify, fold, bint punctuation):
+    def __cinit__(self, const uint32_t[::1] table not None, classify, fold, bint punctuation,
+                  Py_ssize_t expected_tokens=0):
         if table.shape[0] != 0x110000:
             raise ValueError("The table must have an entry for each code point.")
         self.table, self.classify, self.fold, self.punctuation = table, classify, fold, punctuation
         self.words, self.unfolded = Words(), Words()
         self.folded_numbers = np.zeros(64, np.int32)
+        self.numbers = np.empty(expected_tokens, np.int32)
+        self.links = np.empty(expected_tokens, np.uint8)
+        self.lengths = [np.zeros(0, np.int64)]
         make_slots(&self.words.table, 0)
         make_slots(&self.unfolded.table, 0)
 
@@ -207,10 +230,16 @@ cdef class Scanner:
         return &self.folded_numbers[0]
 
     def scan(self, texts, bint with_spans=False):
-        """Each token's word and link, the number of tokens in each text, and the spans or None."""
+        """Add these texts' tokens. Returns a row with the start and end of each, if asked."""
         cdef TextViews views = TextViews(texts)
         self.complete_table(views.texts, views.size)
         return self.scan_views(views.texts, views.size, with_spans)
+
+    def finish(self):
+        """Each token's word and link, and the number of tokens in each text."""
+        numbers, links, self.numbers, self.links = self.numbers, self.links, None, None
+        return (shortened(numbers, self.n_tokens), shortened(links, self.n_tokens),
+                np.concatenate(self.lengths))
 
     cdef complete_table(self, const Text* texts, Py_ssize_t n_texts):
         cdef Py_ssize_t d
@@ -237,11 +266,12 @@ cdef class Scanner:
             # A character of an unspaced script, which is never one byte wide, starts two tokens.
             most_tokens += texts[d].length * min(texts[d].width, 2)
             longest = max(longest, texts[d].length)
-        numbers, links = np.empty(most_tokens, np.int32), np.empty(most_tokens, np.uint8)
+        self.numbers = with_room(self.numbers, self.n_tokens, most_tokens)
+        self.links = with_room(self.links, self.n_tokens, most_tokens)
         spans = np.empty(2 * most_tokens if with_spans else 1, np.int64)
         lengths = np.empty(n_texts, np.int64)
-        cdef int32_t[::1] numbers_view = numbers
-        cdef uint8_t[::1] links_view = links
+        cdef int32_t[::1] numbers_view = self.numbers[self.n_tokens:]
+        cdef uint8_t[::1] links_view = self.links[self.n_tokens:]
         cdef uint8_t[::1] letters = np.zeros(QUEUED_BYTES + 4 * longest + BLOCK + SLACK, np.uint8)
         cdef Queued queue[QUEUE_ROOM]
         cdef int64_t[::1] spans_view = spans, lengths_view = lengths
@@ -262,9 +292,11 @@ cdef class Scanner:
                     scan_text(&out, <uint32_t*>texts[d].characters, texts + d)
                 lengths_view[d] = out.n_tokens - before
             empty_queue(&out)
-        numbers_view, links_view, spans_view = None, None, None
-        return (shortened(numbers, out.n_tokens), shortened(links, out.n_tokens), lengths,
-                shortened(spans, 2 * out.n_tokens).reshape(-1, 2) if with_spans else None)
+        self.n_tokens += out.n_tokens
+        self.n_texts += n_texts
+        self.lengths.append(lengths)
+        spans_view = None
+        return shortened(spans, 2 * out.n_tokens).reshape(-1, 2) if with_spans else None
 
 
 cdef bint has_unknown(const Text* text, const uint32_t* table) noexcept nogil:

@@ -15,7 +15,7 @@ cdef struct WordSlot:
 
 
 cdef struct WordTable:
-    WordSlot* slots  # open addressing, at most half full; NULL until a word is looked up
+    WordSlot* slots  # open addressing, at most 3/4 full; NULL until a word is looked up
     size_t mask
     Py_ssize_t size, capacity
     int64_t* starts  # word w is bytes[starts[w]:starts[w + 1]]
@@ -31,11 +31,13 @@ cdef struct Spelling:
     uint32_t tag
 
 
-cdef uint64_t[9] LOW_BYTES = [(1 << 8 * n_bytes) - 1 for n_bytes in tuple(range(9))]
+# By a word's length: the masks of its bytes in a slot's head, and of those in its tag.
+cdef uint64_t[12] HEAD_BYTES = [(1 << 8 * min(n_bytes, 8)) - 1 for n_bytes in tuple(range(12))]
+cdef uint32_t[12] TAG_BYTES = [(1 << 8 * max(n_bytes - 8, 0)) - 1 for n_bytes in tuple(range(12))]
 
 
 cdef inline uint64_t head_of(const uint8_t* word, Py_ssize_t length) noexcept nogil:
-    return load_eight(word) & LOW_BYTES[min(length, 8)]
+    return load_eight(word) & HEAD_BYTES[min(length, 8)]
 
 
 cdef inline uint64_t stir(uint64_t value) noexcept nogil:
@@ -44,12 +46,14 @@ cdef inline uint64_t stir(uint64_t value) noexcept nogil:
 
 
 cdef inline Spelling spelling(const uint8_t* word, Py_ssize_t length) noexcept nogil:
-    cdef uint64_t head = head_of(word, length)
-    cdef uint32_t tag = head_of(word + 8, max(0, min(length - 8, 3))) << 8 | min(length, 255)
+    cdef Py_ssize_t i, in_slot = min(length, <Py_ssize_t>IN_SLOT)
+    cdef uint64_t head = load_eight(word) & HEAD_BYTES[in_slot]
+    cdef uint32_t tag = (load_eight(word + 8) & TAG_BYTES[in_slot]) << 8 | in_slot
     cdef uint64_t value = stir(stir(head ^ TABLE_SEED) ^ tag)
-    cdef Py_ssize_t i
-    for i in range(IN_SLOT, length, 8):
-        value = stir(value ^ head_of(word + i, length - i))
+    if length > IN_SLOT:
+        for i in range(IN_SLOT, length, 8):
+            value = stir(value ^ head_of(word + i, length - i))
+        tag += min(length, 255) - IN_SLOT
     return Spelling(word, length, head, value, tag)
 
 
@@ -86,7 +90,7 @@ cdef inline void prefetch_word(const WordTable* table, const WordTable* source,
 cdef int make_slots(WordTable* table, Py_ssize_t n_words) except -1 nogil:
     """See that the table has slots, and enough for so many words."""
     cdef size_t n_slots = 64
-    while n_slots <= 2 * <size_t>max(n_words, table.size):
+    while 3 * n_slots <= 4 * <size_t>max(n_words, table.size):
         n_slots *= 2
     if table.slots != NULL and n_slots <= table.mask + 1:
         return 0
@@ -102,19 +106,26 @@ cdef int make_slots(WordTable* table, Py_ssize_t n_words) except -1 nogil:
     return 0
 
 
+cdef int reserve_words(WordTable* table, Py_ssize_t n_words, Py_ssize_t n_bytes) except -1 nogil:
+    """See that there is room for the spellings of so many words, of so many bytes in all."""
+    if n_words > MOST_ENTRIES:
+        out_of_memory()
+    if n_words > table.capacity:
+        table.starts = <int64_t*>resized(table.starts, (n_words + 1) * sizeof(int64_t))
+        table.kinds = <uint8_t*>resized(table.kinds, n_words)
+        table.capacity = n_words
+    if n_bytes + SLACK > table.byte_capacity:
+        table.bytes = <uint8_t*>resized(table.bytes, n_bytes + SLACK)
+        table.byte_capacity = n_bytes + SLACK
+    return 0
+
+
 cdef inline uint8_t* append_word(WordTable* table, Py_ssize_t length,
                                  uint8_t kind) except NULL nogil:
     """Give a word the next number, but no slot. Returns the place to which to copy it."""
     cdef Py_ssize_t start = table.starts[table.size]
-    if table.size == table.capacity:
-        if table.size > MOST_ENTRIES // 2:
-            out_of_memory()
-        table.starts = <int64_t*>resized(table.starts, (2 * table.size + 65) * sizeof(int64_t))
-        table.kinds = <uint8_t*>resized(table.kinds, 2 * table.size + 64)
-        table.capacity = 2 * table.size + 64
-    if start + length + SLACK > table.byte_capacity:
-        table.bytes = <uint8_t*>resized(table.bytes, 2 * (start + length + SLACK))
-        table.byte_capacity = 2 * (start + length + SLACK)
+    if table.size == table.capacity or start + length + SLACK > table.byte_capacity:
+        reserve_words(table, 2 * table.size + 64, 2 * (start + length))
     table.kinds[table.size] = kind
     table.size += 1
     table.starts[table.size] = start + length
@@ -122,11 +133,21 @@ cdef inline uint8_t* append_word(WordTable* table, Py_ssize_t length,
     return table.bytes + start
 
 
+cdef inline int copy_word(WordTable* table, const WordTable* source, Py_ssize_t w) except -1 nogil:
+    cdef Py_ssize_t length = length_of(source, w)
+    cdef uint8_t* to = append_word(table, length, source.kinds[w])
+    if length <= SLACK:  # a copy of a fixed size needs no call
+        memcpy(to, source.bytes + source.starts[w], SLACK)
+    else:
+        memcpy(to, source.bytes + source.starts[w], length)
+    return 0
+
+
 cdef int32_t insert_word(WordTable* table, WordSlot* slot, const Spelling* word,
                          uint8_t kind) except -1 nogil:
     memcpy(append_word(table, word.length, kind), word.bytes, word.length)
     slot[0] = WordSlot(word.head, word.tag, table.size)
-    if 2 * <size_t>table.size > table.mask:
+    if 4 * <size_t>table.size >= 3 * (table.mask + 1):
         # Small tables grow fourfold, since most soon outgrow a doubling.
         make_slots(table, table.size * (2 if table.size < 50_000 else 1))
     return table.size - 1

@@ -1,20 +1,6 @@
 # A numbered set of distinct words for Python, in which most never become Python strings.
 
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.stdlib cimport qsort
-
-
-cdef struct SortedWord:
-    const uint8_t* bytes
-    Py_ssize_t length
-    int64_t number
-
-
-cdef int compare_words(const void* first, const void* second) noexcept nogil:
-    cdef const SortedWord* a = <const SortedWord*>first
-    cdef const SortedWord* b = <const SortedWord*>second
-    cdef int order = memcmp(a.bytes, b.bytes, min(a.length, b.length))
-    return order if order else (a.length > b.length) - (a.length < b.length)
 
 
 @cython.final
@@ -64,13 +50,6 @@ cdef class Words:
             make_slots(&self.table, 0)
         return number_word(&self.table, &spelled, kind)
 
-    cdef append_words(self, Words other, const int64_t[::1] chosen):
-        cdef Py_ssize_t i, length
-        for i in range(chosen.shape[0]):
-            length = length_of(&other.table, chosen[i])
-            memcpy(append_word(&self.table, length, other.table.kinds[chosen[i]]),
-                   other.table.bytes + other.table.starts[chosen[i]], length)
-
     cdef str word(self, Py_ssize_t w):
         return PyUnicode_DecodeUTF8(<char*>self.table.bytes + self.table.starts[w],
                                     length_of(&self.table, w), "surrogatepass")
@@ -85,19 +64,8 @@ cdef class Words:
         """Add the strings that are new, and return the number of each."""
         return np.array([self.add_word(word, WORD) for word in words], np.int32)
 
-    def absorb(self, Words other not None, bint is_last=False):
-        """Add the other's words that are new, and return the number here of each.
-
-        With `is_last`, the slots are dropped, to be made again only if a word is looked up.
-        """
-        if is_last:
-            found = self.find(other)
-            new = np.flatnonzero(found < 0)
-            found[new] = np.arange(len(self), len(self) + len(new))
-            free(self.table.slots)
-            self.table.slots = NULL
-            self.append_words(other, other.checked(new))
-            return found
+    def absorb(self, Words other not None):
+        """Add the other's words that are new, and return the number here of each."""
         result = np.empty(other.table.size, np.int32)
         cdef int32_t[::1] numbers = result
         cdef Spelling word
@@ -125,8 +93,15 @@ cdef class Words:
 
     def take(self, numbers):
         """The words with these distinct numbers, as a set of their own."""
+        cdef const int64_t[::1] chosen = self.checked(numbers)
         cdef Words result = Words()
-        result.append_words(self, self.checked(numbers))
+        cdef Py_ssize_t i, n_bytes = 0
+        with nogil:
+            for i in range(chosen.shape[0]):
+                n_bytes += length_of(&self.table, chosen[i])
+            reserve_words(&result.table, chosen.shape[0], n_bytes)
+            for i in range(chosen.shape[0]):
+                copy_word(&result.table, &self.table, chosen[i])
         return result
 
     def joined(self, Words other not None, firsts, seconds):
@@ -142,34 +117,6 @@ cdef class Words:
             phrase[first] = c" "
             memcpy(phrase + first + 1, other.table.bytes + other.table.starts[others[i]], second)
         return result
-
-    def alphabetical(self, numbers):
-        """These numbers, in the order in which Python sorts their words."""
-        cdef const int64_t[::1] chosen = self.checked(numbers)
-        cdef const int64_t* starts = self.table.starts
-        cdef Py_ssize_t i, w, first = 0, n = chosen.shape[0]
-        # A key is a word's first bits above its number. NumPy sorts these, which leaves few ties
-        # to compare in full.
-        cdef uint64_t low = (1 << len(self).bit_length()) - 1
-        result = np.empty(n, np.uint64)
-        cdef uint64_t[::1] keys = result
-        for i in range(n):
-            w = chosen[i]
-            keys[i] = head_of(self.table.bytes + starts[w], length_of(&self.table, w))
-            keys[i] = reverse_bytes(keys[i]) & ~low | w
-        result.sort()
-        cdef SortedWord* words = <SortedWord*>zeros(n, sizeof(SortedWord))
-        for i in range(n):
-            w = keys[i] & low
-            words[i] = SortedWord(self.table.bytes + starts[w], length_of(&self.table, w), w)
-            if i + 1 == n or (keys[i + 1] ^ keys[i]) > low:
-                if i > first:
-                    qsort(words + first, i + 1 - first, sizeof(SortedWord), compare_words)
-                first = i + 1
-        for i in range(n):
-            keys[i] = words[i].number
-        PyMem_RawFree(words)
-        return result.view(np.int64)
 
     def tolist(self, numbers=None):
         """The words with these numbers, or all of them, as strings."""

@@ -74,9 +74,8 @@ class WordGraph:
         values, vectors = self._leading_eigenvectors(n_topics, effort.power_rounds)
         factors = np.zeros((self.n_words, n_topics), np.float32)
         if len(values):
-            factors[:, : len(values)] = _varimax(vectors * np.sqrt(values), effort.rotations).clip(
-                0
-            )
+            rotated = _varimax(vectors * np.sqrt(values), effort.rotations)
+            factors[:, : len(values)] = rotated.clip(0)
         return self.refine(factors, effort.nmf_rounds)
 
     def refine(self, factors: Floats, n_rounds: int) -> Floats:

@@ -16,13 +16,11 @@ from slda_fast._text.themes.decision import Decision
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.wording.updates import continue_wording
 from slda_fast._themes import Mentions
-from slda_fast._themes.seeded import with_first
 from slda_fast._unfolded.losses import loss_for
 
 # With fewer texts, a batch says too little of where a mention begins.
 _LEAST_TEXTS_FOR_MENTIONS = 200
-# The wording's rates fall as this power of its labelled texts, once it has had so many.
-_RATE_POWER, _TEXTS_TO_AGE = 0.5, 2000
+_TEXTS_TO_AGE = 2000  # the wording's rates are 1 / √2 of the first after this many labels
 
 
 def batch_target(
@@ -57,7 +55,7 @@ def continue_decision(
     n_epochs: int = 1,
     rate: float | None = None,
 ) -> Decision:
-    """New parts, which have learnt from the batch. The blend of the two stays as it was.
+    """A copy whose themes and wording have learnt from the batch. Their blend stays as it was.
 
     `target` encoded the `rows`. `rate` multiplies the wording's rates in a whole fit; by default
     it falls as the model ages.
@@ -69,11 +67,11 @@ def continue_decision(
     used = counts[rows.weights > 0]
     if used.shape[0] >= _LEAST_TEXTS_FOR_MENTIONS:
         moved = mentions.toward(Mentions.fit(network.components_, used), share)
-        mentions = with_first(moved, mentions, network.n_seeded)
+        mentions = moved.with_first(mentions[: network.n_seeded])
     themes.assemble(network, mentions, themes.theme_of_topic_)
 
     if rate is None:
-        rate = (1 + decision.wording.n_texts / _TEXTS_TO_AGE) ** -_RATE_POWER
+        rate = (1 + decision.wording.n_texts / _TEXTS_TO_AGE) ** -0.5
     wording = continue_wording(
         decision.wording, tokens, rows, loss_for(target), seed, n_epochs, rate
     )

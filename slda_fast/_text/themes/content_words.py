@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +21,7 @@ from slda_fast._text.vocabulary import Tally, Vocabulary
 from slda_fast._text.whole_words import whole_words
 
 HANDLE = re.compile(r"@(?<!\w@)(\w+)")
-# So many more spellings are looked at than there are to be terms.
+# Several spellings merge into a term, so this many are read for each term of max_features.
 _FORMS_PER_TERM = 3
 _CONTENT_KINDS = (Kind.WORD, Kind.CHARACTER, Kind.RUN)
 # A word is shown in a phrase that holds at least this share of its tokens, and this many.
@@ -31,7 +31,7 @@ _LEAST_PHRASE_SHARE, _LEAST_PHRASE_TOKENS = 0.3, 4
 class MergedVocabulary(Vocabulary):
     """Several spellings share each column."""
 
-    def __init__(self, terms: Iterable[str], forms: dict[str, int], longest: int) -> None:
+    def __init__(self, terms: Iterable[str], forms: Mapping[str, int], longest: int) -> None:
         super().__init__(Words(forms), longest)
         self.forms, self.terms = self.terms, Words(terms)
         self.column_of_form = np.array([*forms.values(), -1], np.int32)
@@ -40,75 +40,52 @@ class MergedVocabulary(Vocabulary):
         return ((terms, self.column_of_form[forms]) for terms, forms in super().find(tokens))
 
 
-class ContentVectorizer(Vectorizer):
-    """Counts content words. `forms` gives the column of each spelling of the `vocabulary`.
+class NoContentWordsError(ValueError):
+    """No content word is common enough to count."""
 
-    Its tokens include punctuation, which only the wording uses. It holds the `seed_words` for the
-    start, which adds them to the vocabulary.
-    """
+
+class ContentVectorizer(Vectorizer):
+    """Counts content words. Its tokens include punctuation, which only the wording uses."""
 
     vocabulary: Any
+    forms: Mapping[str, int] = {}  # the column of each spelling of the vocabulary's terms
 
-    def __init__(
-        self,
-        *,
-        language: str = "en",
-        stop_words: list[str] | None = None,
-        ngram_range: tuple[int, int] = (1, 1),
-        min_df: float = 1,
-        max_features: int | None = None,
-        vocabulary: Any = None,
-        forms: dict[str, int] | None = None,
-        seed_words: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        super().__init__(
-            language=language,
-            stop_words=stop_words,
-            ngram_range=ngram_range,
-            min_df=min_df,
-            max_features=max_features,
-            vocabulary=vocabulary,
-            kinds=_CONTENT_KINDS,
-            n_jobs=n_jobs,
-        )
-        self.forms, self.seed_words = forms, seed_words
+    def __sklearn_clone__(self) -> ContentVectorizer:
+        """A clone keeps the vocabulary, which is a parameter, so it needs the forms too."""
+        clone = super().__sklearn_clone__()
+        clone.forms = self.forms
+        return clone
 
     @property
     def scanner(self) -> Tokenizer:
         return Tokenizer(self.language, punctuation=True)
 
-    def tokenize(self, strings: Sequence[str], n_jobs: int | None = None) -> Tokens:
-        return self.scanner.tokenize(strings, n_jobs)
-
     def spans(self, text: str) -> list[tuple[str, int, int]]:
         """Each token's term, or its own spelling if it has none, with its start and end."""
-        columns = self.forms or {}
         return [
-            (self.vocabulary[columns[word]] if word in columns else word, start, end)
+            (self.vocabulary[self.forms[word]] if word in self.forms else word, start, end)
             for word, start, end in super().spans(text)
         ]
 
     def learn_terms(self, tokens: Tokens, strings: Iterable[str]) -> None:
         """Choose the vocabulary from some texts and their tokens."""
         self._start()
-        self._choose(
-            self._tally(self._stop_list.without_phrases(tokens)), len(tokens), tokens, strings
-        )
+        self._choose(self.tally_tokens(tokens), len(tokens), tokens, strings)
 
     def drop_terms(self, is_dropped: np.ndarray) -> None:
         """Take these columns out of the vocabulary. The later ones move down."""
         columns = (np.cumsum(~is_dropped) - 1).tolist()
         self.vocabulary = self.vocabulary[~is_dropped]
-        self.forms = {
-            form: columns[k] for form, k in (self.forms or {}).items() if not is_dropped[k]
-        }
+        self.forms = {form: columns[k] for form, k in self.forms.items() if not is_dropped[k]}
         self._start()
 
     def add_terms(self, terms: Iterable[tuple[str, list[str]]]) -> None:
-        """Count these terms' spellings too. Those that have no column join one that has another
-        of the spellings or the term itself, or else get a new column at the end."""
-        forms, columns = dict(self.forms or {}), {t: k for k, t in enumerate(self.vocabulary)}
+        """Count these terms, each given with its spellings.
+
+        A new spelling joins the column of another of its term's spellings, or of the term itself.
+        If there is none, the term gets a new column at the end.
+        """
+        forms, columns = dict(self.forms), {t: k for k, t in enumerate(self.vocabulary)}
         for term, spellings in terms:
             known = [forms[form] for form in spellings if form in forms]
             column = known[0] if known else columns.setdefault(term, len(columns))
@@ -131,7 +108,7 @@ class ContentVectorizer(Vectorizer):
         of_words[tokens.words.kinds() != Kind.WORD] = -1
         forms = self._stop_list.without_phrases(tokens).renumbered(of_words, len(terms.forms))
         keys, frequencies = forms.find_pairs(_LEAST_PHRASE_TOKENS)
-        sizes = forms.frequencies(terms.column_of_form[:-1], len(terms)).tokens
+        sizes = forms.renumbered(terms.column_of_form[:-1], len(terms)).frequencies().tokens
         order = np.argsort(-frequencies.tokens, kind="stable")
         pairs = np.column_stack(split_pairs(keys[order]))
         columns = terms.column_of_form[pairs]
@@ -144,16 +121,19 @@ class ContentVectorizer(Vectorizer):
 
     @cached_property
     def _terms(self) -> MergedVocabulary:
-        if self.vocabulary is None or self.forms is None:
+        if self.vocabulary is None or not self.forms:
             raise NotFittedError("The vectoriser has no vocabulary yet.")
         if not set(self.forms.values()) <= set(range(len(self.vocabulary))):
             raise ValueError("A spelling has a column that the vocabulary lacks.")
         # A seed may be a phrase, whatever the ngram_range.
-        longest = 1 + max((form.count(" ") for form in self.forms), default=0)
+        longest = 1 + max(form.count(" ") for form in self.forms)
         terms = MergedVocabulary(self.vocabulary, self.forms, longest)
         if len(terms) != len(self.vocabulary):
             raise ValueError("The vocabulary has a term twice.")
         return terms
+
+    def _is_counted(self, words: Words) -> np.ndarray:
+        return super()._is_counted(words) & np.isin(words.kinds(), _CONTENT_KINDS)
 
     def _choose(
         self, tally: Tally, n_texts: int, sample: Tokens, strings: Iterable[str] = ()
@@ -177,10 +157,10 @@ class ContentVectorizer(Vectorizer):
         ranked = sorted((s for s in sizes if sizes[s] >= least_texts), key=lambda s: -sizes[s])
         chosen = sorted((shown[groups[stem][0]], stem) for stem in ranked[: self.max_features])
         if not chosen:
-            rare = f" and words that fewer than {least_texts} texts share" * (least_texts > 1)
-            raise ValueError(
-                "The texts have no words to find themes in: each is empty, or only stop words, "
-                f"numbers{rare}."
+            rare = f", or words that fewer than {least_texts} texts share" * (least_texts > 1)
+            raise NoContentWordsError(
+                "The texts have no words to find themes in: each is empty, or has only stop words "
+                f"and numbers{rare}."
             )
         self.vocabulary = np.array([term for term, _ in chosen], dtype=object)
         self.forms = {forms[i]: k for k, (_, stem) in enumerate(chosen) for i in groups[stem]}

@@ -21,7 +21,7 @@ Array = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False)
 class ThemeInference(Inference):
-    """Its `coef` and `intercept` give the themes' part alone."""
+    """A ThemeModel's inference. Its `coef` and `intercept` give the themes' part alone."""
 
     decision: Any = None  # of the whole model
     score_range: Any = None
@@ -60,15 +60,17 @@ class Decision:
 
     @property
     def coef(self) -> Array:
-        """The themes' own prediction, less the intercept. Their shares sum to 1, so the
-        coefficients can carry the difference between their intercept and the whole model's."""
+        """The coefficients that give the themes' own prediction with the whole model's intercept.
+
+        The shares sum to 1, so the difference of the two intercepts can be added to each.
+        """
         return self.themes.coef_ + np.asarray(self.themes.intercept_ - self.intercept)[..., None]
 
     def infer(self, tokens: Tokens, counts: Any) -> ThemeInference:
         return self.joined(tokens, self.themes.network_.infer(counts))
 
     def joined(self, tokens: Tokens, of_network: Inference) -> ThemeInference:
-        """From the network's inference of the same texts."""
+        """The whole model's inference, given the network's for the same texts."""
         target, (coef, intercept) = self.themes.target_, self._blended
         wording = self._in_label_units(self.wording.scores(tokens).T).T
         decision = np.einsum("dk,...k->d...", of_network.proportions, coef) + wording + intercept
@@ -87,9 +89,9 @@ class Decision:
     def by_token(
         self, tokens: Tokens, terms: list[Terms], of_network: Inference, outcomes: NDArray[np.intp]
     ) -> tuple[Array, Array]:
-        """Each token's part in its text's decision value for that text's outcome; and for each
-        text with no word of the themes, the part that their prior shares give it.
+        """Each token's part in its text's decision value, for that text's outcome.
 
+        Also returns, for each text with no word of the themes, the part that the prior gives it.
         `terms` says which column each token ends, for each size of phrase.
         """
         target, counts = self.themes.target_, of_network.counts

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -22,7 +22,7 @@ from slda_fast._targets import Labels, Target, check_sample_weight, fit_target, 
 from slda_fast._text import languages
 from slda_fast._text.base import SMALL_CORPUS
 from slda_fast._text.dask_texts import by_partition, dask_source
-from slda_fast._text.inputs import as_strings
+from slda_fast._text.inputs import as_strings, labels_of
 from slda_fast._text.predictions import PredictionMixin
 from slda_fast._text.text_parts import TextParts, count_wordless, in_language
 from slda_fast._text.themes.batches import batch_target, continue_decision
@@ -31,13 +31,15 @@ from slda_fast._text.themes.decision import Decision, ThemeInference
 from slda_fast._text.themes.parts import count_parts
 from slda_fast._text.themes.sample import ThemeSample, ThemeTopics
 from slda_fast._text.themes.seeds import SeedWarning
-from slda_fast._text.themes.steering import SteeringMixin
+from slda_fast._text.themes.steering import SteeringMixin, draw_seed
 from slda_fast._text.themes.training import Counted
-from slda_fast._text.themes.tuner import ThemeTuner
+from slda_fast._text.themes.tuner import StartSettings, ThemeTuner
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Reading, Vectorizer, keys_of
 from slda_fast._text.wording.word_vectors import SOURCE_RULE, VectorSource
-from slda_fast._themes import Themes
+
+# Past this many, classes that seldom repeat suggest that y is the wrong column.
+_MANY_CLASSES = 100
 
 _RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress"), "word_vectors": SOURCE_RULE}
 _TINY_CORPUS = 50  # texts; with fewer, a word need not recur to count
@@ -80,7 +82,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         The fewest texts (or the least share of them) that a word must occur in. "auto" is 3,
         or 2 with fewer than 1,000 texts, or 1 with fewer than 50.
     task : {"auto", "classify", "regress"}, default="auto"
-        "auto" takes floats with more than two distinct values for a number.
+        "auto" takes floats with a fraction, or more than two distinct values, for a number.
     class_weight : dict or "balanced", default=None
         Multiplies the label's loss for each class's texts.
     n_jobs : int or None, default=-1
@@ -103,6 +105,10 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         The commonest form of each column's word.
     classes_, n_components_, topic_shares_, language_, n_wordless_texts_
         As for `TextModel`.
+    topic_stability_ : ndarray of shape (n_components_,)
+        Only after `measure_stability`.
+    changes_ : dict
+        Only after `update`: what the last one changed.
 
     Examples
     --------
@@ -115,11 +121,8 @@ class ThemeModel(PredictionMixin, SteeringMixin):
     2
     """
 
-    _decision: Decision
-    _phrases: list[tuple[int, int, str]]
-    vectorizer_: ContentVectorizer
-
     _reads_punctuation = True
+    _vectorizer_class = ContentVectorizer
 
     def __init__(
         self,
@@ -186,13 +189,11 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         self : ThemeModel
         """
         if is_dask_frame(texts):
-            check_parameters(self.get_params(deep=False), _RULES)
+            self._check_parameters()
             source = dask_source(texts, y, sample_weight, self.n_jobs)
             return self._fit_source(source, checkpoint, texts, y)
-        strings, labels = as_strings(texts), text_labels(y)
-        if len(strings) != len(labels):
-            raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
-        target, rows = self._encode(labels, sample_weight)
+        strings = as_strings(texts)
+        target, rows = self._encode(labels_of(strings, y), sample_weight)
         tuner = self._tuner(strings, rows.weights > 0)
         return self._fit_tuned(tuner, target, rows, texts, y, checkpoint)
 
@@ -215,20 +216,18 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         -------
         self : ThemeModel
         """
-        strings, labels = self._strings(texts), text_labels(y)
-        if len(strings) != len(labels):
-            raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
-        check_parameters(self.get_params(deep=False), _RULES)
+        self._check_parameters()
+        strings = self._strings(texts)
+        labels = labels_of(strings, y)
         weights = check_sample_weight(sample_weight, len(labels))
         earlier = self.target_ if hasattr(self, "estimator_") else None
         target = batch_target(earlier, labels, weights, classes, self.task, self.class_weight)
         rows = target.encode(labels, weights)
         if earlier is None:
             return self._fit_tuned(self._tuner(strings, weights > 0), target, rows, texts, y)
-        tokens, seed = self._tokens(strings), _seed(check_random_state(self.random_state))
+        tokens, seed = self._tokens(strings), draw_seed(self.random_state)
         counts = self.vectorizer_.count_tokens(tokens)
-        decision = continue_decision(self._decision, tokens, counts, target, rows, seed)
-        self._set_parts(decision, self._phrases)
+        self._set_decision(continue_decision(self._decision, tokens, counts, target, rows, seed))
         self._note_batch(keys_of(tokens))
         self._warn_if_mostly_unknown(strings, "`update` takes in new words.")
         return self
@@ -304,9 +303,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         """
         check_n_seeds(n_seeds)
         strings = self._strings(texts)
-        tokens, labels = self._tokens(strings), text_labels(y)
-        if len(strings) != len(labels):
-            raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
+        tokens, labels = self._tokens(strings), labels_of(strings, y)
         weights = check_sample_weight(fit_params.pop("sample_weight", None), len(labels))
         if fit_params:
             raise TypeError(f"measure_stability does not take {sorted(fit_params)}.")
@@ -317,21 +314,30 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         correlations = []
         for _ in range(n_seeds):
             half = rng.permutation(used)[: (len(used) + 1) // 2]
-            vectorizer = clone(self.vectorizer_).set_params(**self._vocabulary_limits(len(half)))
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", SeedWarning)  # a half may lack a rare seed
-                tuner = ThemeTuner(vectorizer, strings, tokens, n_topics, np.isin(everything, half))
-            others = tuner.held_out_mentions(self.target_, rows, half, everything, _seed(rng))
+            is_used = np.isin(everything, half)
+            tuner = self._trial_tuner(self.vectorizer_, strings, tokens, n_topics, is_used)
+            others = tuner.held_out_mentions(self.target_, rows, half, everything, draw_seed(rng))
             correlations.append(matched_correlations(own, others))
         self.estimator_.topic_stability_ = np.mean(correlations, axis=0)
         return self
 
     # The steps of a fit, which `analyze` takes one at a time.
 
-    def _encode(self, labels: Labels, sample_weight: Any = None) -> tuple[Target, Rows]:
+    def _check_parameters(self) -> None:
         check_parameters(self.get_params(deep=False), _RULES)
+
+    def _encode(self, labels: Labels, sample_weight: Any = None) -> tuple[Target, Rows]:
+        self._check_parameters()
         weights = check_sample_weight(sample_weight, len(labels))
         target = fit_target(labels, weights, self.task, self.class_weight)
+        n_labelled = labels.labelled.sum()
+        n_classes = 0 if target.names is None else len(target.names)
+        if target.task == "classify" and n_classes > max(_MANY_CLASSES, 0.9 * n_labelled):
+            warnings.warn(
+                f"The {n_labelled:,} labels have {n_classes:,} different values, and a "
+                "class must repeat to be learnt. Are they texts, identifiers or numbers?",
+                stacklevel=3,
+            )
         return target, target.encode(labels, weights)
 
     def _tuner(self, strings: list[str], is_used: np.ndarray | None = None) -> ThemeTuner:
@@ -339,7 +345,25 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         is_used = np.ones(len(strings), bool) if is_used is None else is_used
         vectorizer = self._new_vectorizer(strings, int(is_used.sum()))
         tokens = vectorizer.tokenize(strings, self.n_jobs)
-        return ThemeTuner(vectorizer, strings, tokens, resolve(self.n_components, None), is_used)
+        return ThemeTuner(self._start_settings(vectorizer), strings, tokens, is_used)
+
+    def _trial_tuner(
+        self,
+        vectorizer: ContentVectorizer,
+        strings: list[str],
+        tokens: Tokens,
+        n_themes: int,
+        is_used: np.ndarray,
+    ) -> ThemeTuner:
+        """The same for some of the texts that `vectorizer` has tokenised, to compare refits."""
+        vectorizer = clone(vectorizer).set_params(**self._vocabulary_limits(int(is_used.sum())))
+        settings = StartSettings(vectorizer, n_themes, self.seed_words)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", SeedWarning)  # these texts may lack a rare seed
+            return ThemeTuner(settings, strings, tokens, is_used)
+
+    def _start_settings(self, vectorizer: ContentVectorizer) -> StartSettings:
+        return StartSettings(vectorizer, resolve(self.n_components, None), self.seed_words)
 
     def _fit_tuned(
         self,
@@ -351,35 +375,37 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         checkpoint: StrPath | None = None,
     ) -> ThemeModel:
         """`texts` and `y` only lend the names of their columns."""
-        vectors = self._vector_source(tuner.start.vectorizer).learn(tuner.tokens)
+        vectors = self._vector_source(tuner.start.vectorizer.language).learn(tuner.tokens)
         self._train(Counted.in_memory(tuner, target, rows, vectors), checkpoint)
         reading = Reading(tuner.counts, keys_of(tuner.tokens))
         self._remember(tuner.start.vectorizer, reading, texts, y)
         return self
 
-    def _vector_source(self, vectorizer: ContentVectorizer) -> VectorSource:
-        return VectorSource(self.word_vectors, vectorizer.language, self.n_jobs)
+    def _vector_source(self, language: str) -> VectorSource:
+        return VectorSource(self.word_vectors, language, self.n_jobs)
 
     def _fit_parts(self, parts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
-        check_parameters(self.get_params(deep=False), _RULES)
+        self._check_parameters()
         target = fit_target(*parts.tally, self.task, self.class_weight)
-        vectorizer = in_language(self, parts.language, parts.n_used)
-        n_themes, vectors = resolve(self.n_components, None), self._vector_source(vectorizer)
-        counted = count_parts(parts, vectorizer, n_themes, target, vectors)
+        settings = self._start_settings(in_language(self, parts.language, parts.n_used))
+        counted = count_parts(parts, settings, target, self._vector_source(parts.language))
         self._train(counted, checkpoint)
         return counted.start.vectorizer, count_wordless(counted.of_themes)
 
     def _train(self, counted: Counted, path: StrPath | None) -> None:
-        seed = _seed(check_random_state(self.random_state))
-        opener = partial(open_checkpoint, path, self, counted.target.names, seed)
+        seed = draw_seed(self.random_state)
+        derived = {
+            "classes": counted.target.names,
+            "order of seed_words": list(self.seed_words or ()),
+            "number of theme words": counted.of_themes.shape[1],
+            "dimensions of word_vectors": counted.features.vectors.shape[1],
+        }
+        opener = partial(open_checkpoint, path, self, seed, **derived)
         drops_tone = resolve(self.n_components, None) is None
         decision, checkpoint = counted.train(opener, drops_tone, self.n_jobs, self.verbose)
-        self._set_parts(decision, counted.start.phrases)
+        self._set_decision(decision)
+        self._phrases = counted.start.phrases
         checkpoint.remove()
-
-    def _set_parts(self, decision: Decision, phrases: list[tuple[int, int, str]]) -> None:
-        self._decision, self._phrases = decision, phrases
-        self.estimator_: Themes = decision.themes
 
     # What the base classes ask.
 
@@ -394,21 +420,12 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         self.estimator_.n_jobs = self.estimator_.network_.n_jobs = self.n_jobs
         return self.n_jobs
 
-    def _new_vectorizer(self, sample: Sequence[str], n_texts: int) -> ContentVectorizer:
-        settings = super()._new_vectorizer(sample, n_texts).get_params()
-        del settings["kinds"]
-        return ContentVectorizer(**settings, seed_words=self.seed_words)
-
     def _vocabulary_limits(self, n_texts: int) -> dict[str, Any]:
         automatic = 1 + (n_texts >= _TINY_CORPUS) + (n_texts >= SMALL_CORPUS)
         return {"min_df": resolve(self.min_df, automatic), "max_features": self.max_features}
 
     def _listed_stop_words(self, language: str) -> Iterable[str]:
         return languages.function_words(language)
-
-    def _tokens(self, texts: Any) -> Tokens:
-        check_is_fitted(self)
-        return self.vectorizer_.tokenize(self._strings(texts), self._n_jobs())
 
     def _counts(self, texts: Any) -> Any:
         tokens = self._tokens(texts)
@@ -428,7 +445,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         )
 
     def _fitted_state(self) -> dict[str, Any]:
-        forms = self.vectorizer_.forms or {}
+        forms = self.vectorizer_.forms
         return {
             **self._decision.saved(),
             **self._text_state(),
@@ -438,16 +455,8 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
-        check_parameters(self.get_params(deep=False), _RULES)
-        phrases = [(int(column), int(other), str(text)) for column, other, text in state["phrases"]]
-        self._set_parts(Decision.restored(state, self.n_jobs), phrases)
-        self._restore_text_state(state, self.estimator_.n_features_in_)
-        settings = self.vectorizer_.get_params()
-        del settings["kinds"]
-        settings["seed_words"] = self.seed_words
+        self._check_parameters()
+        self._set_decision(Decision.restored(state, self.n_jobs))
+        self._phrases = [(int(own), int(other), str(text)) for own, other, text in state["phrases"]]
         forms = dict(zip(map(str, state["forms"]), map(int, state["form_columns"]), strict=True))
-        self.vectorizer_ = ContentVectorizer(**settings, forms=forms).fit([])
-
-
-def _seed(rng: np.random.RandomState) -> int:
-    return int(rng.randint(2**31 - 1))
+        self._restore_text_state(state, self.estimator_.n_features_in_, forms=forms)

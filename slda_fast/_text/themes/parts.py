@@ -16,17 +16,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import clone
 
 from slda_fast._execution import Rows
 from slda_fast._execution.parts import PartSize
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._targets import Target
 from slda_fast._text.text_parts import TextPart, TextParts, by_part
-from slda_fast._text.themes.content_words import ContentVectorizer
 from slda_fast._text.themes.seeds import SeedWarning
 from slda_fast._text.themes.training import Counted
-from slda_fast._text.themes.tuner import ThemeStart, sampled_places
+from slda_fast._text.themes.tuner import StartSettings, ThemeStart, sampled_places
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.wording.vocabulary import WordingVocabulary
 from slda_fast._text.wording.word_vectors import VectorSource
@@ -52,16 +50,12 @@ class _WordingColumns(NamedTuple):
 
 
 def count_parts(
-    texts: TextParts,
-    vectorizer: ContentVectorizer,
-    n_themes: int | None,
-    target: Target,
-    vectors: VectorSource,
+    texts: TextParts, settings: StartSettings, target: Target, vectors: VectorSource
 ) -> Counted:
     tally = target.encode(*texts.tally)
     take = partial(_take, target, tally.targets.shape[1])
-    used, labelled = zip(*((s.used, s.labelled) for s in texts.surveys), strict=True)
-    learn_start = partial(_learn_start, vectorizer, n_themes, texts.n_used)
+    used, labelled = zip(*((s.used, s.labelled) for s in texts.summaries), strict=True)
+    learn_start = partial(_learn_start, settings, texts.n_used)
     started = texts.parts.reduce(partial(take, False), _drawn(used), _joined, learn_start)
     places = _drawn(labelled, _MOST_TOKENS_FOR_WORDING, _MOST_TOKENS_FOR_WORDING)
     learn_columns = partial(_learn_columns, target.n_outputs, vectors)
@@ -97,14 +91,12 @@ def _joined(*samples: _Sample) -> _Sample:
 
 
 def _learn_start(
-    vectorizer: ContentVectorizer, n_themes: int | None, n_texts: int, sample: _Sample
+    settings: StartSettings, n_texts: int, sample: _Sample
 ) -> tuple[ThemeStart, Rows, list[Any]]:
     """Its warnings are returned, since a user does not see a worker's."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", SeedWarning)
-        start = ThemeStart.learn(
-            clone(vectorizer), sample.handles, sample.tokens, n_themes, n_texts
-        )
+        start = ThemeStart.learn(settings, sample.handles, sample.tokens, n_texts)
     return start, sample.rows, [warning.message for warning in caught]
 
 

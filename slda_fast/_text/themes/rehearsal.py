@@ -1,4 +1,4 @@
-"""Stand-ins for a ThemeModel's training texts, which it has not kept.
+"""Pseudo-rehearsal: made-up texts in place of the training texts, which a model does not keep.
 
 Trained on a new class's texts alone, a model would learn to predict that class for everything.
 """
@@ -22,7 +22,8 @@ _LEAST_TEXTS_PER_OUTCOME = 30
 _MOST_TEXTS = 30_000
 _PHRASES_PER_TOKEN = 2 / 3  # since about half of them are pairs
 _MOST_PHRASES_IN_A_TEXT = 100
-_MOST_PHRASES, _MOST_CELLS = 30_000, 10_000_000  # the second of phrases × outcomes
+_MOST_PHRASES = 30_000
+_MOST_CELLS = 10_000_000  # of the table of phrases × outcomes
 
 
 def rehearsal(
@@ -39,7 +40,7 @@ def rehearsal(
         return decision.infer(tokens, vectorizer.count_tokens(tokens))
 
     target, rng = decision.themes.target_, np.random.default_rng(seed)
-    spellings = [*(vectorizer.forms or ()), *(vectorizer.stop_words or ()), *batch.words.tolist()]
+    spellings = [*vectorizer.forms, *(vectorizer.stop_words or ()), *batch.words.tolist()]
     n_phrases = min(_MOST_PHRASES, _MOST_CELLS // target.n_outputs)
     phrases, frequencies = _commonest_phrases(decision.wording, Words(spellings), n_phrases)
     if not len(phrases):

@@ -9,7 +9,13 @@ from typing import Any
 import numpy as np
 
 from slda_fast._interpret.drivers import Labelled
-from slda_fast._interpret.explanation import NO_WORDS, WORDING, Explanation, Explanations
+from slda_fast._interpret.explanation import (
+    NO_WORDS,
+    WORDING,
+    Explanations,
+    explain_by_topic,
+    explained_outcomes,
+)
 from slda_fast._interpret.passages import Quoter, segments
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
@@ -92,40 +98,25 @@ class ThemeSample(TextSample):
 
     def explain(self, label: Any = None) -> Explanations:
         """The wording's row is what the words say beyond the themes' own prediction."""
-        target, tokens = self.topics.target, self.tokens
+        tokens = self.tokens
         of_network = self.decision.themes.network_.infer(self.counts, by_entry=True)
         inference = self.decision.joined(tokens, of_network)
-        positions = target.leading(inference.scores)
-        if label is not None:
-            positions[:] = target.position(label)
-        labels = target.names_at(positions).tolist()
-        predictions, probabilities = target.explained_predictions(inference.scores, positions)
-        coef, intercept = target.by_outcome(inference.coef, inference.intercept)
+        positions = explained_outcomes(inference, label)
         terms = list(self.vectorizer.find_terms(tokens))
         by_token, of_prior = self.decision.by_token(tokens, terms, of_network, positions)
 
-        explanations = Explanations()
-        for row, position in enumerate(positions):
+        explanations = explain_by_topic(inference, positions, [*self.topics.names, WORDING])
+        for row, why in enumerate(explanations):
             own = slice(tokens.starts[row], tokens.starts[row + 1])
             numbers, places = np.unique(tokens.numbers[own], return_inverse=True)
             values = np.bincount(places, by_token[own], len(numbers)).tolist()
             by_word = {w: v for w, v in zip(tokens.words.tolist(numbers), values, strict=True) if v}
-            cut = segments(self.texts[row], by_word, self.vectorizer.scanner.spans)
+            why.segments = segments(self.texts[row], by_word, self.vectorizer.scanner.spans)
             if of_prior[row] or not by_word:
                 by_word[NO_THEME_WORDS if by_word else NO_WORDS] = float(of_prior[row])
-            total, by_theme = sum(by_word.values()), coef[position] * inference.proportions[row]
-            explanations.append(
-                Explanation(
-                    prediction=predictions[row],
-                    probability=probabilities[row],
-                    label=labels[row],
-                    decision_value=float(intercept[position] + total),
-                    intercept=float(intercept[position]),
-                    topic_names=[*self.topics.names, WORDING],
-                    topic_shares=np.append(inference.proportions[row], 0),
-                    topic_contributions=np.append(by_theme, total - by_theme.sum()),
-                    word_contributions=dict(sorted(by_word.items(), key=lambda p: -abs(p[1]))),
-                    segments=cut,
-                )
-            )
+            why.word_contributions = dict(sorted(by_word.items(), key=lambda p: -abs(p[1])))
+            total, by_theme = sum(by_word.values()), why.topic_contributions
+            why.decision_value = why.intercept + total
+            why.topic_shares = np.append(why.topic_shares, 0)
+            why.topic_contributions = np.append(by_theme, total - by_theme.sum())
         return explanations

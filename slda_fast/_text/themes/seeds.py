@@ -27,7 +27,7 @@ class SeedWarning(UserWarning):
     """Some seed words are in no text."""
 
 
-def checked_seeds(seed_words: Any, n_themes: int | None = None) -> dict[str, list[str]]:
+def checked_seeds(seed_words: Any) -> dict[str, list[str]]:
     """Each theme's name, with its seeds."""
     if seed_words is None:
         return {}
@@ -44,14 +44,10 @@ def checked_seeds(seed_words: Any, n_themes: int | None = None) -> dict[str, lis
             raise ValueError(f"The seeds of {name!r} must be a list of words, {example}.")
     if (n_seeds := sum(map(len, seeds.values()))) > MAX_SEED_WORDS:
         raise ValueError(f"There are {n_seeds:,} seed words, past the limit of {MAX_SEED_WORDS:,}.")
-    if n_themes is not None and n_themes < len(seeds):
-        raise ValueError(
-            f"{len(seeds)} themes have seed words, but only {n_themes} were asked for in all."
-        )
     return seeds
 
 
-def plant(
+def add_seeds(
     vectorizer: ContentVectorizer, seeds: dict[str, list[str]], tokens: Tokens
 ) -> tuple[list[str], Floats]:
     """Adds to the vocabulary each seed that the texts have, however rare it is, and even if it is
@@ -60,8 +56,7 @@ def plant(
         return [], np.zeros((len(vectorizer.vocabulary), 0), np.float32)
     spellings = _spellings(vectorizer, [seed for words in seeds.values() for seed in words], tokens)
     vectorizer.add_terms(spellings.values())
-    column_of = vectorizer.forms or {}
-    columns = {seed: [column_of[form] for form in forms] for seed, (_, forms) in spellings.items()}
+    columns = {seed: [vectorizer.forms[f] for f in forms] for seed, (_, forms) in spellings.items()}
     names = [name for name, words in seeds.items() if any(seed in columns for seed in words)]
     matrix = np.zeros((len(vectorizer.vocabulary), len(names)), np.float32)
     for theme, name in enumerate(names):

@@ -6,22 +6,28 @@ import copy
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from slda_fast._targets import check_sample_weight, text_labels
+from slda_fast._targets import check_sample_weight
 from slda_fast._text.base import BaseTextModel
+from slda_fast._text.inputs import labels_of
 from slda_fast._text.themes.content_words import ContentVectorizer
 from slda_fast._text.themes.decision import Decision
 from slda_fast._text.themes.update import updated
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import keys_of
 from slda_fast._themes import Themes
+from slda_fast._themes.mentions import MENTION
 from slda_fast._themes.regrouping import merged, without
 
 Self = TypeVar("Self", bound="SteeringMixin")
+
+
+def draw_seed(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 class SteeringMixin(BaseTextModel):
@@ -34,12 +40,6 @@ class SteeringMixin(BaseTextModel):
     random_state: Any
     _decision: Decision
     _phrases: list[tuple[int, int, str]]
-
-    if TYPE_CHECKING:
-
-        def _tokens(self, texts: Any) -> Tokens: ...
-
-        def _set_parts(self, decision: Decision, phrases: list[tuple[int, int, str]]) -> None: ...
 
     def merge_topics(self: Self, topics: Iterable[int], name: str | None = None) -> Self:
         """Make several themes one. Predictions do not change.
@@ -59,7 +59,7 @@ class SteeringMixin(BaseTextModel):
         self : ThemeModel
         """
         check_is_fitted(self)
-        return self._show(merged(self.estimator_, topics, name))
+        return self._set_themes(merged(self.estimator_, topics, name))
 
     def drop_topics(self: Self, topics: Iterable[int]) -> Self:
         """Take some themes out of every table. Predictions do not change.
@@ -77,7 +77,7 @@ class SteeringMixin(BaseTextModel):
         self : ThemeModel
         """
         check_is_fitted(self)
-        return self._show(without(self.estimator_, topics))
+        return self._set_themes(without(self.estimator_, topics))
 
     def update(self: Self, texts: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from later texts, without the earlier ones, and keep the themes.
@@ -99,15 +99,12 @@ class SteeringMixin(BaseTextModel):
             and `lost` among its ten top words.
         """
         check_is_fitted(self)
-        strings, labels = self._strings(texts), text_labels(y)
-        if len(strings) != len(labels):
-            raise ValueError(f"There are {len(strings)} texts but {len(labels)} labels.")
-        if not strings:
-            raise ValueError("There are no texts to update the model with.")
+        strings = self._strings(texts)
+        labels = labels_of(strings, y)
         old, tokens = self.estimator_, self._tokens(strings)
         weights = check_sample_weight(sample_weight, len(labels))
         target = old.target_.extended(labels).updated(labels, weights, self.class_weight)
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        seed = draw_seed(self.random_state)
         n_texts = len(strings) + int(old.network_._kept_statistics().documents)
         vectorizer = copy.copy(self.vectorizer_).set_params(**self._vocabulary_limits(n_texts))
         new = updated(self._decision, vectorizer, target, strings, tokens, labels, weights, seed)
@@ -116,8 +113,8 @@ class SteeringMixin(BaseTextModel):
         themes = new.decision.themes.rename_topics(dict(enumerate(names)))
         if hasattr(old, "topic_stability_") and themes.n_components_ == len(names):
             themes.topic_stability_ = old.topic_stability_
-        phrases = self._phrases + [phrase for phrase in new.phrases if phrase[0] >= n_words]
-        self._set_parts(new.decision, phrases)
+        self._phrases = self._phrases + [phrase for phrase in new.phrases if phrase[0] >= n_words]
+        self._set_decision(new.decision)
         self.vectorizer_, self.vocabulary_ = new.vectorizer, new.vectorizer.vocabulary
         self._note_batch(keys_of(tokens))
         self.changes_ = {
@@ -131,7 +128,7 @@ class SteeringMixin(BaseTextModel):
 
     def _theme_changes(self, old_words: list[list[str]], tokens: Tokens) -> list[dict[str, Any]]:
         strengths = self.estimator_.mentions(self.vectorizer_.count_tokens(tokens))
-        rates, names = (strengths >= 0.5).mean(axis=0).tolist(), self.topic_names()
+        rates, names = (strengths >= MENTION).mean(axis=0).tolist(), self.topic_names()
         both = zip_longest(old_words, self.top_words(), fillvalue=())
         return [
             {
@@ -144,8 +141,16 @@ class SteeringMixin(BaseTextModel):
             for topic, (before, after) in enumerate(both)
         ]
 
-    def _show(self: Self, themes: Themes) -> Self:
-        self._set_parts(replace(self._decision, themes=themes), self._phrases)
+    def _tokens(self, texts: Any) -> Tokens:
+        check_is_fitted(self)
+        return self.vectorizer_.tokenize(self._strings(texts), self._n_jobs())
+
+    def _set_decision(self, decision: Decision) -> None:
+        self._decision, self.estimator_ = decision, decision.themes
+
+    def _set_themes(self: Self, themes: Themes) -> Self:
+        """Regrouping leaves every held-out score as it was but that of the themes alone."""
+        self._set_decision(replace(self._decision, themes=themes))
         scores: dict[str, Any] | None = getattr(self, "holdout_scores_", None)
         if scores and "themes_alone" in scores:
             self.holdout_scores_ = scores | {"themes_alone": None}

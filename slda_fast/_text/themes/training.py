@@ -22,7 +22,10 @@ from slda_fast._wording import Features, train
 
 
 class Counted(NamedTuple):
-    """Two matrices of the same texts in the same shards, so that both hold back the same rows."""
+    """A corpus that is counted for the themes and for the wording, and ready to train on.
+
+    The two matrices have the same texts in the same shards, so that both hold back the same rows.
+    """
 
     start: ThemeStart
     sample_rows: Rows  # the labels of the start's sample

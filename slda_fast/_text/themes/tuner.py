@@ -2,26 +2,35 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.base import clone
 
 from slda_fast._execution import Checkpoint, Rows, open_corpus
 from slda_fast._execution.threads import serial_blas
 from slda_fast._limits import check_model_size
 from slda_fast._targets import Target
 from slda_fast._text.themes.content_words import ContentVectorizer
-from slda_fast._text.themes.seeds import checked_seeds, plant
+from slda_fast._text.themes.seeds import add_seeds, checked_seeds
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes import Mentions, Passages, ThemeNetwork, Themes, first_themes, is_tone
 from slda_fast._themes.mentions import Floats
-from slda_fast._themes.seeded import SeededThemes, with_first
+from slda_fast._themes.seeded import SeededThemes
 
 # The vocabulary, the start and the scale of the mentions come from at most this much text.
-MOST_SAMPLED_TEXTS = 30_000
+_MOST_SAMPLED_TEXTS = 30_000
 _MOST_SAMPLED_TOKENS = 1_200_000
+# A few giant texts must not leave too few to start from.
+_LEAST_SAMPLED_TEXTS = 1000
+
+
+class StartSettings(NamedTuple):
+    vectorizer: ContentVectorizer  # which lends only its parameters
+    n_themes: int | None  # None lets the corpus decide
+    seed_words: Any
 
 
 class ThemeStart(NamedTuple):
@@ -35,16 +44,16 @@ class ThemeStart(NamedTuple):
 
     @classmethod
     def learn(
-        cls,
-        vectorizer: ContentVectorizer,
-        strings: list[str],
-        tokens: Tokens,
-        n_themes: int | None,
-        n_texts: int,
+        cls, settings: StartSettings, strings: list[str], tokens: Tokens, n_texts: int
     ) -> ThemeStart:
         """From a sample of a corpus of `n_texts`, and the sample's tokens."""
+        vectorizer, n_themes = clone(settings.vectorizer), settings.n_themes
         vectorizer.learn_terms(tokens, strings)
-        names, seeds = plant(vectorizer, checked_seeds(vectorizer.seed_words, n_themes), tokens)
+        names, seeds = add_seeds(vectorizer, checked_seeds(settings.seed_words), tokens)
+        if n_themes is not None and n_themes < len(names):
+            raise ValueError(
+                f"{len(names)} themes have seed words, but only {n_themes} were asked for in all."
+            )
         check_model_size(n_themes or len(names) + 1, len(vectorizer.vocabulary))
         passages = passages_of(vectorizer, tokens)
         counts = vectorizer.count_tokens(tokens)
@@ -68,7 +77,7 @@ class ThemeStart(NamedTuple):
 
     def mentions_of(self, topics: NDArray[np.floating]) -> Mentions:
         mentions, seeded = Mentions.fit(topics, self.counts), self.seeded
-        return with_first(mentions, seeded.mentions, len(seeded.names)) if seeded else mentions
+        return mentions.with_first(seeded.mentions) if seeded else mentions
 
     def finish(self, network: ThemeNetwork, rows: Rows, drops_tone: bool) -> Themes:
         """The themes of a tuned network. `rows` are the sample's labels."""
@@ -103,13 +112,12 @@ def sampled_rows(tokens: Tokens, is_used: NDArray[np.bool_]) -> NDArray[np.intp]
 def sampled_places(
     n_texts: int,
     n_tokens: int,
-    most_texts: int = MOST_SAMPLED_TEXTS,
+    most_texts: int = _MOST_SAMPLED_TEXTS,
     most_tokens: int = _MOST_SAMPLED_TOKENS,
 ) -> NDArray[np.intp]:
     """The sorted places of a sample among so many texts."""
     n_wanted = min(most_texts, n_texts * most_tokens // max(n_tokens, 1))
-    # A few giant texts must not leave too few to start from.
-    n_wanted = max(n_wanted, MOST_SAMPLED_TEXTS // 30)
+    n_wanted = max(n_wanted, _LEAST_SAMPLED_TEXTS)
     if n_wanted >= n_texts:
         return np.arange(n_texts)
     return np.sort(np.random.default_rng(0).choice(n_texts, n_wanted, replace=False))
@@ -120,26 +128,28 @@ class ThemeTuner:
 
     def __init__(
         self,
-        vectorizer: ContentVectorizer,
+        settings: StartSettings,
         strings: list[str],
         tokens: Tokens,
-        n_themes: int | None,
         is_used: NDArray[np.bool_],
     ) -> None:
         self.tokens, self.sample = tokens, sampled_rows(tokens, is_used)
         if len(self.sample) == len(tokens):
-            self.start = ThemeStart.learn(vectorizer, strings, tokens, n_themes, len(tokens))
+            self.start = ThemeStart.learn(settings, strings, tokens, len(tokens))
             self.counts = self.start.counts
         else:
             sampled = [strings[row] for row in self.sample]
-            self.start = ThemeStart.learn(
-                vectorizer, sampled, tokens[self.sample], n_themes, is_used.sum()
-            )
-            self.counts = vectorizer.count_tokens(tokens)
+            self.start = ThemeStart.learn(settings, sampled, tokens[self.sample], is_used.sum())
+            self.counts = self.start.vectorizer.count_tokens(tokens)
 
-    def tune(self, target: Target, rows: Rows, seed: int, verbose: int = 0) -> ThemeNetwork:
-        """`rows` has an entry for every text. Those of weight 0 are left out."""
-        network = self.start.network(self.tokens.n_jobs, seed, verbose)
+    def tune(
+        self, target: Target, rows: Rows, seen: NDArray[np.intp | np.bool_], seed: int
+    ) -> ThemeNetwork:
+        """Trains on the `seen` texts. `rows` has an entry for every text."""
+        weights = np.zeros(len(rows.weights))
+        weights[seen] = rows.weights[seen]
+        rows = Rows(rows.targets, rows.label_weights * (weights > 0)[:, None], weights)
+        network = self.start.network(self.tokens.n_jobs, seed, verbose=0)
         with open_corpus(self.counts, rows, network.n_jobs) as corpus:
             return network.tune(self.start.themes, corpus, target, rows, Checkpoint(seed))
 
@@ -150,10 +160,7 @@ class ThemeTuner:
 
         With no label among those, they are the start's own.
         """
-        weights = np.zeros(len(rows.weights))
-        weights[seen] = rows.weights[seen]
         topics: NDArray[np.floating] = self.start.themes
-        if weights[rows.labelled].any():
-            label_weights = rows.label_weights * (weights > 0)[:, None]
-            topics = self.tune(target, Rows(rows.targets, label_weights, weights), seed).components_
+        if (rows.weights * rows.labelled)[seen].any():
+            topics = self.tune(target, rows, seen, seed).components_
         return self.start.mentions_of(topics).strengths(self.counts[asked])

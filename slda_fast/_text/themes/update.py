@@ -17,7 +17,7 @@ from slda_fast._kernels.tokenizer import Keys, Words, word_keys
 from slda_fast._limits import check_model_size
 from slda_fast._targets import Labels, Target
 from slda_fast._text.themes.batches import continue_decision
-from slda_fast._text.themes.content_words import ContentVectorizer, stems_of
+from slda_fast._text.themes.content_words import ContentVectorizer, NoContentWordsError, stems_of
 from slda_fast._text.themes.decision import Decision
 from slda_fast._text.themes.rehearsal import rehearsal
 from slda_fast._text.themes.tuner import passages_of, sampled_rows
@@ -35,6 +35,7 @@ _RATE = 0.6
 _MOST_NEW_WORDS_SHARE = 0.2  # of max_features
 # The earlier fit passed a word over for a reason, unless it is now this many times as common.
 _LEAST_RISE = 2
+_RARE_TERM_QUANTILE = 0.05
 
 
 class Update(NamedTuple):
@@ -54,7 +55,7 @@ def updated(
     weights: NDArray[np.float64],
     seed: int,
 ) -> Update:
-    """New parts; the old ones do not change. `target` has the old outcomes and the labels' too."""
+    """Updates copies of the parts. `target` has the old outcomes and the labels' new ones."""
     old, rows = decision.themes, target.encode(labels, weights)
     sample = sampled_rows(tokens, weights > 0)
     sampled = tokens[sample]
@@ -100,7 +101,7 @@ def _with_new_words(
     vectorizer, own = copy.copy(old), clone(old).set_params(max_features=None)
     try:
         own.learn_terms(tokens, strings)
-    except ValueError:  # no word is common enough
+    except NoContentWordsError:
         return vectorizer
     counts = own.count_tokens(tokens)
     spellings: list[list[str]] = [[] for _ in own.vocabulary]
@@ -128,12 +129,11 @@ def _earlier_rates(decision: Decision, vectorizer: ContentVectorizer) -> Floats:
     A word that it lacks counts as in one text or, if it ran short of room, as its rarest word.
     A phrase counts as one of the themes' rarer terms.
     """
-    wording, forms = decision.wording, vectorizer.forms or {}
+    wording, forms = decision.wording, vectorizer.forms
     n_texts = wording.frequencies[: len(wording.vocabulary.words)]
     rows = Keys(wording.vocabulary.words).find(word_keys(Words(forms)))
     sums = np.bincount([*forms.values()], np.append(n_texts, 0)[rows], len(vectorizer.vocabulary))
-    earlier = decision.themes.network_._kept_statistics()
-    of_phrase = np.quantile(earlier.frequencies + earlier.mean_weight, 0.05) / earlier.weight
+    of_phrase = np.quantile(decision.themes.network_.word_rates(), _RARE_TERM_QUANTILE)
     rarest = 1 / max(wording.n_texts, 1)
     if 2 * len(wording.vocabulary) > most_features(decision.themes.target_.n_outputs):
         rarest *= n_texts[n_texts > 0].min(initial=wording.n_texts)
@@ -157,10 +157,7 @@ def _extended(
     n_words, n_topics = kept.loadings.shape
     of_new_words = Mentions.fit(topics, counts).loadings[n_words:, :n_topics]
     kept = replace(kept, loadings=np.vstack([kept.loadings, of_new_words]))
-    if new is None:
-        return kept
-    parts = zip(vars(kept).values(), vars(new.mentions).values(), strict=True)
-    return Mentions(*map(np.hstack, parts))
+    return kept.followed_by(new.mentions) if new else kept
 
 
 def _with_outcomes(decision: Decision, themes: Themes, sources: NDArray[np.intp]) -> Decision:

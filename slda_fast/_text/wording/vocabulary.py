@@ -36,7 +36,7 @@ _PIECE_SIZES = (4, 4)
 # Features × √outputs is at most this, so that neither a large corpus nor many classes make a
 # table that is too large to train quickly or to save.
 _FEATURE_BUDGET = 1_400_000
-# In the contest for the table's rows, one text with a word counts as this many with a pair.
+# Features are ranked by the texts that have them, and a word's texts count this many times.
 _WORD_PREFERENCE = 2.5
 # A part of this size is scored while its counts are still in the cache.
 _TOKENS_IN_A_PART = 2**18
@@ -48,8 +48,10 @@ def most_features(n_outputs: int) -> int:
 
 @dataclass(frozen=True)
 class WordingVocabulary:
-    """The keys of the table's rows. Words and pieces have hashes of their spelling, and a pair has
-    the rows of its two words."""
+    """The keys of the table's rows.
+
+    A word's or a piece's key is a hash of its spelling, and a pair's is the rows of its two words.
+    """
 
     words: KeyArray
     pairs: KeyArray
@@ -62,19 +64,7 @@ class WordingVocabulary:
         # Where the tokens far outnumber the rows, pairs that come once would lose anyway.
         least_texts = 2 if len(tokens.numbers) > 4 * most_features(n_outputs) else 1
         pairs, pair_frequencies = tokens.find_pairs(least_texts)
-        frequencies = tokens.frequencies().texts
-        return cls.choose(tokens.words, frequencies, pairs, pair_frequencies.texts, n_outputs)
-
-    @classmethod
-    def choose(
-        cls,
-        words: Words,
-        frequencies: NDArray[np.integer],
-        pairs: KeyArray,
-        pair_frequencies: NDArray[np.integer],
-        n_outputs: int,
-    ) -> WordingVocabulary:
-        """The commonest features, given how many texts have each word and each pair of them."""
+        words, frequencies = tokens.words, tokens.frequencies().texts
         seen = np.flatnonzero(frequencies)
         starts, keys = pieces(words, _PIECE_SIZES, seen)
         distinct = Keys()
@@ -83,7 +73,7 @@ class WordingVocabulary:
         )
         # A piece of one text adds nothing to that text's word.
         piece_frequencies[piece_frequencies < 2] = 0
-        ranks = _WORD_PREFERENCE * frequencies, pair_frequencies, piece_frequencies
+        ranks = _WORD_PREFERENCE * frequencies, pair_frequencies.texts, piece_frequencies
         least = _least_rank(np.concatenate(ranks), most_features(n_outputs))
         has_row, pair_has_row, piece_has_row = (rank >= least for rank in ranks)
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -14,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast import _kernels
+from slda_fast._data.readers.compression import format_suffix
 from slda_fast._data.readers.streams import numbered_lines, quoted
 from slda_fast._estimators.parameters import Rule
 from slda_fast._execution import usable_threads
@@ -31,6 +34,9 @@ MOST_DIMENSIONS = 128
 _LINES_AT_ONCE = 10_000
 # A name with one of these endings is a file's, even if it is missing, and is never sent to a hub.
 _FILE_ENDINGS = ".txt", ".vec", ".bin", ".gz", ".bz2", ".xz", ".zip"
+# Only a space or a tab ends a cell: published files have entries with a no-break space.
+_CELL = re.compile(r"[^ \t]+")
+_FORMAT = "A file must be in word2vec's text format: a word and its numbers on each line."
 
 SOURCE_RULE = Rule(
     lambda value: value is None or isinstance(value, os.PathLike) or hasattr(value, "encode"),
@@ -92,14 +98,15 @@ class VectorSource(NamedTuple):
         wanted = sorted(tokens.words.tolist(commonest[frequencies[commonest] > 0]))
         if not isinstance(self.given, str | os.PathLike):
             found = self._encoded(self.given, wanted)
-        elif _is_file_name(name := os.fspath(self.given)):
-            found = self._read(name, set(wanted))
+        elif _names_a_file(self.given):
+            found = self._read(os.fspath(self.given), set(wanted))
         else:
-            found = self._encoded(load_encoder(name, usable_threads(self.n_jobs)), wanted)
+            encoder = load_encoder(os.fspath(self.given), usable_threads(self.n_jobs))
+            found = self._encoded(encoder, wanted)
         parts = [(words, vectors) for words, vectors in found if words]
         words = list(chain.from_iterable(words for words, _ in parts))
         if set(wanted).isdisjoint(words):
-            raise ValueError("word_vectors has no vector for any word of the texts.")
+            raise ValueError(f"word_vectors has no vector for any word of the texts. {_FORMAT}")
         vectors = np.concatenate([vectors for _, vectors in parts])
         if not np.isfinite(vectors).all():
             raise ValueError("word_vectors holds NaN or infinity.")
@@ -132,21 +139,30 @@ class VectorSource(NamedTuple):
     def _read(self, path: str, wanted: set[str]) -> Iterator[tuple[list[str], Floats]]:
         """A word2vec text file has a word and its numbers on each line, commonest first. A first
         line of two counts is optional."""
+        if format_suffix(path) == ".bin":
+            raise ValueError(f"{path} is binary, by its name. {_FORMAT}")
         lines, n_read, width = numbered_lines(path), 0, 0
         while batch := list(islice(lines, _LINES_AT_ONCE)):
-            if not n_read and batch[0][1].replace(" ", "", 1).isdecimal():
-                del batch[0]
-            spelled = self._as_words([line.split(maxsplit=1)[0] for _, line in batch])
+            if not n_read and re.fullmatch(r"\d+\s+\d+", batch[0][1]):
+                width = int(batch.pop(0)[1].split()[1])
+            spelled = self._as_words([next(_CELL.finditer(line))[0] for _, line in batch])
             words, rows = [], []
             for word, (number, line) in zip(spelled, batch, strict=True):
                 n_read += 1
-                if word in wanted or (word and n_read <= MOST_COMMON_WORDS):
-                    row = _numbers(path, number, line, width)
-                    if row is not None:
-                        words.append(word)
-                        rows.append(row)
-                        width = len(row)
-            yield words, np.array(rows, np.float32)
+                if not (word in wanted or (word and n_read <= MOST_COMMON_WORDS)):
+                    continue
+                n_in_entry, row = _entry_and_numbers(line, width)
+                width = width or len(row)
+                if len(row) != width or not row:
+                    count = f"{width} numbers, as at its start" if width else "its numbers"
+                    raise ValueError(
+                        f"Line {number} of {path} is not a word and {count}: "
+                        f"{quoted(line)}. {_FORMAT}"
+                    )
+                if n_in_entry == 1:
+                    words.append(word)
+                    rows.append(np.array(row, np.float32))
+            yield words, np.array(rows)
 
     def _as_words(self, entries: list[str]) -> list[str]:
         """Each entry as the tokeniser spells it, or "" if it is not one word."""
@@ -165,24 +181,27 @@ def _blocks(text: str) -> set[int]:
     return {ord(character) // 128 for character in set(text)}
 
 
-def _is_file_name(name: str) -> bool:
-    looks_like_a_path = name.lower().endswith(_FILE_ENDINGS) or name.startswith((".", "/", "~"))
-    return not Path(name).is_dir() and (Path(name).exists() or looks_like_a_path)
+def _names_a_file(given: str | os.PathLike[str]) -> bool:
+    """Otherwise it names an encoder's folder, or a model on the hub."""
+    path = Path(given)
+    looks_like_a_path = (
+        not isinstance(given, str)
+        or given.lower().endswith(_FILE_ENDINGS)
+        or given.startswith((".", "/", "~"))
+    )
+    return not path.is_dir() and (path.exists() or looks_like_a_path)
 
 
-def _numbers(path: str, number: int, line: str, width: int) -> NDArray[np.float64] | None:
-    """The line's vector, or None if its entry has spaces, as a few of GloVe's have."""
-    _, *cells = line.split()
-    try:
-        row = np.array(cells[-width:], float)
-    except ValueError:
-        row = np.zeros(0)
-    if len(row) < max(width, 1):
-        raise ValueError(
-            f"Line {number} of {path} is not a word and {width or 'its'} numbers, with spaces "
-            f"between: {quoted(line)}. word_vectors reads word2vec's text format."
-        )
-    return row if len(row) == len(cells) else None
+def _entry_and_numbers(line: str, width: int) -> tuple[int, list[float]]:
+    """How many cells the line's entry takes, and the numbers that end the line.
+
+    An entry of several words takes several cells, and one of only white space takes none.
+    """
+    cells, numbers = _CELL.findall(line), []
+    with suppress(ValueError):
+        for cell in reversed(cells if len(cells) == width else cells[1:]):
+            numbers.append(float(cell))
+    return len(cells) - len(numbers), numbers[::-1]
 
 
 def _unit_rows(vectors: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from slda_fast._analysis.tables import MENTION, Study
+from slda_fast._analysis.tables import Study
 from slda_fast._interpret.passages import Quoter
+from slda_fast._themes.mentions import MENTION
 
 N_WORDS = 10
 N_QUOTES = 3
@@ -16,7 +17,7 @@ FEW_LABELS = 8
 LEADING_DRIVERS = 32
 
 
-def described(
+def names_and_quotes(
     model: Any,
     texts: list[str],
     mentions: np.ndarray,
@@ -63,10 +64,10 @@ def described(
     )
 
 
-def with_wording(table: pd.DataFrame, wording: pd.DataFrame, labels: list[Any]) -> pd.DataFrame:
+def with_quotes(table: pd.DataFrame, quoted: pd.DataFrame, labels: list[Any]) -> pd.DataFrame:
     """Put the name after `topic`, and the words and quotes last."""
     columns = {label: column for column, label in enumerate(labels)}
     rows = table["topic"] * len(labels) + [columns[label] for label in table["label"].tolist()]
-    table = pd.concat([table, wording.iloc[rows].set_axis(table.index)], axis=1)
+    table = pd.concat([table, quoted.iloc[rows].set_axis(table.index)], axis=1)
     table.insert(table.columns.get_loc("topic") + 1, "name", table.pop("name"))
     return table

@@ -1,0 +1,171 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from slda_fast._cli import arguments
+from slda_fast._cli.arguments import whole_number
+from slda_fast._limits import MAX_NGRAM, MAX_WORDS
+
+DATA_HELP = (
+    "a CSV, TSV, JSON, Parquet or Excel file, a folder or a quoted pattern of such files, "
+    "or - for standard input"
+)
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_data_options(
+    parser: argparse.ArgumentParser, *, labels: bool = True, required: bool = False
+) -> None:
+    """Options that say how to read DATA. Unless `required`, columns default to the model's."""
+    default = "" if required else " (default: as in training)"
+    group = parser.add_argument_group("reading DATA")
+    group.add_argument(
+        "--text",
+        action="append",
+        metavar="COL",
+        required=required,
+        help="the column of text, by name or, with no header, by number; repeat it "
+        f"to join several{default}",
+    )
+    if labels:
+        columns = group.add_mutually_exclusive_group(required=required)
+        columns.add_argument(
+            "--label",
+            metavar="COL",
+            help=f"the column to predict; an empty cell means unlabelled{default}",
+        )
+        columns.add_argument(
+            "--labels",
+            dest="label",
+            nargs="+",
+            metavar="COL",
+            help="several columns to predict from the same topics: all numbers, or all 0 and 1",
+        )
+        # argparse took these for --label before there was a --labels.
+        columns.add_argument("--lab", "--labe", dest="label", help=argparse.SUPPRESS)
+        group.add_argument(
+            "--label-separator",
+            metavar="SEP",
+            help='what separates the labels of one cell, such as "|"; JSON lists need none',
+        )
+        group.add_argument(
+            "--decimal",
+            choices=["point", "comma"],
+            help="the decimal mark, for numbers such as 1,000 that can be read two ways",
+        )
+        group.add_argument(
+            "--exact-labels",
+            action="store_true",
+            help='keep spellings such as "Good" and "good" as different classes',
+        )
+    group.add_argument(
+        "--encoding",
+        default="utf-8",
+        help="a text file's encoding, such as cp1252 (default: utf-8)",
+    )
+    group.add_argument("--sheet", help="the Excel sheet (default: the one that has the columns)")
+    group.add_argument(
+        "--no-header",
+        dest="header",
+        action="store_false",
+        help="every row is data, and the columns go by number, from 1",
+    )
+    group.add_argument(
+        "--skip-rows",
+        metavar="N",
+        type=whole_number(0, 10_000),
+        default=0,
+        help="leave out the N rows right under the header",
+    )
+    group.add_argument(
+        "--quoting",
+        choices=["standard", "none"],
+        help="whether double quotes enclose cells, or are just text",
+    )
+    group.add_argument(
+        "--format",
+        choices=["csv", "json", "parquet", "excel", "fasttext"],
+        help="the format, if the file's name does not give it; csv covers any separator",
+    )
+
+
+def add_seed_and_jobs(group: Any) -> None:
+    add = group.add_argument
+    add("--seed", metavar="N", type=arguments.seed, default=0, help="the random seed (default: 0)")
+    add("--jobs", metavar="N", type=whole_number(1, 1024), help="threads (default: all)")
+
+
+def add_training_options(parser: argparse.ArgumentParser, holdout_help: str) -> None:
+    add = parser.add_argument
+    add(
+        "--task",
+        choices=["classify", "regress"],
+        help="predict a class or a number (default: inferred from the labels)",
+    )
+    add(
+        "--class-weight",
+        metavar="balanced|CLASS=WEIGHT",
+        type=arguments.class_weight,
+        action="append",
+        help="count each class equally, or give a class's rows this weight (repeatable)",
+    )
+    add(
+        "--holdout",
+        metavar="SHARE",
+        type=arguments.share,
+        default=0.2,
+        help=f"{holdout_help} (default: 0.2)",
+    )
+    add_seed_and_jobs(parser)
+    add("--quiet", action="store_true", help="show no progress bar")
+
+
+def add_word_options(parser: argparse.ArgumentParser) -> None:
+    """An option that is not given is None, and the model's own default applies."""
+    add = parser.add_argument_group("words").add_argument
+    add(
+        "--language",
+        metavar="auto|CODE",
+        help="the language, such as de or german, for its casing and stop words (default: auto)",
+    )
+    add(
+        "--stop-words",
+        metavar="auto|english|none|FILE",
+        help="words to leave out; a file lists one on each line (default: auto, the language's)",
+    )
+    add(
+        "--extra-stop-words",
+        metavar="WORD,WORD|FILE",
+        action="append",
+        default=[],
+        help="words or phrases to leave out besides (repeatable)",
+    )
+    add(
+        "--word-vectors",
+        metavar="NAME|FILE",
+        help="pretrained vectors for the themes method's wording, which help when labels are few: "
+        "a model to download, such as all-MiniLM-L6-v2, or a word2vec text file",
+    )
+    add(
+        "--seed-words",
+        metavar="FILE",
+        help='themes that you know of, with a line such as "Luggage: bag, lost bag" for each',
+    )
+    add(
+        "--ngrams",
+        metavar="N",
+        type=whole_number(1, MAX_NGRAM),
+        help="also count phrases of up to N words (default: 1)",
+    )
+    add(
+        "--max-words",
+        metavar="N",
+        type=whole_number(1, MAX_WORDS),
+        help="the vocabulary's largest size (default: 30000, or 5000 for themes)",
+    )
