@@ -11,8 +11,6 @@ FOLDER holds `immigration-survey.csv.gz`, `clothing-reviews.csv.gz`, `airline-tw
 """
 
 import argparse
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -20,6 +18,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from bench.measures import timed
 from slda_fast import Analysis, ThemeModel, analyze
 from slda_fast._analysis.columns import read_groups
 from slda_fast._analysis.dates import read_periods
@@ -228,12 +227,6 @@ def trends(args: argparse.Namespace) -> None:
                 print(f"  rising since {rows['period'][rows['rising']].min()}: {name}: {shares}")
 
 
-def seconds(run: Callable[..., Any], *arguments: Any, **options: Any) -> float:
-    start = time.process_time()
-    run(*arguments, **options)
-    return time.process_time() - start
-
-
 def speed(args: argparse.Namespace) -> None:
     tweets, rng = read(args, "airline-tweets"), np.random.default_rng(0)
     by_airline = {"controls": ["airline"], "by": "airline", "time": "created"}
@@ -253,8 +246,8 @@ def speed(args: argparse.Namespace) -> None:
 
     analyze(cases[0][1], "text", "treatment", model=new_model())  # loads the libraries
     for name, frame, label, options in cases:
-        fit = seconds(new_model(random_state=0).fit, frame["text"], frame[label])
-        whole = seconds(analyze, frame, "text", label, model=new_model(), **options)
+        fit, _ = timed(new_model(random_state=0).fit, frame["text"], frame[label])
+        whole, _ = timed(analyze, frame, "text", label, model=new_model(), **options)
         print(
             f"{name}, {len(frame):,} rows: {whole:.2f} s, {whole / fit:.1f} fits of {fit:.2f} s; "
             f"{1e6 * whole / len(frame):.0f} µs a row.",

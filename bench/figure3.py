@@ -35,7 +35,7 @@ UNFOLDED = {
 }
 VARIATIONAL = {
     "Variational, random start": partial(SLDAClassifier, init="random", tol=0),
-    "Variational, block start": partial(SLDAClassifier, tol=0),
+    "Variational, block start": partial(SLDAClassifier, init="blocks", tol=0),
 }
 LAYERS, EPOCHS = (1, 2, 3, 4, 5, 6, 8), (1, 2, 5, 10, 20, 30)
 

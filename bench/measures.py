@@ -1,5 +1,7 @@
-"""How readable a model's topics are, and how far its probabilities can be trusted."""
+"""What the benchmarks measure: time, how readable topics are, and calibration."""
 
+from collections.abc import Callable
+from time import process_time
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,19 @@ from scipy import sparse
 
 TOP_WORDS = 10
 CALIBRATION_BINS = 15
+
+
+def timed(
+    call: Callable[..., Any],
+    *arguments: Any,
+    clock: Callable[[], float] = process_time,
+    **options: Any,
+) -> tuple[float, Any]:
+    """The call's seconds and its result. The default clock is the processor's, which other
+    programs disturb less than they do the wall's."""
+    began = clock()
+    result = call(*arguments, **options)
+    return clock() - began, result
 
 
 def npmi(components: np.ndarray, X: Any, n_words: int = TOP_WORDS) -> float:

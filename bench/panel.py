@@ -12,8 +12,7 @@ RECIPES is a Python file that defines few_labels, rare_class, keyword and thousa
 import argparse
 import runpy
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from bench.measures import calibration_error
+from bench.measures import calibration_error, timed
 from bench.tables import print_header, print_row
 from bench.texts import PANEL, load_texts, strong_linear, word_svm
 from slda_fast import ThemeModel
@@ -92,13 +91,6 @@ def hard(args: argparse.Namespace) -> None:
         compare(f"{name}, 99:1", "AUC", *splits, word_svm())
     keyword = recipes["keyword"]
     compare("A keyword decides", "accuracy", keyword(3000, 0), keyword(2000, 1), word_svm())
-
-
-def timed(call: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    """The processor's seconds, which other programs disturb less than they do the clock's."""
-    began = time.process_time()
-    result = call(*arguments)
-    return time.process_time() - began, result
 
 
 def race(name: str, train: tuple, test: tuple, rival: Any, args: argparse.Namespace) -> None:

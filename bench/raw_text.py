@@ -9,6 +9,7 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -68,12 +69,20 @@ def counting(folder: Path, timed: Race) -> None:
                 f"`{name}`, `{method}`", f"{theirs:.2f} s", f"{ours:.3f} s", f"{theirs / ours:.1f}×"
             )
 
-    print_header("Counting", "One thread", "Two", "Ratio")
-    vectorizers = Vectorizer(n_jobs=1), Vectorizer(n_jobs=2)
+    # Two whole jobs side by side share nothing, so they show the most that these cores allow.
+    print_header("Counting", "One thread", "Two", "Ratio", "Ratio of two separate jobs")
+    vectorizers = Vectorizer(n_jobs=1), Vectorizer(n_jobs=2), Vectorizer(n_jobs=1)
     for method in ("fit_transform", "transform"):
-        calls = (partial(getattr(vectorizer, method), posts) for vectorizer in vectorizers)
-        one, two = timed(*calls, runs=9, clock=time.perf_counter)
-        print_row(f"`20ng`, `{method}`", f"{one:.3f} s", f"{two:.3f} s", f"{one / two:.2f}×")
+        alone, threaded, other = (partial(getattr(v, method), posts) for v in vectorizers)
+        calls = alone, threaded, partial(side_by_side, alone, other)
+        one, two, both = timed(*calls, runs=30, clock=time.perf_counter)
+        times = f"{one:.3f} s", f"{two:.3f} s"
+        print_row(f"`20ng`, `{method}`", *times, f"{one / two:.2f}×", f"{2 * one / both:.2f}×")
+
+
+def side_by_side(*calls: Callable[[], Any]) -> None:
+    with ThreadPoolExecutor(len(calls)) as pool:
+        list(pool.map(lambda call: call(), calls))
 
 
 class FastText:

@@ -5,7 +5,6 @@ python -m bench.scaling CORPUS --threads 1 2 4
 """
 
 import argparse
-from collections.abc import Callable
 from time import perf_counter
 from unittest.mock import patch
 
@@ -13,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from bench.corpora import Corpus, load_corpus
+from bench.measures import timed
 from bench.peers.environment import describe_environment
 from bench.tables import print_header, print_row
 from slda_fast import SLDAClassifier, UnfoldedSLDAClassifier
@@ -24,12 +24,6 @@ ITERATIONS = {"sLDA": (em, "_iteration"), "Unfolded": (Trainer, "_run_epoch")}
 ROUNDS = 15
 
 
-def seconds(call: Callable[..., object], *arguments: object) -> float:
-    began = perf_counter()
-    call(*arguments)
-    return perf_counter() - began
-
-
 def print_threads(corpus: Corpus, n_topics: int, threads: list[int]) -> None:
     """The counts of threads take turns, so that a drift in the machine's speed hits all alike."""
     print_header("Threads", *(f"{n} thread{'s' * (n > 1)}" for n in threads))
@@ -39,7 +33,10 @@ def print_threads(corpus: Corpus, n_topics: int, threads: list[int]) -> None:
             ("fit", (corpus.X_train, corpus.y_train)),
             ("transform", (corpus.X_test,)),
         ):
-            rounds = [[seconds(getattr(m, method), *data) for m in models] for _ in range(ROUNDS)]
+            calls = [getattr(model, method) for model in models]
+            rounds = [
+                [timed(call, *data, clock=perf_counter)[0] for call in calls] for _ in range(ROUNDS)
+            ]
             least, median = np.min(rounds, axis=0), np.median(rounds, axis=0)
             cells = zip(least, least[0] / least, median[0] / median, strict=True)
             print_row(
@@ -53,14 +50,13 @@ def least_iteration(name: str, corpus: Corpus, n_topics: int, copies: int) -> fl
     owner, function = ITERATIONS[name]
     iterate, times = getattr(owner, function), []
 
-    def timed(*arguments: object) -> object:
-        began = perf_counter()
-        progress = iterate(*arguments)
-        times.append(perf_counter() - began)
+    def recorded(*arguments: object) -> object:
+        seconds, progress = timed(iterate, *arguments, clock=perf_counter)
+        times.append(seconds)
         return progress
 
     X, y = sparse.vstack([corpus.X_train] * copies, "csr"), np.tile(corpus.y_train, copies)
-    with patch.object(owner, function, timed):
+    with patch.object(owner, function, recorded):
         MODELS[name](n_topics, max_iter=5, tol=0, n_jobs=1, random_state=0).fit(X, y)
     return min(times)
 

@@ -21,6 +21,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
+from bench.measures import timed
 from bench.tables import print_header, print_row
 from bench.texts import load_texts, strong_linear
 from slda_fast import TextModel, ThemeModel, UnfoldedSLDAClassifier, UnfoldedSLDARegressor
@@ -38,11 +39,6 @@ def our_models(estimator: type) -> dict[str, Make]:
     }
 
 
-def timed_fit(model: Any, texts: Any, y: Any) -> tuple[Any, float]:
-    began = perf_counter()
-    return model.fit(texts, y), perf_counter() - began
-
-
 def sets(args: argparse.Namespace) -> None:
     train, test = load_texts(args.folder, "reuters-labels", "labels")
     y, new_y = (rows["labels"].str.split("|") for rows in (train, test))
@@ -54,14 +50,14 @@ def sets(args: argparse.Namespace) -> None:
 
     results = {}
     for name, make in our_models(UnfoldedSLDAClassifier).items():
-        fits = (timed_fit(make(seed), train["text"], y) for seed in SEEDS)
-        rows = [[*f1(binarizer.transform(m.predict(test["text"]))), took] for m, took in fits]
+        fits = (timed(make(seed).fit, train["text"], y, clock=perf_counter) for seed in SEEDS)
+        rows = [[*f1(binarizer.transform(m.predict(test["text"]))), took] for took, m in fits]
         results[name] = np.mean(rows, axis=0)
     baseline_seconds = np.nan
     if not args.without_baseline:
         svms = OneVsRestClassifier(LinearSVC(C=0.3, class_weight="balanced", random_state=0))
-        model, baseline_seconds = timed_fit(
-            strong_linear(final=svms), train["text"], binarizer.transform(y)
+        baseline_seconds, model = timed(
+            strong_linear(final=svms).fit, train["text"], binarizer.transform(y), clock=perf_counter
         )
         results["Strong linear"] = [*f1(model.predict(test["text"])), baseline_seconds]
 
