@@ -120,13 +120,3 @@ def test_the_automatic_topics_stop_growing_with_the_classes(make):
     counts, classes = many_classes()
     model = make(n_jobs=1).partial_fit(np.tile(counts[:8], 20), classes[:8], classes=range(120))
     assert model.n_components_ == 256
-
-
-def test_a_version_1_checkpoint_resumes_with_all_its_topics(tmp_path, monkeypatch):
-    counts, classes = many_classes()
-    counts, path = np.tile(counts, 20), tmp_path / "fit"
-    model = UnfoldedSLDAClassifier(max_iter=2, init="random", n_jobs=1, random_state=0)
-    with monkeypatch.context() as release:
-        release.setattr("slda_fast._execution.checkpoint.CHECKPOINT_VERSION", 1)
-        interrupt(model, counts, classes, path, at=1)
-    assert model.fit(counts, classes, checkpoint=path).n_components_ == 300

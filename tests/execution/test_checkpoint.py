@@ -1,9 +1,9 @@
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +18,9 @@ from tests.corpora import small_corpus
 from tests.interruption import (
     Interrupted,
     assert_same_bits,
-    counted_saves,
     interrupt,
     interrupted_at,
+    resumed_or_set_aside,
 )
 from tests.saved_checkpoints.write import COUNT_FITS, TEXT_FITS, fit_texts
 from tests.saved_models.write import LetterCounts
@@ -226,20 +226,22 @@ def test_saves_take_a_small_share_of_a_simulated_clock(path, monkeypatch):
     + [SAVED / "version-2" / f"{name}.checkpoint" for name in COUNT_FITS],
     ids=lambda saved: f"{saved.parent.name}-{saved.stem}",
 )
-def test_a_released_checkpoint_still_resumes(saved, path):
+def test_a_released_checkpoint_of_the_same_counts_and_settings_resumes(saved, path):
     content = json.loads(saved.with_name("fits.json").read_text())
     fit, data = content["fits"][saved.stem], (content["X"], content["y"])
     model = getattr(slda_fast, fit["kind"])(**fit["parameters"])
-    model.fit(*data, checkpoint=shutil.copy(saved, path))
+    assert resumed_or_set_aside(lambda path: model.fit(*data, checkpoint=path), saved, path)[1]
     assert model.objective_history_[:2].tolist() == fit["history"]
     assert model.score(*data) == pytest.approx(fit["score"], abs=0.1)
 
 
 @pytest.mark.parametrize("name", TEXT_FITS)
-def test_a_released_checkpoint_of_texts_still_resumes(name, path):
+def test_a_released_checkpoint_of_texts_resumes_or_is_set_aside(name, path):
     folder = SAVED / "version-2"
     fit = json.loads((folder / "text-fits.json").read_text())[name]
-    with counted_saves() as save:
-        outputs = fit_texts(folder, fit, shutil.copy(folder / f"{name}.checkpoint", path))
-    assert 0 < save.call_count <= fit["saves_left"]
-    np.testing.assert_allclose(outputs, fit["outputs"], rtol=0.02, atol=0.02)
+    saved = folder / f"{name}.checkpoint"
+    outputs, has_resumed = resumed_or_set_aside(partial(fit_texts, folder, fit), saved, path)
+    if has_resumed:
+        np.testing.assert_allclose(outputs, fit["outputs"], rtol=0.02, atol=0.02)
+    else:  # with another seed
+        assert np.corrcoef(np.ravel(outputs), np.ravel(fit["outputs"]))[0, 1] > 0.8

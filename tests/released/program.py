@@ -208,9 +208,3 @@ def fit_results(name, path):
     if scores := getattr(model, "holdout_scores_", None):
         results["holdout"] = {key: scores[key] for key in ("rows", "tfidf_score")}
     return results
-
-
-def words_kept_among_ties():
-    """CountVectorizer breaks ties by an unstable sort, which varies by processor and version."""
-    text = " ".join(f"w{word:03}" for word in range(130) for _ in range(1 + word * word % 7))
-    return CountVectorizer(max_features=50).fit([text]).get_feature_names_out().tolist()

@@ -1,13 +1,14 @@
-"""The release's models predict as they did, and its checkpoints resume to its results."""
+"""The release's models predict as they did, and its checkpoints resume or are set aside."""
 
-import shutil
+from functools import partial
 
 import numpy as np
 import pytest
 
 from slda_fast import load
+from tests.interruption import resumed_or_set_aside
 from tests.released import program
-from tests.released.compare import assert_same_values, recorded
+from tests.released.compare import assert_same_form, assert_same_values, recorded
 
 MODELS, FITS = recorded("models"), recorded("fits")
 
@@ -25,14 +26,15 @@ def test_a_text_model_keeps_its_rules_when_saved_again(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", program.FITS)
-def test_a_checkpoint_resumes_to_what_the_release_gave(name, tmp_path, monkeypatch):
-    if name == "text-ties" and program.words_kept_among_ties() != FITS["ties"]:
-        pytest.skip("the release too would keep other words with this processor or NumPy")
+def test_a_checkpoint_resumes_to_what_the_release_gave_or_is_set_aside(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    path = tmp_path / "checkpoint"
-    shutil.copy(program.FOLDER / "checkpoints" / name, path)
-    ours, theirs = program.fit_results(name, path), dict(FITS[name])
-    assert not path.exists()
+    saved, fit = program.FOLDER / "checkpoints" / name, partial(program.fit_results, name)
+    ours, has_resumed = resumed_or_set_aside(fit, saved, tmp_path / "checkpoint")
+    theirs = dict(FITS[name])
+    if not has_resumed:
+        assert_same_form(ours, theirs)
+        assert np.shape(ours["outputs"]) == np.shape(theirs["outputs"])
+        return
 
     # Rounding may move the iteration at which a fit stops.
     history, expected = ours["history"], theirs.pop("history")

@@ -128,7 +128,7 @@ def main():
     commands = [*program.COMMANDS_ON_SAVED_MODELS, *program.COMMANDS_THAT_FIT]
     write_json("commands", {one: in_new_folder(program.command_results, one) for one in commands})
     fits = {name: in_new_folder(write_checkpoint, name) for name in program.FITS}
-    write_json("fits", fits | {"ties": program.words_kept_among_ties()})
+    write_json("fits", fits)
     write_json("signatures", signatures())
 
 
