@@ -15,7 +15,7 @@ from slda_fast._data.csv_output import check_csv_output, write_csv
 from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.remarks import counted
 from slda_fast._data.rows import TableRows
-from slda_fast._execution.checkpoint import checkpoint_version, read_checkpoint
+from slda_fast._execution.checkpoint import read_checkpoint
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
 from slda_fast._text import AnyTextModel
@@ -48,8 +48,6 @@ def _fit(args: argparse.Namespace, client: Any) -> None:
         args.text,
         args.label,
         task=args.task,
-        # Release 0.1.0 read lists as classes, and its checkpoints need the same labels.
-        finds_lists=checkpoint_version(args.checkpoint) > 1,
         stream=args.stream,
         seed=args.seed,
         verbose=not args.quiet,
@@ -118,7 +116,7 @@ def _check_options(args: argparse.Namespace) -> None:
         check_output(args.checkpoint, *inputs, args.output, args.save_holdout, args.report)
         # The fit opens it only after every pass over DATA.
         if read_checkpoint(args.checkpoint).get("progress"):
-            note(f"Found progress in {args.checkpoint}: the fit will resume once DATA is read.")
+            note(f"Found progress in {args.checkpoint}: the fit will resume if it matches DATA.")
 
 
 def _measure_stability(args: argparse.Namespace, model: AnyTextModel, training: TableRows) -> None:

@@ -15,7 +15,6 @@ from slda_fast._data.readers.labels import class_names, marks_no_number
 from slda_fast._data.readers.streams import quoted
 from slda_fast._data.remarks import RowList, counted, listed, listed_sizes
 from slda_fast._limits import MAX_CLASSES
-from slda_fast._targets import LabelTally, text_labels
 
 MOST_SPELLINGS = 2 * MAX_CLASSES
 # In a handful of rows, most labels may occur once without being identifiers.
@@ -79,19 +78,6 @@ class LabelColumn:
     def describe(self, sizes: pd.Series, inferred: bool) -> str:
         """Say what the labels are, or refuse them if they cannot be learned."""
         raise NotImplementedError
-
-    def tally(
-        self, sizes: pd.Series, sample: pd.Series, left_out: pd.Series, n_labelled: int
-    ) -> LabelTally:
-        """The labels of the `n_labelled` training rows, for a fit that never holds them all.
-
-        `sizes` are from `count`. `sample` has some training rows' labels, and `left_out` those of
-        every row that is not trained on.
-        """
-        taken = left_out.value_counts().reindex(sizes.index, fill_value=0)
-        # The sizes of numbers are estimates from the sample, so more can be taken than they say.
-        counts = np.maximum(sizes - taken, 0).to_numpy(float)
-        return LabelTally(text_labels(np.array(list(sizes.index), dtype=object)), counts)
 
     def _all_labels(self, sample: pd.Series, chunks: Chunks) -> Iterable[pd.Series]:
         return [sample] if len(sample) == self._tally.n_rows else map(self.read, chunks())

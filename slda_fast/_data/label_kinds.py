@@ -20,7 +20,6 @@ def new_label_column(
     tallies: Sequence[CellTally],
     sample: pd.DataFrame,
     task: str | None,
-    finds_lists: bool = True,
 ) -> LabelColumn:
     """For a fit. `task` is "classify", "regress", or None to infer it from the cells."""
     if task not in ("classify", "regress", None):
@@ -33,7 +32,7 @@ def new_label_column(
         are_labels = task == "classify" if task else None not in map(as_indicator, cells)
         kind = IndicatorColumns if are_labels else NumberColumns
         return kind(table, tallies, [tally.name for tally in tallies])
-    if has_separator or (finds_lists and task != "regress" and hold_lists(first.spellings)):
+    if has_separator or (task != "regress" and hold_lists(first.spellings)):
         return SetColumn(table, first)
     task = task or infer_task(sample[first.name], first.name)
     return ClassColumn(table, first) if task == "classify" else NumberColumn(table, first)

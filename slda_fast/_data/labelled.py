@@ -14,11 +14,11 @@ from slda_fast._data.label_kinds import label_column_like, new_label_column
 from slda_fast._data.readers import Table, open_table
 from slda_fast._data.remarks import RowList, counted, listed
 from slda_fast._data.responses import Responses
-from slda_fast._data.rows import TableRows, has_text, have_labels, joined_texts
+from slda_fast._data.rows import TableRows, has_text, joined_texts
 from slda_fast._files import StrPath
 from slda_fast._limits import SAMPLE_ROWS
 from slda_fast._progress import progress_bar
-from slda_fast._targets import LabelTally, Target
+from slda_fast._targets import Target
 
 
 class LabelledTable:
@@ -32,8 +32,6 @@ class LabelledTable:
         By default it is inferred from the labels.
     like : Target, optional
         A fitted model's, whose kind and spellings the labels take.
-    finds_lists : bool
-        Read a column of JSON lists as sets of labels, and not as classes.
     stream : bool
         Keep only a random sample of the rows in memory, drawn with `seed`.
     verbose : bool
@@ -65,7 +63,6 @@ class LabelledTable:
         *,
         task: str | None = None,
         like: Target | None = None,
-        finds_lists: bool = True,
         stream: bool = False,
         seed: int = 0,
         verbose: bool = False,
@@ -88,7 +85,7 @@ class LabelledTable:
         frame = self._first_pass(tallies, seed)
         self._is_task_inferred = task is None and self.source.options.label_separator is None
         if like is None:
-            self._labels = new_label_column(self.source, tallies, frame, task, finds_lists)
+            self._labels = new_label_column(self.source, tallies, frame, task)
         else:
             self._labels = label_column_like(like, self.source, tallies, asked)
         self.task = self._labels.task
@@ -134,14 +131,6 @@ class LabelledTable:
             model.label_column_ = self.label_columns[0]
         if (separator := self.source.options.label_separator) is not None:
             model.label_separator_ = separator
-
-    def tally(self, training: TableRows, left_out: Sequence[Any]) -> LabelTally:
-        """The labels of all the rows but those left out, given some of the training rows."""
-        others = pd.concat([self.rows.labels[:0], *left_out])
-        n_labelled_out = int(have_labels(others).sum())
-        n_labelled = self.n_rows - self.n_unlabelled - n_labelled_out
-        tally = self._labels.tally(self.label_sizes, training.labels, others, n_labelled)
-        return tally.with_unlabelled(self.n_unlabelled - (len(others) - n_labelled_out))
 
     @property
     def _label_names(self) -> str:

@@ -24,7 +24,6 @@ from slda_fast._data.readers.labels import as_indicator, class_names
 from slda_fast._data.readers.streams import quoted
 from slda_fast._data.remarks import RowList, counted, listed, listed_sizes
 from slda_fast._limits import MAX_CLASSES
-from slda_fast._targets import LabelTally, text_labels
 
 
 class SetColumn(LabelColumn):
@@ -87,20 +86,6 @@ class SetColumn(LabelColumn):
             raise ValueError(f"Every list in {self._tally.name!r} is empty: nothing to learn.")
         return f"sets drawn from {_described(sizes)}."
 
-    def tally(
-        self, sizes: pd.Series, sample: pd.Series, left_out: pd.Series, n_labelled: int
-    ) -> LabelTally:
-        """The sample's sets, scaled up to the file, and each label that the sample lacks."""
-        sets = sample.dropna().tolist()
-        unsampled = Counter(sizes.to_dict()) - Counter(chain.from_iterable(left_out.dropna()))
-        for label in chain.from_iterable(sets):
-            unsampled.pop(label, None)
-        counts = [n_labelled / max(len(sets), 1)] * len(sets) + list(unsampled.values())
-        sets += [(label,) for label in unsampled]
-        return LabelTally(
-            text_labels(np.fromiter(sets, object, len(sets))), np.array(counts, float)
-        )
-
 
 class NumberColumns(LabelColumn):
     """A row's labels are a row of a DataFrame. `sizes` count each column's filled cells."""
@@ -140,16 +125,6 @@ class NumberColumns(LabelColumn):
     def _refuse_empty_columns(self) -> None:
         if len(empty := self._extremes.columns[self._extremes.isna().all()]):
             raise ValueError(f"No row has a label in {empty[0]!r}.")
-
-    def tally(
-        self, sizes: pd.Series, sample: pd.DataFrame, left_out: pd.DataFrame, n_labelled: int
-    ) -> LabelTally:
-        """The sample's rows, scaled up to the file, and the extremes that it may lack."""
-        sample = sample.dropna(how="all")
-        counts = np.full(len(sample), n_labelled / max(len(sample), 1))
-        if len(sample) < n_labelled:
-            sample, counts = pd.concat([sample, self._extremes]), np.append(counts, [1, 1])
-        return LabelTally(text_labels(sample), counts)
 
 
 class IndicatorColumns(NumberColumns):

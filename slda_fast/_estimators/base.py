@@ -1,7 +1,7 @@
 """What all five estimators share."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar, TypeVar
 
@@ -19,7 +19,6 @@ from slda_fast._execution import (
     Rows,
     Shard,
     Team,
-    checkpoint_version,
     open_corpus,
     usable_threads,
 )
@@ -27,18 +26,16 @@ from slda_fast._execution.blockwise import blockwise, computed, is_dask_array
 from slda_fast._execution.checkpoint import open_checkpoint
 from slda_fast._execution.corpus import LabelledCounts, ShardedCounts
 from slda_fast._execution.counts import canonical_counts
-from slda_fast._execution.disk import Spool
 from slda_fast._files import StrPath
 from slda_fast._interpret import InterpretationMixin
 from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.overlap import sample_rows
 from slda_fast._lda import document_bounds
-from slda_fast._limits import MAX_PRIOR, MAX_TOPICS, MIN_PRIOR, check_model_size
+from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
 from slda_fast._model_file import SaveMixin
 from slda_fast._model_file.fields import Field, Fields, checked_fields, checked_number, saved_fields
 from slda_fast._targets import (
     Labels,
-    LabelTally,
     Target,
     check_sample_weight,
     estimator_labels,
@@ -145,17 +142,17 @@ class TopicModel(
         -------
         self
         """
-        # Release 0.1.0 gave every class its topics, and its checkpoints need as many.
-        most_topics = MAX_TOPICS if checkpoint_version(checkpoint) == 1 else _MOST_AUTOMATIC_TOPICS
-        with self._training(X, y, sample_weight, True, None, most_topics) as (corpus, rows):
-            progress = self._open_checkpoint(checkpoint, corpus)
+        with self._training(X, y, sample_weight, True) as (corpus, rows):
+            seed, classes = self._draw_seed(), self.target_.names
+            progress = open_checkpoint(checkpoint, self, seed, corpus, classes=classes)
+            if resolve(self.n_components, None) is None and (
+                self.n_components_ < self._default_n_components()
+            ):
+                progress.require_version(2)  # which began to limit the topics
             self._train(corpus, rows, progress)
         progress.remove()
         self._training_sample = sample_rows(X)
         return self
-
-    def _open_checkpoint(self, path: StrPath | None, corpus: Corpus) -> Checkpoint:
-        return open_checkpoint(path, self, self._draw_seed(), corpus, classes=self.target_.names)
 
     def _partial_fit(
         self: Model, X: Any, y: Any, sample_weight: Any, target: Target | None = None
@@ -174,7 +171,6 @@ class TopicModel(
         sample_weight: Any,
         first: bool,
         target: Target | None = None,
-        most_automatic_topics: int = _MOST_AUTOMATIC_TOPICS,
     ) -> Iterator[tuple[Corpus, Rows]]:
         """Checks the input and opens the corpus. An error leaves the model as it was."""
         before = dict(vars(self))
@@ -193,7 +189,7 @@ class TopicModel(
                 self.target_ = self._fit_target(labels, weights, earlier)
                 rows = self.target_.encode(labels, weights)
             if first:
-                automatic = min(self._default_n_components(), most_automatic_topics)
+                automatic = min(self._default_n_components(), _MOST_AUTOMATIC_TOPICS)
                 self.n_components_ = int(resolve(self.n_components, None) or automatic)
                 check_model_size(self.n_components_, counts.shape[1])
             with open_corpus(counts, rows, self.n_jobs) as corpus:
@@ -247,23 +243,6 @@ class TopicModel(
                 stacklevel=2,
             )
         return earlier.updated(labels, weights, class_weight)
-
-    def _spool(
-        self,
-        batches: Iterable[tuple[Any, Labels]],
-        n_words: int,
-        tally: LabelTally,
-        checkpoint: StrPath | None = None,
-    ) -> Spool:
-        """Writes batches of counts and labels to disk, as an X for `fit`."""
-        check_parameters(self.get_params(deep=False), self._rules)
-        tally = tally._replace(labels=self._read_labels(tally.labels))
-        target = self._fit_target(*tally)
-        encode: Callable[[Labels], Rows] = target.encode
-        if checkpoint_version(checkpoint) == 1:
-            encode = target.version_1_encoder(tally)
-        encoded = ((counts, encode(self._read_labels(labels))) for counts, labels in batches)
-        return Spool(encoded, n_words, target, target.encode(*tally))
 
     def _initial_prior(self, automatic: float) -> NDArray[np.float64]:
         prior = np.asarray(resolve(self.doc_topic_prior, automatic), dtype=np.float64)

@@ -91,12 +91,12 @@ class UnfoldedModel(TopicModel):
 
     def _train(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> None:
         statistics = CorpusStatistics.of(corpus)
-        recipe = self._recipe(statistics)
-        if checkpoint.version > 1:  # an older one resumes with the defaults that it began with
-            parameters = self.get_params(deep=False).items()
-            auto_names = [name for name, value in parameters if AUTO.accepts(value)]
-            recipe = adapted(recipe, corpus, rows, auto_names)
-            recipe = automatic.paced(recipe, statistics, rows, auto_names)
+        plain, parameters = self._recipe(statistics), self.get_params(deep=False).items()
+        auto_names = [name for name, value in parameters if AUTO.accepts(value)]
+        recipe = adapted(plain, corpus, rows, auto_names)
+        recipe = automatic.paced(recipe, statistics, rows, auto_names)
+        if recipe.schedule != plain.schedule:
+            checkpoint.require_version(2)  # which began to suit the recipe to the corpus
         trainer = Trainer(corpus, statistics, recipe, checkpoint.seed)
         self._keep(trainer.fit(rows, checkpoint), statistics)
 

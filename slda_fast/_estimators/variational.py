@@ -1,6 +1,5 @@
 """What the estimators trained by variational EM share."""
 
-import copy
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -21,8 +20,7 @@ from slda_fast._estimators.parameters import (
     one_of,
     resolve,
 )
-from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, checkpoint_version
-from slda_fast._files import StrPath
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team
 from slda_fast._lda import Blocks, DirichletTopics, Sweeps, flat_start, infer, infer_entry_shares
 from slda_fast._model_file.fields import Field, Fields
 from slda_fast._variational.em import EMModel, EMProgress, EMSettings, Priors
@@ -36,7 +34,7 @@ AnyVariational = TypeVar("AnyVariational", bound="VariationalModel")
 # EM warms each document up from its last γ; a prediction starts cold.
 _TRAINING_SWEEPS = Sweeps(most=10, mean_change=1e-1)
 PREDICTION_SWEEPS = Sweeps(most=100, mean_change=0, relative_change=3e-3)
-# What "auto" means wherever `init` is named, and the defaults of a version 1 checkpoint.
+# What "auto" means wherever `init` is named.
 _PLAIN_DEFAULTS = {"init": "blocks", "tol": 1e-4, "signal_prior": 0.5, "noise_penalty": 1.0}
 _DOC_TOPIC_PRIOR = 0.1
 _TOPIC_WORD_PRIOR = 0.05
@@ -113,16 +111,8 @@ class VariationalModel(TopicModel):
             return automatic._replace(most=most)
         return Sweeps(most, self.mean_change_tol)
 
-    def _open_checkpoint(self, path: StrPath | None, corpus: Corpus) -> Checkpoint:
-        """A version 1 file records, by their values, the defaults that are now "auto"."""
-        model = self
-        if checkpoint_version(path) == 1:
-            model = copy.copy(self)
-            model.set_params(**{n: self._plain(n) for n in _PLAIN_DEFAULTS if hasattr(self, n)})
-        return TopicModel._open_checkpoint(model, path, corpus)
-
     def _train(self, corpus: Corpus, rows: Rows, checkpoint: Checkpoint) -> None:
-        if self.init == "auto" and checkpoint.version > 1:
+        if self.init == "auto":
             progress = self._train_automatically(with_lengths_capped(corpus), rows, checkpoint)
         else:
             progress = self._train_plainly(corpus, rows, checkpoint)

@@ -1,6 +1,6 @@
 """Runs a task over a corpus's shards and adds up the statistics."""
 
-from slda_fast._execution.checkpoint import Checkpoint, checkpoint_version
+from slda_fast._execution.checkpoint import Checkpoint
 from slda_fast._execution.corpus import Corpus, MemoryCorpus, ShardState, Statistics, open_corpus
 from slda_fast._execution.shard import Rows, Shard
 from slda_fast._execution.threads import Team, usable_threads
@@ -16,7 +16,6 @@ __all__ = [
     "Statistics",
     "Team",
     "changed",
-    "checkpoint_version",
     "gathered",
     "open_corpus",
     "sampled",

@@ -6,7 +6,10 @@ A training loop calls `resume` once, and offers `save` wherever it could go on f
 import hashlib
 import json
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Set
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from time import monotonic
 from typing import Any, NamedTuple
@@ -23,9 +26,9 @@ from slda_fast._model_file import describe
 from slda_fast._model_file.archive import ModelFileError, read_archive, read_array, write_archive
 from slda_fast._model_file.values import encode
 
-# The versions have one layout. They differ in what the fit did before it opened the file: a
-# version 1 fit resumes with the tokeniser, the split and the defaults of release 0.1.0.
-CHECKPOINT_VERSION = 2
+# The versions have one layout. The number tells an earlier release's file, which is set aside if
+# it does not match the fit, from this release's, which is refused.
+CHECKPOINT_VERSION = 3
 # A save waits until the fit has run for this many times as long as the last save took.
 WORK_PER_SAVE = 20
 
@@ -43,7 +46,9 @@ class Checkpoint:
 
     def __init__(self, seed: int) -> None:
         self.seed = seed  # all of the fit's randomness comes from it
-        self.version = CHECKPOINT_VERSION  # a resumed fit keeps that of its file
+
+    def require_version(self, least: int) -> None:
+        """For a fit that earlier versions ran in another way, which their files do not show."""
 
     def resume(self) -> Resumed | None:
         """What was last saved, if anything."""
@@ -61,8 +66,9 @@ class FileCheckpoint(Checkpoint):
     def __init__(
         self, path: StrPath, corpus: Corpus, settings: Mapping[str, Any], seed: int
     ) -> None:
-        """Opens the file, or starts it. One from another fit is refused and left as it is."""
+        """Opens the file, or starts it. One from another fit is never written over."""
         super().__init__(seed)
+        self._new_seed = seed
         self._path, self._corpus = Path(path).resolve(), corpus
         # A save that is killed leaves its part here, where the next run can find it.
         self._drafts = self._path.with_name(f".{self._path.name}.saving")
@@ -71,11 +77,21 @@ class FileCheckpoint(Checkpoint):
         if not self._path.parent.is_dir():
             raise ValueError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
         self._saved = read_checkpoint(self._path)
-        if self._saved:
-            self._check_fingerprint()
-            self.seed, self.version = self._saved["seed"], self._saved["version"]
-        else:
+        if not self._saved:
             self._write(None, None)  # a path that cannot be written fails before the work
+        elif not (difference := self._difference()):
+            self.seed = self._saved["seed"]
+        elif self._saved["version"] < CHECKPOINT_VERSION:
+            self._set_aside(difference)
+        else:
+            raise ValueError(
+                f"{self._path} is the checkpoint of a fit with {difference}. Run that fit again "
+                "to finish it, or start afresh: delete the file, or give another path."
+            )
+
+    def require_version(self, least: int) -> None:
+        if self._saved.get("version", least) < least:
+            self._set_aside('another meaning of "auto"')
 
     def resume(self) -> Resumed | None:
         saved, self._saved = self._saved, {}
@@ -106,7 +122,7 @@ class FileCheckpoint(Checkpoint):
                 yield from ((_member(shard, name), values) for name, values in arrays.items())
 
         content = {
-            "version": self.version,
+            "version": CHECKPOINT_VERSION,
             "fingerprint": self._fingerprint,
             "seed": self.seed,
             "progress": progress,
@@ -120,17 +136,32 @@ class FileCheckpoint(Checkpoint):
         finally:
             shutil.rmtree(self._drafts, ignore_errors=True)
 
-    def _check_fingerprint(self) -> None:
+    def _difference(self) -> str | None:
+        """What tells the saved fit from this one, in words."""
         for part, ours in self._fingerprint.items():
             # Only what it records: a later release may have more settings.
             theirs = self._saved["fingerprint"][part]
             if changed := [name for name in theirs if theirs[name] != ours.get(name)]:
                 causes = ["estimator"] if "estimator" in changed else changed
-                raise ValueError(
-                    f"{self._path} is the checkpoint of a fit with other {part} "
-                    f"({', '.join(causes)}). Run that fit again to finish it, or start afresh: "
-                    "delete the file, or give another path."
-                )
+                return f"other {part} ({', '.join(causes)})"
+        return None
+
+    def _set_aside(self, difference: str) -> None:
+        """Renames an earlier release's file, and starts a new one."""
+        name = f"{self._path.name}.version-{self._saved['version']}"
+        for number in count(1):
+            aside = self._path.with_name(name if number == 1 else f"{name}-{number}")
+            with suppress(FileExistsError):
+                aside.touch(exist_ok=False)  # claims the name, since a rename would replace a file
+                break
+        self._path.replace(aside)
+        self._saved, self.seed = {}, self._new_seed
+        warnings.warn(
+            f"{self._path} is an earlier release's checkpoint, of a fit with {difference}. "
+            f"It is set aside as {aside.name}, and the fit starts afresh.",
+            stacklevel=2,
+        )
+        self._write(None, None)
 
 
 class Stages:
@@ -196,13 +227,9 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     return saved
 
 
-def checkpoint_version(path: StrPath | None) -> int:
-    """The version whose rules a fit with this checkpoint must follow.
-
-    It is the current one if there is no path or no file yet.
-    """
-    saved = {} if path is None else read_checkpoint(Path(path))
-    return saved.get("version", CHECKPOINT_VERSION)
+def digest_words(words: Iterable[str]) -> str:
+    """Stands for a vocabulary among a fit's settings."""
+    return hashlib.sha256(json.dumps(list(words)).encode()).hexdigest()
 
 
 def _member(shard: int, name: str) -> str:

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from scipy import sparse
-
 from slda_fast._execution.corpus import (
     Carried,
     Corpus,
@@ -14,19 +12,9 @@ from slda_fast._execution.corpus import (
     Statistics,
     add_statistics,
 )
-from slda_fast._execution.counts import canonical_counts
 from slda_fast._execution.scratch import ScratchFile
 from slda_fast._execution.shard import Rows, Shard
 from slda_fast._execution.threads import Team
-
-# A shard closes at any of these sizes. It must be worth the topics × words sums that it costs in
-# each pass.
-SHARD_ENTRIES = 1_000_000
-SHARD_DOCUMENTS = 30_000
-SHARD_TARGETS = 2_000_000
-
-# Some documents' counts, and their encoded labels.
-Batch = tuple[Any, Rows]
 
 
 class ShardFile(LabelledCounts):
@@ -42,39 +30,6 @@ class ShardFile(LabelledCounts):
     @contextmanager
     def open(self, rows: Rows, team: Team) -> Iterator[Corpus]:
         yield DiskCorpus(self._shards, self._first_rows, self.shape[1], team)
-
-
-class Spool(ShardFile):
-    """Batches of any size, joined into shards in the order that they came."""
-
-    def __init__(self, batches: Iterable[Batch], n_words: int, target: Any, tally: Rows) -> None:
-        self.target, self.tally = target, tally
-        merged = _merged(batches)
-        shards = (Shard.from_matrix(canonical_counts(counts), rows) for counts, rows in merged)
-        super().__init__(shards, n_words)
-
-
-def _merged(batches: Iterable[Batch]) -> Iterator[Batch]:
-    waiting: list[Batch] = []
-
-    def take() -> Batch:
-        counts, rows = zip(*waiting, strict=True)
-        waiting.clear()
-        return sparse.vstack(counts, format="csr"), Rows.joined(rows)
-
-    for batch in batches:
-        waiting.append(batch)
-        n_entries = sum(counts.nnz for counts, _ in waiting)
-        n_documents = sum(counts.shape[0] for counts, _ in waiting)
-        n_targets = sum(rows.targets.size for _, rows in waiting)
-        if (
-            n_entries >= SHARD_ENTRIES
-            or n_documents >= SHARD_DOCUMENTS
-            or n_targets >= SHARD_TARGETS
-        ):
-            yield take()
-    if waiting:
-        yield take()
 
 
 class DiskCorpus(Corpus):

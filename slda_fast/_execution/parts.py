@@ -14,7 +14,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from slda_fast._execution.corpus import LabelledCounts
-from slda_fast._execution.disk import SHARD_TARGETS, ShardFile
+from slda_fast._execution.disk import ShardFile
 from slda_fast._execution.scratch import ScratchFile
 from slda_fast._execution.shard import Rows, Shard
 
@@ -23,6 +23,7 @@ Value_co = TypeVar("Value_co", covariant=True)
 
 # A shard must be worth the sums over a whole vocabulary that it costs in some passes.
 SHARD_TOKENS = 3_000_000
+SHARD_TARGETS = 2_000_000
 # A shard takes a slice from each of at most this many parts, spread evenly over the corpus. So it
 # has the corpus's mix of labels even if the parts are sorted.
 _MOST_PARTS_IN_A_MIX = 32

@@ -1,7 +1,7 @@
 """What the rest of the package asks of a kind of label."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from slda_fast._execution import Rows
 from slda_fast._targets.groups import Groups
-from slda_fast._targets.labels import Form, Labels, LabelTally
+from slda_fast._targets.labels import Form, Labels
 
 Array = NDArray[np.float64]
 
@@ -72,10 +72,6 @@ class Target(ABC):
     @abstractmethod
     def encode(self, labels: Labels, weights: Array | None = None) -> Rows:
         """The targets and their weights. `weights` are the documents', by default all 1."""
-
-    def version_1_encoder(self, tally: LabelTally) -> Callable[[Labels], Rows]:
-        """Returns `encode` as a streamed fit of release 0.1.0 had it, to resume that fit."""
-        return self.encode
 
     @abstractmethod
     def groups(self, rows: Rows, n_topics: int) -> Groups:

@@ -87,11 +87,6 @@ class LabelTally(NamedTuple):
     labels: Labels
     counts: NDArray[np.float64]
 
-    def with_unlabelled(self, n_documents: float) -> "LabelTally":
-        labels = self.labels[np.append(np.arange(len(self.labels)), 0)]
-        labels.known[-1] = False
-        return LabelTally(labels, np.append(self.counts, n_documents))
-
 
 def narrowed(labels: NDArray[Any]) -> NDArray[Any]:
     """Converts an array of objects to NumPy's own type for them, unless they are text."""

@@ -1,6 +1,6 @@
 """A number for each document."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from slda_fast._limits import MAX_DEVIATIONS, MAX_TARGET
 from slda_fast._model_file.fields import checked_number
 from slda_fast._targets.base import LEAST_BATCH_TO_JUDGE, Array, Target
 from slda_fast._targets.groups import Groups, quantile_edges
-from slda_fast._targets.labels import Labels, LabelTally
+from slda_fast._targets.labels import Labels
 
 N_QUANTILES = 5
 
@@ -66,19 +66,6 @@ class Quantity(Target):
         rows.targets[labels.known, 0] = deviations / self.scale
         rows.label_weights[labels.known, 0] = 1
         return rows
-
-    def version_1_encoder(self, tally: LabelTally) -> Callable[[Labels], Rows]:
-        """Release 0.1.0 interpolated between the tally's targets, which can change the last bit."""
-        usable = tally.labels.known & (tally.counts > 0)
-        values = np.unique(real_values(tally.labels[usable].given()))
-
-        def encode(labels: Labels) -> Rows:
-            rows, given = self.encode(labels), real_values(labels.given())
-            targets = np.interp(given, values, (values - self.mean) / self.scale)
-            rows.targets[labels.known, 0] = targets
-            return rows
-
-        return encode
 
     def groups(self, rows: Rows, n_topics: int) -> Groups:
         weights = rows.weights * rows.labelled

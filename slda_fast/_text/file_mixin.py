@@ -7,7 +7,6 @@ from typing import Any, ClassVar, TypeVar
 
 from sklearn.base import clone
 
-from slda_fast._execution import checkpoint_version
 from slda_fast._files import StrPath
 
 Self = TypeVar("Self", bound="FitFileMixin")
@@ -61,15 +60,7 @@ class FitFileMixin:
         fixed = self._fixed_task()
         if task and fixed and task != fixed:
             raise ValueError(f"task={task!r} conflicts with the model, which is set to {fixed}.")
-        table = LabelledTable(
-            path,
-            text,
-            label,
-            task=task or fixed,
-            finds_lists=checkpoint_version(checkpoint) > 1,
-            stream=True,
-            **options,
-        )
+        table = LabelledTable(path, text, label, task=task or fixed, stream=True, **options)
         remarks = [*table.remarks, table.describe_task()]
         model.remarks_ = remarks + TableFit(model, table, checkpoint=checkpoint).fit()
         for name in [name for name in vars(self) if name.endswith("_")]:

@@ -1,4 +1,4 @@
-"""Version 1 of the rules for words, which the models and checkpoints of release 0.1.0 keep.
+"""Version 1 of the rules for words, which the models of release 0.1.0 keep.
 
 Nothing here may change what is counted.
 """
@@ -8,16 +8,15 @@ from __future__ import annotations
 import html
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from hashlib import blake2b
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
 
 from slda_fast._markup import decode_entities, original_places
 from slda_fast._text.vectorizer import Reading, phrase_sizes
@@ -30,26 +29,6 @@ _MARKUP = re.compile(
     r"|\x1b\[[0-9;]*m",  # a terminal's colours, in pasted logs
     re.IGNORECASE,
 )
-
-# scikit-learn's stop list holds words that often decide a label.
-_NEGATIONS = (
-    "no not nor never none nothing nobody noone nowhere neither cannot cant couldnt hasnt without"
-)
-_JUDGEMENTS = "against always but enough few however least less off only too very well"
-_CONTENT_WORDS = (
-    "amount back bill bottom call cry detail empty fill fire front full interest mill "
-    "move name part serious side sincere system thick thin top"
-)
-# What "we've", "we'll" and "we're" leave behind ("re" is listed), and forms that the list omits.
-_MORE_STOP_WORDS = "ve ll did does doing having"
-ENGLISH = ENGLISH_STOP_WORDS.union(_MORE_STOP_WORDS.split()).difference(
-    f"{_NEGATIONS} {_JUDGEMENTS} {_CONTENT_WORDS}".split()
-)
-
-# The words tracked in a stream, for each word wanted and at the least.
-_TRACKED_PER_WORD = 5
-_LEAST_TRACKED = 100_000
-_TEXTS_AT_ONCE = 1000
 
 
 def readable(text: str) -> str:
@@ -78,38 +57,8 @@ def token_pattern() -> str:
     return rf"\w[\w{ranges}\u200c\u200d]+(?:'t\b)?|[\u4e00-\u9fff\uac00-\ud7a3]"
 
 
-def _stop_list(stop_words: Any) -> list[str] | None:
-    """The stop words, spelled as the tokens that they must match."""
-    if stop_words is None:
-        return None
-    if isinstance(stop_words, str):
-        return sorted(ENGLISH)
-    find_words = re.compile(token_pattern()).findall
-    return sorted(set(chain.from_iterable(find_words(normalize(word)) for word in stop_words)))
-
-
-def _commonest(
-    analyzer: Callable[[str], list[str]], batches: Iterable[list[str]], n_wanted: int, min_df: int
-) -> list[str]:
-    """A stream's vocabulary, by Misra and Gries's summary."""
-    capacity = max(_TRACKED_PER_WORD * n_wanted, _LEAST_TRACKED)
-    tokens: Counter[str] = Counter()
-    texts: Counter[str] = Counter()
-    for batch in batches:
-        for start in range(0, len(batch), _TEXTS_AT_ONCE):
-            documents = list(map(analyzer, batch[start : start + _TEXTS_AT_ONCE]))
-            tokens.update(chain.from_iterable(documents))
-            texts.update(chain.from_iterable(map(set, documents)))
-            if len(tokens) > capacity:
-                fall = sorted(tokens.values(), reverse=True)[capacity // 2]
-                tokens = Counter({word: n - fall for word, n in tokens.items() if n > fall})
-                texts = Counter({word: texts[word] for word in tokens})
-    words = sorted(word for word, n in texts.items() if n >= min_df)
-    return sorted(sorted(words, key=tokens.__getitem__, reverse=True)[:n_wanted])
-
-
 class FirstVectorizer(CountVectorizer):
-    """scikit-learn's own counting, with the methods of `Vectorizer` that take strings."""
+    """scikit-learn's own counting, with the methods of `Vectorizer` that a fitted model uses."""
 
     rules = 1
     language = "en"
@@ -127,17 +76,6 @@ class FirstVectorizer(CountVectorizer):
             dtype=np.float64,
             **options,
         )
-
-    @classmethod
-    def new(cls, stop_words: Any, ngram_range: Any, **options: Any) -> FirstVectorizer:
-        return cls.restored(_stop_list(stop_words), ngram_range, **options)
-
-    def learn(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
-        return Reading(self.fit_transform(strings), self.text_keys(strings))
-
-    def learn_stream(self, batches: Iterable[list[str]], n_jobs: int | None) -> None:
-        self.vocabulary = _commonest(self.build_analyzer(), batches, self.max_features, self.min_df)
-        self.fit([])
 
     def count(self, strings: Sequence[str], n_jobs: int | None) -> sp.csr_matrix:
         return self.transform(strings)

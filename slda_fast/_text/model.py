@@ -11,13 +11,11 @@ from sklearn.base import clone, is_regressor
 from slda_fast._estimators.base import TopicModel
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 from slda_fast._execution.blockwise import is_dask_frame
-from slda_fast._execution.checkpoint import checkpoint_version
 from slda_fast._files import StrPath
 from slda_fast._model_file import describe
 from slda_fast._targets import Labels, target_kind
-from slda_fast._text.base import AnyVectorizer, BaseTextModel
+from slda_fast._text.base import BaseTextModel
 from slda_fast._text.dask_texts import dask_source
-from slda_fast._text.first_rules import FirstVectorizer
 from slda_fast._text.inputs import as_strings, labels_of
 from slda_fast._text.predictions import PredictionMixin, from_estimator
 from slda_fast._text.term_parts import count_terms
@@ -206,7 +204,7 @@ class TextModel(PredictionMixin, BaseTextModel):
         strings = as_strings(texts)
         labels = labels_of(strings, y, unnest=True)
         estimator = self._new_estimator(labels)
-        vectorizer = self._vectorizer_for(options.get("checkpoint"), strings, len(strings))
+        vectorizer = self._new_vectorizer(strings, len(strings))
         reading = vectorizer.learn(strings, estimator.n_jobs)
         getattr(estimator, method)(reading.counts, labels, **options)
         self.estimator_ = estimator
@@ -237,16 +235,6 @@ class TextModel(PredictionMixin, BaseTextModel):
         if self.random_state is not None:
             estimator.set_params(random_state=self.random_state)
         return estimator
-
-    def _vectorizer_for(
-        self, checkpoint: StrPath | None, sample: list[str], n_texts: int
-    ) -> AnyVectorizer:
-        """A fit that release 0.1.0 began must count as it did, or the digests would differ."""
-        vectorizer = self._new_vectorizer(sample, n_texts)
-        if checkpoint_version(checkpoint) > 1:
-            return vectorizer
-        limits = self._vocabulary_limits(n_texts)
-        return FirstVectorizer.new(self.stop_words, self.ngram_range, **limits)
 
     def _fitted_state(self) -> dict[str, Any]:
         return {

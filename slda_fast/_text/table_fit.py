@@ -16,13 +16,10 @@ from slda_fast._evaluation.metrics import Scores
 from slda_fast._evaluation.scores import score_labelled
 from slda_fast._evaluation.splits import choose_holdout, copy_groups
 from slda_fast._evaluation.tasks import TASKS
-from slda_fast._execution.checkpoint import checkpoint_version
 from slda_fast._execution.parts import DiskParts, Parts
 from slda_fast._files import StrPath
 from slda_fast._targets import text_labels
 from slda_fast._text.languages import NAMES
-from slda_fast._text.model import TextModel
-from slda_fast._text.stream import fit_stream, learn_vocabulary
 from slda_fast._text.text_parts import TextPart
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Tokens
@@ -76,11 +73,7 @@ class TableFit:
         self._checkpoint, self._n_jobs = checkpoint, n_jobs
         self.remarks: list[str] = []
         rows = table.rows
-        # Release 0.1.0 took no notice of copies, and its checkpoints need the same split.
-        if holdout and checkpoint_version(checkpoint) > 1:
-            keys = self._tokens(rows).text_keys()
-        else:
-            keys = np.zeros(len(rows), np.uint64)
+        keys = self._tokens(rows).text_keys() if holdout else np.zeros(len(rows), np.uint64)
         groups = copy_groups(keys)
         self._note_copies(rows, groups)
 
@@ -99,8 +92,6 @@ class TableFit:
         model = self._model
         if client is not None:
             model._fit_source(partial(self._on_workers, client), self._checkpoint)
-        elif self._table.is_streamed and isinstance(model, TextModel):
-            self._fit_streamed()
         elif self._table.is_streamed:
             model._fit_source(self._spooled, self._checkpoint)
         else:
@@ -167,23 +158,17 @@ class TableFit:
         n_words = max(int(is_counted.sum()), 1)
         return [training.count(columns, n_words), held_out.count(held_out_columns, n_words)]
 
-    def _training_chunks(self, description: str, left_out: list[Any]) -> Iterator[TableRows]:
-        """The file's training rows. The labels of each chunk's other rows go to `left_out`."""
-        for chunk in self._table.chunks(description):
-            is_out = self._held.among(chunk, self._n_jobs)
-            left_out.append(chunk.labels[is_out])
-            if rows := chunk.subset(~is_out):
-                yield rows
-
     def _spooled(self, read: Callable[..., Any]) -> DiskParts:
         """The training rows as a `Source`, from one pass over the file."""
         self.n_training = 0
 
-        def part(rows: TableRows) -> Any:
-            self.n_training += len(rows)
-            return read(rows.texts, rows.labels, None, self._n_jobs)
+        def parts() -> Iterator[Any]:
+            for chunk in self._table.chunks("Finding words"):
+                if rows := chunk.subset(~self._held.among(chunk, self._n_jobs)):
+                    self.n_training += len(rows)
+                    yield read(rows.texts, rows.labels, None, self._n_jobs)
 
-        return DiskParts(map(part, self._training_chunks("Finding words", [])))
+        return DiskParts(parts())
 
     def _on_workers(self, client: Any, read: Callable[..., Any]) -> Parts:
         """The training rows as a `Source`, with a part for each file."""
@@ -196,14 +181,3 @@ class TableFit:
         )
         self.n_training = sum(parts.gather(_count_rows))
         return parts
-
-    def _fit_streamed(self) -> None:
-        model, table = self._model, self._table
-        left_out: list[Any] = []
-        texts = (rows.texts for rows in self._training_chunks("Finding words", left_out))
-        learn_vocabulary(model, texts, self.n_training, self._checkpoint)
-
-        self.n_training = table.n_rows - sum(map(len, left_out))
-        tally = table.tally(self.training, left_out)
-        chunks = self._training_chunks("Counting words", [])
-        fit_stream(model, ((rows.texts, rows.labels) for rows in chunks), tally, self._checkpoint)

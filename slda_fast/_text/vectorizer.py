@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -91,15 +91,6 @@ class Vectorizer(CountVectorizer):
         """Choose the vocabulary from all of a corpus's tokens, and return their counts."""
         return self._fit_tokens(tokens, dtype, sample=tokens)
 
-    def learn_batches(self, batches: Iterable[Tokens]) -> None:
-        """Choose the vocabulary from texts that pass by once, in bounded memory."""
-        self._start()
-        total, n_texts, sample = Tally(), 0, None
-        for tokens in batches:
-            self.add_tally(total, self.tally_tokens(tokens))
-            n_texts, sample = n_texts + len(tokens), sample or tokens
-        self.learn_tally(total, n_texts, sample or self.tokenize([]))
-
     def tally_tokens(self, tokens: Tokens) -> Tally:
         return self._tally(self._stop_list.without_phrases(tokens))
 
@@ -116,8 +107,8 @@ class Vectorizer(CountVectorizer):
     def count_tokens(self, tokens: Tokens, dtype: Any = np.float32) -> sp.csr_matrix:
         return self._terms.count(self._stop_list.without_phrases(tokens), dtype)
 
-    # From strings. `FirstVectorizer` has these too. Their counts are float64, so that the
-    # estimators' results are.
+    # From strings. `FirstVectorizer` has those that a fitted model uses. Their counts are
+    # float64, so that the estimators' results are.
 
     @property
     def scanner(self) -> Tokenizer:
@@ -129,9 +120,6 @@ class Vectorizer(CountVectorizer):
     def learn(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
         tokens = self.tokenize(strings, n_jobs)
         return Reading(self.learn_tokens(tokens, self.dtype), keys_of(tokens))
-
-    def learn_stream(self, batches: Iterable[list[str]], n_jobs: int | None) -> None:
-        self.learn_batches(self.tokenize(strings, n_jobs) for strings in batches)
 
     def count(self, strings: Sequence[str], n_jobs: int | None) -> sp.csr_matrix:
         if isinstance(strings, Texts):  # which keep their tokens for other uses

@@ -27,7 +27,7 @@ _PRIOR_RATE = 0.5
 _GENERATIVE_WEIGHT_OF_A_DOCUMENT = 1.4
 _BATCHES_IN_AN_EPOCH = 32
 _BATCH_SIZE_RANGE = (16, 512)
-# That of release 0.1.0, for its checkpoints. A new fit takes its Loss's.
+# Under Adam, `paced` takes the Loss's in its place.
 _LEAST_EPOCHS = 10
 # A small corpus gets more epochs, until it has had this many visits to documents.
 _LEAST_DOCUMENT_VISITS = 40_000
@@ -72,6 +72,12 @@ class Recipe:
     def coefficient_size_and_rate(self) -> tuple[float, float]:
         """The paper starts η's blocks at 1, and has one rate for everything."""
         return (self.loss.coefficient_size, self.loss.coefficient_rate) if self.adam else (1, 1)
+
+    @property
+    def schedule(self) -> tuple[float, ...]:
+        """What the corpus can change in the epochs after the start."""
+        rates = self.learning_rate, self.coefficient_boost
+        return self.n_epochs, *rates, self.dropout, self.generative_weight
 
     def kernel_settings(self, statistics: CorpusStatistics) -> dict[str, Any]:
         intercept_rate, prior_rate = (_INTERCEPT_RATE, _PRIOR_RATE) if self.adam else (1, 1)

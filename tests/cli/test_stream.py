@@ -10,7 +10,7 @@ from slda_fast import load
 from slda_fast._cli import main, new_model
 from slda_fast._data import label_columns, labelled
 from slda_fast._data.readers import Table
-from slda_fast._execution import disk
+from slda_fast._execution import parts
 from slda_fast._text.table_fit import TableFit
 from tests.interruption import Interrupted, assert_same_bits, interrupted_at
 from tests.toy_text import reviews
@@ -38,7 +38,7 @@ def fit(tmp_path, monkeypatch, capsys):
 @pytest.fixture
 def small_limits(monkeypatch):
     monkeypatch.setattr(labelled, "SAMPLE_ROWS", 50)
-    monkeypatch.setattr(disk, "SHARD_DOCUMENTS", 100)
+    monkeypatch.setattr(parts, "SHARD_TARGETS", 100)
 
 
 def untidy(n_rows=120):
@@ -164,7 +164,7 @@ def test_every_method_learns_from_a_sorted_file(fit, small_limits, method):
 
 def test_memory_does_not_grow_with_the_rows(fit, small_limits, monkeypatch):
     monkeypatch.setattr(Table.chunks, "__defaults__", (200,))
-    monkeypatch.setattr(disk, "SHARD_DOCUMENTS", 200)
+    monkeypatch.setattr(parts, "SHARD_TARGETS", 200)
     monkeypatch.setitem(new_model.ESTIMATORS["unfolded", "classify"][1], "max_iter", 1)
     command = f"{FIT} -o m.slda --label label --method unfolded --topics 3"
 

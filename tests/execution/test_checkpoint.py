@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 import slda_fast
-from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, ThemeModel
+from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, ThemeModel, UnfoldedSLDAClassifier
 from slda_fast._execution import checkpoint as checkpoints
 from slda_fast._model_file import read_archive, write_archive
 from tests.all_estimators import ALL, each
@@ -155,6 +156,51 @@ def test_themes_do_not_resume_with_reordered_seeds_or_other_vectors(path, change
     interrupt(model, rows.text, rows.label, path)
     with pytest.raises(ValueError, match=f"other settings .* of {next(iter(change))}"):
         model.set_params(**change).fit(rows.text, rows.label, checkpoint=path)
+
+
+def interrupt_under(version, model, counts, labels, path):
+    """Returns the file's bytes."""
+    interrupt(model, counts, labels, path, at=1)
+    write_archive(path, read_archive(path, "checkpoint") | {"version": version}, "checkpoint")
+    return path.read_bytes()
+
+
+def test_an_earlier_releases_other_fit_is_set_aside_over_no_file(path):
+    taken = path.with_name("fit.checkpoint.version-2")
+    taken.write_text("my notes")
+    other = UnfoldedSLDAClassifier(**SETTINGS | {"random_state": 1})
+    before, model = interrupt_under(2, other, X, y, path), UnfoldedSLDAClassifier(**SETTINGS)
+    with pytest.warns(UserWarning, match=r"\(random_state\).* as fit.checkpoint.version-2-2,"):
+        interrupt(model, X, y, path)
+    assert_same_bits(model.fit(X, y, checkpoint=path), clone(model).fit(X, y))
+    kept = {file.name: file.read_bytes() for file in path.parent.iterdir()}
+    assert kept == {taken.name: b"my notes", f"{taken.name}-2": before}
+
+
+@pytest.mark.parametrize(
+    ("counts", "labels", "settings"),
+    [
+        (np.tile(3 * np.eye(120), (3, 20)), np.arange(360) % 120, {"n_components": "auto"}),
+        (X, np.arange(len(y)) < 2, {}),
+    ],
+    ids=["the topics are limited", "the labels are skewed"],
+)
+def test_version_1_does_not_resume_where_auto_has_another_meaning(path, counts, labels, settings):
+    model = UnfoldedSLDAClassifier(**SETTINGS | settings, init="random")
+    before = interrupt_under(1, model, counts, labels, path)
+    with pytest.warns(UserWarning, match='another meaning of "auto"'):
+        model.fit(counts, labels, checkpoint=path)
+    assert path.with_name("fit.checkpoint.version-1").read_bytes() == before
+    assert_same_bits(model, clone(model).fit(counts, labels))
+
+
+def test_themes_do_not_resume_with_as_many_other_words(path, monkeypatch):
+    rows, model = reviews(30), ThemeModel(3, n_jobs=1)
+    monkeypatch.setattr(ThemeModel, "_listed_stop_words", lambda *_: ["refund"])
+    interrupt(model, rows.text, rows.label, path)
+    monkeypatch.setattr(ThemeModel, "_listed_stop_words", lambda *_: ["parcel"])
+    with pytest.raises(ValueError, match=r"other settings \(theme words\)"):
+        model.fit(rows.text, rows.label, checkpoint=path)
 
 
 def write_newer(path):

@@ -1,16 +1,16 @@
 import errno
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 from bench.planted import planted
-from slda_fast import SLDAClassifier, SLDARegressor
-from slda_fast._execution import Rows, disk, open_corpus
+from slda_fast import SLDAClassifier
+from slda_fast._execution import Rows, Shard, open_corpus
+from slda_fast._execution.counts import canonical_counts
+from slda_fast._execution.disk import ShardFile
 from slda_fast._execution.scratch import ScratchFile
-from slda_fast._targets import LabelTally, text_labels
 from tests.all_estimators import ALL, VARIATIONAL, each
 from tests.executions import Accumulator, assert_runs_tasks_like_memory, count_accumulators
 from tests.interruption import assert_same_bits, interrupt
@@ -20,21 +20,19 @@ SETTINGS = {"n_components": 10, "max_iter": 3, "tol": 0, "n_jobs": 1, "random_st
 
 
 def spool(counts, rows, shard_size):
-    batches = (
-        (counts[row : row + 10], rows[row : row + 10]) for row in range(0, counts.shape[0], 10)
-    )
-    with patch.object(disk, "SHARD_DOCUMENTS", shard_size):
-        return disk.Spool(batches, counts.shape[1], None, rows)
+    cuts = (slice(row, row + shard_size) for row in range(0, counts.shape[0], shard_size))
+    shards = (Shard.from_matrix(canonical_counts(counts[cut]), rows[cut]) for cut in cuts)
+    return ShardFile(shards, counts.shape[1])
 
 
-def spooled(model, counts, labels, shard_size, tally=None, checkpoint=None):
-    """An X for the model's `fit`. By default the tally has every distinct label."""
-    values, sizes = tally or np.unique(labels, return_counts=True)
-    starts = range(0, len(labels), 10)
-    batches = ((counts[row : row + 10], text_labels(labels[row : row + 10])) for row in starts)
-    tally = LabelTally(text_labels(values), np.asarray(sizes, float))
-    with patch.object(disk, "SHARD_DOCUMENTS", shard_size):
-        return model._spool(batches, counts.shape[1], tally, checkpoint)
+def spooled(model, counts, labels, shard_size):
+    """An X for the model's `fit`, with a tally of the distinct labels."""
+    values, sizes = np.unique(labels, return_counts=True)
+    tally = model._read_labels(values), sizes.astype(float)
+    target = model._fit_target(*tally)
+    on_disk = spool(counts, target.encode(model._read_labels(labels)), shard_size)
+    on_disk.target, on_disk.tally = target, target.encode(*tally)
+    return on_disk
 
 
 def fit_from_disk(model, *arguments):
@@ -67,24 +65,6 @@ def test_a_fit_matches_the_one_in_memory(make):
 def test_one_shard_gives_the_bits_of_memory():
     model = fit_from_disk(SLDAClassifier(**SETTINGS, class_weight="balanced"), X, y, 600)
     assert_same_bits(model, SLDAClassifier(**SETTINGS, class_weight="balanced").fit(X, y))
-
-
-def spooled_targets(values, checkpoint=None):
-    counts = spooled(SLDARegressor(), X, values, 250, ([-5, 1, 9], [1, 0, 1]), checkpoint)
-    with open_corpus(counts, counts.tally, 1) as corpus:
-        _, state = corpus.update(lambda shard, *_: ({}, {"targets": shard.targets[:, 0]}))
-        return corpus.fetch(state)["targets"]
-
-
-def test_numbers_that_the_tally_lacks_are_standardised_like_it():
-    values = np.linspace(-5, 9, len(y))
-    assert_array_equal(spooled_targets(values), (values - 2) / 7)
-
-
-def test_a_version_1_checkpoint_gets_the_bits_that_its_digest_holds():
-    values = np.linspace(-5, 9, len(y))
-    old = Path(__file__).parents[1] / "saved_checkpoints/version-1/slda-regressor.checkpoint"
-    assert_array_equal(spooled_targets(values, old), np.interp(values, [-5, 9], [-1, 1]))
 
 
 @each(ALL)

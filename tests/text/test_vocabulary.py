@@ -71,8 +71,11 @@ def test_the_commonest_words_are_kept_and_the_alphabet_breaks_ties():
 @pytest.mark.parametrize("batch_size", [7, 200])
 def test_a_stream_gives_the_same_vocabulary(batch_size):
     options = {"max_features": 700, "min_df": 2, "ngram_range": (1, 3), "stop_words": ["w3 w3"]}
-    streamed = Vectorizer(**options)
-    streamed.learn_stream((TEXTS[i : i + batch_size] for i in range(0, 300, batch_size)), 1)
+    streamed, total = Vectorizer(**options), Tally()
+    for start in range(0, 300, batch_size):
+        tokens = streamed.tokenize(TEXTS[start : start + batch_size])
+        streamed.add_tally(total, streamed.tally_tokens(tokens))
+    streamed.learn_tally(total, 300, tokens)
     assert streamed.vocabulary_ == Vectorizer(**options).fit(TEXTS).vocabulary_
     assert len(streamed.vocabulary_) == 700
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from slda_fast._execution import Checkpoint, Team, open_corpus
+from slda_fast._execution import Checkpoint, Shard, Team, open_corpus
 from slda_fast._execution.checkpoint import Resumed
-from slda_fast._execution.disk import Spool
+from slda_fast._execution.disk import ShardFile
 from slda_fast._targets import fit_target, text_labels
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.wording import vocabulary as wording_vocabulary
@@ -235,16 +235,17 @@ class KeptCheckpoint(Checkpoint):
         self.saves.append(pickle.loads(pickle.dumps(progress())))
 
 
-def test_a_sorted_corpus_on_disk_is_learned_and_resumes_to_the_same_bits(monkeypatch):
-    monkeypatch.setattr("slda_fast._execution.disk._merged", iter)
+def test_a_sorted_corpus_on_disk_is_learned_and_resumes_to_the_same_bits():
     texts, y = reviews(2000, 0, noise=0.1)
     order = np.argsort(y)
     tokens, labels = tokenize([texts[i] for i in order]), text_labels(y[order])
     target, vocabulary = fit_target(labels, task="classify"), WordingVocabulary.learn(tokens, 2)
     features, rows = vocabulary.features(tokens.words), target.encode(labels)
     counts = vocabulary.count(tokens, features)
-    batches = [(counts[i : i + 500], rows[i : i + 500]) for i in range(0, 2000, 500)]
-    with Team(1) as team, Spool(batches, counts.shape[1], target, rows).open(rows, team) as corpus:
+    shards = [
+        Shard.from_matrix(counts[i : i + 500], rows[i : i + 500]) for i in range(0, 2000, 500)
+    ]
+    with Team(1) as team, ShardFile(shards, counts.shape[1]).open(rows, team) as corpus:
         arguments = corpus, features, loss_for(target), HeldBack(0, 0.2), 0
         whole = train(*arguments, checkpoint := KeptCheckpoint())
         resumed = train(*arguments, rest := KeptCheckpoint(checkpoint.saves[1]))

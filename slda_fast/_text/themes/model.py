@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from slda_fast._estimators.parameters import COMMON_RULES, check_parameters, one_of, resolve
 from slda_fast._execution import Rows
 from slda_fast._execution.blockwise import is_dask_frame
-from slda_fast._execution.checkpoint import open_checkpoint
+from slda_fast._execution.checkpoint import digest_words, open_checkpoint
 from slda_fast._files import StrPath
 from slda_fast._interpret.stability import check_n_seeds, matched_correlations
 from slda_fast._targets import Labels, Target, check_sample_weight, fit_target, text_labels
@@ -397,7 +397,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         derived = {
             "classes": counted.target.names,
             "order of seed_words": list(self.seed_words or ()),
-            "number of theme words": counted.of_themes.shape[1],
+            "theme words": digest_words(counted.start.vectorizer.get_feature_names_out()),
             "dimensions of word_vectors": counted.features.vectors.shape[1],
         }
         opener = partial(open_checkpoint, path, self, seed, **derived)

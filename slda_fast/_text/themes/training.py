@@ -56,7 +56,7 @@ class Counted(NamedTuple):
     ) -> tuple[Decision, Checkpoint]:
         """The fitted parts, and the checkpoint, which is to be removed once they are safe."""
         target, rows, loss = self.target, self.rows, loss_for(self.target)
-        # The wording's counts have every token, so their digest stands for the themes' too.
+        # The wording's counts have every token. With the themes' words, they stand for both.
         with open_corpus(self.of_wording, rows, n_jobs) as corpus:
             checkpoint = open_checkpoint(corpus)
             stages, seed = Stages(checkpoint), checkpoint.seed
