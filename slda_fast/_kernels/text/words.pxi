@@ -133,3 +133,19 @@ cdef class Words:
         for w in range(self.table.size):
             kinds[w] = self.table.kinds[w]
         return result
+
+    def n_digits(self):
+        """Each word's number of decimal digits, in any script."""
+        result = np.zeros(self.table.size, np.int32)
+        cdef int32_t[::1] n_digits = result
+        cdef Py_ssize_t w, i
+        cdef Py_UCS4 character
+        for w in range(self.table.size):
+            for i in range(self.table.starts[w], self.table.starts[w + 1]):
+                if self.table.bytes[i] >= 0x80:
+                    n_digits[w] = 0
+                    for character in <str>self.word(w):
+                        n_digits[w] += character.isdecimal()
+                    break
+                n_digits[w] += c"0" <= self.table.bytes[i] <= c"9"
+        return result
