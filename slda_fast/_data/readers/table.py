@@ -16,6 +16,7 @@ from slda_fast._data.readers.file_sets import FileSet, RowFilter
 from slda_fast._data.readers.header import find_column, n_matches, positions
 from slda_fast._data.readers.json_files import JsonFile
 from slda_fast._data.readers.labels import read_numbers
+from slda_fast._data.readers.lakes import refuse_lake_files
 from slda_fast._data.readers.options import ReadOptions
 from slda_fast._data.readers.parquet import ParquetFile
 from slda_fast._data.readers.streams import STANDARD_INPUT, PipeCopy
@@ -146,6 +147,7 @@ def open_table(path: StrPath, columns: Sequence[str], **read_options: Any) -> Ta
         raise ValueError(f"{path} is a folder with no CSV, JSON, Parquet or Excel file in it.")
     if not files:
         raise ValueError(f"No file matches {path}.")
+    refuse_lake_files(path, files)
     if len(kinds := set(map(content_suffix, files))) > 1 and Path(path).is_dir():
         raise ValueError(
             f"{path} is a folder with files of several kinds ({', '.join(sorted(kinds))}). Give a "
