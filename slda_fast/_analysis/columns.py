@@ -11,11 +11,12 @@ from slda_fast._analysis.rows import indicators
 from slda_fast._data.groups import by_digits
 from slda_fast._data.readers.cells import as_text
 from slda_fast._data.readers.labels import (
+    are_identifiers,
     are_numbers,
     class_names,
-    infer_task,
     marks_no_number,
     read_numbers,
+    suggested_task,
 )
 from slda_fast._data.readers.streams import quoted
 from slda_fast._interpret.drivers import NO_GROUP
@@ -69,7 +70,7 @@ def _quantity(column: pd.Series) -> np.ndarray | None:
         values = (column - column.min()).dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
     elif _is_numeric(column):
         values = column.to_numpy(np.float64, na_value=np.nan)
-    elif infer_task(cells := as_cells(column), "") == "regress":
+    elif holds_quantities(cells := as_cells(column)):
         # A few words among numbers, such as "unknown", are missing values.
         values = read_numbers(cells.where(are_number_cells(cells), ""))
     else:
@@ -79,6 +80,12 @@ def _quantity(column: pd.Series) -> np.ndarray | None:
     known = values[~np.isnan(values)]
     is_whole = np.array_equal(known, np.round(known))
     return None if is_whole and len(known) >= MIN_ROWS_A_VALUE * len(np.unique(known)) else values
+
+
+def holds_quantities(cells: pd.Series) -> bool:
+    """Whether a control's cells are numbers to adjust for, and not codes or versions."""
+    are_names = are_identifiers(cells.unique(), str(cells.name))
+    return not are_names and suggested_task(cells, "") == "regress"
 
 
 def are_number_cells(cells: pd.Series) -> pd.Series:

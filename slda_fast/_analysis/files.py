@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from slda_fast._analysis.analyze import analyze_rows
-from slda_fast._analysis.columns import are_number_cells
+from slda_fast._analysis.columns import are_number_cells, holds_quantities
 from slda_fast._analysis.inputs import as_names
 from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.stream import TextStream
 from slda_fast._data.labelled import LabelledTable
-from slda_fast._data.readers.labels import are_numbers, infer_task
+from slda_fast._data.readers.labels import are_numbers
 from slda_fast._data.rows import joined_texts
 
 _ROLES = "by", "time", "cluster", "weights"
@@ -37,7 +37,7 @@ def analyze_table(table: LabelledTable, controls: Sequence[str], **options: Any)
         column, is_weight = frame[name], name == options["weights"]
         is_number = are_number_cells(column.str.strip())
         # A word among weights is left for `read_weights` to report.
-        is_quantity = are_numbers(column) if is_weight else infer_task(column, "") == "regress"
+        is_quantity = are_numbers(column) if is_weight else holds_quantities(column)
         if is_quantity and column[is_number].str.contains("[.,]").any():
             frame[name] = source.numbers(column.where(is_number, ""))
     labels = pd.DataFrame(labels)

@@ -11,12 +11,9 @@ import pandas as pd
 from slda_fast._data.label_columns import CellTally
 from slda_fast._data.label_kinds import new_label_column
 from slda_fast._data.readers import Table, open_table
-from slda_fast._data.readers.labels import are_numbers
+from slda_fast._data.readers.labels import are_identifiers, are_numbers
 from slda_fast._data.responses import Responses
 from slda_fast._files import StrPath
-
-# A float holds 15 digits exactly. A longer run of digits is an identifier.
-_TOO_MANY_DIGITS = re.compile(r"\s*[-+]?\d{16,}\s*")
 
 
 def read_table(
@@ -39,7 +36,8 @@ def read_table(
 
     The separator and the header are found, and titles, blank rows, repeats of the header and a
     last row of totals are left out. A column of nothing but numbers becomes numbers. Every other
-    cell stays the string that the file holds, so "NA" and "007" survive; an empty one is "".
+    cell stays the string that the file holds, so "NA", "007" and version "8.10" survive; an empty
+    one is "".
 
     Parameters
     ----------
@@ -135,7 +133,7 @@ def _as_labels(table: Table, cells: pd.Series, task: str | None, remarks: list[s
 
 def _as_numbers_if_possible(table: Table, cells: pd.Series, remarks: list[str]) -> pd.Series:
     distinct = cells.unique()
-    if not are_numbers(distinct) or any(map(_TOO_MANY_DIGITS.fullmatch, distinct)):
+    if not are_numbers(distinct) or are_identifiers(distinct, cells.name):
         return cells
     try:
         values = table.numbers(cells)

@@ -20,6 +20,7 @@ from slda_fast._data.readers.header import (
     n_matches,
 )
 from slda_fast._data.readers.libraries import reading
+from slda_fast._data.readers.merged_cells import fill_down, join_header, vertical_merges
 from slda_fast._data.readers.options import ReadOptions
 from slda_fast._extras import import_extra
 from slda_fast._files import StrPath
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 # XML cannot hold control characters, so Excel writes a carriage return as _x000D_.
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+_PADDING = re.compile(r"(?P<whole>0{3,20})|0\.(?P<fraction>00)")
 
 
 class ExcelFile:
@@ -51,7 +53,9 @@ class ExcelFile:
                     raise ValueError(f"{damaged} is damaged")
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             with closing(book):
-                rows = dict(_filled_rows(_choose_sheet(book.worksheets, names, options.sheet)))
+                sheet = _choose_sheet(book.worksheets, names, options.sheet)
+                rows, merges = dict(_filled_rows(sheet)), vertical_merges(sheet)
+            fill_down(rows, merges)
             # A workbook stores a repeated text once.
             n_bytes = sum(len(text) for row in rows.values() for text in row.values())
             check_expansion(size, n_bytes, HARMLESS_CELL_BYTES)
@@ -59,15 +63,20 @@ class ExcelFile:
             raise ValueError(f"{path} is empty.")
 
         used = sorted(set().union(*rows.values()))
-        cells = [[row.get(column, "") for column in used] for row in rows.values()]
-        head = cells[:HEADER_SEARCH_ROWS]
+
+        def cells(n_rows: int | None = None) -> list[list[str]]:
+            return [[row.get(c, "") for c in used] for row in islice(rows.values(), n_rows)]
+
+        head = cells(HEADER_SEARCH_ROWS)
         if options.header and not is_headerless(head, names):
             n_above = find_header(head, names) + 1
-            self.columns = cells[n_above - 1]
+            if not options.skip_rows:  # else the user has said how tall the header is
+                join_header(rows, merges, list(rows)[n_above - 1], names)
+            self.columns = cells(n_above)[-1]
         else:
             # Empty columns count here, so that 3 is the sheet's column C.
             n_above, self.columns = 0, list(map(str, used))
-        self._rows = pd.DataFrame(cells, list(rows), self.columns, object).iloc[n_above:]
+        self._rows = pd.DataFrame(cells(), list(rows), self.columns, object).iloc[n_above:]
 
     def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
         for start in range(0, len(self._rows), n_rows):
@@ -100,7 +109,15 @@ def _text(cell: Any) -> str:
     if isinstance(cell.value, str):
         return as_text(_ESCAPED_CONTROL.sub(lambda found: chr(int(found[1], 16)), cell.value))
     is_whole = isinstance(cell.value, float) and cell.value.is_integer()
-    return as_text(int(cell.value) if is_whole else cell.value)
+    text = as_text(int(cell.value) if is_whole else cell.value)
+    # Only the format keeps the zeros of a postcode 01234, or of a version 8.10.
+    if padding := _PADDING.fullmatch(cell.number_format or ""):
+        whole, _, fraction = text.partition(".")
+        if text.isdecimal() and padding["whole"]:
+            return text.zfill(len(padding["whole"]))
+        if fraction.isdecimal() and padding["fraction"]:
+            return f"{whole}.{fraction.ljust(len(padding['fraction']), '0')}"
+    return text
 
 
 def _choose_sheet(sheets: list[Any], names: Sequence[str], wanted: str | None) -> Any:

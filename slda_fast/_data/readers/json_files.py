@@ -25,6 +25,19 @@ Record = dict[str, Any]
 _DEEPEST = 8
 
 
+class _Spelled(float):
+    """A number that keeps the file's spelling, since version 8.10 is not 8.1."""
+
+    def __init__(self, spelling: str) -> None:
+        self._spelling = spelling
+
+    def __str__(self) -> str:
+        return self._spelling
+
+
+_DECODER = json.JSONDecoder(strict=False, parse_float=_Spelled)
+
+
 class JsonFile:
     """A column for each key, and for each nested field asked for, as in `fields.summary`."""
 
@@ -86,7 +99,7 @@ class JsonFile:
 
     def _parse(self, text: str, first_line: int) -> Any:
         try:
-            return json.loads(text, strict=False)
+            return _DECODER.decode(text)
         except (ValueError, RecursionError) as error:
             line = first_line + getattr(error, "lineno", 1) - 1
             raise ValueError(

@@ -25,6 +25,11 @@ _QUANTITY_WORD = re.compile(
     r"(?!(?:ope|gene|mode|mig|integ|vib|deco)rating|underscore)[a-z]*(?:rating|score)s?|(?:n|num)?stars?"
 )
 _CLASS_NAME = re.compile(r"class|categor|label|code|(\b|_)id\b", re.IGNORECASE)
+_VERSION_NAME = re.compile(r"version|release|build|firmware|(\b|_)ver\b", re.IGNORECASE)
+_AMOUNT_NAME = re.compile(r"price|cost|amount|spen[dt]|total|weight|duration", re.IGNORECASE)
+# A float holds 15 digits exactly. A longer run of digits is an identifier.
+_TOO_MANY_DIGITS = re.compile(r"[-+]?\d{16,}")
+_VERSION = re.compile(r"\d+(\.(0|[1-9]\d*))?")
 
 # How programs write a missing number. Among classes, these are ordinary names.
 _NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
@@ -92,8 +97,36 @@ def are_numbers(cells: Iterable[str]) -> bool:
     )
 
 
+def are_identifiers(cells: Iterable[str], column: str) -> bool:
+    """Whether these distinct cells look like numbers, but are names that a float would confuse."""
+    given = {cell.strip() for cell in cells if any(map(str.isdecimal, cell))}
+    if any(map(_TOO_MANY_DIGITS.fullmatch, given)):
+        return True
+    if _names_a_quantity(column) or _AMOUNT_NAME.search(column):
+        return False
+    # No program writes both 1e5 and 100000 in a column of numbers.
+    powers = (cell for cell in given if re.fullmatch(r"\d+[eE]\d+", cell))
+    if any(f"{float(cell):.0f}" in given for cell in powers):
+        return True
+    padded = [cell for cell in given if re.fullmatch(r"\d+\.\d*[1-9]0+", cell)]
+    if _VERSION_NAME.search(column):
+        return bool(padded)
+    # 8.10 is a version beside 8.1 or 8.9. But 4.50 beside 4.5 is a half, typed in two ways.
+    return all(map(_VERSION.fullmatch, given)) and any(
+        (cell.rstrip("0") in given and not cell.endswith(".50"))
+        or (cell.endswith(".10") and f"{cell[:-2]}9" in given)
+        for cell in padded
+    )
+
+
 def infer_task(cells: Iterable[str], column: str) -> str:
     """Return "regress" for a column of quantities and "classify" for any other."""
+    counts = Counter(cells)
+    return "classify" if are_identifiers(counts, column) else suggested_task(counts, column)
+
+
+def suggested_task(cells: Iterable[str], column: str) -> str:
+    """The same, for cells that are known to be no identifiers."""
     given = {cell: n for cell, n in Counter(cells).items() if not marks_no_number(cell)}
     numbers = {cell: next(iter(found.values())) for cell in given if (found := _readings(cell))}
     # A few stray cells among numbers are mistakes to report, and not a reason to classify.
