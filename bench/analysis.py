@@ -1,16 +1,19 @@
 """Whether `analyze` makes false findings, whether its intervals cover, and what it costs.
 
     python -m bench.analysis shuffled FOLDER   findings under a shuffled label, group and date
+    python -m bench.analysis repeats FOLDER    the same, with training rows and near copies
     python -m bench.analysis controls FOLDER   a planted subject that only goes with a group
     python -m bench.analysis coverage          how often the intervals cover, on planted data
     python -m bench.analysis trends FOLDER     planted rises, and the tweets' own trends
     python -m bench.analysis speed FOLDER      an analysis against one fit, and up to 200,000 rows
 
-FOLDER holds `immigration-survey.csv.gz`, `clothing-reviews.csv.gz`, `airline-tweets.csv.gz` and
-`banking-intents.csv.gz`.
+FOLDER holds `immigration-survey.csv.gz`, `clothing-reviews.csv.gz`, `airline-tweets.csv.gz`,
+`restaurant-edits.csv.gz` and `banking-intents.csv.gz`.
 """
 
 import argparse
+import warnings
+from collections import Counter
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -19,7 +22,7 @@ import pandas as pd
 from scipy.special import expit
 
 from bench.measures import timed
-from slda_fast import Analysis, ThemeModel, analyze
+from slda_fast import Analysis, TextModel, ThemeModel, analyze
 from slda_fast._analysis.columns import read_groups
 from slda_fast._analysis.dates import read_periods
 from slda_fast._analysis.rows import StudyRows
@@ -90,6 +93,43 @@ def shuffled(args: argparse.Namespace) -> None:
             f"differs, and {rising} a rising theme.",
             flush=True,
         )
+
+
+def repeats(args: argparse.Namespace) -> None:
+    """Every label is random, and a text's copies share theirs."""
+    warnings.filterwarnings("ignore", "The model was trained on")
+    edits = read(args, "restaurant-edits").query("split == 'train'")
+    for name, label in ("clothing-reviews", "rating"), ("airline-tweets", "sentiment"):
+        whole, shown = read(args, name), Counter[str]()
+        for seed in range(args.runs):
+            rng = np.random.default_rng(seed)
+            rows = whole.sample(1200, random_state=seed, ignore_index=True)
+            rows = rows.assign(y=rng.permutation(rows[label]))
+            old, new = rows[:600], rows[600:]
+            themes = new_model(random_state=seed).fit(old["text"], old["y"])
+            topics = TextModel(random_state=seed).set_params(estimator__n_jobs=1)
+            topics.fit(old["text"], old["y"])
+            referenced = pd.concat([rows[:200]] * 4)
+            referenced["text"] += [f" Ref {n}" for n in rng.integers(10_000, 100_000, 800)]
+            ids = rng.choice(edits["original_id"].unique(), 200, replace=False)
+            edited = edits.merge(pd.DataFrame({"original_id": ids, "y": rows["y"][:200]}))
+            cases = {
+                "half seen, analyze": (rows, themes),
+                "11 copies": (pd.concat([rows[:200]] * 11), new_model()),
+                "4 copies with a reference": (referenced, new_model()),
+                "edits of 200 restaurant reviews": (edited, new_model()),
+            }
+            tables = {
+                case: analyze(frame, "text", "y", model=model, random_state=seed).drivers
+                for case, (frame, model) in cases.items()
+            }
+            for model in themes, topics:
+                for case, frame in ("half seen", rows), ("new rows", new):
+                    table = model.summary(frame["text"], frame["y"], n_quotes=0)
+                    tables[f"{case}, {type(model).__name__}.summary"] = table
+            shown.update({case: int(table["shows_effect"].any()) for case, table in tables.items()})
+        print(f"{name}: how many of {args.runs} runs show a driver")
+        print(pd.Series(shown).to_string(), flush=True)
 
 
 def with_subject(frame: pd.DataFrame, where: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
@@ -260,7 +300,8 @@ def main(argv: list[str] | None = None) -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     subparsers = parser.add_subparsers(required=True)
-    for run, runs in (shuffled, 200), (controls, 20), (coverage, 200), (trends, 20), (speed, None):
+    n_runs = {shuffled: 200, repeats: 100, controls: 20, coverage: 200, trends: 20, speed: None}
+    for run, runs in n_runs.items():
         command = subparsers.add_parser(run.__name__)
         if run is not coverage:
             command.add_argument("folder", type=Path)

@@ -111,8 +111,8 @@ def shuffled(args: argparse.Namespace) -> None:
         counts = model.vectorizer_.transform(held_out["text"])
         for _ in range(20):
             labels = rng.permutation(held_out["label"].to_numpy())
-            shown.append(model.estimator_.summary(counts, labels)["shows_effect"].mean())
-    print(f"{np.mean(shown):.1%} of topics show an effect, over {len(shown)} shuffles.")
+            shown.append(model.estimator_.summary(counts, labels)["shows_effect"].any())
+    print(f"{np.mean(shown):.1%} of {len(shown)} shuffles show any effect.")
 
 
 def planted_documents(
@@ -146,10 +146,10 @@ def coverage(args: argparse.Namespace) -> None:
         truth = ((deviation / (1 - mean))[:, None] * (a - mean @ a)).ravel()
         drivers = model.summary(X, y).sort_values(["topic", "label"])
         covered.append(np.mean((drivers["low"] <= truth) & (truth <= drivers["high"])))
-        shown.append(model.summary(X, rng.permutation(y))["shows_effect"].mean())
+        shown.append(model.summary(X, rng.permutation(y))["shows_effect"].any())
     print(
         f"{args.estimator}, {args.data_sets} data sets: {np.mean(covered):.1%} of intervals cover; "
-        f"with shuffled labels {np.mean(shown):.1%} show an effect."
+        f"with shuffled labels {np.mean(shown):.1%} show any effect."
     )
 
 

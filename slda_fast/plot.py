@@ -170,7 +170,7 @@ def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) ->
         raise ValueError("A confusion matrix needs a classifier; this model predicts a number.")
     if sample.topics.target.form != "column":
         raise ValueError("A confusion matrix needs one class for each document, not several.")
-    labelled = sample.labelled(y)
+    labelled = model._labelled(sample, y)
     predicted = sample.inference.predictions[labelled.rows]
     counts = labelled.confusion(predicted)
 

@@ -28,3 +28,14 @@ def reviews(n_rows=90, seed=0):
             "rating": [RATINGS[label] for label in labels],
         }
     )
+
+
+def unrelated_texts(n_texts, seed):
+    """Twenty words each, of two of twelve subjects, in an order that no other text has."""
+    rng = np.random.default_rng(seed)
+    words = np.array([a + b + c + "o" for a in "bcdfghklmnpr" for b in "aeiou" for c in "bdgklmnz"])
+    subjects = words.reshape(12, -1)
+    return [
+        ". ".join(" ".join(rng.choice(subjects[k], 10)) for k in rng.choice(12, 2)) + "."
+        for _ in range(n_texts)
+    ]

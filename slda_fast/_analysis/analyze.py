@@ -15,7 +15,7 @@ from slda_fast._analysis.columns import as_cells
 from slda_fast._analysis.description import Description, Outcome
 from slda_fast._analysis.differences import are_two_classes
 from slda_fast._analysis.findings import joined
-from slda_fast._analysis.folds import assign_folds, repeated_rows
+from slda_fast._analysis.folds import assign_folds, independent_units
 from slda_fast._analysis.inputs import Covariates, as_frame, as_names, check_columns
 from slda_fast._analysis.quotes import names_and_quotes, with_quotes
 from slda_fast._analysis.result import Analysis
@@ -30,9 +30,10 @@ from slda_fast._analysis.tables import (
 from slda_fast._data.readers.labels import infer_task
 from slda_fast._data.remarks import counted
 from slda_fast._data.rows import Texts
-from slda_fast._evaluation.splits import copy_groups
+from slda_fast._evaluation.seen_rows import describe_seen
 from slda_fast._execution.threads import serial_blas
 from slda_fast._targets import text_labels
+from slda_fast._text.copies import copies_of
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.themes.model import ThemeModel
 from slda_fast._text.tokenizer import Tokenizer
@@ -81,7 +82,7 @@ def analyze(
         Survey weights.
     model : ThemeModel, optional
         An unfitted one supplies the settings, and is not changed. A fitted one is used as it is,
-        with a warning if it was trained on these rows.
+        and the rows that it was trained on count toward mentions only.
     period : {"auto", "hour", "day", "week", "month", "quarter", "year"}, default="auto"
         The trends' period.
     day_first : bool, optional
@@ -146,22 +147,22 @@ def analyze_rows(
     if len(y[labels.labelled].astype(str).drop_duplicates()) == 1:
         raise ValueError(f"Every label in {label!r} is the same: there is nothing to explain.")
 
-    copies = copy_groups(Tokenizer(punctuation=True).tokenize(texts, model.n_jobs).text_keys())
-    is_fitted = hasattr(model, "vectorizer_")
+    copies = copies_of(Tokenizer(punctuation=True).tokenize(texts, model.n_jobs))
+    is_fitted, is_seen = hasattr(model, "vectorizer_"), np.zeros(len(used), bool)
     if is_fitted:
-        found = themes.as_fitted(model, texts, labels[held])
+        is_seen[held] = model._seen(texts)
+        found = themes.as_fitted(model, texts, labels[held], is_seen[held])
     else:
-        folds = assign_folds(
-            copies, None if columns.clusters is None else columns.clusters[held], rng
-        )
+        given = None if columns.clusters is None else columns.clusters[held]
+        folds = assign_folds(copies.groups, given, rng)
         # The model takes an integer as it is, so that it finds the themes that `--seed` finds.
         seed = random_state if isinstance(random_state, Integral) else rng.randint(2**31 - 1)
         found = themes.cross_fitted(_settings(model, y, seed), texts, labels[held], folds)
         _remember_columns(found.model, as_names(text), y)
 
     if stream:
-        mentions, keys = stream.mentions(found.model)
-        copies = copy_groups(keys[used])
+        mentions, copies, is_known = stream.scan(found.model)
+        copies, is_seen = copies[used], is_known[used] & is_fitted
         if len(texts) < len(used):
             remarks.append(f"The model and the quotes come from a sample of {len(texts):,} rows.")
     else:
@@ -174,8 +175,13 @@ def analyze_rows(
     target = found.model.target_
     outcomes = target.outcomes(labels)
     names = [None] if target.names is None else target.names.tolist()
-    clusters = repeated_rows(copies, outcomes) if columns.clusters is None else columns.clusters
-    study = Study.of(of_used, outcomes, names, target.is_rate, columns.rows(clusters))
+    if remark := describe_seen(is_seen, labels.labelled):
+        remarks.append(remark)
+    repeats = copies.clusters(outcomes)
+    if stream and not is_fitted:  # the themes of the sample read its rows' copies elsewhere
+        is_seen = ~held & np.isin(repeats, repeats[held])
+    clusters = independent_units(repeats, copies.is_long, columns.clusters)
+    study = Study.of(of_used, outcomes, names, target.is_rate, columns.rows(clusters), is_seen)
     if columns.controls:
         remarks.append(f"Controls: {joined(columns.control_kinds)}.")
     remarks += _remarks(study, labels.labelled, cluster)
@@ -184,7 +190,6 @@ def analyze_rows(
     about = replace(
         _describe(study, ", ".join(map(str, as_names(label))), columns),
         cross_fitted=not is_fitted,
-        trained_on=found.trained_on,
         inseparable=inseparable_topics(study, drivers),
     )
     quoted = names_and_quotes(found.model, texts, found.mentions, study, drivers, held)
@@ -194,7 +199,9 @@ def analyze_rows(
         groups = with_quotes(groups, quoted, names)
     if columns.periods is not None:
         timed = replace(study, rows=columns.rows(clusters, without=time))
-        trends = with_quotes(trends_table(timed, columns.periods), quoted, names)
+        trends = trends_table(timed, columns.periods)
+        about = replace(about, trends_tested=trends.attrs.pop("is_tested"))
+        trends = with_quotes(trends, quoted, names)
 
     return Analysis(
         with_quotes(drivers, quoted, names),
@@ -248,8 +255,8 @@ def _remarks(study: Study, is_labelled: np.ndarray, cluster: Hashable | None) ->
         remarks.append(f"The effects leave out {counted(n_unlabelled, 'row')} with no label.")
     if cluster is None and (n_repeats := len(study.rows) - n_clusters):
         remarks.append(
-            f"The intervals allow for {counted(n_repeats, 'row')} with the same text and label as "
-            "an earlier one."
+            f"The intervals allow for {counted(n_repeats, 'row')} with a copy or near copy of an "
+            "earlier text."
         )
     if cluster is not None and n_clusters < FEW_CLUSTERS:
         remarks.append(

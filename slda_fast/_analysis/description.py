@@ -94,9 +94,9 @@ class Description:
     cluster: str | None = None
     weights: str | None = None
     cross_fitted: bool = True
-    trained_on: bool = False
     inseparable: Sequence[int] = ()  # themes that the others and the controls stand in for
     groups_tested: bool = False  # whether any two groups were large enough to compare
+    trends_tested: bool = False  # the same for the late periods and those before
 
     @property
     def reported(self) -> list[Outcome]:

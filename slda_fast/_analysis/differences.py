@@ -34,26 +34,43 @@ class Differences(NamedTuple):
     high: np.ndarray
     p_value: np.ndarray
     freedom: np.ndarray
+    block_errors: np.ndarray  # blocks × themes × outcomes: each block's part in the error
+
+
+_N_MEASURES = len(Differences._fields) - 1
 
 
 def differences(
-    mentioned: sparse.csr_matrix, outcomes: np.ndarray, rows: StudyRows, *, rates: bool
+    mentioned: sparse.csr_matrix,
+    outcomes: np.ndarray,
+    rows: StudyRows,
+    *,
+    rates: bool,
+    blocks: sparse.csr_matrix | None = None,
 ) -> Differences:
     """Return each theme's adjusted difference in each outcome.
 
     `mentioned` is rows × themes of 0 and 1. `outcomes` is rows × outcomes, with NaN for a missing
-    cell, and `rates` says that it holds only 0 and 1 besides.
+    cell, and `rates` says that it holds only 0 and 1 besides. `blocks` is rows × sets of whole
+    clusters, by which the results can be compared with those of other rows of the same clusters.
     """
     if rates and are_two_classes(outcomes):
-        return _with_complement(differences(mentioned, outcomes[:, 1:], rows, rates=True))
+        second = differences(mentioned, outcomes[:, 1:], rows, rates=True, blocks=blocks)
+        return _with_complement(second)
 
-    result = np.full((len(Differences._fields), mentioned.shape[1], outcomes.shape[1]), np.nan)
+    blocks = sparse.csr_matrix((len(rows), 0)) if blocks is None else blocks
+    shape = mentioned.shape[1], outcomes.shape[1]
+    result = np.full((_N_MEASURES, *shape), np.nan)
+    block_errors = np.zeros((blocks.shape[1], *shape), np.float32)
     for known, columns in known_together(outcomes):
         comparison = _Comparison(mentioned[known], rows.take(known))
+        by_block = (comparison.rows.by_cluster @ blocks[known]).sign().T
         for column in columns:
             outcome = outcomes[known, column].astype(np.float64)
-            result[:, :, column] = comparison.measure(outcome, rates)
-    return Differences(*result)
+            result[:, :, column], errors = comparison.measure(outcome, rates)
+            if errors is not None:
+                block_errors[:, :, column] = by_block @ errors * comparison.measurable
+    return Differences._make([*result, block_errors])
 
 
 def are_two_classes(outcomes: np.ndarray) -> bool:
@@ -68,8 +85,9 @@ def _with_complement(second: Differences) -> Differences:
         difference=-second.difference,
         low=-second.high,
         high=-second.low,
+        block_errors=-second.block_errors,
     )
-    return Differences(*np.concatenate([first, second], axis=2))
+    return Differences(*(np.concatenate(both, axis=-1) for both in zip(first, second, strict=True)))
 
 
 class _Comparison:
@@ -122,21 +140,22 @@ class _Comparison:
         parts = values[order.indices], self.design.pattern_of_row[order.indices], order.indptr
         return sparse.csr_matrix(parts, (order.shape[0], len(self.design.levels)))
 
-    def measure(self, outcome: np.ndarray, rates: bool) -> np.ndarray:
-        """Return the fields of `Differences` × themes."""
+    def measure(self, outcome: np.ndarray, rates: bool) -> tuple[np.ndarray, np.ndarray | None]:
+        """Return the measures × themes, and each cluster's part in the errors if there are any."""
         weights = self.rows.weights
         size, total = self.mentioned.T @ weights, self.mentioned.T @ (weights * outcome)
         n_with = self.mentioned.getnnz(axis=0)
-        result = np.full((len(Differences._fields), len(size)), np.nan)
+        result = np.full((_N_MEASURES, len(size)), np.nan)
         np.divide(total, size, out=result[0], where=n_with > 0)
         rest = weights @ outcome - total, weights.sum() - size
         np.divide(*rest, out=result[1], where=n_with < len(outcome))
         if rates:
             result[:2] = np.clip(result[:2], 0, 1)
-        if self.measurable.any() and np.ptp(outcome):
-            estimate = self._logistic(outcome, size) if rates else self._linear(outcome)
-            result[2:] = np.where(self.measurable, [*estimate, self.freedom], np.nan)
-        return result
+        if not (self.measurable.any() and np.ptp(outcome)):
+            return result, None
+        errors, *estimate = self._logistic(outcome, size) if rates else self._linear(outcome)
+        result[2:] = np.where(self.measurable, [*estimate, self.freedom], np.nan)
+        return result, errors
 
     def _linear(self, outcome: np.ndarray) -> list[np.ndarray]:
         design, weights = self.design, self.rows.weights
@@ -151,7 +170,7 @@ class _Comparison:
         variance = np.maximum(variance, 1e-10 * outcome.var())
         pooled = spread * sum(1 / side.rows for side in self.sides)
         uncertainty = intervals.compare_means(difference, variance, pooled, self.freedom)
-        return [difference, np.sqrt(variance), *uncertainty]
+        return [scores, difference, np.sqrt(variance), *uncertainty]
 
     def _logistic(self, outcome: np.ndarray, size: np.ndarray) -> list[np.ndarray]:
         """Average, over the rows with a theme, the predicted rate less that without the theme."""
@@ -186,7 +205,7 @@ class _Comparison:
 
         first, second = zip((rate_on, rate_off), self.sides, strict=True)
         uncertainty = intervals.compare_rates(first, second, variance, self.freedom)
-        return [difference, np.sqrt(variance), *uncertainty]
+        return [scores, difference, np.sqrt(variance), *uncertainty]
 
     def _scores(
         self, influence: np.ndarray, residuals: np.ndarray, curvature: np.ndarray, hessian: Hessian

@@ -115,7 +115,10 @@ def mention_gaps(groups: pd.DataFrame) -> pd.DataFrame:
 
 def _of_groups(about: Description, groups: pd.DataFrame) -> list[str]:
     if not about.groups_tested:
-        return [f"No two groups of {about.by} have enough texts, or clusters of them, to compare."]
+        texts = "texts" if about.cross_fitted else "texts that the model has not seen"
+        return [
+            f"No two groups of {about.by} have enough {texts}, or clusters of them, to compare."
+        ]
     if not groups["differs"].any():
         return [f"No theme differs by {about.by} beyond chance."]
     sentences, gaps = [], mention_gaps(groups)
@@ -155,6 +158,9 @@ def rises(trends: pd.DataFrame) -> list[dict[str, Any]]:
 def _of_trends(about: Description, trends: pd.DataFrame) -> str:
     if trends["period"].nunique() < 2:
         return f"All the dates fall in one {about.period}, so there is no trend to show."
+    if not about.trends_tested:
+        unseen = "" if about.cross_fitted else " that the model has not seen"
+        return f"The late and the earlier periods have too few texts{unseen} to judge a trend."
     allowing = f" after allowing for {joined(about.trend_controls)}" if about.trend_controls else ""
     if not (found := rises(trends)):
         return f"No theme is rising beyond chance{allowing}."

@@ -10,22 +10,41 @@ from slda_fast._analysis.rows import codes, indicators
 
 N_FOLDS = 5
 MAX_JOINED_SHARE = 2 / N_FOLDS  # of the rows, that copies may chain together across clusters
-# A text that recurs more often than this is a stock phrase of many writers, such as "Thanks".
-MAX_REPEATS = 10
+MAX_CHAINED_SHARE = 0.05  # the same for the intervals, which need many clusters
+
+
+def joined_units(copies: np.ndarray, clusters: np.ndarray | None, most_share: float) -> np.ndarray:
+    """Return codes that rows share if copies of a text or a cluster join them.
+
+    A stock phrase can chain large clusters together. If a unit would then have more than
+    `most_share` of the rows, the clusters alone are the units.
+    """
+    if clusters is None:
+        return codes(copies)
+    copies, clusters = codes(copies), codes(clusters)
+    links = indicators(copies).T @ indicators(clusters)
+    graph = sparse.bmat([[None, links], [links.T, None]])
+    units = codes(connected_components(graph, directed=False)[1][copies])
+    return clusters if np.bincount(units).max() > most_share * len(units) else units
+
+
+def independent_units(
+    repeats: np.ndarray, is_long: np.ndarray, given: np.ndarray | None
+) -> np.ndarray:
+    """Return each row's cluster for the intervals, from its copies and the user's clusters."""
+    if given is None:
+        return repeats
+    # The same few words from two of the user's clusters are by two writers.
+    repeats = np.where(is_long, repeats, np.arange(len(repeats)))
+    largest = max(np.bincount(codes(given)).max(), np.bincount(repeats).max())
+    return joined_units(repeats, given, max(MAX_CHAINED_SHARE, 2 * largest / len(given)))
 
 
 def assign_folds(
     copies: np.ndarray, clusters: np.ndarray | None, rng: np.random.RandomState
 ) -> np.ndarray:
     """Return each row's fold. Rows joined by copies of a text or by a cluster share one."""
-    units = codes(copies)
-    if clusters is not None:
-        links = indicators(units).T @ indicators(codes(clusters))
-        graph = sparse.bmat([[None, links], [links.T, None]])
-        units = codes(connected_components(graph, directed=False)[1][units])
-        # A stock phrase can chain large clusters into one unit, which leaves none to tune on.
-        if np.bincount(units).max() > MAX_JOINED_SHARE * len(units):
-            units = codes(clusters)
+    units = joined_units(copies, clusters, MAX_JOINED_SHARE)
     order = rng.permutation(units.max() + 1)
     sizes = np.bincount(units)[order]
     folds = np.empty_like(order)
@@ -48,17 +67,3 @@ def cross_fit(
     mentions = np.empty((len(folds), parts[0].shape[1]), parts[0].dtype)
     mentions[np.argsort(folds, kind="stable")] = np.concatenate(parts)
     return mentions
-
-
-def repeated_rows(copies: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
-    """Return cluster codes under which a row that was saved several times counts once.
-
-    Those are a few copies of a text that all have the same outcome.
-    """
-    copies = codes(copies)
-    first = np.unique(copies, return_index=True)[1][copies]
-    later = np.flatnonzero(first != np.arange(len(copies)))
-    same = np.isclose(outcomes[later], outcomes[first[later]], rtol=0, atol=0, equal_nan=True)
-    is_repeat = np.bincount(copies) <= MAX_REPEATS
-    is_repeat[copies[later[~same.all(axis=1)]]] = False
-    return np.where(is_repeat[copies], first, np.arange(len(copies)))

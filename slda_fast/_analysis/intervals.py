@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-LEVEL = 0.05  # of the two-sided intervals, and of the false discovery rate
+from slda_fast._interpret.effects import LEVEL
+
 # A variance from few rows is raised toward the pooled one, which counts as this many rows.
 POOLED_ROWS = 30
 
@@ -116,14 +117,3 @@ def _deviance(excess: np.ndarray, size: np.ndarray, rate: np.ndarray) -> np.ndar
     return 2 * (
         special.rel_entr(events, expected) + special.rel_entr(size - events, size - expected)
     )
-
-
-def q_values(p_values: np.ndarray) -> np.ndarray:
-    """Return Benjamini and Hochberg's adjusted p-values. A NaN is no test, and stays NaN."""
-    from scipy.stats import false_discovery_control
-
-    result = np.full(p_values.shape, np.nan)
-    tested = ~np.isnan(p_values)
-    if tested.any():
-        result[tested] = false_discovery_control(p_values[tested])
-    return result

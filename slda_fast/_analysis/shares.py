@@ -44,16 +44,29 @@ def shares(
     return Shares(share, variance, Side(1 / (weights @ weights), 1 / (sizes @ sizes)))
 
 
-def compare_shares(first: Shares, second: Shares, n_clusters: int) -> np.ndarray:
-    """Return each theme's p-value for equal shares in two sets of rows."""
+def compare_shares(mentioned: sparse.csr_matrix, rows: StudyRows, inside: np.ndarray) -> np.ndarray:
+    """Return each theme's p-value for equal shares in the rows of a mask and in the others."""
+    untested = np.full(mentioned.shape[1], np.nan)
+    if inside.all() or not inside.any():
+        return untested
+    first, second = shares(mentioned, rows, inside), shares(mentioned, rows, ~inside)
     sides = first.size, second.size
     if any(side.rows < MIN_ROWS or side.clusters < MIN_CLUSTERS for side in sides):
-        return np.full(len(first.share), np.nan)
+        return untested
+
+    # A cluster with rows on both sides makes their shares covary.
+    spanning = rows.by_cluster[(rows.by_cluster @ inside > 0) & (rows.by_cluster @ ~inside > 0)]
+
+    def errors(among: np.ndarray, share: np.ndarray) -> np.ndarray:
+        summing = spanning @ sparse.diags(rows.weights * among / (rows.weights @ among))
+        return (summing @ mentioned).toarray() - np.outer(summing.sum(axis=1), share)
+
+    covariance = np.sum(errors(inside, first.share) * errors(~inside, second.share), axis=0)
     return intervals.compare_rates(
         (first.share, first.size),
         (second.share, second.size),
-        first.variance + second.variance,
-        intervals.degrees_of_freedom(*sides, n_clusters),
+        np.maximum(first.variance + second.variance - 2 * covariance, 0),
+        intervals.degrees_of_freedom(*sides, rows.n_clusters),
     ).p_value
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 
 from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.rows import TableRows
+from slda_fast._evaluation.copies import Copies
 from slda_fast._text.themes.model import ThemeModel
 
 
@@ -42,15 +43,16 @@ class TextStream:
             n_rows += len(chunk)
         return cls(table, texts), pd.concat(cells), pd.concat(labels)
 
-    def mentions(self, model: ThemeModel) -> tuple[np.ndarray, np.ndarray]:
-        """Every row's mentions, and the key that it shares with its copies."""
+    def scan(self, model: ThemeModel) -> tuple[np.ndarray, Copies, np.ndarray]:
+        """Every row's mentions, what tells its copies, and whether the model has seen it."""
         mentions = np.empty((self.table.n_rows, model.n_components_), np.float32)
-        keys, start = np.empty(len(mentions), np.uint64), 0
+        copies, is_seen, start = [], [], 0
         for chunk in self.table.chunks("Reading mentions"):
             rows, start = slice(start, start + len(chunk)), start + len(chunk)
             mentions[rows] = model.mentions(chunk.texts)
-            keys[rows] = model._tokens(chunk.texts).text_keys()
-        return mentions, keys
+            copies.append(model._copies(chunk.texts))
+            is_seen.append(model._seen(chunk.texts))
+        return mentions, Copies.joined(copies), np.concatenate(is_seen)
 
 
 def _names(table: LabelledTable, rows: TableRows) -> pd.Series:

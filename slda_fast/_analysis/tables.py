@@ -9,13 +9,16 @@ from scipy import sparse
 
 from slda_fast._analysis import intervals
 from slda_fast._analysis.differences import Differences, are_two_classes, differences
-from slda_fast._analysis.intervals import LEVEL, q_values
-from slda_fast._analysis.rows import StudyRows
+from slda_fast._analysis.rows import StudyRows, indicators
 from slda_fast._analysis.shares import adjusted_shares, compare_shares, shares
+from slda_fast._interpret.effects import LEVEL, q_values
 from slda_fast._themes.mentions import MENTION
 
 # With this many texts on each side, rarity does not explain why a theme has no difference.
 PLENTY_OF_TEXTS = 10
+# Clusters that span groups are pooled into this many blocks, which tell how the groups covary.
+MAX_BLOCKS = 500
+LEAST_VARIANCE_LEFT = 0.1  # by that covariance, which is itself an estimate
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Study:
     labels: list[Any]
     rates: bool
     rows: StudyRows
+    is_seen: np.ndarray  # the model knows these rows' labels, so they count in no test
 
     @classmethod
     def of(
@@ -36,16 +40,20 @@ class Study:
         labels: list[Any],
         rates: bool,
         rows: StudyRows,
+        is_seen: np.ndarray | None = None,
     ) -> "Study":
         mentioned = sparse.csr_matrix(mentions >= MENTION, dtype=np.float64)
-        return cls(mentioned, outcomes, labels, rates, rows)
+        is_seen = np.zeros(len(rows), bool) if is_seen is None else is_seen
+        outcomes = np.where(is_seen[:, None], np.nan, outcomes) if is_seen.any() else outcomes
+        return cls(mentioned, outcomes, labels, rates, rows, is_seen)
 
     def take(self, rows: np.ndarray) -> "Study":
         parts = {"mentioned": self.mentioned[rows], "outcomes": self.outcomes[rows]}
-        return replace(self, rows=self.rows.take(rows), **parts)
+        return replace(self, rows=self.rows.take(rows), is_seen=self.is_seen[rows], **parts)
 
-    def differences(self) -> Differences:
-        return differences(self.mentioned, self.outcomes, self.rows, rates=self.rates)
+    def differences(self, blocks: sparse.csr_matrix | None = None) -> Differences:
+        compared = self.mentioned, self.outcomes, self.rows
+        return differences(*compared, rates=self.rates, blocks=blocks)
 
 
 def drivers_table(study: Study) -> pd.DataFrame:
@@ -72,15 +80,15 @@ def inseparable_topics(study: Study, drivers: pd.DataFrame) -> list[int]:
 
 def groups_table(study: Study, groups: pd.Categorical) -> pd.DataFrame:
     """Return the drivers within each group, each tested against the other groups together."""
-    table, measured = _by_part(study, groups, "group")
+    table, measured = _by_part(study, groups, "group", _spanning_blocks(study.rows, groups.codes))
     n_groups, n_themes = len(groups.categories), study.mentioned.shape[1]
     of_mentions, elsewhere = np.full((2, n_groups, n_themes), np.nan)
+    unseen = study.take(np.flatnonzero(~study.is_seen))
     for group in range(n_groups if n_groups > 1 else 0):
         inside = groups.codes == group
-        own, rest = (shares(study.mentioned, study.rows, among) for among in (inside, ~inside))
-        of_mentions[group] = compare_shares(own, rest, study.rows.n_clusters)
-        elsewhere[group] = rest.share
-    of_effects, others = _compare_effects(Differences(*np.stack(measured, axis=1)))
+        of_mentions[group] = compare_shares(unseen.mentioned, unseen.rows, inside[~study.is_seen])
+        elsewhere[group] = shares(study.mentioned, study.rows, ~inside).share
+    of_effects, others = _compare_effects(Differences(*map(np.stack, zip(*measured, strict=True))))
     table["mentions_elsewhere"] = elsewhere.repeat(len(study.labels))
     table["difference_elsewhere"] = others.ravel()
     if study.rates and are_two_classes(study.outcomes):
@@ -94,6 +102,15 @@ def groups_table(study: Study, groups: pd.Categorical) -> pd.DataFrame:
     table["differs"] = table["mentions_differ"] | table["effect_differs"]
     table.attrs["is_tested"] = not np.isnan(q).all()
     return table
+
+
+def _spanning_blocks(rows: StudyRows, groups: np.ndarray) -> sparse.csr_matrix:
+    """Return rows × blocks, which share out the clusters that have rows in several groups."""
+    spans = (rows.by_cluster @ indicators(groups.astype(np.intp))).getnnz(axis=1) > 1
+    chosen = np.flatnonzero(spans[rows.clusters])
+    blocks = (np.cumsum(spans) - 1)[rows.clusters[chosen]] % MAX_BLOCKS
+    shape = len(rows), min(spans.sum(), MAX_BLOCKS)
+    return sparse.csr_matrix((np.ones(len(chosen)), (chosen, blocks)), shape)
 
 
 def _compare_effects(found: Differences) -> tuple[np.ndarray, np.ndarray]:
@@ -112,9 +129,17 @@ def _compare_effects(found: Differences) -> tuple[np.ndarray, np.ndarray]:
     weighted = weights * np.nan_to_num(found.difference)
     elsewhere = (weighted.sum(axis=0) - weighted) / others
     others_variance = of_others(weights**2 * variance) / others**2
-    total = variance + others_variance
-    freedom = total**2 / (variance**2 / found.freedom + others_variance**2 / others)
-    return intervals.t_test((found.difference - elsewhere) / np.sqrt(total), freedom), elsewhere
+    apart = variance + others_variance
+    freedom = apart**2 / (variance**2 / found.freedom + others_variance**2 / others)
+
+    # Each pair of groups covaries through the clusters that they share.
+    summed = np.einsum("gkl,gbkl->bkl", weights, found.block_errors)
+    squares = np.einsum("gbkl,gbkl->gkl", found.block_errors, found.block_errors)
+    with_others = np.einsum("gbkl,bkl->gkl", found.block_errors, summed) - weights * squares
+    among_others = np.sum(weights * with_others, axis=0) - 2 * weights * with_others
+    total = apart - 2 * with_others / others + among_others / others**2
+    error = np.sqrt(np.maximum(total, LEAST_VARIANCE_LEFT * apart))
+    return intervals.t_test((found.difference - elsewhere) / error, freedom), elsewhere
 
 
 def trends_table(study: Study, periods: pd.Categorical) -> pd.DataFrame:
@@ -124,25 +149,28 @@ def trends_table(study: Study, periods: pd.Categorical) -> pd.DataFrame:
     table, _ = _by_part(study, periods, "period")
     codes, n_periods = periods.codes.astype(np.intp), len(periods.categories)
     adjusted = adjusted_shares(study.mentioned, study.rows, codes)
-    rising = np.zeros(adjusted.shape, dtype=bool)
+    rising, q = np.zeros(adjusted.shape, dtype=bool), np.array(np.nan)
     if n_periods > 1:
         since = _onsets(adjusted, np.bincount(codes, study.rows.weights))
-        rising = _rising_themes(study, codes) & (np.arange(n_periods)[:, None] >= since)
+        q = _test_rises(study, codes)
+        rising = (q <= LEVEL) & (np.arange(n_periods)[:, None] >= since)
+    table.attrs["is_tested"] = not np.isnan(q).all()
     table["adjusted_mentions"] = adjusted.repeat(len(study.labels))
     table["rising"] = rising.repeat(len(study.labels))
     return table
 
 
-def _rising_themes(study: Study, periods: np.ndarray) -> np.ndarray:
-    """Test the last period, and the last quarter of the periods, against those before."""
-    n_periods, mentioned = periods.max() + 1, study.mentioned.astype(np.int8).toarray()
+def _test_rises(study: Study, periods: np.ndarray) -> np.ndarray:
+    """Test the last period, and the last quarter of the periods, against those before: q-values."""
+    n_periods, mentioned = periods.max() + 1, study.mentioned.astype(np.float32).toarray()
+    mentioned[study.is_seen] = np.nan
     p_values = []
     for n_recent in {1, max(1, round(n_periods / 4))}:
         recent = sparse.csr_matrix(periods[:, None] >= n_periods - n_recent, dtype=np.float64)
         found = differences(recent, mentioned, study.rows, rates=True)
         p_values.append(np.where(found.difference < 0, 1, found.p_value)[0])
     # Falls are not reported, so the two-sided p-values already allow for the two tests.
-    return q_values(np.fmin.reduce(p_values)) <= LEVEL
+    return q_values(np.fmin.reduce(p_values))
 
 
 def _onsets(adjusted: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -155,12 +183,13 @@ def _onsets(adjusted: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 def _by_part(
-    study: Study, parts: pd.Categorical, column: str
+    study: Study, parts: pd.Categorical, column: str, blocks: sparse.csr_matrix | None = None
 ) -> tuple[pd.DataFrame, list[Differences]]:
     tables, measured = [], []
     for code in range(len(parts.categories)):
-        part = study.take(np.flatnonzero(parts.codes == code))
-        measured.append(part.differences())
+        rows = np.flatnonzero(parts.codes == code)
+        part = study.take(rows)
+        measured.append(part.differences(None if blocks is None else blocks[rows]))
         tables.append(_effects(part, measured[-1]))
     table = _with_q_values(pd.concat(tables, ignore_index=True))
     table.insert(0, column, parts.categories.repeat(len(tables[0])))

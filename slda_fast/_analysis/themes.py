@@ -16,7 +16,6 @@ class Mentioned(NamedTuple):
     model: ThemeModel
     mentions: np.ndarray
     quality: Quality | None
-    trained_on: bool = False
 
 
 def cross_fitted(
@@ -52,7 +51,7 @@ def _vary(outcomes: np.ndarray) -> bool:
     return any(len(np.unique(column[~np.isnan(column)])) > 1 for column in outcomes.T)
 
 
-def as_fitted(model: ThemeModel, texts: list[str], labels: Labels) -> Mentioned:
-    trained_on = model._warn_if_trained_on(texts)
-    quality = Quality.of(model, texts, labels, labels.labelled)
-    return Mentioned(model, model.mentions(texts), quality, trained_on)
+def as_fitted(
+    model: ThemeModel, texts: list[str], labels: Labels, is_seen: np.ndarray
+) -> Mentioned:
+    return Mentioned(model, model.mentions(texts), Quality.of(model, texts, labels, ~is_seen))

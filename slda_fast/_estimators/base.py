@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -13,6 +14,14 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from slda_fast._estimators.parameters import COMMON_RULES, Rule, check_parameters, resolve
+from slda_fast._evaluation.copies import Copies
+from slda_fast._evaluation.seen_rows import (
+    NO_KEYS,
+    checked_keys,
+    labelled_keys,
+    seen_rows,
+    with_keys,
+)
 from slda_fast._execution import (
     Checkpoint,
     Corpus,
@@ -29,7 +38,6 @@ from slda_fast._execution.counts import canonical_counts
 from slda_fast._files import StrPath
 from slda_fast._interpret import InterpretationMixin
 from slda_fast._interpret.inference import Inference
-from slda_fast._interpret.overlap import sample_rows
 from slda_fast._lda import document_bounds
 from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
 from slda_fast._model_file import SaveMixin
@@ -80,6 +88,7 @@ class TopicModel(
     objective_history_: NDArray[np.float64]
     n_components_: int
     n_iter_: int
+    _training_keys = NO_KEYS  # the sorted hashes of the labelled documents
 
     def _store_parameters(self, arguments: Mapping[str, Any]) -> None:
         """Keeps the arguments of `__init__`, its `locals()`, unchanged, as scikit-learn asks."""
@@ -142,7 +151,18 @@ class TopicModel(
         -------
         self
         """
-        with self._training(X, y, sample_weight, True) as (corpus, rows):
+        return self._fit(X, y, sample_weight, checkpoint)
+
+    def _fit(
+        self: Model,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        checkpoint: StrPath | None,
+        copy_keys: NDArray[np.uint64] | None = None,
+    ) -> Model:
+        """`copy_keys` are as in Rows, from an owner that has the documents' texts."""
+        with self._training(X, y, sample_weight, True, copy_keys=copy_keys) as (corpus, rows):
             seed, classes = self._draw_seed(), self.target_.names
             progress = open_checkpoint(checkpoint, self, seed, corpus, classes=classes)
             if resolve(self.n_components, None) is None and (
@@ -151,7 +171,6 @@ class TopicModel(
                 progress.require_version(2)  # which began to limit the topics
             self._train(corpus, rows, progress)
         progress.remove()
-        self._training_sample = sample_rows(X)
         return self
 
     def _partial_fit(
@@ -171,6 +190,7 @@ class TopicModel(
         sample_weight: Any,
         first: bool,
         target: Target | None = None,
+        copy_keys: NDArray[np.uint64] | None = None,
     ) -> Iterator[tuple[Corpus, Rows]]:
         """Checks the input and opens the corpus. An error leaves the model as it was."""
         before = dict(vars(self))
@@ -187,12 +207,14 @@ class TopicModel(
                 weights = check_sample_weight(computed(sample_weight), len(labels))
                 earlier = target if first else self.target_
                 self.target_ = self._fit_target(labels, weights, earlier)
-                rows = self.target_.encode(labels, weights)
+                rows = replace(self.target_.encode(labels, weights), copy_keys=copy_keys)
             if first:
                 automatic = min(self._default_n_components(), _MOST_AUTOMATIC_TOPICS)
                 self.n_components_ = int(resolve(self.n_components, None) or automatic)
                 check_model_size(self.n_components_, counts.shape[1])
             with open_corpus(counts, rows, self.n_jobs) as corpus:
+                keys = np.concatenate(corpus.total(labelled_keys)["keys"])
+                self._training_keys = with_keys(NO_KEYS if first else self._training_keys, keys)
                 yield corpus, rows
             self._prepare_inference()
         except BaseException:
@@ -217,6 +239,14 @@ class TopicModel(
         counts = canonical_counts(computed(X))
         validate_data(self, X, reset=reset, skip_check_array=True)
         return counts
+
+    def _copies(self, X: Any) -> Copies:
+        return Copies.of_counts(Shard.from_matrix(self._check_counts(X)))
+
+    def _seen(self, X: Any) -> NDArray[np.bool_]:
+        """Whether the model has learnt from each document's label."""
+        copies = self._copies(X)
+        return seen_rows(self._training_keys, copies.keys, copies.is_long)
 
     def _read_labels(self, y: Any, n_documents: int | None = None) -> Labels:
         labels = estimator_labels(computed(y), self.missing_label, type(self).__name__)
@@ -405,7 +435,8 @@ class TopicModel(
 
     def _fitted_state(self) -> dict[str, Any]:
         check_is_fitted(self)
-        return saved_fields(self, self._saved_fields()) | {"target": self.target_.saved()}
+        others = {"target": self.target_.saved(), "training_keys": self._training_keys}
+        return saved_fields(self, self._saved_fields()) | others
 
     def _restore(self, state: Mapping[str, Any]) -> None:
         check_parameters(self.get_params(deep=False), self._rules)
@@ -414,7 +445,7 @@ class TopicModel(
             for letter, name in (("K", "n_components_"), ("V", "n_features_in_"))
         }
         check_model_size(sizes["K"], sizes["V"])
-        self.target_ = restore_target(state["target"])
+        self.target_, self._training_keys = restore_target(state["target"]), checked_keys(state)
         self.__dict__.update(checked_fields(state, self._saved_fields(), sizes))
         self._check_restored()
         self._prepare_inference()

@@ -6,19 +6,22 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._evaluation.metrics import Scores
+from slda_fast._evaluation.seen_rows import unseen
 from slda_fast._evaluation.tasks import TASKS
 from slda_fast._targets import summary_labels
 
-_UNSEEN_SHOWN = 5
+_UNKNOWN_SHOWN = 5
 
 
 def evaluate(model: Any, texts: Any, y: Any) -> Scores:
     """Score a fitted model on documents that it has not seen, as `slda-fast evaluate` does.
 
-    It warns if a model of text was trained on these documents.
+    Documents that the model was trained on are left out, with a warning. If too few others remain,
+    it raises ValueError.
 
     Parameters
     ----------
@@ -58,13 +61,11 @@ def evaluate(model: Any, texts: Any, y: Any) -> Scores:
     check_is_fitted(model)
     if isinstance(texts, Iterator):
         texts = list(texts)
-    if hasattr(model, "_warn_if_trained_on"):
-        model._warn_if_trained_on(texts)
-    return score_labelled(model, texts, y)
+    return score_labelled(model, texts, y, model._seen(texts))
 
 
-def score_labelled(model: Any, X: Any, y: Any) -> Scores:
-    """Score the rows that have a label."""
+def score_labelled(model: Any, X: Any, y: Any, is_seen: np.ndarray | None = None) -> Scores:
+    """Score the rows that have a label, but for those that the model has seen."""
     inference, target = model.infer(X), model.target_
     missing_label = getattr(getattr(model, "estimator_", model), "missing_label", None)
     labels = summary_labels(y, missing_label, target)
@@ -72,6 +73,7 @@ def score_labelled(model: Any, X: Any, y: Any) -> Scores:
         raise ValueError(f"There are {len(inference.scores)} documents but {len(labels)} labels.")
     if not (rows := labels.labelled).any():
         raise ValueError("No document has a label, so there is nothing to score.")
+    rows = rows if is_seen is None else unseen(is_seen, rows)
     task = TASKS[target.task]
     scores = task.score(labels[rows], target.names, task.predictions(inference)[rows])
     if hasattr(inference, "of_themes"):
@@ -79,8 +81,8 @@ def score_labelled(model: Any, X: Any, y: Any) -> Scores:
         alone = task.score(labels[rows], target.names, of_themes[rows])
         scores["themes_alone"] = {key: alone[key] for key in task.compared}
 
-    if unseen := [repr(row["label"]) for row in scores.get("classes", [])[target.n_outputs :]]:
-        names = ", ".join(unseen[:_UNSEEN_SHOWN] + ["…"] * (len(unseen) > _UNSEEN_SHOWN))
+    if unknown := [repr(row["label"]) for row in scores.get("classes", [])[target.n_outputs :]]:
+        names = ", ".join(unknown[:_UNKNOWN_SHOWN] + ["…"] * (len(unknown) > _UNKNOWN_SHOWN))
         warnings.warn(
             f"The model never saw the labels {names}, so their rows count as errors.", stacklevel=3
         )

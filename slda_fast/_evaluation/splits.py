@@ -8,15 +8,6 @@ from slda_fast._evaluation.tasks import Task
 from slda_fast._targets import Labels
 
 
-def copy_groups(keys: np.ndarray) -> np.ndarray:
-    """For each text, the row of its first copy, from `Tokens.text_keys`.
-
-    Texts with no words, whose key is 0, are not copies of one another.
-    """
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    return np.where(keys == 0, np.arange(len(keys)), first[inverse])
-
-
 def choose_holdout(
     task: Task, labels: Labels, groups: np.ndarray, share: float, seed: int
 ) -> np.ndarray:

@@ -91,7 +91,7 @@ class FileCheckpoint(Checkpoint):
 
     def require_version(self, least: int) -> None:
         if self._saved.get("version", least) < least:
-            self._set_aside('another meaning of "auto"')
+            self._set_aside("other defaults")
 
     def resume(self) -> Resumed | None:
         saved, self._saved = self._saved, {}
@@ -245,8 +245,9 @@ def _digest(*arrays: NDArray[Any]) -> str:
 
 def _digest_shard(shard: Shard, _team: Team, _state: None) -> Statistics:
     """Lists, so that their sum holds every shard's digest in order."""
+    documents = [np.array([shard.n_words]), shard.starts, shard.words, shard.counts]
     return {
-        "documents": [_digest(np.array([shard.n_words]), shard.starts, shard.words, shard.counts)],
+        "documents": [_digest(*documents, *([] if shard.copy_keys is None else [shard.copy_keys]))],
         "labels": [_digest(shard.targets, shard.label_weights > 0)],
         "weights": [_digest(shard.weights)],
     }

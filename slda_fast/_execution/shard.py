@@ -10,12 +10,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from slda_fast import _kernels
+from slda_fast._kernels.tokenizer import row_keys
 
 # Work is counted in multiply-adds. A range is worth a call at the first size (about 0.3 ms),
 # and short enough for Ctrl-C at the second.
 _LEAST_WORK = 2**24
 _MOST_WORK = 2**30
 _RANGES_FOR_BALANCE = 64
+# Two people seldom write a document with the same counts of this many words.
+_LONG_DOCUMENT = 5
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Rows:
     targets: NDArray[np.float64]  # documents × T; 0 where missing
     label_weights: NDArray[np.float64]  # documents × T; each multiplies its target's loss alone
     weights: NDArray[np.float64]  # multiplies all of the document's terms
+    # Shared by a long text's near copies, and 0 for a short text. Counts alone come with none.
+    copy_keys: NDArray[np.uint64] | None = None
 
     @classmethod
     def unlabelled(
@@ -40,7 +45,8 @@ class Rows:
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*(np.concatenate(field) for field in fields if all(map(np.ndim, field))))
 
     @property
     def labelled(self) -> NDArray[np.bool_]:
@@ -48,7 +54,7 @@ class Rows:
         return np.asarray(self.label_weights.any(axis=1))
 
     def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Rows":
-        return Rows(self.targets[rows], self.label_weights[rows], self.weights[rows])
+        return Rows(*(field[rows] for field in vars(self).values() if field is not None))
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,7 @@ class Shard:
     weights: NDArray[np.float64]
     n_words: int
     first_row: int  # its place in the corpus
+    copy_keys: NDArray[np.uint64] | None = None  # as in Rows
 
     @classmethod
     def from_matrix(
@@ -84,6 +91,7 @@ class Shard:
             rows.weights,
             n_words,
             first_row,
+            rows.copy_keys,
         )
 
     @classmethod
@@ -99,11 +107,26 @@ class Shard:
 
     @property
     def rows(self) -> Rows:
-        return Rows(self.targets, self.label_weights, self.weights)
+        return Rows(self.targets, self.label_weights, self.weights, self.copy_keys)
 
     @property
     def labelled(self) -> NDArray[np.bool_]:
         return self.rows.labelled
+
+    @property
+    def is_long(self) -> NDArray[np.bool_]:
+        """Whether each document has too many words to be a stock phrase of many writers."""
+        return np.diff(self.starts) >= _LONG_DOCUMENT
+
+    def row_keys(self) -> NDArray[np.uint64]:
+        """A hash of each document's counts, or 0 if it has none."""
+        return row_keys(self.starts, self.words, self.counts)
+
+    def draws(self, seed: int, of_others: NDArray[np.float64]) -> NDArray[np.float64]:
+        """A uniform number for each document, which the copies of a long one share in any shard."""
+        keys = self.row_keys() * self.is_long if self.copy_keys is None else self.copy_keys
+        multiplier = np.random.default_rng(seed).integers(2**64, dtype=np.uint64) | np.uint64(1)
+        return np.where(keys == 0, of_others, (keys * multiplier) / 2.0**64)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """All the fields but `n_words` and `first_row`."""
@@ -125,10 +148,8 @@ class Shard:
         """Consecutive documents, without a copy of their entries."""
         starts, rows = self.starts[start : stop + 1], self.rows[start:stop]
         words, counts = self.words[starts[0] : starts[-1]], self.counts[starts[0] : starts[-1]]
-        by_document = self.lengths[start:stop], rows.targets, rows.label_weights, rows.weights
-        return Shard(
-            starts - starts[0], words, counts, *by_document, self.n_words, self.first_row + start
-        )
+        arrays = starts - starts[0], words, counts, self.lengths[start:stop]
+        return Shard(*arrays, **vars(rows), n_words=self.n_words, first_row=self.first_row + start)
 
     def subset(self, chosen: NDArray[np.intp] | NDArray[np.bool_]) -> "Shard":
         return Shard.from_matrix(self.matrix()[chosen], self.rows[chosen], self.first_row)

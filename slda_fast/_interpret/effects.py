@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import sparse, stats
 
-QUANTILE = 0.975  # of a two-sided 95% interval
+LEVEL = 0.05  # of the two-sided intervals, and of the false discovery rate
+QUANTILE = 1 - LEVEL / 2
 # Proportions come from float32 kernels, so smaller differences between topics are rounding.
 RANK_TOLERANCE = 1e-5
 # Past this variance inflation factor, the other topics all but fix a topic's share, and a rise of
@@ -22,13 +23,14 @@ class Effects(NamedTuple):
     effect: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    p_value: np.ndarray
 
 
 def topic_effects(proportions: np.ndarray, targets: np.ndarray, *, indicators: bool) -> Effects:
     """Return the change in each target when a topic's share rises by one standard deviation.
 
     With least-squares coefficients a and mean proportions m, it is σ_k (a_k − m·a) / (1 − m_k).
-    `indicators` says that the columns of `targets` hold only 0 and 1.
+    `indicators` says that the columns of `targets` hold rates: 0 or 1, or a cluster's mean.
     """
     n_rows, n_topics = proportions.shape
     mean = proportions.mean(axis=0)
@@ -44,7 +46,7 @@ def topic_effects(proportions: np.ndarray, targets: np.ndarray, *, indicators: b
     left, singular, right = left[:, kept], singular[kept], right[kept]
     spare_rows = n_rows - len(singular)
     if spare_rows < 2:
-        return Effects(*np.full((3, n_topics, targets.shape[1]), np.nan))
+        return Effects(*np.full((4, n_topics, targets.shape[1]), np.nan))
 
     centred = targets - targets.mean(axis=0)
     weights = (contrasts @ right.T / singular) @ left.T
@@ -58,11 +60,13 @@ def topic_effects(proportions: np.ndarray, targets: np.ndarray, *, indicators: b
     effective_rows = np.maximum(effective_rows, 1)[:, None]
 
     if indicators:
-        below, above = _score_interval(weights, targets, residuals, variance, effective_rows)
+        ends = _score_interval(weights, targets, residuals, effect, variance, effective_rows)
+        below, above, p_value = ends
     else:
-        above = stats.t.ppf(QUANTILE, np.minimum(effective_rows, spare_rows)) * np.sqrt(variance)
-        below = -above
-    effects = np.array([effect, effect + below, effect + above])
+        freedom, error = np.minimum(effective_rows, spare_rows), np.sqrt(variance)
+        above = stats.t.ppf(QUANTILE, freedom) * error
+        below, p_value = -above, 2 * stats.t.sf(_ratio(np.abs(effect), error), freedom)
+    effects = np.array([effect, effect + below, effect + above, p_value])
 
     # Topics that always occur together cannot be told apart.
     unseen = np.linalg.norm(contrasts - contrasts @ right.T @ right, axis=1)
@@ -86,22 +90,24 @@ def _allow_for_absence(effects: Effects, strong: np.ndarray, indicators: np.ndar
     by_chance &= indicators.mean(axis=0) < RARE_CLASS
     np.minimum(effects.low, 0, out=effects.low, where=absent)
     np.maximum(effects.high, 0, out=effects.high, where=absent & by_chance)
+    effects.p_value[(effects.low == 0) | (effects.high == 0)] = 1
 
 
 def _score_interval(
     weights: np.ndarray,
     indicators: np.ndarray,
     residuals: np.ndarray,
+    effect: np.ndarray,
     variance: np.ndarray,
     effective_rows: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the interval's ends, relative to the effect, by Wilson's construction.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the ends of Wilson's interval, relative to the effect, and the p-value.
 
     A rate's variance p (1 − p) moves with the rate. A symmetric interval ignores that, and so
     finds an effect whenever a rare class happens to be absent from a rare topic. The ends are the
     d that solve d² = z² (variance + slope · d − d² / effective_rows). The slope is taken from the
     fitted rates and from the residuals, and each end is the farther of the two, since the rates
-    are only a linear fit.
+    are only a linear fit. The test takes z from the same equation, at d = −effect.
     """
     z_squared = stats.norm.ppf(QUANTILE) ** 2
     squares = weights**2
@@ -116,11 +122,29 @@ def _score_interval(
     curvature = 1 + z_squared / effective_rows
     shift = z_squared * slopes / 2
     radius = np.sqrt(z_squared * variance * curvature + shift**2)
-    return (shift - radius).min(axis=0) / curvature, (shift + radius).max(axis=0) / curvature
+    at_zero = np.max(variance - slopes * effect, axis=0) - effect**2 / effective_rows
+    p_value = stats.chi2.sf(_ratio(effect**2, np.maximum(at_zero, 1e-300)), 1)
+    below, above = (shift - radius).min(axis=0), (shift + radius).max(axis=0)
+    return below / curvature, above / curvature, p_value
 
 
 def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     return np.divide(numerator, denominator, out=np.zeros_like(numerator), where=denominator > 0)
+
+
+def q_values(p_values: np.ndarray) -> np.ndarray:
+    """Return Benjamini and Hochberg's adjusted p-values. A NaN is no test, and stays NaN."""
+    result = np.full(p_values.shape, np.nan)
+    tested = ~np.isnan(p_values)
+    if tested.any():
+        result[tested] = stats.false_discovery_control(p_values[tested])
+    return result
+
+
+def cluster_means(values: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """Return a row for each cluster, so that the copies of a document count once."""
+    _, codes, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    return sparse.csr_matrix((1 / sizes[codes], (codes, np.arange(len(codes))))) @ values
 
 
 def known_together(outcomes: np.ndarray) -> Iterator[tuple[np.ndarray, list[int]]]:

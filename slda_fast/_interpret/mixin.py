@@ -1,16 +1,17 @@
 """The interpretation methods that every estimator has."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+import numpy as np
+
+from slda_fast._evaluation.copies import Copies
 from slda_fast._files import StrPath
 from slda_fast._interpret.diagnostics import diagnostics_table, refitted_stability
-from slda_fast._interpret.drivers import shares_by_group
+from slda_fast._interpret.drivers import Labelled, labelled_rows, shares_by_group
 from slda_fast._interpret.explanation import Explanations
 from slda_fast._interpret.ldavis import to_pyldavis
 from slda_fast._interpret.names import chosen_names, renamed
-from slda_fast._interpret.overlap import includes_training_rows
 from slda_fast._interpret.protocols import FittedTopics
 from slda_fast._interpret.report import write_report
 from slda_fast._interpret.sample import Sample
@@ -26,11 +27,21 @@ Self = TypeVar("Self", bound="InterpretationMixin")
 class InterpretationMixin:
     """Methods that say what a fitted topic model has learned."""
 
+    if TYPE_CHECKING:
+
+        def _seen(self, X: Any) -> np.ndarray: ...
+
+        def _copies(self, X: Any) -> Copies: ...
+
     def _topics(self, vocabulary: Any = None) -> Topics:
         return Topics(cast(FittedTopics, self), vocabulary)
 
     def _sample(self, X: Any, vocabulary: Any = None) -> Sample:
         return Sample(self._topics(vocabulary), X)
+
+    def _labelled(self, sample: Sample, y: Any) -> Labelled:
+        X = sample.counts
+        return labelled_rows(sample.topics, y, self._seen(X), self._copies(X))
 
     def top_words(
         self, vocabulary: Any = None, n_words: int = 10, *, ranking: str = "distinctive"
@@ -97,7 +108,8 @@ class InterpretationMixin:
     ) -> "pd.DataFrame":
         """Measure each topic's effect on the label, in the drivers table.
 
-        Pass documents that the model was not trained on, since training rows inflate the effects.
+        Documents that the model was trained on count only toward `share`, since they would inflate
+        the effects. If too few others remain, it raises ValueError. Copies count once.
 
         Parameters
         ----------
@@ -126,11 +138,12 @@ class InterpretationMixin:
             - `base_rate`: the same over all labelled documents.
             - `effect`: the change, in percentage points or the target's units, when the topic's
               share rises by one standard deviation and the others shrink in proportion.
-            - `low`, `high`: its 95% interval, and `shows_effect`: whether that excludes zero.
+            - `low`, `high`: its 95% interval; `p_value` and `q_value`, as in `analyze`; and
+              `shows_effect`: whether it is found at a false discovery rate of 5% in the table.
             - `signal_probability` and `stability`, where the model has them.
         """
         sample = self._sample(X, vocabulary)
-        return sample.drivers(sample.labelled(y), n_words, ranking)
+        return sample.drivers(self._labelled(sample, y), n_words, ranking)
 
     def explain(self, X: Any, vocabulary: Any = None, *, label: Any = None) -> Explanations:
         """Take each document's decision value apart, by topic and by word.
@@ -154,7 +167,7 @@ class InterpretationMixin:
         return self._sample(X, vocabulary).explain(label)
 
     def compare_topics(self, X: Any, groups: Any, vocabulary: Any = None) -> "pd.DataFrame":
-        """Compare the topics' shares between groups of documents.
+        """Compare the topics' shares between groups of documents that the model has not seen.
 
         Parameters
         ----------
@@ -172,14 +185,7 @@ class InterpretationMixin:
             Each topic's mean share (rows) in each group (columns).
         """
         topics = self._topics(vocabulary)
-        shares = shares_by_group(topics, topics.proportions(X), groups)
-        if includes_training_rows(getattr(self, "_training_sample", ()), X):
-            warnings.warn(
-                "The model was trained on these documents, which inflates its topics' differences "
-                "between groups. Use documents that it has not seen.",
-                stacklevel=2,
-            )
-        return shares
+        return shares_by_group(topics, topics.proportions(X), groups, self._seen(X))
 
     def measure_stability(self: Self, X: Any, y: Any, n_seeds: int = 5, **fit_params: Any) -> Self:
         """Find out which topics recur under other seeds, and set `topic_stability_`.
@@ -270,7 +276,7 @@ class InterpretationMixin:
     ) -> None:
         """Write one offline HTML page of drivers, quality, topics and mistakes.
 
-        Pass documents that the model was not trained on.
+        Its effects and scores leave out the documents that the model was trained on.
 
         Parameters
         ----------
@@ -288,4 +294,5 @@ class InterpretationMixin:
         baselines : dict, default=None
             The accuracy, or R², of other models on the same documents, by their names.
         """
-        write_report(path, self._sample(X, vocabulary), y, title, baselines or {})
+        sample = self._sample(X, vocabulary)
+        write_report(path, sample, self._labelled(sample, y), y, title, baselines or {})

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from slda_fast._interpret.drivers import Labelled, drivers_table, labelled_rows
+from slda_fast._interpret.drivers import Labelled, drivers_table
 from slda_fast._interpret.explanation import Explanations, explain
 from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.passages import FindTokens, Quoter, segments
@@ -38,9 +38,6 @@ class Sample:
     def scores_of_parts(self, labelled: Labelled) -> dict[str, float]:
         """Return, by name, the score of any part of the model that can predict alone."""
         return {}
-
-    def labelled(self, y: Any) -> Labelled:
-        return labelled_rows(self.topics, y, len(self.proportions))
 
     def drivers(
         self, labelled: Labelled, n_words: int = 10, ranking: str = "distinctive", n_quotes: int = 3

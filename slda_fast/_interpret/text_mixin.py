@@ -1,17 +1,17 @@
 """The interpretation methods of a model that reads text and keeps its vocabulary."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from slda_fast._evaluation.copies import Copies
 from slda_fast._files import StrPath
 from slda_fast._interpret.diagnostics import diagnostics_table, refitted_stability
-from slda_fast._interpret.drivers import shares_by_group
+from slda_fast._interpret.drivers import Labelled, labelled_rows, shares_by_group
 from slda_fast._interpret.explanation import Explanations
 from slda_fast._interpret.ldavis import to_pyldavis
-from slda_fast._interpret.overlap import includes_training_texts
 from slda_fast._interpret.report import write_report
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import Topics
@@ -38,6 +38,10 @@ class TextInterpretationMixin:
 
         def _counts(self, texts: Any) -> Any: ...
 
+        def _seen(self, texts: Any) -> np.ndarray: ...
+
+        def _copies(self, texts: Any) -> Copies: ...
+
     def _topics(self) -> Topics:
         check_is_fitted(self)
         whole_words = self.vectorizer_.whole_words_
@@ -50,20 +54,8 @@ class TextInterpretationMixin:
         strings = self._strings(texts)
         return TextSample(topics, self._counts(strings), strings, self.vectorizer_.spans)
 
-    def _warn_if_trained_on(
-        self, texts: list[str], inflated: str = "its effects and scores"
-    ) -> bool:
-        sketch = getattr(self, "training_sketch_", None)
-        trained_on = sketch is not None and includes_training_texts(
-            sketch, self.vectorizer_.text_keys(self._strings(texts))
-        )
-        if trained_on:
-            warnings.warn(
-                f"The model was trained on these documents, which inflates {inflated}. "
-                "Use documents that it has not seen, such as those of `fit --save-holdout`.",
-                stacklevel=3,
-            )
-        return trained_on
+    def _labelled(self, sample: TextSample, y: Any) -> Labelled:
+        return labelled_rows(sample.topics, y, self._seen(sample.texts), self._copies(sample.texts))
 
     def top_words(self, n_words: int = 10, *, ranking: str = "distinctive") -> list[list[str]]:
         """List the words that describe each topic.
@@ -145,7 +137,8 @@ class TextInterpretationMixin:
         Parameters
         ----------
         texts : iterable of str, iterable of list of str, or DataFrame
-            Texts that the model was not trained on. It warns of those that it was.
+            Those that the model was trained on are left out of the measures, with a warning. If
+            too few others remain, it raises ValueError.
         y : array-like
             The labels, in the form that `fit` took. None or NaN marks a text that has none.
         n_words : int, default=10
@@ -163,8 +156,7 @@ class TextInterpretationMixin:
             `summary` and a list of `quotes`.
         """
         sample = self._sample(texts)
-        self._warn_if_trained_on(sample.texts)
-        return sample.drivers(sample.labelled(y), n_words, ranking, n_quotes)
+        return sample.drivers(self._labelled(sample, y), n_words, ranking, n_quotes)
 
     def explain(self, texts: Any, *, label: Any = None) -> Explanations:
         """Take each text's decision value apart, by topic and by word.
@@ -187,13 +179,14 @@ class TextInterpretationMixin:
     def compare_topics(self, texts: Any, groups: Any) -> "pd.DataFrame":
         """Compare the topics' shares between groups of texts.
 
-        On the training texts the topics follow the labels, so groups that go with those seem to
-        differ even where the texts do not.
+        On the training texts the topics follow the labels, so groups that go with those would seem
+        to differ even where the texts do not.
 
         Parameters
         ----------
         texts : iterable of str, iterable of list of str, or DataFrame
-            Texts that the model was not trained on. It warns of those that it was.
+            Those that the model was trained on are left out of the measures, with a warning. If
+            too few others remain, it raises ValueError.
         groups : array-like of shape (n_texts,)
             Each text's group.
 
@@ -203,8 +196,8 @@ class TextInterpretationMixin:
             Each topic's mean share (rows) in each group (columns).
         """
         topics, strings = self._topics(), self._strings(texts)
-        self._warn_if_trained_on(strings, "its topics' differences between groups")
-        return shares_by_group(topics, topics.proportions(self._counts(strings)), groups)
+        proportions = topics.proportions(self._counts(strings))
+        return shares_by_group(topics, proportions, groups, self._seen(strings))
 
     def measure_stability(
         self: Self, texts: Any, y: Any, n_seeds: int = 5, **fit_params: Any
@@ -290,7 +283,8 @@ class TextInterpretationMixin:
         path : str or path
             The file to write. It quotes the texts.
         texts : iterable of str, iterable of list of str, or DataFrame
-            Texts that the model was not trained on. It warns of those that it was.
+            Those that the model was trained on are left out of the measures, with a warning. If
+            too few others remain, it raises ValueError.
         y : array-like
             The labels, in the form that `fit` took. None or NaN marks a text that has none.
         title : str, default=None
@@ -302,9 +296,9 @@ class TextInterpretationMixin:
         write_report(
             path,
             sample,
+            self._labelled(sample, y),
             y,
             title,
             baselines or {},
-            trained_on=self._warn_if_trained_on(sample.texts),
             holdout_scores=None if baselines else getattr(self, "holdout_scores_", None),
         )

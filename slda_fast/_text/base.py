@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -12,16 +13,20 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from slda_fast._evaluation.copies import Copies
+from slda_fast._evaluation.seen_rows import check_against_sketch
 from slda_fast._execution.blockwise import label_name
 from slda_fast._files import StrPath
-from slda_fast._interpret import TextInterpretationMixin, sketch_keys
+from slda_fast._interpret import TextInterpretationMixin
 from slda_fast._model_file import SaveMixin
 from slda_fast._text import languages
+from slda_fast._text.copies import are_long, copies_of
 from slda_fast._text.file_mixin import FitFileMixin
 from slda_fast._text.first_rules import FirstVectorizer
 from slda_fast._text.inputs import as_strings, column_names
 from slda_fast._text.text_parts import Source, TextParts, count_wordless
-from slda_fast._text.vectorizer import Reading, Vectorizer, phrase_sizes
+from slda_fast._text.tokenizer import Tokenizer
+from slda_fast._text.vectorizer import Vectorizer, phrase_sizes
 
 # With fewer documents than this, too many useful words occur only once to drop them.
 SMALL_CORPUS = 1000
@@ -37,7 +42,7 @@ _OPTIONAL_STATE = {
     "label_column_": str,
     "label_separator_": str,
     "holdout_scores_": dict,
-    "training_sketch_": np.ndarray,
+    "training_sketch_": np.ndarray,  # only from a file of format 1 or 2
     "n_wordless_texts_": int,
     "changes_": dict,
 }
@@ -125,7 +130,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         task = self._fixed_task() or "auto"
         parts = TextParts.read(source, self.language, self._reads_punctuation, task)
         vectorizer, n_wordless = self._fit_parts(parts, checkpoint)
-        self._remember_words(vectorizer, parts.sketch, texts, y)
+        self._remember_words(vectorizer, texts, y)
         self._note_wordless(n_wordless, parts.n_texts)
         return self
 
@@ -144,6 +149,22 @@ class BaseTextModel(  # type: ignore[call-arg]
     def _counts(self, texts: Any) -> sp.csr_matrix:
         check_is_fitted(self)
         return self.vectorizer_.count(self._strings(texts), self._n_jobs())
+
+    def _copies(self, texts: Any) -> Copies:
+        tokenizer = Tokenizer(self.language_, self._reads_punctuation)
+        return copies_of(tokenizer.tokenize(self._strings(texts), self._n_jobs()))
+
+    def _seen(self, texts: Any) -> np.ndarray:
+        """Whether the model has learnt from each text's label."""
+        strings = self._strings(texts)
+        if hasattr(self, "training_sketch_"):
+            long = list(compress(strings, are_long(Tokenizer().tokenize(strings))))
+            check_against_sketch(self.training_sketch_, self.vectorizer_.text_keys(long))
+        return self._recognise(strings)
+
+    def _recognise(self, strings: list[str]) -> np.ndarray:
+        """`_seen`, by the keys that this release keeps."""
+        raise NotImplementedError
 
     def _new_vectorizer(self, sample: Sequence[str], n_texts: int) -> Any:
         """An unfitted vectoriser for a corpus, given all of its texts or some."""
@@ -178,16 +199,13 @@ class BaseTextModel(  # type: ignore[call-arg]
     def _listed_stop_words(self, language: str) -> Iterable[str]:
         return languages.stop_words(language)
 
-    def _remember(self, vectorizer: AnyVectorizer, reading: Reading, texts: Any, y: Any) -> None:
+    def _remember(self, vectorizer: AnyVectorizer, counts: Any, texts: Any, y: Any) -> None:
         """Take on what a fit has learnt about its texts, in place of an earlier fit's."""
-        self._remember_words(vectorizer, reading.keys, texts, y)
-        self._note_wordless(count_wordless(reading.counts), reading.counts.shape[0])
+        self._remember_words(vectorizer, texts, y)
+        self._note_wordless(count_wordless(counts), counts.shape[0])
 
-    def _remember_words(
-        self, vectorizer: AnyVectorizer, keys: np.ndarray, texts: Any, y: Any
-    ) -> None:
+    def _remember_words(self, vectorizer: AnyVectorizer, texts: Any, y: Any) -> None:
         self._set_vectorizer(vectorizer)
-        self.training_sketch_ = sketch_keys(keys)
         columns = column_names(texts)
         if columns and all(isinstance(name, str) for name in columns):
             self.text_columns_ = columns
@@ -201,9 +219,8 @@ class BaseTextModel(  # type: ignore[call-arg]
                 stacklevel=5,
             )
 
-    def _note_batch(self, keys: np.ndarray) -> None:
+    def _note_batch(self) -> None:
         """The model has learnt from more texts, so its held-out scores no longer hold."""
-        self.training_sketch_ = sketch_keys(keys, getattr(self, "training_sketch_", None))
         self.__dict__.pop("holdout_scores_", None)
 
     def _warn_if_mostly_unknown(self, strings: list[str], remedy: str) -> None:

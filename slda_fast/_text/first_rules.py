@@ -19,7 +19,7 @@ import scipy.sparse as sp
 from sklearn.feature_extraction.text import CountVectorizer
 
 from slda_fast._markup import decode_entities, original_places
-from slda_fast._text.vectorizer import Reading, phrase_sizes
+from slda_fast._text.vectorizer import phrase_sizes
 
 # A tag's name is followed by a space or its end, which spares <name@example.com> and "a <3 b".
 _MARKUP = re.compile(
@@ -79,9 +79,6 @@ class FirstVectorizer(CountVectorizer):
 
     def count(self, strings: Sequence[str], n_jobs: int | None) -> sp.csr_matrix:
         return self.transform(strings)
-
-    def read(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
-        return Reading(self.transform(strings), self.text_keys(strings))
 
     def unknown_share(self, strings: Sequence[str]) -> float:
         words = [term for term in self.build_analyzer()("\n".join(strings)) if " " not in term]

@@ -15,6 +15,7 @@ from slda_fast._files import StrPath
 from slda_fast._model_file import describe
 from slda_fast._targets import Labels, target_kind
 from slda_fast._text.base import BaseTextModel
+from slda_fast._text.copies import copies_of
 from slda_fast._text.dask_texts import dask_source
 from slda_fast._text.inputs import as_strings, labels_of
 from slda_fast._text.predictions import PredictionMixin, from_estimator
@@ -151,7 +152,7 @@ class TextModel(PredictionMixin, BaseTextModel):
         if is_dask_frame(texts):
             source = dask_source(texts, y, sample_weight, getattr(self.estimator, "n_jobs", -1))
             return self._fit_source(source, checkpoint, texts, y)
-        return self._start("fit", texts, y, sample_weight=sample_weight, checkpoint=checkpoint)
+        return self._start("_fit", texts, y, sample_weight=sample_weight, checkpoint=checkpoint)
 
     def partial_fit(
         self, texts: Any, y: Any, classes: Any = None, sample_weight: Any = None
@@ -178,9 +179,8 @@ class TextModel(PredictionMixin, BaseTextModel):
         if not hasattr(self, "estimator_"):
             return self._start("partial_fit", texts, y, **options)
         strings = self._strings(texts)
-        counts, keys = self.vectorizer_.read(strings, self._n_jobs())
-        self.estimator_.partial_fit(counts, labels_of(strings, y), **options)
-        self._note_batch(keys)
+        self.estimator_.partial_fit(self._counts(strings), labels_of(strings, y), **options)
+        self._note_batch()
         self._warn_if_mostly_unknown(strings, "Fit a new model, with a larger first batch.")
         return self
 
@@ -190,6 +190,9 @@ class TextModel(PredictionMixin, BaseTextModel):
         if is_default and any(name.startswith("estimator__") for name in params):
             params["estimator"] = DefaultEstimator()
         return super().set_params(**params)
+
+    def _recognise(self, strings: list[str]) -> np.ndarray:
+        return self.estimator_._seen(self._counts(strings))
 
     def _fixed_task(self) -> str | None:
         if self.estimator is None or isinstance(self.estimator, DefaultEstimator):
@@ -205,10 +208,13 @@ class TextModel(PredictionMixin, BaseTextModel):
         labels = labels_of(strings, y, unnest=True)
         estimator = self._new_estimator(labels)
         vectorizer = self._new_vectorizer(strings, len(strings))
-        reading = vectorizer.learn(strings, estimator.n_jobs)
-        getattr(estimator, method)(reading.counts, labels, **options)
+        tokens = vectorizer.tokenize(strings, estimator.n_jobs)
+        counts = vectorizer.learn_tokens(tokens, vectorizer.dtype)
+        if method == "_fit":
+            options["copy_keys"] = copies_of(tokens).shared_keys
+        getattr(estimator, method)(counts, labels, **options)
         self.estimator_ = estimator
-        self._remember(vectorizer, reading, texts, y)
+        self._remember(vectorizer, counts, texts, y)
         return self
 
     def _fit_parts(self, parts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:

@@ -12,13 +12,15 @@ from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.remarks import RowList, counted
 from slda_fast._data.rows import TableRows
 from slda_fast._evaluation.baselines import MOST_BASELINE_ROWS, linear_baseline
+from slda_fast._evaluation.copies import Copies
 from slda_fast._evaluation.metrics import Scores
 from slda_fast._evaluation.scores import score_labelled
-from slda_fast._evaluation.splits import choose_holdout, copy_groups
+from slda_fast._evaluation.splits import choose_holdout
 from slda_fast._evaluation.tasks import TASKS
 from slda_fast._execution.parts import DiskParts, Parts
 from slda_fast._files import StrPath
 from slda_fast._targets import text_labels
+from slda_fast._text.copies import copies_of
 from slda_fast._text.languages import NAMES
 from slda_fast._text.text_parts import TextPart
 from slda_fast._text.tokenizer import Tokenizer
@@ -29,14 +31,15 @@ class _HeldOut(NamedTuple):
     """Tells the held-out rows, and the copies of their texts, wherever the table is read."""
 
     numbers: Any
-    keys: np.ndarray
+    copies: Copies | None
     punctuation: bool
 
     def among(self, rows: TableRows, n_jobs: int | None) -> np.ndarray:
         is_out = rows.frame.index.isin(self.numbers)
-        if len(self.keys):
+        if self.copies:
             tokens = Tokenizer(punctuation=self.punctuation).tokenize(rows.texts, n_jobs)
-            is_out |= np.isin(tokens.text_keys(), self.keys)
+            n_held = len(self.copies)
+            is_out |= Copies.joined([self.copies, copies_of(tokens)]).groups[n_held:] < n_held
         return is_out
 
 
@@ -73,15 +76,15 @@ class TableFit:
         self._checkpoint, self._n_jobs = checkpoint, n_jobs
         self.remarks: list[str] = []
         rows = table.rows
-        keys = self._tokens(rows).text_keys() if holdout else np.zeros(len(rows), np.uint64)
-        groups = copy_groups(keys)
+        copies = copies_of(self._tokens(rows)) if holdout else None
+        groups = np.arange(len(rows)) if copies is None else copies.groups
         self._note_copies(rows, groups)
 
         is_held_out = choose_holdout(self._task, text_labels(rows.labels), groups, holdout, seed)
-        held_keys = np.setdiff1d(keys[is_held_out], np.zeros(1, np.uint64))
         self.held_out = rows.subset(is_held_out)
-        self.training = rows.subset(~is_held_out & ~np.isin(keys, held_keys))
-        self._held = _HeldOut(self.held_out.frame.index, held_keys, model._reads_punctuation)
+        self.training = rows.subset(~np.isin(groups, groups[is_held_out]))
+        held = copies and copies[is_held_out]
+        self._held = _HeldOut(self.held_out.frame.index, held, model._reads_punctuation)
         self.n_training = len(self.training) + table.n_rows - len(rows)
 
     def fit(self, client: Any = None) -> list[str]:
@@ -142,7 +145,7 @@ class TableFit:
         if copies.count:
             is_sample = len(rows) < self._table.n_rows
             self.remarks.append(
-                f"Found {copies} with a copy of an earlier text"
+                f"Found {copies} with a copy or near copy of an earlier text"
                 f"{f', in a sample of {len(rows):,}' * is_sample}. "
                 "Copies stay on one side of the split."
             )

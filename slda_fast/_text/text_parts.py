@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,15 +16,14 @@ from scipy import sparse
 from slda_fast._execution import Rows, Shard, Statistics, Team, open_corpus
 from slda_fast._execution.corpus import LabelledCounts
 from slda_fast._execution.parts import Parts, PartSize
-from slda_fast._interpret import sketch_keys
 from slda_fast._targets import Labels, LabelTally, check_sample_weight, text_labels
 from slda_fast._targets.tallies import joined_tallies, tally_labels
 from slda_fast._text import languages
+from slda_fast._text.copies import copies_of, fingerprints
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.themes.content_words import HANDLE
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Tokens
-from slda_fast._text.vectorizer import keys_of
 
 # Given a function of some texts, their labels, their weights or None, and a number of threads,
 # it makes a part from each batch of a corpus.
@@ -38,6 +37,7 @@ class TextPart(NamedTuple):
     weights: NDArray[np.float64]
     language: str
     handles: dict[int, str]  # the @names of each text that has any, which its tokens do not show
+    copy_keys: NDArray[np.uint64]  # as in Rows
 
     @property
     def is_used(self) -> NDArray[np.bool_]:
@@ -68,7 +68,7 @@ class PartSummary(NamedTuple):
     labelled: PartSize
     weight: float
     tally: LabelTally
-    sketch: NDArray[np.int64]
+    fingerprints: NDArray[np.uint64]  # of the labelled texts
 
 
 @dataclass(frozen=True)
@@ -107,8 +107,8 @@ class TextParts:
         return joined_tallies([summary.tally for summary in self.summaries], weight)
 
     @property
-    def sketch(self) -> NDArray[np.int64]:
-        return sketch_keys(np.concatenate([summary.sketch for summary in self.summaries]))
+    def fingerprints(self) -> NDArray[np.uint64]:
+        return np.concatenate([summary.fingerprints for summary in self.summaries])
 
     def counts(
         self,
@@ -171,13 +171,14 @@ def _read(
         if "@" in text
     }
     checked = check_sample_weight(weights, len(labels) + 1)[:-1]
-    return TextPart(tokens, labels, checked, language, handles)
+    return TextPart(tokens, labels, checked, language, handles, copies_of(tokens).shared_keys)
 
 
 def _summarise(part: TextPart, task: str) -> PartSummary:
     sizes = part.size(), part.size(part.is_used), part.size(part.is_labelled)
-    tally, sketch = tally_labels(part.labels, part.weights, task), sketch_keys(keys_of(part.tokens))
-    return PartSummary(part.language, *sizes, float(part.weights.sum()), tally, sketch)
+    tally = tally_labels(part.labels, part.weights, task)
+    keys = fingerprints(part.tokens)[part.is_labelled]
+    return PartSummary(part.language, *sizes, float(part.weights.sum()), tally, keys)
 
 
 def _counted(
@@ -187,7 +188,8 @@ def _counted(
     encode: Encoder,
     n_targets: int,
 ) -> Shard:
-    return Shard.from_matrix(count(counter, part.tokens), part.rows(encode, n_targets))
+    rows = replace(part.rows(encode, n_targets), copy_keys=part.copy_keys)
+    return Shard.from_matrix(count(counter, part.tokens), rows)
 
 
 def _count_wordless(shard: Shard, _team: Team, _state: None) -> Statistics:

@@ -11,12 +11,15 @@ from scipy import sparse
 from sklearn.base import clone
 
 from slda_fast._estimators.base import TopicModel
-from slda_fast._evaluation.splits import choose_holdout, copy_groups
+from slda_fast._evaluation.copies import Copies
+from slda_fast._evaluation.splits import choose_holdout
 from slda_fast._evaluation.tasks import TASKS
+from slda_fast._execution import Shard
 from slda_fast._execution.blockwise import computed
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._interpret.topics import Topics
 from slda_fast._targets import Labels, Target
+from slda_fast._text.copies import copies_of
 from slda_fast._text.inputs import as_strings, labels_of
 from slda_fast._text.model import TextModel
 from slda_fast._text.themes.model import ThemeModel
@@ -66,7 +69,8 @@ class CountTrials(Trials):
 
     def __init__(self, estimator: Any, X: Any, y: Any, share: float, seed: int) -> None:
         self.counts = canonical_counts(computed(X))
-        self._start(clone(estimator), y, np.arange(self.counts.shape[0]), share, seed)
+        groups = Copies.of_counts(Shard.from_matrix(self.counts)).groups
+        self._start(clone(estimator), y, groups, share, seed)
 
     def _start(self, estimator: Any, y: Any, groups: Any, share: float, seed: int) -> None:
         self.verbose, self.labels = estimator.verbose, estimator._read_labels(y, len(groups))
@@ -86,7 +90,7 @@ class TextTrials(CountTrials):
         estimator = model._new_estimator(labels)
         vectorizer = model._new_vectorizer(strings, len(strings))
         tokens = vectorizer.tokenize(strings, estimator.n_jobs)
-        self._start(estimator, labels, copy_groups(tokens.text_keys()), share, seed)
+        self._start(estimator, labels, copies_of(tokens).groups, share, seed)
         vectorizer.learn_tokens(tokens[self.training])
         self.counts, self.whole_words = vectorizer.count_tokens(tokens), vectorizer.whole_words_
 
@@ -101,7 +105,7 @@ class ThemeTrials(Trials):
         self.target, self.rows = model._encode(self.labels)
         self.vectorizer = model._new_vectorizer(self.strings, len(self.strings))
         self.tokens = self.vectorizer.tokenize(self.strings, model.n_jobs)
-        self._split(self.target, copy_groups(self.tokens.text_keys()), share, seed)
+        self._split(self.target, copies_of(self.tokens).groups, share, seed)
 
     def fit(self, n_topics: int, is_used: Mask) -> tuple[Topics, sparse.csr_matrix]:
         tuner = self.model._trial_tuner(

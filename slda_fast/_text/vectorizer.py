@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -30,13 +30,6 @@ _TRACKED_PER_TERM = 5
 _LEAST_TRACKED = 500_000
 
 
-class Reading(NamedTuple):
-    """What one pass over some texts gives."""
-
-    counts: sp.csr_matrix
-    keys: np.ndarray  # int64, one for each text that is not empty, shared by its copies
-
-
 def phrase_sizes(ngram_range: Any) -> tuple[int, int]:
     sizes = tuple(ngram_range) if isinstance(ngram_range, tuple | list) else ()
     are_sizes = len(sizes) == 2 and all(isinstance(size, Integral) for size in sizes)
@@ -46,11 +39,6 @@ def phrase_sizes(ngram_range: Any) -> tuple[int, int]:
             f"not {ngram_range!r}."
         )
     return sizes[0], sizes[1]
-
-
-def keys_of(tokens: Tokens) -> np.ndarray:
-    keys = tokens.text_keys().view(np.int64)
-    return keys[keys != 0]
 
 
 class Vectorizer(CountVectorizer):
@@ -117,19 +105,11 @@ class Vectorizer(CountVectorizer):
     def tokenize(self, strings: Sequence[str], n_jobs: int | None = None) -> Tokens:
         return self.scanner.tokenize(strings, n_jobs)
 
-    def learn(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
-        tokens = self.tokenize(strings, n_jobs)
-        return Reading(self.learn_tokens(tokens, self.dtype), keys_of(tokens))
-
     def count(self, strings: Sequence[str], n_jobs: int | None) -> sp.csr_matrix:
         if isinstance(strings, Texts):  # which keep their tokens for other uses
             return self.count_tokens(self.tokenize(strings, n_jobs), self.dtype)
         # The vocabulary numbers the words already, so the threads need not agree on their own.
         return self._count_shares(self.scanner.shares(strings, n_jobs))
-
-    def read(self, strings: Sequence[str], n_jobs: int | None) -> Reading:
-        tokens = self.tokenize(strings, n_jobs)
-        return Reading(self.count_tokens(tokens, self.dtype), keys_of(tokens))
 
     def unknown_share(self, strings: Sequence[str]) -> float:
         """The share of the tokens, among those that could have a column, that have none."""
@@ -145,7 +125,8 @@ class Vectorizer(CountVectorizer):
         return float(np.sum(could_count & ~is_known) / max(could_count.sum(), 1))
 
     def text_keys(self, strings: Sequence[str]) -> np.ndarray:
-        return keys_of(self.tokenize(strings))
+        """The keys that release 0.2 made its `training_sketch_` from."""
+        return self.tokenize(strings).text_keys().view(np.int64)
 
     def spans(self, text: str) -> list[tuple[str, int, int]]:
         """Each token's word, start and end, but for those of stop phrases."""

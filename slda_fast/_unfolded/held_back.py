@@ -24,14 +24,19 @@ class SeedUse(IntEnum):
 
 
 class HeldBack(NamedTuple):
-    """A random share of the labels, which training does not see before validation."""
+    """A random share of the labels, which training does not see before validation.
+
+    The copies of a document stay on one side, or validation would reward memory.
+    """
 
     seed: int
     share: float
 
     def rows(self, shard: Shard) -> NDArray[np.bool_]:
+        if not self.share:
+            return np.zeros(shard.n_documents, bool)
         rng = np.random.default_rng([self.seed, SeedUse.HELD_BACK, shard.first_row])
-        return (rng.random(shard.n_documents) < self.share) & shard.labelled
+        return (shard.draws(self.seed, rng.random(shard.n_documents)) < self.share) & shard.labelled
 
     def hide(self, shard: Shard) -> Shard:
         if not self.share:

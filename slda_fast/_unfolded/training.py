@@ -114,6 +114,7 @@ class Trainer:
         if has_use and n_labelled >= self.least_labels_to_hold_back:
             share = min(_HELD_BACK_SHARE, _MOST_HELD_BACK / n_labelled)
             self.held_back = HeldBack(self.seed, share)
+            checkpoint.require_version(3)  # which began to hold copies back together
         else:
             n_early = 0
         labeller = fit_pseudo_labeller(

@@ -49,6 +49,8 @@ class HeldBackDocuments:
         bits = (shard.matrix() @ word_keys).view(np.uint32)
         # Multiplying by 2³² over the golden ratio spreads the last bits of the sum over all.
         draws = (bits * np.uint32(0x9E3779B9)) / 2**32
+        if shard.copy_keys is not None:
+            draws = shard.draws(self.seed, draws)
         is_usable = shard.labelled & (shard.weights > 0) & (shard.lengths > 0)
         return (draws < self.shares[_classes(shard)]) & is_usable
 

@@ -86,7 +86,7 @@ def test_mentions_keep_the_frames_rows_whatever_they_lack():
     assert found.mentions.columns.tolist() == found.model.topic_names()
     assert (found.mentions.max(axis=1) >= 0.3).tolist()[:5] == [False] + [True] * 4
     assert found.drivers.n_texts[0] == 298 and found.drivers.label.isna().all()
-    assert sum("1 row " in remark for remark in found.remarks) == 4
+    assert sum("1 row " in remark and "copy" not in remark for remark in found.remarks) == 4
     assert found.groups.group.iloc[-1] == "(blank)"
 
 
@@ -97,13 +97,13 @@ def test_rows_saved_three_times_narrow_no_interval():
     assert_allclose(thrice.drivers[columns], once.drivers[columns], atol=0.02)
 
 
-def test_a_fitted_model_is_used_as_it_is_with_a_warning_on_its_own_rows(recwarn):
+def test_a_fitted_model_is_used_as_it_is_and_refuses_its_own_rows(recwarn):
     model, fresh = analysis().model, feedback(300, seed=1)
     found = analyze(fresh, "text", "stars", model=model)
     assert found.model is model and not recwarn
     assert_allclose(found.mentions, model.mentions(fresh.text))
     assert found.score == pytest.approx(model.score(fresh.text, fresh.stars))
-    with pytest.warns(UserWarning, match="was trained on these"):
+    with pytest.raises(ValueError, match="trained on 900 of these 900 rows"):
         analyze(FEEDBACK, "text", "stars", model=model)
 
 

@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.special import expit
 
 from slda_fast._analysis.differences import differences
-from slda_fast._analysis.intervals import q_values
 from slda_fast._analysis.rows import StudyRows
 from slda_fast._analysis.shares import shares
+from slda_fast._interpret.effects import q_values
 
 SLOPES = np.array([1.0, -0.7, 0.0])
 DESIGNS = pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_each_outcome_uses_the_rows_that_have_it():
     first_rows = {name: values[:400] for name, values in rows.items()}
     alone = measure(mentioned[:400], outcomes[:400, 1], False, **first_rows)
     together = measure(mentioned, outcomes, False, **rows)
-    assert_allclose(np.array(together)[:, :, 1:], alone)
+    assert_allclose(np.array(together[:-1])[:, :, 1:], alone[:-1])
 
 
 @pytest.mark.parametrize(

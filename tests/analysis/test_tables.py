@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from slda_fast._analysis.folds import assign_folds, cross_fit, repeated_rows
+from slda_fast._analysis.folds import assign_folds, cross_fit
 from slda_fast._analysis.rows import StudyRows
 from slda_fast._analysis.tables import Study, drivers_table, groups_table, trends_table
 
@@ -82,7 +82,31 @@ def test_a_fold_is_tuned_only_on_those_before_it():
     assert mentions[:, 1].tolist() == [0b101110, 0, 0b1010, 0, 0b101110, 0b1010]
 
 
-def test_a_row_saved_again_counts_once_but_a_stock_phrase_does_not():
-    copies = np.array([0, 0, 0, 1, 1, 2] + [3] * 11)
-    outcomes = np.array([1, 1, 1, 0, 1, 0] + [1] * 11, dtype=float)[:, None]
-    assert repeated_rows(copies, outcomes).tolist() == [0, 0, 0, *range(3, 17)]
+def test_customers_who_write_in_both_groups_give_a_paired_test():
+    """Whether a customer repeats or avoids their earlier subject, the test keeps its level."""
+    groups, clusters = pd.Categorical(np.repeat(["a", "b"], 300)), np.tile(np.arange(300), 2)
+
+    def n_differing(second_of, column="mentions_differ", n_runs=100):
+        found = 0
+        for seed in range(n_runs):
+            rng = np.random.default_rng(seed)
+            first = rng.random((300, 1)) < 0.5
+            mentioned, outcome = second_of(first, rng.normal(size=300), rng)
+            found += groups_table(study(mentioned, outcome, clusters=clusters), groups)[
+                column
+            ].any()
+        return found
+
+    def avoids(first, mood, rng):
+        return np.vstack([first, ~first]), np.tile(mood, 2) + 0.3 * rng.normal(size=600)
+
+    def adds(first, mood, rng):
+        return np.vstack([first, first | (rng.random((300, 1)) < 0.12)]), rng.normal(size=600)
+
+    def minds_more(first, mood, rng):
+        outcome = np.append(mood, mood + 0.3 * first[:, 0]) + 0.3 * rng.normal(size=600)
+        return np.vstack([first, first]), outcome
+
+    assert n_differing(avoids) <= 9 and n_differing(avoids, "effect_differs") <= 9
+    assert n_differing(adds, n_runs=20) >= 18
+    assert n_differing(minds_more, "effect_differs", n_runs=20) >= 18

@@ -21,7 +21,7 @@ def test_classes_agree_with_scikit_learn_on_the_labelled_rows():
     assert scores["balanced_accuracy"] == pytest.approx(
         metrics.balanced_accuracy_score(y, predicted)
     )
-    with pytest.warns(UserWarning, match="trained on these"):
+    with pytest.raises(ValueError, match="was trained on"):
         evaluate(model, TRAINING[["text"]], TRAINING.label)
     with pytest.raises(ValueError, match="30 documents but 28 labels"):
         evaluate(model, NEW.text, y)
@@ -31,7 +31,7 @@ def test_classes_agree_with_scikit_learn_on_the_labelled_rows():
 
 def test_an_estimator_is_scored_on_counts():
     X, y = np.eye(3)[np.arange(30) % 3] * 9, np.arange(30) % 3 * 2.0
-    model = UnfoldedSLDARegressor(**SMALL, missing_label=-1).fit(X, y)
+    model = UnfoldedSLDARegressor(**SMALL, missing_label=-1).fit(2 * X, y)
     scores = evaluate(model, X, [*y[:29], -1])
     assert scores["rows"] == 29
     assert scores["r2"] == pytest.approx(metrics.r2_score(y[:29], model.predict(X[:29])))

@@ -1,9 +1,14 @@
 import numpy as np
 import pytest
 
-from slda_fast._evaluation.splits import choose_holdout, copy_groups
+from slda_fast._evaluation.copies import Copies
+from slda_fast._evaluation.splits import choose_holdout
 from slda_fast._evaluation.tasks import TASKS
 from slda_fast._targets import text_labels
+
+
+def copy_groups(keys):
+    return Copies(keys, np.zeros(len(keys), bool), np.zeros((len(keys), 0), np.uint32)).groups
 
 
 def holdout(labels, keys, task="classify", share=0.2, seed=0):

@@ -46,7 +46,7 @@ def test_interval_tends_to_the_textbook_sandwich(indicators):
     covariance = bread @ (proportions.T * residuals**2) @ proportions @ bread
     contrasts = effect_by_definition(np.eye(4), proportions)
     half_width = 1.96 * np.sqrt(np.diag(contrasts @ covariance @ contrasts.T))
-    effect, low, high = topic_effects(proportions, targets[:, :1], indicators=indicators)
+    effect, low, high, _ = topic_effects(proportions, targets[:, :1], indicators=indicators)
     assert_allclose((high - effect).ravel(), half_width, rtol=0.02)
     assert_allclose((effect - low).ravel(), half_width, rtol=0.02)
 
@@ -66,7 +66,7 @@ def test_intervals_cover_95_percent(n_rows, n_topics, n_classes, concentration, 
     covered = []
     for _ in range(200):
         proportions, targets = sample(n_rows)
-        _, low, high = topic_effects(proportions, targets, indicators=not is_rating)
+        _, low, high, _ = topic_effects(proportions, targets, indicators=not is_rating)
         truth = effect_by_definition(population, proportions)
         covered.append((low <= truth) & (truth <= high))
     assert 0.92 <= np.mean(covered) <= 0.98
@@ -79,7 +79,7 @@ def test_shuffled_labels_show_an_effect_once_in_twenty(n_rows, n_classes):
     proportions, targets = draw(rng, n_rows, 20, n_classes, 0.05, 1.0)
     shown = []
     for _ in range(80):
-        _, low, high = topic_effects(proportions, rng.permutation(targets), indicators=True)
+        _, low, high, _ = topic_effects(proportions, rng.permutation(targets), indicators=True)
         shown.append((low > 0) | (high < 0))
     assert 0.025 <= np.mean(shown) <= 0.07
 
@@ -92,7 +92,7 @@ def test_twin_topics_are_unmeasurable_and_an_unused_one_has_no_effect():
     whole = np.array(topic_effects(proportions, targets, indicators=True))
     assert_allclose(effects[:, :3], whole[:, :3], atol=1e-9)
     assert np.isnan(effects[:, 3:5]).all()
-    assert_allclose(effects[:, 5], 0, atol=1e-12)
+    assert_allclose(effects[:, 5].T, [[0, 0, 0, 1]] * 2, atol=1e-12)
 
 
 def test_no_more_rows_than_topics_measures_nothing():
@@ -104,7 +104,7 @@ def test_no_more_rows_than_topics_measures_nothing():
 def test_a_constant_target_or_a_single_topic_shows_no_effect(indicators):
     proportions, targets = draw(np.random.default_rng(0), 50, 3, 2, 1.0, 1.0)
     for arguments in [(proportions, np.ones((50, 1))), (np.ones((50, 1)), targets)]:
-        effect, low, high = topic_effects(*arguments, indicators=indicators)
+        effect, low, high, _ = topic_effects(*arguments, indicators=indicators)
         assert (effect == 0).all() and (low <= 0).all() and (high >= 0).all()
 
 
@@ -120,7 +120,7 @@ def test_many_classes_show_no_impossible_effect_and_none_without_the_class():
     used, targets = draw(rng, 300, 60, 60, 0.01, 0.3)
     unused = 1e-3 * rng.random((300, 1)) * rng.lognormal(0, np.geomspace(1e-3, 1, 60), (300, 60))
     proportions = np.hstack([used * (1 - unused.sum(axis=1, keepdims=True)), unused])
-    effect, low, high = effects = np.array(topic_effects(proportions, targets, indicators=True))
+    effect, low, high, _ = effects = np.array(topic_effects(proportions, targets, indicators=True))
     assert np.nanmax(np.abs(effects)) <= 1 and np.isnan(effect[60:80]).all()
     absent = strong_rows(proportions).T @ targets == 0
     assert not ((low > 0) | (high < 0))[absent].any()

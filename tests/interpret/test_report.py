@@ -3,6 +3,7 @@
 from copy import deepcopy
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from slda_fast import SLDAClassifier, TextModel
@@ -118,7 +119,7 @@ def test_counts_get_a_report_too(path, estimator):
 
 
 @pytest.mark.parametrize(
-    ("rows", "caveat"), [(TRAINING, "was trained on these documents"), (NEW[:1], "too few")]
+    ("rows", "caveat"), [(pd.concat([NEW, TRAINING]), "was trained on"), (NEW[:1], "too few")]
 )
 def test_the_page_carries_its_caveat(path, rows, caveat):
     with pytest.warns(UserWarning, match=caveat):

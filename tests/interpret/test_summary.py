@@ -1,18 +1,16 @@
 """The drivers table, and the comparison of groups."""
 
-import warnings
 from copy import deepcopy
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from sklearn.exceptions import NotFittedError
 
 from slda_fast import SLDAClassifier, TextModel
-from slda_fast._interpret.overlap import includes_training_texts, sketch_keys
-from slda_fast._text.vectorizer import Vectorizer
-from tests.tickets import ESTIMATORS, NEW, THEMES, TRAINING, fitted, label_for, theme_of
+from tests.tickets import ESTIMATORS, NEW, THEMES, fitted, label_for, theme_of
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
@@ -45,7 +43,9 @@ def test_every_figure_follows_its_definition():
     assert_allclose(table.rate, [solved[rows].mean() for rows in strong.T])
     assert_allclose(table.base_rate, solved.mean())
     assert table.n_strong.tolist() == strong.sum(axis=0).tolist()
-    assert table.shows_effect.tolist() == (table.low * table.high > 0).tolist()
+    assert (table.p_value < 0.05).tolist() == (table.low * table.high > 0).tolist()
+    assert_allclose(table.q_value, stats.false_discovery_control(table.p_value))
+    assert table.shows_effect.tolist() == (table.q_value <= 0.05).tolist()
     assert table.words.tolist() == model.top_words()
 
 
@@ -104,32 +104,6 @@ def test_too_few_rows_give_words_but_no_effects():
     assert table.effect.isna().all() and not table.shows_effect.any()
 
 
-def test_training_rows_draw_a_warning_and_new_rows_none():
-    with pytest.warns(UserWarning, match="trained on these documents"):
-        fitted().summary(TRAINING.text[::-1], TRAINING.outcome[::-1])
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        fitted().summary(NEW.text, NEW.outcome)
-
-
-@pytest.mark.parametrize(
-    ("rows", "expected"),
-    [
-        (range(5000), True),
-        (range(500), True),
-        (range(50_000), True),
-        (range(5000, 9000), False),
-        (range(4900, 9000), False),
-    ],
-)
-def test_the_sketch_recognises_parts_and_supersets_of_the_training_texts(rows, expected):
-    keys = Vectorizer().text_keys
-    first = sketch_keys(keys([f"ticket {n}" for n in range(2000)]))
-    sketch = sketch_keys(keys([f"ticket {n}" for n in range(2000, 5000)]), earlier=first)
-    assert len(sketch) == 256
-    assert includes_training_texts(sketch, keys([f"ticket\r\n{n} " for n in rows])) is expected
-
-
 def test_groups_are_compared_by_mean_share():
     model = fitted()
     groups = NEW.queue.mask(NEW.queue == "account").set_axis(NEW.index[::-1])
@@ -162,20 +136,3 @@ def test_an_unfitted_model_says_so(model):
 def test_a_quote_sets_a_title_apart(text, quote):
     table = fitted().summary([text] * 20, NEW.outcome[:20], n_quotes=1)
     assert table.quotes[0] == [quote]
-
-
-def test_groups_of_the_training_texts_get_a_warning(recwarn):
-    fitted().compare_topics(NEW.text, NEW.outcome)
-    assert not recwarn
-    with pytest.warns(UserWarning, match="inflates its topics' differences between groups"):
-        fitted().compare_topics(TRAINING.text, TRAINING.outcome)
-
-
-def test_groups_of_the_training_counts_get_a_warning(recwarn):
-    old, new = (fitted().vectorizer_.transform(rows.text) for rows in (TRAINING, NEW))
-    model = SLDAClassifier(4, max_iter=2, tol=0, n_jobs=1).fit(old, TRAINING.outcome)
-    recwarn.clear()
-    model.compare_topics(new, NEW.outcome)
-    assert not recwarn
-    with pytest.warns(UserWarning, match="was trained on these"):
-        model.compare_topics(old.toarray()[::-1], TRAINING.outcome)

@@ -231,10 +231,11 @@ def test_it_works_in_a_grid_search_and_refuses_to_predict_unfitted():
 
 def test_the_report_and_the_other_views_take_it(tmp_path):
     model = fitted()
-    model.save_report(tmp_path / "r.html", NEW.text, NEW.verdict)
+    new = NEW[~model._seen(NEW.text)]
+    model.save_report(tmp_path / "r.html", new.text, new.verdict)
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "ThemeModel" in page
     assert "themes alone" in page
-    assert f"{model.score_themes(NEW.text, NEW.verdict):.1%}" in page
+    assert f"{model.score_themes(new.text, new.verdict):.1%}" in page
     assert model.compare_topics(NEW.text, NEW.verdict).shape == (model.n_components_, 2)
     assert 1 < model.perplexity(NEW.text) < len(model.vocabulary_)

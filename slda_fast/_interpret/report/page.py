@@ -29,14 +29,13 @@ MOST_LABELS_SHOWN = 100  # the commonest
 def write_report(
     path: StrPath,
     sample: Sample,
+    labelled: Labelled,
     y: Any,
     title: str | None,
     baselines: Mapping[str, float],
     *,
-    trained_on: bool = False,
     holdout_scores: Mapping[str, Any] | None = None,
 ) -> None:
-    labelled = sample.labelled(y)
     baselines = {**sample.scores_of_parts(labelled), **baselines}
     table = sample.drivers(labelled, n_quotes=1)
     panels = _panels(table, labelled)
@@ -47,7 +46,7 @@ def write_report(
         title=title or f"What drives {_label_name(y)}",
         estimator=sample.model_name,
         n_documents=len(labelled.rows),
-        trained_on=trained_on,
+        n_seen=labelled.n_seen,
         holdout=holdout_note(holdout_scores),
         has_text=isinstance(sample, TextSample),
         numbers=Numbers.for_table(table),

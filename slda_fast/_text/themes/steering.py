@@ -8,17 +8,19 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, TypeVar
 
+import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from slda_fast._evaluation.seen_rows import with_keys
 from slda_fast._targets import check_sample_weight
 from slda_fast._text.base import BaseTextModel
+from slda_fast._text.copies import fingerprints
 from slda_fast._text.inputs import labels_of
 from slda_fast._text.themes.content_words import ContentVectorizer
 from slda_fast._text.themes.decision import Decision
 from slda_fast._text.themes.update import updated
 from slda_fast._text.tokens import Tokens
-from slda_fast._text.vectorizer import keys_of
 from slda_fast._themes import Themes
 from slda_fast._themes.mentions import MENTION
 from slda_fast._themes.regrouping import merged, without
@@ -39,6 +41,7 @@ class SteeringMixin(BaseTextModel):
     class_weight: Any
     random_state: Any
     _decision: Decision
+    _training_keys: np.ndarray  # the sorted fingerprints of the labelled texts
     _phrases: list[tuple[int, int, str]]
 
     def merge_topics(self: Self, topics: Iterable[int], name: str | None = None) -> Self:
@@ -116,7 +119,7 @@ class SteeringMixin(BaseTextModel):
         self._phrases = self._phrases + [phrase for phrase in new.phrases if phrase[0] >= n_words]
         self._set_decision(new.decision)
         self.vectorizer_, self.vocabulary_ = new.vectorizer, new.vectorizer.vocabulary
-        self._note_batch(keys_of(tokens))
+        self._note_texts(tokens, labels.labelled & (weights > 0))
         self.changes_ = {
             "texts": len(strings),
             "new_words": self.vocabulary_[n_words:].tolist(),
@@ -140,6 +143,11 @@ class SteeringMixin(BaseTextModel):
             }
             for topic, (before, after) in enumerate(both)
         ]
+
+    def _note_texts(self, tokens: Tokens, is_learnt: np.ndarray) -> None:
+        """The model has learnt from the labels of these further texts."""
+        self._training_keys = with_keys(self._training_keys, fingerprints(tokens)[is_learnt])
+        self._note_batch()
 
     def _tokens(self, texts: Any) -> Tokens:
         check_is_fitted(self)

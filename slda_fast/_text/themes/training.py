@@ -41,6 +41,7 @@ class Counted(NamedTuple):
         cls, tuner: ThemeTuner, target: Target, rows: Rows, vectors: WordVectors
     ) -> Counted:
         tokens, is_used = tuner.tokens, rows.labelled & (rows.weights > 0)
+        rows = replace(rows, copy_keys=tuner.copy_keys)
         used = tokens if is_used.all() else tokens[is_used]
         vocabulary = replace(WordingVocabulary.learn(used, target.n_outputs), vectors=vectors)
         features = vocabulary.features(tokens.words)

@@ -13,6 +13,7 @@ from slda_fast._execution import Checkpoint, Rows, open_corpus
 from slda_fast._execution.threads import serial_blas
 from slda_fast._limits import check_model_size
 from slda_fast._targets import Target
+from slda_fast._text.copies import copies_of
 from slda_fast._text.themes.content_words import ContentVectorizer
 from slda_fast._text.themes.seeds import add_seeds, checked_seeds
 from slda_fast._text.tokens import Tokens
@@ -134,6 +135,7 @@ class ThemeTuner:
         is_used: NDArray[np.bool_],
     ) -> None:
         self.tokens, self.sample = tokens, sampled_rows(tokens, is_used)
+        self.copy_keys = copies_of(tokens).shared_keys
         if len(self.sample) == len(tokens):
             self.start = ThemeStart.learn(settings, strings, tokens, len(tokens))
             self.counts = self.start.counts
@@ -148,7 +150,8 @@ class ThemeTuner:
         """Trains on the `seen` texts. `rows` has an entry for every text."""
         weights = np.zeros(len(rows.weights))
         weights[seen] = rows.weights[seen]
-        rows = Rows(rows.targets, rows.label_weights * (weights > 0)[:, None], weights)
+        label_weights = rows.label_weights * (weights > 0)[:, None]
+        rows = Rows(rows.targets, label_weights, weights, self.copy_keys)
         network = self.start.network(self.tokens.n_jobs, seed, verbose=0)
         with open_corpus(self.counts, rows, network.n_jobs) as corpus:
             return network.tune(self.start.themes, corpus, target, rows, Checkpoint(seed))

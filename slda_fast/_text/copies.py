@@ -1,0 +1,56 @@
+"""The hashes by which a text's copies are found, and by which a model knows its training texts."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._evaluation.copies import Copies
+from slda_fast._kernels import tokenizer as kernels
+from slda_fast._text.tokens import Kind, Tokens
+
+# Two people seldom write the same text of this many words, so its copies have one writer.
+_LONG_TEXT = 6
+# The size of each Kind of token in half words. A script without spaces has a run per character.
+_HALF_WORDS = np.array([2, 2, 2, 0, 1, 0], np.uint8)
+_DIGITS_OF_A_REFERENCE = 3
+_SKETCH_SIZE = 24
+# One guess in 256 at any word gives the same fingerprint, so none can be read from a saved model.
+_SAVED_BITS_PER_WORD = 8
+
+
+def copies_of(tokens: Tokens) -> Copies:
+    keys = kernels.word_keys(tokens.words) * (_HALF_WORDS[tokens.words.kinds()] > 0)
+    sketches = kernels.sketch_texts(tokens.numbers, tokens.starts, keys, _SKETCH_SIZE)
+    return Copies(_hashes(tokens, 64), are_long(tokens), sketches)
+
+
+def fingerprints(tokens: Tokens) -> NDArray[np.uint64]:
+    """What a model keeps of each training text. Saved models hold them, so they must not change."""
+    return _hashes(tokens, _SAVED_BITS_PER_WORD)
+
+
+def are_long(tokens: Tokens) -> NDArray[np.bool_]:
+    return _sums(tokens, _HALF_WORDS[tokens.words.kinds()]) >= 2 * _LONG_TEXT
+
+
+def _hashes(tokens: Tokens, bits_per_word: int) -> NDArray[np.uint64]:
+    """A hash of each text's words, or 0 if it has none.
+
+    It passes over punctuation, and over reference numbers unless they are most of the text.
+    """
+    kinds = tokens.words.kinds()
+    sizes, keys = _HALF_WORDS[kinds], kernels.word_keys(tokens.words)
+    keys = np.maximum(keys >> np.uint64(64 - bits_per_word), np.uint64(1))
+    keys[kinds == Kind.PUNCTUATION] = 0
+    is_reference = tokens.words.n_digits() >= _DIGITS_OF_A_REFERENCE
+    hashes = kernels.text_keys(tokens.numbers, tokens.starts, keys * ~is_reference)
+    are_numbers = 2 * _sums(tokens, sizes * is_reference) > _sums(tokens, sizes)
+    if are_numbers.any():
+        numeric = tokens[are_numbers]
+        hashes[are_numbers] = kernels.text_keys(numeric.numbers, numeric.starts, keys)
+    return hashes
+
+
+def _sums(tokens: Tokens, values: NDArray[np.uint8]) -> NDArray[np.int64]:
+    return kernels.text_sums(tokens.numbers, tokens.starts, values)
