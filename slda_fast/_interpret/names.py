@@ -5,14 +5,13 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 WORDS_IN_NAME = 3
 SHARED_STEM = 4  # letters that two words must begin with to count as forms of one word
 
 
 def automatic_names(
-    top_words: Sequence[Sequence[str]], function_words: Container[str] = ()
+    top_words: Sequence[Sequence[str]], function_words: Container[str]
 ) -> list[str]:
     """Name each topic by its first few unlike words; no two names are equal."""
     names: list[str] = []
@@ -29,11 +28,7 @@ def automatic_names(
 def _says_little(term: str, function_words: Container[str]) -> bool:
     """Numbers, single letters and words such as "not" may predict a label, but make poor names."""
     return all(
-        word in ENGLISH_STOP_WORDS
-        or word in function_words
-        or word.endswith("n't")
-        or word[0] in "@0123456789"
-        or len(word) == 1
+        word in function_words or word.endswith("n't") or word[0] in "@0123456789" or len(word) == 1
         for word in term.split()
     )
 

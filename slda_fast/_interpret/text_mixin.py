@@ -29,12 +29,11 @@ class TextInterpretationMixin:
     estimator_: Any
     vectorizer_: Any
     vocabulary_: Any
+    _function_words: frozenset[str]
 
     if TYPE_CHECKING:
 
         def _strings(self, texts: Any) -> list[str]: ...
-
-        def _function_words(self) -> frozenset[str]: ...
 
         def _counts(self, texts: Any) -> Any: ...
 
@@ -46,7 +45,7 @@ class TextInterpretationMixin:
         check_is_fitted(self)
         whole_words = self.vectorizer_.whole_words_
         return Topics(
-            self.estimator_, self.vocabulary_, whole_words, function_words=self._function_words()
+            self.estimator_, self.vocabulary_, whole_words, function_words=self._function_words
         )
 
     def _sample(self, texts: Any) -> TextSample:

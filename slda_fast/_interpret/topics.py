@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._interpret.names import automatic_names, chosen_names
@@ -26,8 +27,8 @@ class Topics:
     vocabulary: Any = None
     # For scripts without spaces: the word to show for each column, or "" to show none.
     whole_words: list[str] | None = None
-    # The language's, which names pass over.
-    function_words: frozenset[str] = field(default=frozenset(), kw_only=True)
+    # Skipped when a topic is named. A model of counts knows no language, and takes English.
+    function_words: frozenset[str] = field(default=ENGLISH_STOP_WORDS, kw_only=True)
 
     def __post_init__(self) -> None:
         check_is_fitted(self.model)

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+import stopwordsiso
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
 Saved = dict[str, Any]  # a model's kind, parameters and state
 
 _FORMAT_1_NAMES = {
@@ -45,8 +48,39 @@ def _from_format_1(saved: Saved) -> Saved:
     return saved | {"state": state}
 
 
+# What a TextModel of format 2 skipped in its topics' names, besides the published lists.
+_FORMAT_2_SKIPPED = {
+    "ar": "ليس بدون",
+    "de": "könnten könntest müsste müssten dürfte dürften wären wärst würdest solle wolle eher "
+    "fast sogar zudem bislang hingegen sowohl bzw innerhalb ausserhalb trotz per pro könne "
+    "müsse dürfe möge gebe gegeben geben lassen lässt liess liessen eigentlich zufolge "
+    "demnach schliesslich jedenfalls zumindest ebenfalls insgesamt derzeit zuletzt zuvor "
+    "mittlerweile weiterhin nämlich aufgrund angesichts dennoch obwohl jeweils somit indes "
+    "weder lediglich letztlich mehrere mehreren meisten irgendwann irgendwie irgendwo "
+    "irgendetwas sodass sofern sobald solange ohnehin inzwischen wobei wodurch worauf womit "
+    "anstatt mittels bezüglich hinsichtlich meist einst",
+    "en": "ve ll did does doing having didnt doesnt dont isnt wasnt wont im ive",
+    "fr": "jamais",
+    "nl": "goed",
+    "vi": "chẳng tốt",
+}
+
+
+def _from_format_2(saved: Saved) -> Saved:
+    """Format 2 did not save the words that names skip, but took them from published lists."""
+    state = saved["state"]
+    if "language" not in state:
+        return saved
+    skipped, language = set(ENGLISH_STOP_WORDS), state["language"]
+    if saved["kind"] == "TextModel":
+        published = () if language == "en" else stopwordsiso.stopwords(language) - {"cher", "chère"}
+        skipped.update(map(str.casefold, published), _FORMAT_2_SKIPPED.get(language, "").split())
+        skipped.update(["'s", "'m", "'d", "'ll", "'ve", "'re"])
+    return saved | {"state": {"function_words": sorted(skipped)} | state}
+
+
 # By format, the step to the next one.
-_STEPS: dict[int, Callable[[Saved], Saved]] = {1: _from_format_1}
+_STEPS: dict[int, Callable[[Saved], Saved]] = {1: _from_format_1, 2: _from_format_2}
 
 
 def upgraded(saved: Saved, format_version: int) -> Saved:

@@ -138,9 +138,6 @@ class BaseTextModel(  # type: ignore[call-arg]
         """Set `estimator_`. Return the vectoriser, and how many texts have none of its words."""
         raise NotImplementedError
 
-    def _function_words(self) -> frozenset[str]:
-        return languages.function_words(self.language_)
-
     def _strings(self, texts: Any) -> list[str]:
         if not (strings := as_strings(texts, getattr(self, "text_columns_", None))):
             raise ValueError("There are no texts.")
@@ -206,6 +203,7 @@ class BaseTextModel(  # type: ignore[call-arg]
 
     def _remember_words(self, vectorizer: AnyVectorizer, texts: Any, y: Any) -> None:
         self._set_vectorizer(vectorizer)
+        self._function_words = languages.function_words(self.language_)
         columns = column_names(texts)
         if columns and all(isinstance(name, str) for name in columns):
             self.text_columns_ = columns
@@ -256,6 +254,7 @@ class BaseTextModel(  # type: ignore[call-arg]
             "rules": vectorizer.rules,
             "language": vectorizer.language,
             "stop_words": vectorizer.stop_words,
+            "function_words": sorted(self._function_words),
             "ngram_range": vectorizer.ngram_range,
             **{name: getattr(vectorizer, name) for name in _VOCABULARY_LIMITS},
             "whole_words": vectorizer.whole_words_,
@@ -268,6 +267,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         for listed in (words, words if whole_words is None else whole_words):
             if len(listed) != n_words or not all(isinstance(word, str) for word in listed):
                 raise ValueError(f"the vocabulary is not a list of {n_words} words")
+        self._function_words = frozenset(_word_list("function_words", state["function_words"]))
         stop_words, rules = state["stop_words"], state["rules"]
         options = {
             "stop_words": None if stop_words is None else _word_list("stop_words", stop_words),

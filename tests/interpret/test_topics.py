@@ -46,7 +46,8 @@ def test_bad_word_options_are_refused(options, message):
 
 def test_names_skip_small_words_and_forms_of_one_word_and_never_repeat():
     words = ["not", "00", "work", "worked", "not working", "car", "cars", "card", "more"]
-    assert automatic_names([words, words]) == ["work, car, card", "work, car, card (1)"]
+    names = automatic_names([words, words], {"not", "more"})
+    assert names == ["work, car, card", "work, car, card (1)"]
 
 
 def test_given_names_are_saved_and_a_refit_drops_them(tmp_path):

@@ -59,6 +59,7 @@ def test_turkish_has_its_own_casing():
 def test_the_english_list_keeps_what_decides_a_label():
     assert words_of("It's NOT the one; I don’t, never, size S") == [
         "not",
+        "one",
         "don't",
         "never",
         "size",
@@ -136,6 +137,8 @@ def test_german_gets_its_own_stop_words_unless_told_otherwise(tmp_path):
     assert model.language_ == "de"
     assert set(model.vocabulary_) == {
         "paket",
+        "kam",
+        "offen",
         "spät",
         "karton",
         "geschickt",

@@ -442,7 +442,9 @@ class ThemeModel(PredictionMixin, SteeringMixin):
     def _topics(self) -> ThemeTopics:
         check_is_fitted(self)
         phrases = {column: (partner, text) for column, partner, text in self._phrases}
-        return ThemeTopics(self.estimator_, self.vocabulary_, None, phrases)
+        return ThemeTopics(
+            self.estimator_, self.vocabulary_, None, phrases, function_words=self._function_words
+        )
 
     def _sample(self, texts: Any) -> ThemeSample:
         topics, strings, vectorizer = self._topics(), self._strings(texts), self.vectorizer_
