@@ -52,9 +52,9 @@ def test_held_out_rows_are_not_trained_on(run):
     rows = reviews()
     rows["title"] = [f"word{row}" for row in rows.index]
     rows.to_csv("train.csv", index=False)
-    run(f"{FIT} --label label -o m.slda --save-holdout held.csv")
+    run(f"{FIT} --label label -o m.slda --min-df 1 --save-holdout held.csv")
     assert set(rows.title) - set(load("m.slda").vocabulary_) == set(pd.read_csv("held.csv").title)
-    assert "held-out" not in run(f"{FIT} --label label -o m.slda --holdout 0").out
+    assert "held-out" not in run(f"{FIT} --label label -o m.slda --min-df 1 --holdout 0").out
     assert set(rows.title) <= set(load("m.slda").vocabulary_)
 
 

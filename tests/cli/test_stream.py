@@ -72,7 +72,7 @@ def test_numbers_give_the_model_and_notes_of_memory(fit):
 def test_a_sorted_file_larger_than_the_sample(fit, small_limits, label, score):
     table = reviews(400).sort_values("label")
     table["text"] += [f" id{row} id{row}" for row in table.index]
-    result, notes = fit(table, f"--label {label} --stream --save-holdout held.csv")
+    result, notes = fit(table, f"--label {label} --stream --min-df 1 --save-holdout held.csv")
     held_out = pd.read_csv("held.csv")
     assert result["training_rows"] == 400 - len(held_out)
     assert result["holdout"]["rows"] == len(held_out) == pytest.approx(10, abs=1)

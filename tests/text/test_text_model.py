@@ -27,8 +27,8 @@ def test_the_vocabulary_has_a_largest_size():
     assert len(quick(max_features=7).fit(TRAIN.text, TRAIN.label).vocabulary_) == 7
 
 
-def test_only_a_large_corpus_drops_words_seen_once():
-    for n_rows, is_kept in ((200, True), (1000, False)):
+def test_only_a_tiny_corpus_keeps_words_seen_once():
+    for n_rows, is_kept in ((19, True), (20, False)):
         rows = reviews(n_rows)
         rows.loc[0, "text"] = "aardvark"
         assert ("aardvark" in quick().fit(rows.text, rows.label).vocabulary_) == is_kept

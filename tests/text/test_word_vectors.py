@@ -125,7 +125,7 @@ def test_a_long_file_gives_its_first_words_and_the_texts(tmp_path, monkeypatch):
     monkeypatch.setattr(word_vectors, "_LINES_AT_ONCE", 2)
     (tmp_path / "v.txt").write_text("\n".join(lines(["a", "b", "c", "d", "好吃", "cat"])), "utf-8")
     words = Tokenizer().tokenize(["a b c d cat 好吃"]).words
-    has_vector = learn(tmp_path / "v.txt", ["cat 好吃"]).of(words).any(axis=1)
+    has_vector = learn(tmp_path / "v.txt", ["cat 好吃"] * 2).of(words).any(axis=1)
     assert words.tolist(np.flatnonzero(has_vector)) == ["a", "b", "cat", "好吃"]
 
 

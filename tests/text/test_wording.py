@@ -43,7 +43,8 @@ def trained(texts, y, weights=None, task="classify", n_jobs=1):
     target = fit_target(labels, weights, task)
     rows = target.encode(labels, weights)
     tokens, loss = tokenize(texts, n_jobs), loss_for(target)
-    vocabulary = WordingVocabulary.learn(tokens[rows.labelled & (rows.weights > 0)], loss.n_outputs)
+    used = tokens[rows.labelled & (rows.weights > 0)]
+    vocabulary = WordingVocabulary.learn(used, loss.n_outputs, least_texts=1)
     features = vocabulary.features(tokens.words)
     with open_corpus(vocabulary.count(tokens, features), rows, n_jobs) as corpus:
         return TrainedWording(vocabulary, loss, train(corpus, features, loss, HeldBack(0, 0.2), 0))

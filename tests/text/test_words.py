@@ -175,7 +175,7 @@ def test_text_without_spaces_works_and_shows_whole_words(tmp_path):
 def test_lists_of_tokens_are_taken_as_they_are():
     words, labels = unspaced_reviews(100, 0)
     words[0] += ["，", " ", "New York", "e-mail", "的"]
-    model = fitted(words, labels, language="zh")
+    model = fitted(words, labels, language="zh", min_df=1)
     assert set(model.vocabulary_) == {*np.ravel(words[1:]), "new_york", "e-mail"}
     for form in (pd.Series(words), pd.DataFrame({"tokens": words}), map(np.array, words)):
         np.testing.assert_array_equal(model.transform(form), model.transform(words))
