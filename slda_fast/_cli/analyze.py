@@ -15,7 +15,7 @@ from slda_fast._files import check_output
 
 _MODEL_OPTIONS = (
     "topics", "task", "language", "stop_words", "extra_stop_words", "word_vectors", "seed_words",
-    "ngrams", "max_words",
+    "ngrams", "max_words", "min_df",
 )  # fmt: skip
 
 

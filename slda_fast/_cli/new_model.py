@@ -106,6 +106,7 @@ def _word_parameters(args: argparse.Namespace) -> dict[str, Any]:
         language=args.language,
         ngram_range=args.ngrams and (1, args.ngrams),
         max_features=args.max_words,
+        min_df=args.min_df,
     )
     if args.stop_words is not None:
         parameters["stop_words"] = _stop_words(args.stop_words)

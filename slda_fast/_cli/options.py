@@ -169,3 +169,10 @@ def add_word_options(parser: argparse.ArgumentParser) -> None:
         type=whole_number(1, MAX_WORDS),
         help="the vocabulary's largest size (default: 30000, or 5000 for themes)",
     )
+    add(
+        "--min-df",
+        metavar="N",
+        type=whole_number(1, 1_000_000),
+        help="the fewest texts that a word must occur in; with 1 the model holds words that one "
+        "text alone had (default: 2, or 3 for the themes of 1000 texts or more)",
+    )

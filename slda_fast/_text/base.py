@@ -24,12 +24,11 @@ from slda_fast._text.copies import are_long, copies_of
 from slda_fast._text.file_mixin import FitFileMixin
 from slda_fast._text.first_rules import FirstVectorizer
 from slda_fast._text.inputs import as_strings, column_names
+from slda_fast._text.learnable import TINY_CORPUS
 from slda_fast._text.text_parts import Source, TextParts, count_wordless
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.vectorizer import Vectorizer, phrase_sizes
 
-# With fewer documents than this, too many useful words occur only once to drop them.
-SMALL_CORPUS = 1000
 # A fit warns if more than this share of its texts have no word of the vocabulary.
 _MOST_WORDLESS = 0.25
 # `partial_fit` warns if more than this share of the words in a sample of its texts are unknown.
@@ -177,7 +176,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         )
 
     def _vocabulary_limits(self, n_texts: int) -> dict[str, Any]:
-        automatic_min_df = 1 if n_texts < SMALL_CORPUS else 2
+        automatic_min_df = 1 if n_texts < TINY_CORPUS else 2
         min_df = automatic_min_df if self.min_df == "auto" else self.min_df
         return {"min_df": min_df, "max_features": self.max_features}
 

@@ -22,7 +22,12 @@ _SAVED_BITS_PER_WORD = 8
 def copies_of(tokens: Tokens) -> Copies:
     keys = kernels.word_keys(tokens.words) * (_HALF_WORDS[tokens.words.kinds()] > 0)
     sketches = kernels.sketch_texts(tokens.numbers, tokens.starts, keys, _SKETCH_SIZE)
-    return Copies(_hashes(tokens, 64), are_long(tokens), sketches)
+    return Copies(exact_keys(tokens), are_long(tokens), sketches)
+
+
+def exact_keys(tokens: Tokens) -> NDArray[np.uint64]:
+    """A key that a text shares with its copies, whatever their reference numbers."""
+    return _hashes(tokens, 64)
 
 
 def fingerprints(tokens: Tokens) -> NDArray[np.uint64]:

@@ -63,7 +63,7 @@ class TextModel(PredictionMixin, BaseTextModel):
         The vocabulary's largest size. The most frequent words are kept.
     min_df : "auto", int or float, default="auto"
         The fewest texts (or the least share of them) that a word must occur in. "auto" is 2,
-        or 1 with fewer than 1,000 texts.
+        or 1 with fewer than 20 texts. With 1, the model holds words that one text alone had.
     random_state : int or RandomState, default=None
         If given, it replaces the estimator's.
 

@@ -12,6 +12,7 @@ from sklearn.base import clone
 from slda_fast._execution import Rows
 from slda_fast._execution.corpus import LabelledCounts
 from slda_fast._targets import Labels, Target
+from slda_fast._text.learnable import copy_keys, later_copies, learnable
 from slda_fast._text.text_parts import TextPart, TextParts
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Vectorizer
@@ -33,18 +34,31 @@ def count_terms(
     labels, weights = texts.tally
     labels = estimator._read_labels(labels)
     target = estimator._fit_target(labels, weights)
-    n_sampled = [-(-_TEXTS_FOR_WHOLE_WORDS // len(texts.parts))] * len(texts.parts)
-    tally, join = partial(_tally, vectorizer), partial(_joined, vectorizer)
+    n_sampled = -(-_TEXTS_FOR_WHOLE_WORDS // len(texts.parts))
+    tally, join = partial(_tally, vectorizer, n_sampled), partial(_joined, vectorizer)
     learn = partial(_learn, vectorizer, texts.n_texts)
-    learnt = texts.parts.reduce(tally, n_sampled, join, learn)
+    learnt = texts.parts.reduce(tally, _copies_by_part(texts), join, learn)
     vectorizer = learnt.result()
     encoding = partial(_encode, estimator, target), target, target.encode(labels, weights)
     n_words = len(vectorizer.get_feature_names_out())
     return vectorizer, texts.counts(Vectorizer.count_tokens, learnt, n_words, *encoding)
 
 
-def _tally(vectorizer: Vectorizer, part: TextPart, n_sampled: int) -> _Tallied:
-    return _Tallied(vectorizer.tally_tokens(part.tokens), part.tokens[:n_sampled].compacted())
+def _copies_by_part(texts: TextParts) -> list[NDArray[np.bool_]]:
+    """A text's copies may lie in different parts."""
+    keys = texts.parts.gather(_copy_keys)
+    return np.split(later_copies(np.concatenate(keys)), np.cumsum([*map(len, keys)])[:-1])
+
+
+def _copy_keys(part: TextPart) -> NDArray[np.uint64]:
+    return copy_keys(part.tokens)
+
+
+def _tally(
+    vectorizer: Vectorizer, n_sampled: int, part: TextPart, is_copy: NDArray[np.bool_]
+) -> _Tallied:
+    tally = vectorizer.tally_tokens(learnable(part.tokens, is_copy))
+    return _Tallied(tally, part.tokens[:n_sampled].compacted())
 
 
 def _joined(vectorizer: Vectorizer, *parts: _Tallied) -> _Tallied:

@@ -18,6 +18,7 @@ from slda_fast._kernels.tokenizer import Words
 from slda_fast._limits import MAX_NGRAM
 from slda_fast._markup import without_markup
 from slda_fast._text.inputs import as_strings
+from slda_fast._text.learnable import learnable
 from slda_fast._text.shares import Shares
 from slda_fast._text.stop_list import StopList
 from slda_fast._text.tokenizer import Tokenizer
@@ -77,7 +78,8 @@ class Vectorizer(CountVectorizer):
 
     def learn_tokens(self, tokens: Tokens, dtype: Any = np.float32) -> sp.csr_matrix:
         """Choose the vocabulary from all of a corpus's tokens, and return their counts."""
-        return self._fit_tokens(tokens, dtype, sample=tokens)
+        self._learn(learnable(tokens), sample=tokens)
+        return self.count_tokens(tokens, dtype)
 
     def tally_tokens(self, tokens: Tokens) -> Tally:
         return self._tally(self._stop_list.without_phrases(tokens))
@@ -91,6 +93,11 @@ class Vectorizer(CountVectorizer):
         """Choose the vocabulary from a corpus's tally. Some of its texts show whole words."""
         self._start()
         self._choose(tally, n_texts, sample)
+
+    @property
+    def least_sharing(self) -> int:
+        """The texts that must share a spelling before a model may hold it: 2, unless min_df=1."""
+        return 1 if isinstance(self.min_df, Integral) and self.min_df <= 1 else 2
 
     def count_tokens(self, tokens: Tokens, dtype: Any = np.float32) -> sp.csr_matrix:
         return self._terms.count(self._stop_list.without_phrases(tokens), dtype)
@@ -146,7 +153,9 @@ class Vectorizer(CountVectorizer):
         no_texts = self.tokenize([])
         if self.ngram_range[1] > 1:
             # Most phrases are rare, which only a tally of all the texts can tell in time.
-            return self._fit_tokens(self.tokenize(strings, self.n_jobs), self.dtype, no_texts)
+            tokens = self.tokenize(strings, self.n_jobs)
+            self._learn(tokens, no_texts)
+            return self.count_tokens(tokens, self.dtype)
         shares = self.scanner.shares(strings, self.n_jobs)
         self._choose(Tally.total(shares.map(self.tally_tokens)), len(strings), no_texts)
         return self._count_shares(shares)
@@ -207,22 +216,22 @@ class Vectorizer(CountVectorizer):
     def _count_shares(self, shares: Shares) -> sp.csr_matrix:
         return shares.count(lambda tokens: self.count_tokens(tokens, self.dtype))
 
-    def _fit_tokens(self, tokens: Tokens, dtype: Any, sample: Tokens) -> sp.csr_matrix:
+    def _learn(self, tokens: Tokens, sample: Tokens) -> None:
         self._start()
         kept = self._stop_list.without_phrases(tokens)
         self._choose(self._tally(kept, self._least_texts(len(tokens))), len(tokens), sample)
-        return self._terms.count(kept, dtype)
 
     def _choose(self, tally: Tally, n_texts: int, sample: Tokens) -> None:
         least_texts = self._least_texts(n_texts)
         terms = tally.commonest(least_texts, self.max_features)
         if not len(terms):
-            rare = f" and words that fewer than {least_texts} texts share" * (least_texts > 1)
+            rare = f" and words that fewer than {least_texts} texts share, which min_df=1 keeps"
             raise ValueError(
-                f"The texts have no words to learn from: each is empty, or only stop words{rare}."
+                "The texts have no words to learn from: each is empty, or only stop words"
+                f"{rare * (least_texts > 1)}."
             )
         self._terms = Vocabulary(terms, self.ngram_range[1])
-        self.whole_words_ = whole_words(terms, sample)
+        self.whole_words_ = whole_words(terms, sample, self.least_sharing)
 
     def _words_of(self, text: str) -> list[str]:
         tokens = self.tokenize(as_strings([text]))

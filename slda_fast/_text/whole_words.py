@@ -10,6 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from slda_fast._kernels.tokenizer import Words, word_keys
+from slda_fast._text.learnable import copy_keys, later_copies
 from slda_fast._text.tokens import Kind, Tokens
 
 _TOKENS_TO_READ = 500_000
@@ -21,16 +22,18 @@ _LEAST_RELATIVE_ATTACHMENT = 0.7
 _LONGEST_WORD = 12  # characters
 
 
-def whole_words(terms: Words, tokens: Tokens) -> list[str] | None:
+def whole_words(terms: Words, tokens: Tokens, least_texts: int) -> list[str] | None:
     """What to show for each term, or None if no script lacks spaces.
 
-    It is "" for a run that mostly straddles two words.
+    It is "" for a run that mostly straddles two words. A longer word is shown only if
+    `least_texts`, which is 1 or 2, have it.
     """
     run_words = tokens.words.take(np.flatnonzero(tokens.words.kinds() == Kind.RUN))
     if not len(run_words) or (terms.find(run_words) < 0).all():
         return None
     sample = tokens[:: len(tokens.numbers) // _TOKENS_TO_READ + 1]
-    found = _commonest_pieces(sample, terms.find(tokens.words) >= 0)
+    sample = sample[~later_copies(copy_keys(sample))]
+    found = _commonest_pieces(sample, terms.find(tokens.words) >= 0, least_texts)
     runs = set(run_words.tolist())
     return [
         _merged(term.split(" "), runs) if " " in term else found.get(term, term)
@@ -49,7 +52,7 @@ def _merged(phrase: list[str], runs: set[str]) -> str:
     return merged
 
 
-def _commonest_pieces(tokens: Tokens, is_wanted: np.ndarray) -> dict[str, str]:
+def _commonest_pieces(tokens: Tokens, is_wanted: np.ndarray, least_texts: int) -> dict[str, str]:
     kinds = tokens.words.kinds()
     is_character = kinds == Kind.CHARACTER
     runs = tokens.runs_among(np.flatnonzero(kinds[tokens.numbers] == Kind.RUN), is_character)
@@ -75,7 +78,13 @@ def _commonest_pieces(tokens: Tokens, is_wanted: np.ndarray) -> dict[str, str]:
     own_keys = word_keys(tokens.words)[numbers]
     piece = np.repeat(np.arange(len(starts)), lengths)
     keys = np.add.reduceat(own_keys, starts)[piece] * np.uint64(3) + own_keys
-    _, examples, votes = np.unique(keys, return_index=True, return_counts=True)
+    _, examples, alike, votes = np.unique(keys, True, True, True)
+    if least_texts > 1:
+        texts = np.searchsorted(tokens.starts, places, side="right")
+        is_shared = np.bincount(alike, texts != texts[examples][alike]) > 0
+        # A cut run and a lone character show nothing more than themselves.
+        is_shared |= lengths[piece[examples]] == 1
+        examples, votes = examples[is_shared], votes[is_shared]
     examples = examples[np.lexsort((examples, -votes))]
     examples = examples[np.unique(numbers[examples], return_index=True)[1]]
     examples = examples[is_wanted[numbers[examples]]]

@@ -14,6 +14,7 @@ from sklearn.exceptions import NotFittedError
 
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._text.characters import fold
+from slda_fast._text.learnable import learnable
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Terms, Tokens, split_pairs
 from slda_fast._text.vectorizer import Vectorizer
@@ -70,7 +71,7 @@ class ContentVectorizer(Vectorizer):
     def learn_terms(self, tokens: Tokens, strings: Iterable[str]) -> None:
         """Choose the vocabulary from some texts and their tokens."""
         self._start()
-        self._choose(self.tally_tokens(tokens), len(tokens), tokens, strings)
+        self._choose(self.tally_tokens(learnable(tokens)), len(tokens), tokens, strings)
 
     def drop_terms(self, is_dropped: np.ndarray) -> None:
         """Take these columns out of the vocabulary. The later ones move down."""
@@ -106,10 +107,12 @@ class ContentVectorizer(Vectorizer):
         terms = self._terms
         of_words = terms.forms.find(tokens.words)
         of_words[tokens.words.kinds() != Kind.WORD] = -1
-        forms = self._stop_list.without_phrases(tokens).renumbered(of_words, len(terms.forms))
+        kept = self._stop_list.without_phrases(learnable(tokens))
+        forms = kept.renumbered(of_words, len(terms.forms))
         keys, frequencies = forms.find_pairs(_LEAST_PHRASE_TOKENS)
         sizes = forms.renumbered(terms.column_of_form[:-1], len(terms)).frequencies().tokens
         order = np.argsort(-frequencies.tokens, kind="stable")
+        order = order[frequencies.texts[order] >= self.least_sharing]
         pairs = np.column_stack(split_pairs(keys[order]))
         columns = terms.column_of_form[pairs]
         is_usual = frequencies.tokens[order, None] >= _LEAST_PHRASE_SHARE * sizes[columns]
@@ -138,10 +141,11 @@ class ContentVectorizer(Vectorizer):
     def _choose(
         self, tally: Tally, n_texts: int, sample: Tokens, strings: Iterable[str] = ()
     ) -> None:
-        spellings = tally.commonest(1, self.max_features and _FORMS_PER_TERM * self.max_features)
+        most_forms = self.max_features and _FORMS_PER_TERM * self.max_features
+        spellings = tally.commonest(self.least_sharing, most_forms)
         n_with, n_tokens = tally.counts[:, tally.terms.find(spellings)]
         forms, handles = spellings.tolist(), _count_handles(strings)
-        shown = whole_words(spellings, sample) or forms
+        shown = whole_words(spellings, sample, self.least_sharing) or forms
         is_character = spellings.kinds() == Kind.CHARACTER
         # The commonest spelling comes first, and names its term.
         groups: dict[str, list[int]] = {}
@@ -157,10 +161,10 @@ class ContentVectorizer(Vectorizer):
         ranked = sorted((s for s in sizes if sizes[s] >= least_texts), key=lambda s: -sizes[s])
         chosen = sorted((shown[groups[stem][0]], stem) for stem in ranked[: self.max_features])
         if not chosen:
-            rare = f", or words that fewer than {least_texts} texts share" * (least_texts > 1)
+            rare = f", or words that fewer than {least_texts} texts share, which min_df=1 keeps"
             raise NoContentWordsError(
                 "The texts have no words to find themes in: each is empty, or has only stop words "
-                f"and numbers{rare}."
+                f"and numbers{rare * (least_texts > 1)}."
             )
         self.vocabulary = np.array([term for term, _ in chosen], dtype=object)
         self.forms = {forms[i]: k for k, (_, stem) in enumerate(chosen) for i in groups[stem]}

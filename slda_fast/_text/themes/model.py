@@ -21,10 +21,10 @@ from slda_fast._files import StrPath
 from slda_fast._interpret.stability import check_n_seeds, matched_correlations
 from slda_fast._targets import Labels, Target, check_sample_weight, fit_target, text_labels
 from slda_fast._text import languages
-from slda_fast._text.base import SMALL_CORPUS
 from slda_fast._text.copies import are_long, fingerprints
 from slda_fast._text.dask_texts import by_partition, dask_source
 from slda_fast._text.inputs import as_strings, labels_of
+from slda_fast._text.learnable import TINY_CORPUS
 from slda_fast._text.predictions import PredictionMixin
 from slda_fast._text.text_parts import TextParts, count_wordless, in_language
 from slda_fast._text.themes.batches import batch_target, continue_decision
@@ -44,7 +44,7 @@ from slda_fast._text.wording.word_vectors import SOURCE_RULE, VectorSource
 _MANY_CLASSES = 100
 
 _RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress"), "word_vectors": SOURCE_RULE}
-_TINY_CORPUS = 50  # texts; with fewer, a word need not recur to count
+_SMALL_CORPUS = 1000  # texts; with fewer, two that share a word are enough
 
 
 class ThemeModel(PredictionMixin, SteeringMixin):
@@ -82,7 +82,8 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         The most words in the themes. The most frequent are kept.
     min_df : "auto", int or float, default="auto"
         The fewest texts (or the least share of them) that a word must occur in. "auto" is 3,
-        or 2 with fewer than 1,000 texts, or 1 with fewer than 50.
+        or 2 with fewer than 1,000 texts, or 1 with fewer than 20. Only with 1 does the model,
+        its wording included, hold words that one text alone had.
     task : {"auto", "classify", "regress"}, default="auto"
         "auto" takes floats with a fraction, or more than two distinct values, for a number.
     class_weight : dict or "balanced", default=None
@@ -377,7 +378,9 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         checkpoint: StrPath | None = None,
     ) -> ThemeModel:
         """`texts` and `y` only lend the names of their columns."""
-        vectors = self._vector_source(tuner.start.vectorizer.language).learn(tuner.tokens)
+        vectorizer = tuner.start.vectorizer
+        source = self._vector_source(vectorizer.language)
+        vectors = source.learn(tuner.tokens, vectorizer.least_sharing)
         self._train(Counted.in_memory(tuner, target, rows, vectors), checkpoint)
         learnt = fingerprints(tuner.tokens)[rows.labelled & (rows.weights > 0)]
         self._training_keys = with_keys(NO_KEYS, learnt)
@@ -425,7 +428,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         return self.n_jobs
 
     def _vocabulary_limits(self, n_texts: int) -> dict[str, Any]:
-        automatic = 1 + (n_texts >= _TINY_CORPUS) + (n_texts >= SMALL_CORPUS)
+        automatic = 1 + (n_texts >= TINY_CORPUS) + (n_texts >= _SMALL_CORPUS)
         return {"min_df": resolve(self.min_df, automatic), "max_features": self.max_features}
 
     def _listed_stop_words(self, language: str) -> Iterable[str]:

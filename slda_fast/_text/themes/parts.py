@@ -58,7 +58,9 @@ def count_parts(
     learn_start = partial(_learn_start, settings, texts.n_used)
     started = texts.parts.reduce(partial(take, False), _drawn(used), _joined, learn_start)
     places = _drawn(labelled, _MOST_TOKENS_FOR_WORDING, _MOST_TOKENS_FOR_WORDING)
-    learn_columns = partial(_learn_columns, target.n_outputs, vectors)
+    learn_columns = partial(
+        _learn_columns, target.n_outputs, settings.vectorizer.least_sharing, vectors
+    )
     columns = texts.parts.reduce(partial(take, True), places, _joined, learn_columns)
 
     labels = target.encode, target, tally
@@ -100,9 +102,11 @@ def _learn_start(
     return start, sample.rows, [warning.message for warning in caught]
 
 
-def _learn_columns(n_outputs: int, vectors: VectorSource, sample: _Sample) -> _WordingColumns:
-    vocabulary, words = WordingVocabulary.learn(sample.tokens, n_outputs), Words()
-    vocabulary = replace(vocabulary, vectors=vectors.learn(sample.tokens))
+def _learn_columns(
+    n_outputs: int, least_texts: int, vectors: VectorSource, sample: _Sample
+) -> _WordingColumns:
+    vocabulary, words = WordingVocabulary.learn(sample.tokens, n_outputs, least_texts), Words()
+    vocabulary = replace(vocabulary, vectors=vectors.learn(sample.tokens, least_texts))
     words.absorb(sample.tokens.words)
     words.add([_ANY_OTHER_WORD])
     return _WordingColumns(vocabulary, words, vocabulary.features(words))

@@ -43,7 +43,9 @@ class Counted(NamedTuple):
         tokens, is_used = tuner.tokens, rows.labelled & (rows.weights > 0)
         rows = replace(rows, copy_keys=tuner.copy_keys)
         used = tokens if is_used.all() else tokens[is_used]
-        vocabulary = replace(WordingVocabulary.learn(used, target.n_outputs), vectors=vectors)
+        least_texts = tuner.start.vectorizer.least_sharing
+        vocabulary = WordingVocabulary.learn(used, target.n_outputs, least_texts)
+        vocabulary = replace(vocabulary, vectors=vectors)
         features = vocabulary.features(tokens.words)
         of_wording = vocabulary, features, vocabulary.count(tokens, features)
         return cls(tuner.start, rows[tuner.sample], target, rows, tuner.counts, *of_wording)

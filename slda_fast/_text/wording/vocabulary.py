@@ -15,6 +15,7 @@ from scipy import sparse
 from slda_fast import _kernels
 from slda_fast._execution import Team, usable_threads
 from slda_fast._kernels.tokenizer import Keys, Words, word_keys
+from slda_fast._text.learnable import learnable
 from slda_fast._text.tokens import (
     Terms,
     Tokens,
@@ -59,21 +60,25 @@ class WordingVocabulary:
     vectors: WordVectors = NO_VECTORS  # whose dimensions have the table's last rows
 
     @classmethod
-    def learn(cls, tokens: Tokens, n_outputs: int) -> WordingVocabulary:
-        """The commonest features of these texts."""
+    def learn(cls, tokens: Tokens, n_outputs: int, least_texts: int = 2) -> WordingVocabulary:
+        """The commonest features of these texts.
+
+        Anyone can test a guess against a key, so by default a feature needs two texts.
+        """
+        tokens = learnable(tokens)
         # Where the tokens far outnumber the rows, pairs that come once would lose anyway.
-        least_texts = 2 if len(tokens.numbers) > 4 * most_features(n_outputs) else 1
-        pairs, pair_frequencies = tokens.find_pairs(least_texts)
+        is_crowded = len(tokens.numbers) > 4 * most_features(n_outputs)
+        pairs, pair_frequencies = tokens.find_pairs(2 if is_crowded else least_texts)
         words, frequencies = tokens.words, tokens.frequencies().texts
         seen = np.flatnonzero(frequencies)
         starts, keys = pieces(words, _PIECE_SIZES, seen)
         distinct = Keys()
-        piece_frequencies = np.bincount(
-            distinct.add(keys), np.repeat(frequencies[seen], np.diff(starts)), len(distinct)
-        )
-        # A piece of one text adds nothing to that text's word.
-        piece_frequencies[piece_frequencies < 2] = 0
-        ranks = _WORD_PREFERENCE * frequencies, pair_frequencies.texts, piece_frequencies
+        numbers, owners = distinct.add(keys), np.repeat(seen, np.diff(starts))
+        piece_frequencies = np.bincount(numbers, frequencies[owners], len(distinct))
+        # A piece of one text would spell out that text's word, and adds nothing to it.
+        piece_frequencies *= _in_two_texts(numbers, _only_texts(tokens, frequencies)[owners])
+        word_ranks = _WORD_PREFERENCE * frequencies * (frequencies >= least_texts)
+        ranks = word_ranks, pair_frequencies.texts, piece_frequencies
         least = _least_rank(np.concatenate(ranks), most_features(n_outputs))
         has_row, pair_has_row, piece_has_row = (rank >= least for rank in ranks)
 
@@ -148,6 +153,21 @@ class WordingVocabulary:
         ranges = equal_ranges(terms.starts, len(terms.numbers) // _TOKENS_IN_A_PART + 1)
         with Team(usable_threads(terms.n_jobs)) as team:
             return team.map(use_range, ranges)
+
+
+def _only_texts(tokens: Tokens, frequencies: NDArray[np.int64]) -> NDArray[np.intp]:
+    """For each word, the one text that has it, or else -1."""
+    places = np.flatnonzero(tokens.renumbered(np.where(frequencies == 1, 0, -1), 1).numbers == 0)
+    texts = np.full(tokens.n_terms, -1)
+    texts[tokens.numbers[places]] = np.searchsorted(tokens.starts, places, side="right") - 1
+    return texts
+
+
+def _in_two_texts(numbers: NDArray[np.int32], texts: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """For each piece, given the text of each of its uses, which is -1 for several."""
+    one_of_them = np.empty(numbers.max(initial=-1) + 1, np.intp)
+    one_of_them[numbers] = texts
+    return np.bincount(numbers, (texts < 0) | (texts != one_of_them[numbers])) > 0
 
 
 def _least_rank(ranks: NDArray[np.floating], n_places: int) -> float:

@@ -22,6 +22,7 @@ from slda_fast._estimators.parameters import Rule
 from slda_fast._execution import usable_threads
 from slda_fast._execution.threads import serial_blas
 from slda_fast._kernels.tokenizer import Keys, Words, word_keys
+from slda_fast._text.learnable import learnable
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Tokens
 from slda_fast._text.wording.sentence_encoder import load_encoder
@@ -89,11 +90,12 @@ class VectorSource(NamedTuple):
     language: str
     n_jobs: int | None
 
-    def learn(self, tokens: Tokens) -> WordVectors:
-        """The vectors of these texts' words, and of the source's commonest."""
+    def learn(self, tokens: Tokens, least_texts: int = 2) -> WordVectors:
+        """The vectors of the words that so many texts have, and of the source's commonest."""
         if self.given is None:
             return NO_VECTORS
-        frequencies = tokens.frequencies().texts * (tokens.words.kinds() != Kind.PUNCTUATION)
+        frequencies = learnable(tokens).frequencies().texts
+        frequencies *= (frequencies >= least_texts) & (tokens.words.kinds() != Kind.PUNCTUATION)
         commonest = np.argsort(-frequencies, kind="stable")[:MOST_CORPUS_WORDS]
         wanted = sorted(tokens.words.tolist(commonest[frequencies[commonest] > 0]))
         if not isinstance(self.given, str | os.PathLike):
