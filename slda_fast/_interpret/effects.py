@@ -63,9 +63,10 @@ def topic_effects(proportions: np.ndarray, targets: np.ndarray, *, indicators: b
         ends = _score_interval(weights, targets, residuals, effect, variance, effective_rows)
         below, above, p_value = ends
     else:
-        freedom, error = np.minimum(effective_rows, spare_rows), np.sqrt(variance)
-        above = stats.t.ppf(QUANTILE, freedom) * error
-        below, p_value = -above, 2 * stats.t.sf(_ratio(np.abs(effect), error), freedom)
+        freedom = np.minimum(effective_rows, spare_rows)
+        above = stats.t.ppf(QUANTILE, freedom) * np.sqrt(variance)
+        error = np.sqrt(np.maximum(variance, _pooled(squares, residuals)))
+        below, p_value = -above, 2 * stats.t.sf(np.abs(effect) / error, freedom)
     effects = np.array([effect, effect + below, effect + above, p_value])
 
     # Topics that always occur together cannot be told apart.
@@ -107,7 +108,7 @@ def _score_interval(
     finds an effect whenever a rare class happens to be absent from a rare topic. The ends are the
     d that solve d² = z² (variance + slope · d − d² / effective_rows). The slope is taken from the
     fitted rates and from the residuals, and each end is the farther of the two, since the rates
-    are only a linear fit. The test takes z from the same equation, at d = −effect.
+    are only a linear fit. The test takes its variance from the same equation, at d = −effect.
     """
     z_squared = stats.norm.ppf(QUANTILE) ** 2
     squares = weights**2
@@ -123,9 +124,29 @@ def _score_interval(
     shift = z_squared * slopes / 2
     radius = np.sqrt(z_squared * variance * curvature + shift**2)
     at_zero = np.max(variance - slopes * effect, axis=0) - effect**2 / effective_rows
-    p_value = stats.chi2.sf(_ratio(effect**2, np.maximum(at_zero, 1e-300)), 1)
+    step = np.max(slopes * np.sign(effect), axis=0)
+    p_value = _poisson_tail(np.abs(effect), np.maximum(at_zero, _pooled(squares, residuals)), step)
     below, above = (shift - radius).min(axis=0), (shift + radius).max(axis=0)
     return below / curvature, above / curvature, p_value
+
+
+def _pooled(squared_weights: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """Return the effects' variances if all rows were alike, which are the least that a test takes.
+
+    A rare topic's texts can all give five stars by chance, and would then look certain.
+    """
+    return np.outer(squared_weights.sum(axis=1), np.mean(residuals**2, axis=0)) + 1e-30
+
+
+def _poisson_tail(size: np.ndarray, variance: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """Return the two-sided p-value of a sum of events that each add `step`.
+
+    In a table of thousands of tests the far tail decides, and there a normal approximation takes
+    two texts of a rare class for a finding. So this is the likelihood ratio, less half an event.
+    """
+    step = np.maximum(step, 1e-4 * np.sqrt(variance))  # with no skew it is the normal's
+    expected, excess = variance / step**2, np.maximum(size / step - 0.5, 0)
+    return stats.chi2.sf(2 * ((expected + excess) * np.log1p(excess / expected) - excess), 1)
 
 
 def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:

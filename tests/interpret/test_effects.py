@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from slda_fast._interpret.effects import strong_rows, topic_effects
+from slda_fast._interpret.effects import q_values, strong_rows, topic_effects
 
 
 def effect_by_definition(coefficients, proportions):
@@ -82,6 +82,15 @@ def test_shuffled_labels_show_an_effect_once_in_twenty(n_rows, n_classes):
         _, low, high, _ = topic_effects(proportions, rng.permutation(targets), indicators=True)
         shown.append((low > 0) | (high < 0))
     assert 0.025 <= np.mean(shown) <= 0.07
+
+
+def test_a_table_of_many_rare_classes_seldom_has_a_false_finding():
+    rng = np.random.default_rng(0)
+    proportions, targets = draw(rng, 600, 20, 60, 0.05, 1.0)
+    tables = (
+        topic_effects(proportions, rng.permutation(targets), indicators=True) for _ in range(60)
+    )
+    assert sum((q_values(table.p_value) <= 0.05).any() for table in tables) <= 6
 
 
 def test_twin_topics_are_unmeasurable_and_an_unused_one_has_no_effect():

@@ -43,7 +43,7 @@ def test_every_figure_follows_its_definition():
     assert_allclose(table.rate, [solved[rows].mean() for rows in strong.T])
     assert_allclose(table.base_rate, solved.mean())
     assert table.n_strong.tolist() == strong.sum(axis=0).tolist()
-    assert (table.p_value < 0.05).tolist() == (table.low * table.high > 0).tolist()
+    assert (table.low * table.high > 0)[table.p_value < 0.05].all()
     assert_allclose(table.q_value, stats.false_discovery_control(table.p_value))
     assert table.shows_effect.tolist() == (table.q_value <= 0.05).tolist()
     assert table.words.tolist() == model.top_words()
