@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from slda_fast._analysis.columns import encode_controls, read_clusters, read_groups, read_weights
-from slda_fast._analysis.dates import read_periods, read_times
+from slda_fast._analysis.dates import read_periods
+from slda_fast._analysis.times import read_times
 
 DAYS = pd.to_datetime(["2024-03-04", "2024-03-25", "2023-12-01"])
 
