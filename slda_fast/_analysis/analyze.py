@@ -1,5 +1,6 @@
 """`analyze`: the steps from a frame to an `Analysis`."""
 
+import copy
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -16,7 +17,7 @@ from slda_fast._analysis.description import Description, Outcome
 from slda_fast._analysis.differences import are_two_classes
 from slda_fast._analysis.findings import joined
 from slda_fast._analysis.folds import assign_folds, independent_units
-from slda_fast._analysis.inputs import Covariates, as_frame, as_names, check_columns
+from slda_fast._analysis.inputs import Covariates, as_frame, as_names, check_columns, read_outcome
 from slda_fast._analysis.quotes import names_and_quotes, with_quotes
 from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.stream import TextStream
@@ -47,6 +48,7 @@ def analyze(
     text: Hashable | Sequence[Hashable],
     label: Hashable | Sequence[Hashable],
     *,
+    missing: Any = None,
     controls: Hashable | Sequence[Hashable] | None = None,
     by: Hashable | None = None,
     time: Hashable | None = None,
@@ -55,6 +57,7 @@ def analyze(
     model: Any = None,
     period: str = "auto",
     day_first: bool | None = None,
+    date_format: str | None = None,
     random_state: int | np.random.RandomState | None = 0,
 ) -> Analysis:
     """Find the themes that drive a label, after controls, by group and over time.
@@ -70,6 +73,9 @@ def analyze(
     label : column or list of columns
         The outcome: classes, numbers or lists of labels, or several columns of numbers. Rows
         with no label count toward mentions only.
+    missing : number, str or list of them, optional
+        Labels that mean no answer, such as 99 or "Don't know". By default a number that looks like
+        such a code is an error; `[]` says that every value is real. It replaces the model's.
     controls : list of columns, optional
         Numbers or categories to hold fixed. They may have missing values.
     by : column, optional
@@ -87,6 +93,8 @@ def analyze(
         The trends' period.
     day_first : bool, optional
         Whether 03/04/2024 is in April. By default the other dates must show it.
+    date_format : str, optional
+        The dates' layout in the codes of `strptime`, such as "%d.%m.%y", where they do not show it.
     random_state : int, RandomState or None, default=0
         Seeds the folds, and the model unless it has a seed of its own.
 
@@ -103,7 +111,10 @@ def analyze(
     [-3.0, 3.0]
     """
     columns = text, label, controls, by, time, cluster, weights
-    return analyze_rows(as_frame(frame), None, *columns, model, period, day_first, random_state)
+    if missing is not None:
+        model = copy.copy(_checked_model(model)).set_params(missing=missing)
+    dates = period, day_first, date_format
+    return analyze_rows(as_frame(frame), None, *columns, model, *dates, random_state)
 
 
 # The many small regressions are slower on threads, as NumPy's BLAS and SciPy's contend for cores.
@@ -121,6 +132,7 @@ def analyze_rows(
     model: Any,
     period: str,
     day_first: bool | None,
+    date_format: str | None,
     random_state: int | np.random.RandomState | None,
 ) -> Analysis:
     """`analyze`, where the texts are in the frame or else in a stream of the same rows."""
@@ -134,13 +146,13 @@ def analyze_rows(
     remarks = []
     if n_blank := len(frame) - len(kept):
         remarks.append(f"Left out {counted(n_blank, 'row')} with no text.")
-    columns = Covariates(
-        frame.iloc[kept], as_names(controls), by, time, cluster, weights, period, day_first, remarks
-    )
+    named = as_names(controls), by, time, cluster, weights
+    columns = Covariates(frame.iloc[kept], *named, period, day_first, date_format, remarks)
     used = kept[columns.counted]
     held: Any = np.isin(used, list(all_texts)) if stream else slice(None)  # the texts in memory
     texts = Texts(all_texts[row] for row in used[held])
-    y = _selected(frame, label).iloc[used]
+    text_cells = None if stream else frame[as_names(text)].iloc[used]
+    y = read_outcome(_selected(frame, label).iloc[used], text_cells, model)
     labels = text_labels(y)
     if not labels.labelled.any():
         raise ValueError(f"No row with text has a label in {label!r}.")

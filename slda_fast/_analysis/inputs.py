@@ -7,10 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from slda_fast._analysis.columns import encode_controls, read_clusters, read_groups, read_weights
+from slda_fast._analysis.columns import (
+    as_cells,
+    encode_controls,
+    read_clusters,
+    read_groups,
+    read_weights,
+)
 from slda_fast._analysis.dates import read_periods
 from slda_fast._analysis.rows import StudyRows
+from slda_fast._data.readers.labels import (
+    are_numbers,
+    as_indicator,
+    infer_task,
+    names_classes,
+    read_numbers,
+)
 from slda_fast._data.remarks import counted
+from slda_fast._targets import text_labels
+from slda_fast._targets.missing import check_answers, refuse_codes, without_missing
+from slda_fast._text.inputs import refuse_label_in_texts
 
 
 def as_frame(frame: Any) -> pd.DataFrame:
@@ -49,6 +65,43 @@ def check_columns(frame: pd.DataFrame, **roles: Any) -> None:
             raise ValueError(f"The column {both.pop()!r} cannot be both the label and in {role}.")
 
 
+def read_outcome(y: Any, texts: pd.DataFrame | None, model: Any) -> Any:
+    """The column or columns of labels, less the model's `missing`, and checked as a file's are."""
+    task = model.target_.task if hasattr(model, "estimator_") else model.task
+    if y.ndim == 2:
+        y = pd.concat([_answers(y[name], model.missing, "regress") for name in y], axis=1)
+    elif task in ("classify", "label-sets") or text_labels(y).is_sets:
+        y = without_missing(y, model.missing)
+    else:
+        y = _answers(y, model.missing, task)
+    labels = text_labels(y)
+    check_answers(labels, model.missing, False, getattr(y, "name", None), y.index)
+    refuse_label_in_texts(texts, labels)
+    return y
+
+
+def _answers(given: pd.Series, missing: Any, task: str) -> pd.Series:
+    """One column of labels that may be numbers, in which a word or a code is then refused."""
+    y, name = without_missing(given, missing), str(given.name)
+    if y.dtype.kind not in "iufOU" or (y.dtype == "category" and task == "auto"):
+        return y
+    is_text = y.dtype.kind in "OU"
+    if is_text and y.count() < given.count():
+        y = y.convert_dtypes()  # only its words for no answer may have kept it from being numbers
+    cells = as_cells(y)
+    if task == "auto" and y.dtype.kind != "f" and infer_task(cells, name) != "regress":
+        # Whole numbers may be a scale all the same.
+        if names_classes(name) or not are_numbers(cells.unique()):
+            return y
+    elif is_text and None not in map(as_indicator, cells.unique()):
+        return y
+    elif is_text and y.count() < given.count():
+        y = pd.Series(read_numbers(cells), y.index, name=y.name)
+    values = read_numbers(cells) if is_text else y.to_numpy(np.float64, na_value=np.nan)
+    refuse_codes(*np.unique(values[~np.isnan(values)], return_counts=True), name, missing)
+    return y
+
+
 @dataclass
 class Covariates:
     """The columns beside the text and the label, for the rows that count."""
@@ -61,6 +114,7 @@ class Covariates:
     weight: Hashable | None
     period: str
     day_first: bool | None
+    date_format: str | None
     remarks: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -78,7 +132,9 @@ class Covariates:
         self.groups = None if self.by is None else read_groups(frame[self.by])
         self.periods = None
         if self.time is not None:
-            self.periods, self.period = read_periods(frame[self.time], self.period, self.day_first)
+            self.periods, self.period = read_periods(
+                frame[self.time], self.period, self.day_first, self.date_format
+            )
             if n_blank := int(self.periods.isna().sum()):
                 self.remarks.append(
                     f"The trends leave out {counted(n_blank, 'row')} with no {self.time!r}."

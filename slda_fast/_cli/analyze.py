@@ -46,6 +46,7 @@ def run(args: argparse.Namespace) -> None:
         model=model,
         period=args.period,
         day_first=args.day_first,
+        date_format=args.date_format,
         random_state=args.seed,
     )
     note(*found.remarks)
@@ -82,5 +83,7 @@ def _check_options(args: argparse.Namespace) -> None:
         raise ValueError(
             f"--model is used as it is, so --{given[0].replace('_', '-')} cannot apply."
         )
-    if args.time is None and (args.period != "auto" or args.day_first is not None):
-        raise ValueError("--period, --day-first and --month-first need --time.")
+    if args.time is None and (
+        args.period != "auto" or args.day_first is not None or args.date_format
+    ):
+        raise ValueError("--period, --date-format, --day-first and --month-first need --time.")

@@ -46,9 +46,16 @@ def _class_list(model: AnyTextModel) -> list[Any]:
 
 def read_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options for reading DATA, as the keywords of `read_table`."""
-    return {
-        field.name: getattr(args, field.name) for field in fields(ReadOptions) if field.name in args
-    }
+    names = [field.name for field in fields(ReadOptions) if field.name in args]
+    return {name: getattr(args, name) for name in names} | {"missing": missing_values(args)}
+
+
+def missing_values(args: argparse.Namespace) -> list[str] | None:
+    """`--missing` as Python has it, where an empty list says that every value is real."""
+    given = getattr(args, "missing", None)
+    if given and "none" in given and given != ["none"]:
+        raise ValueError("--missing takes none, or some values, not both. For a label, write None.")
+    return [] if given == ["none"] else given
 
 
 def text_columns(args: argparse.Namespace, model: AnyTextModel) -> list[str]:
@@ -61,6 +68,9 @@ def read_labelled(args: argparse.Namespace, model: AnyTextModel, **sampling: Any
     columns = list(map(str, _class_list(model))) if target.form == "frame" else None
     label = _column_option(args, "label", getattr(model, "label_column_", columns))
     options["label_separator"] = args.label_separator or getattr(model, "label_separator_", None)
+    if options["missing"] is not None:
+        model.missing = options["missing"]
+    options["missing"] = model.missing
     table = LabelledTable(args.data, text_columns(args, model), label, like=target, **options)
     note(*table.remarks)
     return table

@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from slda_fast._cli.data import missing_values
 from slda_fast._data.labelled import LabelledTable
 from slda_fast._data.readers.labels import class_names
 from slda_fast._data.readers.seed_words import read_seed_words
@@ -35,9 +36,10 @@ def new_model(args: argparse.Namespace, task: str, class_weight: Any) -> AnyText
             f"--method {args.method} predicts one label for each row, but these rows have several. "
             "Pass --method themes or unfolded."
         )
-    task = _SEVERAL.get(task, task)
+    task, shared = _SEVERAL.get(task, task), _word_parameters(args)
+    shared["missing"] = missing_values(args)
     if args.method == "themes":
-        parameters = _fit_parameters(args, class_weight) | _word_parameters(args)
+        parameters = _fit_parameters(args, class_weight) | shared
         seeds = args.seed_words and read_seed_words(args.seed_words)
         return ThemeModel(task=task, seed_words=seeds, word_vectors=args.word_vectors, **parameters)
     if args.seed_words:
@@ -50,9 +52,7 @@ def new_model(args: argparse.Namespace, task: str, class_weight: Any) -> AnyText
             "Pass --task classify, or --method themes, unfolded or slda."
         )
     kind, settings = ESTIMATORS[args.method, task]
-    return TextModel(
-        kind(**settings, **_fit_parameters(args, class_weight)), **_word_parameters(args)
-    )
+    return TextModel(kind(**settings, **_fit_parameters(args, class_weight)), **shared)
 
 
 def word_files(args: argparse.Namespace) -> list[Path]:

@@ -55,6 +55,13 @@ def add_data_options(
             help='what separates the labels of one cell, such as "|"; JSON lists need none',
         )
         group.add_argument(
+            "--missing",
+            action="append",
+            metavar="VALUE|none",
+            help='a label that means no answer, such as 99 or "No opinion" (repeatable); none says '
+            f"that every value is real{default}",
+        )
+        group.add_argument(
             "--decimal",
             choices=["point", "comma"],
             help="the decimal mark, for numbers such as 1,000 that can be read two ways",

@@ -185,6 +185,9 @@ def _analyze(commands: Any) -> None:
         help="the trends' period (default: from the dates)",
     )
     order = group.add_mutually_exclusive_group()
+    order.add_argument(
+        "--date-format", metavar="FORMAT", help="the dates' layout, such as %%d.%%m.%%y"
+    )
     for flag, month in ("--day-first", "April"), ("--month-first", "March"):
         order.add_argument(
             flag,

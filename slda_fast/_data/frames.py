@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
-from slda_fast._data.label_columns import CellTally
+from slda_fast._data.label_columns import CellTally, answer_cells
 from slda_fast._data.label_kinds import new_label_column
 from slda_fast._data.readers import Table, open_table
 from slda_fast._data.readers.labels import are_identifiers, are_numbers
@@ -27,6 +28,7 @@ def read_table(
     decimal: str | None = None,
     exact_labels: bool = False,
     label_separator: str | None = None,
+    missing: Any = None,
     header: bool = True,
     skip_rows: int = 0,
     quoting: str | None = None,
@@ -61,6 +63,9 @@ def read_table(
     label_separator : str, optional
         What separates a cell's labels, such as "|". With it, or if its cells are JSON lists,
         `label` becomes a tuple of labels for each row.
+    missing : number, str or list of them, optional
+        Values of `label` that mean no answer, such as 99 or "Don't know". By default a number that
+        looks like such a code is an error; `[]` says that every value is real.
     header : bool, default=True
         With False, every row is data, and the columns are called "1", "2" and so on.
     skip_rows : int, default=0
@@ -89,6 +94,8 @@ def read_table(
     >>> frame["stars"].tolist()
     [1.5, 5.0]
     """
+    if missing is not None and label is None:
+        raise ValueError("missing applies to the labels, so name their column with label.")
     text_names = [text] if isinstance(text, str) else list(text)
     names = text_names + ([] if label is None else [label])
     table = open_table(
@@ -99,6 +106,7 @@ def read_table(
         decimal=decimal,
         exact_labels=exact_labels,
         label_separator=label_separator,
+        missing=missing,
         header=header,
         skip_rows=skip_rows,
         quoting=quoting,
@@ -124,11 +132,13 @@ def read_table(
 
 
 def _as_labels(table: Table, cells: pd.Series, task: str | None, remarks: list[str]) -> pd.Series:
-    tally = CellTally(cells.name)
+    cells, tally = answer_cells(cells, table.options.missing), CellTally(cells.name)
     tally.add(cells)
     column = new_label_column(table, [tally], cells.to_frame(), task)
     remarks += column.remarks
-    return column.read(cells)
+    labels = column.read(cells)
+    column.refuse_codes(labels, labels.value_counts(), inferred=task is None)
+    return labels
 
 
 def _as_numbers_if_possible(table: Table, cells: pd.Series, remarks: list[str]) -> pd.Series:

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._data.readers import Table
-from slda_fast._data.readers.labels import class_names, marks_no_number
+from slda_fast._data.readers.labels import class_names, marks_no_number, names_classes
 from slda_fast._data.readers.streams import quoted
 from slda_fast._data.remarks import RowList, counted, listed, listed_sizes
 from slda_fast._limits import MAX_CLASSES
+from slda_fast._targets.missing import are_missing, as_missing, refuse_codes
 
 MOST_SPELLINGS = 2 * MAX_CLASSES
 # In a handful of rows, most labels may occur once without being identifiers.
@@ -23,6 +24,11 @@ _FEW_ROWS = 20
 _DIGIT = re.compile(r"(?<=\d)\d|[1-9]")
 
 Chunks = Callable[[], Iterable[pd.Series]]
+
+
+def answer_cells(cells: Any, missing: Any) -> Any:
+    """A Series or a DataFrame of label cells, with those that mean no answer emptied."""
+    return cells.mask(are_missing(cells.to_numpy(), missing), "") if as_missing(missing) else cells
 
 
 class CellTally:
@@ -79,6 +85,13 @@ class LabelColumn:
         """Say what the labels are, or refuse them if they cannot be learned."""
         raise NotImplementedError
 
+    def refuse_codes(self, sample: pd.Series, sizes: pd.Series, inferred: bool) -> None:
+        """Refuse a number, such as 99 among ratings, that looks like a code for no answer."""
+
+    def _refuse_codes_in(self, name: str, sizes: pd.Series) -> None:
+        sizes = sizes.groupby(sizes.index.astype(float)).sum()
+        refuse_codes(sizes.index.to_numpy(), sizes.to_numpy(), name, self._table.options.missing)
+
     def _all_labels(self, sample: pd.Series, chunks: Chunks) -> Iterable[pd.Series]:
         return [sample] if len(sample) == self._tally.n_rows else map(self.read, chunks())
 
@@ -124,6 +137,12 @@ class ClassColumn(LabelColumn):
         unlabelled = RowList(n_unlabelled, examples.first)
         return pd.Series(dict(sizes.most_common()), dtype=int), unlabelled
 
+    def refuse_codes(self, sample: pd.Series, sizes: pd.Series, inferred: bool) -> None:
+        """Whole numbers may be a scale, unless the user or the column's name says classes."""
+        are_whole = all(re.fullmatch(r"-?(0|[1-9]\d{0,8})(\.0)?", str(n)) for n in sizes.index)
+        if inferred and are_whole and not names_classes(self._tally.name):
+            self._refuse_codes_in(self._tally.name, sizes)
+
     def describe(self, sizes: pd.Series, inferred: bool) -> str:
         self._refuse_one_value(sizes)
         if len(sizes) > MAX_CLASSES or len(sizes) > max(_FEW_ROWS, 0.9 * sizes.sum()):
@@ -161,6 +180,9 @@ class NumberColumn(LabelColumn):
             sizes, unsampled = unsampled, unsampled[:0]
         scale = (self._tally.n_rows - unlabelled.count - len(unsampled)) / max(sizes.sum(), 1)
         return sizes.mul(scale).add(unsampled, fill_value=0), unlabelled
+
+    def refuse_codes(self, sample: pd.Series, sizes: pd.Series, inferred: bool) -> None:
+        self._refuse_codes_in(self._tally.name, sizes)
 
     def describe(self, sizes: pd.Series, inferred: bool) -> str:
         self._refuse_one_value(sizes)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from slda_fast._data.label_columns import CellTally, LabelColumn
+from slda_fast._data.giveaways import refuse_giveaway
+from slda_fast._data.label_columns import CellTally, LabelColumn, answer_cells
 from slda_fast._data.label_kinds import label_column_like, new_label_column
 from slda_fast._data.readers import Table, open_table
 from slda_fast._data.remarks import RowList, counted, listed
@@ -18,7 +19,7 @@ from slda_fast._data.rows import TableRows, has_text, joined_texts
 from slda_fast._files import StrPath
 from slda_fast._limits import SAMPLE_ROWS
 from slda_fast._progress import progress_bar
-from slda_fast._targets import Target
+from slda_fast._targets import Target, text_labels
 
 
 class LabelledTable:
@@ -82,23 +83,25 @@ class LabelledTable:
         self.remarks: list[str] = []
 
         tallies = [CellTally(name) for name in self.label_columns]
-        frame = self._first_pass(tallies, seed)
+        frame, missing = self._first_pass(tallies, seed), self.source.options.missing
         self._is_task_inferred = task is None and self.source.options.label_separator is None
         if like is None:
-            self._labels = new_label_column(self.source, tallies, frame, task)
+            cells = answer_cells(frame[self.label_columns], missing)
+            self._labels = new_label_column(self.source, tallies, cells, task)
         else:
             self._labels = label_column_like(like, self.source, tallies, asked)
         self.task = self._labels.task
         # A partial can be sent to another process without the rows that this object holds.
-        self._as_rows = partial(_as_rows, self.text_columns, self.label_columns, self._labels)
+        label_cells = partial(_label_cells, self.label_columns, missing)
+        self._as_rows = partial(_as_rows, self.text_columns, label_cells, self._labels)
         self.rows = self._as_rows(frame)
 
         self.label_sizes, unlabelled = self._labels.count(
-            self.rows.labels,
-            lambda: (
-                _label_cells(frame, self.label_columns) for frame in self._frames("Reading labels")
-            ),
+            self.rows.labels, lambda: map(label_cells, self._frames("Reading labels"))
         )
+        self._labels.refuse_codes(self.rows.labels, self.label_sizes, task is None and like is None)
+        texts = frame.loc[:, frame.columns.isin(self.text_columns)]
+        refuse_giveaway(list(texts.items()), text_labels(self.rows.labels))
         self.remarks += self._labels.remarks
         self.n_unlabelled = unlabelled.count
         if self.n_unlabelled == self.n_rows:
@@ -157,7 +160,8 @@ class LabelledTable:
             is_text = has_text(chunk, self.text_columns)
             textless = textless.plus(chunk.index[~is_text])
             kept.append(chunk[is_text])
-            is_blank = np.all([tally.add(kept[-1][tally.name]) for tally in tallies], axis=0)
+            cells = answer_cells(kept[-1][self.label_columns], self.source.options.missing)
+            is_blank = np.all([tally.add(cells[tally.name]) for tally in tallies], axis=0)
             if self.is_streamed:
                 # The rows of least rank are a uniform sample, in which unlabelled rows come last.
                 ranks = np.append(ranks, rng.random(len(is_blank)) + is_blank)
@@ -174,14 +178,14 @@ class LabelledTable:
         return pd.concat(kept)
 
 
-def _label_cells(frame: pd.DataFrame, columns: list[str]) -> pd.Series | pd.DataFrame:
-    return frame[columns if columns[1:] else columns[0]]
+def _label_cells(columns: list[str], missing: Any, frame: pd.DataFrame) -> pd.Series | pd.DataFrame:
+    return answer_cells(frame[columns if columns[1:] else columns[0]], missing)
 
 
 def _as_rows(
-    text: list[str], label: list[str], reader: LabelColumn, frame: pd.DataFrame
+    text: list[str], label_cells: Callable[..., Any], reader: LabelColumn, frame: pd.DataFrame
 ) -> TableRows:
-    return TableRows(frame, joined_texts(frame, text), reader.read(_label_cells(frame, label)))
+    return TableRows(frame, joined_texts(frame, text), reader.read(label_cells(frame)))
 
 
 def _read_file(table: Table, text: list[str], as_rows: Callable[..., TableRows]) -> TableRows:

@@ -117,6 +117,13 @@ class NumberColumns(LabelColumn):
     def _sizes(self, values: pd.DataFrame) -> pd.Series:
         return values.count()
 
+    def refuse_codes(self, sample: pd.DataFrame, sizes: pd.Series, inferred: bool) -> None:
+        for tally, name in zip(self._tallies, self._names, strict=True):
+            # A sample may lack the extremes.
+            extremes = self._extremes[name][~self._extremes[name].isin(sample[name])]
+            values = pd.Series(np.append(sample[name], extremes), dtype=float)
+            self._refuse_codes_in(tally.name, values.value_counts())
+
     def describe(self, sizes: pd.Series, inferred: bool) -> str:
         self._refuse_empty_columns()
         ranges = [f"{name} {low:g} to {high:g}" for name, (low, high) in self._extremes.items()]
@@ -138,7 +145,7 @@ class IndicatorColumns(NumberColumns):
             raise ValueError(
                 f"Row {cells.index[cells == odd[0]][0]} has {quoted(odd[0])} in {cells.name!r}, "
                 "which is not 0 or 1. Several label columns must all hold numbers, or all hold "
-                "0 and 1."
+                "0 and 1. If it means no answer, name it with --missing (in Python, missing)."
             )
         return cells.map(values).astype(float)
 

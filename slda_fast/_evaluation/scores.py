@@ -68,6 +68,7 @@ def score_labelled(model: Any, X: Any, y: Any, is_seen: np.ndarray | None = None
     """Score the rows that have a label, but for those that the model has seen."""
     inference, target = model.infer(X), model.target_
     missing_label = getattr(getattr(model, "estimator_", model), "missing_label", None)
+    y = model._answers(y) if hasattr(model, "_answers") else y
     labels = summary_labels(y, missing_label, target)
     if len(labels) != len(inference.scores):
         raise ValueError(f"There are {len(inference.scores)} documents but {len(labels)} labels.")

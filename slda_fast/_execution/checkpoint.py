@@ -33,7 +33,7 @@ CHECKPOINT_VERSION = 3
 WORK_PER_SAVE = 20
 
 _HOLDS = "checkpoint"
-_NO_EFFECT_ON_RESULT = ("n_jobs", "verbose")
+_NO_EFFECT_ON_RESULT = ("n_jobs", "verbose", "missing")  # the last shows in the labels' digest
 
 
 class Resumed(NamedTuple):

@@ -37,6 +37,8 @@ class TextInterpretationMixin:
 
         def _counts(self, texts: Any) -> Any: ...
 
+        def _answers(self, y: Any) -> Any: ...
+
         def _seen(self, texts: Any) -> np.ndarray: ...
 
         def _copies(self, texts: Any) -> Copies: ...
@@ -54,6 +56,7 @@ class TextInterpretationMixin:
         return TextSample(topics, self._counts(strings), strings, self.vectorizer_.spans)
 
     def _labelled(self, sample: TextSample, y: Any) -> Labelled:
+        y = self._answers(y)
         return labelled_rows(sample.topics, y, self._seen(sample.texts), self._copies(sample.texts))
 
     def top_words(self, n_words: int = 10, *, ranking: str = "distinctive") -> list[list[str]]:
@@ -220,7 +223,7 @@ class TextInterpretationMixin:
             Its tables now have a `stability` column, from 0 to 1.
         """
         check_is_fitted(self)
-        counts, labels = self._counts(texts), text_labels(y)
+        counts, labels = self._counts(texts), text_labels(self._answers(y))
         self.estimator_.measure_stability(counts, labels, n_seeds, **fit_params)
         return self
 

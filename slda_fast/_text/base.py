@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import compress
 from typing import Any, ClassVar, TypeVar
 
@@ -19,11 +20,21 @@ from slda_fast._execution.blockwise import label_name
 from slda_fast._files import StrPath
 from slda_fast._interpret import TextInterpretationMixin
 from slda_fast._model_file import SaveMixin
+from slda_fast._targets import Labels, target_kind, text_labels
+from slda_fast._targets.missing import check_answers, without_missing
 from slda_fast._text import languages
 from slda_fast._text.copies import are_long, copies_of
 from slda_fast._text.file_mixin import FitFileMixin
 from slda_fast._text.first_rules import FirstVectorizer
-from slda_fast._text.inputs import as_strings, column_names
+from slda_fast._text.inputs import (
+    as_strings,
+    column_names,
+    labels_of,
+    read_checked,
+    refuse_label_in_texts,
+    refuse_label_named,
+    row_names,
+)
 from slda_fast._text.learnable import TINY_CORPUS
 from slda_fast._text.text_parts import Source, TextParts, count_wordless
 from slda_fast._text.tokenizer import Tokenizer
@@ -76,6 +87,7 @@ class BaseTextModel(  # type: ignore[call-arg]
     ngram_range: tuple[int, int]
     max_features: int | None
     min_df: str | float
+    missing: Any
 
     _vectorizer_class: ClassVar[type[Vectorizer]] = Vectorizer
 
@@ -127,7 +139,15 @@ class BaseTextModel(  # type: ignore[call-arg]
     ) -> AnyModel:
         """Fit to texts that come in parts. `texts` and `y` only lend the names of their columns."""
         task = self._fixed_task() or "auto"
-        parts = TextParts.read(source, self.language, self._reads_punctuation, task)
+        refuse_label_named(texts, y)
+
+        def checked(read: Any) -> Any:
+            return source(partial(read_checked, read, self.missing, task == "regress"))
+
+        parts = TextParts.read(checked, self.language, self._reads_punctuation, task)
+        labels, counts = parts.tally
+        if not target_kind(labels, task).is_rate:
+            check_answers(labels, self.missing, True, label_name(y), counts=counts)
         vectorizer, n_wordless = self._fit_parts(parts, checkpoint)
         self._remember_words(vectorizer, texts, y)
         self._note_wordless(n_wordless, parts.n_texts)
@@ -136,6 +156,28 @@ class BaseTextModel(  # type: ignore[call-arg]
     def _fit_parts(self, parts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
         """Set `estimator_`. Return the vectoriser, and how many texts have none of its words."""
         raise NotImplementedError
+
+    def _training_labels(
+        self, texts: Any, strings: list[str], y: Any, *, afresh: bool, unnest: bool = False
+    ) -> Labels:
+        """The labels to learn from, less those that mean no answer. `strings` are the `texts`."""
+        columns = None if afresh else getattr(self, "text_columns_", None)
+        refuse_label_named(texts, y, columns)
+        labels = without_missing(labels_of(strings, y, unnest=unnest), self.missing)
+        kind = (
+            target_kind(labels, self._fixed_task() or "auto") if afresh else self.estimator_.target_
+        )
+        check_answers(labels, self.missing, not kind.is_rate, label_name(y), row_names(y))
+        refuse_label_in_texts(texts, labels, columns)
+        return labels
+
+    def _answers(self, y: Any) -> Any:
+        """Labels to compare with a fitted model's predictions, less those that mean no answer."""
+        check_is_fitted(self)
+        answers = without_missing(y, self.missing)
+        if not self.estimator_.target_.is_rate:
+            check_answers(text_labels(answers), self.missing, True, label_name(y), row_names(y))
+        return answers
 
     def _strings(self, texts: Any) -> list[str]:
         if not (strings := as_strings(texts, getattr(self, "text_columns_", None))):
@@ -208,13 +250,6 @@ class BaseTextModel(  # type: ignore[call-arg]
             self.text_columns_ = columns
         if isinstance(label_name(y), str):
             self.label_column_ = y.name
-        labels = [label_name(y), *column_names(y)]
-        if both := [name for name in labels if name in getattr(self, "text_columns_", ())]:
-            warnings.warn(
-                f"Every column of the table was read as text, the label {both[0]!r} among them, so "
-                "the model has seen its answers. Pass only the columns of text.",
-                stacklevel=5,
-            )
 
     def _note_batch(self) -> None:
         """The model has learnt from more texts, so its held-out scores no longer hold."""

@@ -13,6 +13,7 @@ Self = TypeVar("Self", bound="FitFileMixin")
 
 
 class FitFileMixin:
+    missing: Any
     remarks_: list[str]
     _reads_punctuation: ClassVar[bool] = False  # the setting of the model's Tokenizer
 
@@ -23,6 +24,7 @@ class FitFileMixin:
         label: str | Sequence[str],
         *,
         task: str | None = None,
+        missing: Any = None,
         checkpoint: StrPath | None = None,
         **options: Any,
     ) -> Self:
@@ -41,6 +43,8 @@ class FitFileMixin:
             The column to predict, or several that hold numbers, or 0 and 1.
         task : {"classify", "regress"}, optional
             By default it follows the model's parameters or, if they leave it open, the labels.
+        missing : number, str or list of them, optional
+            Labels that mean no answer. If given, it replaces the model's parameter of that name.
         checkpoint : str or path-like, optional
             Progress is kept in this file, and a killed fit resumes from it.
         **options
@@ -60,6 +64,7 @@ class FitFileMixin:
         fixed = self._fixed_task()
         if task and fixed and task != fixed:
             raise ValueError(f"task={task!r} conflicts with the model, which is set to {fixed}.")
+        model.missing = options["missing"] = self.missing if missing is None else missing
         table = LabelledTable(path, text, label, task=task or fixed, stream=True, **options)
         remarks = [*table.remarks, table.describe_task()]
         model.remarks_ = remarks + TableFit(model, table, checkpoint=checkpoint).fit()
@@ -67,6 +72,7 @@ class FitFileMixin:
             delattr(self, name)
         parameters = model.get_params(deep=False)
         vars(self).update({k: v for k, v in vars(model).items() if k not in parameters})
+        self.missing = model.missing
         return self
 
     def _fixed_task(self) -> str | None:

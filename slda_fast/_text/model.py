@@ -17,7 +17,7 @@ from slda_fast._targets import Labels, target_kind
 from slda_fast._text.base import BaseTextModel
 from slda_fast._text.copies import copies_of
 from slda_fast._text.dask_texts import dask_source
-from slda_fast._text.inputs import as_strings, labels_of
+from slda_fast._text.inputs import as_strings
 from slda_fast._text.predictions import PredictionMixin, from_estimator
 from slda_fast._text.term_parts import count_terms
 from slda_fast._text.text_parts import TextParts, count_wordless, in_language
@@ -64,6 +64,9 @@ class TextModel(PredictionMixin, BaseTextModel):
     min_df : "auto", int or float, default="auto"
         The fewest texts (or the least share of them) that a word must occur in. "auto" is 2,
         or 1 with fewer than 20 texts. With 1, the model holds words that one text alone had.
+    missing : number, str or list of them, default=None
+        Labels that mean no answer, such as 99 or "Don't know". By default a number that looks like
+        such a code is an error; `[]` says that every value is real.
     random_state : int or RandomState, default=None
         If given, it replaces the estimator's.
 
@@ -118,6 +121,7 @@ class TextModel(PredictionMixin, BaseTextModel):
         ngram_range: tuple[int, int] = (1, 1),
         max_features: int | None = 30_000,
         min_df: str | float = "auto",
+        missing: Any = None,
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
@@ -127,6 +131,7 @@ class TextModel(PredictionMixin, BaseTextModel):
         self.ngram_range = ngram_range
         self.max_features = max_features
         self.min_df = min_df
+        self.missing = missing
         self.random_state = random_state
 
     def fit(
@@ -179,7 +184,8 @@ class TextModel(PredictionMixin, BaseTextModel):
         if not hasattr(self, "estimator_"):
             return self._start("partial_fit", texts, y, **options)
         strings = self._strings(texts)
-        self.estimator_.partial_fit(self._counts(strings), labels_of(strings, y), **options)
+        labels = self._training_labels(texts, strings, y, afresh=False)
+        self.estimator_.partial_fit(self._counts(strings), labels, **options)
         self._note_batch()
         self._warn_if_mostly_unknown(strings, "Fit a new model, with a larger first batch.")
         return self
@@ -205,7 +211,7 @@ class TextModel(PredictionMixin, BaseTextModel):
     def _start(self, method: str, texts: Any, y: Any, **options: Any) -> TextModel:
         """Fit from nothing. A failure leaves an earlier fit as it was."""
         strings = as_strings(texts)
-        labels = labels_of(strings, y, unnest=True)
+        labels = self._training_labels(texts, strings, y, afresh=True, unnest=True)
         estimator = self._new_estimator(labels)
         vectorizer = self._new_vectorizer(strings, len(strings))
         tokens = vectorizer.tokenize(strings, estimator.n_jobs)

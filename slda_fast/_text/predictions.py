@@ -59,6 +59,8 @@ class PredictionMixin(_WithOutputContainer, auto_wrap_output_keys=None):  # type
 
         def _counts(self, texts: Any) -> Any: ...
 
+        def _answers(self, y: Any) -> Any: ...
+
     def _expects_numbers(self) -> bool:
         """Whether the parameters alone say that the labels are numbers."""
         raise NotImplementedError
@@ -176,7 +178,7 @@ class PredictionMixin(_WithOutputContainer, auto_wrap_output_keys=None):  # type
         float
         """
         scores = self.infer(texts).scores
-        return self.estimator_._score(scores, text_labels(y), sample_weight)
+        return self.estimator_._score(scores, text_labels(self._answers(y)), sample_weight)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of `transform`'s columns."""

@@ -20,7 +20,7 @@ from slda_fast._execution.counts import canonical_counts
 from slda_fast._interpret.topics import Topics
 from slda_fast._targets import Labels, Target
 from slda_fast._text.copies import copies_of
-from slda_fast._text.inputs import as_strings, labels_of
+from slda_fast._text.inputs import as_strings
 from slda_fast._text.model import TextModel
 from slda_fast._text.themes.model import ThemeModel
 
@@ -86,7 +86,7 @@ class CountTrials(Trials):
 class TextTrials(CountTrials):
     def __init__(self, model: TextModel, texts: Any, y: Any, share: float, seed: int) -> None:
         strings = as_strings(texts)
-        labels = labels_of(strings, y, unnest=True)
+        labels = model._training_labels(texts, strings, y, afresh=True, unnest=True)
         estimator = model._new_estimator(labels)
         vectorizer = model._new_vectorizer(strings, len(strings))
         tokens = vectorizer.tokenize(strings, estimator.n_jobs)
@@ -101,7 +101,7 @@ class ThemeTrials(Trials):
     def __init__(self, model: ThemeModel, texts: Any, y: Any, share: float, seed: int) -> None:
         self.model, self.seed, self.verbose = model, seed, model.verbose
         self.strings = as_strings(texts)
-        self.labels = labels_of(self.strings, y)
+        self.labels = model._training_labels(texts, self.strings, y, afresh=True)
         self.target, self.rows = model._encode(self.labels)
         self.vectorizer = model._new_vectorizer(self.strings, len(self.strings))
         self.tokens = self.vectorizer.tokenize(self.strings, model.n_jobs)

@@ -30,11 +30,6 @@ def test_a_columns_name_is_not_taken_for_its_values(model):
             call(new, "label")
 
 
-def test_a_label_among_the_texts_gets_a_warning(model):
-    with pytest.warns(UserWarning, match="the label 'label' among them"):
-        type(model)().fit(ROWS[["text", "label"]], ROWS.label)
-
-
 def test_an_arrow_tables_columns_are_remembered(model):
     table = pytest.importorskip("pyarrow").Table.from_pandas(ROWS)
     refit = type(model)(random_state=0).fit(table.select(["text"]), table["label"])

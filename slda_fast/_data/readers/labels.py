@@ -84,6 +84,10 @@ def _names_a_quantity(column: str) -> bool:
     return any(_QUANTITY_WORD.fullmatch(word.lower()) for word in words)
 
 
+def names_classes(column: str) -> bool:
+    return bool(_CLASS_NAME.search(column))
+
+
 def _is_code(cell: str) -> bool:
     return bool(re.match(r"0\d", cell.strip()))
 
@@ -139,7 +143,7 @@ def suggested_task(cells: Iterable[str], column: str) -> str:
     has_thousands = any(re.search(r",\d{3}", cell) for cell in numbers)
     if has_fractions or has_thousands or _names_a_quantity(column):
         return "regress"
-    many = len(values) > MOST_NUMBERED_CLASSES and not _CLASS_NAME.search(column)
+    many = len(values) > MOST_NUMBERED_CLASSES and not names_classes(column)
     return "regress" if many else "classify"
 
 
@@ -178,8 +182,9 @@ def read_numbers(
                 f"{found['.']:g}, or --decimal comma to read it as {found[',']:g}."
             )
         raise ValueError(
-            f"{where}, which is not a number. Correct or empty the cell, "
-            "or fit with --task classify to treat the values as classes."
+            f"{where}, which is not a number. If it means no answer, name it with --missing (in "
+            "Python, missing). Or correct the cell, or fit with --task classify to treat the "
+            "values as classes."
             + " If the row is part of the header, pass --skip-rows 1."
             * (cell == cells.iloc[0])
         )

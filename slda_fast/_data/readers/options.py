@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 _DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
 _CHOICES = {
@@ -22,6 +23,7 @@ class ReadOptions:
     decimal: str | None = None
     exact_labels: bool = False
     label_separator: str | None = None
+    missing: Any = None
     header: bool = True
     skip_rows: int = 0
     quoting: str | None = None

@@ -86,6 +86,9 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         its wording included, hold words that one text alone had.
     task : {"auto", "classify", "regress"}, default="auto"
         "auto" takes floats with a fraction, or more than two distinct values, for a number.
+    missing : number, str or list of them, default=None
+        Labels that mean no answer, such as 99 or "Don't know". By default a number that looks like
+        such a code is an error; `[]` says that every value is real.
     class_weight : dict or "balanced", default=None
         Multiplies the label's loss for each class's texts.
     n_jobs : int or None, default=-1
@@ -140,6 +143,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         max_features: int | None = 5000,
         min_df: str | float = "auto",
         task: str = "auto",
+        missing: Any = None,
         class_weight: Any = None,
         n_jobs: int | None = -1,
         random_state: Any = None,
@@ -155,6 +159,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         self.max_features = max_features
         self.min_df = min_df
         self.task = task
+        self.missing = missing
         self.class_weight = class_weight
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -196,7 +201,8 @@ class ThemeModel(PredictionMixin, SteeringMixin):
             source = dask_source(texts, y, sample_weight, self.n_jobs)
             return self._fit_source(source, checkpoint, texts, y)
         strings = as_strings(texts)
-        target, rows = self._encode(labels_of(strings, y), sample_weight)
+        labels = self._training_labels(texts, strings, y, afresh=True)
+        target, rows = self._encode(labels, sample_weight)
         tuner = self._tuner(strings, rows.weights > 0)
         return self._fit_tuned(tuner, target, rows, texts, y, checkpoint)
 
@@ -221,7 +227,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         """
         self._check_parameters()
         strings = self._strings(texts)
-        labels = labels_of(strings, y)
+        labels = self._training_labels(texts, strings, y, afresh=not hasattr(self, "estimator_"))
         weights = check_sample_weight(sample_weight, len(labels))
         earlier = self.target_ if hasattr(self, "estimator_") else None
         target = batch_target(earlier, labels, weights, classes, self.task, self.class_weight)
@@ -283,7 +289,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         float
         """
         counts = self._counts(texts)
-        return self.estimator_.score(counts, text_labels(y), sample_weight)
+        return self.estimator_.score(counts, text_labels(self._answers(y)), sample_weight)
 
     def measure_stability(
         self, texts: Any, y: Any, n_seeds: int = 5, **fit_params: Any
@@ -306,7 +312,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         """
         check_n_seeds(n_seeds)
         strings = self._strings(texts)
-        tokens, labels = self._tokens(strings), labels_of(strings, y)
+        tokens, labels = self._tokens(strings), labels_of(strings, self._answers(y))
         weights = check_sample_weight(fit_params.pop("sample_weight", None), len(labels))
         if fit_params:
             raise TypeError(f"measure_stability does not take {sorted(fit_params)}.")

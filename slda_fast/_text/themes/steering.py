@@ -16,7 +16,6 @@ from slda_fast._evaluation.seen_rows import with_keys
 from slda_fast._targets import check_sample_weight
 from slda_fast._text.base import BaseTextModel
 from slda_fast._text.copies import fingerprints
-from slda_fast._text.inputs import labels_of
 from slda_fast._text.themes.content_words import ContentVectorizer
 from slda_fast._text.themes.decision import Decision
 from slda_fast._text.themes.update import updated
@@ -103,7 +102,7 @@ class SteeringMixin(BaseTextModel):
         """
         check_is_fitted(self)
         strings = self._strings(texts)
-        labels = labels_of(strings, y)
+        labels = self._training_labels(texts, strings, y, afresh=False)
         old, tokens = self.estimator_, self._tokens(strings)
         weights = check_sample_weight(sample_weight, len(labels))
         target = old.target_.extended(labels).updated(labels, weights, self.class_weight)
