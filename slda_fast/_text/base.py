@@ -15,7 +15,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._evaluation.copies import Copies
-from slda_fast._evaluation.seen_rows import check_against_sketch
+from slda_fast._evaluation.seen_rows import (
+    NO_KEYS,
+    check_against_sketch,
+    checked_keys,
+    seen_rows,
+    with_keys,
+)
 from slda_fast._execution.blockwise import label_name
 from slda_fast._files import StrPath
 from slda_fast._interpret import TextInterpretationMixin
@@ -23,7 +29,7 @@ from slda_fast._model_file import SaveMixin
 from slda_fast._targets import Labels, target_kind, text_labels
 from slda_fast._targets.missing import check_answers, without_missing
 from slda_fast._text import languages
-from slda_fast._text.copies import are_long, copies_of
+from slda_fast._text.copies import are_long, copies_of, fingerprints
 from slda_fast._text.file_mixin import FitFileMixin
 from slda_fast._text.first_rules import FirstVectorizer
 from slda_fast._text.inputs import (
@@ -38,6 +44,7 @@ from slda_fast._text.inputs import (
 from slda_fast._text.learnable import TINY_CORPUS
 from slda_fast._text.text_parts import Source, TextParts, count_wordless
 from slda_fast._text.tokenizer import Tokenizer
+from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Vectorizer, phrase_sizes
 
 # A fit warns if more than this share of its texts have no word of the vocabulary.
@@ -96,6 +103,7 @@ class BaseTextModel(  # type: ignore[call-arg]
     label_column_: str
     label_separator_: str
     holdout_scores_: dict[str, Any]
+    _training_keys = NO_KEYS  # the sorted fingerprints of the labelled texts
 
     @property
     def language_(self) -> str:
@@ -150,6 +158,7 @@ class BaseTextModel(  # type: ignore[call-arg]
             check_answers(labels, self.missing, True, label_name(y), counts=counts)
         vectorizer, n_wordless = self._fit_parts(parts, checkpoint)
         self._remember_words(vectorizer, texts, y)
+        self._training_keys = with_keys(NO_KEYS, parts.fingerprints)
         self._note_wordless(n_wordless, parts.n_texts)
         return self
 
@@ -188,21 +197,22 @@ class BaseTextModel(  # type: ignore[call-arg]
         check_is_fitted(self)
         return self.vectorizer_.count(self._strings(texts), self._n_jobs())
 
-    def _copies(self, texts: Any) -> Copies:
+    def _tokens(self, texts: Any) -> Tokens:
+        check_is_fitted(self)
         tokenizer = Tokenizer(self.language_, self._reads_punctuation)
-        return copies_of(tokenizer.tokenize(self._strings(texts), self._n_jobs()))
+        return tokenizer.tokenize(self._strings(texts), self._n_jobs())
+
+    def _copies(self, texts: Any) -> Copies:
+        return copies_of(self._tokens(texts))
 
     def _seen(self, texts: Any) -> np.ndarray:
         """Whether the model has learnt from each text's label."""
-        strings = self._strings(texts)
+        tokens = self._tokens(strings := self._strings(texts))
+        is_long = are_long(tokens)
         if hasattr(self, "training_sketch_"):
-            long = list(compress(strings, are_long(Tokenizer().tokenize(strings))))
-            check_against_sketch(self.training_sketch_, self.vectorizer_.text_keys(long))
-        return self._recognise(strings)
-
-    def _recognise(self, strings: list[str]) -> np.ndarray:
-        """`_seen`, by the keys that this release keeps."""
-        raise NotImplementedError
+            keys = self.vectorizer_.text_keys(list(compress(strings, is_long)))
+            check_against_sketch(self.training_sketch_, keys)
+        return seen_rows(self._training_keys, fingerprints(tokens), is_long)
 
     def _new_vectorizer(self, sample: Sequence[str], n_texts: int) -> Any:
         """An unfitted vectoriser for a corpus, given all of its texts or some."""
@@ -251,8 +261,9 @@ class BaseTextModel(  # type: ignore[call-arg]
         if isinstance(label_name(y), str):
             self.label_column_ = y.name
 
-    def _note_batch(self) -> None:
-        """The model has learnt from more texts, so its held-out scores no longer hold."""
+    def _note_texts(self, tokens: Tokens, is_learnt: np.ndarray) -> None:
+        """Remember the texts whose labels were learnt. Any held-out scores no longer hold."""
+        self._training_keys = with_keys(self._training_keys, fingerprints(tokens)[is_learnt])
         self.__dict__.pop("holdout_scores_", None)
 
     def _warn_if_mostly_unknown(self, strings: list[str], remedy: str) -> None:
@@ -274,7 +285,7 @@ class BaseTextModel(  # type: ignore[call-arg]
             )
 
     def _set_vectorizer(self, vectorizer: AnyVectorizer) -> None:
-        for name in (*_OPTIONAL_STATE, "remarks_"):
+        for name in (*_OPTIONAL_STATE, "remarks_", "_training_keys"):
             self.__dict__.pop(name, None)
         self.vocabulary_ = vectorizer.get_feature_names_out()
         # With its vocabulary as a parameter, a clone in a pipeline gives the same columns.
@@ -285,6 +296,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         vectorizer = self.vectorizer_
         return {
             "vocabulary_": self.vocabulary_,
+            "training_keys": self._training_keys,
             "rules": vectorizer.rules,
             "language": vectorizer.language,
             "stop_words": vectorizer.stop_words,
@@ -318,6 +330,7 @@ class BaseTextModel(  # type: ignore[call-arg]
             self._set_vectorizer(vectorizer.fit([]))
         else:
             raise ValueError(f"its words follow rules {rules!r}, which a newer slda-fast may know")
+        self._training_keys = checked_keys(state)
         for name, expected in _OPTIONAL_STATE.items():
             if name in state:
                 if not isinstance(state[name], expected):

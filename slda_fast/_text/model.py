@@ -10,10 +10,10 @@ from sklearn.base import clone, is_regressor
 
 from slda_fast._estimators.base import TopicModel
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
-from slda_fast._execution.blockwise import is_dask_frame
+from slda_fast._execution.blockwise import computed, is_dask_frame
 from slda_fast._files import StrPath
 from slda_fast._model_file import describe
-from slda_fast._targets import Labels, target_kind
+from slda_fast._targets import Labels, check_sample_weight, target_kind
 from slda_fast._text.base import BaseTextModel
 from slda_fast._text.copies import copies_of
 from slda_fast._text.dask_texts import dask_source
@@ -21,6 +21,7 @@ from slda_fast._text.inputs import as_strings
 from slda_fast._text.predictions import PredictionMixin, from_estimator
 from slda_fast._text.term_parts import count_terms
 from slda_fast._text.text_parts import TextParts, count_wordless, in_language
+from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Vectorizer
 
 
@@ -186,7 +187,7 @@ class TextModel(PredictionMixin, BaseTextModel):
         strings = self._strings(texts)
         labels = self._training_labels(texts, strings, y, afresh=False)
         self.estimator_.partial_fit(self._counts(strings), labels, **options)
-        self._note_batch()
+        self._note_labels(self._tokens(strings), labels, sample_weight)
         self._warn_if_mostly_unknown(strings, "Fit a new model, with a larger first batch.")
         return self
 
@@ -197,8 +198,9 @@ class TextModel(PredictionMixin, BaseTextModel):
             params["estimator"] = DefaultEstimator()
         return super().set_params(**params)
 
-    def _recognise(self, strings: list[str]) -> np.ndarray:
-        return self.estimator_._seen(self._counts(strings))
+    def _note_labels(self, tokens: Tokens, labels: Labels, sample_weight: Any) -> None:
+        weights = check_sample_weight(computed(sample_weight), len(labels))
+        self._note_texts(tokens, self.estimator_._read_labels(labels).labelled & (weights > 0))
 
     def _fixed_task(self) -> str | None:
         if self.estimator is None or isinstance(self.estimator, DefaultEstimator):
@@ -221,6 +223,7 @@ class TextModel(PredictionMixin, BaseTextModel):
         getattr(estimator, method)(counts, labels, **options)
         self.estimator_ = estimator
         self._remember(vectorizer, counts, texts, y)
+        self._note_labels(tokens, labels, options["sample_weight"])
         return self
 
     def _fit_parts(self, parts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:

@@ -95,6 +95,10 @@ def test_stock_phrases_are_new_only_among_new_texts(name):
     assert evaluate(model, both.text, both.y)["rows"] == 300
 
 
+def test_a_new_text_with_an_old_ones_known_words_is_new():
+    assert not fitted("TextModel")._seen(OLD.text + " Zzyzx.").any()
+
+
 def test_analyze_counts_seen_rows_toward_mentions_alone():
     model, options = fitted("ThemeModel"), {"by": "side", "time": "wave"}
     rows = ROWS.assign(wave=np.arange(600) % 4)

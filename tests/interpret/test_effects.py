@@ -86,7 +86,7 @@ def test_shuffled_labels_show_an_effect_once_in_twenty(n_rows, n_classes):
 
 def test_a_table_of_many_rare_classes_seldom_has_a_false_finding():
     rng = np.random.default_rng(0)
-    proportions, targets = draw(rng, 600, 20, 60, 0.05, 1.0)
+    proportions, targets = draw(rng, 600, 60, 60, 0.01, 0.3)
     tables = (
         topic_effects(proportions, rng.permutation(targets), indicators=True) for _ in range(60)
     )

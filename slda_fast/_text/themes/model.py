@@ -13,7 +13,6 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._estimators.parameters import COMMON_RULES, check_parameters, one_of, resolve
-from slda_fast._evaluation.seen_rows import NO_KEYS, checked_keys, seen_rows, with_keys
 from slda_fast._execution import Rows
 from slda_fast._execution.blockwise import is_dask_frame
 from slda_fast._execution.checkpoint import digest_words, open_checkpoint
@@ -21,7 +20,6 @@ from slda_fast._files import StrPath
 from slda_fast._interpret.stability import check_n_seeds, matched_correlations
 from slda_fast._targets import Labels, Target, check_sample_weight, fit_target, text_labels
 from slda_fast._text import languages
-from slda_fast._text.copies import are_long, fingerprints
 from slda_fast._text.dask_texts import by_partition, dask_source
 from slda_fast._text.inputs import as_strings, labels_of
 from slda_fast._text.learnable import TINY_CORPUS
@@ -388,9 +386,8 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         source = self._vector_source(vectorizer.language)
         vectors = source.learn(tuner.tokens, vectorizer.least_sharing)
         self._train(Counted.in_memory(tuner, target, rows, vectors), checkpoint)
-        learnt = fingerprints(tuner.tokens)[rows.labelled & (rows.weights > 0)]
-        self._training_keys = with_keys(NO_KEYS, learnt)
         self._remember(tuner.start.vectorizer, tuner.counts, texts, y)
+        self._note_texts(tuner.tokens, rows.labelled & (rows.weights > 0))
         return self
 
     def _vector_source(self, language: str) -> VectorSource:
@@ -402,7 +399,6 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         settings = self._start_settings(in_language(self, parts.language, parts.n_used))
         counted = count_parts(parts, settings, target, self._vector_source(parts.language))
         self._train(counted, checkpoint)
-        self._training_keys = with_keys(NO_KEYS, parts.fingerprints)
         return counted.start.vectorizer, count_wordless(counted.of_themes)
 
     def _train(self, counted: Counted, path: StrPath | None) -> None:
@@ -444,10 +440,6 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         tokens = self._tokens(texts)
         return self.vectorizer_.count_tokens(tokens)
 
-    def _recognise(self, strings: list[str]) -> np.ndarray:
-        tokens = self._tokens(strings)
-        return seen_rows(self._training_keys, fingerprints(tokens), are_long(tokens))
-
     def _topics(self) -> ThemeTopics:
         check_is_fitted(self)
         phrases = {column: (partner, text) for column, partner, text in self._phrases}
@@ -468,7 +460,6 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         return {
             **self._decision.saved(),
             **self._text_state(),
-            "training_keys": self._training_keys,
             "forms": list(forms),
             "form_columns": np.array(list(forms.values())),
             "phrases": [list(phrase) for phrase in self._phrases],
@@ -477,7 +468,6 @@ class ThemeModel(PredictionMixin, SteeringMixin):
     def _restore(self, state: dict[str, Any]) -> None:
         self._check_parameters()
         self._set_decision(Decision.restored(state, self.n_jobs))
-        self._training_keys = checked_keys(state)
         self._phrases = [(int(own), int(other), str(text)) for own, other, text in state["phrases"]]
         forms = dict(zip(map(str, state["forms"]), map(int, state["form_columns"]), strict=True))
         self._restore_text_state(state, self.estimator_.n_features_in_, forms=forms)

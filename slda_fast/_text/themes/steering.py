@@ -8,14 +8,11 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, TypeVar
 
-import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from slda_fast._evaluation.seen_rows import with_keys
 from slda_fast._targets import check_sample_weight
 from slda_fast._text.base import BaseTextModel
-from slda_fast._text.copies import fingerprints
 from slda_fast._text.themes.content_words import ContentVectorizer
 from slda_fast._text.themes.decision import Decision
 from slda_fast._text.themes.update import updated
@@ -40,7 +37,6 @@ class SteeringMixin(BaseTextModel):
     class_weight: Any
     random_state: Any
     _decision: Decision
-    _training_keys: np.ndarray  # the sorted fingerprints of the labelled texts
     _phrases: list[tuple[int, int, str]]
 
     def merge_topics(self: Self, topics: Iterable[int], name: str | None = None) -> Self:
@@ -142,15 +138,6 @@ class SteeringMixin(BaseTextModel):
             }
             for topic, (before, after) in enumerate(both)
         ]
-
-    def _note_texts(self, tokens: Tokens, is_learnt: np.ndarray) -> None:
-        """The model has learnt from the labels of these further texts."""
-        self._training_keys = with_keys(self._training_keys, fingerprints(tokens)[is_learnt])
-        self._note_batch()
-
-    def _tokens(self, texts: Any) -> Tokens:
-        check_is_fitted(self)
-        return self.vectorizer_.tokenize(self._strings(texts), self._n_jobs())
 
     def _set_decision(self, decision: Decision) -> None:
         self._decision, self.estimator_ = decision, decision.themes
