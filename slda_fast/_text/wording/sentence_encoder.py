@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,9 +11,11 @@ from numpy.typing import NDArray
 
 from slda_fast._extras import import_extra
 
-# The recommended model comes from its ONNX export, whose 8-bit weights take 23 MB.
+# The recommended model comes from its ONNX export, whose 8-bit weights take 23 MB. The commit is
+# fixed, so that no later change to that repository alters a fit.
 _RECOMMENDED_NAMES = "all-MiniLM-L6-v2", "sentence-transformers/all-MiniLM-L6-v2"
-_RECOMMENDED_FILE = "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"
+_RECOMMENDED_EXPORT = "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"
+_RECOMMENDED_COMMIT = "751bff37182d3f1213fa05d7196b954e230abad9"
 _TOKENIZER_FILE, _NETWORK_FILE = "tokenizer.json", "onnx/model.onnx"
 _MOST_TOKENS_IN_A_WORD = 16
 _WORDS_AT_ONCE = 256
@@ -22,7 +25,10 @@ class SentenceEncoder:
     """Gives a word the mean of the network's last layer over the word's tokens."""
 
     def __init__(self, tokenizer_path: Path, network_path: Path, n_threads: int) -> None:
+        is_quiet = _opt_out("ORT_DISABLE_TELEMETRY")
         runtime = import_extra("onnxruntime", "vectors")
+        if is_quiet:
+            runtime.disable_telemetry_events()
         tokenizers = import_extra("tokenizers", "vectors")
         options = runtime.SessionOptions()
         options.intra_op_num_threads = n_threads
@@ -52,18 +58,36 @@ class SentenceEncoder:
         return np.concatenate(parts)[np.argsort(order)]
 
 
+def _opt_out(variable: str) -> bool:
+    """Turn a library's telemetry off, unless the user has set its variable, and say if it is off.
+
+    The library reads the variable once, so one that was imported earlier must be told as well.
+    """
+    return os.environ.setdefault(variable, "1") == "1"
+
+
 @lru_cache(maxsize=1)
 def load_encoder(name: str, n_threads: int) -> SentenceEncoder:
-    """From a folder, or else from the Hugging Face Hub, whose client keeps what it downloads."""
+    """From a folder, or else from the Hugging Face Hub, whose client keeps what it downloads.
+
+    A name may end in @ and a commit, tag or branch.
+    """
     if Path(name).is_dir():
         paths = [Path(name, file) for file in (_TOKENIZER_FILE, _NETWORK_FILE)]
         if not all(path.is_file() for path in paths):
             raise ValueError(f"The folder {name} needs {_TOKENIZER_FILE} and {_NETWORK_FILE}.")
         return SentenceEncoder(paths[0], paths[1], n_threads)
+    is_quiet = _opt_out("HF_HUB_DISABLE_TELEMETRY")
     hub = import_extra("huggingface_hub", "vectors")
-    model, network = _RECOMMENDED_FILE if name in _RECOMMENDED_NAMES else (name, _NETWORK_FILE)
+    import_extra("huggingface_hub.constants", "vectors").HF_HUB_DISABLE_TELEMETRY |= is_quiet
+    (model, _, revision), network = name.partition("@"), _NETWORK_FILE
+    if model in _RECOMMENDED_NAMES:
+        (model, network), revision = _RECOMMENDED_EXPORT, revision or _RECOMMENDED_COMMIT
     try:
-        paths = [Path(hub.hf_hub_download(model, file)) for file in (_TOKENIZER_FILE, network)]
+        paths = [
+            Path(hub.hf_hub_download(model, file, revision=revision or None))
+            for file in (_TOKENIZER_FILE, network)
+        ]
     except (OSError, ValueError, hub.errors.EntryNotFoundError) as error:
         raise ValueError(
             f"word_vectors={name!r} is no file or folder, and no model of that name with "
