@@ -32,7 +32,7 @@ LAYERS = [
     ["_targets"],
     ["_execution"],
     ["_kernels", "_model_file"],
-    ["_extras", "_files", "_markup", "_progress", "_terminal"],
+    ["_contacts", "_extras", "_files", "_markup", "_progress", "_terminal"],
     ["_limits", "_version"],
 ]
 DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row}

@@ -59,6 +59,7 @@ def analyze(
     day_first: bool | None = None,
     date_format: str | None = None,
     random_state: int | np.random.RandomState | None = 0,
+    unmasked: bool = False,
 ) -> Analysis:
     """Find the themes that drive a label, after controls, by group and over time.
 
@@ -97,6 +98,8 @@ def analyze(
         The dates' layout in the codes of `strptime`, such as "%d.%m.%y", where they do not show it.
     random_state : int, RandomState or None, default=0
         Seeds the folds, and the model unless it has a seed of its own.
+    unmasked : bool, default=False
+        Whether quotes and the workbook show e-mail addresses and phone, card and account numbers.
 
     Returns
     -------
@@ -114,7 +117,7 @@ def analyze(
     if missing is not None:
         model = copy.copy(_checked_model(model)).set_params(missing=missing)
     dates = period, day_first, date_format
-    return analyze_rows(as_frame(frame), None, *columns, model, *dates, random_state)
+    return analyze_rows(as_frame(frame), None, *columns, model, *dates, random_state, unmasked)
 
 
 # The many small regressions are slower on threads, as NumPy's BLAS and SciPy's contend for cores.
@@ -134,6 +137,7 @@ def analyze_rows(
     day_first: bool | None,
     date_format: str | None,
     random_state: int | np.random.RandomState | None,
+    unmasked: bool,
 ) -> Analysis:
     """`analyze`, where the texts are in the frame or else in a stream of the same rows."""
     roles = {"controls": controls, "by": by, "time": time, "cluster": cluster, "weights": weights}
@@ -204,7 +208,7 @@ def analyze_rows(
         cross_fitted=not is_fitted,
         inseparable=inseparable_topics(study, drivers),
     )
-    quoted = names_and_quotes(found.model, texts, found.mentions, study, drivers, held)
+    quoted = names_and_quotes(found.model, texts, found.mentions, study, drivers, held, unmasked)
     if columns.groups is not None:
         groups = groups_table(study, columns.groups)
         about = replace(about, groups_tested=groups.attrs.pop("is_tested"))
@@ -225,6 +229,7 @@ def analyze_rows(
         about,
         found.quality,
         None if stream else all_texts,
+        unmasked,
     )
 
 

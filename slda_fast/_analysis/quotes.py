@@ -24,6 +24,7 @@ def names_and_quotes(
     study: Study,
     drivers: pd.DataFrame,
     rows: Any,
+    unmasked: bool,
 ) -> pd.DataFrame:
     """Return `name`, `words` and `quotes` for each theme and label, in that order.
 
@@ -34,7 +35,7 @@ def names_and_quotes(
     # Six characters are about one word.
     lengths = np.fromiter(map(len, texts), np.float64, len(texts)) / 6
     strengths = np.where(mentions >= MENTION, mentions, 0)
-    quoter = Quoter(topics, texts, lengths, strengths, cache(model.vectorizer_.spans))
+    quoter = Quoter(topics, texts, lengths, strengths, cache(model.vectorizer_.spans), unmasked)
     means = np.nanmean(study.outcomes, axis=0)
 
     @cache

@@ -15,6 +15,7 @@ from slda_fast._analysis.findings import findings, rises
 from slda_fast._analysis.quality import Quality
 from slda_fast._analysis.report.page import write_report
 from slda_fast._analysis.workbook import check_workbook_name, write_workbook
+from slda_fast._contacts import masked
 from slda_fast._files import StrPath
 from slda_fast._interpret.display import in_notebook
 from slda_fast._terminal import on_one_line
@@ -69,6 +70,7 @@ class Analysis:
     _about: Description
     _quality: Quality | None
     _texts: Sequence[str] | None
+    _unmasked: bool = False
 
     @property
     def score(self) -> float:
@@ -101,9 +103,10 @@ class Analysis:
         """
         check_workbook_name(path)
         names, strengths = self.mentions.columns.to_numpy(), self.mentions.to_numpy(np.float64)
+        texts = self._texts
         rows = {
             "row": self.mentions.index.to_flat_index(),
-            "text": self._texts,
+            "text": texts if texts is None or self._unmasked else list(map(masked, texts)),
             "themes": [list(names[row >= MENTION]) for row in strengths],
         }
         # Rounding down keeps a strength on its side of the threshold.

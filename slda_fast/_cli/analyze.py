@@ -48,6 +48,7 @@ def run(args: argparse.Namespace) -> None:
         day_first=args.day_first,
         date_format=args.date_format,
         random_state=args.seed,
+        unmasked=args.unmasked,
     )
     note(*found.remarks)
     if not args.model:

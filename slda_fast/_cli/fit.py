@@ -81,9 +81,8 @@ def _fit(args: argparse.Namespace, client: Any) -> None:
     if args.stability:
         _measure_stability(args, model, split.training)
     if args.report:
-        save_report(
-            model, split.held_out, args.report, baselines=report_baselines(model.holdout_scores_)
-        )
+        baselines = report_baselines(model.holdout_scores_)
+        save_report(model, split.held_out, args.report, baselines=baselines, unmasked=args.unmasked)
     result = {
         "model": str(args.output),
         "method": args.method,

@@ -19,6 +19,14 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def add_unmasked_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--unmasked",
+        action="store_true",
+        help="quote e-mail addresses and phone, card and account numbers as they are",
+    )
+
+
 def add_data_options(
     parser: argparse.ArgumentParser, *, labels: bool = True, required: bool = False
 ) -> None:

@@ -17,6 +17,7 @@ from slda_fast._cli.options import (
     add_json_option,
     add_seed_and_jobs,
     add_training_options,
+    add_unmasked_option,
     add_word_options,
 )
 from slda_fast._limits import MAX_TOPICS, MAX_WORDS, SAMPLE_ROWS
@@ -114,6 +115,7 @@ def _fit(commands: Any) -> None:
     )
     add_training_options(parser, "the share of labelled rows kept out for scoring; 0 trains on all")
     add("--save-holdout", metavar="OUT.csv", type=Path, help="write the held-out rows to a file")
+    add_unmasked_option(parser)
     add_json_option(parser)
     add_data_options(parser, required=True)
     add_word_options(parser)
@@ -163,6 +165,7 @@ def _analyze(commands: Any) -> None:
         help=f"hold only {SAMPLE_ROWS:,} of the texts in memory; the model is fitted to those, and "
         "every row counts in the tables",
     )
+    add_unmasked_option(parser)
     add_json_option(parser)
     add_data_options(parser)
 
@@ -309,6 +312,7 @@ def _topics(commands: Any) -> None:
         help="list each topic's coherence, exclusivity and stability on DATA, such as the "
         "training file",
     )
+    add_unmasked_option(parser)
     add_json_option(parser)
     add_data_options(parser)
 
@@ -322,6 +326,7 @@ def _explain(commands: Any) -> None:
         metavar="NAME",
         help="explain this class's decision value (default: the predicted class's)",
     )
+    add_unmasked_option(parser)
     add_json_option(parser)
 
 
@@ -332,6 +337,7 @@ def _report(commands: Any) -> None:
     add("data", metavar="DATA", type=Path, help=f"rows not used in training, in {DATA_HELP}")
     add("-o", "--output", metavar="OUT.html", type=Path, required=True, help="the file to write")
     add("--title", help="the page's heading")
+    add_unmasked_option(parser)
     add_data_options(parser)
 
 

@@ -16,7 +16,13 @@ from slda_fast._text import AnyTextModel
 def run(args: argparse.Namespace) -> None:
     check_output(args.output, args.model, args.data, holds="page")
     model = load_text_model(args.model)
-    save_report(model, read_labelled(args, model).rows, args.output, title=args.title)
+    save_report(
+        model,
+        read_labelled(args, model).rows,
+        args.output,
+        title=args.title,
+        unmasked=args.unmasked,
+    )
 
 
 def save_report(model: AnyTextModel, rows: TableRows, path: Path, **options: Any) -> None:

@@ -86,7 +86,12 @@ def _show_drivers(args: argparse.Namespace, model: AnyTextModel, label: Any) -> 
     labelled = read_labelled(args, model)
     rows = labelled.rows
     table = model.summary(
-        rows.texts, rows.labels, n_words=args.words, ranking=args.ranking, n_quotes=args.quotes
+        rows.texts,
+        rows.labels,
+        n_words=args.words,
+        ranking=args.ranking,
+        n_quotes=args.quotes,
+        unmasked=args.unmasked,
     )
     if label is not None:
         table = table[table["label"] == label]

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from sklearn.utils import check_scalar
 
+from slda_fast._contacts import contacts, masked
 from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.effects import strong_rows
+from slda_fast._interpret.explanation import Explanation
 from slda_fast._interpret.topics import Topics
 from slda_fast._markup import displayed
 from slda_fast._terminal import CONTROLS
@@ -63,13 +65,49 @@ def segments(text: str, contributions: Mapping[str, float], tokenize: FindTokens
     return list(zip(pieces, values, strict=True))
 
 
+def mask_contacts(explanation: Explanation, tokenize: FindTokens) -> None:
+    """Mask its text and its words. A mask takes the contributions of what it hides."""
+    pieces = explanation.segments or []
+    text = "".join(piece for piece, _ in pieces)
+    if not (found := contacts(text)):
+        return
+    # Each character has the number of its piece, or else that of its mask.
+    owners = np.repeat(np.arange(len(pieces)), [len(piece) for piece, _ in pieces])
+    shares = np.array([value / max(len(piece), 1) for piece, value in pieces])[owners]
+    masks = {-1 - i: mask for i, (_, _, mask) in enumerate(found)}
+    for owner, (start, end, _) in zip(masks, found, strict=True):
+        owners[start:end] = owner
+    cuts = [0, *(np.flatnonzero(np.diff(owners)) + 1).tolist(), len(text)]
+    explanation.segments = [
+        (masks.get(owners[start], text[start:end]), float(shares[start:end].sum()))
+        for start, end in pairwise(cuts)
+    ]
+
+    tokens = [(word, int(owners[start:end].min())) for word, start, end in tokenize(text)]
+    shown = {word for word, owner in tokens if owner >= 0}
+    hidden = {word: masks[owner] for word, owner in tokens if word not in shown}
+    by_word: dict[str, float] = defaultdict(float)
+    for term, value in explanation.word_contributions.items():
+        words = (hidden.get(word, word) for word in term.split(" "))
+        by_word[masked(" ".join(words))] += value
+    explanation.word_contributions = dict(sorted(by_word.items(), key=lambda p: -abs(p[1])))
+
+
 def _weight_of(tokens: Iterable[str], weights: Mapping[str, float]) -> float:
     return sum(weights.get(token, 0.0) for token in dict.fromkeys(tokens))
 
 
-def excerpt(text: str, weights: Mapping[str, float], tokenize: FindTokens, length: int) -> str:
+def excerpt(
+    text: str,
+    weights: Mapping[str, float],
+    tokenize: FindTokens,
+    length: int,
+    unmasked: bool = False,
+) -> str:
     """Return the stretch of about `length` characters whose distinct words weigh most."""
     text = " ".join(CONTROLS.sub(" ", _TITLE.sub(r"\1 · ", displayed(text))).split())
+    # A cut could leave half an address, which no pattern would find.
+    text = text if unmasked else masked(text)
     if len(text) <= length:
         return text
     found = [place for place in tokenize(text) if place[0] in weights]
@@ -103,7 +141,9 @@ class Quoter:
         lengths: np.ndarray,
         proportions: np.ndarray,
         tokenize: FindTokens,
+        unmasked: bool = False,
     ) -> None:
+        self._unmasked = unmasked
         self._texts = texts
         self._tokenize = tokenize
         self._typicality = proportions * (lengths / (lengths + SHORT_DOCUMENT))[:, None]
@@ -124,7 +164,7 @@ class Quoter:
                 break
             candidates.setdefault(self._texts[row], row)
         quotes = {
-            excerpt(text, weights, self._tokenize, QUOTE_LENGTH): row
+            excerpt(text, weights, self._tokenize, QUOTE_LENGTH, self._unmasked): row
             for text, row in candidates.items()
         }
 

@@ -1,6 +1,6 @@
 """Documents as a fitted model sees them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from slda_fast._interpret.drivers import Labelled, drivers_table
 from slda_fast._interpret.explanation import Explanations, explain
 from slda_fast._interpret.inference import Inference
-from slda_fast._interpret.passages import FindTokens, Quoter, segments
+from slda_fast._interpret.passages import FindTokens, Quoter, mask_contacts, segments
 from slda_fast._interpret.topics import Topics
 
 if TYPE_CHECKING:
@@ -70,11 +70,14 @@ class TextSample(Sample):
 
     texts: list[str]
     tokenize: FindTokens
+    unmasked: bool = field(default=False, kw_only=True)
 
     @cached_property
     def _quoter(self) -> Quoter:
         lengths = np.asarray(self.counts.sum(axis=1)).ravel()
-        return Quoter(self.topics, self.texts, lengths, self.proportions, self.tokenize)
+        return Quoter(
+            self.topics, self.texts, lengths, self.proportions, self.tokenize, self.unmasked
+        )
 
     def drivers(
         self, labelled: Labelled, n_words: int = 10, ranking: str = "distinctive", n_quotes: int = 3
@@ -87,11 +90,13 @@ class TextSample(Sample):
         explanations = super().explain(label)
         for explanation, text in zip(explanations, self.texts, strict=True):
             explanation.segments = segments(text, explanation.word_contributions, self.tokenize)
+            if not self.unmasked:
+                mask_contacts(explanation, self.tokenize)
         return explanations
 
     def take(self, rows: list[int]) -> "TextSample":
         texts = [self.texts[row] for row in rows]
-        return TextSample(self.topics, self.counts[rows], texts, self.tokenize)
+        return replace(self, counts=self.counts[rows], texts=texts)
 
     def typical(self, topic: int, n_documents: int) -> dict[int, str]:
         return self._quoter.typical(topic, n_documents)

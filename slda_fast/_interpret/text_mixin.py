@@ -1,6 +1,7 @@
 """The interpretation methods of a model that reads text and keeps its vocabulary."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -47,7 +48,11 @@ class TextInterpretationMixin:
         check_is_fitted(self)
         whole_words = self.vectorizer_.whole_words_
         return Topics(
-            self.estimator_, self.vocabulary_, whole_words, function_words=self._function_words
+            self.estimator_,
+            self.vocabulary_,
+            whole_words,
+            function_words=self._function_words,
+            is_masked=True,
         )
 
     def _sample(self, texts: Any) -> TextSample:
@@ -133,6 +138,7 @@ class TextInterpretationMixin:
         n_words: int = 10,
         ranking: str = "distinctive",
         n_quotes: int = 3,
+        unmasked: bool = False,
     ) -> "pd.DataFrame":
         """Measure each topic's effect on the label, in the drivers table.
 
@@ -150,6 +156,8 @@ class TextInterpretationMixin:
             likeliest words.
         n_quotes : int, default=3
             The number of typical passages in each row.
+        unmasked : bool, default=False
+            Whether to show e-mail addresses and phone, card and account numbers.
 
         Returns
         -------
@@ -157,10 +165,10 @@ class TextInterpretationMixin:
             A row for each topic and class, strongest first, with the columns of the estimators'
             `summary` and a list of `quotes`.
         """
-        sample = self._sample(texts)
+        sample = replace(self._sample(texts), unmasked=unmasked)
         return sample.drivers(self._labelled(sample, y), n_words, ranking, n_quotes)
 
-    def explain(self, texts: Any, *, label: Any = None) -> Explanations:
+    def explain(self, texts: Any, *, label: Any = None, unmasked: bool = False) -> Explanations:
         """Take each text's decision value apart, by topic and by word.
 
         Parameters
@@ -170,13 +178,15 @@ class TextInterpretationMixin:
         label : scalar, default=None
             The class whose decision value is explained. By default it is the predicted class or,
             with two classes, `classes_[1]`, as in `decision_function`.
+        unmasked : bool, default=False
+            Whether to show e-mail addresses and phone, card and account numbers.
 
         Returns
         -------
         list of Explanation
             One for each text. It prints as text, and a notebook shows its words in colour.
         """
-        return self._sample(texts).explain(label)
+        return replace(self._sample(texts), unmasked=unmasked).explain(label)
 
     def compare_topics(self, texts: Any, groups: Any) -> "pd.DataFrame":
         """Compare the topics' shares between groups of texts.
@@ -277,6 +287,7 @@ class TextInterpretationMixin:
         *,
         title: str | None = None,
         baselines: Mapping[str, float] | None = None,
+        unmasked: bool = False,
     ) -> None:
         """Write one offline HTML page of drivers, quality, topics and mistakes.
 
@@ -293,8 +304,10 @@ class TextInterpretationMixin:
             The page's heading. By default it is made from the name of `y`.
         baselines : dict, default=None
             The accuracy, or R², of other models on the same texts, by their names.
+        unmasked : bool, default=False
+            Whether to show e-mail addresses and phone, card and account numbers.
         """
-        sample = self._sample(texts)
+        sample = replace(self._sample(texts), unmasked=unmasked)
         write_report(
             path,
             sample,

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.utils.validation import check_is_fitted
 
+from slda_fast._contacts import masked
 from slda_fast._interpret.names import automatic_names, chosen_names
 from slda_fast._interpret.protocols import FittedTopics
 from slda_fast._interpret.words import distinct_words, top_columns, word_list
@@ -29,6 +30,8 @@ class Topics:
     whole_words: list[str] | None = None
     # Skipped when a topic is named. A model of counts knows no language, and takes English.
     function_words: frozenset[str] = field(default=ENGLISH_STOP_WORDS, kw_only=True)
+    # An earlier release's words, and a user's own tokens, can be addresses or phone numbers.
+    is_masked: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         check_is_fitted(self.model)
@@ -52,14 +55,19 @@ class Topics:
         return [distinct_words(row, self.whole_words, n_words) for row in candidates]
 
     def top_words(self, n_words: int, ranking: str = "distinctive") -> list[list[Any]]:
-        return [list(words.values()) for words in self.shown_words(n_words, ranking)]
+        return self._masked([list(words.values()) for words in self.shown_words(n_words, ranking)])
+
+    def _masked(self, words: list[list[Any]]) -> list[list[Any]]:
+        return [[masked(word) for word in row] for row in words] if self.is_masked else words
 
     @cached_property
     def names(self) -> list[str]:
         if self.vocabulary is None:
             automatic = [f"topic {topic}" for topic in range(len(self))]
         else:
-            automatic = automatic_names(self._words_to_name_from(), self.function_words)
+            automatic = automatic_names(
+                self._masked(self._words_to_name_from()), self.function_words
+            )
         chosen = chosen_names(self.model)
         return [name or fallback for name, fallback in zip(chosen, automatic, strict=True)]
 

@@ -16,7 +16,7 @@ from slda_fast._interpret.explanation import (
     explain_by_topic,
     explained_outcomes,
 )
-from slda_fast._interpret.passages import Quoter, segments
+from slda_fast._interpret.passages import Quoter, mask_contacts, segments
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
 from slda_fast._text.themes.content_words import ContentVectorizer
@@ -32,6 +32,7 @@ class ThemeTopics(Topics):
     """Shows a word in its usual phrase, where the other word belongs to the theme too."""
 
     phrases: dict[int, tuple[int, str]] = field(default_factory=dict)
+    is_masked: bool = field(default=True, kw_only=True)
 
     def shown_words(self, n_words: int, ranking: str = "distinctive") -> list[dict[int, Any]]:
         self.top_columns(n_words, ranking)  # checks the arguments as they were given
@@ -82,7 +83,7 @@ class ThemeSample(TextSample):
     def _quoter(self) -> Quoter:
         lengths = np.asarray(self.counts.sum(axis=1)).ravel()
         strengths = self.decision.themes.mentions(self.counts)
-        return Quoter(self.topics, self.texts, lengths, strengths, self.tokenize)
+        return Quoter(self.topics, self.texts, lengths, strengths, self.tokenize, self.unmasked)
 
     @property
     def model_name(self) -> str:
@@ -119,4 +120,6 @@ class ThemeSample(TextSample):
             why.decision_value = why.intercept + total
             why.topic_shares = np.append(why.topic_shares, 0)
             why.topic_contributions = np.append(by_theme, total - by_theme.sum())
+            if not self.unmasked:
+                mask_contacts(why, self.vectorizer.scanner.spans)
         return explanations
