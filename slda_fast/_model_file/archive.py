@@ -22,7 +22,7 @@ from slda_fast._limits import check_expansion
 from slda_fast._model_file.values import RAW_DTYPE_KINDS, decode, encode
 from slda_fast._version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 HEADER = "slda-fast.json"
 
 _ZIP_MAGIC = b"PK\x03\x04"
