@@ -210,7 +210,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         """Learn from one more batch. It can follow `fit` or `load`.
 
         The first batch fixes the language, the themes' vocabulary and their number, so make it
-        large. The wording takes in every batch's new words.
+        large. The wording takes in the new words that two texts of a batch share.
 
         Parameters
         ----------

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,7 +80,8 @@ def load_encoder(name: str, n_threads: int) -> SentenceEncoder:
         return SentenceEncoder(paths[0], paths[1], n_threads)
     is_quiet = _opt_out("HF_HUB_DISABLE_TELEMETRY")
     hub = import_extra("huggingface_hub", "vectors")
-    import_extra("huggingface_hub.constants", "vectors").HF_HUB_DISABLE_TELEMETRY |= is_quiet
+    constants: Any = import_extra("huggingface_hub.constants", "vectors")
+    constants.HF_HUB_DISABLE_TELEMETRY |= is_quiet
     (model, _, revision), network = name.partition("@"), _NETWORK_FILE
     if model in _RECOMMENDED_NAMES:
         (model, network), revision = _RECOMMENDED_EXPORT, revision or _RECOMMENDED_COMMIT
