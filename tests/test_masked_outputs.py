@@ -9,7 +9,7 @@ import pytest
 
 from slda_fast import TextModel, ThemeModel, analyze
 from slda_fast._cli import main
-from slda_fast._interpret.passages import excerpt
+from slda_fast._interpret.passages import excerpt, masked_segments
 from slda_fast._text.tokenizer import Tokenizer
 from tests.feedback import feedback
 
@@ -38,12 +38,11 @@ def assert_masked_unless(unmasked, shown):
 
 @pytest.mark.filterwarnings("ignore:.*trained on")
 @pytest.mark.parametrize("options", [{}, {"unmasked": True}])
-def test_a_models_quotes_explanations_and_report(model, tmp_path, options):
+def test_a_models_quotes_and_report(model, tmp_path, options):
     model.save_report(tmp_path / "page.html", NEW.text, NEW.verdict, **options)
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     quotes = model.summary(NEW.text, NEW.verdict, **options).quotes.sum()
-    explained = model.explain(NEW.text[:1], **options)._repr_html_()
-    for shown in *page.split('id="mistakes"'), " ".join(quotes), explained:
+    for shown in *page.split('id="mistakes"'), " ".join(quotes):
         assert_masked_unless(bool(options), shown)
 
 
@@ -81,16 +80,9 @@ def test_the_commands(tmp_path, monkeypatch, capsys, option):
         assert_masked_unless(True, Path(copy).read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("kind", [TextModel, ThemeModel])
-def test_a_mask_takes_the_contributions_of_the_words_that_it_hides(kind):
-    texts = [f"bag lost, {n} times" for n in (555, 555, 142)] + ["kind crew @example.org"] * 3
-    model = kind(min_df=1, random_state=0).fit(texts * 5, ([0] * 3 + [1] * 3) * 5)
-    text = "Bag lost: 142 times, call 415 555 142"
-    (why,), (whole,) = model.explain([text]), model.explain([text], unmasked=True)
-    assert "".join(piece for piece, _ in why.segments) == "Bag lost: 142 times, call [number]"
-    assert {"142", "[number]"} <= set(why.word_contributions) and "555" not in repr(why)
-    assert why.word_contributions["[number]"] == pytest.approx(whole.word_contributions["555"])
-    assert sum(v for _, v in why.segments) == pytest.approx(sum(v for _, v in whole.segments))
+def test_a_mask_takes_the_contributions_of_the_words_that_it_hides():
+    pieces = [("lost", 1.0), (", call 415 ", 0.0), ("555", 3.0), (" ", 0.0), ("0142", -1.0)]
+    assert masked_segments(pieces) == [("lost", 1.0), (", call ", 0.0), ("[number]", 2.0)]
 
 
 @pytest.mark.parametrize("kind", [TextModel, ThemeModel])
@@ -98,7 +90,7 @@ def test_topics_of_a_users_own_tokens(kind):
     tokens = [["annlee@shopmail.org", "bag", "lost"], ["kind", "crew", "meal"]] * 30
     model = kind(random_state=0).fit(tokens, [0, 1] * 30)
     assert "annlee@shopmail.org" in model.vocabulary_
-    shown = str([model.topic_names(), model.top_words(), model.explain(tokens[:1])])
+    shown = str([model.topic_names(), model.top_words()])
     assert "[e-mail]" in shown and not DETAILS.search(shown)
 
 

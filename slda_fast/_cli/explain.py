@@ -17,7 +17,7 @@ def run(args: argparse.Namespace) -> None:
     if os.path.isfile(args.text):  # noqa: PTH113, since Path refuses a long name
         note(f"Explaining the text {args.text!r}, and not the file. `predict` takes a table.")
     label = chosen_class(model, args.class_name)
-    (explanation,) = model.explain(texts, label=label, unmasked=args.unmasked)
+    (explanation,) = model.explain(texts, label=label)
     is_a_class = model.target_.task == "classify"
     if label is None and is_a_class and explanation.label != explanation.prediction:
         explanation = toward_prediction(explanation)

@@ -326,7 +326,6 @@ def _explain(commands: Any) -> None:
         metavar="NAME",
         help="explain this class's decision value (default: the predicted class's)",
     )
-    add_unmasked_option(parser)
     add_json_option(parser)
 
 

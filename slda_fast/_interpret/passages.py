@@ -14,7 +14,6 @@ from sklearn.utils import check_scalar
 from slda_fast._contacts import contacts, masked
 from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.effects import strong_rows
-from slda_fast._interpret.explanation import Explanation
 from slda_fast._interpret.topics import Topics
 from slda_fast._markup import displayed
 from slda_fast._terminal import CONTROLS
@@ -65,12 +64,11 @@ def segments(text: str, contributions: Mapping[str, float], tokenize: FindTokens
     return list(zip(pieces, values, strict=True))
 
 
-def mask_contacts(explanation: Explanation, tokenize: FindTokens) -> None:
-    """Mask its text and its words. A mask takes the contributions of what it hides."""
-    pieces = explanation.segments or []
+def masked_segments(pieces: list[Segment]) -> list[Segment]:
+    """The pieces of the masked text. A mask takes the contributions of what it hides."""
     text = "".join(piece for piece, _ in pieces)
     if not (found := contacts(text)):
-        return
+        return pieces
     # Each character has the number of its piece, or else that of its mask.
     owners = np.repeat(np.arange(len(pieces)), [len(piece) for piece, _ in pieces])
     shares = np.array([value / max(len(piece), 1) for piece, value in pieces])[owners]
@@ -78,19 +76,10 @@ def mask_contacts(explanation: Explanation, tokenize: FindTokens) -> None:
     for owner, (start, end, _) in zip(masks, found, strict=True):
         owners[start:end] = owner
     cuts = [0, *(np.flatnonzero(np.diff(owners)) + 1).tolist(), len(text)]
-    explanation.segments = [
+    return [
         (masks.get(owners[start], text[start:end]), float(shares[start:end].sum()))
         for start, end in pairwise(cuts)
     ]
-
-    tokens = [(word, int(owners[start:end].min())) for word, start, end in tokenize(text)]
-    shown = {word for word, owner in tokens if owner >= 0}
-    hidden = {word: masks[owner] for word, owner in tokens if word not in shown}
-    by_word: dict[str, float] = defaultdict(float)
-    for term, value in explanation.word_contributions.items():
-        words = (hidden.get(word, word) for word in term.split(" "))
-        by_word[masked(" ".join(words))] += value
-    explanation.word_contributions = dict(sorted(by_word.items(), key=lambda p: -abs(p[1])))
 
 
 def _weight_of(tokens: Iterable[str], weights: Mapping[str, float]) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from slda_fast._interpret.drivers import Labelled, drivers_table
 from slda_fast._interpret.explanation import Explanations, explain
 from slda_fast._interpret.inference import Inference
-from slda_fast._interpret.passages import FindTokens, Quoter, mask_contacts, segments
+from slda_fast._interpret.passages import FindTokens, Quoter, segments
 from slda_fast._interpret.topics import Topics
 
 if TYPE_CHECKING:
@@ -90,8 +90,6 @@ class TextSample(Sample):
         explanations = super().explain(label)
         for explanation, text in zip(explanations, self.texts, strict=True):
             explanation.segments = segments(text, explanation.word_contributions, self.tokenize)
-            if not self.unmasked:
-                mask_contacts(explanation, self.tokenize)
         return explanations
 
     def take(self, rows: list[int]) -> "TextSample":

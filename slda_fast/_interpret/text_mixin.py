@@ -168,7 +168,7 @@ class TextInterpretationMixin:
         sample = replace(self._sample(texts), unmasked=unmasked)
         return sample.drivers(self._labelled(sample, y), n_words, ranking, n_quotes)
 
-    def explain(self, texts: Any, *, label: Any = None, unmasked: bool = False) -> Explanations:
+    def explain(self, texts: Any, *, label: Any = None) -> Explanations:
         """Take each text's decision value apart, by topic and by word.
 
         Parameters
@@ -178,15 +178,13 @@ class TextInterpretationMixin:
         label : scalar, default=None
             The class whose decision value is explained. By default it is the predicted class or,
             with two classes, `classes_[1]`, as in `decision_function`.
-        unmasked : bool, default=False
-            Whether to show e-mail addresses and phone, card and account numbers.
 
         Returns
         -------
         list of Explanation
             One for each text. It prints as text, and a notebook shows its words in colour.
         """
-        return replace(self._sample(texts), unmasked=unmasked).explain(label)
+        return self._sample(texts).explain(label)
 
     def compare_topics(self, texts: Any, groups: Any) -> "pd.DataFrame":
         """Compare the topics' shares between groups of texts.

@@ -10,7 +10,8 @@ from slda_fast._evaluation.metrics import Scores
 from slda_fast._evaluation.tasks import TASKS
 from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.explanation import shaded_pieces
-from slda_fast._interpret.sample import Sample
+from slda_fast._interpret.passages import masked_segments
+from slda_fast._interpret.sample import Sample, TextSample
 
 MISTAKES = 10
 MISTAKE_LENGTH = 700  # characters
@@ -145,11 +146,14 @@ def _mistake(sample: Sample, labelled: Labelled, position: int, outcome: int) ->
         truth, pushed_up = f"{value:.6g}", explanation.prediction > value
     by_topic = explanation.topic_contributions[: len(sample.topics)]
     topic = int(np.argmax(by_topic * (1 if pushed_up else -1)))
+    pieces = shaded_pieces(explanation)
+    if isinstance(sample, TextSample) and not sample.unmasked:
+        pieces = masked_segments(pieces)
     return {
         "truth": truth,
         "explanation": explanation,
         "topic": topic,
-        "segments": _most_telling(shaded_pieces(explanation)),
+        "segments": _most_telling(pieces),
     }
 
 

@@ -16,7 +16,7 @@ from slda_fast._interpret.explanation import (
     explain_by_topic,
     explained_outcomes,
 )
-from slda_fast._interpret.passages import Quoter, mask_contacts, segments
+from slda_fast._interpret.passages import Quoter, segments
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
 from slda_fast._text.themes.content_words import ContentVectorizer
@@ -120,6 +120,4 @@ class ThemeSample(TextSample):
             why.decision_value = why.intercept + total
             why.topic_shares = np.append(why.topic_shares, 0)
             why.topic_contributions = np.append(by_theme, total - by_theme.sum())
-            if not self.unmasked:
-                mask_contacts(why, self.vectorizer.scanner.spans)
         return explanations
