@@ -10,6 +10,8 @@ from slda_fast._targets import Labels
 
 # With fewer rows for each class, a column may sort them as the label does by chance.
 _ROWS_A_CLASS = 10
+# These first rows clear most tables, at no cost to a fit.
+_HEAD_ROWS = 200
 
 
 def refuse_giveaway(columns: Sequence[tuple[Any, Any]], labels: Labels) -> None:
@@ -17,6 +19,13 @@ def refuse_giveaway(columns: Sequence[tuple[Any, Any]], labels: Labels) -> None:
     if len(columns) < 2 or not len(labels):
         return
     values, known = (part.reshape(len(labels), -1).T for part in (labels.values, labels.known))
+    heads = [np.asarray(getattr(c, "iloc", c)[:_HEAD_ROWS], dtype=object) for _, c in columns]
+    if not any(
+        np.array_equal(_codes(head[is_known]), _codes(answers[is_known]))
+        for answers, is_known in zip(values[:, :_HEAD_ROWS], known[:, :_HEAD_ROWS], strict=True)
+        for head in heads
+    ):
+        return
     texts = [(name, np.asarray(cells, dtype=object)) for name, cells in columns]
     for answers, is_known in zip(values, known, strict=True):
         answers = answers[is_known]
