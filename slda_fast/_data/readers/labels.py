@@ -103,7 +103,7 @@ def are_numbers(cells: Iterable[str]) -> bool:
 
 def are_identifiers(cells: Iterable[str], column: str) -> bool:
     """Whether these distinct cells look like numbers, but are names that a float would confuse."""
-    given = {cell.strip() for cell in cells if any(map(str.isdecimal, cell))}
+    given = {cell.strip().replace(",", ".") for cell in cells if any(map(str.isdecimal, cell))}
     if any(map(_TOO_MANY_DIGITS.fullmatch, given)):
         return True
     if _names_a_quantity(column) or _AMOUNT_NAME.search(column):
