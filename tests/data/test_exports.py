@@ -56,11 +56,13 @@ def test_a_quote_that_would_swallow_rows_of_a_tsv_needs_the_option(read):
     assert len(read(content, "a.tsv", quoting="standard")) == 69
 
 
-def test_the_same_in_a_csv_gets_a_remark(read):
+def test_so_does_one_in_a_csv_unless_the_lines_are_prose(read):
     rows, content = unescaped(",")
-    assert len(read(content)) == 69
-    assert "line 12" in read.remarks and "--quoting none" in read.remarks
+    with pytest.raises(ValueError, match=r"line 12 .* up to 43.*--quoting none"):
+        read(content)
     assert read(content, quoting="none") == rows
+    assert len(read('text,label\n"Hi, you\nLate, again\nBye",bad\nFine,good\n')) == 2
+    assert "line 2" in read.remarks
 
 
 @pytest.mark.parametrize("separator", "\t,")

@@ -67,7 +67,7 @@ class DelimitedFile:
             try:
                 for number, row in enumerate(reader, self.rows_above + 1):
                     last_line = self.lines_above + reader.line_num
-                    if last_line > line and not (self.is_quoting_certain or self.remarks):
+                    if last_line > line and not self.is_quoting_certain:
                         self._check_for_swallowed_rows(row, line, last_line)
                     # In one column, a line of "" is an empty text; a bare line is nothing.
                     if any(map(str.strip, row)) or (width == 1 and row == [""]):
@@ -96,8 +96,12 @@ class DelimitedFile:
         widths = [line.count(self.separator) + 1 for line in lines if line]
         least = 2 if self.separator == "\t" else _LINES_TO_SUSPECT
         if len(widths) >= least and set(widths) == {len(self.columns)} != {1}:
-            self.remarks.append(
+            doubt = (
                 f"A quote on line {first_line} of {self.path} makes one row of the lines up to "
                 f"{last_line}, though each looks like a row. If they are rows, pass --quoting "
                 "none; if the quotes enclose one cell, pass --quoting standard."
             )
+            # Prose has a space after its commas. Tabs are settled by reading the file both ways.
+            if self.separator != "\t" and not any(f"{self.separator} " in line for line in lines):
+                raise ValueError(doubt)
+            self.remarks[:] = self.remarks or [doubt]
