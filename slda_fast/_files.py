@@ -68,6 +68,34 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def backed_up(path: Path) -> Iterator[Path | None]:
+    """Copy a file that is about to be replaced to NAME.backup-N.SUFFIX, with a new and highest N.
+
+    The copy is beside the file itself, if `path` is a link. It goes again if the block fails and
+    the file is still the same.
+    """
+    if not path.is_file() or not path.stat().st_size:
+        yield None
+        return
+    file = path.resolve() if path.is_symlink() else path
+    pattern = re.compile(rf"{re.escape(file.stem)}\.backup-(\d+){re.escape(file.suffix)}")
+    taken = filter(None, (pattern.fullmatch(other.name) for other in file.parent.iterdir()))
+    number = max((int(match[1]) for match in taken), default=0) + 1
+    backup, before = file.with_name(f"{file.stem}.backup-{number}{file.suffix}"), file.stat()
+    # This fails if another process has just taken the name.
+    backup.touch(0o600, exist_ok=False)
+    try:
+        with replacing(backup) as stream, file.open("rb") as source:
+            shutil.copyfileobj(source, stream)
+        shutil.copystat(file, backup)
+        yield backup
+    except BaseException:
+        if os.path.samestat(before, file.stat()):
+            backup.unlink()
+        raise
+
+
 def table_files(path: StrPath) -> list[Path] | None:
     """The tables in a folder and its subfolders, or the files that match a pattern, in order.
 

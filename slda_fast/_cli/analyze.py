@@ -9,6 +9,7 @@ from slda_fast._analysis.workbook import check_workbook_name
 from slda_fast._cli.data import load_text_model, read_labelled, read_options
 from slda_fast._cli.new_model import new_model, word_files
 from slda_fast._cli.output import note, print_json
+from slda_fast._cli.saving import save_model
 from slda_fast._data.labelled import LabelledTable
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
@@ -56,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
 
     # The model is saved first, so that a failure in what follows loses no fit.
     if args.save_model:
-        found.model.save(args.save_model)
+        save_model(found.model, args.save_model)
     found.save_report(args.output, title=args.title)
     if args.tables:
         found.save_tables(args.tables)

@@ -10,6 +10,7 @@ from slda_fast._cli.data import read_options
 from slda_fast._cli.new_model import class_weights, new_model, word_files
 from slda_fast._cli.output import note, print_json
 from slda_fast._cli.report import save_report
+from slda_fast._cli.saving import save_model
 from slda_fast._cli.scores import format_comparison, format_headline, report_baselines
 from slda_fast._data.csv_output import check_csv_output, write_csv
 from slda_fast._data.labelled import LabelledTable
@@ -67,15 +68,19 @@ def _fit(args: argparse.Namespace, client: Any) -> None:
 
     note(f"Fitting {args.method} on {counted(split.n_training, 'row')}.")
     note(*split.fit(client))
+    # A checkpoint has gone by now, and a kill during the scoring would lose the fit.
+    if is_saved := bool(args.checkpoint and split.held_out):
+        save_model(model, args.output)
     if split.held_out:
-        if args.checkpoint:  # it has gone, and a kill during the scoring would lose the fit
-            model.save(args.output)
         model.holdout_scores_ = split.score(class_weight)
     elif args.holdout:
         note("There are too few rows with different texts to hold any out, so there is no score.")
 
     # The model is saved first, so that a failure in what follows loses no fit.
-    model.save(args.output)
+    if is_saved:
+        model.save(args.output)
+    else:
+        save_model(model, args.output)
     if args.save_holdout:
         write_csv(args.save_holdout, [split.held_out.frame])
     if args.stability:

@@ -292,7 +292,7 @@ def _topics(commands: Any) -> None:
         metavar="TOPIC=NAME",
         type=arguments.renaming,
         action="append",
-        help="name a topic and save MODEL; an empty NAME restores the automatic one (repeatable)",
+        help="name a topic and save; an empty NAME restores the automatic one (repeatable)",
     )
     for flag, metavar, verb in (
         ("--merge", "TOPIC,TOPIC", "join these themes"),
@@ -304,8 +304,15 @@ def _topics(commands: Any) -> None:
             type=arguments.numbers(whole_number(0, MAX_TOPICS)),
             action="append",
             default=[],
-            help=f"{verb} and save MODEL; numbers are those before this command (repeatable)",
+            help=f"{verb} and save; numbers are those before this command (repeatable)",
         )
+    add(
+        "-o",
+        "--output",
+        metavar="NEW",
+        type=Path,
+        help="where to save the changed model (default: MODEL, with a backup)",
+    )
     add(
         "--diagnostics",
         action="store_true",
@@ -368,7 +375,13 @@ def _update(commands: Any) -> None:
     parser = _model_command(commands, "update", summary)
     add = parser.add_argument
     add("data", metavar="DATA", type=Path, help=f"only the new rows, in {DATA_HELP}")
-    add("-o", "--output", metavar="NEW", type=Path, help="the file to write (default: MODEL)")
+    add(
+        "-o",
+        "--output",
+        metavar="NEW",
+        type=Path,
+        help="the file to write (default: MODEL, with a backup)",
+    )
     add_json_option(parser)
     add_data_options(parser)
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import io
 from collections import Counter
+from contextlib import redirect_stdout
 from typing import Any
 
 from slda_fast._cli import topic_tables
@@ -16,8 +18,10 @@ from slda_fast._cli.data import (
     text_columns,
 )
 from slda_fast._cli.output import note, print_json, records
+from slda_fast._cli.saving import save_model
 from slda_fast._data.groups import read_groups
 from slda_fast._data.remarks import counted
+from slda_fast._files import check_output
 from slda_fast._interpret.names import check_topic
 from slda_fast._text import AnyTextModel, ThemeModel
 
@@ -27,17 +31,28 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError("--by needs DATA, the file that has that column.")
     if args.diagnostics and (args.data is None or args.by is not None):
         raise ValueError("--diagnostics needs DATA, such as the training file, and takes no --by.")
+    is_changed, output = args.rename or args.merge or args.drop, args.output or args.model
+    if args.output and not is_changed:
+        raise ValueError("-o saves a changed model, so it needs --merge, --drop or --rename.")
     model = load_text_model(args.model)
+    if is_changed:
+        check_output(output, args.data, holds="model")
     label = chosen_class(model, args.class_name)
     if args.rename:
         model.rename_topics(dict(args.rename))
     if args.merge or args.drop:
         _regroup(args, as_theme_model(model, "--merge or --drop"))
-    if args.rename or args.merge or args.drop:
-        model.save(args.model)
+    # A command that fails on DATA must change nothing, or its next try would merge other themes.
+    with redirect_stdout(io.StringIO()) as table:
+        _show(args, model, label)
+    if is_changed:
+        save_model(model, output)
         names = f"{counted(len(args.rename), 'name')} in " if args.rename else ""
-        note(f"Saved {names}{args.model}.")
+        note(f"Saved {names}{output}.")
+    print(table.getvalue(), end="")
 
+
+def _show(args: argparse.Namespace, model: AnyTextModel, label: Any) -> None:
     if args.data is None:
         _show_topics(args, model, label)
     elif args.diagnostics:

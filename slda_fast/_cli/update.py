@@ -7,6 +7,7 @@ from typing import Any
 
 from slda_fast._cli.data import as_theme_model, load_text_model, read_labelled
 from slda_fast._cli.output import format_table, print_json
+from slda_fast._cli.saving import save_model
 from slda_fast._data.remarks import counted, listed
 from slda_fast._files import check_output
 
@@ -16,9 +17,9 @@ def run(args: argparse.Namespace) -> None:
     check_output(output, args.data, holds="model")
     model = as_theme_model(load_text_model(args.model), "update")
     rows = read_labelled(args, model).rows
-    model.update(rows.texts, rows.labels).save(output)
+    backup = save_model(model.update(rows.texts, rows.labels), output)
     if args.json:
-        print_json({"model": str(output), **model.changes_})
+        print_json({"model": str(output), "backup": backup and str(backup), **model.changes_})
     else:
         print(f"Saved {output}, updated with {counted(len(rows.texts), 'row')}.")
         _print_changes(model.changes_)
