@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import shutil
 import textwrap
 from collections.abc import Callable, Mapping
@@ -64,7 +63,7 @@ def format_groups(shares: pd.DataFrame, sizes: Mapping[str, int], column: str) -
         block = shares.iloc[:, start : start + _GROUPS_ACROSS]
         rows = [[f"{_INDENT}(rows)", *(f"{sizes[group]:,}" for group in block)]]
         rows += [
-            [_title(topic, name), *("–" if math.isnan(share) else f"{share:.1%}" for share in row)]
+            [_title(topic, name), *(f"{share:.1%}".replace("nan%", "–") for share in row)]
             for (topic, name), row in block.iterrows()
         ]
         tables.append(format_table([f"Share of the text, by {column}", *block], rows))

@@ -25,8 +25,11 @@ _REMEDY = (
 
 
 def with_keys(known: NDArray[np.uint64], more: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The sorted keys of a model's training documents, after it has learnt from more."""
-    more = np.unique(more[~_among(known, more) & (more != 0)])
+    """The sorted keys of a model's training documents, after it has learnt from more.
+
+    A key that is known already is not added again, or each epoch of `partial_fit` would add it.
+    """
+    more = np.sort(more[~_among(known, more) & (more != 0)])
     return np.insert(known, np.searchsorted(known, more), more)
 
 
@@ -47,10 +50,18 @@ def seen_rows(known: NDArray[np.uint64], keys: NDArray[np.uint64], is_long: Mask
     """Which documents a model with the `known` keys was trained on.
 
     New rows repeat stock phrases such as "Great app". So short documents count as new where the
-    long ones show that the table is.
+    long ones show that the table is. A table with few long ones is new if it has about as many
+    unknown documents as new rows would: by Good and Turing, the share that occurred once.
     """
     is_known = _among(known, keys)
-    is_new_table = is_long.sum() >= _LEAST_ROWS and is_known[is_long].mean() <= _SHARE_BY_CHANCE
+    if is_long.sum() >= _LEAST_ROWS:
+        is_new_table = is_known[is_long].mean() <= _SHARE_BY_CHANCE
+    else:
+        n_single = np.count_nonzero(np.unique(known, return_counts=True)[1] == 1)
+        n_rows, n_known = np.count_nonzero(keys), max(len(known), 1)
+        expected = n_rows * n_single / n_known
+        deviation = np.sqrt(expected * (1 - n_single / n_known) * (1 + n_rows / n_known))
+        is_new_table = np.count_nonzero(keys[~is_known]) >= expected - 2 * deviation
     return is_known & is_long if is_new_table else is_known
 
 

@@ -89,8 +89,8 @@ def test_fit_reports_on_its_held_out_rows_and_its_training_file_draws_a_warning(
     assert "80 labelled documents" in page and "TF-IDF" in page and "stability" in page
     assert "signal  stability" in run("topics fit.slda").out
 
-    assert "trained on these documents" in run("topics fit.slda train.csv").err
-    assert "trained on these documents" in run("report fit.slda train.csv -o old.html").err
+    assert "trained on 320 of these 400 rows" in run("topics fit.slda train.csv").err
+    assert "trained on 320 of these 400 rows" in run("report fit.slda train.csv -o old.html").err
     assert "Warning" not in run("report fit.slda new.csv -o new.html --title Tickets").err
     page = (tmp_path / "new.html").read_text("utf-8")
     assert "<h1>Tickets</h1>" in page and "On the 80 rows held out" in page
@@ -116,9 +116,9 @@ def test_a_mistake_is_named_and_changes_no_file(run, tmp_path, line, message):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_evaluate_warns_of_training_rows(run):
-    assert "trained on these" in run(f"evaluate model.slda train.csv {COLUMNS}").err
-    assert "trained on these" not in run(f"evaluate model.slda new.csv {COLUMNS}").err
+def test_evaluate_refuses_training_rows(run):
+    assert "was trained on" in run(f"evaluate model.slda train.csv {COLUMNS}", status=1).err
+    assert "was trained on" not in run(f"evaluate model.slda new.csv {COLUMNS}").err
 
 
 def test_explain_says_when_it_knows_no_word(run):

@@ -62,13 +62,15 @@ def test_our_own_files_read_back_as_they_were(run):
 
 
 def test_escape_sequences_do_not_reach_the_terminal(run, monkeypatch):
-    reviews().replace({"label": {"late": "\x1b[2Jla\rte\x9b"}}).to_csv("train.csv", index=False)
+    for seed, name in enumerate(["train.csv", "new.csv"]):
+        rows = reviews(seed=seed).replace({"label": {"late": "\x1b[2Jla\rte\x9b"}})
+        rows.to_csv(name, index=False)
     for command in (
         f"{FIT} -o m.slda",
-        "evaluate m.slda train.csv",
+        "evaluate m.slda new.csv",
         "topics m.slda",
-        "topics m.slda train.csv",
-        "topics m.slda train.csv --by label",
+        "topics m.slda new.csv",
+        "topics m.slda new.csv --by label",
         "explain m.slda courier,parcel,delayed",
         "predict m.slda train.csv",
     ):

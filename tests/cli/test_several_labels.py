@@ -23,6 +23,12 @@ def write(**columns):
     pd.DataFrame({"text": TEXTS, **columns}).to_csv("a.csv", index=False)
 
 
+def write_other_texts():
+    """The same subjects and labels, in rows that no model was trained on."""
+    table = pd.read_csv("a.csv")
+    table.assign(text="one more " + table.text).to_csv("a.csv", index=False)
+
+
 def write_sets(form):
     """Returns the options that read them."""
     if form == "columns":
@@ -57,6 +63,7 @@ def test_sets_are_fitted_scored_and_predicted(run, form):
 def test_a_model_from_analyze_remembers_the_separator(run):
     options = f"{write_sets('bars')} --topics 8 --jobs 1 --save-model m.slda"
     run(f"analyze a.csv --text text -o a.html {options}")
+    write_other_texts()
     scores = json.loads(run("evaluate m.slda a.csv --json").out)
     assert [row["label"] for row in scores["classes"]] == list(TABLE)
     assert scores["micro_f1"] > 0.9
@@ -67,6 +74,7 @@ def test_several_numbers_go_through_every_command(run, method):
     write(**RATINGS)
     run(f"{FIT} --labels wifi food bill --method {method} --report a.html")
     assert "Lower wifi" in Path("a.html").read_text(encoding="utf-8")
+    write_other_texts()
     run("predict m.slda a.csv -o out.csv")
     written = pd.read_csv("out.csv")
     scores = json.loads(run("evaluate m.slda a.csv --json").out)

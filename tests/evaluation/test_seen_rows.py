@@ -95,6 +95,15 @@ def test_stock_phrases_are_new_only_among_new_texts(name):
     assert evaluate(model, both.text, both.y)["rows"] == 300
 
 
+def test_short_answers_are_new_if_as_many_are_unknown_as_chance_would_leave():
+    rng, words = np.random.default_rng(0), " ".join(OLD.text).replace(".", "").split()
+    phrases = [" ".join(rng.choice(words, 3)) for _ in range(2000)]
+    old, new = ([phrases[int(2000**u) - 1] for u in rng.random(500)] for _ in range(2))
+    model = unfitted("ThemeModel").fit(old, ROWS.y[:500])
+    assert np.isin(new, old).mean() > 0.5 and not model._seen(new).any()
+    assert model._seen(old).all() and model._seen(old[:200] + new[:300])[:200].all()
+
+
 def test_a_new_text_with_an_old_ones_known_words_is_new():
     assert not fitted("TextModel")._seen(OLD.text + " Zzyzx.").any()
 
