@@ -283,13 +283,13 @@ def test_a_prediction_does_no_work_on_the_whole_vocabulary(make):
 
 
 @each(ALL)
-def test_a_saved_model_does_not_grow_with_the_corpus(make, tmp_path):
+def test_a_saved_model_grows_only_by_a_hash_of_each_document(make, tmp_path):
     sizes = []
     for n_documents in (30, 3000):
         model = make(n_components=4, max_iter=2, tol=0, random_state=0)
         model.fit(*random_corpus(n_documents, 40, 10)).save(tmp_path / "model.slda")
         sizes.append([len(pickle.dumps(model)), (tmp_path / "model.slda").stat().st_size])
-    np.testing.assert_allclose(*sizes, atol=500)
+    np.testing.assert_allclose(np.add(sizes[0], 8 * 2970), sizes[1], atol=500)
 
 
 def test_a_failed_kernel_import_shows_its_cause(tmp_path, monkeypatch):

@@ -49,7 +49,7 @@ def test_each_outcome_is_driven_by_its_own_subject(kind, form):
     table = model.summary(NEW_TEXTS, y)
     for label, rows in table.groupby("label"):
         leading = rows.iloc[0]
-        assert leading["shows_effect"]
+        assert leading["low"] * leading["high"] > 0
         assert (leading["effect"] > 0) == (form != "ratings")
         assert leading["words"][0].split()[0] in SUBJECTS[label]
         if form != "lists":
