@@ -23,10 +23,10 @@ from scipy.special import expit
 
 from bench.measures import timed
 from slda_fast import Analysis, TextModel, ThemeModel, analyze
-from slda_fast._analysis.columns import read_groups
-from slda_fast._analysis.dates import read_periods
 from slda_fast._analysis.rows import StudyRows
 from slda_fast._analysis.tables import Study, groups_table, trends_table
+from slda_fast._tables.columns import read_groups
+from slda_fast._tables.dates import read_periods
 from slda_fast._targets import text_labels
 
 SUBJECT = ["courier", "parcel", "tracking", "warehouse", "postage"]

@@ -20,8 +20,8 @@ _MODULES = {
     "choose_n_components": "_text.choosing",
     "evaluate": "_evaluation.scores",
     "load": "_load",
-    "read_ldac": "_data.readers.ldac",
-    "read_table": "_data.frames",
+    "read_ldac": "_tables.readers.ldac",
+    "read_table": "_tables.frames",
     "show_config": "_config",
 }
 
@@ -48,12 +48,12 @@ if TYPE_CHECKING:
     from slda_fast._analysis.analyze import analyze
     from slda_fast._analysis.result import Analysis
     from slda_fast._config import show_config
-    from slda_fast._data.frames import read_table
-    from slda_fast._data.readers.ldac import read_ldac
     from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
     from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
     from slda_fast._evaluation.scores import evaluate
     from slda_fast._load import load
+    from slda_fast._tables.frames import read_table
+    from slda_fast._tables.readers.ldac import read_ldac
     from slda_fast._text import TextModel, ThemeModel
     from slda_fast._text.choosing import choose_n_components
 else:

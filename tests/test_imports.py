@@ -23,7 +23,7 @@ LAYERS = [
     ["_class_slda"],
     ["_text"],
     ["_themes"],
-    ["_data", "_estimators"],
+    ["_tables", "_estimators"],
     ["_interpret"],
     ["_evaluation"],
     ["_wording"],

@@ -12,7 +12,6 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from slda_fast._analysis import themes
-from slda_fast._analysis.columns import as_cells
 from slda_fast._analysis.description import Description, Outcome
 from slda_fast._analysis.differences import are_two_classes
 from slda_fast._analysis.findings import joined
@@ -28,11 +27,12 @@ from slda_fast._analysis.tables import (
     inseparable_topics,
     trends_table,
 )
-from slda_fast._data.readers.labels import infer_task
-from slda_fast._data.remarks import counted
-from slda_fast._data.rows import Texts
 from slda_fast._evaluation.seen_rows import describe_seen
 from slda_fast._execution.threads import serial_blas
+from slda_fast._tables.columns import as_cells
+from slda_fast._tables.readers.labels import infer_task
+from slda_fast._tables.remarks import counted
+from slda_fast._tables.rows import Texts
 from slda_fast._targets import text_labels
 from slda_fast._text.copies import copies_of
 from slda_fast._text.inputs import as_strings

@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 
 from slda_fast._analysis.analyze import analyze_rows
-from slda_fast._analysis.columns import are_number_cells, holds_quantities
 from slda_fast._analysis.inputs import as_names
 from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.stream import TextStream
-from slda_fast._data.labelled import LabelledTable
-from slda_fast._data.readers.labels import are_numbers
-from slda_fast._data.rows import joined_texts
+from slda_fast._tables.columns import are_number_cells, holds_quantities
+from slda_fast._tables.labelled import LabelledTable
+from slda_fast._tables.readers.labels import are_numbers
+from slda_fast._tables.rows import joined_texts
 
 _ROLES = "by", "time", "cluster", "weights"
 

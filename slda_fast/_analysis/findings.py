@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._analysis.description import Description, percent
-from slda_fast._data.remarks import counted
+from slda_fast._tables.remarks import counted
 
 N_NAMED = 3  # themes or outcomes in one sentence
 

@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from slda_fast._analysis.columns import (
+from slda_fast._analysis.controls import encode_controls
+from slda_fast._analysis.rows import StudyRows
+from slda_fast._tables.columns import (
     as_cells,
-    encode_controls,
     read_clusters,
     read_groups,
     read_weights,
 )
-from slda_fast._analysis.dates import read_periods
-from slda_fast._analysis.rows import StudyRows
-from slda_fast._data.readers.labels import (
+from slda_fast._tables.dates import read_periods
+from slda_fast._tables.readers.labels import (
     are_numbers,
     as_indicator,
     infer_task,
     names_classes,
     read_numbers,
 )
-from slda_fast._data.remarks import counted
+from slda_fast._tables.remarks import counted
 from slda_fast._targets import text_labels
 from slda_fast._targets.missing import check_answers, refuse_codes, without_missing
 from slda_fast._text.inputs import refuse_label_in_texts

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from slda_fast._data.labelled import LabelledTable
-from slda_fast._data.rows import TableRows
 from slda_fast._evaluation.copies import Copies
+from slda_fast._tables.labelled import LabelledTable
+from slda_fast._tables.rows import TableRows
 from slda_fast._text.themes.model import ThemeModel
 
 

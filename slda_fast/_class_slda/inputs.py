@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from slda_fast._data.readers.streams import numbered_lines, quoted
 from slda_fast._files import StrPath
 from slda_fast._limits import MAX_CLASSES
+from slda_fast._tables.readers.streams import numbered_lines, quoted
 
 MAX_ITERATIONS = 2**31 - 1
 

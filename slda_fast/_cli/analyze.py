@@ -10,9 +10,9 @@ from slda_fast._cli.data import load_text_model, read_labelled, read_options
 from slda_fast._cli.new_model import new_model, word_files
 from slda_fast._cli.output import note, print_json
 from slda_fast._cli.saving import save_model
-from slda_fast._data.labelled import LabelledTable
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
+from slda_fast._tables.labelled import LabelledTable
 
 _MODEL_OPTIONS = (
     "topics", "task", "language", "stop_words", "extra_stop_words", "word_vectors", "seed_words",

@@ -10,9 +10,9 @@ from slda_fast._class_slda.inference import infer
 from slda_fast._class_slda.inputs import read_labels, read_settings
 from slda_fast._class_slda.model import read_model
 from slda_fast._cli.output import note, print_json
-from slda_fast._data.readers.ldac import read_entries
-from slda_fast._data.remarks import counted
 from slda_fast._evaluation import metrics
+from slda_fast._tables.readers.ldac import read_entries
+from slda_fast._tables.remarks import counted
 
 _STARTS = ("random", "seeded")
 

@@ -4,11 +4,11 @@ import argparse
 from time import perf_counter
 from typing import Any
 
-from slda_fast._data.docstrings import SUBPACKAGES, scipy_docstrings
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier
 from slda_fast._evaluation.scores import evaluate
 from slda_fast._files import check_output
+from slda_fast._tables.docstrings import SUBPACKAGES, scipy_docstrings
 from slda_fast._text import TextModel, ThemeModel
 
 _QUESTION = f"Which of {len(SUBPACKAGES)} SciPy subpackages does a docstring come from?"

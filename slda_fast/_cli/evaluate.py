@@ -7,8 +7,8 @@ import argparse
 from slda_fast._cli.data import load_text_model, read_labelled
 from slda_fast._cli.output import print_json
 from slda_fast._cli.scores import format_classes, format_comparison, format_headline
-from slda_fast._data.remarks import counted
 from slda_fast._evaluation.scores import evaluate
+from slda_fast._tables.remarks import counted
 
 
 def run(args: argparse.Namespace) -> None:

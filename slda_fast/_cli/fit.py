@@ -12,13 +12,13 @@ from slda_fast._cli.output import note, print_json
 from slda_fast._cli.report import save_report
 from slda_fast._cli.saving import save_model
 from slda_fast._cli.scores import format_comparison, format_headline, report_baselines
-from slda_fast._data.csv_output import check_csv_output, write_csv
-from slda_fast._data.labelled import LabelledTable
-from slda_fast._data.remarks import counted
-from slda_fast._data.rows import TableRows
 from slda_fast._execution.checkpoint import read_checkpoint
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
+from slda_fast._tables.csv_output import check_csv_output, write_csv
+from slda_fast._tables.labelled import LabelledTable
+from slda_fast._tables.remarks import counted
+from slda_fast._tables.rows import TableRows
 from slda_fast._text import AnyTextModel
 from slda_fast._text.table_fit import TableFit
 

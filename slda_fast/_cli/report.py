@@ -8,8 +8,8 @@ from typing import Any
 
 from slda_fast._cli.data import load_text_model, read_labelled
 from slda_fast._cli.output import note
-from slda_fast._data.rows import TableRows
 from slda_fast._files import check_output
+from slda_fast._tables.rows import TableRows
 from slda_fast._text import AnyTextModel
 
 

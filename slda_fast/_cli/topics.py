@@ -19,10 +19,10 @@ from slda_fast._cli.data import (
 )
 from slda_fast._cli.output import note, print_json, records
 from slda_fast._cli.saving import save_model
-from slda_fast._data.groups import read_groups
-from slda_fast._data.remarks import counted
 from slda_fast._files import check_output
 from slda_fast._interpret.names import check_topic
+from slda_fast._tables.groups import read_groups
+from slda_fast._tables.remarks import counted
 from slda_fast._text import AnyTextModel, ThemeModel
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from slda_fast._data.giveaways import refuse_giveaway
-from slda_fast._data.rows import Texts
 from slda_fast._execution.blockwise import computed, label_name
 from slda_fast._kernels.tokenizer import Segmented
+from slda_fast._tables.giveaways import refuse_giveaway
+from slda_fast._tables.rows import Texts
 from slda_fast._targets import Labels, text_labels
 from slda_fast._targets.missing import check_answers, without_missing
 

@@ -8,9 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slda_fast._data.labelled import LabelledTable
-from slda_fast._data.remarks import RowList, counted
-from slda_fast._data.rows import TableRows
 from slda_fast._evaluation.baselines import MOST_BASELINE_ROWS, linear_baseline
 from slda_fast._evaluation.copies import Copies
 from slda_fast._evaluation.metrics import Scores
@@ -19,6 +16,9 @@ from slda_fast._evaluation.splits import choose_holdout
 from slda_fast._evaluation.tasks import TASKS
 from slda_fast._execution.parts import DiskParts, Parts
 from slda_fast._files import StrPath
+from slda_fast._tables.labelled import LabelledTable
+from slda_fast._tables.remarks import RowList, counted
+from slda_fast._tables.rows import TableRows
 from slda_fast._targets import text_labels
 from slda_fast._text.copies import copies_of
 from slda_fast._text.languages import NAMES

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from slda_fast._data.readers import open_table
-from slda_fast._data.readers.cells import as_text
-from slda_fast._data.remarks import counted
-from slda_fast._data.responses import Responses
-from slda_fast._data.rows import joined_texts
 from slda_fast._files import StrPath
+from slda_fast._tables.readers import open_table
+from slda_fast._tables.readers.cells import as_text
+from slda_fast._tables.remarks import counted
+from slda_fast._tables.responses import Responses
+from slda_fast._tables.rows import joined_texts
 from slda_fast._targets import Target
 from slda_fast._text import AnyTextModel
 

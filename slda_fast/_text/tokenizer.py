@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slda_fast._data.rows import Texts
 from slda_fast._execution.threads import Team
 from slda_fast._kernels.tokenizer import Scanner, Segmented, find_markup, text_lengths
 from slda_fast._markup import original_places, without_markup
+from slda_fast._tables.rows import Texts
 from slda_fast._text.characters import TABLE, classify, fold
 from slda_fast._text.shares import Batch, Shares
 from slda_fast._text.tokens import Tokens, equal_ranges, starts_of, threads_for

@@ -13,10 +13,10 @@ import scipy.sparse as sp
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 
-from slda_fast._data.rows import Texts
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._limits import MAX_NGRAM
 from slda_fast._markup import without_markup
+from slda_fast._tables.rows import Texts
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.learnable import learnable
 from slda_fast._text.shares import Shares

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from slda_fast._cli import main
-from slda_fast._data import labelled
+from slda_fast._tables import labelled
 from tests.tickets import tickets
 
 

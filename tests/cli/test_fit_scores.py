@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from slda_fast import UnfoldedSLDAClassifier, load
-from slda_fast._data import labelled
+from slda_fast._tables import labelled
 from slda_fast._text.tokenizer import Tokenizer
 from tests.toy_text import reviews
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import f1_score, r2_score
 
 from slda_fast import TextModel, load, read_table
-from slda_fast._data import labelled
+from slda_fast._tables import labelled
 from tests.several import as_lists, as_ratings, several, with_gaps
 
 TEXTS, TABLE = several(200)

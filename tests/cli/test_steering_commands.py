@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from slda_fast import load
-from slda_fast._data.readers.seed_words import read_seed_words
+from slda_fast._tables.readers.seed_words import read_seed_words
 from tests.tickets import NEW, TRAINING
 
 COLUMNS = "tickets.csv --text text --label queue --jobs 1 --quiet"

@@ -148,7 +148,7 @@ def test_the_fit_command_keeps_near_copies_on_one_side(tmp_path, monkeypatch, st
     from slda_fast import load
     from slda_fast._cli import main
 
-    monkeypatch.setattr("slda_fast._data.labelled.SAMPLE_ROWS", 600)
+    monkeypatch.setattr("slda_fast._tables.labelled.SAMPLE_ROWS", 600)
     noisy_copies(200, 6, 0, edited).to_csv(tmp_path / "in.csv", index=False)
     arguments = [tmp_path / "in.csv", "--text", "text", "--label", "y", "-o", tmp_path / "m.slda"]
     main(["fit", *map(str, arguments), "--method", "themes", "--jobs", "1", *stream])

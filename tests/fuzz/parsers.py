@@ -9,8 +9,8 @@ import numpy as np
 
 from slda_fast import TextModel, ThemeModel, load
 from slda_fast._class_slda.inputs import read_labels, read_settings
-from slda_fast._data.readers import open_table, read_ldac
 from slda_fast._kernels.tokenizer import Segmented
+from slda_fast._tables.readers import open_table, read_ldac
 from slda_fast._text.vectorizer import Vectorizer
 from tests.fuzz.mutations import mutate_archive, mutate_bytes
 from tests.text.twin import assert_like_twin, random_texts

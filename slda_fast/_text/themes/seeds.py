@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from slda_fast._data.remarks import listed
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._limits import MAX_NGRAM, MAX_SEED_WORDS
+from slda_fast._tables.remarks import listed
 from slda_fast._text.themes.content_words import ContentVectorizer, stems_of
 from slda_fast._text.tokens import Kind, Tokens
 from slda_fast._text.vocabulary import Vocabulary

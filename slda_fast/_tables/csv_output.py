@@ -1,0 +1,67 @@
+"""Write tables that are safe to open in a spreadsheet."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import lzma
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from slda_fast._files import check_output, naming_full_disk, replacing
+from slda_fast._tables.readers.compression import format_suffix
+from slda_fast._tables.readers.formulas import as_inert
+from slda_fast._tables.readers.table import FORMATS, NOT_READ
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+STANDARD_OUTPUT = Path("-")
+
+_COMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    ".gz": lambda stream: gzip.GzipFile("", "wb", fileobj=stream),
+    ".bz2": partial(bz2.BZ2File, mode="wb"),
+    ".xz": partial(lzma.LZMAFile, mode="wb"),
+}
+
+
+def check_csv_output(path: Path, *others: Path | None) -> None:
+    if format_suffix(path) in (*FORMATS, *NOT_READ) or path.suffix.lower() == ".zip":
+        raise ValueError(f"{path} would hold CSV. End its name in .csv or .tsv.")
+    if path != STANDARD_OUTPUT:
+        check_output(path, *others, holds="table")
+
+
+def write_csv(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
+    """Write frames as one UTF-8 table. A file appears only once it is whole."""
+    texts = _as_csv(chunks, "\t" if format_suffix(path) == ".tsv" else ",")
+    if path == STANDARD_OUTPUT and sys.stdout.isatty():
+        for text in texts:  # as text, which the command line keeps from acting on the terminal
+            sys.stdout.write(text.replace("\r\n", "\n"))
+        return
+    with ExitStack() as stack:
+        stream: Any
+        if path == STANDARD_OUTPUT:
+            stack.enter_context(naming_full_disk("standard output"))
+            stream = sys.stdout.buffer
+        else:
+            stream = stack.enter_context(replacing(path))
+        if compress := _COMPRESSORS.get(path.suffix.lower()):
+            stream = stack.enter_context(compress(stream))
+        for text in texts:
+            stream.write(text.encode("utf-8", "backslashreplace"))
+
+
+def _as_csv(chunks: Iterable[pd.DataFrame], separator: str) -> Iterator[str]:
+    for position, chunk in enumerate(chunks):
+        yield chunk.map(as_inert).to_csv(
+            sep=separator,
+            header=position == 0 and [as_inert(name) for name in chunk.columns],
+            index=False,
+            # Before Python 3.13, a cell is quoted only for the line-end characters in use.
+            lineterminator="\r\n",
+        )

@@ -1,0 +1,157 @@
+"""A whole file as a DataFrame with typed columns."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from slda_fast._files import StrPath
+from slda_fast._tables.label_columns import CellTally, answer_cells
+from slda_fast._tables.label_kinds import new_label_column
+from slda_fast._tables.readers import Table, open_table
+from slda_fast._tables.readers.labels import are_identifiers, are_numbers
+from slda_fast._tables.responses import Responses
+
+
+def read_table(
+    path: StrPath,
+    *,
+    text: str | Sequence[str] = (),
+    label: str | None = None,
+    task: str | None = None,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    decimal: str | None = None,
+    exact_labels: bool = False,
+    label_separator: str | None = None,
+    missing: Any = None,
+    header: bool = True,
+    skip_rows: int = 0,
+    quoting: str | None = None,
+    format: str | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, JSON, Parquet or Excel file as the command line does.
+
+    The separator and the header are found, and titles, blank rows, repeats of the header and a
+    last row of totals are left out. A column of nothing but numbers becomes numbers. Every other
+    cell stays the string that the file holds, so "NA", "007" and version "8.10" survive; an empty
+    one is "".
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file, whose name gives its format; or a folder or a pattern of files.
+    text : str or list of str, optional
+        The columns of text. They stay strings, and their names help to find the header.
+    label : str, optional
+        A column to read as `slda-fast fit` reads labels: as classes, which are strings, with
+        None for an empty cell; or as floats, with NaN.
+    task : {"classify", "regress"}, optional
+        Which of the two `label` holds. By default it is inferred.
+    encoding : str, default="utf-8"
+        A text file's encoding.
+    sheet : str, optional
+        The Excel sheet. By default it is the one that has the columns, or the fullest.
+    decimal : {"point", "comma"}, optional
+        The decimal mark, for numbers such as 1,000 that can be read two ways.
+    exact_labels : bool, default=False
+        Keep spellings such as "Good" and "good" as different classes.
+    label_separator : str, optional
+        What separates a cell's labels, such as "|". With it, or if its cells are JSON lists,
+        `label` becomes a tuple of labels for each row.
+    missing : number, str or list of them, optional
+        Values of `label` that mean no answer, such as 99 or "Don't know". By default a number that
+        looks like such a code is an error; `[]` says that every value is real.
+    header : bool, default=True
+        With False, every row is data, and the columns are called "1", "2" and so on.
+    skip_rows : int, default=0
+        The number of rows right under the header that are not data.
+    quoting : {"standard", "none"}, optional
+        Whether double quotes enclose cells, or are just text. By default they enclose cells,
+        except in a tab-separated file that cannot be read so.
+    format : {"csv", "json", "parquet", "excel", "fasttext"}, optional
+        The format, for a file whose name does not give it.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The rows in the file's order. The columns named by `text` and `label` take the spelling
+        given here. `attrs["remarks"]` lists what was skipped, respelled or left unconverted,
+        and each remark is also a warning.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from slda_fast import read_table
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "reviews.csv")
+    ...     _ = path.write_text("Export\\n\\nreview;stars\\nLate again;1,5\\nLovely;5\\n")
+    ...     frame = read_table(path)
+    >>> frame["stars"].tolist()
+    [1.5, 5.0]
+    """
+    if missing is not None and label is None:
+        raise ValueError("missing applies to the labels, so name their column with label.")
+    text_names = [text] if isinstance(text, str) else list(text)
+    names = text_names + ([] if label is None else [label])
+    table = open_table(
+        path,
+        names,
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+        exact_labels=exact_labels,
+        label_separator=label_separator,
+        missing=missing,
+        header=header,
+        skip_rows=skip_rows,
+        quoting=quoting,
+        format=format,
+    )
+    responses = Responses(table)
+    frame = pd.concat(responses)
+    remarks = responses.remarks + table.describe_columns(table.columns_named(text_names))
+    asked_as = {table.columns_named([name])[0]: name for name in names}
+
+    for position, column in enumerate(frame.columns):
+        cells = frame.iloc[:, position]
+        if label is not None and column == table.column(label):
+            frame.isetitem(position, _as_labels(table, cells, task, remarks))
+        elif column not in asked_as:
+            frame.isetitem(position, _as_numbers_if_possible(table, cells, remarks))
+
+    frame = frame.rename(columns=asked_as).reset_index(drop=True)
+    frame.attrs["remarks"] = remarks
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=2)
+    return frame
+
+
+def _as_labels(table: Table, cells: pd.Series, task: str | None, remarks: list[str]) -> pd.Series:
+    cells, tally = answer_cells(cells, table.options.missing), CellTally(cells.name)
+    tally.add(cells)
+    column = new_label_column(table, [tally], cells.to_frame(), task)
+    remarks += column.remarks
+    labels = column.read(cells)
+    column.refuse_codes(labels, labels.value_counts(), inferred=task is None)
+    return labels
+
+
+def _as_numbers_if_possible(table: Table, cells: pd.Series, remarks: list[str]) -> pd.Series:
+    distinct = cells.unique()
+    if not are_numbers(distinct) or are_identifiers(distinct, cells.name):
+        return cells
+    try:
+        values = table.numbers(cells)
+    except ValueError as ambiguity:
+        remarks.append(f"{ambiguity} The column stays text.")
+        return cells
+    numbers = pd.Series(values, cells.index)
+    if any(re.search(r"[.,eE]", cell) for cell in distinct if re.search(r"\d", cell)):
+        return numbers
+    # Whole numbers beside a gap stay whole, since they may be classes.
+    return numbers.astype("Int64" if numbers.hasnans else "int64")

@@ -1,0 +1,160 @@
+"""JSON Lines, or one JSON document that holds a table.
+
+pandas is no help here: it turns a column of integers with one gap into floats, which changes
+labels and long identifiers.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from slda_fast._files import StrPath
+from slda_fast._tables.readers.cells import as_text, in_frames
+from slda_fast._tables.readers.header import n_matches
+from slda_fast._tables.readers.streams import numbered_lines, open_text, quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Record = dict[str, Any]
+
+# Fields and lists of records are looked for within this many levels of objects.
+_DEEPEST = 8
+
+
+class _Spelled(float):
+    """A number that keeps the file's spelling, since version 8.10 is not 8.1."""
+
+    def __init__(self, spelling: str) -> None:
+        self._spelling = spelling
+
+    def __str__(self) -> str:
+        return self._spelling
+
+
+_DECODER = json.JSONDecoder(strict=False, parse_float=_Spelled)
+
+
+class JsonFile:
+    """A column for each key, and for each nested field asked for, as in `fields.summary`."""
+
+    def __init__(self, path: StrPath, names: Sequence[str], encoding: str) -> None:
+        self._path, self._encoding = path, encoding
+        self.remarks: list[str] = []
+        self._document = self._read_document(names)
+        keys = list({key: None for _, record in self._records() for key in record})
+        if not keys:
+            raise ValueError(f"{path} is empty.")
+        absent = [name for name in names if not n_matches(keys, [name])]
+        self._nested = self._nested_fields(absent) if absent else []
+        self.columns = keys + self._nested
+
+    def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
+        def cells(record: Record) -> list[str]:
+            fields = dict(_fields(record)) if self._nested else record
+            return [as_text(fields.get(column)) for column in self.columns]
+
+        rows = ((number, cells(record)) for number, record in self._records())
+        return in_frames(rows, self.columns, n_rows)
+
+    def _nested_fields(self, names: Sequence[str]) -> list[str]:
+        paths = list({path: None for _, record in self._records() for path, _ in _fields(record)})
+        for name in names:
+            longer = [path for path in paths if n_matches(path.split(".")[-1:], [name])]
+            if longer and not n_matches(paths, [name]):
+                raise ValueError(
+                    f"{self._path} has {name!r} only inside another field. "
+                    f"Give its whole path, such as {longer[0]!r}."
+                )
+        return [path for path in paths if n_matches([path], names)]
+
+    def _records(self) -> Iterator[tuple[int, Record]]:
+        values: Iterable[tuple[int, Any]]
+        if self._document is None:
+            lines = numbered_lines(self._path, self._encoding)
+            values = ((number, self._parse(line, number)) for number, line in lines)
+        else:
+            values = enumerate(self._document, 1)
+        for number, record in values:
+            if not isinstance(record, dict):
+                raise ValueError(
+                    f"{self._path}, row {number}: expected an object such as "
+                    f'{{"text": "…", "label": "…"}}, not {quoted(as_text(record))}.'
+                )
+            yield number, record
+
+    def _read_document(self, names: Sequence[str]) -> list[Any] | None:
+        """The records of a file that is one JSON value, or None for JSON Lines."""
+        head = [line for _, line in islice(numbered_lines(self._path, self._encoding), 2)]
+        if not head or (len(head) > 1 and head[0].startswith("{") and head[0].endswith("}")):
+            return None
+        with open_text(self._path, self._encoding) as lines:
+            document = self._parse("".join(lines), 1)
+        if isinstance(document, dict):
+            return _records_in(self._path, document, names)
+        return document if isinstance(document, list) else [document]
+
+    def _parse(self, text: str, first_line: int) -> Any:
+        try:
+            return _DECODER.decode(text)
+        except (ValueError, RecursionError) as error:
+            line = first_line + getattr(error, "lineno", 1) - 1
+            raise ValueError(
+                f"{self._path}, line {line}, is not JSON ({getattr(error, 'msg', error)}). "
+                "The file must be one JSON value, or have one whole object on each line."
+            ) from None
+
+
+def _fields(record: Record, prefix: str = "", depth: int = 1) -> Iterator[tuple[str, Any]]:
+    """Every field at every level, with its path."""
+    for key, value in record.items():
+        if isinstance(value, dict) and depth < _DEEPEST:
+            yield from _fields(value, f"{prefix}{key}.", depth + 1)
+        yield prefix + key, value
+
+
+def _are(kind: Any, values: Iterable[Any]) -> bool:
+    return {isinstance(value, kind) for value in values} == {True}
+
+
+def _records_in(path: StrPath, document: Record, names: Sequence[str]) -> list[Any]:
+    """The rows of an object in any layout of pandas' `to_json`, or with a list of records."""
+    fields = dict(_fields(document))
+    plain = [key for key, value in fields.items() if not isinstance(value, list | dict)]
+    if names and n_matches(plain, names) == len(names):
+        return [document]
+
+    columns, data = document.get("columns"), document.get("data")
+    if isinstance(columns, list) and isinstance(data, list) and _are(list, data):
+        return [dict(zip(map(as_text, columns), row, strict=False)) for row in data]
+
+    # pandas' "table" layout lists its columns under schema.fields.
+    lists = {
+        key: n_matches([field for row in rows[:100] for field, _ in _fields(row)], names)
+        for key, rows in fields.items()
+        if isinstance(rows, list) and _are(dict, rows) and key != "schema.fields"
+    }
+    if lists and not (names and n_matches(list(document), names) == len(names)):
+        best = [key for key, n_named in lists.items() if n_named == max(lists.values())]
+        if len(best) > 1:
+            raise ValueError(
+                f"{path} has lists of records under {', '.join(map(quoted, best[:5]))}. "
+                "Name columns that only one of them has, or save one as a file of its own."
+            )
+        return fields[best[0]]
+
+    if _are(list, document.values()):
+        document = {key: dict(enumerate(cells)) for key, cells in document.items()}
+    if not _are(dict, document.values()):
+        return [document]
+    inner = list({key: None for cells in document.values() for key in cells})
+    if names:
+        are_rows = n_matches(list(map(str, inner)), names) > n_matches(list(document), names)
+    else:
+        are_rows = all(key.isdecimal() for key in document)
+    if are_rows:
+        return list(document.values())
+    return [{key: cells.get(row) for key, cells in document.items()} for row in inner]

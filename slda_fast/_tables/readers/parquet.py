@@ -1,0 +1,116 @@
+"""Parquet, through pyarrow: `pandas.read_parquet` can only load a file whole."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from slda_fast._extras import import_extra
+from slda_fast._files import StrPath
+from slda_fast._limits import HARMLESS_CELL_BYTES, check_expansion
+from slda_fast._tables.readers.cells import frame_as_text
+from slda_fast._tables.readers.libraries import reading
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ROWS_MEASURED_AT_ONCE = 10_000
+
+
+class ParquetFile:
+    def __init__(self, path: StrPath) -> None:
+        self._path = path
+        self._open = import_extra("pyarrow.parquet", "tables").ParquetFile
+        self.remarks: list[str] = []
+        with reading(path, "Parquet"), self._open(path) as file:
+            self._check_size(file.metadata)
+            # pandas stores an unnamed index as a column of this name.
+            self._stored = [
+                name for name in file.schema_arrow.names if not name.startswith("__index_level_")
+            ]
+            self._ranges = _named_ranges(file)
+        self.columns = [*self._stored, *self._ranges]
+
+    def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
+        opened = partial(
+            self._open,
+            self._path,
+            # Left to itself, pyarrow would hold the whole file's compressed bytes.
+            pre_buffer=False,
+            buffer_size=2**20,
+            # In nanoseconds, Spark's dates past 2262 would wrap around.
+            coerce_int96_timestamp_unit="us",
+        )
+        with reading(self._path, "Parquet"), opened() as file:
+            n_read = 0
+            for batch in file.iter_batches(n_rows, columns=self._stored):
+                chunk = batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)
+                for name, values in self._ranges.items():
+                    chunk[name] = values[n_read : n_read + len(chunk)]
+                chunk.index += n_read + 1
+                n_read += len(chunk)
+                yield frame_as_text(_with_short_floats(chunk))
+
+    def _check_size(self, metadata: Any) -> None:
+        """The declared sizes are those before runs and dictionaries are spelled out."""
+        size = Path(self._path).stat().st_size
+        groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+        check_expansion(size, sum(group.total_byte_size for group in groups))
+        columns = list(metadata.schema)
+        # As in a CSV, each cell takes a byte beside its text.
+        n_bytes = sum(group.column(i).num_values for group in groups for i in range(len(columns)))
+        check_expansion(size, n_bytes, HARMLESS_CELL_BYTES)
+
+        texts = [c.path for c in columns if c.physical_type == "BYTE_ARRAY"]
+        with self._open(
+            self._path, read_dictionary=texts, pre_buffer=False, buffer_size=2**16
+        ) as file:
+            for number in range(len(groups)):
+                for name in texts:
+                    n_bytes += _dictionary_bytes(file, number, name)
+                    check_expansion(size, n_bytes, HARMLESS_CELL_BYTES)
+
+
+def _named_ranges(file: Any) -> dict[str, range]:
+    """pandas stores an index of evenly spaced integers in the metadata alone."""
+    ranges = {
+        index["name"]: range(index["start"], index["stop"], index["step"])
+        for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        if isinstance(index, dict) and isinstance(index.get("name"), str)
+    }
+    # A tool that filters the rows may leave the metadata as it was.
+    return {
+        name: values
+        for name, values in ranges.items()
+        if len(values) == file.metadata.num_rows and name not in file.schema_arrow.names
+    }
+
+
+def _with_short_floats(frame: pd.DataFrame) -> pd.DataFrame:
+    """Widen single precision by its digits, so that 4.1 does not become 4.099999904632568."""
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "f" and dtype.itemsize < 8:
+            frame.isetitem(position, frame.iloc[:, position].to_numpy().astype(str).astype(float))
+    return frame
+
+
+def _dictionary_bytes(file: Any, group: int, name: str) -> int:
+    """The length of a row group's texts that are numbers into a dictionary."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    n_bytes, n_entries = 0, None
+    for batch in file.iter_batches(_ROWS_MEASURED_AT_ONCE, [group], [name]):
+        cells = batch.column(0)
+        while cells.type.num_fields:  # a list, map or struct, cut down to the one named field
+            cells = cells.field(0) if pa.types.is_struct(cells.type) else cells.flatten()
+        if not pa.types.is_dictionary(cells.type):
+            break
+        n_bytes += pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
+        # It grows only once the writer has given it up, and stores each text in full.
+        if n_entries not in (None, len(cells.dictionary)):
+            break
+        n_entries = len(cells.dictionary)
+    return n_bytes

@@ -1,0 +1,40 @@
+"""A file of seed words, with a line such as `Luggage: bag, lost bag` for each theme."""
+
+from __future__ import annotations
+
+import re
+
+from slda_fast._files import StrPath
+from slda_fast._limits import MAX_SEED_WORDS
+from slda_fast._tables.readers.streams import numbered_lines, quoted
+
+_COLON = re.compile("[:：]")
+_SEPARATOR = re.compile("[,;\t，；、]")
+# Around a seed or a name, as a spreadsheet or a word processor leaves them.
+_QUOTES = "\"'“”‘’ "
+
+
+def read_seed_words(path: StrPath) -> dict[str, list[str]]:
+    """Lines that start with # are comments, and lines with the same name are joined."""
+    seeds: dict[str, list[str]] = {}
+    n_seeds = 0
+    for number, line in numbered_lines(path):
+        if line.startswith("#") or not _cleaned(_SEPARATOR.sub("", line)):
+            continue
+        name, *rest = _COLON.split(line)
+        words = [*filter(None, map(_cleaned, _SEPARATOR.split("".join(rest))))]
+        if not (len(rest) == 1 and _cleaned(name) and words):
+            raise ValueError(
+                f"Line {number} of {path} is {quoted(line)}. Expected a theme's name, one colon "
+                'and its words, as in "Luggage: bag, luggage, lost bag".'
+            )
+        seeds.setdefault(_cleaned(name), []).extend(words)
+        if (n_seeds := n_seeds + len(words)) > MAX_SEED_WORDS:
+            raise ValueError(f"{path} is past the limit of {MAX_SEED_WORDS:,} seed words.")
+    if not seeds:
+        raise ValueError(f"{path} has no seed words.")
+    return seeds
+
+
+def _cleaned(text: str) -> str:
+    return " ".join(text.split()).strip(_QUOTES)

@@ -1,0 +1,269 @@
+"""Files as other programs export them: no row is lost or invented."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import zipfile
+from datetime import datetime
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from slda_fast import read_table
+from slda_fast._tables.labelled import LabelledTable
+from slda_fast._tables.readers import Table, open_table
+from slda_fast._tables.readers.formulas import as_inert, without_guard
+
+ROWS = [["late again, sadly", "bad"], ['a lovely 15" screen', "good"], ["so slow to come", "bad"]]
+FRAME = pd.DataFrame(ROWS, columns=["text", "label"])
+CSV = FRAME.to_csv(index=False)
+BODY = CSV.partition("\n")[2]
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Writes a file, and returns its texts with their labels. `remarks` are the last file's."""
+
+    def read(content, name="a.csv", text="text", label="label", **options):
+        path = tmp_path / name
+        if content is not None:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        table = LabelledTable(path, text, label, **options)
+        read.remarks = " ".join(table.remarks)
+        return [list(row) for row in zip(table.rows.texts, table.rows.labels, strict=True)]
+
+    return read
+
+
+def unescaped(separator):
+    rows = [[f"text {n}", "ab"[n % 2]] for n in range(100)]
+    rows[10][0], rows[41][0] = '"Great, he said'.replace(separator, ""), 'it is 15"'
+    return rows, "\n".join(map(separator.join, [["text", "label"], *rows]))
+
+
+def test_a_quote_that_would_swallow_rows_of_a_tsv_needs_the_option(read):
+    rows, content = unescaped("\t")
+    with pytest.raises(ValueError, match=r"line 12 .* up to 43.*--quoting none"):
+        read(content, "a.tsv")
+    assert read(content, "a.tsv", quoting="none") == rows
+    assert len(read(content, "a.tsv", quoting="standard")) == 69
+
+
+def test_so_does_one_in_a_csv_unless_the_lines_are_prose(read):
+    rows, content = unescaped(",")
+    with pytest.raises(ValueError, match=r"line 12 .* up to 43.*--quoting none"):
+        read(content)
+    assert read(content, quoting="none") == rows
+    assert len(read('text,label\n"Hi, you\nLate, again\nBye",bad\nFine,good\n')) == 2
+    assert "line 2" in read.remarks
+
+
+@pytest.mark.parametrize("separator", "\t,")
+def test_a_cell_of_several_lines_is_no_suspect(read, separator):
+    rows = [["Hello, you\nthanks", "bad"], ["one\ntwo\nthree", "good"]]
+    assert read(pd.DataFrame(rows, columns=list(FRAME)).to_csv(sep=separator, index=False)) == rows
+    assert "--quoting" not in read.remarks
+
+
+QUALTRICS = 'text,label\nWhy?,How was it?\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "copies", "skipped"),
+    [
+        (QUALTRICS + BODY, 1, "2 rows (at 2, 3)"),
+        ((QUALTRICS + BODY) * 2, 2, "5 rows (at 2, 3, 7, 8, 9)"),
+        ("text,label\nOpen-Ended Response,Response\n" + BODY, 1, "1 row (at 2)"),
+        (CSV * 2, 2, "1 row (at 5)"),
+        (f'{CSV}\ufeff"text","label"\n{BODY}', 2, "1 row (at 5)"),
+    ],
+    ids=["qualtrics", "joined qualtrics", "surveymonkey", "joined", "joined with a mark"],
+)
+@pytest.mark.parametrize("stream", [False, True])
+def test_more_header_rows_are_no_responses(read, monkeypatch, content, copies, skipped, stream):
+    monkeypatch.setattr(Table.chunks, "__defaults__", (2,))
+    assert read(content, stream=stream) == ROWS * copies
+    assert f"Skipped {skipped}" in read.remarks
+
+
+def test_a_suspected_header_row_is_named_with_the_option_that_skips_it(read):
+    content = "text,label\nWhy?,How was it?\n" + BODY * 8
+    assert len(read(content)) == 25
+    assert "The first row, 2," in read.remarks and "--skip-rows 1" in read.remarks
+    assert read(content, skip_rows=1) == ROWS * 8
+    assert "--skip-rows" not in read.remarks
+    with pytest.raises(ValueError, match=r"Row 2 has 'Stars\?'.*--skip-rows 1"):
+        read("text,label\nWhy?,Stars?\n" + "a,1.5\nb,2\nc,3\n" * 5)
+
+
+@pytest.mark.parametrize("separator", ",\t;")
+def test_columns_by_number_mean_no_header(read, separator):
+    content = FRAME.assign(id=[2, 1, 3])[["id", "label", "text"]].to_csv(
+        sep=separator, index=False, header=False
+    )
+    assert read(content, text="3", label="2") == ROWS
+    assert "first row is read as data" in read.remarks
+    with pytest.raises(ValueError, match="by number"):
+        read(content)
+
+
+def test_a_header_of_numbers_is_still_a_header(read):
+    content = pd.DataFrame(ROWS, columns=[1, 2]).to_csv()
+    assert read(content, text="1", label="2") == ROWS
+    assert read(content, text="2", label="3", header=False, skip_rows=1) == ROWS
+
+
+def test_a_sheet_with_no_header(read, tmp_path):
+    FRAME.to_excel(tmp_path / "a.xlsx", header=False, index=False, startcol=1)
+    assert read(None, "a.xlsx", text="2", label="3") == ROWS
+
+
+def test_fasttext(read):
+    content = "".join(f"__label__{label} {text}\n" for text, label in ROWS)
+    assert read(content, "a.train") == read(content, "a.txt", text="2", label="1") == ROWS
+
+
+def test_columns_of_one_name_are_joined(read):
+    content = "Key,Comment,Comment,Comment,Status\nA,one,two,,open\nB,,,three,done\n"
+    assert read(content, text="comment", label="Status") == [
+        ["one\ntwo", "open"],
+        ["three", "done"],
+    ]
+    assert "Joined the 3 columns" in read.remarks
+    by_number = read(content, text="3", label="5", header=False, skip_rows=1)
+    assert by_number == [["two", "open"]]
+
+
+@pytest.mark.parametrize("separator", " \t,")
+@pytest.mark.parametrize("quote", ['\\"', '""'])
+def test_write_table_of_r(read, separator, quote):
+    rows = [list(FRAME), *([f"row {n}", *row] for n, row in enumerate(ROWS))]
+    lines = [separator.join('"' + c.replace('"', quote) + '"' for c in row) for row in rows]
+    assert read("\n".join(lines), "a.txt") == ROWS
+
+
+def test_an_unquoted_comma_in_every_row_is_not_taken_for_row_names(read):
+    with pytest.raises(ValueError, match="line 2 has 3 cells"):
+        read("text,label\nHello, late,bad\nThanks, lovely,good\n")
+
+
+RECORDS = FRAME.to_dict("records")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(
+    "document",
+    [
+        *(json.loads(FRAME.to_json(orient=o)) for o in ("columns", "index", "split", "table")),
+        FRAME.to_dict("list"),
+        {"count": 3, "label": "March", "data": {"reviews": RECORDS}},
+    ],
+    ids=["columns", "index", "split", "table", "lists", "under a key"],
+)
+def test_json_in_any_layout(read, tmp_path, document, indent):
+    assert read(json.dumps(document, indent=indent), "a.json") == ROWS
+    assert read_table(tmp_path / "a.json")[list(FRAME)].to_numpy().tolist() == ROWS
+
+
+def test_json_with_several_lists_or_one_record(read):
+    assert read(json.dumps({"users": [{"id": 1}], "reviews": RECORDS}), "a.json") == ROWS
+    with pytest.raises(ValueError, match="under 'train', 'test'"):
+        read(json.dumps({"train": RECORDS, "test": RECORDS}), "a.json")
+    assert read(json.dumps(RECORDS[0] | {"replies": RECORDS}), "a.jsonl") == ROWS[:1]
+
+
+def test_a_nested_field_goes_by_its_path(read):
+    lines = "\n".join(json.dumps({"fields": {"text": text}, "label": y}) for text, y in ROWS)
+    assert read(lines, "a.jsonl", text="fields.text") == ROWS
+    with pytest.raises(ValueError, match=r"whole path, such as 'fields\.text'"):
+        read(lines, "a.jsonl")
+
+
+def zipped(*members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members:
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+COMPRESSORS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lambda data: lzma.compress(data, preset=0),
+    "zip": lambda data: zipped(("a.csv", data), ("__MACOSX/._a.csv", "x")),
+}
+
+
+@pytest.mark.parametrize("ending", COMPRESSORS)
+def test_compressed_files(read, ending):
+    packed = COMPRESSORS[ending](CSV.encode("utf-8-sig"))
+    assert read(packed, f"a.csv.{ending}") == ROWS
+    for damaged in (packed[:-20], CSV):
+        with pytest.raises(ValueError, match=r"truncated|not valid"):
+            read(damaged, f"a.csv.{ending}")
+    with pytest.raises(ValueError, match="limit of 250 times"):
+        read(COMPRESSORS[ending](bytes(11_000_000)), f"a.csv.{ending}")
+
+
+def test_a_zip_file_goes_by_its_one_member(read):
+    assert read(zipped(("export/a.json", FRAME.to_json())), "a.zip") == ROWS
+    with pytest.raises(ValueError, match="holds 2 files"):
+        read(zipped(("a.csv", CSV), ("b.csv", CSV)), "a.zip")
+
+
+def test_standard_input(monkeypatch):
+    def piped(content, **options):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content.encode())))
+        return read_table("-", text="text", **options).to_numpy().tolist()
+
+    lines = FRAME.to_json(orient="records", lines=True)
+    assert piped(CSV) == piped(lines, format="json") == ROWS
+    with pytest.raises(ValueError, match=r"^standard input has no column.*--format json"):
+        piped(lines)
+
+
+def test_excels_escape_for_a_carriage_return(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (list(FRAME), ["delay_x000D_\nagain", "bad"], ["my_x1000_file", "good"]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert read(None, "a.xlsx") == [["delay\r\nagain", "bad"], ["my_x1000_file", "good"]]
+
+
+def test_parquet_cells_are_copied_as_they_are(tmp_path):
+    path = tmp_path / "a.parquet"
+    frame = FRAME.assign(size=pd.array([4.1, None, 2], "float32"))
+    frame.set_axis(pd.RangeIndex(7, 10, name="id")).to_parquet(path)
+    cells = pd.concat(open_table(path, ["id"]).chunks(2))
+    assert cells[["id", "size"]].to_numpy().tolist() == [["7", "4.1"], ["8", ""], ["9", "2.0"]]
+    dates = pa.table({"until": [datetime(9999, 12, 31), datetime(2024, 1, 2, 3, 4, 5)]})
+    pq.write_table(dates, path, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert read_table(path)["until"].tolist() == ["9999-12-31", "2024-01-02 03:04:05"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "gb18030"])
+def test_a_byte_order_mark_in_any_encoding(read, encoding):
+    assert read(f"\ufeff{CSV}".encode(encoding), encoding=encoding) == ROWS
+
+
+@given(st.text("'+-=@ \ta1"))
+def test_the_guard_against_formulas_can_be_undone(cell):
+    assert without_guard(as_inert(cell)) == cell
+
+
+def test_a_code_fence_is_no_row(tmp_path):
+    (tmp_path / "a.csv").write_text(f"```csv\n{CSV}```\n")
+    assert read_table(tmp_path / "a.csv").to_numpy().tolist() == ROWS
+
+
+def test_a_spreadsheets_errors_are_no_number_as_in_excel(read):
+    content = "text,label\na,1.5\nb,#DIV/0!\nc,#VALUE!\nd,2\ne,3\n"
+    assert [label for _, label in read(content) if label == label] == [1.5, 2, 3]
