@@ -136,14 +136,14 @@ def test_classes_that_cannot_be_saved_are_named_before_the_fit():
 
 
 @pytest.mark.parametrize("kind", [UnfoldedSLDAClassifier, UnfoldedSLDARegressor])
-def test_partial_fit_warns_of_rows_sorted_by_label(kind):
+def test_partial_fit_refuses_rows_sorted_by_label(kind):
     def learn(order):
         model = kind(**SMALL)
         options = {} if is_regressor(model) else {"classes": [0, 2, 4]}
         for rows in np.split(order, 4):
             model.partial_fit(COUNTS[rows], 2 * CLASSES[rows], **options)
 
-    with pytest.warns(UserWarning, match="sorted by label"):
+    with pytest.raises(ValueError, match="sorted by label"):
         learn(np.argsort(CLASSES))
     with warnings.catch_warnings():
         warnings.simplefilter("error")

@@ -1,6 +1,5 @@
 """What all five estimators share."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -51,12 +50,14 @@ from slda_fast._targets import (
     restore_target,
     target_kind,
 )
+from slda_fast._targets.coding import check_coding, check_shuffled, judged_rows
 
 Model = TypeVar("Model", bound="TopicModel")
 
 # A step costs topics × classes, so topics that kept pace with the classes would make a fit
 # quadratic in them. Past this many, more topics only overfit.
 _MOST_AUTOMATIC_TOPICS = 256
+_LEAST_ROWS_JUDGED, _MOST_ROWS_JUDGED = 60, 200  # of a batch of partial_fit
 
 
 def _bound_and_tokens(
@@ -64,6 +65,13 @@ def _bound_and_tokens(
 ) -> dict[str, float]:
     bounds = document_bounds(shard, team, topics, prior)
     return {"bound": bounds.sum(), "tokens": shard.lengths.sum()}
+
+
+def _counts_at(shard: Shard, _team: Team, _state: None, rows: NDArray[np.intp]) -> dict[str, Any]:
+    """As a list, so that the sum over the shards joins them in order."""
+    shape, rows = (shard.n_documents, shard.n_words), rows - shard.first_row
+    counts = sparse.csr_matrix((shard.counts, shard.words, shard.starts), shape)
+    return {"parts": [counts[rows[(rows >= 0) & (rows < shard.n_documents)]]]}
 
 
 class TopicModel(
@@ -205,8 +213,10 @@ class TopicModel(
             else:
                 labels = self._read_labels(y, counts.shape[0])
                 weights = check_sample_weight(computed(sample_weight), len(labels))
-                earlier = target if first else self.target_
-                self.target_ = self._fit_target(labels, weights, earlier)
+                fitted = self._fit_target(labels, weights, target if first else self.target_)
+                if not first:
+                    self._check_batch(counts, labels, weights)
+                self.target_ = fitted
                 rows = replace(self.target_.encode(labels, weights), copy_keys=copy_keys)
             if first:
                 automatic = min(self._default_n_components(), _MOST_AUTOMATIC_TOPICS)
@@ -266,13 +276,24 @@ class TopicModel(
             )
         if earlier is None:
             return fit_target(labels, weights, self._task, class_weight)
-        if earlier.looks_sorted(labels):
-            warnings.warn(
-                "This batch's labels are unlike those before it, as if the rows were sorted by "
-                "label. partial_fit then forgets the earlier labels. Shuffle the rows, or use fit.",
-                stacklevel=2,
-            )
         return earlier.updated(labels, weights, class_weight)
+
+    def _check_batch(self, counts: Any, labels: Labels, weights: NDArray[np.float64]) -> None:
+        """Refuses a later batch that is coded otherwise, or that seems sorted by label."""
+        if not len(rows := judged_rows(labels, weights, _MOST_ROWS_JUDGED)):
+            return
+        with open_corpus(counts, Rows.unlabelled(len(labels)), self.n_jobs) as corpus:
+            counts = sparse.vstack(corpus.total(_counts_at, rows)["parts"], format="csr")
+        predicted = self._inference_of(counts).expected
+        check_coding(self.target_, labels, weights, rows, predicted)
+        judged = self.target_.outcomes(labels[rows]), predicted, weights[rows]
+        check_shuffled(self.target_, *judged)
+        # A small batch may say too little alone, so it is also judged with the rows before it.
+        earlier = getattr(self, "_last_judged_", [part[:0] for part in judged])
+        pairs = zip(earlier, judged, strict=True)
+        self._last_judged_ = [np.concatenate(pair)[-_LEAST_ROWS_JUDGED:] for pair in pairs]
+        if len(rows) < _LEAST_ROWS_JUDGED:
+            check_shuffled(self.target_, *self._last_judged_)
 
     def _initial_prior(self, automatic: float) -> NDArray[np.float64]:
         prior = np.asarray(resolve(self.doc_topic_prior, automatic), dtype=np.float64)
@@ -303,7 +324,9 @@ class TopicModel(
             Its `proportions` and `predictions` are those of `transform` and `predict`. Its
             `expected` has a column for each class's probability, or for each predicted number.
         """
-        counts = self._check_counts(X)
+        return self._inference_of(self._check_counts(X), by_entry)
+
+    def _inference_of(self, counts: sparse.csr_matrix, by_entry: bool = False) -> Inference:
         shard = Shard.from_matrix(counts)
         with Team(usable_threads(self.n_jobs)) as team:
             unscaled, entry_shares = self._infer(shard, team, by_entry)

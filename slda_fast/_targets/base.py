@@ -13,9 +13,6 @@ from slda_fast._targets.labels import Form, Labels
 
 Array = NDArray[np.float64]
 
-# In a smaller batch, chance alone can look like sorting.
-LEAST_BATCH_TO_JUDGE = 10
-
 _LARGEST_SCORE = 1e29  # no bound in practice, and a model file can hold it
 
 
@@ -52,10 +49,6 @@ class Target(ABC):
     def extended(self, labels: Labels) -> "Target":
         """The target with any classes or labels that are new in these, as yet with no weight."""
         return self
-
-    def looks_sorted(self, labels: Labels) -> bool:
-        """Whether a new batch's labels are so unlike the earlier ones that the rows seem sorted."""
-        return False
 
     @property
     @abstractmethod
@@ -94,6 +87,38 @@ class Target(ABC):
     @abstractmethod
     def score_shape(self) -> tuple[int, ...]:
         """The shape of one document's scores, and so of `intercept_`."""
+
+    # Later batches. The defaults are those of standardised numbers.
+
+    @property
+    def output_means(self) -> Array:
+        """Each output's mean target over the documents so far."""
+        return np.zeros(self.n_outputs)
+
+    @property
+    def is_seen(self) -> NDArray[np.bool_]:
+        """Whether any document so far has had each class or label."""
+        return (self.output_means > 0) | (not self.is_rate)
+
+    def batch_shares(self, sums: Array, sizes: Array, n_earlier: float) -> Array:
+        """For each output, the largest share that a batch has of the documents with some value.
+
+        `sums` are its targets' sums, over `sizes` known ones. By Cantelli's inequality, documents
+        whose mean is d deviations out are at most 1 / (1 + d²) of all.
+        """
+        return np.minimum((sizes + sums**2 / sizes.clip(1e-30)) / (sizes + n_earlier), 1)
+
+    def paced(self, moves: NDArray[Any], pace: Array) -> NDArray[Any]:
+        """The moves of some weights, by output in the last axis, with each output at its pace."""
+        return moves * pace.astype(moves.dtype)
+
+    def imitated(self, scores: Array, rng: np.random.Generator | None = None) -> Array:
+        """The targets that training's scores predict. With `rng`, a class is drawn by lot."""
+        return scores
+
+    def restandardised(self, means: Array, scales: Array) -> "Target":
+        """The target whose 0 and 1 are this one's `means` and `means + scales`."""
+        return self
 
     # Prediction.
 

@@ -1,5 +1,6 @@
 """One class for each document."""
 
+import reprlib
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,13 +14,11 @@ from slda_fast._execution import Rows
 from slda_fast._limits import MAX_CLASSES
 from slda_fast._model_file.fields import checked_array
 from slda_fast._model_file.values import encode
-from slda_fast._targets.base import LEAST_BATCH_TO_JUDGE, Array, Target
+from slda_fast._targets.base import Array, Target
 from slda_fast._targets.groups import Groups
 from slda_fast._targets.labels import Labels, narrowed
 from slda_fast._targets.weights import usable_weights
 
-# A batch seems sorted if a shuffled one would lack one of its absent classes less often than this.
-_TOO_UNLIKELY = 1e-6
 _ONE_CLASS = "y has only one class; a classifier needs at least two."
 
 
@@ -68,13 +67,25 @@ class Classes(Target):
         totals[np.searchsorted(classes, self.classes)] = self.totals
         return replace(self.named(classes), totals=totals)
 
-    def looks_sorted(self, labels: Labels) -> bool:
-        """Whether the batch lacks a class so common until now that a shuffled one would have it."""
-        labels = labels.as_column()
-        n_rows = min(labels.known.sum(), self.totals.sum())
-        is_absent = np.bincount(self._indices(labels), minlength=len(self.classes)) == 0
-        share = self.totals[is_absent].max(initial=0) / (self.totals.sum() + 1)
-        return bool(n_rows >= LEAST_BATCH_TO_JUDGE and (1 - share) ** n_rows < _TOO_UNLIKELY)
+    @property
+    def output_means(self) -> Array:
+        return self.totals / (self.totals.sum() or 1)
+
+    def batch_shares(self, sums: Array, sizes: Array, n_earlier: float) -> Array:
+        return sums / (sums + n_earlier * self.output_means).clip(1e-30)
+
+    def paced(self, moves: NDArray[Any], pace: Array) -> NDArray[Any]:
+        """Only the classes' differences count, and a batch says nothing of the difference between
+        two that it lacks. So they move together, by their mean."""
+        lagging = (1 - pace) * self.output_means
+        together = (moves @ (lagging / (lagging.sum() or 1)).astype(moves.dtype))[..., None]
+        # A class that has no document yet must stay below the others.
+        pace = np.where(self.is_seen | (pace > 0), pace, 1)
+        return together + super().paced(moves - together, pace)
+
+    def imitated(self, scores: Array, rng: np.random.Generator | None = None) -> Array:
+        scores = scores if rng is None else scores + rng.gumbel(size=scores.shape)
+        return np.where(self.is_seen, scores, -np.inf).argmax(axis=1)[:, None].astype(np.float64)
 
     @property
     def names(self) -> NDArray[Any]:
@@ -93,7 +104,8 @@ class Classes(Target):
             return np.empty(0, np.intp)
         distinct, places = distinct_classes(given, return_inverse=True)
         if unknown := set(distinct) - set(self.classes):
-            raise ValueError(f"y holds '{min(unknown)}', which is not among the classes.")
+            known = reprlib.repr(self.classes.tolist())
+            raise ValueError(f"y holds '{min(unknown)}', which is not among the classes, {known}.")
         return np.searchsorted(self.classes, distinct)[places]
 
     def _class_weights(self) -> Array:

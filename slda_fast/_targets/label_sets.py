@@ -58,7 +58,9 @@ class LabelSets(Target):
     def updated(self, labels: Labels, weights: Array, class_weight: Any = None) -> "LabelSets":
         present, known = self._indicators(labels)
         more = np.array([weights @ (known & ~present), weights @ present])
-        return replace(self, totals=self.totals + more, class_weight=class_weight)
+        # A threshold that was chosen while a label had no document says nothing of it.
+        cuts = np.where(self.is_seen | (more[1] == 0), self.cuts, 0)
+        return replace(self, totals=self.totals + more, cuts=cuts, class_weight=class_weight)
 
     def extended(self, labels: Labels) -> "LabelSets":
         """A table's columns are fixed. A new label was absent from every document so far."""
@@ -70,6 +72,17 @@ class LabelSets(Target):
         target.totals[0] = self.totals.sum(axis=0).max()
         target.totals[:, places], target.cuts[places] = self.totals, self.cuts
         return target
+
+    @property
+    def output_means(self) -> Array:
+        return self.totals[1] / self.totals.sum(axis=0).clip(1e-300)
+
+    def batch_shares(self, sums: Array, sizes: Array, n_earlier: float) -> Array:
+        batch, means = np.array([sizes - sums, sums]), self.output_means
+        return (batch / (batch + n_earlier * np.array([1 - means, means])).clip(1e-9)).max(axis=0)
+
+    def imitated(self, scores: Array, rng: np.random.Generator | None = None) -> Array:
+        return expit(scores) * self.is_seen
 
     @property
     def names(self) -> NDArray[Any]:

@@ -46,6 +46,10 @@ class Quantities(Target):
                 parts.append(Quantity.fit(column, weights))
         return cls(names, labels.form, tuple(parts))
 
+    def restandardised(self, means: Array, scales: Array) -> "Quantities":
+        parts = (part.restandardised(means[[i]], scales[[i]]) for i, part in enumerate(self.parts))
+        return Quantities(self.columns, self.form, tuple(parts))
+
     @property
     def names(self) -> NDArray[Any]:
         return self.columns

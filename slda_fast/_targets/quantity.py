@@ -11,7 +11,7 @@ from sklearn.metrics import r2_score
 from slda_fast._execution import Rows
 from slda_fast._limits import MAX_DEVIATIONS, MAX_TARGET
 from slda_fast._model_file.fields import checked_number
-from slda_fast._targets.base import LEAST_BATCH_TO_JUDGE, Array, Target
+from slda_fast._targets.base import Array, Target
 from slda_fast._targets.groups import Groups, quantile_edges
 from slda_fast._targets.labels import Labels
 
@@ -43,12 +43,8 @@ class Quantity(Target):
         scale = span * max(float(spread), 2 / MAX_DEVIATIONS) or span
         return cls(float(values.min() + span * mean), scale)
 
-    def looks_sorted(self, labels: Labels) -> bool:
-        """Whether the batch's mean is more than two standard deviations from the first batch's."""
-        values = real_values(labels.given())
-        if len(values) < LEAST_BATCH_TO_JUDGE:
-            return False
-        return bool(abs(values.mean() - self.mean) > 2 * max(self.scale, values.std()))
+    def restandardised(self, means: Array, scales: Array) -> "Quantity":
+        return Quantity(self.mean + self.scale * means.item(), self.scale * scales.item())
 
     @property
     def names(self) -> None:

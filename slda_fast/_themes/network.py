@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._estimators.unfolded import UnfoldedModel
-from slda_fast._execution import Checkpoint, Corpus, Rows
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Statistics, Team
 from slda_fast._model_file.fields import Field, Fields
 from slda_fast._targets import Groups, Target
 from slda_fast._themes.averaging import NetworkSteps
@@ -90,6 +90,10 @@ class ThemeTrainer(Trainer):
         return NetworkSteps(model, epoch)
 
 
+def _topic_tokens(shard: Shard, team: Team, _state: None, layers: Layers) -> Statistics:
+    return {"tokens": (shard.weights * shard.lengths) @ layers.infer(shard, team)}
+
+
 class ThemeNetwork(UnfoldedModel):
     """An unfolded model for any kind of label. Its owner gives it the start and the Target."""
 
@@ -127,19 +131,29 @@ class ThemeNetwork(UnfoldedModel):
         self._prepare_inference()
         return self
 
-    def continue_with(self, corpus: Corpus, target: Target, seed: int, n_epochs: int = 1) -> float:
-        """Trains on one more batch. Returns the batch's share of all the documents so far."""
-        batch, before = IdfStatistics.of(corpus), self._kept_progress()
-        statistics, self.target_ = IdfStatistics(*batch.plus(self._kept_statistics())), target
+    def continue_with(
+        self, batch: Corpus, corpus: Corpus, rehearsed: float, target: Target, seed: int
+    ) -> float:
+        """Trains on one more batch. Returns the batch's share of all the documents so far.
+
+        `corpus` is the batch, with any documents that stand for the share `rehearsed` of the
+        earlier ones. Adam's steps are of one size, so the rate is what limits the move.
+        """
+        own, before = IdfStatistics.of(batch), self._kept_progress()
+        statistics, self.target_ = IdfStatistics(*own.plus(self._kept_statistics())), target
+        share = own.weight / statistics.weight
         recipe = replace(self._recipe(statistics), batch_size=PARTIAL_FIT_BATCH_SIZE)
-        trainer, after = ThemeTrainer(corpus, statistics, recipe, seed), before
+        trainer = ThemeTrainer(corpus, statistics, recipe, seed)
         trainer.anchors = getattr(self, "anchors_", None)
-        for _ in range(n_epochs):
-            after = trainer.continue_with(after)
-        tokens = before.topic_tokens + after.topic_tokens
-        self._keep(after._replace(topic_tokens=tokens), statistics)
+        rate = recipe.learning_rate * (share + (1 - share) * rehearsed) ** 0.5
+        start = trainer._shifted(before._replace(model=before.model.copy()), before.shift)
+        after = trainer._run_epoch(start, rate, 0, NOTHING_HELD_BACK)
+        tokens = after.topic_tokens
+        if corpus is not batch:
+            tokens = batch.total(_topic_tokens, after.model.layers)["tokens"]
+        self._keep(after._replace(topic_tokens=before.topic_tokens + tokens), statistics)
         self._prepare_inference()
-        return batch.weight / statistics.weight
+        return share
 
     def trained_coefficients(self) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
         """Outputs × themes and the intercepts, in training's units and before calibration."""

@@ -17,9 +17,9 @@ _LEAST_PROBABILITY = 1e-9
 
 
 def with_outputs(by_output: NDArray[Any], sources: NDArray[np.intp], axis: int) -> NDArray[Any]:
-    """`sources` gives each output's earlier position, or -1 for a new one, which gets the mean."""
-    mean = by_output.mean(axis=axis, keepdims=True, dtype=np.float32).astype(by_output.dtype)
-    return np.concatenate([by_output, mean], axis=axis).take(sources, axis=axis)
+    """`sources` gives each output's earlier position, or -1 for a new one, which gets zeros."""
+    zeros = np.zeros_like(by_output.take([0], axis=axis))
+    return np.concatenate([by_output, zeros], axis=axis).take(sources, axis=axis)
 
 
 def widened(

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from slda_fast import ThemeModel, load
-from slda_fast._text.wording.updates import continue_wording
+from slda_fast._text.themes.rehearsal import Rehearsal
+from slda_fast._text.wording import updates
 from slda_fast._unfolded.losses import loss_for
 from tests.interruption import assert_same_bits
 from tests.tickets import NEW, TRAINING, tickets
@@ -41,11 +42,13 @@ def test_a_later_batch_teaches_new_words_and_a_named_class():
     assert explanation.decision_value == pytest.approx(scores.max(), abs=1e-4)
 
 
-def test_unfolding_and_folding_the_pieces_changes_no_score():
+def test_unfolding_and_folding_the_pieces_changes_no_score(monkeypatch):
     model = started(n_rows=400)
     wording, tokens = model._decision.wording, model._tokens(TRAINING.text)
     _, rows = model._encode(model.estimator_._read_labels(TRAINING.outcome))
-    after = continue_wording(wording, tokens, rows, loss_for(model.target_), 0, 1, rate=0)
+    monkeypatch.setattr(updates, "continue_training", lambda *_: None)
+    plan = Rehearsal.plan(model.target_, rows, wording.n_texts)
+    after = updates.continue_wording(wording, tokens, rows, loss_for(model.target_), 0, plan)
     assert_allclose(after.weights, wording.weights, atol=2e-3)
 
 

@@ -1,4 +1,4 @@
-"""Teach a fitted ThemeModel's parts one more batch of texts."""
+"""Teach a fitted ThemeModel's parts one more batch of texts, for `partial_fit` and `update`."""
 
 from __future__ import annotations
 
@@ -13,14 +13,16 @@ from scipy import sparse
 from slda_fast._execution import Rows, open_corpus
 from slda_fast._targets import Labels, Target, fit_target, named_target, text_labels
 from slda_fast._text.themes.decision import Decision
+from slda_fast._text.themes.rehearsal import Rehearsal
 from slda_fast._text.tokens import Tokens
+from slda_fast._text.wording.term import in_half_precision
 from slda_fast._text.wording.updates import continue_wording
 from slda_fast._themes import Mentions
+from slda_fast._themes.network import ThemeNetwork
 from slda_fast._unfolded.losses import loss_for
 
 # With fewer texts, a batch says too little of where a mention begins.
 _LEAST_TEXTS_FOR_MENTIONS = 200
-_TEXTS_TO_AGE = 2000  # the wording's rates are 1 / √2 of the first after this many labels
 
 
 def batch_target(
@@ -52,31 +54,120 @@ def continue_decision(
     target: Target,
     rows: Rows,
     seed: int,
-    n_epochs: int = 1,
-    rate: float | None = None,
 ) -> Decision:
     """A copy whose themes and wording have learnt from the batch. Their blend stays as it was.
 
-    `target` encoded the `rows`. `rate` multiplies the wording's rates in a whole fit; by default
-    it falls as the model ages.
+    `target` encoded the `rows`, and has the outputs of the decision's own.
     """
-    themes = copy.copy(decision.themes)
+    earlier, n_earlier = decision.themes.target_, decision.wording.n_texts
+    is_used = rows.labelled & (rows.weights > 0)
+    low, high = decision.score_range
+    if (rows.weights @ rows.label_weights).all():
+        batch_low, batch_high = target.score_range(rows)
+        low, high = np.fmin(low, batch_low), np.fmax(high, batch_high)
+    if not target.is_rate:
+        varies = np.atleast_1d(np.less(*decision.score_range))
+        decision, target, rows = _restandardised(decision, rows, varies)
+    elif (is_first := target.is_seen & ~earlier.is_seen).any():
+        decision = _with_first_rows(decision, is_first)
+    rehearsal = Rehearsal.plan(earlier, rows[is_used], n_earlier)
+
+    themes, wording = copy.copy(decision.themes), decision.wording
     network, mentions = copy.copy(themes.network_), themes.mentions_
-    with open_corpus(counts, rows, network.n_jobs) as corpus:
-        share = network.continue_with(corpus, target, seed, n_epochs)
+    share = _continue_network(network, counts, target, rows, seed, rehearsal)
     used = counts[rows.weights > 0]
     if used.shape[0] >= _LEAST_TEXTS_FOR_MENTIONS:
         moved = mentions.toward(Mentions.fit(network.components_, used), share)
         mentions = moved.with_first(mentions[: network.n_seeded])
     themes.assemble(network, mentions, themes.theme_of_topic_)
-
-    if rate is None:
-        rate = (1 + decision.wording.n_texts / _TEXTS_TO_AGE) ** -0.5
-    wording = continue_wording(
-        decision.wording, tokens, rows, loss_for(target), seed, n_epochs, rate
-    )
-    low, high = decision.score_range
-    if (rows.weights @ rows.label_weights).all():
-        batch_low, batch_high = target.score_range(rows)
-        low, high = np.fmin(low, batch_low), np.fmax(high, batch_high)
+    if is_used.any():
+        batch = tokens[is_used], rows[is_used]
+        wording = continue_wording(wording, *batch, loss_for(target), seed, rehearsal)
     return replace(decision, themes=themes, wording=wording, score_range=(low, high))
+
+
+def _continue_network(
+    network: ThemeNetwork,
+    counts: sparse.csr_matrix,
+    target: Target,
+    rows: Rows,
+    seed: int,
+    rehearsal: Rehearsal,
+) -> float:
+    """Trains the network in place. Returns the batch's share of all the texts so far."""
+    with open_corpus(counts, rows, network.n_jobs) as batch:
+        if not rehearsal.n_texts:
+            return network.continue_with(batch, batch, 0, target, seed)
+        made_up, labels = rehearsal.texts_of_topics(network, np.random.default_rng(seed))
+        labels = replace(labels, weights=labels.weights * network._kept_statistics().mean_weight)
+        mixed = sparse.vstack([counts, made_up], format="csr"), Rows.joined([rows, labels])
+        with open_corpus(*mixed, network.n_jobs) as corpus:
+            return network.continue_with(batch, corpus, rehearsal.rehearsed, target, seed)
+
+
+def _with_first_rows(decision: Decision, is_first: NDArray[np.bool_]) -> Decision:
+    """An output that gets its first rows starts from the mean of those that have had some.
+
+    Training has pushed it far down until now.
+    """
+    is_seen = decision.themes.target_.is_seen
+
+    def restarted(values: NDArray[Any], axis: int) -> NDArray[Any]:
+        values = values.copy()
+        by_output = np.moveaxis(values, axis, 0)
+        total = by_output[is_seen].sum(axis=0, dtype=np.float32)
+        by_output[is_first] = total / max(is_seen.sum(), 1)
+        return values
+
+    network, wording = decision.themes.network_, decision.wording
+    return _with_coefficients(
+        decision,
+        restarted(network._coef_, 1),
+        restarted(network._intercept_, 1),
+        restarted(wording.weights, 1),
+        restarted(wording.trained_intercept, 0),
+    )
+
+
+def _restandardised(
+    decision: Decision, rows: Rows, varies: NDArray[np.bool_]
+) -> tuple[Decision, Target, Rows]:
+    """Numbers are standardised by all the rows so far. No prediction changes.
+
+    `varies` marks the outputs whose earlier labels were not all the same.
+    """
+    network, wording = decision.themes.network_, decision.wording
+    weights = rows.weights[:, None] * rows.label_weights
+    sizes = np.count_nonzero(weights, axis=0)
+    weights *= sizes / (sizes + wording.n_texts).clip(1) / weights.sum(axis=0).clip(1e-300)
+    earlier_share = 1 - weights.sum(axis=0)
+    means = (weights * rows.targets).sum(axis=0)
+    squares = (weights * (rows.targets - means) ** 2).sum(axis=0)
+    scales = np.sqrt(squares + earlier_share * (varies + means**2))
+    scales[scales == 0] = 1
+    target = decision.themes.target_.restandardised(means, scales)
+    rows = replace(rows, targets=(rows.targets - means) / scales * (rows.label_weights > 0))
+
+    factors, shifts = varies / scales, -means / scales
+    coef, intercept = network._coef_.copy(), network._intercept_.copy()
+    of_network = shifts / network._score_scale_
+    of_wording = (shifts - decision.network_weight * of_network) / wording.scale
+    coef[0], intercept[0] = coef[0] * factors[:, None], intercept[0] * factors + of_network
+    table = in_half_precision(wording.weights * factors.astype(np.float32))
+    first = (wording.trained_intercept * factors + of_wording).astype(np.float32)
+    return _with_coefficients(decision, coef, intercept, table, first), target, rows
+
+
+def _with_coefficients(
+    decision: Decision,
+    coef: NDArray[Any],
+    intercept: NDArray[Any],
+    weights: NDArray[np.float16],
+    trained_intercept: NDArray[np.float32],
+) -> Decision:
+    """A copy to go on training, with the network's arrays and the wording's replaced."""
+    themes = copy.copy(decision.themes)
+    themes.network_ = network = copy.copy(themes.network_)
+    network._coef_, network._intercept_ = coef, intercept
+    wording = replace(decision.wording, weights=weights, trained_intercept=trained_intercept)
+    return replace(decision, themes=themes, wording=wording)

@@ -210,7 +210,8 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         """Learn from one more batch. It can follow `fit` or `load`.
 
         The first batch fixes the language, the themes' vocabulary and their number, so make it
-        large. The wording takes in the new words that two texts of a batch share.
+        large. The wording takes in the new words that two texts of a batch share. The rows may be
+        sorted by label.
 
         Parameters
         ----------
@@ -228,11 +229,13 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         labels = self._training_labels(texts, strings, y, afresh=not hasattr(self, "estimator_"))
         weights = check_sample_weight(sample_weight, len(labels))
         earlier = self.target_ if hasattr(self, "estimator_") else None
+        if earlier is not None:
+            self._check_coding(tokens := self._tokens(strings), labels, weights)
         target = batch_target(earlier, labels, weights, classes, self.task, self.class_weight)
         rows = target.encode(labels, weights)
         if earlier is None:
             return self._fit_tuned(self._tuner(strings, weights > 0), target, rows, texts, y)
-        tokens, seed = self._tokens(strings), draw_seed(self.random_state)
+        seed = draw_seed(self.random_state)
         counts = self.vectorizer_.count_tokens(tokens)
         self._set_decision(continue_decision(self._decision, tokens, counts, target, rows, seed))
         self._note_texts(tokens, labels.labelled & (weights > 0))

@@ -8,10 +8,12 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, TypeVar
 
+import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from slda_fast._targets import check_sample_weight
+from slda_fast._targets import Labels, check_sample_weight
+from slda_fast._targets.coding import check_coding, check_rating_scale, judged_rows
 from slda_fast._text.base import BaseTextModel
 from slda_fast._text.themes.content_words import ContentVectorizer
 from slda_fast._text.themes.decision import Decision
@@ -22,6 +24,8 @@ from slda_fast._themes.mentions import MENTION
 from slda_fast._themes.regrouping import merged, without
 
 Self = TypeVar("Self", bound="SteeringMixin")
+
+_MOST_ROWS_JUDGED = 1000
 
 
 def draw_seed(random_state: Any) -> int:
@@ -81,7 +85,8 @@ class SteeringMixin(BaseTextModel):
         """Learn from later texts, without the earlier ones, and keep the themes.
 
         It takes in new words and new classes. Each theme keeps its number, its name and the scale
-        of its mentions, and a new subject becomes a theme after the last.
+        of its mentions, and a new subject becomes a theme after the last. The texts count by their
+        share of all that the model has seen. Labels in another coding raise ValueError.
 
         Parameters
         ----------
@@ -101,6 +106,8 @@ class SteeringMixin(BaseTextModel):
         labels = self._training_labels(texts, strings, y, afresh=False)
         old, tokens = self.estimator_, self._tokens(strings)
         weights = check_sample_weight(sample_weight, len(labels))
+        check_rating_scale(old.target_, labels, weights, self._decision.score_range)
+        self._check_coding(tokens, labels, weights)
         target = old.target_.extended(labels).updated(labels, weights, self.class_weight)
         seed = draw_seed(self.random_state)
         n_texts = len(strings) + int(old.network_._kept_statistics().documents)
@@ -123,6 +130,12 @@ class SteeringMixin(BaseTextModel):
             "themes": self._theme_changes(words, tokens),
         }
         return self
+
+    def _check_coding(self, tokens: Tokens, labels: Labels, weights: np.ndarray) -> None:
+        if len(rows := judged_rows(labels, weights, _MOST_ROWS_JUDGED)):
+            judged = tokens[rows]
+            inference = self._decision.infer(judged, self.vectorizer_.count_tokens(judged))
+            check_coding(self.target_, labels, weights, rows, inference.expected)
 
     def _theme_changes(self, old_words: list[list[str]], tokens: Tokens) -> list[dict[str, Any]]:
         strengths = self.estimator_.mentions(self.vectorizer_.count_tokens(tokens))

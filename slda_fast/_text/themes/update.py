@@ -19,7 +19,6 @@ from slda_fast._targets import Labels, Target
 from slda_fast._text.themes.batches import continue_decision
 from slda_fast._text.themes.content_words import ContentVectorizer, NoContentWordsError, stems_of
 from slda_fast._text.themes.decision import Decision
-from slda_fast._text.themes.rehearsal import rehearsal
 from slda_fast._text.themes.tuner import passages_of, sampled_rows
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.wording.vocabulary import most_features
@@ -29,9 +28,6 @@ from slda_fast._themes.new_subjects import new_subjects
 from slda_fast._themes.seeded import SeededThemes
 from slda_fast._themes.widening import widened, with_outputs
 
-_EPOCHS_FOR_NEW_OUTCOMES = 4  # one is enough otherwise
-# The wording's rates are a whole fit's, times this and the root of the batch's share of all texts.
-_RATE = 0.6
 _MOST_NEW_WORDS_SHARE = 0.2  # of max_features
 # The earlier fit passed a word over for a reason, unless it is now this many times as common.
 _LEAST_RISE = 2
@@ -70,7 +66,7 @@ def updated(
     check_model_size(old.network_.n_components_ + len(new_topics), counts.shape[1])
 
     sources = _earlier_positions(old.target_, target)
-    network = widened(old.network_, counts, new_topics, target, sources)
+    network = widened(old.network_, counts, new_topics, old.target_.extended(labels), sources)
     with serial_blas():
         mentions = _extended(old, network.components_, subjects, counts)
     numbers = np.append(old.theme_of_topic_, old.n_components_ + np.arange(len(new_topics)))
@@ -78,19 +74,9 @@ def updated(
         decision, Themes(old.n_jobs).assemble(network, mentions, numbers), sources
     )
 
-    is_new = sources < 0
-    if is_new.any() or old.target_.looks_sorted(labels):
-        made_up, their_labels = rehearsal(decision, old_vectorizer, sampled, seed)
-        their_weights = np.full(len(made_up), weights[weights > 0].mean())
-        rows = Rows.joined([rows, target.encode(their_labels, their_weights)])
-        tokens = vectorizer.tokenize([*strings, *made_up], tokens.n_jobs)
-    n_epochs = _EPOCHS_FOR_NEW_OUTCOMES if is_new.any() else 1
-    rate = _RATE * (len(strings) / (len(strings) + decision.wording.n_texts)) ** 0.5
-    trained = continue_decision(
-        wider, tokens, vectorizer.count_tokens(tokens), target, rows, seed, n_epochs, rate
-    )
+    trained = continue_decision(wider, tokens, vectorizer.count_tokens(tokens), target, rows, seed)
     trained.themes.mentions_ = mentions
-    new_outcomes = target.names_at(np.flatnonzero(is_new)).tolist()
+    new_outcomes = target.names_at(np.flatnonzero(sources < 0)).tolist()
     return Update(trained, vectorizer, vectorizer.phrases(sampled), new_outcomes)
 
 

@@ -7,29 +7,37 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from slda_fast._execution import Rows, open_corpus
+from slda_fast._execution import Rows, Shard, open_corpus
+from slda_fast._kernels import aligned_copy
 from slda_fast._kernels.tokenizer import Keys
+from slda_fast._text.themes.rehearsal import Rehearsal
 from slda_fast._text.tokens import Tokens, join_pairs, split_pairs
 from slda_fast._text.wording.term import Wording, in_half_precision
 from slda_fast._text.wording.vocabulary import WordingVocabulary, most_features
 from slda_fast._unfolded.losses import Loss
-from slda_fast._wording.continuing import continue_training
-from slda_fast._wording.model import padded_table
+from slda_fast._wording.continuing import continue_training, sum_batch
+from slda_fast._wording.model import Features, LinearModel, padded_table, squared_idf
 
 
 def continue_wording(
-    wording: Wording, tokens: Tokens, rows: Rows, loss: Loss, seed: int, n_epochs: int, rate: float
+    wording: Wording, tokens: Tokens, rows: Rows, loss: Loss, seed: int, rehearsal: Rehearsal
 ) -> Wording:
-    """The wording after some epochs on a batch. `rate` multiplies the rates of a whole fit."""
-    is_used = rows.labelled & (rows.weights > 0)
-    if not is_used.any():
-        return wording
-    tokens, rows = tokens[is_used], rows[is_used]
-    if len(wording.vocabulary) < most_features(loss.n_outputs):
-        wording = _with_features(wording, WordingVocabulary.learn(tokens, loss.n_outputs))
+    """The wording after a batch, all of whose texts have a label and some weight."""
+    n_outputs = loss.n_outputs
+    if len(wording.vocabulary) < most_features(n_outputs):
+        wording = _with_features(wording, WordingVocabulary.learn(tokens, n_outputs))
     vocabulary, table = wording.vocabulary, padded_table(wording.weights)
     features = vocabulary.features(tokens.words)
+    counts = vocabulary.count(tokens, features)
+    with open_corpus(counts, rows, tokens.n_jobs) as corpus:
+        sums = sum_batch(corpus, features, loss, seed)
+    frequencies, n_texts = wording.frequencies + sums.frequencies, wording.n_texts + len(tokens)
+    idf_squares = squared_idf(frequencies, n_texts)
+    # Word vectors are in every text, as the intercept is.
+    shares = np.full(len(table), rehearsal.batch_share)
+    shares[: len(vocabulary)] = sums.frequencies / frequencies.clip(1e-30)
 
     # A word's row includes its pieces'. Only the batch's words can be spelled, so only they are
     # unfolded and folded again. A new word has a row of zeros, which includes nothing.
@@ -38,21 +46,83 @@ def continue_wording(
     own_rows = features.own_rows[folded]
     table[own_rows] = 2 * table[own_rows] - features.of_words()[folded] @ table[: len(vocabulary)]
 
-    intercept = padded_table(wording.trained_intercept)
-    before = table, intercept, wording.frequencies, wording.n_texts
-    with open_corpus(vocabulary.count(tokens, features), rows, tokens.n_jobs) as corpus:
-        model, frequencies, n_texts = continue_training(
-            *before, corpus, features, loss, seed, n_epochs, rate
-        )
-    norms = model.fold(features)
+    intercept, columns, row_norms = padded_table(wording.trained_intercept), features, None
+    if rehearsal.n_texts:
+        others = np.setdiff1d(np.arange(len(vocabulary.words), dtype=np.int32), features.own_rows)
+        columns, counts = _with_folded_words(vocabulary, features, counts, others)
+        row_norms = idf_squares.copy()
+        row_norms[others] = wording.word_norms[others]
+    trained = padded_table(table[:, :n_outputs]), intercept.copy()
+    model = LinearModel.over(columns, *trained, idf_squares, row_norms)
+    if rehearsal.n_texts:
+        made_up = _made_up_texts(wording, model, columns, counts, rehearsal, seed)
+        scores = model.scores(Shard.from_matrix(made_up), columns)[:, :n_outputs]
+        counts = sparse.vstack([counts, made_up], format="csr")
+        rows = replace(rows, weights=rows.weights / rows.weights.mean())
+        rows = Rows.joined([rows, rehearsal.labels(scores.astype(np.float64))])
+    with open_corpus(counts, rows, tokens.n_jobs) as corpus:
+        sums = sum_batch(corpus, columns, loss, seed) if rehearsal.n_texts else sums
+        continue_training(model, idf_squares, corpus, sums, columns, loss, seed)
+
+    for old, new, steps in (
+        (table, model.table, rehearsal.step(shares)[:, None]),
+        (intercept, model.intercept, rehearsal.step(rehearsal.batch_share)),
+    ):
+        moves = (new - old)[..., :n_outputs]
+        if rehearsal.rehearsed:
+            moves = rehearsal.earlier.paced(moves, rehearsal.pace)
+        old[..., :n_outputs] += steps.astype(np.float32) * moves
+    norms = LinearModel.over(features, table, intercept, idf_squares).fold(features)
     return replace(
         wording,
-        weights=in_half_precision(table[:, : loss.n_outputs]),
+        weights=in_half_precision(table[:, :n_outputs]),
         word_norms=np.where(norms > 0, norms, wording.word_norms),
-        trained_intercept=intercept[: loss.n_outputs].copy(),
+        trained_intercept=intercept[:n_outputs].copy(),
         frequencies=frequencies,
         n_texts=n_texts,
     )
+
+
+def _with_folded_words(
+    vocabulary: WordingVocabulary,
+    features: Features,
+    counts: sparse.csr_matrix,
+    rows: NDArray[np.int32],
+) -> tuple[Features, sparse.csr_matrix]:
+    """With an empty column for the word of each of these rows, after the batch's own words."""
+    end, vectors = features.starts[-1], vocabulary.vectors
+    found = Keys(vectors.keys).find(vocabulary.words[rows])
+    more_vectors = np.pad(vectors.values, [(0, 1), (0, 0)])[found]
+    wider = features._replace(
+        own_rows=np.append(features.own_rows, rows),
+        starts=np.append(features.starts, end + 1 + np.arange(len(rows))),
+        rows=np.insert(features.rows, end, rows),
+        vectors=aligned_copy(np.vstack([features.vectors, more_vectors])),
+    )
+    columns = np.where(counts.indices < features.n_words, 0, len(rows)) + counts.indices
+    shape = counts.shape[0], counts.shape[1] + len(rows)
+    return wider, sparse.csr_matrix((counts.data, columns.astype(np.int32), counts.indptr), shape)
+
+
+def _made_up_texts(
+    wording: Wording,
+    model: LinearModel,
+    features: Features,
+    batch: sparse.csr_matrix,
+    rehearsal: Rehearsal,
+    seed: int,
+) -> sparse.csr_matrix:
+    """Counts like those of the earlier texts, in the batch's columns."""
+    rows = np.append(features.own_rows, features.first_pair + np.arange(features.n_pairs))
+    rates = np.append(wording.frequencies, 0)[rows] / wording.n_texts
+    usual_norm = np.sqrt(rates @ model.squared_norms) or 1
+    effects = np.pad(wording.weights, [(0, 1), (0, 0)])[rows].astype(np.float32)
+    effects /= usual_norm
+    texts = rehearsal.texts_of_features(rates, effects, np.random.default_rng(seed))
+    # Real texts repeat their common words. If made-up ones did not, training would learn that.
+    totals = np.bincount(batch.indices, batch.data, len(rows))
+    texts.data = ((totals + 1) / (batch.getnnz(axis=0) + 1)).astype(np.float32)[texts.indices]
+    return texts
 
 
 def _with_features(wording: Wording, more: WordingVocabulary) -> Wording:
