@@ -62,7 +62,7 @@ def stream(args: argparse.Namespace, folder: Path) -> None:
         folder / "m.slda",
         unseen_reviews(args.classes),
     )
-    command = f"fit {table} --text text --label label --method themes --stream --quiet -o {output}"
+    command = f"fit {table} --text text --label label --stream --quiet -o {output}"
     for n_rows in args.rows:
         reviews.write_file(table, n_rows, args.classes)
         began = time.perf_counter()

@@ -242,7 +242,7 @@ def _checked_model(model: Any) -> ThemeModel:
     if model is not None and not isinstance(model, ThemeModel):
         raise ValueError(
             f"The model must be a ThemeModel, not a {type(model).__name__}. `load` opens one that "
-            "`slda-fast fit --method themes` or `analyze --save-model` saved."
+            "`slda-fast fit` or `analyze --save-model` saved."
         )
     return ThemeModel() if model is None else model
 

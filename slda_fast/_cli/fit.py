@@ -25,16 +25,9 @@ from slda_fast._text.table_fit import TableFit
 
 def run(args: argparse.Namespace) -> None:
     args.stream = args.stream or args.scheduler is not None
-    is_method_chosen = args.method is not None or args.seed_words is not None
-    args.method = args.method or ("themes" if args.seed_words else "unfolded")
     _check_options(args)
     with _connected(args.scheduler) as client:
         _fit(args, client)
-    if not is_method_chosen:
-        note(
-            "For reviews, tickets and survey answers, try --method themes: it finds the subjects "
-            "that people write about, and usually predicts better."
-        )
 
 
 def _connected(address: str | None) -> AbstractContextManager[Any]:

@@ -55,8 +55,6 @@ def add_data_options(
             metavar="COL",
             help="several columns to predict from the same topics: all numbers, or all 0 and 1",
         )
-        # argparse took these for --label before there was a --labels.
-        columns.add_argument("--lab", "--labe", dest="label", help=argparse.SUPPRESS)
         group.add_argument(
             "--label-separator",
             metavar="SEP",
@@ -182,7 +180,7 @@ def add_word_options(parser: argparse.ArgumentParser) -> None:
         "--max-words",
         metavar="N",
         type=whole_number(1, MAX_WORDS),
-        help="the vocabulary's largest size (default: 30000, or 5000 for themes)",
+        help="the vocabulary's largest size (default: 5000 for themes, and otherwise 30000)",
     )
     add(
         "--min-df",

@@ -26,11 +26,11 @@ from slda_fast._version import __version__
 METHODS = ["themes", "unfolded", "slda", "nuf", "ncf"]
 METHOD_GUIDE = """\
 which --method to fit with:
-  themes    Pick it for reviews, tickets and survey answers. It finds the
+  themes    The default, for reviews, tickets and survey answers. It finds the
             subjects that people write about, and predicts from them and from
             the wording, about as well as the best linear models.
-  unfolded  The default: a topic model whose topics alone make the prediction,
-            about as well as a linear SVM on the same words.
+  unfolded  A topic model whose topics alone make the prediction, about as
+            well as a linear SVM on the same words.
   slda      Classic supervised LDA. Pick it when you need the textbook model,
             or topics that describe the whole corpus more than the label.
   nuf       Like slda, and it gives each topic a probability of being signal:
@@ -50,8 +50,7 @@ def build_parser() -> argparse.ArgumentParser:
         epilog="to learn what drives a label:\n"
         "  slda-fast analyze reviews.csv --text review --label stars -o report.html\n"
         "to predict it:\n"
-        "  slda-fast fit reviews.csv --text review --label stars --method themes -o m.slda\n\n"
-        + METHOD_GUIDE,
+        "  slda-fast fit reviews.csv --text review --label stars -o m.slda\n\n" + METHOD_GUIDE,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"slda-fast {__version__}")
@@ -101,11 +100,7 @@ def _fit(commands: Any) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", type=Path, help=DATA_HELP)
     add("-o", "--output", metavar="MODEL", type=Path, required=True, help="the file to write")
-    add(
-        "--method",
-        choices=METHODS,
-        help="see below (default: unfolded, or themes with --seed-words)",
-    )
+    add("--method", choices=METHODS, default="themes", help="see below (default: themes)")
     add(
         "--topics",
         metavar="K",

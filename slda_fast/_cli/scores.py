@@ -73,7 +73,7 @@ def _linear_model(scores: Scores) -> str:
 
 
 def format_comparison(scores: Scores) -> str:
-    """A table of the scores beside the themes' own and the linear models', if there are any."""
+    """A table of the scores beside the themes' own and the linear model's, if there are any."""
     plain, alone = scores.get("plain_tfidf"), scores.get("themes_alone")
     keys = list(plain or alone or [])
     models = {"This model": scores}
@@ -81,7 +81,6 @@ def format_comparison(scores: Scores) -> str:
         models["Its themes alone"] = alone
     if plain:
         models[f"{_linear_model(scores)}, on every word"] = plain
-        models["The same, on the topics' words"] = {keys[0]: scores["tfidf_score"]}
     rows = [
         [
             name,

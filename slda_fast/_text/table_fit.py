@@ -112,27 +112,19 @@ class TableFit:
         return remarks
 
     def score(self, class_weight: Any = None) -> Scores:
-        """The fitted model's scores on the held-out rows, with those of two linear models.
+        """The fitted model's scores on the held-out rows.
 
-        `tfidf_score` is from the model's own vocabulary. `plain_tfidf` is from every word, as a
-        user's own pipeline would have it.
+        `plain_tfidf` holds a linear model's, from every word, as a user's own pipeline has them.
         """
-        model, parts = self._model, (self.training, self.held_out)
-        scores = score_labelled(model, self.held_out.texts, self.held_out.labels)
-        scores["tfidf_score"] = scores["plain_tfidf"] = None
+        scores = score_labelled(self._model, self.held_out.texts, self.held_out.labels)
+        scores["plain_tfidf"] = None
         # A baseline that saw only a sample of the rows would be no fair match.
         n_labelled = self._table.n_rows - self._table.n_unlabelled
         has_all = self._table.rows.is_labelled.sum() == n_labelled
-        if not has_all or self.training.is_labelled.sum() > MOST_BASELINE_ROWS:
-            return scores
-
-        def baseline(counts: list[Any], class_weight: Any = None) -> Scores:
-            training, held_out = zip(counts, (text_labels(p.labels) for p in parts), strict=True)
-            return linear_baseline(self._task, training, held_out, class_weight)
-
-        own_counts = [model._counts(rows.texts) for rows in parts]
-        scores["tfidf_score"] = baseline(own_counts)[self._task.compared[0]]
-        scores["plain_tfidf"] = baseline(self._counts_of_every_word(), class_weight)
+        if has_all and self.training.is_labelled.sum() <= MOST_BASELINE_ROWS:
+            labels = [text_labels(rows.labels) for rows in (self.training, self.held_out)]
+            training, held_out = zip(self._counts_of_every_word(), labels, strict=True)
+            scores["plain_tfidf"] = linear_baseline(self._task, training, held_out, class_weight)
         return scores
 
     def _tokens(self, rows: TableRows) -> Tokens:

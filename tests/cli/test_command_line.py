@@ -44,8 +44,7 @@ def test_fit_says_what_it_read_and_saves_the_model_that_it_scored(run):
     assert (result["skipped_rows"], result["unlabelled_rows"]) == (4, 10)
     assert result["training_rows"] + result["holdout"]["rows"] == 97
     scores = json.loads(run("evaluate m.slda held.csv --json").out)
-    baselines = {key: result["holdout"][key] for key in ("tfidf_score", "plain_tfidf")}
-    assert scores | baselines == result["holdout"]
+    assert scores | {"plain_tfidf": result["holdout"]["plain_tfidf"]} == result["holdout"]
 
 
 def test_held_out_rows_are_not_trained_on(run):

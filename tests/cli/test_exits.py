@@ -17,7 +17,7 @@ from slda_fast import _cli
 from slda_fast._text.table_predictions import TablePredictions
 from tests.toy_text import reviews
 
-FIT = "fit train.csv --text text --label label --topics 3 --jobs 1 --quiet"
+FIT = "fit train.csv --text text --label label --method unfolded --topics 3 --jobs 1 --quiet"
 
 
 def files():

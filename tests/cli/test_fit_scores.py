@@ -18,7 +18,8 @@ from slda_fast._tables import labelled
 from slda_fast._text.tokenizer import Tokenizer
 from tests.toy_text import reviews
 
-FIT = "fit train.csv --text text --label label --topics 4 --jobs 1 --quiet -o m.slda"
+FIT_THEMES = "fit train.csv --text text --label label --topics 4 --jobs 1 --quiet -o m.slda"
+FIT = f"{FIT_THEMES} --method unfolded"
 
 
 def noise(n_rows, seed=0):
@@ -63,7 +64,6 @@ def test_the_plain_baseline_is_a_users_own_pipeline(run):
         "auc": metrics.roc_auc_score(held_out.label, own.decision_function(held_out.text)),
     }
     assert scores["plain_tfidf"] == pytest.approx(expected)
-    assert scores["tfidf_score"] < expected["accuracy"]
     assert f"{expected['auc']:.3f}" in run(f"{FIT} {options}").out
 
 
@@ -100,7 +100,7 @@ def spying(owner, name):
 
 
 @pytest.mark.parametrize(
-    "command", [f"{FIT} --stability 1", f"{FIT} --method themes", "evaluate m.slda train.csv"]
+    "command", [f"{FIT} --stability 1", FIT_THEMES, "evaluate m.slda train.csv"]
 )
 def test_a_command_parses_and_tokenises_its_rows_once(run, command):
     reviews(300).to_csv("train.csv", index=False)
@@ -129,11 +129,9 @@ def test_one_pass_of_inference_serves_a_command(run, command):
 
 @pytest.mark.parametrize(("label", "score"), [("label", "accuracy"), ("rating", "r2")])
 def test_every_command_serves_a_model_of_themes(run, label, score):
-    assert "--method themes" in run(FIT).err
-    options = f"--method themes --label {label} --stability 1 --report fit.html --json"
-    printed = run(f"{FIT} {options}")
+    printed = run(f"{FIT_THEMES} --label {label} --stability 1 --report fit.html --json")
     result, model = json.loads(printed.out), load("m.slda")
-    assert "--method themes" not in printed.err
+    assert "--method" not in printed.err
     assert (type(model).__name__, result["method"], result["topics"]) == ("ThemeModel", "themes", 4)
     assert min(result["holdout"][score], result["holdout"]["themes_alone"][score]) > 0.7
 

@@ -15,7 +15,7 @@ from tests.several import as_lists, as_ratings, several, with_gaps
 
 TEXTS, TABLE = several(200)
 LISTS, RATINGS = as_lists(TABLE), with_gaps(as_ratings(TABLE))
-FIT = "fit a.csv --text text -o m.slda --topics 8 --jobs 1 --quiet --json"
+FIT = "fit a.csv --text text -o m.slda --method unfolded --topics 8 --jobs 1 --quiet --json"
 COLUMNS = "--labels " + " ".join(TABLE)
 
 

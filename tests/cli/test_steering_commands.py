@@ -47,7 +47,7 @@ def test_a_refused_change_saves_nothing(run, fitted):
 
     assert "themes" in run(f"fit {COLUMNS} --method slda --seed-words seeds.txt -o a", False).err
     assert "in use" in run(f"fit {COLUMNS} --seed-words seeds.txt -o seeds.txt", False).err
-    run(f"fit {COLUMNS} --holdout 0 -o plain.slda")
+    run(f"fit {COLUMNS} --method unfolded --holdout 0 -o plain.slda")
     for command in "topics plain.slda --drop 1", "update plain.slda tickets.csv":
         assert "--method themes" in run(command, succeeds=False).err
 

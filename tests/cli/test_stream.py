@@ -27,6 +27,7 @@ def fit(tmp_path, monkeypatch, capsys):
 
     def fit(table, options, status=0):
         table.to_csv("in.csv", index=False)
+        Path("m.slda").unlink(missing_ok=True)  # or the notes would name its backup
         found = main(f"{FIT} -o m.slda {options}".split())
         printed = capsys.readouterr()
         assert found == status, printed.err
@@ -77,7 +78,7 @@ def test_a_sorted_file_larger_than_the_sample(fit, small_limits, label, score):
     assert result["training_rows"] == 400 - len(held_out)
     assert result["holdout"]["rows"] == len(held_out) == pytest.approx(10, abs=1)
     assert result["holdout"][score] > 0.8
-    assert result["holdout"]["tfidf_score"] is None
+    assert result["holdout"]["plain_tfidf"] is None
     assert held_out.label.nunique() == 3
     assert ("broken 134" if label == "label" else "from 1 to 5") in notes
     known = {word for word in load("m.slda").vocabulary_ if word.startswith("id")}

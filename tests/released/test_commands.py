@@ -29,6 +29,7 @@ def test_a_new_fit_gives_the_same_keys_and_obeys_its_flags(command):
     for results in (ours, theirs):
         if "table" in results:  # the split may choose other rows
             results["table"] = list(results["table"][0])
+    (theirs["json"].get("holdout") or {}).pop("tfidf_score", None)  # plain_tfidf replaces it
     assert_same_form(ours, theirs)
     assert ours.get("table") == theirs.get("table")
     if command.startswith("est"):

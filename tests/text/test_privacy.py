@@ -107,7 +107,7 @@ def test_a_first_batch_keeps_no_secret(model, path):
 
 @pytest.mark.parametrize("stream", ["", "--stream"])
 @pytest.mark.parametrize(
-    "command", ["fit -o", "fit --method themes -o", "analyze -o page.html --save-model"]
+    "command", ["fit --method unfolded -o", "fit -o", "analyze -o page.html --save-model"]
 )
 def test_the_commands_keep_no_secret(path, monkeypatch, command, stream):
     monkeypatch.chdir(path.parent)

@@ -174,9 +174,9 @@ def test_the_command_line_takes_a_file(tmp_path, monkeypatch, capsys):
     rows = map(",".join, zip(["text", *TEXTS], ["label", *LABELS], strict=True))
     (tmp_path / "d.csv").write_text("\n".join(rows))
     command = "fit d.csv --text text --label label --holdout 0 --word-vectors v.txt -o m.slda"
-    assert main(command.split())
+    assert main([*command.split(), "--method", "unfolded"])
     assert "needs --method themes" in capsys.readouterr().err
-    assert not main([*command.split(), "--method", "themes"])
+    assert not main(command.split())
     assert_knows_unseen_words(load("m.slda"))
 
 

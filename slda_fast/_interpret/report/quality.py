@@ -47,12 +47,15 @@ def quality_section(
 
 def holdout_note(scores: Mapping[str, Any] | None) -> dict[str, Any] | None:
     """The leading score from the fit's held-out rows, beside the linear baseline's."""
-    if not scores or not isinstance(scores.get("tfidf_score"), float):
+    if not scores or scores.get("task") not in TASKS:
         return None
     task = TASKS[scores["task"]]
     key = task.compared[0]
     name, spec = _LEADING_SCORES[key]
-    linear = (scores.get("plain_tfidf") or {key: scores["tfidf_score"]})[key]
+    # A model that 0.1 saved has one baseline score, under another key.
+    linear = (scores.get("plain_tfidf") or {}).get(key, scores.get("tfidf_score"))
+    if not isinstance(linear, float):
+        return None
     return {
         "rows": scores["rows"],
         "measure": name,
