@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from slda_fast._execution.pairing import together
 from slda_fast._interpret.display import holds_rates
 from slda_fast._interpret.drawing import (
     BLUE,
@@ -164,6 +165,7 @@ def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) ->
     -------
     matplotlib Axes
     """
+    X, y = together(X, y)
     sample = model._sample(X)
     classes = sample.topics.target.names
     if classes is None:

@@ -34,6 +34,7 @@ from slda_fast._execution.blockwise import blockwise, computed, is_dask_array
 from slda_fast._execution.checkpoint import open_checkpoint
 from slda_fast._execution.corpus import LabelledCounts, ShardedCounts
 from slda_fast._execution.counts import canonical_counts
+from slda_fast._execution.pairing import together_unless_blocks
 from slda_fast._files import StrPath
 from slda_fast._interpret import InterpretationMixin
 from slda_fast._interpret.inference import Inference
@@ -159,6 +160,7 @@ class TopicModel(
         -------
         self
         """
+        X, y, sample_weight = together_unless_blocks(X, y, sample_weight)
         return self._fit(X, y, sample_weight, checkpoint)
 
     def _fit(
@@ -393,6 +395,7 @@ class TopicModel(
             The accuracy of a classifier, or the R² of a regressor. With several columns it is the
             share of the documents whose labels are all right, or the mean of the columns' R².
         """
+        X, y, sample_weight = together_unless_blocks(X, y, sample_weight)
         return self._score(computed(self._scores(X)), y, sample_weight)
 
     def _score(self, scores: NDArray[np.float64], y: Any, sample_weight: Any) -> float:

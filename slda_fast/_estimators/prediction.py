@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 
 from slda_fast._estimators.base import TopicModel
 from slda_fast._execution.blockwise import blockwise
+from slda_fast._execution.pairing import together_unless_blocks
 from slda_fast._targets import Classes, Quantity, Target, named_target
 
 AnyClassifier = TypeVar("AnyClassifier", bound="TopicClassifier")
@@ -45,6 +46,7 @@ class TopicClassifier(ClassifierMixin, TopicModel):
         -------
         self
         """
+        X, y, sample_weight = together_unless_blocks(X, y, sample_weight)
         labels, named = self._read_labels(y), None
         if classes is not None:
             classes = self._read_labels(list(classes) if isinstance(classes, Set) else classes)
@@ -120,6 +122,7 @@ class TopicRegressor(RegressorMixin, TopicModel):
         -------
         self
         """
+        X, y, sample_weight = together_unless_blocks(X, y, sample_weight)
         return self._partial_fit(X, y, sample_weight)
 
     def __sklearn_tags__(self) -> Tags:

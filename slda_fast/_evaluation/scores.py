@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from slda_fast._evaluation.metrics import Scores
 from slda_fast._evaluation.seen_rows import unseen
 from slda_fast._evaluation.tasks import TASKS
+from slda_fast._execution.pairing import together
 from slda_fast._targets import summary_labels
 
 _UNKNOWN_SHOWN = 5
@@ -58,6 +59,7 @@ def evaluate(model: Any, texts: Any, y: Any) -> Scores:
     >>> evaluate(model, ["late parcel", "soft and lovely"], ["bad", "good"])["accuracy"]
     1.0
     """
+    texts, y = together(texts, y)
     check_is_fitted(model)
     if isinstance(texts, Iterator):
         texts = list(texts)

@@ -140,11 +140,16 @@ class _Done(Generic[Result]):
 class DiskParts(Parts):
     """In a temporary file, with one part in memory at a time."""
 
-    def __init__(self, parts: Iterable[Any]) -> None:
-        self._file = ScratchFile()
-        for part in parts:
-            self._file.append_object(part)
-        self.lanes = [0] * len(self._file)
+    def __init__(self, parts: Iterable[Any] = ()) -> None:
+        self._file, self.lanes = ScratchFile(), []
+        self._records: dict[int, int] = {}
+        for index, part in enumerate(parts):
+            self.put(index, part)
+
+    def put(self, index: int, part: Any) -> None:
+        """The parts may come in any order."""
+        self._records[index] = self._file.append_object(part)
+        self.lanes.append(0)
 
     def gather(self, task: Callable[..., Result], *arguments: Any) -> list[Result]:
         return [self._on_part(index, task, *arguments).result() for index in range(len(self))]
@@ -153,7 +158,7 @@ class DiskParts(Parts):
         return _Done(function(*(a.value if isinstance(a, _Done) else a for a in arguments)))
 
     def _on_part(self, index: int, task: Callable[..., Result], *arguments: Any) -> Pending[Result]:
-        return self._call(task, self._file.object_at(index), *arguments)
+        return self._call(task, self._file.object_at(self._records[index]), *arguments)
 
     def _mixed(
         self, task: Callable[..., Shard], arguments: Sequence[Any], mixes: list[Mix], n_words: int

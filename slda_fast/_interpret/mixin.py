@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import numpy as np
 
 from slda_fast._evaluation.copies import Copies
+from slda_fast._execution.pairing import together, together_with_options
 from slda_fast._files import StrPath
 from slda_fast._interpret.diagnostics import diagnostics_table, refitted_stability
 from slda_fast._interpret.drivers import Labelled, labelled_rows, shares_by_group
@@ -142,6 +143,7 @@ class InterpretationMixin:
               `shows_effect`: whether it is found at a false discovery rate of 5% in the table.
             - `signal_probability` and `stability`, where the model has them.
         """
+        X, y = together(X, y)
         sample = self._sample(X, vocabulary)
         return sample.drivers(self._labelled(sample, y), n_words, ranking)
 
@@ -184,6 +186,7 @@ class InterpretationMixin:
         DataFrame
             Each topic's mean share (rows) in each group (columns).
         """
+        X, groups = together(X, groups)
         topics = self._topics(vocabulary)
         return shares_by_group(topics, topics.proportions(X), groups, self._seen(X))
 
@@ -208,6 +211,7 @@ class InterpretationMixin:
         -------
         self
         """
+        X, y, fit_params = together_with_options(X, y, fit_params)
         self.topic_stability_ = topic_stability(self._topics(), X, y, n_seeds, **fit_params)
         return self
 
@@ -242,6 +246,7 @@ class InterpretationMixin:
             - `nearest`: the topic whose words are most alike, and their `similarity`, from 0 to 1.
             - `weak`, and its `reasons`: any of "tiny", "incoherent", "unstable" and "duplicate".
         """
+        X, y = together(X, y)
         sample = self._sample(X, vocabulary)
         return diagnostics_table(sample, n_words, refitted_stability(self, X, sample, y, n_seeds))
 
@@ -294,5 +299,6 @@ class InterpretationMixin:
         baselines : dict, default=None
             The accuracy, or R², of other models on the same documents, by their names.
         """
+        X, y = together(X, y)
         sample = self._sample(X, vocabulary)
         write_report(path, sample, self._labelled(sample, y), y, title, baselines or {})

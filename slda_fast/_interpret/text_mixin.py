@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._evaluation.copies import Copies
+from slda_fast._execution.pairing import together, together_with_options
 from slda_fast._files import StrPath
 from slda_fast._interpret.diagnostics import diagnostics_table, refitted_stability
 from slda_fast._interpret.drivers import Labelled, labelled_rows, shares_by_group
@@ -165,6 +166,7 @@ class TextInterpretationMixin:
             A row for each topic and class, strongest first, with the columns of the estimators'
             `summary` and a list of `quotes`.
         """
+        texts, y = together(texts, y)
         sample = replace(self._sample(texts), unmasked=unmasked)
         return sample.drivers(self._labelled(sample, y), n_words, ranking, n_quotes)
 
@@ -205,6 +207,7 @@ class TextInterpretationMixin:
         DataFrame
             Each topic's mean share (rows) in each group (columns).
         """
+        texts, groups = together(texts, groups)
         topics, strings = self._topics(), self._strings(texts)
         proportions = topics.proportions(self._counts(strings))
         return shares_by_group(topics, proportions, groups, self._seen(strings))
@@ -230,6 +233,7 @@ class TextInterpretationMixin:
         self
             Its tables now have a `stability` column, from 0 to 1.
         """
+        texts, y, fit_params = together_with_options(texts, y, fit_params)
         check_is_fitted(self)
         counts, labels = self._counts(texts), text_labels(self._answers(y))
         self.estimator_.measure_stability(counts, labels, n_seeds, **fit_params)
@@ -257,6 +261,7 @@ class TextInterpretationMixin:
             A row for each topic: `topic`, `name`, `words`, `share`, `coherence`, `exclusivity`,
             `stability`, `nearest`, `similarity`, `weak` and `reasons`, as the estimators give them.
         """
+        texts, y = together(texts, y)
         sample = self._sample(texts)
         stability = refitted_stability(self, sample.texts, sample, y, n_seeds)
         return diagnostics_table(sample, n_words, stability)
@@ -305,6 +310,7 @@ class TextInterpretationMixin:
         unmasked : bool, default=False
             Whether to show e-mail addresses and phone, card and account numbers.
         """
+        texts, y = together(texts, y)
         sample = replace(self._sample(texts), unmasked=unmasked)
         write_report(
             path,

@@ -10,6 +10,7 @@ import numpy as np
 
 from slda_fast._estimators.parameters import COMMON_RULES, check_parameters
 from slda_fast._evaluation.coherence import coherence, completion_perplexity
+from slda_fast._execution.pairing import together
 from slda_fast._interpret.diagnostics import shown_columns
 from slda_fast._interpret.stability import matched_correlations
 from slda_fast._interpret.words import word_probabilities
@@ -83,6 +84,7 @@ def choose_n_components(
     """
     import pandas as pd
 
+    texts, y = together(texts, y)
     numbers = _checked_candidates(candidates)
     if not (isinstance(holdout, float) and 0 < holdout < 1):
         raise ValueError(f"holdout must be a share between 0 and 1, not {holdout!r}.")

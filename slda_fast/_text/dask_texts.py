@@ -5,13 +5,13 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from functools import partial, wraps
-from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from slda_fast._execution.blockwise import Method, computed, is_dask_array, is_dask_frame
+from slda_fast._execution.blockwise import Method, is_dask_frame
+from slda_fast._execution.pairing import cut_like, is_shuffled, paired_partitions
 from slda_fast._execution.parts import DiskParts, Parts
 from slda_fast._targets import text_labels
 from slda_fast._text.inputs import as_strings
@@ -19,17 +19,16 @@ from slda_fast._text.inputs import as_strings
 
 def dask_source(texts: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> Callable[..., Parts]:
     """The partitions as a `Source`: on the active cluster, or else one at a time, on disk."""
-    import dask
-
-    labels = _in_partitions(texts, y, "labels", text_labels)
-    weights = [None] * texts.npartitions
-    if sample_weight is not None:
-        weights = _in_partitions(texts, sample_weight, "weights", np.asarray)
-    sources = list(zip(_partitions(texts), labels, weights, strict=True))
+    own, labels, weights = paired_partitions(texts, y, sample_weight)
+    labels = labels or cut_like(own, text_labels(y), "labels")
+    if sample_weight is None:
+        weights = [None] * len(own)
+    weights = weights or cut_like(own, np.asarray(sample_weight), "weights")
+    sources = list(zip(own, labels, weights, strict=True))
 
     def source(read: Callable[..., Any]) -> Parts:
         if (client := active_client()) is None:
-            return DiskParts(read(*dask.compute(*one), n_jobs) for one in sources)
+            return _on_disk(read, [(*one, n_jobs) for one in sources])
         from slda_fast._execution.cluster_parts import DaskParts
 
         # A worker runs a task on each of its threads, so each task keeps to one.
@@ -47,34 +46,25 @@ def active_client() -> Any:
         return None
 
 
-def _partitions(values: Any) -> Any:
-    """Dask 2024 would turn each list of labels or tokens into a string on the way."""
+def _on_disk(read: Callable[..., Any], sources: list[tuple[Any, ...]]) -> DiskParts:
+    """In one computation, since each would run a shuffle again and could split it otherwise."""
     import dask
 
-    with dask.config.set({"dataframe.convert-string": False}):
-        return values.to_delayed()
+    parts = DiskParts()
 
+    def keep(index: int, *source: Any) -> None:
+        parts.put(index, read(*source))
 
-def _in_partitions(texts: Any, values: Any, name: str, read: Callable[[Any], Any]) -> list[Any]:
-    """The labels or the weights of each of the texts' partitions, each as a delayed value."""
-    import dask
-
-    if is_dask_array(values) and values.ndim == 2:
-        values = values.rechunk({1: -1})
-    if (is_dask_frame(values) or is_dask_array(values)) and values.npartitions == texts.npartitions:
-        parts = _partitions(values)
-        return list(parts.ravel() if is_dask_array(values) else parts)
-    values = read(computed(values))
-    starts = np.cumsum([0, *texts.map_partitions(len).compute()])
-    if starts[-1] != len(values):
-        raise ValueError(f"There are {starts[-1]} texts but {len(values)} {name}.")
-    return [dask.delayed(values[a:b], traverse=False) for a, b in pairwise(starts)]
+    keeping = dask.delayed(keep, name="keep-part", pure=False)
+    dask.compute(*(keeping(index, *one) for index, one in enumerate(sources)), scheduler="sync")
+    return parts
 
 
 def by_partition(method: Method) -> Method:
     """Lets a method with a row of result for each text take a Dask Series or DataFrame.
 
-    The result is then a lazy Dask array with a block for each partition.
+    The result is then a lazy Dask array with a block for each partition. A shuffled frame's rows
+    have no lasting order, so its result is a column or a frame, which Dask keeps beside them.
     """
 
     @wraps(method)
@@ -100,8 +90,11 @@ def _lazily(model: Any, name: str, texts: Any) -> Any:
     model._sklearn_output_config = {"transform": "default"}
     no_rows = _as_array(getattr(model, name)([""]))[:0]
     shared, apply = dask.delayed(model, traverse=False), partial(_apply, name, no_rows)
+    if is_shuffled(texts):
+        meta = _indexed(no_rows, texts._meta)
+        return texts.map_partitions(partial(_apply_indexed, apply, model), meta=meta)
     shape = np.nan, *no_rows.shape[1:]
-    blocks = (dask.delayed(apply)(shared, partition) for partition in _partitions(texts))
+    blocks = (dask.delayed(apply)(shared, partition) for partition in paired_partitions(texts)[0])
     return da.concatenate([da.from_delayed(block, shape, meta=no_rows) for block in blocks])
 
 
@@ -109,6 +102,17 @@ def _apply(name: str, no_rows: np.ndarray, model: Any, texts: Any) -> np.ndarray
     if not len(texts):
         return no_rows
     return _as_array(getattr(model, name)(texts)).astype(no_rows.dtype, copy=False)
+
+
+def _apply_indexed(apply: Callable[..., np.ndarray], model: Any, texts: Any) -> Any:
+    return _indexed(apply(model, texts), texts)
+
+
+def _indexed(result: np.ndarray, texts: Any) -> Any:
+    import pandas as pd
+
+    kind = pd.Series if result.ndim == 1 else pd.DataFrame
+    return kind(result, texts.index, dtype=object if result.dtype.kind in "OU" else None)
 
 
 def _as_array(result: Any) -> np.ndarray:

@@ -11,6 +11,7 @@ from sklearn.base import clone, is_regressor
 from slda_fast._estimators.base import TopicModel
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 from slda_fast._execution.blockwise import computed, is_dask_frame
+from slda_fast._execution.pairing import together
 from slda_fast._files import StrPath
 from slda_fast._model_file import describe
 from slda_fast._targets import Labels, check_sample_weight, target_kind
@@ -158,6 +159,7 @@ class TextModel(PredictionMixin, BaseTextModel):
         if is_dask_frame(texts):
             source = dask_source(texts, y, sample_weight, getattr(self.estimator, "n_jobs", -1))
             return self._fit_source(source, checkpoint, texts, y)
+        texts, y, sample_weight = together(texts, y, sample_weight)
         return self._start("_fit", texts, y, sample_weight=sample_weight, checkpoint=checkpoint)
 
     def partial_fit(
@@ -179,6 +181,7 @@ class TextModel(PredictionMixin, BaseTextModel):
         -------
         self : TextModel
         """
+        texts, y, sample_weight = together(texts, y, sample_weight)
         options = {"sample_weight": sample_weight}
         if classes is not None:
             options["classes"] = classes

@@ -10,6 +10,7 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from slda_fast._execution.pairing import together
 from slda_fast._interpret.inference import Inference
 from slda_fast._targets import text_labels
 from slda_fast._text.dask_texts import by_partition
@@ -177,6 +178,7 @@ class PredictionMixin(_WithOutputContainer, auto_wrap_output_keys=None):  # type
         -------
         float
         """
+        texts, y, sample_weight = together(texts, y, sample_weight)
         scores = self.infer(texts).scores
         return self.estimator_._score(scores, text_labels(self._answers(y)), sample_weight)
 

@@ -16,6 +16,7 @@ from slda_fast._estimators.parameters import COMMON_RULES, check_parameters, one
 from slda_fast._execution import Rows
 from slda_fast._execution.blockwise import is_dask_frame
 from slda_fast._execution.checkpoint import digest_words, open_checkpoint
+from slda_fast._execution.pairing import together, together_with_options
 from slda_fast._files import StrPath
 from slda_fast._interpret.stability import check_n_seeds, matched_correlations
 from slda_fast._targets import Labels, Target, check_sample_weight, fit_target, text_labels
@@ -198,6 +199,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
             self._check_parameters()
             source = dask_source(texts, y, sample_weight, self.n_jobs)
             return self._fit_source(source, checkpoint, texts, y)
+        texts, y, sample_weight = together(texts, y, sample_weight)
         strings = as_strings(texts)
         labels = self._training_labels(texts, strings, y, afresh=True)
         target, rows = self._encode(labels, sample_weight)
@@ -224,6 +226,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         -------
         self : ThemeModel
         """
+        texts, y, sample_weight = together(texts, y, sample_weight)
         self._check_parameters()
         strings = self._strings(texts)
         labels = self._training_labels(texts, strings, y, afresh=not hasattr(self, "estimator_"))
@@ -289,6 +292,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         -------
         float
         """
+        texts, y, sample_weight = together(texts, y, sample_weight)
         counts = self._counts(texts)
         return self.estimator_.score(counts, text_labels(self._answers(y)), sample_weight)
 
@@ -311,6 +315,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         -------
         self : ThemeModel
         """
+        texts, y, fit_params = together_with_options(texts, y, fit_params)
         check_n_seeds(n_seeds)
         strings = self._strings(texts)
         tokens, labels = self._tokens(strings), labels_of(strings, self._answers(y))

@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from slda_fast._execution.pairing import together
 from slda_fast._targets import Labels, check_sample_weight
 from slda_fast._targets.coding import check_coding, check_rating_scale, judged_rows
 from slda_fast._text.base import BaseTextModel
@@ -101,6 +102,7 @@ class SteeringMixin(BaseTextModel):
             each theme's `topic`, `name`, `mentions` (the share of these texts), and the `gained`
             and `lost` among its ten top words.
         """
+        texts, y, sample_weight = together(texts, y, sample_weight)
         check_is_fitted(self)
         strings = self._strings(texts)
         labels = self._training_labels(texts, strings, y, afresh=False)
