@@ -29,8 +29,7 @@ from slda_fast._analysis.tables import (
 )
 from slda_fast._evaluation.seen_rows import describe_seen
 from slda_fast._execution.threads import serial_blas
-from slda_fast._tables.columns import as_cells
-from slda_fast._tables.readers.labels import infer_task
+from slda_fast._tables.columns import as_cells, infer_task
 from slda_fast._tables.remarks import counted
 from slda_fast._tables.rows import Texts
 from slda_fast._targets import text_labels

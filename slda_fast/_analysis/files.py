@@ -9,9 +9,8 @@ from slda_fast._analysis.analyze import analyze_rows
 from slda_fast._analysis.inputs import as_names
 from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.stream import TextStream
-from slda_fast._tables.columns import are_number_cells, holds_quantities
+from slda_fast._tables.columns import are_number_cells, are_numbers, holds_quantities
 from slda_fast._tables.labelled import LabelledTable
-from slda_fast._tables.readers.labels import are_numbers
 from slda_fast._tables.rows import joined_texts
 
 _ROLES = "by", "time", "cluster", "weights"

@@ -10,19 +10,17 @@ import pandas as pd
 from slda_fast._analysis.controls import encode_controls
 from slda_fast._analysis.rows import StudyRows
 from slda_fast._tables.columns import (
-    as_cells,
-    read_clusters,
-    read_groups,
-    read_weights,
-)
-from slda_fast._tables.dates import read_periods
-from slda_fast._tables.readers.labels import (
     are_numbers,
+    as_cells,
     as_indicator,
     infer_task,
     names_classes,
+    read_clusters,
+    read_groups,
     read_numbers,
+    read_weights,
 )
+from slda_fast._tables.dates import read_periods
 from slda_fast._tables.remarks import counted
 from slda_fast._targets import text_labels
 from slda_fast._targets.missing import check_answers, refuse_codes, without_missing

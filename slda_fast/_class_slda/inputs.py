@@ -12,7 +12,8 @@ import numpy as np
 
 from slda_fast._files import StrPath
 from slda_fast._limits import MAX_CLASSES
-from slda_fast._tables.readers.streams import numbered_lines, quoted
+from slda_fast._tables.remarks import quoted
+from slda_fast._tables.text_files import numbered_lines
 
 MAX_ITERATIONS = 2**31 - 1
 

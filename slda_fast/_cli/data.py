@@ -9,9 +9,9 @@ from typing import Any
 
 from slda_fast._cli.output import note
 from slda_fast._load import load
+from slda_fast._tables.columns import class_names
 from slda_fast._tables.labelled import LabelledTable
-from slda_fast._tables.readers.labels import class_names
-from slda_fast._tables.readers.options import ReadOptions
+from slda_fast._tables.readers.source import ReadOptions
 from slda_fast._text import AnyTextModel, ThemeModel
 
 

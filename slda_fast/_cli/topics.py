@@ -21,7 +21,7 @@ from slda_fast._cli.output import note, print_json, records
 from slda_fast._cli.saving import save_model
 from slda_fast._files import check_output
 from slda_fast._interpret.names import check_topic
-from slda_fast._tables.groups import read_groups
+from slda_fast._tables.labelled import read_grouped_rows
 from slda_fast._tables.remarks import counted
 from slda_fast._text import AnyTextModel, ThemeModel
 
@@ -118,7 +118,7 @@ def _show_drivers(args: argparse.Namespace, model: AnyTextModel, label: Any) -> 
 
 def _show_groups(args: argparse.Namespace, model: AnyTextModel, label: Any) -> None:
     text = text_columns(args, model)
-    rows, remarks = read_groups(args.data, text, args.by, **read_options(args))
+    rows, remarks = read_grouped_rows(args.data, text, args.by, **read_options(args))
     note(*remarks)
     shares = model.compare_topics(rows.texts, rows.labels)
     shares = shares.iloc[model.topic_table(1, label=label)["topic"]]

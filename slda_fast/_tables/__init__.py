@@ -1,1 +1,1 @@
-"""Users' files in: the readers, and the labelled table."""
+"""Users' tables: the readers, the types of columns, and the labelled table."""

@@ -1,7 +1,5 @@
 """Write tables that are safe to open in a spreadsheet."""
 
-from __future__ import annotations
-
 import bz2
 import gzip
 import lzma
@@ -10,15 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from slda_fast._files import check_output, naming_full_disk, replacing
-from slda_fast._tables.readers.compression import format_suffix
-from slda_fast._tables.readers.formulas import as_inert
+from slda_fast._tables.cells import as_inert
 from slda_fast._tables.readers.table import FORMATS, NOT_READ
-
-if TYPE_CHECKING:
-    import pandas as pd
+from slda_fast._tables.text_files import format_suffix
 
 STANDARD_OUTPUT = Path("-")
 

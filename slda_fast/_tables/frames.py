@@ -1,7 +1,5 @@
 """A whole file as a DataFrame with typed columns."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Sequence
@@ -10,11 +8,9 @@ from typing import Any
 import pandas as pd
 
 from slda_fast._files import StrPath
-from slda_fast._tables.label_columns import CellTally, answer_cells
-from slda_fast._tables.label_kinds import new_label_column
-from slda_fast._tables.readers import Table, open_table
-from slda_fast._tables.readers.labels import are_identifiers, are_numbers
-from slda_fast._tables.responses import Responses
+from slda_fast._tables.columns import are_identifiers, are_numbers
+from slda_fast._tables.label_columns import CellTally, answer_cells, new_label_column
+from slda_fast._tables.readers.table import DataRows, Table, open_table
 
 
 def read_table(
@@ -112,9 +108,9 @@ def read_table(
         quoting=quoting,
         format=format,
     )
-    responses = Responses(table)
-    frame = pd.concat(responses)
-    remarks = responses.remarks + table.describe_columns(table.columns_named(text_names))
+    data_rows = DataRows(table)
+    frame = pd.concat(data_rows)
+    remarks = data_rows.remarks + table.describe_columns(table.columns_named(text_names))
     asked_as = {table.columns_named([name])[0]: name for name in names}
 
     for position, column in enumerate(frame.columns):

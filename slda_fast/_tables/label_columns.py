@@ -1,20 +1,26 @@
-"""A table's column of labels, read as one kind of label. A new kind adds a class here."""
-
-from __future__ import annotations
+"""A table's columns of labels, read as one kind of label. A new kind adds a class here."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from slda_fast._limits import MAX_CLASSES
-from slda_fast._tables.readers import Table
-from slda_fast._tables.readers.labels import class_names, marks_no_number, names_classes
-from slda_fast._tables.readers.streams import quoted
-from slda_fast._tables.remarks import RowList, counted, listed, listed_sizes
+from slda_fast._tables.cells import hold_lists, split_labels
+from slda_fast._tables.columns import (
+    as_indicator,
+    class_names,
+    infer_task,
+    marks_no_number,
+    names_classes,
+)
+from slda_fast._tables.readers.table import Table
+from slda_fast._tables.remarks import RowList, counted, first_cell, listed, listed_sizes, quoted
+from slda_fast._targets import Target
 from slda_fast._targets.missing import are_missing, as_missing, refuse_codes
 
 MOST_SPELLINGS = 2 * MAX_CLASSES
@@ -23,11 +29,12 @@ _FEW_ROWS = 20
 # Every digit but a leading zero. Numbers that differ only in these are read alike.
 _DIGIT = re.compile(r"(?<=\d)\d|[1-9]")
 
+Cells = pd.Series | pd.DataFrame
 Chunks = Callable[[], Iterable[pd.Series]]
 
 
-def answer_cells(cells: Any, missing: Any) -> Any:
-    """A Series or a DataFrame of label cells, with those that mean no answer emptied."""
+def answer_cells(cells: Cells, missing: Any) -> Cells:
+    """The cells of labels, with those that mean no answer emptied."""
     return cells.mask(are_missing(cells.to_numpy(), missing), "") if as_missing(missing) else cells
 
 
@@ -114,7 +121,7 @@ class ClassColumn(LabelColumn):
                 f"limit of classes is {MAX_CLASSES:,}. Check --label, or pass --task regress."
             )
         self._names = class_names(tally.spellings, known, table.options.exact_labels)
-        self.remarks += respellings(self._names)
+        self.remarks += _respellings(self._names)
 
     def read(self, cells: pd.Series) -> pd.Series:
         names = [self._names[cell] for cell in cells.tolist()]
@@ -126,13 +133,13 @@ class ClassColumn(LabelColumn):
             sizes[self._names[cell]] += n_rows
         n_unlabelled, tally = sizes.pop(None, 0), self._tally
         examples = tally.blank if n_unlabelled == tally.blank.count else tally.marked
-        first_row, first_cell = next(iter(tally.forms.values()))
+        first_row, first_label = next(iter(tally.forms.values()))
         # A second row of the header would be the only one of its class.
         rarest = [name for name, size in sizes.items() if size == 1]
-        if rarest == [self._names[first_cell]] and tally.n_rows > _FEW_ROWS:
+        if rarest == [self._names[first_label]] and tally.n_rows > _FEW_ROWS:
             self.remarks.append(
-                f"The first row, {first_row}, is the only one labelled {quoted(first_cell)}. If it "
-                f"is part of the header, pass --skip-rows {self._table.options.skip_rows + 1}."
+                f"The first row, {first_row}, is the only one labelled {quoted(first_label)}. If "
+                f"it is part of the header, pass --skip-rows {self._table.options.skip_rows + 1}."
             )
         unlabelled = RowList(n_unlabelled, examples.first)
         return pd.Series(dict(sizes.most_common()), dtype=int), unlabelled
@@ -190,7 +197,7 @@ class NumberColumn(LabelColumn):
         return f"numbers from {sizes.index.min():g} to {sizes.index.max():g}.{advice}"
 
 
-def respellings(names: Mapping[str, Any]) -> list[str]:
+def _respellings(names: Mapping[str, Any]) -> list[str]:
     """A remark on the spellings that were read as another, if there are any."""
     changes = [
         f"{quoted(cell)} as {quoted(str(name))}"
@@ -198,3 +205,186 @@ def respellings(names: Mapping[str, Any]) -> list[str]:
         if name is not None and str(name) != cell.strip()
     ]
     return [f"Read {listed(changes)}. Pass --exact-labels to keep them apart."] if changes else []
+
+
+class SetColumn(LabelColumn):
+    """A row's labels are a tuple. `sizes` count the rows that have each label."""
+
+    task = "label-sets"
+
+    def __init__(self, table: Table, tally: CellTally, known: Sequence[Any] = ()) -> None:
+        super().__init__(table, tally)
+        self._known, self._names = list(known), dict[str, Any]()
+        spellings: Counter[str] = Counter()
+        for cell, n_rows in tally.spellings.items():
+            spellings.update(dict.fromkeys(self._split(cell), n_rows))
+        self._name(spellings)
+        self.remarks += _respellings(self._names)
+
+    def _split(self, cell: str) -> list[str]:
+        return split_labels(cell, self._table.options.label_separator)
+
+    def _name(self, spellings: Counter[str]) -> None:
+        """Spellings that are new take the names of the labels so far, if they match one."""
+        if len(self._names) + len(spellings) > MOST_SPELLINGS:
+            raise self._too_many(f"more than {MOST_SPELLINGS:,}")
+        so_far = [name for name in self._names.values() if name is not None]
+        exact = self._table.options.exact_labels
+        self._names |= class_names(spellings, [*self._known, *so_far], exact)
+
+    def _too_many(self, number: str) -> ValueError:
+        return ValueError(
+            f"{self._tally.name!r} has {number} different labels, and the limit is "
+            f"{MAX_CLASSES:,}. Check --label and --label-separator."
+        )
+
+    def read(self, cells: pd.Series) -> pd.Series:
+        parts = {cell: self._split(cell) for cell in cells.unique() if cell.strip()}
+        if new := Counter(p for p in chain(*parts.values()) if p not in self._names):
+            self._name(new)
+        sets = {
+            cell: tuple(dict.fromkeys(n for p in spelled if (n := self._names[p]) is not None))
+            for cell, spelled in parts.items()
+        }
+        labels = np.fromiter(map(sets.get, cells.tolist()), object, len(cells))
+        return pd.Series(labels, cells.index, name=cells.name)
+
+    def count(self, sample: pd.Series, chunks: Chunks) -> tuple[pd.Series, RowList]:
+        sizes: Counter[Any] = Counter()
+        for labels in self._all_labels(sample, chunks):
+            sizes.update(chain.from_iterable(labels.dropna()))
+        if self._tally.blank.count and not self._known:
+            self.remarks.append(
+                f"An empty cell in {self._tally.name!r} means that the labels are unknown. "
+                "Write [] where none applies."
+            )
+        return pd.Series(dict(sizes.most_common()), dtype=int), self._tally.blank
+
+    def describe(self, sizes: pd.Series, inferred: bool) -> str:
+        if len(sizes) > MAX_CLASSES:
+            raise self._too_many(f"{len(sizes):,}")
+        if sizes.empty:
+            raise ValueError(f"Every list in {self._tally.name!r} is empty: nothing to learn.")
+        return f"sets drawn from {_described(sizes)}."
+
+
+class NumberColumns(LabelColumn):
+    """A row's labels are a row of a DataFrame. `sizes` count each column's filled cells."""
+
+    task = "several-numbers"
+
+    def __init__(self, table: Table, tallies: Sequence[CellTally], names: Sequence[Any]) -> None:
+        """`names` are those that the columns take."""
+        super().__init__(table, tallies[0])
+        self._tallies, self._names = tallies, list(names)
+        self._extremes = pd.DataFrame(columns=self._names, dtype=float)
+
+    def _read_column(self, tally: CellTally, cells: pd.Series) -> pd.Series:
+        return NumberColumn(self._table, tally).read(cells)
+
+    def read(self, cells: pd.DataFrame) -> pd.DataFrame:
+        columns = [self._read_column(tally, cells[tally.name]) for tally in self._tallies]
+        return pd.concat(columns, axis=1).set_axis(self._names, axis=1)
+
+    def count(self, sample: pd.DataFrame, chunks: Chunks) -> tuple[pd.Series, RowList]:
+        sizes, unlabelled = pd.Series(0, self._names), RowList()
+        for values in self._all_labels(sample, chunks):
+            unlabelled = unlabelled.plus(values.index[values.isna().all(axis=1)])
+            sizes += self._sizes(values)
+            seen = pd.DataFrame(np.vstack([self._extremes, values]), columns=self._names)
+            self._extremes = seen.agg(["min", "max"])
+        return sizes, unlabelled
+
+    def _sizes(self, values: pd.DataFrame) -> pd.Series:
+        return values.count()
+
+    def refuse_codes(self, sample: pd.DataFrame, sizes: pd.Series, inferred: bool) -> None:
+        for tally, name in zip(self._tallies, self._names, strict=True):
+            # A sample may lack the extremes.
+            extremes = self._extremes[name][~self._extremes[name].isin(sample[name])]
+            values = pd.Series(np.append(sample[name], extremes), dtype=float)
+            self._refuse_codes_in(tally.name, values.value_counts())
+
+    def describe(self, sizes: pd.Series, inferred: bool) -> str:
+        self._refuse_empty_columns()
+        ranges = [f"{name} {low:g} to {high:g}" for name, (low, high) in self._extremes.items()]
+        return f"numbers ({listed(ranges)})."
+
+    def _refuse_empty_columns(self) -> None:
+        if len(empty := self._extremes.columns[self._extremes.isna().all()]):
+            raise ValueError(f"No row has a label in {empty[0]!r}.")
+
+
+class IndicatorColumns(NumberColumns):
+    """A column of 0 and 1 for each label. `sizes` count the rows that have each."""
+
+    task = "label-sets"
+
+    def _read_column(self, tally: CellTally, cells: pd.Series) -> pd.Series:
+        values = {cell: as_indicator(cell) for cell in cells.unique()}
+        if odd := [cell for cell, value in values.items() if value is None]:
+            raise ValueError(
+                f"{first_cell(cells, cells.isin(odd))}, which is not 0 or 1. Several label columns "
+                "must all hold numbers, or all hold 0 and 1. If it means no answer, name it with "
+                "--missing (in Python, missing)."
+            )
+        return cells.map(values).astype(float)
+
+    def _sizes(self, values: pd.DataFrame) -> pd.Series:
+        return (values == 1).sum()
+
+    def describe(self, sizes: pd.Series, inferred: bool) -> str:
+        self._refuse_empty_columns()
+        if (self._extremes.loc["min"] == 1).all():
+            raise ValueError(
+                "The label columns hold only 1 and empty cells, and an empty cell means unknown. "
+                "Write 0 where a label does not apply."
+            )
+        advice = " If they are numbers, pass --task regress." if inferred else ""
+        return f"{_described(sizes.sort_values(ascending=False, kind='stable'))}.{advice}"
+
+
+def _described(sizes: pd.Series) -> str:
+    return f"{counted(len(sizes), 'label')} (rows: {listed_sizes(sizes)})"
+
+
+def new_label_column(
+    table: Table,
+    tallies: Sequence[CellTally],
+    sample: pd.DataFrame,
+    task: str | None,
+) -> LabelColumn:
+    """For a fit. `task` is "classify", "regress", or None to infer it from the cells."""
+    if task not in ("classify", "regress", None):
+        raise ValueError(f"task must be one of ['classify', 'regress'], not {task!r}.")
+    first, has_separator = tallies[0], table.options.label_separator is not None
+    if has_separator and (len(tallies) > 1 or task == "regress"):
+        raise ValueError("--label-separator splits one column of names, and not numbers.")
+    if len(tallies) > 1:
+        cells = {cell for tally in tallies for cell in tally.spellings}
+        are_labels = task == "classify" if task else None not in map(as_indicator, cells)
+        kind = IndicatorColumns if are_labels else NumberColumns
+        return kind(table, tallies, [tally.name for tally in tallies])
+    if has_separator or (task != "regress" and hold_lists(first.spellings)):
+        return SetColumn(table, first)
+    task = task or infer_task(sample[first.name], first.name)
+    return ClassColumn(table, first) if task == "classify" else NumberColumn(table, first)
+
+
+def label_column_like(
+    target: Target, table: Table, tallies: Sequence[CellTally], asked: Sequence[str]
+) -> LabelColumn:
+    """For the labels that a fitted model knows. `asked` are the columns' names as given."""
+    known = [] if target.names is None else target.names.tolist()
+    one_column = {kind.task: kind for kind in (ClassColumn, NumberColumn, SetColumn)}
+    if len(tallies) == 1 and target.task in one_column:
+        return one_column[target.task](table, tallies[0], known)
+    if target.form == "column":
+        raise ValueError("The model predicts one column. Name it with --label.")
+    # The model's own columns may come in any order. Others are taken for them in order.
+    by_spelling: dict[str, Any] = {str(name): name for name in known}
+    if len(asked) != len(known):
+        raise ValueError(f"The model predicts {len(known)} columns. Name each, after --labels.")
+    if set(asked) == set(by_spelling):
+        known = [by_spelling[name] for name in asked]
+    return (IndicatorColumns if target.is_rate else NumberColumns)(table, tallies, known)

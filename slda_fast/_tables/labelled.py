@@ -1,10 +1,8 @@
 """A file's texts and labels, held in memory or read again for each pass."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -12,14 +10,27 @@ import pandas as pd
 from slda_fast._files import StrPath
 from slda_fast._limits import SAMPLE_ROWS
 from slda_fast._progress import progress_bar
+from slda_fast._tables.columns import read_groups
 from slda_fast._tables.giveaways import refuse_giveaway
-from slda_fast._tables.label_columns import CellTally, LabelColumn, answer_cells
-from slda_fast._tables.label_kinds import label_column_like, new_label_column
-from slda_fast._tables.readers import Table, open_table
+from slda_fast._tables.label_columns import (
+    CellTally,
+    LabelColumn,
+    answer_cells,
+    label_column_like,
+    new_label_column,
+)
+from slda_fast._tables.readers.table import DataRows, Table, open_table
 from slda_fast._tables.remarks import RowList, counted, listed
-from slda_fast._tables.responses import Responses
 from slda_fast._tables.rows import TableRows, has_text, joined_texts
 from slda_fast._targets import Target, text_labels
+
+
+class ColumnReader(Protocol):
+    """A model that remembers which columns it reads."""
+
+    text_columns_: list[str]
+    label_column_: str
+    label_separator_: str
 
 
 class LabelledTable:
@@ -127,7 +138,7 @@ class LabelledTable:
         has = "has" if len(self.label_columns) == 1 else "have"
         return f"Task: {self.task}{' (inferred)' * inferred}. {self._label_names} {has} {found}"
 
-    def record_columns(self, model: Any) -> None:
+    def record_columns(self, model: ColumnReader) -> None:
         """Tell a model that was fitted to this table how to read later files."""
         model.text_columns_ = self.text_columns
         if len(self.label_columns) == 1:  # several are the names of the model's target
@@ -140,7 +151,7 @@ class LabelledTable:
         return listed(list(map(repr, self.label_columns)))
 
     def _frames(self, description: str) -> Iterator[pd.DataFrame]:
-        for chunk in self._with_progress(Responses(self.source), description):
+        for chunk in self._with_progress(DataRows(self.source), description):
             yield chunk[has_text(chunk, self.text_columns)]
 
     def _with_progress(
@@ -154,9 +165,9 @@ class LabelledTable:
     def _first_pass(self, tallies: list[CellTally], seed: int) -> pd.DataFrame:
         """Count the rows and labels, and return the rows to keep."""
         rng = np.random.default_rng(seed)
-        responses, textless = Responses(self.source), RowList()
+        data_rows, textless = DataRows(self.source), RowList()
         kept, ranks = [], np.empty(0)
-        for chunk in self._with_progress(responses, "Reading"):
+        for chunk in self._with_progress(data_rows, "Reading"):
             is_text = has_text(chunk, self.text_columns)
             textless = textless.plus(chunk.index[~is_text])
             kept.append(chunk[is_text])
@@ -168,14 +179,29 @@ class LabelledTable:
                 sample = np.sort(np.argsort(ranks)[:SAMPLE_ROWS])
                 kept, ranks = [pd.concat(kept).iloc[sample]], ranks[sample]
 
-        self.n_rows, self.n_skipped = tallies[0].n_rows, responses.n_read - tallies[0].n_rows
+        self.n_rows, self.n_skipped = tallies[0].n_rows, data_rows.n_read - tallies[0].n_rows
         if not self.n_rows:
             raise ValueError(f"No row has any text in {', '.join(map(repr, self.text_columns))}.")
-        self.remarks.append(f"Read {counted(responses.n_read, 'row')} from {self.source.path}.")
-        self.remarks += responses.remarks + self.source.describe_columns(self.text_columns)
+        self.remarks.append(f"Read {counted(data_rows.n_read, 'row')} from {self.source.path}.")
+        self.remarks += data_rows.remarks + self.source.describe_columns(self.text_columns)
         if textless.count:
             self.remarks.append(f"Skipped {textless} with no text.")
         return pd.concat(kept)
+
+
+def read_grouped_rows(
+    path: StrPath, text: Sequence[str], by: str, **options: Any
+) -> tuple[TableRows, list[str]]:
+    """The rows that have text, labelled by their group in the column `by`, and remarks."""
+    table = open_table(path, [*text, by], **options)
+    text_columns, rows = table.columns_named(text), DataRows(table)
+    frame = pd.concat(rows)
+    frame = frame[has_text(frame, text_columns)]
+    if frame.empty:
+        raise ValueError(f"No row of {table.path} has any text.")
+    cells = frame[table.column(by)]
+    groups = pd.Series(read_groups(cells, table.options.exact_labels), cells.index, name=cells.name)
+    return TableRows(frame, joined_texts(frame, text_columns), groups), rows.remarks
 
 
 def _label_cells(columns: list[str], missing: Any, frame: pd.DataFrame) -> pd.Series | pd.DataFrame:
@@ -189,5 +215,5 @@ def _as_rows(
 
 
 def _read_file(table: Table, text: list[str], as_rows: Callable[..., TableRows]) -> TableRows:
-    frame = pd.concat(Responses(table))
+    frame = pd.concat(DataRows(table))
     return as_rows(frame[has_text(frame, text)])

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._files import StrPath
-from slda_fast._tables.readers import open_table
-from slda_fast._tables.readers.cells import as_text
+from slda_fast._tables.cells import as_text
+from slda_fast._tables.readers.table import DataRows, open_table
 from slda_fast._tables.remarks import counted
-from slda_fast._tables.responses import Responses
 from slda_fast._tables.rows import joined_texts
 from slda_fast._targets import Target
 from slda_fast._text import AnyTextModel
@@ -36,14 +35,14 @@ class TablePredictions:
         self.remarks: list[str] = []
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        suffix, responses = "", Responses(self._table, keep_totals=True)
-        for chunk in responses:
+        suffix, data_rows = "", DataRows(self._table, keep_totals=True)
+        for chunk in data_rows:
             added = self._columns(joined_texts(chunk, self._text_columns))
             suffix = _free_suffix(list(added), self._table.columns)
             self.n_rows += len(chunk)
             self.n_without_known_words += int(np.sum(added["known_words"] == 0))
             yield pd.concat([chunk, pd.DataFrame(added, chunk.index).add_suffix(suffix)], axis=1)
-        self.remarks += responses.remarks + self._table.describe_columns(self._text_columns)
+        self.remarks += data_rows.remarks + self._table.describe_columns(self._text_columns)
         if suffix:
             self.remarks.append(
                 f"{self._table.path} already uses our column names, so ours end in {suffix}."

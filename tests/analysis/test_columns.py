@@ -8,8 +8,7 @@ import pytest
 
 from slda_fast._analysis.controls import encode_controls
 from slda_fast._tables.columns import read_clusters, read_groups, read_weights
-from slda_fast._tables.dates import read_periods
-from slda_fast._tables.times import read_times
+from slda_fast._tables.dates import read_periods, read_times
 
 DAYS = pd.to_datetime(["2024-03-04", "2024-03-25", "2023-12-01"])
 

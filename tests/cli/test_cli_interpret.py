@@ -103,7 +103,7 @@ def test_fit_reports_on_its_held_out_rows_and_its_training_file_draws_a_warning(
         ("explain hours.slda parcel --class 1", "predicts a number"),
         ("topics model.slda --by queue", "--by needs DATA"),
         ("topics model.slda new.csv --text text --by nothing", "queue"),
-        ("topics model.slda new.csv --text text --by hours", "limit for --by is 200"),
+        ("topics model.slda new.csv --text text --by hours", "limit for groups is 200"),
         ("topics model.slda --rename 6=Extra", "no topic 6"),
         (f"report model.slda new.csv {COLUMNS} -o new.csv", "would replace"),
         (f"{FIT} --report fit.slda", "would replace"),

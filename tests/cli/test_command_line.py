@@ -13,7 +13,7 @@ from sklearn import metrics
 import slda_fast
 from slda_fast import load
 from slda_fast._cli.output import format_table
-from slda_fast._tables.readers.formulas import as_inert
+from slda_fast._tables.cells import as_inert
 from tests.toy_text import reviews
 
 FIT = "fit train.csv --text title --text text --method slda --topics 4 --jobs 1 --quiet"

@@ -10,7 +10,8 @@ import numpy as np
 from slda_fast import TextModel, ThemeModel, load
 from slda_fast._class_slda.inputs import read_labels, read_settings
 from slda_fast._kernels.tokenizer import Segmented
-from slda_fast._tables.readers import open_table, read_ldac
+from slda_fast._tables.readers.ldac import read_ldac
+from slda_fast._tables.readers.table import open_table
 from slda_fast._text.vectorizer import Vectorizer
 from tests.fuzz.mutations import mutate_archive, mutate_bytes
 from tests.text.twin import assert_like_twin, random_texts
@@ -78,7 +79,7 @@ PARSERS = {
     "model": Parser([path.read_bytes() for path in SAVED_MODELS], use_model, mutate_archive),
     "csv": Parser(
         [b'Title\n\nid;text;label\r\n1;"a; ""b""\nc";x\r\n2;d;y\r\n', b"text\tlabel\na b\t1\n"],
-        lambda path: open_table(path, ["text", "label"]).read(),
+        lambda path: list(open_table(path, ["text", "label"]).chunks()),
     ),
 }
 

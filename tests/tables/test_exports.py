@@ -17,9 +17,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from slda_fast import read_table
+from slda_fast._tables.cells import as_inert, without_guard
 from slda_fast._tables.labelled import LabelledTable
-from slda_fast._tables.readers import Table, open_table
-from slda_fast._tables.readers.formulas import as_inert, without_guard
+from slda_fast._tables.readers.table import Table, open_table
 
 ROWS = [["late again, sadly", "bad"], ['a lovely 15" screen', "good"], ["so slow to come", "bad"]]
 FRAME = pd.DataFrame(ROWS, columns=["text", "label"])

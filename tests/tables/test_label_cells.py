@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from slda_fast._tables.columns import class_names, infer_task, read_numbers
 from slda_fast._tables.labelled import LabelledTable
-from slda_fast._tables.readers.labels import class_names, infer_task, read_numbers
 
 
 def numbers(cells, **options):

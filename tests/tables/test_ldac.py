@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slda_fast._tables.readers import read_ldac
+from slda_fast._tables.readers.ldac import read_ldac
 
 
 def test_repeats_add_up_and_empty_documents_stay(tmp_path):

@@ -14,7 +14,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slda_fast._tables.readers import open_table, parquet
+from slda_fast._tables.readers import parquet
+from slda_fast._tables.readers.table import open_table
 
 HEADER = ["id", "text", "label"]
 ROWS = [
@@ -34,7 +35,7 @@ def as_csv(rows=(HEADER, *ROWS), **dialect):
 def read(path, content=None, columns=WANTED, **options):
     if content is not None:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return open_table(path, columns, **options).read()
+    return pd.concat(open_table(path, columns, **options).chunks())
 
 
 def workbook(path, **sheets):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from slda_fast._tables.times import read_times
+from slda_fast._tables.dates import read_times
 
 MINUTES = np.sort(np.random.default_rng(0).integers(730 * 24 * 60, size=150))
 TIMES = pd.Series(pd.Timestamp("2023-01-01") + pd.to_timedelta(MINUTES, unit="min"), name="when")

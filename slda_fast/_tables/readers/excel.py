@@ -1,20 +1,19 @@
 """Excel, through openpyxl: pandas would fill in every blank up to the most distant cell."""
 
-from __future__ import annotations
-
 import re
 import warnings
 import zipfile
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from slda_fast._extras import import_extra
 from slda_fast._files import StrPath
 from slda_fast._limits import HARMLESS_CELL_BYTES, MAX_SHEET_CELLS, MAX_SHEET_ROWS, check_expansion
-from slda_fast._tables.readers.cells import as_text
+from slda_fast._tables.cells import as_text
 from slda_fast._tables.readers.header import (
     HEADER_SEARCH_ROWS,
     find_header,
@@ -22,27 +21,25 @@ from slda_fast._tables.readers.header import (
     n_filled,
     n_matches,
 )
-from slda_fast._tables.readers.libraries import reading
-from slda_fast._tables.readers.merged_cells import fill_down, join_header, vertical_merges
-from slda_fast._tables.readers.options import ReadOptions
-
-if TYPE_CHECKING:
-    import pandas as pd
+from slda_fast._tables.readers.source import ReadOptions, Source, reading
 
 # XML cannot hold control characters, so Excel writes a carriage return as _x000D_.
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 _PADDING = re.compile(r"(?P<whole>0{3,20})|0\.(?P<fraction>00)")
 
+Rows = dict[int, dict[int, str]]  # the texts of the rows that are not blank, by row and column
 
-class ExcelFile:
+_MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]+(\d{1,7})["']""")
+_BLOCK_BYTES = 2**20
+_LONGEST_TAG = 256
+
+
+class ExcelFile(Source):
     """The sheet asked for, or else the one that has the columns. It is held in memory."""
 
     def __init__(self, path: StrPath, names: Sequence[str], options: ReadOptions) -> None:
-        import pandas as pd
-
         openpyxl = import_extra("openpyxl", "tables")
         size = Path(path).stat().st_size
-        self.remarks: list[str] = []
         with Path(path).open("rb") as file, reading(path, "Excel"), warnings.catch_warnings():
             # openpyxl warns of each style and extension that it drops.
             warnings.filterwarnings("ignore", module="openpyxl")
@@ -54,8 +51,8 @@ class ExcelFile:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             with closing(book):
                 sheet = _choose_sheet(book.worksheets, names, options.sheet)
-                rows, merges = dict(_filled_rows(sheet)), vertical_merges(sheet)
-            fill_down(rows, merges)
+                rows, merges = dict(_filled_rows(sheet)), _vertical_merges(sheet)
+            _fill_down(rows, merges)
             # A workbook stores a repeated text once.
             n_bytes = sum(len(text) for row in rows.values() for text in row.values())
             check_expansion(size, n_bytes, HARMLESS_CELL_BYTES)
@@ -71,16 +68,15 @@ class ExcelFile:
         if options.header and not is_headerless(head, names):
             n_above = find_header(head, names) + 1
             if not options.skip_rows:  # else the user has said how tall the header is
-                join_header(rows, merges, list(rows)[n_above - 1], names)
+                _join_header(rows, merges, list(rows)[n_above - 1], names)
             self.columns = cells(n_above)[-1]
         else:
             # Empty columns count here, so that 3 is the sheet's column C.
             n_above, self.columns = 0, list(map(str, used))
-        self._rows = pd.DataFrame(cells(), list(rows), self.columns, object).iloc[n_above:]
+        self._rows = list(zip(rows, cells(), strict=True))[n_above:]
 
-    def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
-        for start in range(0, len(self._rows), n_rows):
-            yield self._rows.iloc[start : start + n_rows]
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        return iter(self._rows)
 
 
 def _filled_rows(sheet: Any) -> Iterator[tuple[int, dict[int, str]]]:
@@ -140,3 +136,54 @@ def _choose_sheet(sheets: list[Any], names: Sequence[str], wanted: str | None) -
 
 def _titles(sheets: list[Any]) -> str:
     return ", ".join(sheet.title for sheet in sheets)
+
+
+class Merge(NamedTuple):
+    """Merged cells. Excel stores their value in the top left cell alone."""
+
+    column: int  # the leftmost
+    top: int
+    bottom: int
+
+
+def _vertical_merges(sheet: Any) -> list[Merge]:
+    """The merges that span several rows, in order.
+
+    openpyxl gives them only with an object for every cell, so the sheet's XML is searched.
+    """
+    from openpyxl.utils import column_index_from_string
+
+    found, tail = set(), b""
+    with sheet._get_source() as source:
+        while block := source.read(_BLOCK_BYTES):
+            if b"mergeCell" in (block := tail + block):
+                found.update(_MERGE.findall(block))
+            tail = block[-_LONGEST_TAG:]
+    merges = (Merge(column_index_from_string(c.decode()), int(t), int(b)) for c, t, b in found)
+    return sorted(merge for merge in merges if merge.bottom > merge.top)
+
+
+def _fill_down(rows: Rows, merges: Sequence[Merge]) -> None:
+    """Give a merged cell's text to each row that it spans, unless the row is blank.
+
+    It is not copied to the right, where it would be a title or a text in another column.
+    """
+    numbers, filled_to = list(rows), (0, 0)
+    for column, top, bottom in merges:
+        # Merges overlap only in a damaged file, where each would cost another pass.
+        if (column, top) > filled_to and (text := rows.get(top, {}).get(column)):
+            for number in numbers[bisect_right(numbers, top) : bisect_right(numbers, bottom)]:
+                rows[number][column] = text
+            filled_to = column, bottom
+
+
+def _join_header(rows: Rows, merges: Sequence[Merge], header: int, names: Sequence[str]) -> None:
+    """Make one row of a header whose cells are merged down, beside headings in two levels.
+
+    A column takes its lowest name, unless a higher one is among `names`.
+    """
+    bottoms = [m.bottom for m in merges if m.top <= header < m.bottom and m.column in rows[header]]
+    for number in [n for n in rows if header < n <= min(bottoms)] if bottoms else []:
+        for column, text in rows.pop(number).items():
+            if text.strip() and not n_matches([rows[header].get(column, "")], names):
+                rows[header][column] = text

@@ -1,19 +1,13 @@
 """fastText's format: a line for each text, which starts with `__label__` and its label."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from slda_fast._files import StrPath
-from slda_fast._tables.readers.cells import in_frames
 from slda_fast._tables.readers.header import are_positions, positions
-from slda_fast._tables.readers.streams import numbered_lines
-
-if TYPE_CHECKING:
-    import pandas as pd
+from slda_fast._tables.readers.source import Source
+from slda_fast._tables.text_files import numbered_lines
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*")
 
@@ -24,20 +18,15 @@ def is_fasttext(path: StrPath, encoding: str) -> bool:
     return bool(re.match(r"__label__[^\s,;|]+\s", first_line))
 
 
-class FastTextFile:
+class FastTextFile(Source):
     """Its columns are `label` and `text`, or 1 and 2. Several labels become a JSON list."""
 
     def __init__(self, path: StrPath, names: Sequence[str], encoding: str) -> None:
         self._path, self._encoding = path, encoding
         self.columns = positions(2) if are_positions(names) else ["label", "text"]
-        self.remarks: list[str] = []
 
-    def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
-        lines = numbered_lines(self._path, self._encoding)
-        return in_frames(((number, _cells(line)) for number, line in lines), self.columns, n_rows)
-
-
-def _cells(line: str) -> list[str]:
-    labels = _LABEL.findall(line)
-    label = json.dumps(labels, ensure_ascii=False) if len(labels) > 1 else "".join(labels)
-    return [label, _LABEL.sub("", line).strip()]
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        for number, line in numbered_lines(self._path, self._encoding):
+            labels = _LABEL.findall(line)
+            label = json.dumps(labels, ensure_ascii=False) if len(labels) > 1 else "".join(labels)
+            yield number, [label, _LABEL.sub("", line).strip()]

@@ -1,24 +1,31 @@
 """Several files read as one table: those of a folder, or those that match a pattern."""
 
-from __future__ import annotations
-
 import copy
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from slda_fast._tables.readers.header import name_key
+import pandas as pd
 
-if TYPE_CHECKING:
-    import pandas as pd
+from slda_fast._files import StrPath
+from slda_fast._tables.readers.header import name_key
+from slda_fast._tables.readers.source import Source
+from slda_fast._tables.text_files import content_suffix
 
 # Takes one file's columns and chunks, and gives the rows to keep.
-RowFilter = Callable[[list[str], Iterator["pd.DataFrame"]], Iterator["pd.DataFrame"]]
+RowFilter = Callable[[list[str], Iterator[pd.DataFrame]], Iterator[pd.DataFrame]]
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+# These formats keep the files of every past version. For each: what marks a table's top folder,
+# and a call that reads its current rows.
+_LAKES = {
+    "Delta Lake": ("_delta_log", "deltalake.DeltaTable(folder).to_pandas()"),
+    "Iceberg": ("metadata/*.metadata.json*", "PyIceberg's table.scan().to_pandas()"),
+    "Hudi": (".hoodie", 'spark.read.format("hudi").load(folder)'),
+}
 
 
 class FileSet:
@@ -27,7 +34,9 @@ class FileSet:
     A folder named COLUMN=VALUE, as Spark and pyarrow write them, gives its files that column.
     """
 
-    def __init__(self, paths: Sequence[Path], open_file: Callable[[Path, list[str]], Any]) -> None:
+    def __init__(
+        self, paths: Sequence[Path], open_file: Callable[[Path, list[str]], Source]
+    ) -> None:
         """`open_file` takes a path, and the columns that the file itself need not have."""
         self._open_file, self._offset = open_file, 0
         self._files: dict[Path, dict[str, str]] = {}  # the cells that each one's folders give it
@@ -45,7 +54,7 @@ class FileSet:
             for identity, name in zip(_identities(columns), columns, strict=True):
                 self._names.setdefault(identity, name)
             if self.separator == ",":
-                self.separator = getattr(source, "separator", ",")
+                self.separator = source.separator
         self.columns = list(self._names.values())
         gaps = (
             f"{path} has no column {name!r}, so its rows are empty there."
@@ -59,9 +68,9 @@ class FileSet:
     def chunks(self, n_rows: int, keep: RowFilter) -> Iterator[pd.DataFrame]:
         remarks, last_row = list(self._gap_remarks), self._offset
 
-        def numbered_on(source: Any, offset: int) -> Iterator[pd.DataFrame]:
+        def numbered_on(source: Source, offset: int) -> Iterator[pd.DataFrame]:
             nonlocal last_row
-            for chunk in filter(len, source.chunks(n_rows)):
+            for chunk in source.frames(n_rows):
                 chunk.index += offset
                 last_row = chunk.index[-1]
                 yield chunk
@@ -81,7 +90,7 @@ class FileSet:
             self.columns, axis=1
         )
 
-    def split(self) -> list[FileSet]:
+    def split(self) -> list["FileSet"]:
         """After a pass: each file that has rows, as a set that another process can read."""
         parts = [copy.copy(self) for _ in self._offsets]
         for part, (path, offset) in zip(parts, self._offsets.items(), strict=True):
@@ -101,3 +110,18 @@ def _identities(columns: Iterable[str]) -> Iterator[tuple[str, int]]:
 def _folder_columns(path: Path) -> dict[str, str]:
     pairs = (unquote(folder).partition("=") for folder in path.parts[:-1] if "=" in folder)
     return {name: "" if value == _HIVE_NULL else value for name, _, value in pairs}
+
+
+def refuse_lake_files(path: StrPath, files: Sequence[Path]) -> None:
+    """Only such a table's log says which rows are current, so its files cannot be joined."""
+    own = (file for file in files if content_suffix(file) in (".parquet", ".json"))
+    holders = {file.parent for file in own}
+    folders = {folder for holder in holders for folder in (holder.resolve() / "_").parents}
+    for folder in sorted(folders):
+        for name, (marker, call) in _LAKES.items():
+            if any(folder.glob(marker)):
+                raise ValueError(
+                    f"{path} has files of the {name} table {folder}, which may hold rows that "
+                    f"were deleted or replaced. Read the table with its own library, as in {call}, "
+                    "and pass that frame, or save it as Parquet in another folder."
+                )

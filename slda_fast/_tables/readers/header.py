@@ -1,14 +1,12 @@
 """Find columns by name, and the header among the rows at the top of a sheet."""
 
-from __future__ import annotations
-
 import difflib
 import re
 import unicodedata
 from collections.abc import Sequence
 
 from slda_fast._files import MissingColumnError, StrPath
-from slda_fast._tables.readers.streams import quoted
+from slda_fast._tables.remarks import listed, quoted
 
 # The header is looked for in this many rows.
 HEADER_SEARCH_ROWS = 100
@@ -55,8 +53,7 @@ def find_column(path: StrPath, columns: Row, name: str, may_repeat: bool = False
 
 
 def _listed(columns: Row) -> str:
-    shown = [quoted(column, 60) for column in columns[:_MOST_COLUMNS_LISTED]]
-    return ", ".join(shown + ["…"] * (len(columns) > len(shown)))
+    return listed([quoted(column, 60) for column in columns], _MOST_COLUMNS_LISTED)
 
 
 def n_filled(row: Row) -> int:

@@ -4,20 +4,17 @@ pandas is no help here: it turns a column of integers with one gap into floats, 
 labels and long identifiers.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from slda_fast._files import StrPath
-from slda_fast._tables.readers.cells import as_text, in_frames
+from slda_fast._tables.cells import as_text
 from slda_fast._tables.readers.header import n_matches
-from slda_fast._tables.readers.streams import numbered_lines, open_text, quoted
-
-if TYPE_CHECKING:
-    import pandas as pd
+from slda_fast._tables.readers.source import Source
+from slda_fast._tables.remarks import quoted
+from slda_fast._tables.text_files import numbered_lines, open_text
 
 Record = dict[str, Any]
 
@@ -38,12 +35,11 @@ class _Spelled(float):
 _DECODER = json.JSONDecoder(strict=False, parse_float=_Spelled)
 
 
-class JsonFile:
+class JsonFile(Source):
     """A column for each key, and for each nested field asked for, as in `fields.summary`."""
 
     def __init__(self, path: StrPath, names: Sequence[str], encoding: str) -> None:
         self._path, self._encoding = path, encoding
-        self.remarks: list[str] = []
         self._document = self._read_document(names)
         keys = list({key: None for _, record in self._records() for key in record})
         if not keys:
@@ -52,13 +48,10 @@ class JsonFile:
         self._nested = self._nested_fields(absent) if absent else []
         self.columns = keys + self._nested
 
-    def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
-        def cells(record: Record) -> list[str]:
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        for number, record in self._records():
             fields = dict(_fields(record)) if self._nested else record
-            return [as_text(fields.get(column)) for column in self.columns]
-
-        rows = ((number, cells(record)) for number, record in self._records())
-        return in_frames(rows, self.columns, n_rows)
+            yield number, [as_text(fields.get(column)) for column in self.columns]
 
     def _nested_fields(self, names: Sequence[str]) -> list[str]:
         paths = list({path: None for _, record in self._records() for path, _ in _fields(record)})

@@ -1,7 +1,5 @@
 """LDA-C: a line per document, `M id:count id:count …`."""
 
-from __future__ import annotations
-
 import re
 from array import array
 
@@ -10,7 +8,8 @@ import scipy.sparse as sp
 
 from slda_fast._files import StrPath
 from slda_fast._limits import MAX_COUNT, MAX_WORDS
-from slda_fast._tables.readers.streams import numbered_lines, quoted
+from slda_fast._tables.remarks import quoted
+from slda_fast._tables.text_files import numbered_lines
 
 _ENTRY = re.compile(r"[0-9]+:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 

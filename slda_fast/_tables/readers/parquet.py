@@ -1,29 +1,25 @@
 """Parquet, through pyarrow: `pandas.read_parquet` can only load a file whole."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from slda_fast._extras import import_extra
 from slda_fast._files import StrPath
 from slda_fast._limits import HARMLESS_CELL_BYTES, check_expansion
-from slda_fast._tables.readers.cells import frame_as_text
-from slda_fast._tables.readers.libraries import reading
-
-if TYPE_CHECKING:
-    import pandas as pd
+from slda_fast._tables.cells import as_text
+from slda_fast._tables.readers.source import Source, reading
 
 _ROWS_MEASURED_AT_ONCE = 10_000
 
 
-class ParquetFile:
+class ParquetFile(Source):
     def __init__(self, path: StrPath) -> None:
         self._path = path
         self._open = import_extra("pyarrow.parquet", "tables").ParquetFile
-        self.remarks: list[str] = []
         with reading(path, "Parquet"), self._open(path) as file:
             self._check_size(file.metadata)
             # pandas stores an unnamed index as a column of this name.
@@ -33,7 +29,7 @@ class ParquetFile:
             self._ranges = _named_ranges(file)
         self.columns = [*self._stored, *self._ranges]
 
-    def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]:
+    def frames(self, n_rows: int) -> Iterator[pd.DataFrame]:
         opened = partial(
             self._open,
             self._path,
@@ -51,7 +47,8 @@ class ParquetFile:
                     chunk[name] = values[n_read : n_read + len(chunk)]
                 chunk.index += n_read + 1
                 n_read += len(chunk)
-                yield frame_as_text(_with_short_floats(chunk))
+                if len(chunk):
+                    yield _as_cells(chunk)
 
     def _check_size(self, metadata: Any) -> None:
         """The declared sizes are those before runs and dictionaries are spelled out."""
@@ -88,12 +85,13 @@ def _named_ranges(file: Any) -> dict[str, range]:
     }
 
 
-def _with_short_floats(frame: pd.DataFrame) -> pd.DataFrame:
-    """Widen single precision by its digits, so that 4.1 does not become 4.099999904632568."""
+def _as_cells(frame: pd.DataFrame) -> pd.DataFrame:
     for position, dtype in enumerate(frame.dtypes):
+        # Widen single precision by its digits, so that 4.1 does not become 4.099999904632568.
         if dtype.kind == "f" and dtype.itemsize < 8:
             frame.isetitem(position, frame.iloc[:, position].to_numpy().astype(str).astype(float))
-    return frame
+    cells = frame.astype(object)
+    return cells.where(cells.notna(), "").map(as_text).astype(object)
 
 
 def _dictionary_bytes(file: Any, group: int, name: str) -> int:

@@ -1,12 +1,11 @@
 """A file of seed words, with a line such as `Luggage: bag, lost bag` for each theme."""
 
-from __future__ import annotations
-
 import re
 
 from slda_fast._files import StrPath
 from slda_fast._limits import MAX_SEED_WORDS
-from slda_fast._tables.readers.streams import numbered_lines, quoted
+from slda_fast._tables.remarks import quoted
+from slda_fast._tables.text_files import numbered_lines
 
 _COLON = re.compile("[:：]")
 _SEPARATOR = re.compile("[,;\t，；、]")

@@ -1,32 +1,31 @@
 """One way to read every kind of table: all cells as text, in chunks."""
 
-from __future__ import annotations
-
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from slda_fast._files import StrPath, table_files
-from slda_fast._tables.readers.compression import content_suffix, is_compressed
-from slda_fast._tables.readers.dialects import open_delimited
+from slda_fast._tables.columns import read_numbers
+from slda_fast._tables.readers.delimited import open_delimited
 from slda_fast._tables.readers.excel import ExcelFile
 from slda_fast._tables.readers.fasttext import FastTextFile, is_fasttext
-from slda_fast._tables.readers.file_sets import FileSet, RowFilter
+from slda_fast._tables.readers.file_sets import FileSet, RowFilter, refuse_lake_files
 from slda_fast._tables.readers.header import find_column, n_matches, positions
 from slda_fast._tables.readers.json_files import JsonFile
-from slda_fast._tables.readers.labels import read_numbers
-from slda_fast._tables.readers.lakes import refuse_lake_files
-from slda_fast._tables.readers.options import ReadOptions
 from slda_fast._tables.readers.parquet import ParquetFile
-from slda_fast._tables.readers.streams import STANDARD_INPUT, PipeCopy
-
-if TYPE_CHECKING:
-    import numpy as np
-    import pandas as pd
+from slda_fast._tables.readers.source import ReadOptions, Source
+from slda_fast._tables.remarks import RowList
+from slda_fast._tables.text_files import STANDARD_INPUT, PipeCopy, content_suffix, is_compressed
 
 CHUNK_ROWS = 10_000
+_DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
 
 # A file with any other ending is delimited text, or in fastText's format.
 FORMATS = {
@@ -36,15 +35,10 @@ FORMATS = {
 }
 NOT_READ = (".xls", ".xlsb", ".ods", ".numbers", ".zst", ".7z", ".rar", ".tar", ".tgz")
 
+_TOTALS = ("total", "totals", "grand total")
+_QUALTRICS_ID = re.compile(r"""\{\s*["']importid["']\s*:""")
 
-class _Source(Protocol):
-    @property
-    def columns(self) -> list[str]: ...
-
-    @property
-    def remarks(self) -> list[str]: ...
-
-    def chunks(self, n_rows: int) -> Iterator[pd.DataFrame]: ...
+Row = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -57,7 +51,7 @@ class Table:
 
     path: StrPath
     options: ReadOptions
-    _source: _Source | FileSet
+    _source: Source | FileSet
 
     @property
     def columns(self) -> list[str]:
@@ -77,7 +71,7 @@ class Table:
         return self.columns != positions(len(self.columns))
 
     @property
-    def remarks(self) -> list[str]:
+    def remarks(self) -> Sequence[str]:
         """What the last pass over the rows found doubtful."""
         return self._source.remarks
 
@@ -102,7 +96,7 @@ class Table:
         if isinstance(self._source, FileSet):
             chunks = self._source.chunks(n_rows, keep)
         else:
-            chunks = keep(self.columns, filter(len, self._source.chunks(n_rows)))
+            chunks = keep(self.columns, self._source.frames(n_rows))
         has_rows = False
         for chunk in chunks:
             has_rows = True
@@ -110,28 +104,24 @@ class Table:
         if not has_rows:
             raise ValueError(f"{self.path} has a header but no rows.")
 
-    def by_file(self) -> list[Table]:
+    def by_file(self) -> list["Table"]:
         """After a pass over the rows: a table for each file, which another process can read."""
         if isinstance(self.path, PipeCopy):
             raise ValueError(f"Other processes cannot read {self.path}. Give a file or a folder.")
         if isinstance(self._source, FileSet):
             return [replace(self, _source=source) for source in self._source.split()]
-        return [_open_file(Path(self.path).absolute(), self.columns, self.options)]
-
-    def read(self) -> pd.DataFrame:
-        import pandas as pd
-
-        return pd.concat(self.chunks())
+        path = Path(self.path).absolute()
+        return [Table(path, self.options, _open_source(path, self.columns, self.options))]
 
     def numbers(self, cells: pd.Series) -> np.ndarray:
         """The values of some of its cells, with NaN for a missing one."""
         # Where the comma is the decimal mark, spreadsheets separate with semicolons. Tabs are used
         # everywhere, so there 4.321 is in doubt only beside whole numbers.
-        separator = getattr(self._source, "separator", ",")
+        separator = self._source.separator
         may_use_comma = separator == ";" or (
             separator != "," and any(cell.strip(" +-").isdecimal() for cell in cells.unique())
         )
-        return read_numbers(cells, self.options.decimal_mark, may_use_comma)
+        return read_numbers(cells, _DECIMAL_MARKS[self.options.decimal], may_use_comma)
 
 
 def open_table(path: StrPath, columns: Sequence[str], **read_options: Any) -> Table:
@@ -142,7 +132,9 @@ def open_table(path: StrPath, columns: Sequence[str], **read_options: Any) -> Ta
     options = ReadOptions(**read_options)
     files = table_files(path)
     if files is None:
-        return _open_file(path, columns, options)
+        if str(path) == STANDARD_INPUT or not Path(path).is_file():
+            path = PipeCopy(path)  # an absent file gets the system's own error
+        return Table(path, options, _open_source(path, columns, options))
     if not files and Path(path).is_dir():
         raise ValueError(f"{path} is a folder with no CSV, JSON, Parquet or Excel file in it.")
     if not files:
@@ -158,16 +150,15 @@ def open_table(path: StrPath, columns: Sequence[str], **read_options: Any) -> Ta
     return Table(path, options, FileSet(files, partial(_open_member, columns, options)))
 
 
-def _open_member(columns: Sequence[str], options: ReadOptions, path: Path, given: list[str]) -> Any:
+def _open_member(
+    columns: Sequence[str], options: ReadOptions, path: Path, given: list[str]
+) -> Source:
     own = [name for name in columns if not n_matches(given, [name])]
-    return _open_file(path, own, options)._source
+    return _open_source(path, own, options)
 
 
-def _open_file(path: StrPath, columns: Sequence[str], options: ReadOptions) -> Table:
-    if str(path) == STANDARD_INPUT or not Path(path).is_file():
-        path = PipeCopy(path)  # an absent file gets the system's own error
-
-    source: _Source
+def _open_source(path: StrPath, columns: Sequence[str], options: ReadOptions) -> Source:
+    source: Source
     form = options.format or _format_of(path, options.encoding)
     if form in ("parquet", "excel") and is_compressed(path):
         raise ValueError(f"{path} holds a file that is already compressed. Unzip it first.")
@@ -182,14 +173,13 @@ def _open_file(path: StrPath, columns: Sequence[str], options: ReadOptions) -> T
     else:
         source = open_delimited(path, columns, options)
 
-    table = Table(path, options, source)
     try:
-        table.columns_named(columns)
+        Table(path, options, source).columns_named(columns)
     except ValueError as error:
-        if form == "csv" and table.columns[0].startswith(("{", "[")):
+        if form == "csv" and source.columns[0].startswith(("{", "[")):
             raise ValueError(f"{error} If it is JSON, pass --format json.") from None
         raise
-    return table
+    return source
 
 
 def _format_of(path: StrPath, encoding: str) -> str:
@@ -197,3 +187,85 @@ def _format_of(path: StrPath, encoding: str) -> str:
     if suffix in NOT_READ:
         raise ValueError(f"{path}: {suffix} files are not read. Save the table as .xlsx or .csv.")
     return FORMATS.get(suffix) or ("fasttext" if is_fasttext(path, encoding) else "csv")
+
+
+class DataRows:
+    """One pass over a table, in chunks, without further rows of its header or a row of totals.
+
+    Afterwards, `remarks` says what was left out.
+    """
+
+    def __init__(self, table: Table, keep_totals: bool = False) -> None:
+        self._table, self._keep_totals = table, keep_totals
+        self.n_read = 0
+        self.remarks: list[str] = []
+        self._headers, self._totals = RowList(), RowList()
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        yield from self._table.chunks(keep=self._of_file)
+        self.remarks += self._table.remarks
+        if self._headers.count:
+            self.remarks.append(
+                f"Skipped {self._headers} as part of the header, or a repeat of it."
+            )
+        if self._totals.count == 1:
+            self.remarks.append(f"Skipped row {self._totals.first[0]}, which holds totals.")
+        elif self._totals.count:
+            self.remarks.append(f"Skipped {self._totals}, which hold totals.")
+
+    def _of_file(
+        self, columns: list[str], chunks: Iterator[pd.DataFrame]
+    ) -> Iterator[pd.DataFrame]:
+        header = {_tidied(columns)} if self._table.has_header else set()
+        # A table that was copied from Markdown ends with its code fence.
+        fence = ("```", *[""] * (len(columns) - 1))
+        n_before = 0
+        for chunk, following in pairwise(chain(chunks, [None])):
+            assert chunk is not None
+            n_leading = max(self._table.options.skip_rows - n_before, 0)
+            if not n_before:
+                n_leading = max(n_leading, _n_survey_rows(_rows(chunk.iloc[:2])))
+            n_before += len(chunk)
+            self.n_read += len(chunk)
+            header.update(_rows(chunk.iloc[:n_leading]))
+            is_header = _is_among(chunk, header)
+            is_header[:n_leading] = True
+            self._headers = self._headers.plus(chunk.index[is_header])
+            chunk = chunk[~is_header]
+            if following is None and _rows(chunk.iloc[-1:]) == [fence]:
+                chunk, self.n_read = chunk.iloc[:-1], self.n_read - 1
+            is_last = following is None and len(chunk) and not self._keep_totals
+            if is_last and chunk.iloc[-1, 0].strip(" :").casefold() in _TOTALS:
+                chunk, self._totals = chunk.iloc[:-1], self._totals.plus(chunk.index[-1:])
+            if len(chunk):
+                yield chunk
+
+
+def _tidied(cells: list[str]) -> Row:
+    # A file that was appended to another leaves its byte-order mark before its first quote.
+    return tuple(cell.strip('\ufeff" ').casefold() for cell in cells)
+
+
+def _rows(frame: pd.DataFrame) -> list[Row]:
+    return list(map(_tidied, frame.to_numpy().tolist()))
+
+
+def _is_among(chunk: pd.DataFrame, rows: set[Row]) -> np.ndarray:
+    """Which rows equal one of `rows`. In a single column, an answer may do so by chance."""
+    found = np.zeros(len(chunk), dtype=bool)
+    if chunk.shape[1] > 1:
+        endings = {row[-1] for row in rows}
+        found[:] = [cell in endings for cell in _tidied(chunk.iloc[:, -1].tolist())]
+        found[found] = [row in rows for row in _rows(chunk[found])]
+    return found
+
+
+def _n_survey_rows(first: list[Row]) -> int:
+    """How many rows Qualtrics or SurveyMonkey put between the header and the responses."""
+    for position, row in enumerate(first):
+        if any(map(_QUALTRICS_ID.match, row)):
+            return position + 1
+    # SurveyMonkey says "Response" under a closed question, and nothing under the respondent's id.
+    row = first[0]
+    is_closed = "response" in row and set(row) <= {"", "response"} and len(row) > 1
+    return int("open-ended response" in row or is_closed)

@@ -20,8 +20,8 @@ from slda_fast._estimators.parameters import Rule
 from slda_fast._execution import usable_threads
 from slda_fast._execution.threads import serial_blas
 from slda_fast._kernels.tokenizer import Keys, Words, word_keys
-from slda_fast._tables.readers.compression import format_suffix
-from slda_fast._tables.readers.streams import numbered_lines, quoted
+from slda_fast._tables.remarks import quoted
+from slda_fast._tables.text_files import format_suffix, numbered_lines
 from slda_fast._text.learnable import learnable
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Tokens

@@ -1,0 +1,79 @@
+"""How values are written in a cell: typed values, lists, and text that looks like a formula."""
+
+import ast
+import json
+import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+# Apostrophes that are already there get one more, so that removing one always undoes it.
+_FORMULA_START = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+_SIGNED_NUMBER = re.compile(r"\s*[-+](?:\d[\d.,]*|\.\d+)(?:[eE][-+]?\d+)?%?\s*")
+
+# A list as pandas writes it to a CSV file, with single quotes.
+_QUOTED = r"""(?:'[^'\\\n]*'|"[^"\\\n]*")"""
+_PYTHON_LIST = re.compile(rf"\[{_QUOTED}(?:, ?{_QUOTED})*\]")
+
+
+def as_text(cell: Any) -> str:
+    """A typed value as the text that a CSV file would hold."""
+    if isinstance(cell, str):
+        # JSON can hold half of an emoji, which no encoding can write.
+        return cell if cell.isascii() else cell.encode(errors="replace").decode()
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    if isinstance(cell, bytes):
+        return cell.decode("utf-8", "backslashreplace")
+    if isinstance(cell, list | dict | np.ndarray):
+        return as_text(json.dumps(cell, ensure_ascii=False, default=_plain))
+    if isinstance(cell, datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    return str(cell)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+def _needs_guard(cell: str) -> bool:
+    return bool(_FORMULA_START.match(cell)) and not _SIGNED_NUMBER.fullmatch(cell)
+
+
+def as_inert(cell: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _needs_guard(cell) else cell
+
+
+def without_guard(cell: str) -> str:
+    """The inverse of `as_inert`."""
+    return cell[1:] if cell[:1] == "'" and _needs_guard(cell[1:]) else cell
+
+
+def _as_list(cell: str) -> list[str] | None:
+    """The labels in a JSON or Python list of names or numbers, or None if the cell is not one."""
+    cell = cell.strip()
+    if not (cell.startswith("[") and cell.endswith("]")):
+        return None
+    with suppress(ValueError, SyntaxError, RecursionError):
+        items = ast.literal_eval(cell) if _PYTHON_LIST.fullmatch(cell) else json.loads(cell)
+        if not any(isinstance(item, list | dict) for item in items):
+            return [str(item) for item in items if item is not None]
+    return None
+
+
+def hold_lists(cells: Iterable[str]) -> bool:
+    """Whether some cells are lists. Intervals, such as [0, 5] beside (5, 10], are not."""
+    bracketed = [cell for cell in cells if cell.lstrip().startswith(("[", "("))]
+    return bool(bracketed) and all(_as_list(cell) is not None for cell in bracketed)
+
+
+def split_labels(cell: str, separator: str | None) -> list[str]:
+    """A cell's labels. One that is no list, and has no separator, is a label by itself."""
+    if (listed := _as_list(cell)) is not None:
+        return listed
+    return without_guard(cell).split(separator) if separator else [cell]

@@ -1,0 +1,73 @@
+"""What the readers of all formats share: the user's options, and their base class."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from numbers import Integral
+from typing import Any
+
+import pandas as pd
+
+from slda_fast._files import StrPath
+
+_CHOICES = {
+    "decimal": ("point", "comma"),
+    "quoting": ("standard", "none"),
+    "format": ("csv", "json", "parquet", "excel", "fasttext"),
+}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each field is a keyword of `read_table`, which documents it, and an option of the shell."""
+
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    decimal: str | None = None
+    exact_labels: bool = False
+    label_separator: str | None = None
+    missing: Any = None
+    header: bool = True
+    skip_rows: int = 0
+    quoting: str | None = None
+    format: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (*choices, None):
+                raise ValueError(f"{name} must be one of {choices} or None, not {value!r}.")
+        if self.label_separator == "" or not isinstance(self.label_separator, str | None):
+            raise ValueError(f'label_separator must be such as "|", not {self.label_separator!r}.')
+        if not isinstance(self.skip_rows, Integral) or self.skip_rows < 0:
+            raise ValueError(f"skip_rows must be a whole number from 0, not {self.skip_rows!r}.")
+
+
+class Source:
+    """A file of one format. A subclass finds its `columns`, and gives `rows` or `frames`."""
+
+    columns: list[str]
+    remarks: Sequence[str] = ()  # what the last pass over the rows found doubtful
+    separator = ","  # it hints at the decimal mark
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The rows that are not blank, with their numbers and a cell for each column."""
+        raise NotImplementedError
+
+    def frames(self, n_rows: int) -> Iterator[pd.DataFrame]:
+        """The same in frames of 1 to `n_rows` rows, whose index holds the numbers."""
+        rows = self.rows()
+        while batch := dict(islice(rows, n_rows)):
+            yield pd.DataFrame(list(batch.values()), list(batch), self.columns, object)
+
+
+@contextmanager
+def reading(path: StrPath, form: str) -> Iterator[None]:
+    """Turn the errors of openpyxl or pyarrow into a message that names the file."""
+    try:
+        yield
+    except (MemoryError, PermissionError):
+        raise
+    # Neither library documents what it raises on a damaged file, and it is nearly anything.
+    except Exception as error:
+        raise ValueError(f"Cannot read {path} as {form}: {str(error).rstrip('.')}.") from error
