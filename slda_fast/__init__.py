@@ -12,12 +12,12 @@ _MODULES = {
     "FactorizedSLDAClassifier": "_estimators.slda",
     "SLDAClassifier": "_estimators.slda",
     "SLDARegressor": "_estimators.slda",
-    "TextModel": "_text",
-    "ThemeModel": "_text",
+    "TextModel": "_models",
+    "ThemeModel": "_models",
     "UnfoldedSLDAClassifier": "_estimators.unfolded",
     "UnfoldedSLDARegressor": "_estimators.unfolded",
     "analyze": "_analysis.analyze",
-    "choose_n_components": "_text.choosing",
+    "choose_n_components": "_models.choosing",
     "evaluate": "_evaluation.scores",
     "load": "_load",
     "read_ldac": "_tables.readers.ldac",
@@ -52,10 +52,10 @@ if TYPE_CHECKING:
     from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
     from slda_fast._evaluation.scores import evaluate
     from slda_fast._load import load
+    from slda_fast._models import TextModel, ThemeModel
+    from slda_fast._models.choosing import choose_n_components
     from slda_fast._tables.frames import read_table
     from slda_fast._tables.readers.ldac import read_ldac
-    from slda_fast._text import TextModel, ThemeModel
-    from slda_fast._text.choosing import choose_n_components
 else:
 
     def __getattr__(name: str) -> object:

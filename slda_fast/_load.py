@@ -15,8 +15,8 @@ from slda_fast._model_file import (
     read_with_format,
     upgraded,
 )
-from slda_fast._text import TextModel, ThemeModel
-from slda_fast._text.model import DefaultEstimator
+from slda_fast._models import TextModel, ThemeModel
+from slda_fast._models.text_model import DefaultEstimator
 
 # A file can name only these classes.
 _ESTIMATORS = {

@@ -29,13 +29,13 @@ from slda_fast._analysis.tables import (
 )
 from slda_fast._evaluation.seen_rows import describe_seen
 from slda_fast._execution.threads import serial_blas
+from slda_fast._models.theme_model import ThemeModel
 from slda_fast._tables.columns import as_cells, infer_task
 from slda_fast._tables.remarks import counted
 from slda_fast._tables.rows import Texts
 from slda_fast._targets import text_labels
 from slda_fast._text.copies import copies_of
 from slda_fast._text.inputs import as_strings
-from slda_fast._text.themes.model import ThemeModel
 from slda_fast._text.tokenizer import Tokenizer
 
 # With fewer clusters than this, their own spread is too uncertain to find much.

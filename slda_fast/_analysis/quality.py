@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slda_fast._models.theme_model import ThemeModel
 from slda_fast._targets import Labels
-from slda_fast._text.themes.model import ThemeModel
 
 _MEASURES = {
     "classify": "Accuracy",

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._evaluation.copies import Copies
+from slda_fast._models.theme_model import ThemeModel
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.rows import TableRows
-from slda_fast._text.themes.model import ThemeModel
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from sklearn.base import clone
 
 from slda_fast._analysis.folds import cross_fit
 from slda_fast._analysis.quality import Quality
+from slda_fast._models.theme_model import ThemeModel
 from slda_fast._targets import Labels
-from slda_fast._text.themes.model import ThemeModel
 
 
 class Mentioned(NamedTuple):

@@ -11,8 +11,8 @@ from slda_fast._cli.new_model import class_weights, new_model, word_files
 from slda_fast._cli.output import format_table, note, print_json, records
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output, replacing
+from slda_fast._models.choosing import CANDIDATES, choose_n_components
 from slda_fast._tables.labelled import LabelledTable
-from slda_fast._text.choosing import CANDIDATES, choose_n_components
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,10 +9,10 @@ from typing import Any
 
 from slda_fast._cli.output import note
 from slda_fast._load import load
+from slda_fast._models import AnyTextModel, ThemeModel
 from slda_fast._tables.columns import class_names
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.readers.source import ReadOptions
-from slda_fast._text import AnyTextModel, ThemeModel
 
 
 def load_text_model(path: Path) -> AnyTextModel:

@@ -8,8 +8,8 @@ from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier
 from slda_fast._evaluation.scores import evaluate
 from slda_fast._files import check_output
+from slda_fast._models import TextModel, ThemeModel
 from slda_fast._tables.docstrings import SUBPACKAGES, scipy_docstrings
-from slda_fast._text import TextModel, ThemeModel
 
 _QUESTION = f"Which of {len(SUBPACKAGES)} SciPy subpackages does a docstring come from?"
 _N_TOPICS = 24

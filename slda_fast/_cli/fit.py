@@ -15,12 +15,12 @@ from slda_fast._cli.scores import format_comparison, format_headline, report_bas
 from slda_fast._execution.checkpoint import read_checkpoint
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
+from slda_fast._models import AnyTextModel
+from slda_fast._models.table_fit import TableFit
 from slda_fast._tables.csv_output import check_csv_output, write_csv
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.remarks import counted
 from slda_fast._tables.rows import TableRows
-from slda_fast._text import AnyTextModel
-from slda_fast._text.table_fit import TableFit
 
 
 def run(args: argparse.Namespace) -> None:

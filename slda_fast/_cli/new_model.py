@@ -11,12 +11,12 @@ from typing import Any
 from slda_fast._cli.data import missing_values
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
+from slda_fast._models import AnyTextModel, TextModel, ThemeModel
 from slda_fast._tables.columns import class_names
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.readers.seed_words import read_seed_words
 from slda_fast._tables.remarks import listed
 from slda_fast._tables.text_files import numbered_lines
-from slda_fast._text import AnyTextModel, TextModel, ThemeModel
 
 ESTIMATORS: dict[tuple[str, str], tuple[Any, dict[str, str]]] = {
     ("unfolded", "classify"): (UnfoldedSLDAClassifier, {}),

@@ -9,10 +9,10 @@ from typing import Any
 
 from slda_fast._cli.data import load_text_model, read_options, text_columns
 from slda_fast._cli.output import note, print_json
+from slda_fast._models.table_predictions import TablePredictions
 from slda_fast._progress import progress_bar
 from slda_fast._tables.csv_output import STANDARD_OUTPUT, check_csv_output, write_csv
 from slda_fast._tables.remarks import counted
-from slda_fast._text.table_predictions import TablePredictions
 
 
 def run(args: argparse.Namespace) -> None:

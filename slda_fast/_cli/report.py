@@ -9,8 +9,8 @@ from typing import Any
 from slda_fast._cli.data import load_text_model, read_labelled
 from slda_fast._cli.output import note
 from slda_fast._files import check_output
+from slda_fast._models import AnyTextModel
 from slda_fast._tables.rows import TableRows
-from slda_fast._text import AnyTextModel
 
 
 def run(args: argparse.Namespace) -> None:

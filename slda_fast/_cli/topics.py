@@ -21,9 +21,9 @@ from slda_fast._cli.output import note, print_json, records
 from slda_fast._cli.saving import save_model
 from slda_fast._files import check_output
 from slda_fast._interpret.names import check_topic
+from slda_fast._models import AnyTextModel, ThemeModel
 from slda_fast._tables.labelled import read_grouped_rows
 from slda_fast._tables.remarks import counted
-from slda_fast._text import AnyTextModel, ThemeModel
 
 
 def run(args: argparse.Namespace) -> None:

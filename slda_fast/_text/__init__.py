@@ -1,8 +1,1 @@
-"""Strings in: a vectoriser joined to any of the estimators."""
-
-from slda_fast._text.model import TextModel
-from slda_fast._text.themes.model import ThemeModel
-
-AnyTextModel = TextModel | ThemeModel
-
-__all__ = ["AnyTextModel", "TextModel", "ThemeModel"]
+"""From strings to counts: tokens, clauses, languages and vocabularies."""

@@ -14,7 +14,7 @@ import pytest
 
 import slda_fast
 from slda_fast import _cli
-from slda_fast._text.table_predictions import TablePredictions
+from slda_fast._models.table_predictions import TablePredictions
 from tests.toy_text import reviews
 
 FIT = "fit train.csv --text text --label label --method unfolded --topics 3 --jobs 1 --quiet"

@@ -9,9 +9,9 @@ import pytest
 from slda_fast import load
 from slda_fast._cli import main, new_model
 from slda_fast._execution import parts
+from slda_fast._models.table_fit import TableFit
 from slda_fast._tables import label_columns, labelled
 from slda_fast._tables.readers.table import Table
-from slda_fast._text.table_fit import TableFit
 from tests.interruption import Interrupted, assert_same_bits, interrupted_at
 from tests.toy_text import reviews
 from tests.watch import peak_bytes

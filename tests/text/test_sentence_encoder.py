@@ -7,7 +7,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from slda_fast._text.wording import sentence_encoder
+from slda_fast._wording import sentence_encoder
 
 VARIABLES = "ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY"
 

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from slda_fast import ThemeModel, load
-from slda_fast._text.themes.rehearsal import Rehearsal
-from slda_fast._text.wording import updates
+from slda_fast._themes.rehearsal import Rehearsal
 from slda_fast._unfolded.losses import loss_for
+from slda_fast._wording import updates
 from tests.interruption import assert_same_bits
 from tests.tickets import NEW, TRAINING, tickets
 

@@ -11,11 +11,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from slda_fast import ThemeModel, load
 from slda_fast._execution import open_corpus, parts
 from slda_fast._execution.parts import DiskParts
+from slda_fast._models import parts as theme_parts
+from slda_fast._models.text_parts import TextParts
+from slda_fast._models.tuner import StartSettings
 from slda_fast._targets import fit_target, text_labels
 from slda_fast._targets.tallies import joined_tallies, tally_labels
-from slda_fast._text.text_parts import TextParts
-from slda_fast._text.themes import parts as theme_parts
-from slda_fast._text.themes.tuner import StartSettings
 from tests.interruption import assert_same_bits, interrupt
 from tests.tickets import NEW, TRAINING
 

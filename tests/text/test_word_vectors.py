@@ -13,8 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from slda_fast import ThemeModel, load
 from slda_fast._cli import main
 from slda_fast._text.tokenizer import Tokenizer
-from slda_fast._text.wording import word_vectors
-from slda_fast._text.wording.word_vectors import VectorSource
+from slda_fast._wording import word_vectors
+from slda_fast._wording.word_vectors import VectorSource
 
 # No word shares a piece with another, and training never sees the last two of each class.
 WORDS = {

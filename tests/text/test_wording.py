@@ -13,12 +13,12 @@ from slda_fast._execution.checkpoint import Resumed
 from slda_fast._execution.disk import ShardFile
 from slda_fast._targets import fit_target, text_labels
 from slda_fast._text.tokenizer import Tokenizer
-from slda_fast._text.wording import vocabulary as wording_vocabulary
-from slda_fast._text.wording.term import TrainedWording, Wording
-from slda_fast._text.wording.vocabulary import WordingVocabulary
 from slda_fast._unfolded.held_back import HeldBack
 from slda_fast._unfolded.losses import loss_for
 from slda_fast._wording import train
+from slda_fast._wording import vocabulary as wording_vocabulary
+from slda_fast._wording.term import TrainedWording, Wording
+from slda_fast._wording.vocabulary import WordingVocabulary
 
 FILLERS = [
     "".join(np.random.default_rng(i).choice(list("bcdfghklmnprstvz"), 6)) for i in range(300)

@@ -14,12 +14,12 @@ from slda_fast._execution.threads import serial_blas
 from slda_fast._limits import check_model_size
 from slda_fast._targets import Target
 from slda_fast._text.copies import copies_of
-from slda_fast._text.themes.content_words import ContentVectorizer
-from slda_fast._text.themes.seeds import add_seeds, checked_seeds
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes import Mentions, Passages, ThemeNetwork, Themes, first_themes, is_tone
 from slda_fast._themes.mentions import Floats
 from slda_fast._themes.seeded import SeededThemes
+from slda_fast._themes.seeds import add_seeds, checked_seeds
+from slda_fast._themes.vocabulary import ContentVectorizer
 
 # The vocabulary, the start and the scale of the mentions come from at most this much text.
 _MOST_SAMPLED_TEXTS = 30_000

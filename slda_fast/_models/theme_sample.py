@@ -19,9 +19,9 @@ from slda_fast._interpret.explanation import (
 from slda_fast._interpret.passages import Quoter, segments
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
-from slda_fast._text.themes.content_words import ContentVectorizer
-from slda_fast._text.themes.decision import Decision, ThemeInference
+from slda_fast._models.decision import Decision, ThemeInference
 from slda_fast._text.tokens import Tokens
+from slda_fast._themes.vocabulary import ContentVectorizer
 
 NO_THEME_WORDS = "(no word of any theme)"
 _LEAST_TO_NAME = 0.03  # of the probability of the theme's likeliest word

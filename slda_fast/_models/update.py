@@ -15,18 +15,18 @@ from slda_fast._execution import Rows
 from slda_fast._execution.threads import serial_blas
 from slda_fast._kernels.tokenizer import Keys, Words, word_keys
 from slda_fast._limits import check_model_size
+from slda_fast._models.batches import continue_decision
+from slda_fast._models.decision import Decision
+from slda_fast._models.tuner import passages_of, sampled_rows
 from slda_fast._targets import Labels, Target
-from slda_fast._text.themes.batches import continue_decision
-from slda_fast._text.themes.content_words import ContentVectorizer, NoContentWordsError, stems_of
-from slda_fast._text.themes.decision import Decision
-from slda_fast._text.themes.tuner import passages_of, sampled_rows
 from slda_fast._text.tokens import Tokens
-from slda_fast._text.wording.vocabulary import most_features
 from slda_fast._themes import Mentions, Themes
 from slda_fast._themes.mentions import Floats
 from slda_fast._themes.new_subjects import new_subjects
 from slda_fast._themes.seeded import SeededThemes
+from slda_fast._themes.vocabulary import ContentVectorizer, NoContentWordsError, stems_of
 from slda_fast._themes.widening import widened, with_outputs
+from slda_fast._wording.vocabulary import most_features
 
 _MOST_NEW_WORDS_SHARE = 0.2  # of max_features
 # The earlier fit passed a word over for a reason, unless it is now this many times as common.

@@ -11,9 +11,9 @@ from sklearn.base import clone
 
 from slda_fast._execution import Rows
 from slda_fast._execution.corpus import LabelledCounts
+from slda_fast._models.text_parts import TextPart, TextParts
 from slda_fast._targets import Labels, Target
 from slda_fast._text.learnable import copy_keys, later_copies, learnable
-from slda_fast._text.text_parts import TextPart, TextParts
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Vectorizer
 from slda_fast._text.vocabulary import Tally

@@ -19,25 +19,25 @@ from slda_fast._execution.checkpoint import digest_words, open_checkpoint
 from slda_fast._execution.pairing import together, together_with_options
 from slda_fast._files import StrPath
 from slda_fast._interpret.stability import check_n_seeds, matched_correlations
+from slda_fast._models.batches import batch_target, continue_decision
+from slda_fast._models.dask_texts import by_partition, dask_source
+from slda_fast._models.decision import Decision, ThemeInference
+from slda_fast._models.parts import count_parts
+from slda_fast._models.predictions import PredictionMixin
+from slda_fast._models.steering import SteeringMixin, draw_seed
+from slda_fast._models.text_parts import TextParts, count_wordless, in_language
+from slda_fast._models.theme_sample import ThemeSample, ThemeTopics
+from slda_fast._models.training import Counted
+from slda_fast._models.tuner import StartSettings, ThemeTuner
 from slda_fast._targets import Labels, Target, check_sample_weight, fit_target, text_labels
 from slda_fast._text import languages
-from slda_fast._text.dask_texts import by_partition, dask_source
 from slda_fast._text.inputs import as_strings, labels_of
 from slda_fast._text.learnable import TINY_CORPUS
-from slda_fast._text.predictions import PredictionMixin
-from slda_fast._text.text_parts import TextParts, count_wordless, in_language
-from slda_fast._text.themes.batches import batch_target, continue_decision
-from slda_fast._text.themes.content_words import ContentVectorizer
-from slda_fast._text.themes.decision import Decision, ThemeInference
-from slda_fast._text.themes.parts import count_parts
-from slda_fast._text.themes.sample import ThemeSample, ThemeTopics
-from slda_fast._text.themes.seeds import SeedWarning
-from slda_fast._text.themes.steering import SteeringMixin, draw_seed
-from slda_fast._text.themes.training import Counted
-from slda_fast._text.themes.tuner import StartSettings, ThemeTuner
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Vectorizer
-from slda_fast._text.wording.word_vectors import SOURCE_RULE, VectorSource
+from slda_fast._themes.seeds import SeedWarning
+from slda_fast._themes.vocabulary import ContentVectorizer
+from slda_fast._wording.word_vectors import SOURCE_RULE, VectorSource
 
 # Past this many, classes that seldom repeat suggest that y is the wrong column.
 _MANY_CLASSES = 100

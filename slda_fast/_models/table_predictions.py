@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._files import StrPath
+from slda_fast._models import AnyTextModel
 from slda_fast._tables.cells import as_text
 from slda_fast._tables.readers.table import DataRows, open_table
 from slda_fast._tables.remarks import counted
 from slda_fast._tables.rows import joined_texts
 from slda_fast._targets import Target
-from slda_fast._text import AnyTextModel
 
 
 class TablePredictions:

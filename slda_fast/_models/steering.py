@@ -13,16 +13,16 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._execution.pairing import together
+from slda_fast._models.base import BaseTextModel
+from slda_fast._models.decision import Decision
+from slda_fast._models.update import updated
 from slda_fast._targets import Labels, check_sample_weight
 from slda_fast._targets.coding import check_coding, check_rating_scale, judged_rows
-from slda_fast._text.base import BaseTextModel
-from slda_fast._text.themes.content_words import ContentVectorizer
-from slda_fast._text.themes.decision import Decision
-from slda_fast._text.themes.update import updated
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes import Themes
 from slda_fast._themes.mentions import MENTION
 from slda_fast._themes.regrouping import merged, without
+from slda_fast._themes.vocabulary import ContentVectorizer
 
 Self = TypeVar("Self", bound="SteeringMixin")
 

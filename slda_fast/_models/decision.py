@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from slda_fast._interpret.inference import Inference
 from slda_fast._model_file.fields import checked_array, checked_number
 from slda_fast._text.tokens import Terms, Tokens
-from slda_fast._text.wording.term import Wording
 from slda_fast._themes import Themes
+from slda_fast._wording.term import Wording
 
 Array = NDArray[np.float64]
 

@@ -16,13 +16,13 @@ from slda_fast._evaluation.splits import choose_holdout
 from slda_fast._evaluation.tasks import TASKS
 from slda_fast._execution.parts import DiskParts, Parts
 from slda_fast._files import StrPath
+from slda_fast._models.text_parts import TextPart
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.remarks import RowList, counted
 from slda_fast._tables.rows import TableRows
 from slda_fast._targets import text_labels
 from slda_fast._text.copies import copies_of
 from slda_fast._text.languages import NAMES
-from slda_fast._text.text_parts import TextPart
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Tokens
 

@@ -56,8 +56,8 @@ class FitFileMixin:
             The fitted model. Its `remarks_` list what was read and skipped; they are not saved.
         """
         # They need pandas, which a fit to lists of strings does not.
+        from slda_fast._models.table_fit import TableFit
         from slda_fast._tables.labelled import LabelledTable
-        from slda_fast._text.table_fit import TableFit
 
         # A copy is fitted, so that a failure leaves an earlier fit as it was.
         model = clone(self)

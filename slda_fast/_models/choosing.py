@@ -15,9 +15,9 @@ from slda_fast._interpret.diagnostics import shown_columns
 from slda_fast._interpret.stability import matched_correlations
 from slda_fast._interpret.words import word_probabilities
 from slda_fast._limits import MAX_CANDIDATES, MAX_TOPICS
+from slda_fast._models.steering import draw_seed
+from slda_fast._models.trials import Trials, trials_for
 from slda_fast._progress import progress_bar
-from slda_fast._text.themes.steering import draw_seed
-from slda_fast._text.trials import Trials, trials_for
 
 if TYPE_CHECKING:
     import pandas as pd

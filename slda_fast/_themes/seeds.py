@@ -13,10 +13,10 @@ import numpy as np
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._limits import MAX_NGRAM, MAX_SEED_WORDS
 from slda_fast._tables.remarks import listed
-from slda_fast._text.themes.content_words import ContentVectorizer, stems_of
 from slda_fast._text.tokens import Kind, Tokens
 from slda_fast._text.vocabulary import Vocabulary
 from slda_fast._themes.mentions import Floats
+from slda_fast._themes.vocabulary import ContentVectorizer, stems_of
 
 _MOST_SPELLINGS_OF_A_PHRASE = 200
 _MOST_SEEDS_WARNED_OF = 10

@@ -21,9 +21,9 @@ from slda_fast._targets.tallies import joined_tallies, tally_labels
 from slda_fast._text import languages
 from slda_fast._text.copies import copies_of, fingerprints
 from slda_fast._text.inputs import as_strings
-from slda_fast._text.themes.content_words import HANDLE
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Tokens
+from slda_fast._themes.vocabulary import HANDLE
 
 # Given a function of some texts, their labels, their weights or None, and a number of threads,
 # it makes a part from each batch of a corpus.

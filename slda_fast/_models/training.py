@@ -11,14 +11,14 @@ from scipy import sparse
 from slda_fast._execution import Checkpoint, Corpus, Rows, open_corpus
 from slda_fast._execution.checkpoint import Stages
 from slda_fast._execution.corpus import LabelledCounts
+from slda_fast._models.decision import Decision
+from slda_fast._models.tuner import ThemeStart, ThemeTuner
 from slda_fast._targets import Target
-from slda_fast._text.themes.decision import Decision
-from slda_fast._text.themes.tuner import ThemeStart, ThemeTuner
-from slda_fast._text.wording.term import TrainedWording
-from slda_fast._text.wording.vocabulary import WordingVocabulary
-from slda_fast._text.wording.word_vectors import WordVectors
 from slda_fast._unfolded.losses import loss_for
 from slda_fast._wording import Features, train
+from slda_fast._wording.term import TrainedWording
+from slda_fast._wording.vocabulary import WordingVocabulary
+from slda_fast._wording.word_vectors import WordVectors
 
 
 class Counted(NamedTuple):

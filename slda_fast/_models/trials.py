@@ -18,11 +18,11 @@ from slda_fast._execution import Shard
 from slda_fast._execution.blockwise import computed
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._interpret.topics import Topics
+from slda_fast._models.text_model import TextModel
+from slda_fast._models.theme_model import ThemeModel
 from slda_fast._targets import Labels, Target
 from slda_fast._text.copies import copies_of
 from slda_fast._text.inputs import as_strings
-from slda_fast._text.model import TextModel
-from slda_fast._text.themes.model import ThemeModel
 
 Mask = NDArray[np.bool_]
 

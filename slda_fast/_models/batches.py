@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from slda_fast._execution import Rows, open_corpus
+from slda_fast._models.decision import Decision
 from slda_fast._targets import Labels, Target, fit_target, named_target, text_labels
-from slda_fast._text.themes.decision import Decision
-from slda_fast._text.themes.rehearsal import Rehearsal
 from slda_fast._text.tokens import Tokens
-from slda_fast._text.wording.term import in_half_precision
-from slda_fast._text.wording.updates import continue_wording
 from slda_fast._themes import Mentions
 from slda_fast._themes.network import ThemeNetwork
+from slda_fast._themes.rehearsal import Rehearsal
 from slda_fast._unfolded.losses import loss_for
+from slda_fast._wording.term import in_half_precision
+from slda_fast._wording.updates import continue_wording
 
 # With fewer texts, a batch says too little of where a mention begins.
 _LEAST_TEXTS_FOR_MENTIONS = 200

@@ -26,11 +26,12 @@ from slda_fast._execution.blockwise import label_name
 from slda_fast._files import StrPath
 from slda_fast._interpret import TextInterpretationMixin
 from slda_fast._model_file import SaveMixin
+from slda_fast._models.file_mixin import FitFileMixin
+from slda_fast._models.text_parts import Source, TextParts, count_wordless
 from slda_fast._targets import Labels, target_kind, text_labels
 from slda_fast._targets.missing import check_answers, without_missing
 from slda_fast._text import languages
 from slda_fast._text.copies import are_long, copies_of, fingerprints
-from slda_fast._text.file_mixin import FitFileMixin
 from slda_fast._text.first_rules import FirstVectorizer
 from slda_fast._text.inputs import (
     as_strings,
@@ -42,7 +43,6 @@ from slda_fast._text.inputs import (
     row_names,
 )
 from slda_fast._text.learnable import TINY_CORPUS
-from slda_fast._text.text_parts import Source, TextParts, count_wordless
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Vectorizer, phrase_sizes

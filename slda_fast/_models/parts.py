@@ -20,15 +20,15 @@ from scipy import sparse
 from slda_fast._execution import Rows
 from slda_fast._execution.parts import PartSize
 from slda_fast._kernels.tokenizer import Words
+from slda_fast._models.text_parts import TextPart, TextParts, by_part
+from slda_fast._models.training import Counted
+from slda_fast._models.tuner import StartSettings, ThemeStart, sampled_places
 from slda_fast._targets import Target
-from slda_fast._text.text_parts import TextPart, TextParts, by_part
-from slda_fast._text.themes.seeds import SeedWarning
-from slda_fast._text.themes.training import Counted
-from slda_fast._text.themes.tuner import StartSettings, ThemeStart, sampled_places
 from slda_fast._text.tokens import Tokens
-from slda_fast._text.wording.vocabulary import WordingVocabulary
-from slda_fast._text.wording.word_vectors import VectorSource
+from slda_fast._themes.seeds import SeedWarning
 from slda_fast._wording import Features
+from slda_fast._wording.vocabulary import WordingVocabulary
+from slda_fast._wording.word_vectors import VectorSource
 
 # A sample of this size has about as many pairs in two texts or more as the wording has room for.
 _MOST_TOKENS_FOR_WORDING = 6_000_000

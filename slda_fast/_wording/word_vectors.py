@@ -25,7 +25,7 @@ from slda_fast._tables.text_files import format_suffix, numbered_lines
 from slda_fast._text.learnable import learnable
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Tokens
-from slda_fast._text.wording.sentence_encoder import load_encoder
+from slda_fast._wording.sentence_encoder import load_encoder
 
 Floats = NDArray[np.float32]
 

@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._execution.pairing import together
 from slda_fast._interpret.inference import Inference
+from slda_fast._models.dask_texts import by_partition
 from slda_fast._targets import text_labels
-from slda_fast._text.dask_texts import by_partition
 
 
 def from_estimator(attribute: str) -> Any:

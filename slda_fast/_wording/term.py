@@ -16,12 +16,12 @@ from slda_fast._kernels import PADDING
 from slda_fast._model_file.fields import checked_array, checked_number
 from slda_fast._targets import Target
 from slda_fast._text.tokens import Tokens
-from slda_fast._text.wording.vocabulary import WordingVocabulary
-from slda_fast._text.wording.word_vectors import WordVectors
 from slda_fast._unfolded.losses import Loss
 from slda_fast._wording import Features, LinearModel, fit_blend
 from slda_fast._wording.model import Floats, padded_table, squared_idf
 from slda_fast._wording.training import Trained
+from slda_fast._wording.vocabulary import WordingVocabulary
+from slda_fast._wording.word_vectors import WordVectors
 
 _LARGEST_WEIGHT = float(np.finfo(np.float16).max)
 

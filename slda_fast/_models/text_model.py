@@ -14,14 +14,14 @@ from slda_fast._execution.blockwise import computed, is_dask_frame
 from slda_fast._execution.pairing import together
 from slda_fast._files import StrPath
 from slda_fast._model_file import describe
+from slda_fast._models.base import BaseTextModel
+from slda_fast._models.dask_texts import dask_source
+from slda_fast._models.predictions import PredictionMixin, from_estimator
+from slda_fast._models.term_parts import count_terms
+from slda_fast._models.text_parts import TextParts, count_wordless, in_language
 from slda_fast._targets import Labels, check_sample_weight, target_kind
-from slda_fast._text.base import BaseTextModel
 from slda_fast._text.copies import copies_of
-from slda_fast._text.dask_texts import dask_source
 from slda_fast._text.inputs import as_strings
-from slda_fast._text.predictions import PredictionMixin, from_estimator
-from slda_fast._text.term_parts import count_terms
-from slda_fast._text.text_parts import TextParts, count_wordless, in_language
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Vectorizer
 

@@ -1,1 +1,0 @@
-"""ThemeModel: from strings to its themes, and its two parts as one model."""

@@ -1,1 +1,0 @@
-"""ThemeModel's wording: from tokens to the features and scores of its linear term."""
