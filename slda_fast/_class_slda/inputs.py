@@ -1,7 +1,5 @@
 """class-slda's settings and label files."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable

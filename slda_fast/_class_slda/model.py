@@ -1,7 +1,5 @@
 """class-slda's model: its binary and text files, and its equivalent among our estimators."""
 
-from __future__ import annotations
-
 import struct
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,13 +7,12 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
+from slda_fast._estimators.given_parameters import classifier_from_parameters
 from slda_fast._estimators.slda import SLDAClassifier
 from slda_fast._files import StrPath, replacing
 from slda_fast._lda import DirichletTopics
 from slda_fast._limits import MAX_CLASSES, MAX_PRIOR, MIN_PRIOR, check_model_size
 from slda_fast._model_file import ModelFileError
-from slda_fast._targets import Classes
-from slda_fast._variational.em import EMModel
 
 _HEADER = struct.Struct("<diii")  # α, K, V, C
 _FLOAT = np.dtype("<f8")
@@ -43,19 +40,8 @@ class ClassSLDAModel:
         return np.vstack([self.coefficients, np.zeros(len(self.log_topics))])
 
     def to_estimator(self) -> SLDAClassifier:
-        n_topics, n_words = self.log_topics.shape
-        weights = self.class_coefficients
-        estimator = SLDAClassifier(
-            n_topics, doc_topic_prior=self.alpha, topic_word_prior=MIN_PRIOR, fit_intercept=False
-        )
-        estimator.n_components_, estimator.n_features_in_ = n_topics, n_words
-        estimator.target_ = Classes.named(np.arange(len(weights)))
         topics = DirichletTopics.from_parameters(_CERTAIN_COUNT * self.topics, MIN_PRIOR)
-        response = estimator._blank_response().with_parameters({"weights": weights})
-        estimator._keep(EMModel(topics, np.full(n_topics, self.alpha), response), np.empty(0))
-        estimator._documents_seen_ = 0.0
-        estimator._prepare_inference()
-        return estimator
+        return classifier_from_parameters(topics, self.alpha, self.class_coefficients)
 
     def write(self, path: Path) -> None:
         """Write the binary model to `path`, and its text beside it, as `path`.text."""

@@ -1,17 +1,15 @@
-"""The command line: `parser` declares the arguments, and each command has a module to run it."""
-
-from __future__ import annotations
+"""The command line: `parser` declares the commands, and `main` runs one and gives its status."""
 
 import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
-from slda_fast._cli.output import note
+from slda_fast._cli.output import guarded_output, note
 from slda_fast._cli.parser import build_parser
-from slda_fast._cli.signals import Stopped, holding_signals, stopping_tidily
-from slda_fast._cli.terminal import guarded_output
 from slda_fast._files import MissingColumnError
 
 _EXIT_ERROR = 1
@@ -19,17 +17,19 @@ _EXIT_USAGE = 2
 # A shell reports death by a signal as this plus the signal's number.
 _EXIT_BY_SIGNAL = 128
 
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     try:
-        with stopping_tidily(), guarded_output():
+        with _stopping_tidily(), guarded_output():
             return _run(argv)
     except BrokenPipeError:
         return _EXIT_BY_SIGNAL + signal.SIGPIPE
     except KeyboardInterrupt as stop:
         note("Interrupted.")
-        return _EXIT_BY_SIGNAL + (stop.args[0] if isinstance(stop, Stopped) else signal.SIGINT)
+        return _EXIT_BY_SIGNAL + (stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT)
     except (ValueError, OSError, ImportError, MemoryError) as error:
         note(f"slda-fast: error: {_explain(error)}")
         return _EXIT_ERROR
@@ -43,7 +43,7 @@ def _run(argv: Sequence[str] | None) -> int:
         note("\nslda-fast: error: a COMMAND is required.")
         return _EXIT_USAGE
     module, function = args.run.split(".")
-    with holding_signals():
+    with _holding_signals():
         run = getattr(import_module(f"{__name__}.{module}"), function)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
@@ -69,3 +69,38 @@ def _explain(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return f"Out of memory. Try fewer topics, words or rows. {error}"
     return str(error)
+
+
+class _Stopped(KeyboardInterrupt):
+    """A signal asked the process to end. Its argument is the signal's number."""
+
+
+@contextmanager
+def _stopping_tidily() -> Iterator[None]:
+    """Treat a request to end like Ctrl-C, so that unfinished files are removed."""
+
+    def stop(number: int, _frame: object) -> None:
+        raise _Stopped(number)
+
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    # A signal that is ignored, as under nohup, or that the caller handles, is left alone.
+    caught = [
+        n for n in _ENDING_SIGNALS if is_main_thread and signal.getsignal(n) == signal.SIG_DFL
+    ]
+    for number in caught:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def _holding_signals() -> Iterator[None]:
+    """For imports: compiled libraries turn an interrupt there into other errors, or lose it."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, *_ENDING_SIGNALS])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

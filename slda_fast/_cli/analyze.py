@@ -1,18 +1,14 @@
 """`slda-fast analyze`."""
 
-from __future__ import annotations
-
 import argparse
 
 from slda_fast._analysis.files import analyze_table
 from slda_fast._analysis.workbook import check_workbook_name
-from slda_fast._cli.data import load_text_model, read_labelled, read_options
+from slda_fast._cli.data import load_text_model, read_labelled, read_training_table, save_model
 from slda_fast._cli.new_model import new_model, word_files
 from slda_fast._cli.output import note, print_json
-from slda_fast._cli.saving import save_model
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
-from slda_fast._tables.labelled import LabelledTable
 
 _MODEL_OPTIONS = (
     "topics", "task", "language", "stop_words", "extra_stop_words", "word_vectors", "seed_words",
@@ -26,16 +22,7 @@ def run(args: argparse.Namespace) -> None:
         model = load_text_model(args.model)
         table = read_labelled(args, model, stream=args.stream, seed=args.seed)
     else:
-        table = LabelledTable(
-            args.data,
-            args.text,
-            args.label,
-            task=args.task,
-            stream=args.stream,
-            seed=args.seed,
-            **read_options(args),
-        )
-        note(*table.remarks, table.describe_task())
+        table = read_training_table(args, stream=args.stream, seed=args.seed)
         model = new_model(args, table.task, None)
     found = analyze_table(
         table,

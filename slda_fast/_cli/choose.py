@@ -6,13 +6,12 @@ import argparse
 from typing import TYPE_CHECKING
 
 from slda_fast import plot
-from slda_fast._cli.data import read_options
+from slda_fast._cli.data import read_training_table
 from slda_fast._cli.new_model import class_weights, new_model, word_files
 from slda_fast._cli.output import format_table, note, print_json, records
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output, replacing
 from slda_fast._models.choosing import CANDIDATES, choose_n_components
-from slda_fast._tables.labelled import LabelledTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,8 +35,7 @@ def run(args: argparse.Namespace) -> None:
         figure = import_extra("matplotlib.figure", "plot").Figure((8, 6), layout="constrained")
     if not args.holdout:
         raise ValueError("The numbers are compared on held-out rows, so --holdout cannot be 0.")
-    table = LabelledTable(args.data, args.text, args.label, task=args.task, **read_options(args))
-    note(*table.remarks, table.describe_task())
+    table = read_training_table(args)
     model = new_model(args, table.task, class_weights(args, table))
     candidates = [n for group in args.candidates for n in group] or CANDIDATES
     found = choose_n_components(

@@ -1,12 +1,9 @@
 """`slda-fast est` and `slda-fast inf`, which take class-slda's arguments."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
-from slda_fast._class_slda.estimation import estimate
-from slda_fast._class_slda.inference import infer
+from slda_fast._class_slda.commands import estimate, infer
 from slda_fast._class_slda.inputs import read_labels, read_settings
 from slda_fast._class_slda.model import read_model
 from slda_fast._cli.output import note, print_json

@@ -1,6 +1,4 @@
-"""The MODEL and DATA arguments that the commands share."""
-
-from __future__ import annotations
+"""The files that the commands share: MODEL and DATA in, and a model or its report out."""
 
 import argparse
 from dataclasses import fields
@@ -8,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from slda_fast._cli.output import note
+from slda_fast._files import backed_up
 from slda_fast._load import load
 from slda_fast._models import AnyTextModel, ThemeModel
 from slda_fast._tables.columns import class_names
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.readers.source import ReadOptions
+from slda_fast._tables.rows import TableRows
 
 
 def load_text_model(path: Path) -> AnyTextModel:
@@ -62,6 +62,15 @@ def text_columns(args: argparse.Namespace, model: AnyTextModel) -> list[str]:
     return _column_option(args, "text", getattr(model, "text_columns_", None))
 
 
+def read_training_table(args: argparse.Namespace, **sampling: Any) -> LabelledTable:
+    """Read DATA's texts and labels for a new model, and say what was found."""
+    options = read_options(args) | sampling
+    table = LabelledTable(args.data, args.text, args.label, task=args.task, **options)
+    note(*table.remarks)
+    note(table.describe_task())  # it may refuse the labels, and the remarks may say why
+    return table
+
+
 def read_labelled(args: argparse.Namespace, model: AnyTextModel, **sampling: Any) -> LabelledTable:
     """Read DATA's texts and labels as `model` knows them, and say what was found."""
     target, options = model.target_, read_options(args) | sampling
@@ -81,3 +90,17 @@ def _column_option(args: argparse.Namespace, option: str, remembered: Any) -> An
     if given is None and remembered is None:
         raise ValueError(f"The model was fitted without column names. Give one with --{option}.")
     return remembered if given is None else given
+
+
+def save_model(model: AnyTextModel, path: Path) -> Path | None:
+    """Save the model, and return the backup of the file that it replaced, if there was one."""
+    with backed_up(path) as backup:
+        model.save(path)
+    if backup:
+        note(f"The earlier {path.name} is kept as {backup}.")
+    return backup
+
+
+def save_report(model: AnyTextModel, rows: TableRows, path: Path, **options: Any) -> None:
+    model.save_report(path, rows.texts, rows.labels, **options)
+    note(f"Wrote {path}.")

@@ -2,7 +2,6 @@
 
 import argparse
 from time import perf_counter
-from typing import Any
 
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier
@@ -24,11 +23,13 @@ def run(args: argparse.Namespace) -> None:
     print(_QUESTION)
     print(f"Training on {len(train)} docstrings, with {len(test)} more held out.\n")
     print(f"{'Model':<18}Held-out accuracy   Seconds to fit")
-    models: dict[str, Any] = {
-        "ThemeModel": ThemeModel(),
+    themes = ThemeModel()
+    gated = TextModel(FactorizedSLDAClassifier(_N_TOPICS, noise="unconstrained"))
+    models: dict[str, TextModel | ThemeModel] = {
+        "ThemeModel": themes,
         "Unfolded sLDA": TextModel(UnfoldedSLDAClassifier(_N_TOPICS)),
         "sLDA": TextModel(SLDAClassifier(_N_TOPICS)),
-        "NUF-SLDA": TextModel(FactorizedSLDAClassifier(_N_TOPICS, noise="unconstrained")),
+        "NUF-SLDA": gated,
     }
     for name, model in models.items():
         began = perf_counter()
@@ -37,10 +38,10 @@ def run(args: argparse.Namespace) -> None:
         scores = evaluate(model, test, test_labels)
         print(f"{name:<18}{scores['accuracy']:17.1%}{seconds:17.2f}")
     print(f"{'Commonest class':<18}{scores['baseline_accuracy']:17.1%}")
-    _show_top_themes(models["ThemeModel"], test, test_labels)
-    _show_gates(models["NUF-SLDA"])
+    _show_top_themes(themes, test, test_labels)
+    _show_gates(gated)
     if args.report:
-        models["ThemeModel"].save_report(args.report, test, test_labels, title=_QUESTION)
+        themes.save_report(args.report, test, test_labels, title=_QUESTION)
         print(f"\nWrote {args.report}.")
     else:
         print("\nTo see ThemeModel's report, add --report demo.html.")

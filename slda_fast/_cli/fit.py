@@ -1,24 +1,19 @@
 """`slda-fast fit`."""
 
-from __future__ import annotations
-
 import argparse
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from slda_fast._cli.data import read_options
+from slda_fast._cli.data import read_training_table, save_model, save_report
 from slda_fast._cli.new_model import class_weights, new_model, word_files
 from slda_fast._cli.output import note, print_json
-from slda_fast._cli.report import save_report
-from slda_fast._cli.saving import save_model
-from slda_fast._cli.scores import format_comparison, format_headline, report_baselines
+from slda_fast._cli.scores import format_scores, report_baselines
 from slda_fast._execution.checkpoint import read_checkpoint
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
 from slda_fast._models import AnyTextModel
 from slda_fast._models.table_fit import TableFit
 from slda_fast._tables.csv_output import check_csv_output, write_csv
-from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.remarks import counted
 from slda_fast._tables.rows import TableRows
 
@@ -37,18 +32,7 @@ def _connected(address: str | None) -> AbstractContextManager[Any]:
 
 
 def _fit(args: argparse.Namespace, client: Any) -> None:
-    table = LabelledTable(
-        args.data,
-        args.text,
-        args.label,
-        task=args.task,
-        stream=args.stream,
-        seed=args.seed,
-        verbose=not args.quiet,
-        **read_options(args),
-    )
-    note(*table.remarks)
-    note(table.describe_task())
+    table = read_training_table(args, stream=args.stream, seed=args.seed, verbose=not args.quiet)
     class_weight = class_weights(args, table)
     model = new_model(args, table.task, class_weight)
     split = TableFit(model, table, args.holdout, args.seed, args.checkpoint, args.jobs or -1)
@@ -130,6 +114,4 @@ def _print_result(result: dict[str, Any]) -> None:
         f"{counted(result['words'], 'word')}, from {counted(result['training_rows'], 'row')}."
     )
     if scores := result["holdout"]:
-        print(f"On {counted(scores['rows'], 'held-out row')}:\n{format_headline(scores)}")
-        if comparison := format_comparison(scores):
-            print(f"\n{comparison}")
+        print(f"On {counted(scores['rows'], 'held-out row')}:\n{format_scores(scores)}")

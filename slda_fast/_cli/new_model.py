@@ -1,7 +1,5 @@
 """The unfitted model that the options of `fit` describe."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import re
@@ -18,7 +16,7 @@ from slda_fast._tables.readers.seed_words import read_seed_words
 from slda_fast._tables.remarks import listed
 from slda_fast._tables.text_files import numbered_lines
 
-ESTIMATORS: dict[tuple[str, str], tuple[Any, dict[str, str]]] = {
+ESTIMATORS: dict[tuple[str, str], tuple[type, dict[str, str]]] = {
     ("unfolded", "classify"): (UnfoldedSLDAClassifier, {}),
     ("unfolded", "regress"): (UnfoldedSLDARegressor, {}),
     ("slda", "classify"): (SLDAClassifier, {}),

@@ -1,18 +1,89 @@
-"""The options that several commands share."""
-
-from __future__ import annotations
+"""Options that several commands share, and argument types whose errors say what was expected."""
 
 import argparse
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from slda_fast._cli import arguments
-from slda_fast._cli.arguments import whole_number
-from slda_fast._limits import MAX_NGRAM, MAX_WORDS
+from slda_fast._limits import MAX_COUNT, MAX_NGRAM, MAX_PRIOR, MAX_TOPICS, MAX_WORDS, MIN_PRIOR
 
-DATA_HELP = (
+_DATA_HELP = (
     "a CSV, TSV, JSON, Parquet or Excel file, a folder or a quoted pattern of such files, "
     "or - for standard input"
 )
+
+
+def _checked(kind: type, is_valid: Callable[[Any], bool], expected: str) -> Callable[[str], Any]:
+    def convert(text: str) -> Any:
+        with suppress(ValueError):
+            if is_valid(value := kind(text)):
+                return value
+        raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}")
+
+    return convert
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    return _checked(int, lambda n: least <= n <= most, f"a whole number from {least} to {most:,}")
+
+
+n_topics = whole_number(1, MAX_TOPICS)
+seed = whole_number(0, 2**32 - 1)
+share = _checked(float, lambda x: 0 <= x < 1, "a share from 0 to below 1, such as 0.2")
+prior = _checked(float, lambda x: MIN_PRIOR <= x <= MAX_PRIOR, f"{MIN_PRIOR:g} to {MAX_PRIOR:g}")
+
+
+def renaming(text: str) -> tuple[int, str]:
+    topic, equals, name = text.partition("=")
+    if not (equals and topic.strip().isdecimal()):
+        raise argparse.ArgumentTypeError(
+            f'expected a number and a name, as in "3=Late delivery", not {text!r}'
+        )
+    return int(topic), name
+
+
+def numbers(each: Callable[[str], int]) -> Callable[[str], list[int]]:
+    """For a list such as 3,7."""
+    return lambda text: [each(part) for part in text.replace(",", " ").split() or [text]]
+
+
+def class_weight(text: str) -> str | tuple[str, float]:
+    if text.lower() in ("balanced", "none"):
+        return text.lower()
+    name, _, weight = text.rpartition("=")
+    with suppress(ValueError):
+        if name and 0 <= float(weight) <= MAX_COUNT:
+            return name, float(weight)
+    raise argparse.ArgumentTypeError(
+        f'expected balanced, or a class and a weight, as in "late=3", not {text!r}'
+    )
+
+
+def folder(text: str) -> Path:
+    if Path(text).exists() and not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is a file, not a folder")
+    return Path(text)
+
+
+def add_data_argument(parser: argparse.ArgumentParser, rows: str = "") -> argparse.Action:
+    """`rows` says which rows DATA should hold."""
+    text = f"{rows}, in {_DATA_HELP}" if rows else _DATA_HELP
+    return parser.add_argument("data", metavar="DATA", type=Path, help=text)
+
+
+def add_output_option(
+    parser: argparse.ArgumentParser, metavar: str, text: str = "the file to write", **options: Any
+) -> None:
+    parser.add_argument("-o", "--output", metavar=metavar, type=Path, help=text, **options)
+
+
+def add_task_option(group: Any) -> None:
+    group.add_argument(
+        "--task",
+        choices=["classify", "regress"],
+        help="take the labels as classes or as numbers (default: inferred)",
+    )
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
@@ -110,28 +181,24 @@ def add_data_options(
 
 def add_seed_and_jobs(group: Any) -> None:
     add = group.add_argument
-    add("--seed", metavar="N", type=arguments.seed, default=0, help="the random seed (default: 0)")
+    add("--seed", metavar="N", type=seed, default=0, help="the random seed (default: 0)")
     add("--jobs", metavar="N", type=whole_number(1, 1024), help="threads (default: all)")
 
 
 def add_training_options(parser: argparse.ArgumentParser, holdout_help: str) -> None:
+    add_task_option(parser)
     add = parser.add_argument
-    add(
-        "--task",
-        choices=["classify", "regress"],
-        help="predict a class or a number (default: inferred from the labels)",
-    )
     add(
         "--class-weight",
         metavar="balanced|CLASS=WEIGHT",
-        type=arguments.class_weight,
+        type=class_weight,
         action="append",
         help="count each class equally, or give a class's rows this weight (repeatable)",
     )
     add(
         "--holdout",
         metavar="SHARE",
-        type=arguments.share,
+        type=share,
         default=0.2,
         help=f"{holdout_help} (default: 0.2)",
     )

@@ -1,14 +1,23 @@
-"""Results go to standard output, and everything else to standard error."""
+"""Results go to standard output, and everything else to standard error. Users' text stays text."""
 
 from __future__ import annotations
 
+import io
 import json
+import os
 import sys
 import unicodedata
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, Any, cast
 
+from slda_fast._files import naming_full_disk
 from slda_fast._terminal import as_visible, on_one_line
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_STDOUT_NAME = "standard output"
 
 
 def note(*messages: str) -> None:
@@ -20,7 +29,7 @@ def print_json(result: Any) -> None:
     print(json.dumps(result, indent=2, allow_nan=False, default=lambda value: value.tolist()))
 
 
-def records(table: Any) -> list[dict[str, Any]]:
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """A DataFrame's rows as JSON's values, with null for NaN."""
     return json.loads(table.to_json(orient="records", double_precision=15))
 
@@ -39,3 +48,40 @@ def format_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 def _width(text: str) -> int:
     """The columns of a terminal that the text takes. A Chinese character takes two."""
     return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+
+
+class _Output:
+    """Escapes what is printed. Tables that are data go to `buffer`, unchanged."""
+
+    def __init__(self, stream: Any) -> None:
+        self.stream = stream
+
+    def write(self, text: str) -> int:
+        with naming_full_disk(_STDOUT_NAME):
+            self.stream.write(as_visible(text))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
+@contextmanager
+def guarded_output() -> Iterator[None]:
+    """Within it, whatever is printed is escaped, and is written whole or raises an OSError."""
+    stream = sys.stdout
+    if isinstance(getattr(stream, "buffer", None), io.RawIOBase):
+        # With PYTHONUNBUFFERED, nothing would look at how much of a write succeeded.
+        stream = open(stream.fileno(), "w", encoding=stream.encoding, closefd=False)  # noqa: SIM115
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="backslashreplace")
+    try:
+        with redirect_stdout(cast(Any, _Output(stream))):
+            yield
+    finally:
+        try:
+            with naming_full_disk(_STDOUT_NAME):
+                stream.flush()
+        except OSError:
+            # Python flushes standard output again at exit, and would complain a second time.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            raise

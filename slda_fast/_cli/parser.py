@@ -1,24 +1,30 @@
 """Every command's arguments. Nothing slow is imported, so help and mistakes answer at once.
 
-Each command sets `run` to "module.function", which `main` imports from this package.
+Each command sets `run` to "module.function", which `main` imports from this package. By default
+it is the function `run` of the module that has the command's name.
 """
-
-from __future__ import annotations
 
 import argparse
 from pathlib import Path
 from typing import Any
 
-from slda_fast._cli import arguments
-from slda_fast._cli.arguments import whole_number
 from slda_fast._cli.options import (
-    DATA_HELP,
+    add_data_argument,
     add_data_options,
     add_json_option,
+    add_output_option,
     add_seed_and_jobs,
+    add_task_option,
     add_training_options,
     add_unmasked_option,
     add_word_options,
+    folder,
+    n_topics,
+    numbers,
+    prior,
+    renaming,
+    seed,
+    whole_number,
 )
 from slda_fast._limits import MAX_TOPICS, MAX_WORDS, SAMPLE_ROWS
 from slda_fast._version import __version__
@@ -41,6 +47,8 @@ which --method to fit with:
             whatever the label. Pick it to compare with published results.
 ncf and nuf need classes; the others also predict numbers."""
 MAX_SEEDS = 100
+_RUNS = {name: f"apply.run_{name}" for name in ("predict", "evaluate", "explain", "report")}
+_RUNS |= {name: f"class_slda.run_{name}" for name in ("est", "inf")}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -75,7 +83,7 @@ def build_parser() -> argparse.ArgumentParser:
 def _command(commands: Any, name: str, summary: str, **options: Any) -> argparse.ArgumentParser:
     options.setdefault("description", f"{summary[0].upper()}{summary[1:]}.")
     parser = commands.add_parser(name, help=summary, **options)
-    parser.set_defaults(run=f"{name}.run")
+    parser.set_defaults(run=_RUNS.get(name, f"{name}.run"))
     return parser
 
 
@@ -97,14 +105,14 @@ def _fit(commands: Any) -> None:
         epilog=METHOD_GUIDE,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    add_data_argument(parser)
+    add_output_option(parser, "MODEL", required=True)
     add = parser.add_argument
-    add("data", metavar="DATA", type=Path, help=DATA_HELP)
-    add("-o", "--output", metavar="MODEL", type=Path, required=True, help="the file to write")
     add("--method", choices=METHODS, default="themes", help="see below (default: themes)")
     add(
         "--topics",
         metavar="K",
-        type=arguments.n_topics,
+        type=n_topics,
         help="the number of topics (default: from the corpus for themes; otherwise from the "
         "number of classes, at least 20)",
     )
@@ -148,9 +156,9 @@ def _analyze(commands: Any) -> None:
     summary = "find the themes that drive a label, after controls, by group and over time"
     parser = _command(commands, "analyze", summary)
     parser.set_defaults(method="themes", quiet=True)
+    add_data_argument(parser)
+    add_output_option(parser, "REPORT.html", "the page to write", required=True)
     add = parser.add_argument
-    add("data", metavar="DATA", type=Path, help=DATA_HELP)
-    add("-o", "--output", metavar="REPORT.html", type=Path, required=True, help="the page to write")
     add("--title", help="the page's heading")
     add("--tables", metavar="OUT.xlsx", type=Path, help="write every table, and each row's themes")
     add("--save-model", metavar="MODEL", type=Path, help="write the model, fitted to all the rows")
@@ -208,14 +216,10 @@ def _analyze(commands: Any) -> None:
     add(
         "--topics",
         metavar="K",
-        type=arguments.n_topics,
+        type=n_topics,
         help="the number of themes (default: auto)",
     )
-    add(
-        "--task",
-        choices=["classify", "regress"],
-        help="take the labels as classes or as numbers (default: inferred)",
-    )
+    add_task_option(group)
     add_seed_and_jobs(group)
     add_word_options(parser)
 
@@ -229,16 +233,11 @@ def _predict(commands: Any) -> None:
         "class's probability, top_topic, and known_words (how many of the row's words the model "
         "knows; with none, the prediction says nothing about the row).",
     )
-    add = parser.add_argument
-    add("data", metavar="DATA", type=Path, help=DATA_HELP)
-    add(
-        "-o",
-        "--output",
-        metavar="OUT.csv",
-        type=Path,
-        default="-",
-        help="the file to write (default: standard output)",
+    add_data_argument(parser)
+    add_output_option(
+        parser, "OUT.csv", "the file to write (default: standard output)", default="-"
     )
+    add = parser.add_argument
     add("--topic-proportions", action="store_true", help="add a column for each topic's share")
     add_json_option(parser)
     add_data_options(parser, labels=False)
@@ -246,7 +245,7 @@ def _predict(commands: Any) -> None:
 
 def _evaluate(commands: Any) -> None:
     parser = _model_command(commands, "evaluate", "score a model on labelled rows")
-    parser.add_argument("data", metavar="DATA", type=Path, help=DATA_HELP)
+    add_data_argument(parser)
     add_json_option(parser)
     add_data_options(parser)
 
@@ -254,12 +253,10 @@ def _evaluate(commands: Any) -> None:
 def _topics(commands: Any) -> None:
     summary = "list a model's topics and, given labelled rows, how much each drives the label"
     parser = _model_command(commands, "topics", summary)
-    add = parser.add_argument
-    data = add(
-        "data", metavar="[DATA]", type=Path, help=f"rows not used in training, in {DATA_HELP}"
-    )
+    data = add_data_argument(parser, "rows not used in training")
     # With nargs="?", argparse before Python 3.12 would refuse a DATA that follows an option.
-    data.required = False
+    data.required, data.metavar = False, "[DATA]"
+    add = parser.add_argument
     add("--class", dest="class_name", metavar="NAME", help="rank every topic for this class")
     add("--by", metavar="COLUMN", help="compare the topics' shares across this column's groups")
     add(
@@ -285,7 +282,7 @@ def _topics(commands: Any) -> None:
     add(
         "--rename",
         metavar="TOPIC=NAME",
-        type=arguments.renaming,
+        type=renaming,
         action="append",
         help="name a topic and save; an empty NAME restores the automatic one (repeatable)",
     )
@@ -296,17 +293,13 @@ def _topics(commands: Any) -> None:
         add(
             flag,
             metavar=metavar,
-            type=arguments.numbers(whole_number(0, MAX_TOPICS)),
+            type=numbers(whole_number(0, MAX_TOPICS)),
             action="append",
             default=[],
             help=f"{verb} and save; numbers are those before this command (repeatable)",
         )
-    add(
-        "-o",
-        "--output",
-        metavar="NEW",
-        type=Path,
-        help="where to save the changed model (default: MODEL, with a backup)",
+    add_output_option(
+        parser, "NEW", "where to save the changed model (default: MODEL, with a backup)"
     )
     add(
         "--diagnostics",
@@ -334,10 +327,9 @@ def _explain(commands: Any) -> None:
 def _report(commands: Any) -> None:
     summary = "write one offline page of drivers, quality, topics and mistakes"
     parser = _model_command(commands, "report", summary)
-    add = parser.add_argument
-    add("data", metavar="DATA", type=Path, help=f"rows not used in training, in {DATA_HELP}")
-    add("-o", "--output", metavar="OUT.html", type=Path, required=True, help="the file to write")
-    add("--title", help="the page's heading")
+    add_data_argument(parser, "rows not used in training")
+    add_output_option(parser, "OUT.html", required=True)
+    parser.add_argument("--title", help="the page's heading")
     add_unmasked_option(parser)
     add_data_options(parser)
 
@@ -345,13 +337,13 @@ def _report(commands: Any) -> None:
 def _choose(commands: Any) -> None:
     parser = _command(commands, "choose", "compare numbers of topics, and recommend one")
     parser.set_defaults(topics=None)
+    add_data_argument(parser)
     add = parser.add_argument
-    add("data", metavar="DATA", type=Path, help=DATA_HELP)
     add(
         "--topics",
         dest="candidates",
         metavar="K,K",
-        type=arguments.numbers(arguments.n_topics),
+        type=numbers(n_topics),
         nargs="+",
         action="extend",
         default=[],
@@ -368,15 +360,8 @@ def _choose(commands: Any) -> None:
 def _update(commands: Any) -> None:
     summary = "teach a model of themes later rows, with their new words, classes and subjects"
     parser = _model_command(commands, "update", summary)
-    add = parser.add_argument
-    add("data", metavar="DATA", type=Path, help=f"only the new rows, in {DATA_HELP}")
-    add(
-        "-o",
-        "--output",
-        metavar="NEW",
-        type=Path,
-        help="the file to write (default: MODEL, with a backup)",
-    )
+    add_data_argument(parser, "only the new rows")
+    add_output_option(parser, "NEW", "the file to write (default: MODEL, with a backup)")
     add_json_option(parser)
     add_data_options(parser)
 
@@ -391,19 +376,18 @@ def _class_slda(commands: Any) -> None:
         add("settings", metavar="SETTINGS", type=Path, help="class-slda's settings file")
 
     add = est.add_argument
-    add("alpha", metavar="ALPHA", type=arguments.prior, help="each topic's prior")
-    add("topics", metavar="K", type=arguments.n_topics, help="the number of topics")
+    add("alpha", metavar="ALPHA", type=prior, help="each topic's prior")
+    add("topics", metavar="K", type=n_topics, help="the number of topics")
     add("start", metavar="random|seeded|MODEL", help="how to start, or what to continue")
-    add("--seed", metavar="N", type=arguments.seed, default=0, help="default: 0")
-    est.set_defaults(run="class_slda.run_est")
+    add("--seed", metavar="N", type=seed, default=0, help="default: 0")
 
-    add = inf.add_argument
-    add("model", metavar="MODEL", type=Path, help="a binary model, such as final.model")
-    inf.set_defaults(run="class_slda.run_inf")
+    inf.add_argument(
+        "model", metavar="MODEL", type=Path, help="a binary model, such as final.model"
+    )
 
     for parser in (est, inf):
         add = parser.add_argument
-        add("folder", metavar="OUTDIR", type=arguments.folder, help="the folder to write to")
+        add("folder", metavar="OUTDIR", type=folder, help="the folder to write to")
         add_json_option(parser)
 
 

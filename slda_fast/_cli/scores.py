@@ -1,7 +1,5 @@
 """A model's scores, as text."""
 
-from __future__ import annotations
-
 from slda_fast._cli.output import format_table
 from slda_fast._evaluation.metrics import Scores
 from slda_fast._evaluation.tasks import TASKS
@@ -21,7 +19,12 @@ def _shown(value: float | None, spec: str = ".3f") -> str:
     return "-" if value is None else format(value, spec)
 
 
-def format_headline(scores: Scores) -> str:
+def format_scores(scores: Scores) -> str:
+    """The leading scores, and under them any others to compare them with."""
+    return "\n\n".join(filter(None, [_format_headline(scores), _format_comparison(scores)]))
+
+
+def _format_headline(scores: Scores) -> str:
     if scores["task"] == "several-numbers":
         lines = [f"Mean R²: {_shown(scores['r2'])}", "", _format_columns(scores)]
     elif scores["task"] == "label-sets":
@@ -72,7 +75,7 @@ def _linear_model(scores: Scores) -> str:
     return f"TF-IDF with {TASKS[scores['task']].linear_model}"
 
 
-def format_comparison(scores: Scores) -> str:
+def _format_comparison(scores: Scores) -> str:
     """A table of the scores beside the themes' own and the linear model's, if there are any."""
     plain, alone = scores.get("plain_tfidf"), scores.get("themes_alone")
     keys = list(plain or alone or [])

@@ -15,10 +15,10 @@ from slda_fast._cli.data import (
     load_text_model,
     read_labelled,
     read_options,
+    save_model,
     text_columns,
 )
 from slda_fast._cli.output import note, print_json, records
-from slda_fast._cli.saving import save_model
 from slda_fast._files import check_output
 from slda_fast._interpret.names import check_topic
 from slda_fast._models import AnyTextModel, ThemeModel

@@ -5,9 +5,8 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from slda_fast._cli.data import as_theme_model, load_text_model, read_labelled
+from slda_fast._cli.data import as_theme_model, load_text_model, read_labelled, save_model
 from slda_fast._cli.output import format_table, print_json
-from slda_fast._cli.saving import save_model
 from slda_fast._files import check_output
 from slda_fast._tables.remarks import counted, listed
 

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +28,6 @@ from slda_fast._variational.lengths import with_lengths_capped
 from slda_fast._variational.online import stochastic_step
 from slda_fast._variational.response import Response
 from slda_fast._variational.training import EMRecipe, train
-
-AnyVariational = TypeVar("AnyVariational", bound="VariationalModel")
 
 # EM warms each document up from its last γ; a prediction starts cold.
 _TRAINING_SWEEPS = Sweeps(most=10, mean_change=1e-1)
@@ -129,28 +127,6 @@ class VariationalModel(TopicModel):
         progress = train(corpus, self._recipe(rows), checkpoint.seed, checkpoint=checkpoint)
         self._keep(progress.model, np.array(progress.history))
         return progress
-
-    def _fit_observed(
-        self: AnyVariational,
-        X: Any,
-        y: Any,
-        start: tuple[NDArray[np.float64], dict[str, NDArray[np.float64]] | None] | None,
-        observer: Callable[[EMProgress, Corpus], None],
-    ) -> AnyVariational:
-        """`fit`, showing each iteration to `observer`. `start` is λ (topics × words) to go on
-        from, with the response's parameters or with None for zeros."""
-        with self._training(X, y, None, first=True) as (corpus, rows):
-            recipe, given = self._recipe(rows), None
-            if start:
-                topics = DirichletTopics.from_parameters(start[0], recipe.word_prior)
-                given = EMModel(
-                    topics, recipe.prior, recipe.blank_response.with_parameters(start[1] or {})
-                )
-            seed = self._draw_seed()
-            progress = train(corpus, recipe, seed, given, lambda p: observer(p, corpus))
-            self._keep(progress.model, np.array(progress.history))
-            self._end_fit(progress, rows)
-        return self
 
     def _end_fit(self, progress: EMProgress, rows: Rows) -> None:
         if not progress.stopped and self._plain("tol") > 0 and self.max_iter > 0:

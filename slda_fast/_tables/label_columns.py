@@ -29,11 +29,10 @@ _FEW_ROWS = 20
 # Every digit but a leading zero. Numbers that differ only in these are read alike.
 _DIGIT = re.compile(r"(?<=\d)\d|[1-9]")
 
-Cells = pd.Series | pd.DataFrame
 Chunks = Callable[[], Iterable[pd.Series]]
 
 
-def answer_cells(cells: Cells, missing: Any) -> Cells:
+def answer_cells(cells: pd.Series | pd.DataFrame, missing: Any) -> pd.Series | pd.DataFrame:
     """The cells of labels, with those that mean no answer emptied."""
     return cells.mask(are_missing(cells.to_numpy(), missing), "") if as_missing(missing) else cells
 

@@ -1,9 +1,10 @@
-"""`est`: our variational EM, started and recorded as class-slda's."""
+"""class-slda's two commands.
 
-from __future__ import annotations
+`est` is our variational EM, started and recorded as class-slda's. `inf` is plain LDA inference
+under a class-slda model, with its stopping rule.
+"""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,12 +12,21 @@ from scipy.special import digamma
 
 from slda_fast._class_slda.inputs import MAX_ITERATIONS, Settings
 from slda_fast._class_slda.model import LOG_ZERO, ClassSLDAModel
-from slda_fast._class_slda.outputs import write_rows
+from slda_fast._estimators.given_parameters import Start, fit_observed
 from slda_fast._estimators.slda import SLDAClassifier
-from slda_fast._execution import Corpus, Rows, open_corpus
+from slda_fast._execution import Corpus, Rows, Shard, Team, open_corpus, usable_threads
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._files import replacing
-from slda_fast._lda import DirichletTopics, refined_topics
+from slda_fast._kernels import aligned_copy
+from slda_fast._lda import (
+    DirichletTopics,
+    Sweeps,
+    even_counts,
+    length_terms,
+    probability_table,
+    refined_topics,
+)
+from slda_fast._lda import infer as infer_plain
 from slda_fast._limits import check_model_size
 from slda_fast._variational.em import EMProgress
 
@@ -25,6 +35,9 @@ _SEED_DOCUMENTS = 10
 _WORD_PRIOR = 0.01
 # How far below the others a class with no documents scores, so that it is never predicted.
 _ABSENT_MARGIN = 100.0
+
+# Stands in for "no limit": in float32 a bound can flicker for ever in its last digit.
+_MOST_SWEEPS = 1000
 
 
 def estimate(
@@ -62,13 +75,13 @@ def estimate(
         verbose=1,
     )
     classes = np.unique(labels)
-    given: Any = None
+    given: Start | None = None
     if isinstance(start, ClassSLDAModel):
         given = _continued(start, counts, classes)
     elif start == "seeded":
         given = _seeded(counts, n_topics, alpha, seed), None
     recorder = _Recorder(folder, alpha, classes, n_classes)
-    estimator._fit_observed(counts, labels, given, recorder)
+    fit_observed(estimator, counts, labels, given, recorder)
     recorder.finish(entries)
     return estimator
 
@@ -88,9 +101,7 @@ def _check_start(model: ClassSLDAModel, n_topics: int, n_classes: int) -> None:
         )
 
 
-def _continued(
-    model: ClassSLDAModel, counts: sp.csr_matrix, classes: np.ndarray
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+def _continued(model: ClassSLDAModel, counts: sp.csr_matrix, classes: np.ndarray) -> Start:
     """λ, as if the corpus's tokens were spread evenly over the topics, and the coefficients."""
     n_topics, n_known = model.log_topics.shape
     topics = np.zeros((n_topics, counts.shape[1]))
@@ -127,7 +138,7 @@ class _Recorder:
         bounds = np.array(progress.history)
         with np.errstate(divide="ignore", invalid="ignore"):
             changes = np.append(np.inf, np.abs(np.diff(bounds) / bounds[:-1]))
-        write_rows(self._folder / "likelihood.dat", np.c_[bounds, changes], "%10.10f\t%5.5e")
+        _write_rows(self._folder / "likelihood.dat", np.c_[bounds, changes], "%10.10f\t%5.5e")
         if len(bounds) % SNAPSHOT_EVERY == 0:
             self._write(f"{len(bounds):03d}")
 
@@ -148,5 +159,53 @@ class _Recorder:
         weights[self._classes] = fitted
         model = ClassSLDAModel(self._alpha, log_topics, weights[:-1] - weights[-1])
         model.write(self._folder / f"{name}.model")
-        write_rows(self._folder / f"{name}.gamma", self._gamma, "%5.10f")
+        _write_rows(self._folder / f"{name}.gamma", self._gamma, "%5.10f")
         return model
+
+
+def infer(
+    counts: sp.csr_matrix, settings: Settings, model: ClassSLDAModel, folder: Path
+) -> np.ndarray:
+    """Write class-slda's three files into `folder`, and return the predicted classes."""
+    topic_counts, bounds = _sweep(canonical_counts(counts), settings, model)
+    # An empty document gets the prior's proportions. The scale of a row does not move its argmax.
+    proportions = np.where(topic_counts.any(axis=1, keepdims=True), topic_counts, model.alpha)
+    predicted = (proportions @ model.class_coefficients.T).argmax(axis=1)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    _write_rows(folder / "inf-labels.dat", predicted, "%d")
+    _write_rows(folder / "inf-gamma.dat", topic_counts + model.alpha, "%5.10f")
+    _write_rows(folder / "inf-likelihood.dat", bounds, "%5.5f")
+    return predicted
+
+
+def _sweep(
+    counts: sp.csr_matrix, settings: Settings, model: ClassSLDAModel
+) -> tuple[np.ndarray, np.ndarray]:
+    """γ − α and the bound. A document stops once its bound's relative change is small."""
+    n_topics = len(model.log_topics)
+    table, prior = probability_table(model.topics), np.full(n_topics, model.alpha)
+    topic_counts = even_counts(Shard.from_matrix(counts), n_topics)
+    bounds = np.zeros(counts.shape[0])
+    moving = np.flatnonzero(np.diff(counts.indptr))
+    most = _MOST_SWEEPS if settings.max_doc_update_iter == -1 else settings.max_doc_update_iter
+
+    with Team(usable_threads(-1)) as team:
+        for _ in range(max(most, 1)):
+            if not len(moving):
+                break
+            shard, new = Shard.from_matrix(counts[moving]), np.empty(len(moving))
+            start, one_sweep = aligned_copy(topic_counts[moving]), Sweeps(1, 0)
+            topic_counts[moving] = infer_plain(
+                shard, team, table, prior, one_sweep, start, bounds=new
+            )
+            new += length_terms(shard, prior)
+            old, bounds[moving] = bounds[moving], new
+            moving = moving[(old == 0) | (new - old > settings.doc_tol * np.abs(old))]
+    return topic_counts[:, :n_topics].astype(np.float64), bounds
+
+
+def _write_rows(path: Path, values: np.ndarray, layout: str) -> None:
+    """A line of text for each row, in a printf layout."""
+    with replacing(path) as stream:
+        np.savetxt(stream, values, fmt=layout)

@@ -1,0 +1,97 @@
+"""`predict`, `evaluate`, `explain` and `report`: the commands that apply a saved model."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from slda_fast._cli.data import (
+    chosen_class,
+    load_text_model,
+    read_labelled,
+    read_options,
+    save_report,
+    text_columns,
+)
+from slda_fast._cli.output import note, print_json
+from slda_fast._cli.scores import format_classes, format_scores
+from slda_fast._evaluation.scores import evaluate
+from slda_fast._files import check_output
+from slda_fast._interpret.explanation import NO_WORDS, toward_prediction
+from slda_fast._models.table_predictions import TablePredictions
+from slda_fast._progress import progress_bar
+from slda_fast._tables.csv_output import STANDARD_OUTPUT, check_csv_output, write_csv
+from slda_fast._tables.remarks import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def run_predict(args: argparse.Namespace) -> None:
+    if args.json and args.output == STANDARD_OUTPUT:
+        raise ValueError("--json prints a summary, so the table needs a file: add -o OUT.csv.")
+    check_csv_output(args.output, args.data, args.model)
+    model = load_text_model(args.model)
+    predictions = TablePredictions(
+        model, args.data, text_columns(args, model), args.topic_proportions, **read_options(args)
+    )
+    write_csv(args.output, _with_progress(predictions))
+    note(*predictions.remarks)
+    if args.json:
+        print_json(
+            {
+                "output": str(args.output),
+                "rows": predictions.n_rows,
+                "rows_without_known_words": predictions.n_without_known_words,
+            }
+        )
+    elif args.output != STANDARD_OUTPUT:
+        note(f"Wrote {counted(predictions.n_rows, 'row')} to {args.output}.")
+
+
+def _with_progress(predictions: TablePredictions) -> Iterator[pd.DataFrame]:
+    with progress_bar("Rows", 0, sys.stderr.isatty()) as progress:
+        for chunk in predictions:
+            progress.update(len(chunk))
+            yield chunk
+
+
+def run_evaluate(args: argparse.Namespace) -> None:
+    model = load_text_model(args.model)
+    rows = read_labelled(args, model).rows
+    rows = rows.subset(rows.is_labelled)
+    scores = evaluate(model, rows.texts, rows.labels)
+    if args.json:
+        print_json(scores)
+        return
+    print(f"Scored {counted(scores['rows'], 'row')}.\n{format_scores(scores)}")
+    if "classes" in scores:
+        print(f"\n{format_classes(scores)}")
+
+
+def run_explain(args: argparse.Namespace) -> None:
+    model = load_text_model(args.model)
+    texts = [sys.stdin.read() if args.text == "-" else args.text]
+    if os.path.isfile(args.text):  # noqa: PTH113, since Path refuses a long name
+        note(f"Explaining the text {args.text!r}, and not the file. `predict` takes a table.")
+    label = chosen_class(model, args.class_name)
+    (explanation,) = model.explain(texts, label=label)
+    is_a_class = model.target_.task == "classify"
+    if label is None and is_a_class and explanation.label != explanation.prediction:
+        explanation = toward_prediction(explanation)
+    if NO_WORDS in explanation.word_contributions:
+        note("The model knows no word of this text, so the prediction says nothing about it.")
+    if args.json:
+        print_json(explanation.to_dict())
+    else:
+        print(explanation)
+
+
+def run_report(args: argparse.Namespace) -> None:
+    check_output(args.output, args.model, args.data, holds="page")
+    model = load_text_model(args.model)
+    rows = read_labelled(args, model).rows
+    save_report(model, rows, args.output, title=args.title, unmasked=args.unmasked)
