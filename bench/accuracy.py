@@ -5,16 +5,16 @@
 "Start" is the same fit with max_iter=0. A warning that EM did not stop by its tol is an error.
 """
 
-import argparse
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 import slda_fast
+from bench import commands
 from bench.corpora import Corpus, baseline_score, load_corpus
 from bench.measures import calibration_error, diversity, npmi
 from bench.tables import print_header, print_row
@@ -57,22 +57,22 @@ def measured(make: Callable[..., Any], corpus: Corpus) -> list[str]:
     ]
 
 
-def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.accuracy", description=__doc__)
-    parser.add_argument("corpora", metavar="CORPUS", nargs="+")
-    parser.add_argument("--topics", type=int)
-    parser.add_argument("--models", nargs="+", choices=CLASSIFIERS, default=list(CLASSIFIERS))
-    args = parser.parse_args(argv)
+def main(
+    corpora: Sequence[str],
+    *,
+    topics: int | None = None,
+    models: Sequence[Literal["unfolded", "slda", "nuf", "ncf"]] = tuple(CLASSIFIERS),
+) -> None:
     warnings.simplefilter("error", ConvergenceWarning)
     print_header("Corpus", "Baseline", "Model", "K", "Start", "Score", "Iterations", "NPMI",
                  "Diversity", "Calibration error")  # fmt: skip
-    for corpus in map(load_corpus, args.corpora):
+    for corpus in map(load_corpus, corpora):
         baseline = f"{baseline_score(corpus):.3f}"
         for name, make in (REGRESSORS if corpus.is_regression else CLASSIFIERS).items():
-            if name in args.models:
-                cells = measured(partial(make, args.topics), corpus)
+            if name in models:
+                cells = measured(partial(make, topics), corpus)
                 print_row(corpus.name, baseline, name, *cells)
 
 
 if __name__ == "__main__":
-    main()
+    commands.run(__doc__, main)

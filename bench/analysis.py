@@ -11,23 +11,18 @@ FOLDER holds `immigration-survey.csv.gz`, `clothing-reviews.csv.gz`, `airline-tw
 `restaurant-edits.csv.gz` and `banking-intents.csv.gz`.
 """
 
-import argparse
 import warnings
 from collections import Counter
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from bench import commands
 from bench.measures import timed
 from slda_fast import Analysis, TextModel, ThemeModel, analyze
-from slda_fast._analysis.rows import StudyRows
-from slda_fast._analysis.tables import Study, groups_table, trends_table
-from slda_fast._tables.columns import read_groups
-from slda_fast._tables.dates import read_periods
-from slda_fast._targets import text_labels
 
 SUBJECT = ["courier", "parcel", "tracking", "warehouse", "postage"]
 SUBJECT += ["dispatch", "carrier", "depot", "doorstep", "customs"]
@@ -37,71 +32,55 @@ def new_model(**settings: Any) -> ThemeModel:
     return ThemeModel(n_jobs=1, **settings)
 
 
-def read(args: argparse.Namespace, name: str) -> pd.DataFrame:
-    return pd.read_csv(args.folder / f"{name}.csv.gz").dropna(subset="text")
+def read(folder: Path, name: str) -> pd.DataFrame:
+    return pd.read_csv(folder / f"{name}.csv.gz").dropna(subset="text")
 
 
-def reviews(args: argparse.Namespace) -> pd.DataFrame:
-    return read(args, "clothing-reviews").sample(3000, random_state=0, ignore_index=True)
+def reviews(folder: Path) -> pd.DataFrame:
+    return read(folder, "clothing-reviews").sample(3000, random_state=0, ignore_index=True)
 
 
 def random_dates(rng: np.random.Generator, n_rows: int) -> pd.DatetimeIndex:
     return pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(365, size=n_rows), unit="D")
 
 
-class StartedOnce(ThemeModel):
-    """Keeps the start of the last texts, which no label or seed changes."""
-
-    last: ClassVar[dict[tuple[str, ...], Any]] = {}
-
-    def _tuner(self, strings: list[str], *arguments: Any) -> Any:
-        if (key := tuple(strings)) not in self.last:
-            self.last.clear()
-            self.last[key] = super()._tuner(strings, *arguments)
-        return self.last[key]
-
-
-def shuffled(args: argparse.Namespace) -> None:
-    survey, model = read(args, "immigration-survey"), StartedOnce(n_jobs=1)
+def shuffled(folder: Path, *, runs: int = 200) -> None:
+    survey, model = read(folder, "immigration-survey"), new_model()
     real = [analyze(survey, "text", "treatment", model=model, random_state=s) for s in range(10)]
     counts = [found.drivers.query("shows_effect")["topic"].nunique() for found in real]
     print(f"The survey's real treatment has {counts} drivers, for seeds 0 to 9.")
 
-    clothing = reviews(args)
+    clothing = reviews(folder)
     cases = [(survey, "treatment", "pid_rep")]
     cases += [(clothing, label, "department") for label in ("rating", "recommended")]
     for frame, label, by in cases:
-        # Groups and dates are shuffled under the real label, whose effects could seem to differ.
-        # They play no part in the mentions, so one analysis gives those.
-        found = analyze(frame, "text", label, model=model)
-        target = found.model.target_
-        outcomes = target.outcomes(text_labels(frame[label]))
-        rows, names = StudyRows.of(len(frame)), list(range(outcomes.shape[1]))
-        study = Study.of(found.mentions.to_numpy(), outcomes, names, target.is_rate, rows)
         drivers = differing = rising = 0
-        for seed in range(args.runs):
+        for seed in range(runs):
             rng = np.random.default_rng(seed)
             mixed = frame.assign(**{label: rng.permutation(frame[label])})
             found = analyze(mixed, "text", label, model=model, random_state=seed)
             drivers += found.drivers["shows_effect"].any()
-            groups = read_groups(pd.Series(rng.permutation(frame[by])))
-            differing += groups_table(study, groups)["differs"].any()
-            periods, _ = read_periods(pd.Series(random_dates(rng, len(frame))))
-            rising += trends_table(study, periods)["rising"].any()
+            # Random groups and dates go with the real label, whose effects could seem to differ.
+            mixed = frame.assign(
+                group=rng.permutation(frame[by]), day=random_dates(rng, len(frame))
+            )
+            found = analyze(mixed, "text", label, by="group", time="day", model=model)
+            differing += found.groups["differs"].any()
+            rising += found.trends["rising"].any()
         print(
-            f"{label}: of {args.runs} analyses, {drivers} show a driver, {differing} a group that "
+            f"{label}: of {runs} analyses, {drivers} show a driver, {differing} a group that "
             f"differs, and {rising} a rising theme.",
             flush=True,
         )
 
 
-def repeats(args: argparse.Namespace) -> None:
+def repeats(folder: Path, *, runs: int = 100) -> None:
     """Every label is random, and a text's copies share theirs."""
     warnings.filterwarnings("ignore", "The model was trained on")
-    edits = read(args, "restaurant-edits").query("split == 'train'")
+    edits = read(folder, "restaurant-edits").query("split == 'train'")
     for name, label in ("clothing-reviews", "rating"), ("airline-tweets", "sentiment"):
-        whole, shown = read(args, name), Counter[str]()
-        for seed in range(args.runs):
+        whole, shown = read(folder, name), Counter[str]()
+        for seed in range(runs):
             rng = np.random.default_rng(seed)
             rows = whole.sample(1200, random_state=seed, ignore_index=True)
             rows = rows.assign(y=rng.permutation(rows[label]))
@@ -128,7 +107,7 @@ def repeats(args: argparse.Namespace) -> None:
                     table = model.summary(frame["text"], frame["y"], n_quotes=0)
                     tables[f"{case}, {type(model).__name__}.summary"] = table
             shown.update({case: int(table["shows_effect"].any()) for case, table in tables.items()})
-        print(f"{name}: how many of {args.runs} runs show a driver")
+        print(f"{name}: how many of {runs} runs show a driver")
         print(pd.Series(shown).to_string(), flush=True)
 
 
@@ -146,11 +125,11 @@ def subject_rows(found: Analysis, table: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["label"] != 0]
 
 
-def controls(args: argparse.Namespace) -> None:
-    clothing = reviews(args)
+def controls(folder: Path, *, runs: int = 20) -> None:
+    clothing = reviews(folder)
     for kind, effect in ("a number", 0.5), ("a rate", 0.15):
         raw, covered, estimates = [], [], []
-        for seed in range(args.runs):
+        for seed in range(runs):
             rng = np.random.default_rng(seed)
             group = rng.random(len(clothing)) < 0.5
             planted = rng.random(len(clothing)) < np.where(group, 0.3, 0.02)
@@ -163,13 +142,13 @@ def controls(args: argparse.Namespace) -> None:
                     frame["y"] = group + size * planted + noise
                 else:
                     frame["y"] = 1 * (noise < 0.25 + 0.3 * group + size * planted)
-                found = analyze(frame, "text", "y", controls=names, model=StartedOnce(n_jobs=1))
+                found = analyze(frame, "text", "y", controls=names, model=new_model())
                 results.append(subject_rows(found, found.drivers))
             raw.append(results[0]["shows_effect"].any())
             covered.append(((results[1]["low"] <= 0) & (results[1]["high"] >= 0)).any())
             estimates.append(results[2]["difference"].sum())
         print(
-            f"For {kind}, over {args.runs} plantings: a driver without the control in {sum(raw)}; "
+            f"For {kind}, over {runs} plantings: a driver without the control in {sum(raw)}; "
             f"listed and covering zero with it in {sum(covered)}; a true effect of {effect} is "
             f"estimated at {np.mean(estimates):.3f}.",
             flush=True,
@@ -210,24 +189,22 @@ def planted_rows(rng: np.random.Generator, n_rows: int, design: str, rate: bool)
     )
 
 
-def coverage(args: argparse.Namespace) -> None:
+def coverage(*, runs: int = 200) -> None:
     """The data sets take turns to have a number and a rate."""
     designs = {"plain": {}, "clusters": {"cluster": "cluster"}, "weights": {"weights": "weight"}}
     for design, options in designs.items():
         covered: list[list[bool]] = [[], []]
-        rng = np.random.default_rng(args.runs)
+        rng = np.random.default_rng(runs)
         populations = [planted_rows(rng, 20_000, design, rate) for rate in (False, True)]
-        for seed in range(args.runs):
+        for seed in range(runs):
             rate, fresh = seed % 2 == 1, populations[seed % 2]
             frame = planted_rows(np.random.default_rng(seed), 1000, design, rate)
-            options |= {"controls": ["region"], "model": new_model(), "random_state": seed}
-            found = analyze(frame, "text", "y", **options)
-            weights = fresh["weight"].to_numpy() if design == "weights" else None
-            rows = StudyRows.of(len(fresh), fresh["region"].to_numpy(), weights=weights)
-            mentions = found.model.mentions(fresh["text"].tolist())
-            truth = Study.of(mentions, fresh[["y"]].to_numpy(float), [1], rate, rows).differences()
+            options |= {"controls": ["region"], "random_state": seed}
+            found = analyze(frame, "text", "y", model=new_model(), **options)
+            truth = analyze(fresh, "text", "y", model=found.model, **options).drivers
+            truth = truth[truth["label"] != 0].set_index("topic")["difference"]
             table = found.drivers[found.drivers["label"] != 0]
-            table = table.assign(truth=truth.difference[table["topic"], 0])
+            table = table.assign(truth=table["topic"].map(truth))
             table = table.dropna(subset=["difference", "truth"])
             covered[rate] += table["truth"].between(table["low"], table["high"]).tolist()
         numbers, rates = covered
@@ -238,9 +215,9 @@ def coverage(args: argparse.Namespace) -> None:
         )
 
 
-def trends(args: argparse.Namespace) -> None:
-    clothing, flagged = reviews(args), np.zeros(3, dtype=int)
-    for seed in range(args.runs):
+def trends(folder: Path, *, runs: int = 20) -> None:
+    clothing, flagged = reviews(folder), np.zeros(3, dtype=int)
+    for seed in range(runs):
         rng = np.random.default_rng(seed)
         dates = random_dates(rng, len(clothing))
         late, draws = dates.quarter == 4, rng.random((2, len(clothing)))
@@ -252,10 +229,10 @@ def trends(args: argparse.Namespace) -> None:
             found = analyze(rows, "text", "rating", controls=names, time="date", model=new_model())
             flagged[case] += subject_rows(found, found.trends)["rising"].any()
     print(
-        f"Of {args.runs} plantings, a rise from 5% to 12% is flagged in {flagged[0]}. A change of "
+        f"Of {runs} plantings, a rise from 5% to 12% is flagged in {flagged[0]}. A change of "
         f"mix is flagged in {flagged[1]} without the control, and in {flagged[2]} with it."
     )
-    tweets = read(args, "airline-tweets")
+    tweets = read(folder, "airline-tweets")
     for names in [], ["airline"]:
         found = analyze(
             tweets, "text", "sentiment", controls=names, time="created", model=new_model()
@@ -267,15 +244,15 @@ def trends(args: argparse.Namespace) -> None:
                 print(f"  rising since {rows['period'][rows['rising']].min()}: {name}: {shares}")
 
 
-def speed(args: argparse.Namespace) -> None:
-    tweets, rng = read(args, "airline-tweets"), np.random.default_rng(0)
+def speed(folder: Path) -> None:
+    tweets, rng = read(folder, "airline-tweets"), np.random.default_rng(0)
     by_airline = {"controls": ["airline"], "by": "airline", "time": "created"}
     by_item = {"controls": ["clothing_id", "age"], "by": "department"}
     cases = [
-        ("survey", read(args, "immigration-survey"), "treatment", {"controls": ["pid_rep"]}),
+        ("survey", read(folder, "immigration-survey"), "treatment", {"controls": ["pid_rep"]}),
         ("tweets", tweets, "sentiment", by_airline),
-        ("clothing", read(args, "clothing-reviews").astype({"rating": float}), "rating", by_item),
-        ("banking", read(args, "banking-intents"), "label", {}),
+        ("clothing", read(folder, "clothing-reviews").astype({"rating": float}), "rating", by_item),
+        ("banking", read(folder, "banking-intents"), "label", {}),
     ]
     for n_rows in 50_000, 100_000, 200_000:
         # Two tweets a row, so that no text is a copy.
@@ -295,22 +272,5 @@ def speed(args: argparse.Namespace) -> None:
         )
 
 
-def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    subparsers = parser.add_subparsers(required=True)
-    n_runs = {shuffled: 200, repeats: 100, controls: 20, coverage: 200, trends: 20, speed: None}
-    for run, runs in n_runs.items():
-        command = subparsers.add_parser(run.__name__)
-        if run is not coverage:
-            command.add_argument("folder", type=Path)
-        if runs:
-            command.add_argument("--runs", type=int, default=runs)
-        command.set_defaults(run=run)
-    args = parser.parse_args(argv)
-    args.run(args)
-
-
 if __name__ == "__main__":
-    main()
+    commands.run(__doc__, shuffled, repeats, controls, coverage, trends, speed)

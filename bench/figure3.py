@@ -3,7 +3,6 @@
 python -m bench.figure3 CORPUS [--topics K] [--plot FILE]
 """
 
-import argparse
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from bench import commands
 from bench.corpora import Corpus, load_corpus
 from bench.tables import print_header, print_row
 from slda_fast import SLDAClassifier, UnfoldedSLDAClassifier
@@ -76,17 +76,12 @@ def draw(by_depth: Curves, by_epochs: Curves, path: Path) -> None:
     figure.savefig(path, dpi=100)
 
 
-def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.figure3", description=__doc__)
-    parser.add_argument("corpus", metavar="CORPUS")
-    parser.add_argument("--topics", type=int, default=60)
-    parser.add_argument("--plot", type=Path, default=Path("figure3.png"), metavar="FILE")
-    args = parser.parse_args(argv)
-    corpus = load_corpus(args.corpus)
-    by_depth = curves(corpus, args.topics, UNFOLDED, "n_layers", LAYERS)
-    by_epochs = curves(corpus, args.topics, UNFOLDED | VARIATIONAL, "max_iter", EPOCHS)
-    draw(by_depth, by_epochs, args.plot)
+def main(corpus: str, *, topics: int = 60, plot: Path = Path("figure3.png")) -> None:
+    data = load_corpus(corpus)
+    by_depth = curves(data, topics, UNFOLDED, "n_layers", LAYERS)
+    by_epochs = curves(data, topics, UNFOLDED | VARIATIONAL, "max_iter", EPOCHS)
+    draw(by_depth, by_epochs, plot)
 
 
 if __name__ == "__main__":
-    main()
+    commands.run(__doc__, main)

@@ -1,15 +1,10 @@
 """Whether the gates of NUF and NCF tell signal from noise on real text, as means of three seeds.
 
-    python -m bench.gates DATA RECIPES
+    python -m bench.gates DATA
 
-DATA holds `text/amazon-reviews.csv`, `text/airline-tweets.csv.gz` and `counts/reuters-r8`. RECIPES
-is a Python file whose `planted(texts, is_negative, seed)` adds two subjects to some of the texts:
-the words "drivera" to "driverj", which go with the label, and "idlea" to "idlej", which do not.
+DATA holds `text/amazon-reviews.csv`, `text/airline-tweets.csv.gz` and `counts/reuters-r8`.
 """
 
-import argparse
-import runpy
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 
+from bench import commands
 from bench.corpora import Corpus, load_corpus
+from bench.samples import PLANTED_WORDS, with_planted_subjects
 from bench.tables import print_header, print_row
 from bench.texts import PANEL, load_texts
 from slda_fast import FactorizedSLDAClassifier, SLDAClassifier, TextModel
@@ -27,11 +24,11 @@ N_TOPICS = 20
 MODELS = {"NUF": "unconstrained", "NCF": "constrained"}
 
 
-def planted_corpus(data: Path, name: str, plant: Callable[..., list[str]], seed: int) -> Corpus:
+def planted_corpus(data: Path, name: str, seed: int) -> Corpus:
     train, test = load_texts(data / "text", name)
     rows, n_train = pd.concat([train, test]), len(train)
     y = rows[PANEL[name]].to_numpy(str)
-    texts = plant(rows["text"], y == "negative", seed)
+    texts = with_planted_subjects(rows["text"], y == "negative", seed)
     reader = TextModel(SLDAClassifier(2, init="blocks", max_iter=0, n_jobs=1))
     X = reader.fit(texts[:n_train], y[:n_train]).vectorizer_.transform(texts)
     vocabulary = list(reader.vocabulary_)
@@ -58,7 +55,7 @@ def with_real_labels(corpus: Corpus, noise: str, seed: int) -> list[float]:
     signal = model.signal_probability_
 
     def of_subject(name: str) -> float:
-        is_planted = np.isin(corpus.vocabulary, [name + letter for letter in "abcdefghij"])
+        is_planted = np.isin(corpus.vocabulary, PLANTED_WORDS[name])
         return signal[model.components_[:, is_planted].sum(axis=1).argmax()]
 
     return [
@@ -74,26 +71,21 @@ def open_by_chance(corpus: Corpus, noise: str, n_topics: Any, seed: int) -> floa
     return np.mean(fit(corpus, shuffled, noise, n_topics, seed).signal_probability_ > 0.9)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.gates", description=__doc__)
-    parser.add_argument("data", metavar="DATA", type=Path)
-    parser.add_argument("recipes", metavar="RECIPES")
-    args = parser.parse_args()
-    plant = runpy.run_path(args.recipes)["planted"]
+def main(data: Path) -> None:
     print_header("Corpus", "Model", "f of the driver", "f of the idle subject",
                  "Rank correlation with held-out \\|t\\|", "Accuracy",
                  "f > 0.9 with shuffled labels")  # fmt: skip
     for name in "amazon-reviews", "airline-tweets":
-        corpora = [planted_corpus(args.data, name, plant, seed) for seed in SEEDS]
+        corpora = [planted_corpus(data, name, seed) for seed in SEEDS]
         for model, noise in MODELS.items():
             real = np.mean([with_real_labels(corpora[s], noise, s) for s in SEEDS], axis=0)
             shuffled = np.mean([open_by_chance(corpora[s], noise, N_TOPICS, s) for s in SEEDS])
             print_row(name, model, *(f"{value:.3f}" for value in real), f"{shuffled:.1%}")
-    news = load_corpus(args.data / "counts" / "reuters-r8")
+    news = load_corpus(data / "counts" / "reuters-r8")
     for model, noise in MODELS.items():
         shuffled = np.mean([open_by_chance(news, noise, "auto", seed) for seed in SEEDS])
         print_row(news.name, model, "", "", "", "", f"{shuffled:.1%}")
 
 
 if __name__ == "__main__":
-    main()
+    commands.run(__doc__, main)

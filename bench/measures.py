@@ -1,4 +1,4 @@
-"""What the benchmarks measure: time, how readable topics are, and calibration."""
+"""What the benchmarks measure: time, how readable topics are, how they pair, and calibration."""
 
 from collections.abc import Callable
 from time import process_time
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 
 TOP_WORDS = 10
 CALIBRATION_BINS = 15
@@ -22,6 +23,13 @@ def timed(
     began = clock()
     result = call(*arguments, **options)
     return clock() - began, result
+
+
+def times_in_turn(
+    *calls: Callable[[], Any], rounds: int, clock: Callable[[], float] = process_time
+) -> np.ndarray:
+    """Seconds, rounds × calls. They take turns, so the machine's drift hits all alike."""
+    return np.array([[timed(call, clock=clock)[0] for call in calls] for _ in range(rounds)])
 
 
 def npmi(components: np.ndarray, X: Any, n_words: int = TOP_WORDS) -> float:
@@ -47,6 +55,21 @@ def diversity(components: np.ndarray, n_words: int = TOP_WORDS) -> float:
     """The share of distinct words in the topics' lists of likeliest words."""
     columns = _likeliest(components, n_words)
     return len(np.unique(columns)) / columns.size
+
+
+def paired(first: Any, second: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Pair two tables' columns one to one, for the largest total correlation.
+
+    Returns each of the first's correlation and match, which are 0 and −1 if it is left over.
+    """
+    first, second = (np.asarray(side, float) for side in (first, second))
+    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
+    norms = np.outer(np.linalg.norm(first, axis=0), np.linalg.norm(second, axis=0))
+    table = first.T @ second / norms.clip(1e-12)
+    rows, columns = linear_sum_assignment(table, maximize=True)
+    correlations, matches = np.zeros(len(table)), np.full(len(table), -1)
+    correlations[rows], matches[rows] = table[rows, columns], columns
+    return correlations, matches
 
 
 def calibration_error(

@@ -1,74 +1,71 @@
 """ThemeModel from raw text, beside linear models: accuracy, calibration, speed and size.
 
-    python -m bench.panel accuracy FOLDER   the nine corpora of bench/texts.py
-    python -m bench.panel ratings FOLDER    R² beside ridge regression
-    python -m bench.panel speed FOLDER      seconds and megabytes, on one thread
-    python -m bench.panel hard FOLDER RECIPES     few labels, a rare class, a deciding keyword
-    python -m bench.panel classes RECIPES         a thousand classes
-
-RECIPES is a Python file that defines few_labels, rare_class, keyword and thousand_classes.
+python -m bench.panel accuracy FOLDER   the nine corpora of bench/texts.py
+python -m bench.panel speed FOLDER      seconds and megabytes, on one thread
+python -m bench.panel hard FOLDER       few labels, a rare class, a deciding keyword
+python -m bench.panel classes           seconds and megabytes with a thousand classes
 """
 
-import argparse
-import runpy
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
+from bench import commands, samples
 from bench.measures import calibration_error, timed
 from bench.tables import print_header, print_row
-from bench.texts import PANEL, load_texts, strong_linear, word_svm
-from slda_fast import ThemeModel
+from bench.texts import PANEL, PanelName, load_texts, strong_linear, word_svm
+from slda_fast import TextModel, ThemeModel
 
-RATINGS = {"clothing-reviews": "rating", "restaurant-edits": "stars", "amazon-reviews": "rating"}
-
-
-def models(args: argparse.Namespace, **settings: Any) -> Iterator[ThemeModel]:
-    if args.word_vectors:
-        settings["word_vectors"] = args.word_vectors
-    for seed in range(args.seeds):
-        yield ThemeModel(n_jobs=args.jobs, random_state=seed, **settings)
+RACE_COLUMNS = "Corpus, and rival", "Fit: ours, theirs", "Predict", "Accuracy", "Our file"
 
 
-def accuracy(args: argparse.Namespace) -> None:
-    baseline = ["Strong linear"] if args.baseline else []
-    print_header("Corpus", "Accuracy", "Themes alone", "Calibration error", *baseline)
+def models(n_seeds: int, n_jobs: int, word_vectors: str | None) -> Iterator[ThemeModel]:
+    for seed in range(n_seeds):
+        yield ThemeModel(word_vectors=word_vectors, n_jobs=n_jobs, random_state=seed)
+
+
+def accuracy(
+    folder: Path,
+    *,
+    corpora: Sequence[PanelName] = tuple(PANEL),
+    baseline: bool = False,
+    text_model: bool = False,
+    rows: int | None = None,
+    seeds: int = 3,
+    jobs: int = -1,
+    word_vectors: str | None = None,
+) -> None:
+    """--baseline adds the strong linear model, which takes minutes, and --text-model a TextModel.
+    --rows trains on a sample of that size."""
+    rivals = ["Strong linear"] * baseline + ["TextModel"] * text_model
+    print_header("Corpus", "Accuracy", "Themes alone", "Calibration error", *rivals)
     table = []
-    for name in args.corpora or PANEL:
-        train, test = load_texts(args.folder, name, PANEL[name])
-        if args.rows:
-            train = train.sample(min(args.rows, len(train)), random_state=0)
-        y, truth = train[PANEL[name]].astype(str), test[PANEL[name]].astype(str).to_numpy()
+    for name in corpora:
+        train, test = load_texts(folder, name, PANEL[name])
+        if rows:
+            train = train.sample(min(rows, len(train)), random_state=0)
+        train, test = ((split["text"], split[PANEL[name]].astype(str)) for split in (train, test))
         runs = []
-        for model in models(args):
-            inference = model.fit(train["text"], y).infer(test["text"])
-            parts = inference, inference.of_themes()
-            error = calibration_error(inference.expected, truth, model.classes_)
-            runs.append([*(np.mean(part.predictions == truth) for part in parts), error])
+        for model in models(seeds, jobs, word_vectors):
+            model.fit(*train)
+            error = calibration_error(model.predict_proba(test[0]), test[1], model.classes_)
+            runs.append([model.score(*test), model.score_themes(*test), error])
         table.append(list(np.mean(runs, axis=0)))
         if baseline:
-            table[-1].append(strong_linear(name).fit(train["text"], y).score(test["text"], truth))
+            table[-1].append(strong_linear(name).fit(*train).score(*test))
+        if text_model:
+            fits = (TextModel(random_state=seed).fit(*train) for seed in range(seeds))
+            table[-1].append(np.mean([model.score(*test) for model in fits]))
         print_row(name, *(f"{value:.3f}" for value in table[-1]))
     print_row("Mean", *(f"{value:.4f}" for value in np.mean(table, axis=0)))
 
 
-def ratings(args: argparse.Namespace) -> None:
-    print_header("Corpus", "R²", "Ridge")
-    for name, label in RATINGS.items():
-        train, test = ((rows["text"], rows[label]) for rows in load_texts(args.folder, name, label))
-        ours = np.mean([model.fit(*train).score(*test) for model in models(args, task="regress")])
-        ridge = strong_linear(name, Ridge(2)).fit(*train).score(*test)
-        print_row(name, f"{ours:.3f}", f"{ridge:.3f}")
-
-
-def hard(args: argparse.Namespace) -> None:
-    recipes = runpy.run_path(args.recipes)
+def hard(folder: Path, *, seeds: int = 3, jobs: int = -1, word_vectors: str | None = None) -> None:
     print_header("Case", "Measure", "ThemeModel", "Baseline")
 
     def compare(case: str, measure: str, train: tuple, test: tuple, baseline: Any) -> None:
@@ -78,29 +75,30 @@ def hard(args: argparse.Namespace) -> None:
                 return roc_auc_score(test[1], model.decision_function(test[0]))
             return model.score(*test)
 
-        ours = np.mean([score(model) for model in models(args)])
+        ours = np.mean([score(model) for model in models(seeds, jobs, word_vectors)])
         print_row(case, measure, f"{ours:.3f}", f"{score(baseline):.3f}")
 
-    train, test = load_texts(args.folder, "banking-intents")
-    few = [(rows["text"], rows["label"]) for rows in (recipes["few_labels"](train, "label"), test)]
+    train, test = load_texts(folder, "banking-intents")
+    few = [
+        (rows["text"], rows["label"]) for rows in (samples.with_few_labels(train, "label"), test)
+    ]
     compare("banking-intents, 10 labels a class", "accuracy", *few, strong_linear())
     for name, rare in ("airline-tweets", "positive"), ("clothing-reviews", 0):
-        train, test = load_texts(args.folder, name)
-        train = recipes["rare_class"](train, train[PANEL[name]] == rare)
+        train, test = load_texts(folder, name)
+        train = samples.with_a_rare_class(train, PANEL[name], rare)
         splits = [(rows["text"], rows[PANEL[name]] == rare) for rows in (train, test)]
         compare(f"{name}, 99:1", "AUC", *splits, word_svm())
-    keyword = recipes["keyword"]
+    keyword = samples.keyword_corpus
     compare("A keyword decides", "accuracy", keyword(3000, 0), keyword(2000, 1), word_svm())
 
 
-def race(name: str, train: tuple, test: tuple, rival: Any, args: argparse.Namespace) -> None:
+def race(name: str, train: tuple, test: tuple, ours: list[ThemeModel], rival: Any) -> None:
     def run(model: Any) -> tuple[float, float, float]:
         fit_seconds, _ = timed(model.fit, *train)
         seconds, predictions = timed(model.predict, test[0])
         return fit_seconds, seconds, np.mean(predictions == np.asarray(test[1]))
 
     with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
-        ours = [model.set_params(n_jobs=1) for model in models(args)]
         mine, theirs = np.mean([run(model) for model in ours], axis=0), run(rival)
         ours[0].save(path := Path(folder, "model"))
         times = [f"{a:.2f} s, {b:.2f} s: {b / a:.1f}×" for a, b in zip(mine, theirs, strict=True)]
@@ -108,49 +106,29 @@ def race(name: str, train: tuple, test: tuple, rival: Any, args: argparse.Namesp
         print_row(name, *times[:2], scores, f"{path.stat().st_size / 1e6:.1f} MB")
 
 
-RACE_COLUMNS = "Corpus, and rival", "Fit: ours, theirs", "Predict", "Accuracy", "Our file"
-
-
-def speed(args: argparse.Namespace) -> None:
+def speed(
+    folder: Path,
+    *,
+    corpora: Sequence[PanelName] = ("airline-tweets", "banking-intents", "20ng"),
+    seeds: int = 3,
+    word_vectors: str | None = None,
+) -> None:
     print_header(*RACE_COLUMNS)
-    for name in args.corpora or ["airline-tweets", "banking-intents", "20ng"]:
-        splits = load_texts(args.folder, name, PANEL[name])
+    for name in corpora:
+        splits = load_texts(folder, name, PANEL[name])
         train, test = ((list(rows["text"]), rows[PANEL[name]].astype(str)) for rows in splits)
+        ours = list(models(seeds, 1, word_vectors))
         if name == "20ng":
-            race(f"{name}, word-only SVM", train, test, word_svm(), args)
+            race(f"{name}, word-only SVM", train, test, ours, word_svm())
         else:
-            race(f"{name}, strong linear", train, test, strong_linear(name), args)
+            race(f"{name}, strong linear", train, test, ours, strong_linear(name))
 
 
-def classes(args: argparse.Namespace) -> None:
-    make = runpy.run_path(args.recipes)["thousand_classes"]
+def classes(*, seeds: int = 3) -> None:
+    train, test = samples.thousand_class_corpus(20, 0), samples.thousand_class_corpus(5, 1)
     print_header(*RACE_COLUMNS)
-    race("1,000 classes, word-only SVM", make(20, 0), make(5, 1), word_svm(), args)
-
-
-def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    subparsers = parser.add_subparsers(required=True)
-    for run in accuracy, ratings, speed, hard, classes:
-        command = subparsers.add_parser(run.__name__)
-        command.set_defaults(run=run)
-        if run is not classes:
-            command.add_argument("folder", type=Path)
-        if run in (hard, classes):
-            command.add_argument("recipes")
-        if run in (accuracy, speed):
-            command.add_argument("--corpora", nargs="+", choices=PANEL)
-        if run is accuracy:
-            command.add_argument("--baseline", action="store_true", help="fit it too (minutes)")
-            command.add_argument("--rows", type=int, help="train on a sample of this size")
-        command.add_argument("--seeds", type=int, default=3)
-        command.add_argument("--jobs", type=int, default=-1)
-        command.add_argument("--word-vectors", metavar="NAME")
-    args = parser.parse_args(argv)
-    args.run(args)
+    race("1,000 classes, word-only SVM", train, test, list(models(seeds, 1, None)), word_svm())
 
 
 if __name__ == "__main__":
-    main()
+    commands.run(__doc__, accuracy, speed, hard, classes)

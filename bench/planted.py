@@ -9,6 +9,7 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 
+from bench import commands
 from slda_fast import FactorizedSLDAClassifier, SLDAClassifier
 
 N_SIGNAL = 4
@@ -95,4 +96,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    commands.run(__doc__, main)

@@ -1,26 +1,27 @@
 """Speed from raw text, beside scikit-learn and fastText.
 
-python -m bench.raw_text FOLDER [--tables counting models extremes accuracy] [--runs N] [--cpu-time]
+python -m bench.raw_text FOLDER [--tables counting models extremes] [--runs N] [--cpu-time]
 
 `bench/texts.py` describes FOLDER.
 """
 
-import argparse
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 from threadpoolctl import threadpool_limits
 
+from bench import commands
+from bench.measures import times_in_turn
 from bench.tables import print_header, print_row
-from bench.texts import PANEL, load_texts, word_svm
+from bench.texts import load_texts, word_svm
 from slda_fast import TextModel, UnfoldedSLDAClassifier
 from slda_fast._text.vectorizer import Vectorizer
 
@@ -40,12 +41,7 @@ EXTREMES = {
 
 
 def race(*calls: Callable[[], Any], runs: int, clock: Callable[[], float]) -> list[float]:
-    seconds = np.zeros((runs, len(calls)))
-    for run, column in np.ndindex(seconds.shape):
-        start = clock()
-        calls[column]()
-        seconds[run, column] = clock() - start
-    return seconds.min(axis=0).tolist()
+    return times_in_turn(*calls, rounds=runs, clock=clock).min(axis=0).tolist()
 
 
 def all_texts(folder: Path, name: str) -> list[str]:
@@ -145,33 +141,21 @@ def extremes(folder: Path, timed: Race) -> None:
         print_row(name, f"{small:.2f} s", f"{large:.2f} s", f"{large / small:.0f}×")
 
 
-def accuracy(folder: Path, timed: Race) -> None:
-    print_header("Corpus", "Language", "`TextModel`, seed 0", "Mean of three seeds")
-    for name, label in PANEL.items():
-        train, test = load_texts(folder, name, label)
-        scores = []
-        for seed in range(3):
-            model = TextModel(UnfoldedSLDAClassifier(n_jobs=1), random_state=seed)
-            model.fit(train["text"], train[label].astype(str))
-            scores.append(model.score(test["text"], test[label].astype(str)))
-        print_row(f"`{name}`", model.language_, f"{scores[0]:.3f}", f"{np.mean(scores):.3f}")
+TABLES = {table.__name__: table for table in (counting, models, extremes)}
 
 
-TABLES = {"counting": counting, "models": models, "extremes": extremes, "accuracy": accuracy}
-
-
-def main() -> None:
-    options = argparse.ArgumentParser(prog="python -m bench.raw_text", description=__doc__)
-    options.add_argument("folder", type=Path)
-    options.add_argument("--tables", nargs="+", choices=TABLES, default=["counting", "models"])
-    options.add_argument("--runs", type=int, default=2)
-    options.add_argument("--cpu-time", action="store_true", help="for a busy machine")
-    args = options.parse_args()
-    clock = time.process_time if args.cpu_time else time.perf_counter
+def main(
+    folder: Path,
+    *,
+    tables: Sequence[Literal[tuple(TABLES)]] = ("counting", "models"),
+    runs: int = 2,
+    cpu_time: bool = False,
+) -> None:
+    clock = time.process_time if cpu_time else time.perf_counter
     with threadpool_limits(1):
-        for name in args.tables:
-            TABLES[name](args.folder, partial(race, runs=args.runs, clock=clock))
+        for name in tables:
+            TABLES[name](folder, partial(race, runs=runs, clock=clock))
 
 
 if __name__ == "__main__":
-    main()
+    commands.run(__doc__, main)

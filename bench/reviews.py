@@ -7,9 +7,12 @@ matter too.
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -67,14 +70,26 @@ def draw_blocks(n_rows: int, n_classes: int = 2, seed: int = 0) -> Iterator[pa.T
         yield pa.table({"text": pc.binary_join(by_text, " "), "label": labels})
 
 
+def draw(n_rows: int, n_classes: int = 2, seed: int = 0) -> pa.Table:
+    return pa.concat_tables(draw_blocks(n_rows, n_classes, seed))
+
+
+def unseen_rows(n_classes: int = 2) -> pd.DataFrame:
+    """The rows to score a model on."""
+    return draw(20_000, n_classes, seed=1).to_pandas()
+
+
 def write_file(path: Path, n_rows: int, n_classes: int = 2) -> None:
     with pq.ParquetWriter(path, pa.schema({"text": pa.string(), "label": pa.string()})) as writer:
         for block in draw_blocks(n_rows, n_classes):
             writer.write_table(block)
 
 
-def write_folder(folder: Path, table: pa.Table, n_files: int) -> None:
-    folder.mkdir()
+@contextmanager
+def partitioned(table: pa.Table, n_files: int) -> Iterator[Path]:
+    """A temporary folder that holds the table as so many files."""
     cuts = np.arange(n_files + 1) * len(table) // n_files
-    for index in range(n_files):
-        pq.write_table(table[cuts[index] : cuts[index + 1]], folder / f"{index:04}.parquet")
+    with TemporaryDirectory() as folder:
+        for index in range(n_files):
+            pq.write_table(table[cuts[index] : cuts[index + 1]], f"{folder}/{index:04}.parquet")
+        yield Path(folder)

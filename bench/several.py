@@ -1,19 +1,17 @@
 """Sets of labels and several numbers, against a linear model for each label.
 
     python -m bench.several sets FOLDER       reuters-labels; the baseline takes minutes
-    python -m bench.several ratings FOLDER    airport-lounges, and three ratings' drivers
+    python -m bench.several ratings FOLDER    airport-lounges
 
 FOLDER is as in bench/texts.py. Scores are means over the seeds, and times are on one thread.
 """
 
-import argparse
 from collections.abc import Callable
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.linear_model import Ridge
 from sklearn.metrics import f1_score, r2_score
 from sklearn.multiclass import OneVsRestClassifier
@@ -21,13 +19,13 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
+from bench import commands
 from bench.measures import timed
 from bench.tables import print_header, print_row
 from bench.texts import load_texts, strong_linear
 from slda_fast import TextModel, ThemeModel, UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 
 SEEDS = (0, 1, 2)
-EXPLAINED = ["wifi_connectivity_rating", "washrooms_rating", "catering_rating"]
 
 Make = Callable[[int], Any]
 
@@ -39,8 +37,8 @@ def our_models(estimator: type) -> dict[str, Make]:
     }
 
 
-def sets(args: argparse.Namespace) -> None:
-    train, test = load_texts(args.folder, "reuters-labels", "labels")
+def sets(folder: Path, *, without_baseline: bool = False) -> None:
+    train, test = load_texts(folder, "reuters-labels", "labels")
     y, new_y = (rows["labels"].str.split("|") for rows in (train, test))
     binarizer = MultiLabelBinarizer().fit(y)
 
@@ -54,7 +52,7 @@ def sets(args: argparse.Namespace) -> None:
         rows = [[*f1(binarizer.transform(m.predict(test["text"]))), took] for took, m in fits]
         results[name] = np.mean(rows, axis=0)
     baseline_seconds = np.nan
-    if not args.without_baseline:
+    if not without_baseline:
         svms = OneVsRestClassifier(LinearSVC(C=0.3, class_weight="balanced", random_state=0))
         baseline_seconds, model = timed(
             strong_linear(final=svms).fit, train["text"], binarizer.transform(y), clock=perf_counter
@@ -63,12 +61,12 @@ def sets(args: argparse.Namespace) -> None:
 
     print_header("Model", "Micro-F1", "Macro-F1", "Fit, s", "Times faster")
     for name, (micro, macro, took) in results.items():
-        ratio = "" if args.without_baseline else f"{baseline_seconds / took:.0f}"
+        ratio = "" if without_baseline else f"{baseline_seconds / took:.0f}"
         print_row(name, f"{micro:.3f}", f"{macro:.3f}", f"{took:.1f}", ratio)
 
 
-def ratings(args: argparse.Namespace) -> None:
-    train, test = load_texts(args.folder, "airport-lounges")
+def ratings(folder: Path) -> None:
+    train, test = load_texts(folder, "airport-lounges")
     y, new_y = (rows.filter(like="_rating") for rows in (train, test))
 
     def mean_r2(predicted: Any) -> float:
@@ -90,29 +88,7 @@ def ratings(args: argparse.Namespace) -> None:
     ridges = {n: Ridge(2).fit(X[y[n].notna().to_numpy()], y[n].dropna()) for n in y}
     print_row("Ridge", "", f"{mean_r2({n: r.predict(new_X) for n, r in ridges.items()}):.3f}")
 
-    model = ThemeModel(n_jobs=1, random_state=0).fit(train["text"], y)
-    print_drivers(model.summary(test["text"], new_y, n_words=5, n_quotes=0))
-
-
-def print_drivers(table: pd.DataFrame) -> None:
-    print()
-    print_header("Rating", "Theme", "Effect")
-    for name in EXPLAINED:
-        for row in table[table["label"] == name].head(3).itertuples():
-            print_row(name, ", ".join(row.words), f"{row.effect:+.2f}")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("part", choices=["sets", "ratings"])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--without-baseline", action="store_true", help="for sets")
-    args = parser.parse_args()
-    with threadpool_limits(1):
-        (sets if args.part == "sets" else ratings)(args)
-
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        commands.run(__doc__, sets, ratings)

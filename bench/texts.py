@@ -5,7 +5,7 @@ Newsgroups is `20ng-train.jsonl.gz` and `20ng-test.jsonl.gz`, and `amazon-review
 """
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -25,6 +25,7 @@ PANEL = {
     "amazon-reviews": "label",
     "20ng": "label",
 }
+PanelName = Literal[tuple(PANEL)]
 
 
 def load_texts(

@@ -1,22 +1,23 @@
 """Whether ThemeModel's themes are those that people marked, recur, and say something of the label.
 
-    python -m bench.themes FOLDER [recovery] [recurrence] [label] [coherence] [drivers]
+    python -m bench.themes FOLDER [--parts recovery recurrence label coherence]
 
 FOLDER holds the text corpora that docs/benchmarks.md lists. The marks are never used in fitting.
 """
 
-import argparse
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
 
-from bench.measures import npmi
+from bench import commands
+from bench.measures import npmi, paired
 from bench.tables import print_header, print_row
 from bench.texts import PANEL, load_texts
 from slda_fast import ThemeModel
@@ -45,20 +46,9 @@ def marks(name: str, rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def paired(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs the columns one to one for the largest total correlation. Returns each of the first's
-    correlation and match."""
-    first, second = (np.asarray(side, float) - np.mean(side, axis=0) for side in (first, second))
-    norms = np.outer(np.linalg.norm(first, axis=0), np.linalg.norm(second, axis=0))
-    correlations = first.T @ second / norms.clip(1e-12)
-    rows, matches = linear_sum_assignment(correlations, maximize=True)
-    return correlations[rows, matches], matches
-
-
-def fitted(
-    rows: pd.DataFrame, n_themes: int | str, seed: int, task: str = "classify"
-) -> ThemeModel:
-    return ThemeModel(n_themes, task=task, n_jobs=1, random_state=seed).fit(rows["text"], rows["y"])
+def fitted(rows: pd.DataFrame, n_themes: int | str, seed: int) -> ThemeModel:
+    model = ThemeModel(n_themes, task="classify", n_jobs=1, random_state=seed)
+    return model.fit(rows["text"], rows["y"])
 
 
 def recovery(folder: Path, seeds: range, split: str) -> None:
@@ -71,10 +61,10 @@ def recovery(folder: Path, seeds: range, split: str) -> None:
             exact, automatic = (
                 fitted(train, count, seed).mentions(test["text"]) for count in (N_THEMES, "auto")
             )
-            scores = [paired(marked.to_numpy(), found)[0].mean() for found in (exact, automatic)]
+            scores = [paired(marked, found)[0].mean() for found in (exact, automatic)]
             figures.append([*scores, automatic.shape[1]])
             for found in (exact, automatic) if name == "airline-tweets" else ():
-                matches = dict(zip(marked, paired(marked.to_numpy(), found)[1], strict=True))
+                matches = dict(zip(marked, paired(marked, found)[1], strict=True))
                 f1s.append([f1_score(marked[r], found[:, matches[r]] >= 0.5) for r in REASONS])
         means.append(np.mean(figures, axis=0))
         print_row(name, f"{means[-1][0]:.3f}", f"{means[-1][1]:.3f}", f"{means[-1][2]:.0f}")
@@ -120,34 +110,19 @@ def coherence(folder: Path, seeds: range, split: str) -> None:
     print_row("scikit-learn's LDA, one seed", f"{npmi(lda.fit(counts).components_, counts):.3f}")
 
 
-def drivers(folder: Path, seeds: range, split: str) -> None:
-    """The eight leading drivers of a bad outcome, to be read."""
-    bad = {"airline-tweets": "negative", "clothing-reviews": None, "chinese-deliveries": 0}
-    for name, outcome in bad.items():
-        train, test = read_corpus(folder, name, split)
-        if outcome is None:
-            train, test = (rows.assign(y=rows["rating"].astype(float)) for rows in (train, test))
-        for seed in seeds:
-            table = fitted(train, "auto", seed, "auto").summary(test["text"], test["y"], n_words=6)
-            table = (
-                table.sort_values("effect") if outcome is None else table[table.label == outcome]
-            )
-            print_header(f"{name}, seed {seed}", "Effect")
-            for row in table.head(8).itertuples():
-                print_row(", ".join(row.words), f"{row.effect:+.2f}")
+PARTS = {part.__name__: part for part in (recovery, recurrence, label, coherence)}
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (recovery, recurrence, label, coherence, drivers)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--split", choices=["test", "dev"], default="test")
-    arguments = parser.parse_args()
-    for name in arguments.parts:
-        parts[name](arguments.folder, range(arguments.seeds), arguments.split)
+def main(
+    folder: Path,
+    *,
+    parts: Sequence[Literal[tuple(PARTS)]] = tuple(PARTS),
+    seeds: int = 3,
+    split: Literal["test", "dev"] = "test",
+) -> None:
+    for name in parts:
+        PARTS[name](folder, range(seeds), split)
 
 
 if __name__ == "__main__":
-    main()
+    commands.run(__doc__, main)

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from slda_fast._version import __version__
+from slda_fast import __version__
 
 LIBRARIES = ["numpy", "scipy", "scikit-learn", "tomotopy", "gensim", "topica"]
 

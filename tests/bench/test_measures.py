@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from bench.measures import calibration_error, diversity, npmi
+from bench.measures import calibration_error, diversity, npmi, paired
 
 # Words 0 and 1 always meet, 2 is independent of them, 3 never meets them, 4 is in three
 # documents, 5 and 6 are in all and 7 is in none. Counts above 1 must not matter.
@@ -67,3 +67,10 @@ def test_calibration_errors_cancel_within_a_bin_but_not_across_bins():
 def test_a_calibrated_model_has_no_error():
     probabilities = np.tile([0.25, 0.75], (4, 1))
     assert calibration_error(probabilities, [7, 7, 7, 3], [3, 7]) == 0
+
+
+def test_columns_are_paired_one_to_one():
+    first = np.random.default_rng(0).normal(size=(50, 3))
+    correlations, matches = paired(first, 2 * first[:, [2, 0]] + 1)
+    assert correlations == pytest.approx([1, 0, 1])
+    assert matches.tolist() == [1, -1, 0]
