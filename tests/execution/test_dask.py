@@ -78,7 +78,8 @@ def assert_matches_the_local_fit(model, make):
     local = make(**SETTINGS).fit(X, y)
     if make in VARIATIONAL.values():
         assert_allclose(model.objective_history_, local.objective_history_, rtol=1e-4)
-    assert model.score(X_NEW, Y_NEW) == pytest.approx(local.score(X_NEW, Y_NEW), abs=0.01)
+    slack = 0.01 if make in VARIATIONAL.values() else 0.02  # the mini-batches differ
+    assert model.score(X_NEW, Y_NEW) == pytest.approx(local.score(X_NEW, Y_NEW), abs=slack)
 
 
 def test_fit_needs_a_client():
