@@ -111,7 +111,7 @@ class DaskCounts(ShardedCounts):
             corpus.shards.append(
                 corpus.submit(index, remote.label, self._shards[index], labels, start)
             )
-        self._shards.clear()
+        self._shards = list(corpus.shards)  # frees the unlabelled ones, and can be opened again
         try:
             yield corpus
         finally:

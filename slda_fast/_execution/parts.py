@@ -27,7 +27,6 @@ SHARD_TARGETS = 2_000_000
 # A shard takes a slice from each of at most this many parts, spread evenly over the corpus. So it
 # has the corpus's mix of labels even if the parts are sorted.
 _MOST_PARTS_IN_A_MIX = 32
-_BRANCHES = 8  # of the tree that joins the parts' results
 
 
 class Pending(Protocol[Value_co]):
@@ -50,6 +49,7 @@ class Mix(NamedTuple):
 
 class Parts(ABC):
     lanes: list[int]  # of each part; the parts of a lane are kept in one place
+    _branches = 8  # of the tree that joins the parts' results
 
     def __len__(self) -> int:
         return len(self.lanes)
@@ -73,7 +73,8 @@ class Parts(ABC):
         def joined(start: int, stop: int) -> Any:
             if stop - start == 1:
                 return self._on_part(start, task, by_part[start])
-            cuts = sorted({start + (stop - start) * i // _BRANCHES for i in range(_BRANCHES + 1)})
+            n = self._branches
+            cuts = sorted({start + (stop - start) * i // n for i in range(n + 1)})
             return self._call(join, *(joined(*branch) for branch in pairwise(cuts)))
 
         return self._call(finish, joined(0, len(self)))
@@ -139,6 +140,8 @@ class _Done(Generic[Result]):
 
 class DiskParts(Parts):
     """In a temporary file, with one part in memory at a time."""
+
+    _branches = 2  # a branch's result waits in memory until the others are done
 
     def __init__(self, parts: Iterable[Any] = ()) -> None:
         self._file, self.lanes = ScratchFile(), []
