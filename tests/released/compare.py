@@ -10,8 +10,8 @@ from tests.released.program import FOLDER
 _FOR_DISPLAY = {"name", "words", "quotes"}
 
 
-def recorded(name):
-    return json.loads((FOLDER / f"{name}.json").read_text())
+def recorded(name, folder=FOLDER):
+    return json.loads((folder / f"{name}.json").read_text())
 
 
 def assert_same_values(ours, theirs, tolerance=1e-3, where="result"):
@@ -28,7 +28,7 @@ def assert_same_values(ours, theirs, tolerance=1e-3, where="result"):
         if _is_table(theirs) and "contribution" in theirs[0]:
             # Rounding decides the order of equal contributions.
             key = "word" if "word" in theirs[0] else "topic"
-            ours, theirs = (sorted(rows, key=lambda row: row[key]) for rows in (ours, theirs))
+            ours, theirs = (sorted(rows, key=lambda row: str(row[key])) for rows in (ours, theirs))
         for index, (one, other) in enumerate(zip(ours, theirs, strict=True)):
             assert_same_values(one, other, tolerance, f"{where}[{index}]")
     elif isinstance(theirs, float):

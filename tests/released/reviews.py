@@ -10,6 +10,13 @@ THEMES = {
     "billing": "refund invoice charged card price $9.99 50% €20 won’t 退款 贵 ﬁnance acct_no",
     "product": "battery screen broke charger fits Wi-Fi C++ isn't co\u00adoperate 电池 café ＵＳＢ",
 }
+SPANISH = {
+    "delivery": "paquete envío tarde días nunca llegó caja repartidor",
+    "billing": "factura cobro tarjeta valor precio cuenta dinero reembolso",
+    "product": "batería pantalla trabajo uso cargador cable grande nuevo",
+    "yes": "es muy bueno",
+    "no": "no es bueno",
+}
 MOODS = ["awful never worst 👎 :-(", "poor not slow", "okay average", "good nice", "great love ★★★"]
 ODDITIES = [
     "it's", "we've", "O'Brien's", "l'été", "don`t", "rock'n'roll", "https://shop.example/a?id=42",
@@ -54,6 +61,19 @@ def reviews(n_rows, seed, *, messy):
             row |= {"title": "", "review": ""}
         rows.append(row)
     return pd.DataFrame(rows)
+
+
+def dated_reviews(n_rows, seed):
+    """Reviews with the columns that `analyze` takes, and a text in Spanish too."""
+    rng, rows = random.Random(seed), reviews(n_rows, seed, messy=False)
+    spanish = [
+        f"{' y '.join(rng.sample(SPANISH[team].split(), 3))}, {SPANISH[happy]} {title}"
+        for team, happy, title in zip(rows["team"], rows["happy"], rows["title"], strict=True)
+    ]
+    dates = [f"2024-{1 + number % 6:02}-{13 + number % 15}" for number in range(n_rows)]
+    return rows.assign(
+        spanish=spanish, date=dates, customer=rows.index // 2, weight=1 + rows.index % 3
+    )
 
 
 def odd_texts():

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import slda_fast
 from slda_fast import TextModel, load, plot, read_ldac
-from tests.released import program
+from tests.released import program, program_0_2
 from tests.released.compare import recorded
 
 COMMON = {
@@ -38,8 +38,9 @@ ARGUMENTS = {
 }
 
 
-def test_every_call_that_the_release_took_still_binds():
-    for name, theirs in recorded("signatures").items():
+@pytest.mark.parametrize("release", [program, program_0_2], ids=lambda one: one.FOLDER.name)
+def test_every_call_that_the_release_took_still_binds(release):
+    for name, theirs in recorded("signatures", release.FOLDER).items():
         signature = inspect.signature(attrgetter(name)(slda_fast))
         positional, keywords = theirs["positional"], theirs["keywords"]
         assert list(signature.parameters)[: len(positional)] == positional, name
@@ -59,7 +60,7 @@ def test_an_estimator_of_counts(kind, tmp_path):
     X, new = read_ldac(program.FOLDER / "new.ldac", n_words=40), program.table("new.csv")
     y, words = program.labels_for(kind, new), [f"word{column}" for column in range(40)]
     model = getattr(slda_fast, kind)(**ARGUMENTS[kind])
-    assert model.fit(X, y, sample_weight=np.ones(len(y))) is model
+    assert model.fit(X[:45], y[:45], sample_weight=np.ones(45)) is model
     assert clone(model).get_params()["l2_penalty"] == 0.1
 
     check_linear_form(model, X)
@@ -81,9 +82,9 @@ def test_an_estimator_of_counts(kind, tmp_path):
 
     assert np.shape(model.top_words(words, 4, ranking="probability")) == (3, 4)
     assert model.rename_topics({1: "Late"}).topic_names(words)[1] == "Late"
-    summary = model.summary(X, y, words, n_words=2, ranking="distinctive")
+    summary = model.summary(X[45:], y[45:], words, n_words=2, ranking="distinctive")
     assert {"topic", "name", "words", "effect", "low", "high"} <= set(summary)
-    assert model.compare_topics(X, new["region"], words).shape == (3, 2)
+    assert model.compare_topics(X[45:], new["region"][45:], words).shape == (3, 2)
     (why,) = model.explain(X[:1], words)
     total = pytest.approx(why.decision_value - why.intercept, abs=1e-4)
     assert sum(why.word_contributions.values()) == total

@@ -1,13 +1,16 @@
-"""Write `0.1.0/`. It records how the files were made, and is right only with that release:
+"""Write a release's folder. It is right only with that release's slda_fast on the path:
 
-python -m tests.released.write        # with 5c9f5b5's slda_fast on the path
+python -m tests.released.write        # 0.1.0 is commit 5c9f5b5, and 0.2.0 is aa73b1f
 """
 
 import inspect
 import json
 import os
+import re
 import shlex
 import shutil
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,9 +21,9 @@ import slda_fast
 from slda_fast import FactorizedSLDAClassifier, TextModel, UnfoldedSLDAClassifier, plot
 from slda_fast._cli import build_parser
 from tests.interruption import Interrupted, interrupted_at
-from tests.released import program
+from tests.released import program, program_0_2
 from tests.released.program import FOLDER
-from tests.released.reviews import odd_texts, reviews
+from tests.released.reviews import dated_reviews, odd_texts, reviews
 
 SETTINGS = """var max iter 20
 var convergence 1e-3
@@ -70,16 +73,15 @@ def write_checkpoint(name):
     return program.fit_results(name, shutil.copy(path, "copy"))
 
 
-def signatures():
+def signatures(functions, classes):
     """By dotted name, the parameters that may be positional, and then those that may not."""
-    found = {"load": slda_fast.load, "read_ldac": slda_fast.read_ldac}
-    for name in ("drivers", "topic_words", "convergence", "confusion_matrix"):
-        found[f"plot.{name}"] = getattr(plot, name)
-    for kind in [*program.ESTIMATORS, "TextModel"]:
+    found = {name: attrgetter(name)(slda_fast) for name in functions}
+    for kind in classes:
         found[kind] = getattr(slda_fast, kind)
         for name, member in inspect.getmembers(found[kind], inspect.isfunction):
             if not name.startswith("_") and member.__module__.startswith("slda_fast"):
                 found[f"{kind}.{name}"] = member
+    found.pop("Analysis", None)  # only `analyze` makes one
     return {name: _parameters(function) for name, function in found.items()}
 
 
@@ -102,21 +104,21 @@ def check_that_every_flag_is_used():
             assert (name, flag) in used, (name, flag)
 
 
-def in_new_folder(function, *arguments):
+def in_new_folder(function, *arguments, release=program):
     with TemporaryDirectory() as folder:
         os.chdir(folder)
-        program.copy_files()
+        release.copy_files()
         return function(*arguments)
 
 
-def write_json(name, content):
+def write_json(name, content, folder=FOLDER):
     """An entry on each line, with floats cut to the digits that the tests compare."""
     content = json.loads(json.dumps(content), parse_float=lambda text: float(f"{float(text):.7g}"))
     lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in content.items()]
-    Path(FOLDER, f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    Path(folder, f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def main():
+def write_0_1():
     check_that_every_flag_is_used()
     shutil.rmtree(FOLDER, ignore_errors=True)
     (FOLDER / "checkpoints").mkdir(parents=True)
@@ -129,8 +131,50 @@ def main():
     write_json("commands", {one: in_new_folder(program.command_results, one) for one in commands})
     fits = {name: in_new_folder(write_checkpoint, name) for name in program.FITS}
     write_json("fits", fits)
-    write_json("signatures", signatures())
+    plots = [
+        f"plot.{name}" for name in ("drivers", "topic_words", "convergence", "confusion_matrix")
+    ]
+    classes = [*program.ESTIMATORS, "TextModel"]
+    write_json("signatures", signatures(["load", "read_ldac", *plots], classes))
+
+
+def write_0_2():
+    release, folder = program_0_2, program_0_2.FOLDER
+    in_folder = partial(in_new_folder, release=release)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    for name, n_rows, seed in ("training", 500, 2), ("new", 240, 3):
+        dated_reviews(n_rows, seed).to_csv(folder / f"{name}.csv.gz", index=False)
+    for name in release.MODELS:
+        in_folder(release.fitted, name).save(folder / f"{name}.slda")
+    texts = odd_texts() + release.table("new")["spanish"][:3].tolist()
+    models = {name: release.saved_model_results(name, texts) for name in release.MODELS}
+    write_json("models", {"texts": texts} | models, folder)
+    commands = [*release.COMMANDS_WITH_FIXED_RESULTS, *release.COMMANDS_WITH_FIXED_KEYS]
+    results = {one: in_folder(program.command_results, one) for one in commands}
+    for one in release.COMMANDS_WITH_FIXED_KEYS:
+        results[one] = first_items(results[one])
+    write_json("commands", results, folder)
+    results = {name: first_items(in_folder(step)) for name, step in release.STEPS.items()}
+    write_json("steps", results, folder)
+    functions = [name for name in slda_fast.__all__ if name[0].islower()]
+    functions += [f"plot.{name}" for name in plot.__all__]
+    classes = [name for name in slda_fast.__all__ if name[0].isupper()]
+    write_json("signatures", signatures(functions, classes), folder)
+    parsers = build_parser()._subparsers._group_actions[0].choices
+    flags = {
+        name: re.findall(r"(?<![\w-])--?[a-z][\w-]*", parser.format_usage())
+        for name, parser in parsers.items()
+    }
+    write_json("flags", flags, folder)
+
+
+def first_items(result):
+    """Only the form will be compared, and a list's first item shows it."""
+    if isinstance(result, dict):
+        return {key: first_items(value) for key, value in result.items()}
+    return list(map(first_items, result[:1])) if isinstance(result, list) else result
 
 
 if __name__ == "__main__":
-    main()
+    {"0.1.0": write_0_1, "0.2.0": write_0_2}[slda_fast.__version__]()
