@@ -18,7 +18,7 @@ _MODULES = {
     "UnfoldedSLDARegressor": "_estimators.unfolded",
     "analyze": "_analysis.analyze",
     "choose_n_components": "_models.choosing",
-    "evaluate": "_evaluation.scores",
+    "evaluate": "_interpret.evaluate",
     "load": "_load",
     "read_ldac": "_tables.readers.ldac",
     "read_table": "_tables.frames",
@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from slda_fast._config import show_config
     from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
     from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
-    from slda_fast._evaluation.scores import evaluate
+    from slda_fast._interpret.evaluate import evaluate
     from slda_fast._load import load
     from slda_fast._models import TextModel, ThemeModel
     from slda_fast._models.choosing import choose_n_components

@@ -1,12 +1,11 @@
 """Plots of a fitted model. Each takes matplotlib axes, or makes its own, and returns them."""
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._execution.pairing import together
-from slda_fast._interpret.display import holds_rates
 from slda_fast._interpret.drawing import (
     BLUE,
     GREY,
@@ -17,7 +16,10 @@ from slda_fast._interpret.drawing import (
     with_fonts,
 )
 from slda_fast._interpret.names import check_topic
+from slda_fast._interpret.sample import Interpretable, sample_of, topics_of
+from slda_fast._interpret.topics import Topics
 from slda_fast._interpret.words import word_probabilities
+from slda_fast._report.formats import holds_rates, is_of_mentions
 from slda_fast._targets import position_among
 
 if TYPE_CHECKING:
@@ -60,6 +62,8 @@ def drivers(
     is_rate = holds_rates(summary)
     if len(classes) > 1 and label is None and not is_rate:
         raise ValueError(f"Each number has its own units. Pass one of {list(classes)} as label.")
+    if reason := summary.attrs.get("unmeasured"):
+        warnings.warn(f"There is no effect to plot. {reason}", stacklevel=2)
     rows = summary.dropna(subset="effect").sort_values("effect", ascending=False)
     rows = rows.drop_duplicates("topic")
     rows = rows[rows["effect"].abs().rank(method="first", ascending=False) <= n_topics]
@@ -74,12 +78,13 @@ def drivers(
     subject = "the class's rate" if label is None else f"the rate of {label}"
     mean = "the target's mean" if label is None else f"the mean of {label}"
     effect = f"{subject} (percentage points)" if is_rate else mean
-    ax.set_xlabel(f"Effect on {effect}", parse_math=False)
+    cause = " of a mention" if is_of_mentions(summary) else ""
+    ax.set_xlabel(f"Effect{cause} on {effect}", parse_math=False)
     return with_fonts(ax)
 
 
 def topic_words(
-    model: Any,
+    model: Interpretable,
     topic: int,
     vocabulary: Any = None,
     *,
@@ -108,7 +113,9 @@ def topic_words(
     -------
     matplotlib Axes
     """
-    topics = model._topics() if vocabulary is None else _estimator(model)._topics(vocabulary)
+    topics = topics_of(model)
+    if vocabulary is not None:
+        topics = Topics(topics.model, vocabulary)
     check_topic(topic, len(topics))
     words = topics.shown_words(n_words, ranking)[topic]
     columns = list(words)
@@ -125,7 +132,7 @@ def topic_words(
     return with_fonts(ax)
 
 
-def convergence(model: Any, *, ax: "Axes | None" = None) -> "Axes":
+def convergence(model: Interpretable, *, ax: "Axes | None" = None) -> "Axes":
     """Plot the objective that training maximised, iteration by iteration.
 
     Parameters
@@ -139,7 +146,7 @@ def convergence(model: Any, *, ax: "Axes | None" = None) -> "Axes":
     -------
     matplotlib Axes
     """
-    history = _estimator(model).objective_history_
+    history = topics_of(model).model.objective_history_
     ax = given_or_new(ax, height=3.5)
     ax.plot(np.arange(1, len(history) + 1), history, marker=".", color=BLUE)
     ax.locator_params(axis="x", integer=True)
@@ -147,7 +154,7 @@ def convergence(model: Any, *, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) -> "Axes":
+def confusion_matrix(model: Interpretable, X: Any, y: Any, *, ax: "Axes | None" = None) -> "Axes":
     """Plot how many documents of each true class (rows) got each prediction (columns).
 
     Parameters
@@ -166,15 +173,13 @@ def confusion_matrix(model: Any, X: Any, y: Any, *, ax: "Axes | None" = None) ->
     matplotlib Axes
     """
     X, y = together(X, y)
-    sample = model._sample(X)
+    sample = sample_of(model, X)
     classes = sample.topics.target.names
     if classes is None:
         raise ValueError("A confusion matrix needs a classifier; this model predicts a number.")
     if sample.topics.target.form != "column":
         raise ValueError("A confusion matrix needs one class for each document, not several.")
-    labelled = model._labelled(sample, y)
-    predicted = sample.inference.predictions[labelled.rows]
-    counts = labelled.confusion(predicted)
+    counts = sample.labelled(y).confusion(sample.inference)
 
     side = min(3.5 + 0.3 * len(classes), 14)
     ax = given_or_new(ax, height=side, width=side)
@@ -222,8 +227,3 @@ def n_components(table: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
         panel.locator_params(axis="x", integer=True)
         panel.set(title=title, xlabel="Topics" * (place > 1))
     return ax
-
-
-def _estimator(model: Any) -> Any:
-    check_is_fitted(model)
-    return getattr(model, "estimator_", model)

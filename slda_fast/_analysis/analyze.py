@@ -12,24 +12,22 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from slda_fast._analysis import themes
-from slda_fast._analysis.description import Description, Outcome
-from slda_fast._analysis.differences import are_two_classes
-from slda_fast._analysis.findings import joined
 from slda_fast._analysis.folds import assign_folds, independent_units
 from slda_fast._analysis.inputs import Covariates, as_frame, as_names, check_columns, read_outcome
-from slda_fast._analysis.quotes import names_and_quotes, with_quotes
+from slda_fast._analysis.quotes import with_words, with_words_of
 from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.stream import TextStream
-from slda_fast._analysis.tables import (
-    Study,
-    drivers_table,
-    groups_table,
-    inseparable_topics,
-    trends_table,
-)
 from slda_fast._evaluation.seen_rows import describe_seen
 from slda_fast._execution.threads import serial_blas
 from slda_fast._models.theme_model import ThemeModel
+from slda_fast._report.description import Description, Outcome
+from slda_fast._report.formats import joined
+from slda_fast._statistics.differences import Study, are_two_classes, inseparable_topics
+from slda_fast._statistics.tables import (
+    drivers_table,
+    groups_table,
+    trends_table,
+)
 from slda_fast._tables.columns import as_cells, infer_task
 from slda_fast._tables.remarks import counted
 from slda_fast._tables.rows import Texts
@@ -37,6 +35,7 @@ from slda_fast._targets import text_labels
 from slda_fast._text.copies import copies_of
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.tokenizer import Tokenizer
+from slda_fast._themes.mentions import MENTION
 
 # With fewer clusters than this, their own spread is too uncertain to find much.
 FEW_CLUSTERS = 20
@@ -196,30 +195,33 @@ def analyze_rows(
     if stream and not is_fitted:  # the themes of the sample read its rows' copies elsewhere
         is_seen = ~held & np.isin(repeats, repeats[held])
     clusters = independent_units(repeats, copies.is_long, columns.clusters)
-    study = Study.of(of_used, outcomes, names, target.is_rate, columns.rows(clusters), is_seen)
+    study = Study.of(
+        of_used >= MENTION, outcomes, names, target.is_rate, columns.rows(clusters), is_seen
+    )
     if columns.controls:
         remarks.append(f"Controls: {joined(columns.control_kinds)}.")
     remarks += _remarks(study, labels.labelled, cluster)
 
     drivers, groups, trends = drivers_table(study), None, None
+    in_order = drivers.sort_values("topic")["difference"].to_numpy().reshape(-1, len(names))
     about = replace(
         _describe(study, ", ".join(map(str, as_names(label))), columns),
         cross_fitted=not is_fitted,
-        inseparable=inseparable_topics(study, drivers),
+        inseparable=inseparable_topics(study, in_order),
     )
-    quoted = names_and_quotes(found.model, texts, found.mentions, study, drivers, held, unmasked)
+    drivers = with_words(drivers, found.model, texts, found.mentions, study, held, unmasked)
     if columns.groups is not None:
         groups = groups_table(study, columns.groups)
         about = replace(about, groups_tested=groups.attrs.pop("is_tested"))
-        groups = with_quotes(groups, quoted, names)
+        groups = with_words_of(groups, drivers)
     if columns.periods is not None:
         timed = replace(study, rows=columns.rows(clusters, without=time))
         trends = trends_table(timed, columns.periods)
         about = replace(about, trends_tested=trends.attrs.pop("is_tested"))
-        trends = with_quotes(trends, quoted, names)
+        trends = with_words_of(trends, drivers)
 
     return Analysis(
-        with_quotes(drivers, quoted, names),
+        drivers,
         groups,
         trends,
         pd.DataFrame(mentions, frame.index, found.model.topic_names()),
@@ -283,12 +285,12 @@ def _remarks(study: Study, is_labelled: np.ndarray, cluster: Hashable | None) ->
 
 
 def _describe(study: Study, label: str, columns: Covariates) -> Description:
-    weights, outcomes = study.rows.weights, []
+    weights, outcomes, scale = study.rows.weights, [], 100 if study.rates else 1
     for name, values in zip(study.labels, study.outcomes.T, strict=True):
         known = ~np.isnan(values)
         mean = np.average(values[known], weights=weights[known]) if known.any() else np.nan
         deviation = values[known].std() if known.any() else 0.0
-        outcomes.append(Outcome(name, label, study.rates, float(mean), float(deviation)))
+        outcomes.append(Outcome(study.rates, float(deviation), scale, name, label, float(mean)))
 
     def name_of(column: Hashable | None) -> str | None:
         return None if column is None else str(column)

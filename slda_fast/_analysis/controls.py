@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from slda_fast._analysis.rows import indicators
 from slda_fast._limits import MAX_OTHER_LEVELS
+from slda_fast._statistics.rows import indicators
 from slda_fast._tables.columns import read_categories, read_quantity
 
 

@@ -1,12 +1,13 @@
 """The main findings, as a few plain sentences."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from slda_fast._analysis.description import Description, percent
+from slda_fast._report.description import Description
+from slda_fast._report.formats import joined, percent
+from slda_fast._statistics.tables import mention_gaps, rises
 from slda_fast._tables.remarks import counted
 
 N_NAMED = 3  # themes or outcomes in one sentence
@@ -26,11 +27,6 @@ def findings(
     if trends is not None:
         sentences.append(_of_trends(about, trends))
     return sentences
-
-
-def joined(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _themes(names: Iterable[str]) -> str:
@@ -104,15 +100,6 @@ def _explained_away(about: Description, ranked: pd.DataFrame) -> list[str]:
     ]
 
 
-def mention_gaps(groups: pd.DataFrame) -> pd.DataFrame:
-    """Return a row for each group and theme, with the largest excess over elsewhere first."""
-    rows = groups.drop_duplicates(["group", "topic"])
-    gap = rows["mentions"] - rows["mentions_elsewhere"]
-    # Weighted by the group's size, so that a small group's noise does not lead.
-    size = gap * np.sqrt(rows["n_texts"])
-    return rows.assign(gap=gap).iloc[np.argsort(-size.to_numpy(), kind="stable")]
-
-
 def _of_groups(about: Description, groups: pd.DataFrame) -> list[str]:
     if not about.groups_tested:
         texts = "texts" if about.cross_fitted else "texts that the model has not seen"
@@ -136,23 +123,6 @@ def _of_groups(about: Description, groups: pd.DataFrame) -> list[str]:
             f"{outcome.change(row.difference_elsewhere)} elsewhere."
         )
     return sentences
-
-
-def rises(trends: pd.DataFrame) -> list[dict[str, Any]]:
-    """Return each rising theme's first period and its shares before and since, largest first."""
-    found = []
-    for topic, rows in trends.drop_duplicates(["period", "topic"]).groupby("topic"):
-        if rows["rising"].any():
-            before, since = (
-                np.average(part["adjusted_mentions"], weights=part["n_texts"])
-                for _, part in rows.groupby("rising")
-            )
-            start = rows[rows["rising"]].iloc[0]
-            found.append(
-                {"topic": topic, "name": start["name"], "start": start["period"]}
-                | {"before": before, "since": since}
-            )
-    return sorted(found, key=lambda rise: rise["before"] - rise["since"])
 
 
 def _of_trends(about: Description, trends: pd.DataFrame) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from slda_fast._analysis.rows import codes, indicators
+from slda_fast._statistics.rows import codes, indicators
 
 N_FOLDS = 5
 MAX_JOINED_SHARE = 2 / N_FOLDS  # of the rows, that copies may chain together across clusters

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._analysis.controls import encode_controls
-from slda_fast._analysis.rows import StudyRows
+from slda_fast._statistics.rows import StudyRows
 from slda_fast._tables.columns import (
     are_numbers,
     as_cells,

@@ -6,9 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from slda_fast._analysis.description import Description, Outcome
-from slda_fast._analysis.findings import rises
-from slda_fast._analysis.report.charts import drawn_periods
 from slda_fast._interpret.drawing import (
     BLUE,
     GREY,
@@ -18,6 +15,9 @@ from slda_fast._interpret.drawing import (
     with_fonts,
 )
 from slda_fast._interpret.names import check_topic
+from slda_fast._report.charts import drawn_periods
+from slda_fast._report.description import Description, Outcome
+from slda_fast._statistics.tables import rises
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

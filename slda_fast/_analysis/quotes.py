@@ -1,13 +1,12 @@
 """The themes' names, words and quotes, added to the tables of numbers."""
 
-from functools import cache
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from slda_fast._analysis.tables import Study
 from slda_fast._interpret.passages import Quoter
+from slda_fast._interpret.sample import topics_of
+from slda_fast._models.theme_model import ThemeModel
+from slda_fast._statistics.differences import Study
 from slda_fast._themes.mentions import MENTION
 
 N_WORDS = 10
@@ -17,58 +16,33 @@ FEW_LABELS = 8
 LEADING_DRIVERS = 32
 
 
-def names_and_quotes(
-    model: Any,
+def with_words(
+    drivers: pd.DataFrame,
+    model: ThemeModel,
     texts: list[str],
     mentions: np.ndarray,
     study: Study,
-    drivers: pd.DataFrame,
-    rows: Any,
+    rows: np.ndarray | slice,
     unmasked: bool,
 ) -> pd.DataFrame:
-    """Return `name`, `words` and `quotes` for each theme and label, in that order.
-
-    A driver is quoted from texts on the side that it drives. `texts` and `mentions` are those of
-    the study's `rows`.
-    """
-    topics = model._topics()
-    # Six characters are about one word.
-    lengths = np.fromiter(map(len, texts), np.float64, len(texts)) / 6
-    strengths = np.where(mentions >= MENTION, mentions, 0)
-    quoter = Quoter(topics, texts, lengths, strengths, cache(model.vectorizer_.spans), unmasked)
-    means = np.nanmean(study.outcomes, axis=0)
-
-    @cache
-    def of_theme(topic: int) -> dict[int, str]:
-        return quoter.typical(topic, N_QUOTES)
-
-    def quotes(topic: int, column: int, sign: float) -> list[str]:
-        found = {}
-        # One of many classes has no other side to speak of.
-        if sign > 0 or (sign < 0 and not (study.rates and len(means) > 2)):
-            driven = np.flatnonzero(sign * (study.outcomes[rows, column] - means[column]) > 0)
-            found = quoter.typical(topic, N_QUOTES, driven)
-        return list((found or of_theme(topic)).values())
-
-    columns = {label: column for column, label in enumerate(study.labels)}
-    signs = np.zeros((len(topics), len(columns)))
-    found = drivers[drivers["shows_effect"]]
-    found = found[:LEADING_DRIVERS] if len(columns) > FEW_LABELS else found
-    signs[found["topic"], [columns[label] for label in found["label"]]] = found["difference"]
-    words = topics.top_words(N_WORDS)
-    return pd.DataFrame(
-        [
-            (topics.names[topic], words[topic], quotes(topic, column, sign))
-            for (topic, column), sign in np.ndenumerate(signs)
-        ],
-        columns=["name", "words", "quotes"],
+    """Add `name`, `words` and `quotes`. `texts` and `mentions` are those of the study's `rows`."""
+    topics, strengths = topics_of(model), np.where(mentions >= MENTION, mentions, 0)
+    quoter = Quoter.of_mentions(topics, texts, strengths, model.vectorizer_.spans, unmasked)
+    signs = np.where(drivers["shows_effect"], drivers["difference"], 0)
+    if len(study.labels) > FEW_LABELS:
+        signs[np.flatnonzero(signs)[LEADING_DRIVERS:]] = 0
+    outcomes, words = study.outcomes[rows], topics.top_words(N_WORDS)
+    drivers = drivers.assign(
+        words=[words[topic] for topic in drivers["topic"]],
+        quotes=quoter.for_drivers(drivers, signs, outcomes, study.labels, study.rates, N_QUOTES),
     )
+    drivers.insert(1, "name", [topics.names[topic] for topic in drivers["topic"]])
+    return drivers
 
 
-def with_quotes(table: pd.DataFrame, quoted: pd.DataFrame, labels: list[Any]) -> pd.DataFrame:
-    """Put the name after `topic`, and the words and quotes last."""
-    columns = {label: column for column, label in enumerate(labels)}
-    rows = table["topic"] * len(labels) + [columns[label] for label in table["label"].tolist()]
-    table = pd.concat([table, quoted.iloc[rows].set_axis(table.index)], axis=1)
+def with_words_of(table: pd.DataFrame, drivers: pd.DataFrame) -> pd.DataFrame:
+    """Give each row the `name`, `words` and `quotes` that its theme and label have in `drivers`."""
+    key = ["topic", "label"]
+    table = table.merge(drivers[[*key, "name", "words", "quotes"]], how="left", on=key)
     table.insert(table.columns.get_loc("topic") + 1, "name", table.pop("name"))
     return table

@@ -4,20 +4,24 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from slda_fast._analysis import plots
-from slda_fast._analysis.description import Description, percent
-from slda_fast._analysis.findings import findings, rises
-from slda_fast._analysis.quality import Quality
-from slda_fast._analysis.report.page import write_report
-from slda_fast._analysis.workbook import check_workbook_name, write_workbook
+from slda_fast._analysis.findings import findings
 from slda_fast._contacts import masked
+from slda_fast._evaluation.metrics import Scores
 from slda_fast._files import StrPath
-from slda_fast._interpret.display import in_notebook
+from slda_fast._interpret.evaluate import score_rows
+from slda_fast._models.theme_model import ThemeModel
+from slda_fast._report.analysis_page import write_analysis_page
+from slda_fast._report.description import Description
+from slda_fast._report.formats import in_notebook, percent
+from slda_fast._report.workbook import check_workbook_name, write_workbook
+from slda_fast._statistics.tables import rises
+from slda_fast._targets import Labels
 from slda_fast._terminal import on_one_line
 from slda_fast._themes.mentions import MENTION
 
@@ -26,6 +30,25 @@ if TYPE_CHECKING:
 
 DRIVERS_DISPLAYED = 10
 TRENDS_PLOTTED = 5
+
+
+class Quality(NamedTuple):
+    """How well a model predicts rows that it has not seen."""
+
+    score: float  # as the model's `score` gives it
+    scores: Scores  # as `evaluate` gives them
+
+    @classmethod
+    def of(
+        cls, model: ThemeModel, texts: list[str], labels: Labels, among: np.ndarray
+    ) -> "Quality | None":
+        """Score the labelled rows of a mask. Return None if there are too few."""
+        rows = np.flatnonzero(among & labels.labelled)
+        if len(rows) < 2:
+            return None
+        inference, labels = model.infer([texts[row] for row in rows]), labels[rows]
+        score = inference.target.score(labels, inference.scores)
+        return cls(float(score), score_rows(inference, labels, labels.labelled))
 
 
 @dataclass(repr=False, eq=False)
@@ -65,7 +88,7 @@ class Analysis:
     groups: pd.DataFrame | None
     trends: pd.DataFrame | None
     mentions: pd.DataFrame
-    model: Any
+    model: ThemeModel
     remarks: list[str]
     _about: Description
     _quality: Quality | None
@@ -91,7 +114,17 @@ class Analysis:
         title : str, optional
             The page's heading. By default it names the label.
         """
-        write_report(path, self, title)
+        write_analysis_page(
+            path,
+            self._about,
+            self.drivers,
+            self.groups,
+            self.trends,
+            title=title,
+            findings=self.findings,
+            remarks=self.remarks,
+            scores=None if self._quality is None else self._quality.scores,
+        )
 
     def save_tables(self, path: StrPath) -> None:
         """Write an Excel workbook of the findings, every table, and each row's themes.

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from slda_fast._analysis.folds import cross_fit
-from slda_fast._analysis.quality import Quality
+from slda_fast._analysis.result import Quality
 from slda_fast._models.theme_model import ThemeModel
 from slda_fast._targets import Labels
 

@@ -3,12 +3,12 @@
 import argparse
 
 from slda_fast._analysis.files import analyze_table
-from slda_fast._analysis.workbook import check_workbook_name
 from slda_fast._cli.data import load_text_model, read_labelled, read_training_table, save_model
 from slda_fast._cli.new_model import new_model, word_files
 from slda_fast._cli.output import note, print_json
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
+from slda_fast._report.workbook import check_workbook_name
 
 _MODEL_OPTIONS = (
     "topics", "task", "language", "stop_words", "extra_stop_words", "word_vectors", "seed_words",

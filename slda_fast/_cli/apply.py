@@ -18,8 +18,8 @@ from slda_fast._cli.data import (
 )
 from slda_fast._cli.output import note, print_json
 from slda_fast._cli.scores import format_classes, format_scores
-from slda_fast._evaluation.scores import evaluate
 from slda_fast._files import check_output
+from slda_fast._interpret.evaluate import evaluate
 from slda_fast._interpret.explanation import NO_WORDS, toward_prediction
 from slda_fast._models.table_predictions import TablePredictions
 from slda_fast._progress import progress_bar

@@ -5,8 +5,8 @@ from time import perf_counter
 
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier
-from slda_fast._evaluation.scores import evaluate
 from slda_fast._files import check_output
+from slda_fast._interpret.evaluate import evaluate
 from slda_fast._models import TextModel, ThemeModel
 from slda_fast._tables.docstrings import SUBPACKAGES, scipy_docstrings
 

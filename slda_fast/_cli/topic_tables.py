@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import shutil
 import textwrap
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from slda_fast._cli.output import format_table
-from slda_fast._interpret.display import Numbers
+from slda_fast._report.formats import holds_rates, is_of_mentions, summary_units
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,15 +29,15 @@ def format_topics(table: pd.DataFrame) -> str:
 
 
 def format_drivers(table: pd.DataFrame, label_column: str) -> str:
-    numbers = Numbers.for_table(table)
-    level = "rate" if numbers.for_classes else "mean"
+    units, is_rate = summary_units(table), holds_rates(table)
+    level = "rate" if is_rate else "mean"
     columns: Columns = {
-        level: lambda row: numbers.of(row.label).rate(row.rate),
-        "base": lambda row: numbers.of(row.label).rate(row.base_rate),
-        "effect": lambda row: numbers.of(row.label).effect(row.effect),
-        "95% interval": lambda row: numbers.of(row.label).interval(row.low, row.high),
+        level: lambda row: units[row.label].level(row.rate),
+        "base": lambda row: units[row.label].level(row.base_rate),
+        "effect": lambda row: units[row.label].change(row.effect).replace("−", "-"),
+        "95% interval": lambda row: units[row.label].interval(row.low, row.high).replace("−", "-"),
     }
-    if numbers.for_classes:
+    if is_rate:
         # A topic is listed under the classes that it raises, or else its likeliest one.
         raises = table["shows_effect"] & (table["effect"] > 0)
         listed = table[raises | ~table["topic"].duplicated()]
@@ -47,18 +48,25 @@ def format_drivers(table: pd.DataFrame, label_column: str) -> str:
         sections = list(listed.groupby("label", sort=False))
     else:
         sections = [(label_column, table)]
-    unit = "percentage points" if numbers.for_classes else "the label's units"
-    key = (
-        f"{level.capitalize()}: in the rows where the topic is strong. Base: in all rows. Effect: "
-        f"the change, in {unit}, when the topic's share rises by one standard deviation. "
-        "It is an association, not a cause."
-    )
+    unit = "percentage points" if is_rate else "the label's units"
+    if is_of_mentions(table):
+        key = (
+            f"Share: of the rows, those that mention the topic. {level.capitalize()}: in those "
+            f"rows. Base: in all rows. Effect: the difference, in {unit}, that a mention makes, "
+            "with the other topics held fixed."
+        )
+    else:
+        key = (
+            f"{level.capitalize()}: in the rows where the topic is strong. Base: in all rows. "
+            f"Effect: the change, in {unit}, when the topic's share rises by one standard "
+            "deviation."
+        )
     tables = [f"Drivers of {name}\n{_format_rows(rows, columns)}" for name, rows in sections]
-    return "\n\n".join([*tables, _wrapped(key)])
+    return "\n\n".join([*tables, _wrapped(f"{key} It is an association, not a cause.")])
 
 
 def format_groups(shares: pd.DataFrame, sizes: Mapping[str, int], column: str) -> str:
-    tables = []
+    tables, measure = [], "Rows that mention it" if is_of_mentions(shares) else "Share of the text"
     for start in range(0, shares.shape[1], _GROUPS_ACROSS):
         block = shares.iloc[:, start : start + _GROUPS_ACROSS]
         rows = [[f"{_INDENT}(rows)", *(f"{sizes[group]:,}" for group in block)]]
@@ -66,7 +74,7 @@ def format_groups(shares: pd.DataFrame, sizes: Mapping[str, int], column: str) -
             [_title(topic, name), *(f"{share:.1%}".replace("nan%", "–") for share in row)]
             for (topic, name), row in block.iterrows()
         ]
-        tables.append(format_table([f"Share of the text, by {column}", *block], rows))
+        tables.append(format_table([f"{measure}, by {column}", *block], rows))
     return "\n\n".join(tables)
 
 
@@ -82,7 +90,7 @@ def _format_rows(table: pd.DataFrame, columns: Columns) -> str:
                 f"{row.share:.1%}",
                 *(cell(row) for cell in columns.values()),
                 *(f"{getattr(row, name):.2f}" for name in optional),
-                "" if getattr(row, "shows_effect", True) else "shows no effect",
+                "shows no effect" if "effect" in table and _shows_no_effect(row) else "",
             ]
             for row in rows
         ],
@@ -92,6 +100,10 @@ def _format_rows(table: pd.DataFrame, columns: Columns) -> str:
         details = [", ".join(row.words), *(f'"{quote}"' for quote in getattr(row, "quotes", ()))]
         lines += [line, *(_wrapped(detail, _INDENT) for detail in details)]
     return "\n".join(lines)
+
+
+def _shows_no_effect(row: Any) -> bool:
+    return not (row.shows_effect or math.isnan(row.effect))
 
 
 def _title(topic: int, name: str) -> str:

@@ -9,13 +9,12 @@ import numpy as np
 from slda_fast._evaluation.coherence import coherence, meetings
 from slda_fast._execution.blockwise import computed
 from slda_fast._execution.counts import canonical_counts
+from slda_fast._interpret.sample import Sample
 from slda_fast._interpret.topics import Topics
 from slda_fast._interpret.words import word_probabilities
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from slda_fast._interpret.sample import Sample
 
 # A topic is weak if its share is below this part of the mean share,
 _LEAST_SHARE = 0.1
@@ -27,7 +26,7 @@ _MOST_SIMILARITY = 0.8
 _LEAST_LIFT, _LEAST_CHANCE_MEETINGS = 1.25, 20
 
 
-def diagnostics_table(sample: "Sample", n_words: int = 10, stability: Any = None) -> "pd.DataFrame":
+def diagnostics_table(sample: Sample, n_words: int = 10, stability: Any = None) -> "pd.DataFrame":
     """Without a `stability`, the model's own is shown, if it has one."""
     topics, counts = sample.topics, canonical_counts(computed(sample.counts))
     shares, columns = sample.proportions.mean(axis=0), shown_columns(topics, n_words)
@@ -61,11 +60,11 @@ def shown_columns(topics: Topics, n_words: int = 10) -> list[list[int]]:
     return [list(words) for words in topics.shown_words(n_words)]
 
 
-def refitted_stability(model: Any, documents: Any, sample: "Sample", y: Any, n_seeds: int) -> Any:
+def refitted_stability(model: Any, sample: Sample, y: Any, n_seeds: int) -> Any:
     """The topics' stability, without changing `model`; or None if it has one, or none is wanted."""
     if n_seeds == 0 or hasattr(sample.topics.model, "topic_stability_"):
         return None
-    twin = copy.copy(model)
+    twin, documents = copy.copy(model), sample.documents
     if hasattr(model, "estimator_"):
         twin.estimator_ = copy.copy(model.estimator_)
     if y is not None:

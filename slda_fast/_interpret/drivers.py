@@ -4,118 +4,158 @@ import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from slda_fast._evaluation.copies import Copies
 from slda_fast._evaluation.seen_rows import unseen
-from slda_fast._interpret.effects import (
-    LEVEL,
-    Effects,
-    cluster_means,
-    known_together,
-    q_values,
-    strong_rows,
-    topic_effects,
-)
+from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.topics import Topics
-from slda_fast._targets import Labels, Target, summary_labels
+from slda_fast._statistics.differences import Study, inseparable_topics
+from slda_fast._statistics.intervals import LEVEL, q_values
+from slda_fast._statistics.rows import StudyRows, known_together
+from slda_fast._statistics.share_effects import Effects, cluster_means, strong_rows, topic_effects
+from slda_fast._targets import Labels, Target
 
 if TYPE_CHECKING:
     import pandas as pd
 
 NO_GROUP = "(blank)"
-LEADING_COLUMNS = ["topic", "name", "label", "words", "share", "n_strong", "rate", "base_rate"]
-LEADING_COLUMNS += ["effect", "low", "high", "shows_effect", "p_value", "q_value"]
+LEADING_COLUMNS = ["topic", "name", "label", "words", "share"]
 
 
 class Labelled(NamedTuple):
-    """The rows that have a label, and that the model has not seen."""
+    """Some documents' labels, and the rows on which a model may be measured."""
 
     target: Target
-    rows: np.ndarray
     labels: Labels
     outcomes: np.ndarray  # a column for each class or number, with NaN where it is missing
-    clusters: np.ndarray  # shared by the copies of a document
-    n_seen: int  # the labelled rows that are left out
+    rows: np.ndarray  # those that have a label, and that the model has not seen
 
-    def confusion(self, predicted: np.ndarray) -> np.ndarray:
-        """Count these rows by true class (rows) and predicted class (columns)."""
-        return (self.outcomes.T @ (predicted[:, None] == self.target.names)).astype(int)
+    @property
+    def names(self) -> list[Any]:
+        """The class or number in each column of `outcomes`, or None for the only number."""
+        return self.target.names_at(np.arange(self.target.n_outputs)).tolist()
+
+    @property
+    def unseen_outcomes(self) -> np.ndarray:
+        """`outcomes`, with NaN outside `rows`."""
+        outcomes = np.full(self.outcomes.shape, np.nan)
+        outcomes[self.rows] = self.outcomes[self.rows]
+        return outcomes
+
+    def confusion(self, inference: Inference) -> np.ndarray:
+        """Count the rows by true class (rows) and predicted class (columns)."""
+        is_predicted = inference.predictions[self.rows, None] == self.target.names
+        return (self.outcomes[self.rows].T @ is_predicted).astype(int)
 
 
-def labelled_rows(topics: Topics, y: Any, is_seen: np.ndarray, copies: Copies) -> Labelled:
-    missing_label = getattr(topics.model, "missing_label", None)
-    labels = summary_labels(y, missing_label, topics.target)
-    if len(labels) != len(is_seen):
-        raise ValueError(f"There are {len(is_seen)} documents but {len(labels)} labels.")
-    if not labels.labelled.any():
-        raise ValueError("No document has a label, so there is nothing to measure effects on.")
-    rows = np.flatnonzero(unseen(is_seen, labels.labelled))
-    outcomes, n_seen = topics.target.outcomes(labels[rows]), labels.labelled.sum() - len(rows)
-    clusters = copies[rows].clusters(outcomes)
-    return Labelled(topics.target, rows, labels[rows], outcomes, clusters, int(n_seen))
+class Measures(NamedTuple):
+    """The numbers of a drivers table."""
+
+    share: np.ndarray  # of each topic
+    is_strong: np.ndarray  # documents × topics
+    effects: Effects  # with rates from 0 to 1
+    of_mentions: bool = False
+    is_inseparable: bool = False  # whether some theme has no effect only because of the others
+
+
+def effects_of_shares(proportions: np.ndarray, labelled: Labelled, copies: Copies) -> Measures:
+    """Measure a rise in each topic's share. An outcome uses the rows where it is known."""
+    shares, outcomes = proportions[labelled.rows], labelled.outcomes[labelled.rows]
+    clusters = copies[labelled.rows].clusters(outcomes)
+    effects = np.full((len(Effects._fields), shares.shape[1], outcomes.shape[1]), np.nan)
+    for rows, columns in known_together(outcomes):
+        known = shares[rows], outcomes[rows[:, None], columns]
+        once = (cluster_means(values, clusters[rows]) for values in known)
+        effects[:, :, columns] = topic_effects(*once, indicators=labelled.target.is_rate)
+    is_strong = np.zeros(proportions.shape, bool)
+    is_strong[labelled.rows] = strong_rows(shares)
+    return Measures(proportions.mean(axis=0), is_strong, Effects(*effects))
+
+
+def effects_of_mentions(
+    is_mentioned: np.ndarray, has_text: np.ndarray, labelled: Labelled, copies: Copies
+) -> Measures:
+    """Measure a mention of each theme as `analyze` does, which leaves out the rows with no text."""
+    clusters = copies[has_text].clusters(labelled.outcomes[has_text])
+    study = Study.of(
+        is_mentioned[has_text],
+        labelled.unseen_outcomes[has_text],
+        labelled.names,
+        labelled.target.is_rate,
+        StudyRows.of(len(clusters), clusters=clusters),
+    )
+    found = study.differences()
+    return Measures(
+        is_mentioned[has_text].mean(axis=0),
+        is_mentioned,
+        Effects(found.difference, found.low, found.high, found.p_value),
+        of_mentions=True,
+        is_inseparable=np.isnan(found.difference).all()
+        and bool(inseparable_topics(study, found.difference)),
+    )
 
 
 def drivers_table(
-    topics: Topics,
-    proportions: np.ndarray,
-    labelled: Labelled,
-    n_words: int = 10,
-    ranking: str = "distinctive",
+    topics: Topics, measures: Measures, labelled: Labelled, n_words: int, ranking: str
 ) -> "pd.DataFrame":
     """Return a row per topic and class, strongest first."""
-    table = topics.table(n_words, ranking)
-    table["share"] = proportions.mean(axis=0)
+    is_rate, effects = labelled.target.is_rate, measures.effects
+    outcomes = np.ma.masked_invalid(labelled.outcomes[labelled.rows])
+    strong = sparse.csr_matrix(measures.is_strong[labelled.rows], dtype=np.float64).T
+    n_strong = strong @ ~np.ma.getmaskarray(outcomes)
+    rate = strong @ outcomes.filled(0) / np.where(n_strong > 0, n_strong, np.nan)
+    base_rate = np.broadcast_to(outcomes.mean(axis=0).filled(np.nan), rate.shape)
+    scale, q = 100 if is_rate else 1, q_values(effects.p_value)
+    cells = {
+        "n_strong": n_strong.astype(np.int64),
+        "rate": rate,
+        "base_rate": base_rate,
+        "effect": scale * effects.effect,
+        "low": scale * effects.low,
+        "high": scale * effects.high,
+        "shows_effect": q <= LEVEL,
+        "p_value": effects.p_value,
+        "q_value": q,
+    }
+    table = topics.table(n_words, ranking).assign(share=measures.share)
+    table = table.loc[table.index.repeat(rate.shape[1])]
+    table["label"] = labelled.target.names_at(np.tile(np.arange(rate.shape[1]), len(topics)))
+    table = table.assign(**{column: values.ravel() for column, values in cells.items()})
 
-    target = topics.target
-    measures = _measures(proportions[labelled.rows], labelled)
-    if np.isnan(measures["effect"]).all():
-        warnings.warn(
-            f"{len(labelled.rows)} labelled documents are too few, or too alike, to measure the "
-            f"effects of {len(topics)} topics.",
-            stacklevel=2,
-        )
-    table = table.loc[table.index.repeat(target.n_outputs)]
-    table["label"] = target.names_at(np.tile(np.arange(target.n_outputs), len(topics)))
-    for column, values in measures.items():
-        table[column] = values.ravel()
-    table["q_value"] = q_values(table["p_value"].to_numpy())
-    table["shows_effect"] = table["q_value"] <= LEVEL
-
-    # What lowers one class's rate raises another's, so for classes only rises count as strong.
-    # Numbers in different units are compared in standard deviations.
-    strength = measures["effect"]
-    if not target.is_rate:
-        spreads = np.ma.masked_invalid(labelled.outcomes).std(axis=0).filled(0)
-        strength = np.abs(strength) / np.where(spreads > 0, spreads, 1)
-    optional = [column for column in table if column not in LEADING_COLUMNS]
-    order = np.argsort(-strength.ravel(), kind="stable")
-    table = table[LEADING_COLUMNS + optional].iloc[order].reset_index(drop=True)
-    table.attrs["is_rate"] = target.is_rate
+    # Rows with no effect come last, in the order of their raw differences. What lowers one class's
+    # rate raises another's, so for classes only rises count as strong. Numbers in different units
+    # are compared in standard deviations.
+    strengths = np.array([rate - base_rate, effects.effect])
+    if not is_rate:
+        spreads = outcomes.std(axis=0).filled(0)
+        strengths = np.abs(strengths) / np.where(spreads > 0, spreads, 1)
+    columns = list(dict.fromkeys([*LEADING_COLUMNS, *cells, *table]))
+    table = table[columns].iloc[np.lexsort(-strengths.reshape(2, -1))].reset_index(drop=True)
+    table.attrs.update(is_rate=is_rate, of_mentions=measures.of_mentions)
+    if np.isnan(effects.effect).all():
+        table.attrs["unmeasured"] = reason = _why_unmeasured(measures, len(labelled.rows))
+        warnings.warn(reason, stacklevel=2)
     return table
 
 
-def _measures(proportions: np.ndarray, labelled: Labelled) -> dict[str, np.ndarray]:
-    """Return topics × outcomes for each column. An outcome uses the rows where it is known."""
-    outcomes, is_rate = labelled.outcomes, labelled.target.is_rate
-    shape = proportions.shape[1], outcomes.shape[1]
-    measures = {name: np.full(shape, np.nan) for name in ("rate", "base_rate", *Effects._fields)}
-    measures["n_strong"] = np.zeros(shape, np.int64)
-    for rows, columns in known_together(outcomes):
-        shares, targets = proportions[rows], outcomes[rows[:, None], columns]
-        strong = strong_rows(shares)
-        measures["n_strong"][:, columns] = n_strong = strong.sum(axis=0)[:, None]
-        measures["rate"][:, columns] = strong.T @ targets / n_strong
-        measures["base_rate"][:, columns] = targets.mean(axis=0)
-        once = (cluster_means(values, labelled.clusters[rows]) for values in (shares, targets))
-        for name, values in topic_effects(*once, indicators=is_rate)._asdict().items():
-            measures[name][:, columns] = values * (100 if is_rate and name != "p_value" else 1)
-    return measures
+def _why_unmeasured(measures: Measures, n_rows: int) -> str:
+    if measures.is_inseparable:
+        return (
+            "The themes' effects cannot be told apart, since the other themes all but decide "
+            "whether a text mentions each, as when every text mentions exactly one. Compare the "
+            "label where a theme is mentioned with its overall level instead."
+        )
+    return (
+        f"{n_rows} labelled documents are too few, or too alike, to measure the effects of "
+        f"{len(measures.share)} topics."
+    )
 
 
 def shares_by_group(
     topics: Topics, proportions: np.ndarray, groups: Any, is_seen: np.ndarray
 ) -> "pd.DataFrame":
-    """Return each topic's mean share (rows) in each group's unseen documents (columns)."""
+    """Return each topic's mean (rows) in each group's unseen documents (columns), but for NaN."""
     import pandas as pd
 
     if isinstance(groups, str):

@@ -1,24 +1,20 @@
 """One prediction, taken apart by topic and by word."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
 
 import numpy as np
 
-from slda_fast._interpret.display import in_notebook, probability
 from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.topics import Topics
+from slda_fast._report.formats import coloured_html, in_notebook, probability
 from slda_fast._terminal import on_one_line
 
 NO_WORDS = "(no known words)"
 WORDING = "(wording)"  # the name of a ThemeModel's last row, which is no topic
 SHOWN_TOPICS = 5
 SHOWN_WORDS = 10
-# Orange and blue stay apart for colour-blind readers.
-TOWARD_RGB = (50, 130, 220)
-AGAINST_RGB = (230, 120, 20)
 
 
 @dataclass(repr=False, eq=False)
@@ -173,23 +169,6 @@ def shaded_pieces(explanation: Explanation) -> list[tuple[str, float]]:
         return explanation.segments
     words = explanation.word_contributions.items()
     return [piece for word, value in words for piece in ((str(word), value), (" ", 0.0))]
-
-
-def coloured_html(segments: Iterable[tuple[str, float]]) -> str:
-    """Return the escaped text, each piece shaded by its contribution."""
-    segments = list(segments)
-    largest = max((abs(value) for _, value in segments), default=0.0)
-    parts = []
-    for piece, value in segments:
-        if abs(value) <= 0.05 * largest:
-            parts.append(escape(piece))
-            continue
-        red, green, blue = TOWARD_RGB if value > 0 else AGAINST_RGB
-        colour = f"rgba({red},{green},{blue},{0.5 * abs(value) / largest:.2f})"
-        parts.append(
-            f'<span style="background:{colour}" title="{value:+.3f}">{escape(piece)}</span>'
-        )
-    return "".join(parts)
 
 
 def explained_outcomes(inference: Inference, label: Any) -> np.ndarray:

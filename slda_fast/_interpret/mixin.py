@@ -9,13 +9,12 @@ from slda_fast._evaluation.copies import Copies
 from slda_fast._execution.pairing import together, together_with_options
 from slda_fast._files import StrPath
 from slda_fast._interpret.diagnostics import diagnostics_table, refitted_stability
-from slda_fast._interpret.drivers import Labelled, labelled_rows, shares_by_group
 from slda_fast._interpret.explanation import Explanations
 from slda_fast._interpret.ldavis import to_pyldavis
 from slda_fast._interpret.names import chosen_names, renamed
 from slda_fast._interpret.protocols import FittedTopics
 from slda_fast._interpret.report import write_report
-from slda_fast._interpret.sample import Sample
+from slda_fast._interpret.sample import RowChecks, Sample
 from slda_fast._interpret.stability import topic_stability
 from slda_fast._interpret.topics import Topics
 
@@ -28,21 +27,19 @@ Self = TypeVar("Self", bound="InterpretationMixin")
 class InterpretationMixin:
     """Methods that say what a fitted topic model has learned."""
 
-    if TYPE_CHECKING:
+    def _seen(self, X: Any) -> np.ndarray:
+        """Whether the model has learnt from each document's label."""
+        raise NotImplementedError
 
-        def _seen(self, X: Any) -> np.ndarray: ...
-
-        def _copies(self, X: Any) -> Copies: ...
+    def _copies(self, X: Any) -> Copies:
+        """What tells which of the documents are copies of one another."""
+        raise NotImplementedError
 
     def _topics(self, vocabulary: Any = None) -> Topics:
         return Topics(cast(FittedTopics, self), vocabulary)
 
     def _sample(self, X: Any, vocabulary: Any = None) -> Sample:
-        return Sample(self._topics(vocabulary), X)
-
-    def _labelled(self, sample: Sample, y: Any) -> Labelled:
-        X = sample.counts
-        return labelled_rows(sample.topics, y, self._seen(X), self._copies(X))
+        return Sample(self._topics(vocabulary), RowChecks(self._seen, self._copies), X)
 
     def top_words(
         self, vocabulary: Any = None, n_words: int = 10, *, ranking: str = "distinctive"
@@ -145,7 +142,7 @@ class InterpretationMixin:
         """
         X, y = together(X, y)
         sample = self._sample(X, vocabulary)
-        return sample.drivers(self._labelled(sample, y), n_words, ranking)
+        return sample.drivers(sample.labelled(y), n_words, ranking)
 
     def explain(self, X: Any, vocabulary: Any = None, *, label: Any = None) -> Explanations:
         """Take each document's decision value apart, by topic and by word.
@@ -187,8 +184,7 @@ class InterpretationMixin:
             Each topic's mean share (rows) in each group (columns).
         """
         X, groups = together(X, groups)
-        topics = self._topics(vocabulary)
-        return shares_by_group(topics, topics.proportions(X), groups, self._seen(X))
+        return self._sample(X, vocabulary).compare(groups)
 
     def measure_stability(self: Self, X: Any, y: Any, n_seeds: int = 5, **fit_params: Any) -> Self:
         """Find out which topics recur under other seeds, and set `topic_stability_`.
@@ -248,7 +244,7 @@ class InterpretationMixin:
         """
         X, y = together(X, y)
         sample = self._sample(X, vocabulary)
-        return diagnostics_table(sample, n_words, refitted_stability(self, X, sample, y, n_seeds))
+        return diagnostics_table(sample, n_words, refitted_stability(self, sample, y, n_seeds))
 
     def to_pyldavis(self, X: Any, vocabulary: Any = None, **options: Any) -> Any:
         """Prepare the topics for pyLDAvis, in our order. Its topic 1 is our topic 0.
@@ -300,5 +296,4 @@ class InterpretationMixin:
             The accuracy, or R², of other models on the same documents, by their names.
         """
         X, y = together(X, y)
-        sample = self._sample(X, vocabulary)
-        write_report(path, sample, self._labelled(sample, y), y, title, baselines or {})
+        write_report(path, self._sample(X, vocabulary), y, title, baselines)

@@ -6,16 +6,15 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from itertools import pairwise
 from numbers import Integral
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.utils import check_scalar
 
 from slda_fast._contacts import contacts, masked
-from slda_fast._interpret.drivers import Labelled
-from slda_fast._interpret.effects import strong_rows
 from slda_fast._interpret.topics import Topics
 from slda_fast._markup import displayed
+from slda_fast._statistics.share_effects import strong_rows
 from slda_fast._terminal import CONTROLS
 
 if TYPE_CHECKING:
@@ -142,6 +141,20 @@ class Quoter:
             for columns in topics.top_columns(WORDS_TO_QUOTE)
         ]
 
+    @classmethod
+    def of_mentions(
+        cls,
+        topics: Topics,
+        texts: list[str],
+        strengths: np.ndarray,
+        tokenize: FindTokens,
+        unmasked: bool,
+    ) -> "Quoter":
+        """`strengths` are 0 where a text does not mention a theme."""
+        # Six characters are about one word.
+        lengths = np.fromiter(map(len, texts), np.float64, len(texts)) / 6
+        return cls(topics, texts, lengths, strengths, cache(tokenize), unmasked)
+
     def typical(self, topic: int, n_quotes: int, among: np.ndarray | None = None) -> dict[int, str]:
         """Return quotes by row, none twice, from rows (of `among`) where the topic is strong."""
         typicality = self._typicality[:, topic]
@@ -166,25 +179,34 @@ class Quoter:
         }
 
     def for_drivers(
-        self, table: "pd.DataFrame", labelled: Labelled, n_quotes: int
+        self,
+        drivers: "pd.DataFrame",
+        signs: np.ndarray,
+        outcomes: np.ndarray,
+        labels: list[Any],
+        is_rate: bool,
+        n_quotes: int,
     ) -> list[list[str]]:
-        """Return quotes for each row of the table, from the side that its topic drives."""
+        """Return quotes for each row's `topic` and `label`, from the side that the topic drives.
+
+        `signs` are those of the rows' effects, or 0 for a row that takes its topic's own quotes.
+        `outcomes` is texts × `labels`, with NaN for a text that is on neither side.
+        """
         check_scalar(n_quotes, "n_quotes", Integral, min_val=0)
+        deviations = np.ma.masked_invalid(outcomes).anom(axis=0).filled(0)
+        columns = {label: column for column, label in enumerate(labels)}
+        if is_rate and len(labels) > 2:
+            signs = np.maximum(signs, 0)  # one of many classes has no other side to speak of
 
         @cache
         def of_topic(topic: int) -> dict[int, str]:
             return self.typical(topic, n_quotes)
 
-        target = labelled.target
-        names = target.names_at(np.arange(target.n_outputs)).tolist()
-        columns = {name: column for column, name in enumerate(names)}
         quotes = []
-        for row in table.itertuples():
+        for topic, label, sign in zip(drivers["topic"], drivers["label"], signs, strict=True):
             found = {}
-            # What lowers a class's rate has no documents of that class to quote.
-            if row.shows_effect and (row.effect > 0 or not target.is_rate):
-                outcome = labelled.outcomes[:, columns[row.label]]
-                driven = (outcome - row.base_rate) * row.effect > 0
-                found = self.typical(row.topic, n_quotes, labelled.rows[driven])
-            quotes.append(list((found or of_topic(row.topic)).values()))
+            if sign:
+                driven = np.flatnonzero(sign * deviations[:, columns[label]] > 0)
+                found = self.typical(topic, n_quotes, driven)
+            quotes.append(list((found or of_topic(topic)).values()))
         return quotes

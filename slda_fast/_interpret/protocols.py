@@ -16,6 +16,7 @@ class FittedTopics(Protocol):
     topic_shares_: np.ndarray
     coef_: np.ndarray
     intercept_: Any
+    objective_history_: Any
 
     def transform(self, X: Any) -> Any: ...
 

@@ -1,19 +1,54 @@
 """Documents as a fitted model sees them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from slda_fast._interpret.drivers import Labelled, drivers_table
+from slda_fast._evaluation.copies import Copies
+from slda_fast._evaluation.seen_rows import unseen
+from slda_fast._interpret.drivers import (
+    Labelled,
+    Measures,
+    drivers_table,
+    effects_of_shares,
+    shares_by_group,
+)
 from slda_fast._interpret.explanation import Explanations, explain
 from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.passages import FindTokens, Quoter, segments
 from slda_fast._interpret.topics import Topics
+from slda_fast._targets import Labels, summary_labels
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class Interpretable(Protocol):
+    """An estimator or a model of text. All that interprets one goes through these two hooks."""
+
+    def _topics(self) -> Topics: ...
+
+    def _sample(self, documents: Any, /) -> "Sample": ...
+
+
+def topics_of(model: Interpretable) -> Topics:
+    return model._topics()
+
+
+def sample_of(model: Interpretable, documents: Any) -> "Sample":
+    """Read documents in the form that the model's `predict` takes."""
+    return model._sample(documents)
+
+
+class RowChecks(NamedTuple):
+    """How a model vets the rows that it is to be measured on."""
+
+    seen: Callable[[Any], np.ndarray]  # of documents: whether it has learnt from each one's label
+    copies: Callable[[Any], Copies]  # of documents
+    answers: Callable[[Any], Any] = lambda y: y  # of labels: less those that mean no answer
 
 
 @dataclass
@@ -21,7 +56,21 @@ class Sample:
     """Documents given as word counts."""
 
     topics: Topics
+    checks: RowChecks
     counts: Any
+
+    @property
+    def documents(self) -> Any:
+        """The documents, as the model takes them."""
+        return self.counts
+
+    @cached_property
+    def is_seen(self) -> np.ndarray:
+        return self.checks.seen(self.documents)
+
+    @cached_property
+    def copies(self) -> Copies:
+        return self.checks.copies(self.documents)
 
     @cached_property
     def inference(self) -> Inference:
@@ -35,20 +84,38 @@ class Sample:
     def model_name(self) -> str:
         return type(self.topics.model).__name__
 
-    def scores_of_parts(self, labelled: Labelled) -> dict[str, float]:
-        """Return, by name, the score of any part of the model that can predict alone."""
-        return {}
+    def labels(self, y: Any) -> Labels:
+        missing_label = getattr(self.topics.model, "missing_label", None)
+        labels = summary_labels(self.checks.answers(y), missing_label, self.topics.target)
+        if len(labels) != len(self.proportions):
+            raise ValueError(
+                f"There are {len(self.proportions)} documents but {len(labels)} labels."
+            )
+        if not labels.labelled.any():
+            raise ValueError("No document has a label, so there is nothing to measure.")
+        return labels
+
+    def labelled(self, y: Any) -> Labelled:
+        target, labels = self.topics.target, self.labels(y)
+        rows = np.flatnonzero(unseen(self.is_seen, labels.labelled))
+        return Labelled(target, labels, target.outcomes(labels), rows)
 
     def drivers(
         self, labelled: Labelled, n_words: int = 10, ranking: str = "distinctive", n_quotes: int = 3
     ) -> "pd.DataFrame":
-        return drivers_table(self.topics, self.proportions, labelled, n_words, ranking)
+        return drivers_table(self.topics, self.measures(labelled), labelled, n_words, ranking)
+
+    def measures(self, labelled: Labelled) -> Measures:
+        return effects_of_shares(self.proportions, labelled, self.copies)
+
+    def compare(self, groups: Any) -> "pd.DataFrame":
+        return shares_by_group(self.topics, self.proportions, groups, self.is_seen)
 
     def explain(self, label: Any = None) -> Explanations:
         return explain(self.topics, self.counts, label)
 
     def take(self, rows: list[int]) -> "Sample":
-        return Sample(self.topics, self.inference.counts[rows])
+        return replace(self, counts=self.inference.counts[rows])
 
     def typical(self, topic: int, n_documents: int) -> dict[int, str]:
         """Return, by row, the words that tie the topic's most typical documents to it."""
@@ -72,8 +139,12 @@ class TextSample(Sample):
     tokenize: FindTokens
     unmasked: bool = field(default=False, kw_only=True)
 
+    @property
+    def documents(self) -> list[str]:
+        return self.texts
+
     @cached_property
-    def _quoter(self) -> Quoter:
+    def quoter(self) -> Quoter:
         lengths = np.asarray(self.counts.sum(axis=1)).ravel()
         return Quoter(
             self.topics, self.texts, lengths, self.proportions, self.tokenize, self.unmasked
@@ -83,7 +154,15 @@ class TextSample(Sample):
         self, labelled: Labelled, n_words: int = 10, ranking: str = "distinctive", n_quotes: int = 3
     ) -> "pd.DataFrame":
         table = super().drivers(labelled, n_words, ranking)
-        table["quotes"] = self._quoter.for_drivers(table, labelled, n_quotes)
+        signs = np.where(table["shows_effect"], table["effect"], 0)
+        table["quotes"] = self.quoter.for_drivers(
+            table,
+            signs,
+            labelled.unseen_outcomes,
+            labelled.names,
+            labelled.target.is_rate,
+            n_quotes,
+        )
         return table
 
     def explain(self, label: Any = None) -> Explanations:
@@ -97,4 +176,4 @@ class TextSample(Sample):
         return replace(self, counts=self.counts[rows], texts=texts)
 
     def typical(self, topic: int, n_documents: int) -> dict[int, str]:
-        return self._quoter.typical(topic, n_documents)
+        return self.quoter.typical(topic, n_documents)

@@ -11,11 +11,10 @@ from slda_fast._evaluation.copies import Copies
 from slda_fast._execution.pairing import together, together_with_options
 from slda_fast._files import StrPath
 from slda_fast._interpret.diagnostics import diagnostics_table, refitted_stability
-from slda_fast._interpret.drivers import Labelled, labelled_rows, shares_by_group
 from slda_fast._interpret.explanation import Explanations
 from slda_fast._interpret.ldavis import to_pyldavis
 from slda_fast._interpret.report import write_report
-from slda_fast._interpret.sample import TextSample
+from slda_fast._interpret.sample import RowChecks, TextSample
 from slda_fast._interpret.topics import Topics
 from slda_fast._targets import text_labels
 
@@ -59,11 +58,11 @@ class TextInterpretationMixin:
     def _sample(self, texts: Any) -> TextSample:
         topics = self._topics()
         strings = self._strings(texts)
-        return TextSample(topics, self._counts(strings), strings, self.vectorizer_.spans)
+        counts = self._counts(strings)
+        return TextSample(topics, self._row_checks(), counts, strings, self.vectorizer_.spans)
 
-    def _labelled(self, sample: TextSample, y: Any) -> Labelled:
-        y = self._answers(y)
-        return labelled_rows(sample.topics, y, self._seen(sample.texts), self._copies(sample.texts))
+    def _row_checks(self) -> RowChecks:
+        return RowChecks(self._seen, self._copies, self._answers)
 
     def top_words(self, n_words: int = 10, *, ranking: str = "distinctive") -> list[list[str]]:
         """List the words that describe each topic.
@@ -143,6 +142,9 @@ class TextInterpretationMixin:
     ) -> "pd.DataFrame":
         """Measure each topic's effect on the label, in the drivers table.
 
+        A `ThemeModel` measures a mention of each theme, as `analyze` does. Its `share` is that of
+        the texts that mention the theme, and `n_strong` and `rate` are about those texts.
+
         Parameters
         ----------
         texts : iterable of str, iterable of list of str, or DataFrame
@@ -168,7 +170,7 @@ class TextInterpretationMixin:
         """
         texts, y = together(texts, y)
         sample = replace(self._sample(texts), unmasked=unmasked)
-        return sample.drivers(self._labelled(sample, y), n_words, ranking, n_quotes)
+        return sample.drivers(sample.labelled(y), n_words, ranking, n_quotes)
 
     def explain(self, texts: Any, *, label: Any = None) -> Explanations:
         """Take each text's decision value apart, by topic and by word.
@@ -205,12 +207,11 @@ class TextInterpretationMixin:
         Returns
         -------
         DataFrame
-            Each topic's mean share (rows) in each group (columns).
+            Each topic's mean share (rows) in each group (columns). For a `ThemeModel`, the share
+            of the group's texts that mention each theme.
         """
         texts, groups = together(texts, groups)
-        topics, strings = self._topics(), self._strings(texts)
-        proportions = topics.proportions(self._counts(strings))
-        return shares_by_group(topics, proportions, groups, self._seen(strings))
+        return self._sample(texts).compare(groups)
 
     def measure_stability(
         self: Self, texts: Any, y: Any, n_seeds: int = 5, **fit_params: Any
@@ -263,7 +264,7 @@ class TextInterpretationMixin:
         """
         texts, y = together(texts, y)
         sample = self._sample(texts)
-        stability = refitted_stability(self, sample.texts, sample, y, n_seeds)
+        stability = refitted_stability(self, sample, y, n_seeds)
         return diagnostics_table(sample, n_words, stability)
 
     def to_pyldavis(self, texts: Any, **options: Any) -> Any:
@@ -312,12 +313,4 @@ class TextInterpretationMixin:
         """
         texts, y = together(texts, y)
         sample = replace(self._sample(texts), unmasked=unmasked)
-        write_report(
-            path,
-            sample,
-            self._labelled(sample, y),
-            y,
-            title,
-            baselines or {},
-            holdout_scores=None if baselines else getattr(self, "holdout_scores_", None),
-        )
+        write_report(path, sample, y, title, baselines, getattr(self, "holdout_scores_", None))

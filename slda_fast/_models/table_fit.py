@@ -11,11 +11,11 @@ import numpy as np
 from slda_fast._evaluation.baselines import MOST_BASELINE_ROWS, linear_baseline
 from slda_fast._evaluation.copies import Copies
 from slda_fast._evaluation.metrics import Scores
-from slda_fast._evaluation.scores import score_labelled
 from slda_fast._evaluation.splits import choose_holdout
 from slda_fast._evaluation.tasks import TASKS
 from slda_fast._execution.parts import DiskParts, Parts
 from slda_fast._files import StrPath
+from slda_fast._interpret.evaluate import score_labelled
 from slda_fast._models.text_parts import TextPart
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.remarks import RowList, counted

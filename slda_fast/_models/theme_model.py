@@ -460,7 +460,14 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         tokens = self._tokens(strings)
         counts = vectorizer.count_tokens(tokens)
         return ThemeSample(
-            topics, counts, strings, vectorizer.spans, tokens, vectorizer, self._decision
+            topics,
+            self._row_checks(),
+            counts,
+            strings,
+            vectorizer.spans,
+            tokens,
+            vectorizer,
+            self._decision,
         )
 
     def _fitted_state(self) -> dict[str, Any]:

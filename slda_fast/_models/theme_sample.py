@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from slda_fast._interpret.drivers import Labelled
+from slda_fast._interpret.drivers import Labelled, Measures, effects_of_mentions, shares_by_group
 from slda_fast._interpret.explanation import (
     NO_WORDS,
     WORDING,
@@ -21,7 +21,11 @@ from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
 from slda_fast._models.decision import Decision, ThemeInference
 from slda_fast._text.tokens import Tokens
+from slda_fast._themes.mentions import MENTION
 from slda_fast._themes.vocabulary import ContentVectorizer
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 NO_THEME_WORDS = "(no word of any theme)"
 _LEAST_TO_NAME = 0.03  # of the probability of the theme's likeliest word
@@ -71,6 +75,8 @@ class ThemeTopics(Topics):
 
 @dataclass
 class ThemeSample(TextSample):
+    """Texts whose effects, groups and quotes go by their mentions."""
+
     tokens: Tokens
     vectorizer: ContentVectorizer
     decision: Decision
@@ -80,18 +86,33 @@ class ThemeSample(TextSample):
         return self.decision.infer(self.tokens, self.counts)
 
     @cached_property
-    def _quoter(self) -> Quoter:
-        lengths = np.asarray(self.counts.sum(axis=1)).ravel()
+    def strengths(self) -> np.ndarray:
+        """Texts × themes: the strength of each mention, and 0 where there is none."""
         strengths = self.decision.themes.mentions(self.counts)
-        return Quoter(self.topics, self.texts, lengths, strengths, self.tokenize, self.unmasked)
+        return np.where(strengths >= MENTION, strengths, 0)
+
+    @cached_property
+    def has_text(self) -> np.ndarray:
+        return np.array([bool(text.strip()) for text in self.texts])
+
+    @cached_property
+    def quoter(self) -> Quoter:
+        return Quoter.of_mentions(
+            self.topics, self.texts, self.strengths, self.tokenize, self.unmasked
+        )
 
     @property
     def model_name(self) -> str:
         return "ThemeModel"
 
-    def scores_of_parts(self, labelled: Labelled) -> dict[str, float]:
-        scores = self.inference.of_themes().scores[labelled.rows]
-        return {"Its themes alone": labelled.target.score(labelled.labels, scores)}
+    def measures(self, labelled: Labelled) -> Measures:
+        return effects_of_mentions(self.strengths > 0, self.has_text, labelled, self.copies)
+
+    def compare(self, groups: Any) -> pd.DataFrame:
+        is_mentioned = np.where(self.has_text[:, None], self.strengths > 0, np.nan)
+        shares = shares_by_group(self.topics, is_mentioned, groups, self.is_seen)
+        shares.attrs["of_mentions"] = True
+        return shares
 
     def take(self, rows: list[int]) -> ThemeSample:
         texts = [self.texts[row] for row in rows]

@@ -8,8 +8,8 @@ from threadpoolctl import ThreadpoolController
 
 from slda_fast import TextModel, analyze
 from slda_fast._analysis.folds import assign_folds
-from slda_fast._analysis.tables import drivers_table
 from slda_fast._analysis.themes import cross_fitted
+from slda_fast._statistics.tables import drivers_table
 from slda_fast._targets import text_labels
 from tests.analysis.feedback import FEEDBACK, about, analysis, feedback, small_model
 from tests.tickets import THEMES

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.special import expit
 
-from slda_fast._analysis.differences import differences
-from slda_fast._analysis.rows import StudyRows
-from slda_fast._analysis.shares import shares
-from slda_fast._interpret.effects import q_values
+from slda_fast._statistics.differences import differences
+from slda_fast._statistics.intervals import q_values
+from slda_fast._statistics.rows import StudyRows
+from slda_fast._statistics.shares import shares
 
 SLOPES = np.array([1.0, -0.7, 0.0])
 DESIGNS = pytest.mark.parametrize(

@@ -6,8 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from slda_fast._analysis.folds import assign_folds, cross_fit
-from slda_fast._analysis.rows import StudyRows
-from slda_fast._analysis.tables import Study, drivers_table, groups_table, trends_table
+from slda_fast._statistics.differences import Study
+from slda_fast._statistics.rows import StudyRows
+from slda_fast._statistics.tables import drivers_table, groups_table, trends_table
 
 N_ROWS = 4000
 

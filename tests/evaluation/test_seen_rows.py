@@ -50,7 +50,8 @@ def test_any_share_of_seen_rows_changes_no_effect_or_score(name, n_seen, tmp_pat
     with pytest.warns(UserWarning, match=f"trained on {n_seen} of these {300 + n_seen} rows"):
         table = model.summary(X, y)
     pd.testing.assert_frame_equal(table[MEASURES], model.summary(X_new, y_new)[MEASURES])
-    assert_allclose(table.share, model.transform(X).mean(axis=0)[table.topic])
+    shares = model.mentions(X) >= 0.5 if name == "ThemeModel" else model.transform(X)
+    assert_allclose(table.share, shares.mean(axis=0)[table.topic])
     assert evaluate(model, X, y) == evaluate(model, X_new, y_new)
     assert_allclose(model.compare_topics(X, mixed.side), model.compare_topics(X_new, NEW.side))
 

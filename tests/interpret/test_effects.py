@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from slda_fast._interpret.effects import q_values, strong_rows, topic_effects
+from slda_fast._statistics.intervals import q_values
+from slda_fast._statistics.share_effects import strong_rows, topic_effects
 
 
 def effect_by_definition(coefficients, proportions):

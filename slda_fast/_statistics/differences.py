@@ -1,26 +1,28 @@
 """The difference that each 0/1 column makes to each outcome, with the rest held fixed."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from slda_fast._analysis import intervals
-from slda_fast._analysis.intervals import Side
-from slda_fast._analysis.regression import (
+from slda_fast._statistics import intervals
+from slda_fast._statistics.intervals import Side
+from slda_fast._statistics.regression import (
     Coefficients,
     Design,
     Hessian,
     fit_logistic,
     linear_hessian,
 )
-from slda_fast._analysis.rows import StudyRows, indicators
-from slda_fast._interpret.effects import known_together
+from slda_fast._statistics.rows import StudyRows, indicators, known_together
 
 # Each side of a comparison needs this effective size, after the controls have taken their part.
 MIN_ROWS = 4.5
 MIN_CLUSTERS = 2.5
+# With this many texts on each side, rarity does not explain why a theme has no difference.
+PLENTY_OF_TEXTS = 10
 
 
 class Differences(NamedTuple):
@@ -38,6 +40,58 @@ class Differences(NamedTuple):
 
 
 _N_MEASURES = len(Differences._fields) - 1
+
+
+@dataclass(frozen=True)
+class Study:
+    """What each row mentions, its outcomes, and how it is to be compared."""
+
+    mentioned: sparse.csr_matrix  # rows × themes, of 0 and 1
+    outcomes: np.ndarray  # rows × labels, with NaN for a missing cell
+    labels: list[Any]
+    rates: bool
+    rows: StudyRows
+    is_seen: np.ndarray  # the model knows these rows' labels, so they count in no test
+
+    @classmethod
+    def of(
+        cls,
+        is_mentioned: np.ndarray,
+        outcomes: np.ndarray,
+        labels: list[Any],
+        rates: bool,
+        rows: StudyRows,
+        is_seen: np.ndarray | None = None,
+    ) -> "Study":
+        mentioned = sparse.csr_matrix(is_mentioned, dtype=np.float64)
+        is_seen = np.zeros(len(rows), bool) if is_seen is None else is_seen
+        outcomes = np.where(is_seen[:, None], np.nan, outcomes) if is_seen.any() else outcomes
+        return cls(mentioned, outcomes, labels, rates, rows, is_seen)
+
+    def take(self, rows: np.ndarray) -> "Study":
+        parts = {"mentioned": self.mentioned[rows], "outcomes": self.outcomes[rows]}
+        return replace(self, rows=self.rows.take(rows), is_seen=self.is_seen[rows], **parts)
+
+    def differences(self, blocks: sparse.csr_matrix | None = None) -> Differences:
+        compared = self.mentioned, self.outcomes, self.rows
+        return differences(*compared, rates=self.rates, blocks=blocks)
+
+
+def inseparable_topics(study: Study, difference: np.ndarray) -> list[int]:
+    """Return the themes that could be measured but for the other themes and the controls.
+
+    `difference` is themes × labels.
+    """
+    n_mentions = study.mentioned.getnnz(axis=0)
+    is_common = np.minimum(n_mentions, len(study.rows) - n_mentions) >= PLENTY_OF_TEXTS
+    rows = StudyRows.of(len(study.rows), weights=study.rows.weights, clusters=study.rows.clusters)
+
+    def is_measured_alone(topic: int) -> bool:
+        alone = replace(study, mentioned=study.mentioned[:, [topic]], rows=rows)
+        return not np.isnan(alone.differences().difference).all()
+
+    unmeasured = np.flatnonzero(is_common & np.isnan(difference).all(axis=1)).tolist()
+    return list(filter(is_measured_alone, unmeasured))
 
 
 def differences(

@@ -1,24 +1,23 @@
-"""What was analysed, and how its numbers read to people."""
+"""What an analysis was about: its columns and outcomes, by the names that a reader sees."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from slda_fast._report.formats import Units
+
 _ANSWERS = {"yes", "no", "y", "n", "true", "false"}
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outcome(Units):
     """One class's rate, or one number's mean."""
 
     label: Any  # as in the tables' `label` column
     column: str  # the name of the column that it comes from
-    is_rate: bool
     mean: float
-    deviation: float
 
     @property
     def needs_column(self) -> bool:
@@ -35,33 +34,6 @@ class Outcome:
     def measure(self) -> str:
         return f"the {'rate of' if self.is_rate else 'mean'} “{self.name}”"
 
-    @property
-    def unit(self) -> str:
-        return " points" if self.is_rate else ""
-
-    @property
-    def scale(self) -> int:
-        """The factor from the tables' units to those shown."""
-        return 100 if self.is_rate else 1
-
-    @property
-    def decimals(self) -> int:
-        return 1 if self.is_rate else max(0, math.ceil(math.log10(40 / (self.deviation or 1))))
-
-    def level(self, value: float) -> str:
-        if math.isnan(value):
-            return "–"
-        return percent(value) if self.is_rate else f"{value:,.{self.decimals}f}"
-
-    def change(self, value: float, more_decimals: int = 0) -> str:
-        if math.isnan(value):
-            return "–"
-        text = f"{self.scale * value:+,.{self.decimals + more_decimals}f}"
-        return text.replace("-", "−") if text.strip("+-0.") else text[1:]
-
-    def interval(self, low: float, high: float) -> str:
-        return f"{self.change(low)} to {self.change(high)}"
-
     def rows(self, table: pd.DataFrame) -> pd.DataFrame:
         return table if self.label is None else table[table["label"] == self.label]
 
@@ -69,13 +41,6 @@ class Outcome:
 def _says_little(value: Any) -> bool:
     text = str(value).lower()
     return text in _ANSWERS or text.lstrip("-").replace(".", "", 1).isdigit()
-
-
-def percent(share: float) -> str:
-    """Rounding must not turn some into none or all."""
-    if 0 < share < 0.0005:
-        return "<0.1%"
-    return f"{share:.1%}" if 0 < share < 0.0995 or 0.995 < share < 1 else f"{share:.0%}"
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
-"""A topic's effect on the label, and its interval, from topic proportions alone."""
+"""The effect of a topic's share on the label, for the models that have no mentions."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, stats
 
-LEVEL = 0.05  # of the two-sided intervals, and of the false discovery rate
+from slda_fast._statistics.intervals import LEVEL
+
 QUANTILE = 1 - LEVEL / 2
 # Proportions come from float32 kernels, so smaller differences between topics are rounding.
 RANK_TOLERANCE = 1e-5
@@ -153,28 +152,10 @@ def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     return np.divide(numerator, denominator, out=np.zeros_like(numerator), where=denominator > 0)
 
 
-def q_values(p_values: np.ndarray) -> np.ndarray:
-    """Return Benjamini and Hochberg's adjusted p-values. A NaN is no test, and stays NaN."""
-    result = np.full(p_values.shape, np.nan)
-    tested = ~np.isnan(p_values)
-    if tested.any():
-        result[tested] = stats.false_discovery_control(p_values[tested])
-    return result
-
-
 def cluster_means(values: np.ndarray, clusters: np.ndarray) -> np.ndarray:
     """Return a row for each cluster, so that the copies of a document count once."""
     _, codes, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
     return sparse.csr_matrix((1 / sizes[codes], (codes, np.arange(len(codes))))) @ values
-
-
-def known_together(outcomes: np.ndarray) -> Iterator[tuple[np.ndarray, list[int]]]:
-    """Yield rows, and the columns that are known in just those, which can share a regression."""
-    known, alike = ~np.isnan(outcomes), defaultdict(list)
-    for column in np.flatnonzero(known.any(axis=0)).tolist():
-        alike[np.packbits(known[:, column]).tobytes()].append(column)
-    for columns in alike.values():
-        yield np.flatnonzero(known[:, columns[0]]), columns
 
 
 def strong_rows(proportions: np.ndarray) -> np.ndarray:

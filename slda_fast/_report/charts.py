@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from slda_fast._analysis.description import Description
-from slda_fast._analysis.findings import rises
+from slda_fast._report.description import Description
+from slda_fast._statistics.tables import rises
 
 NUMBERED_BY_IMPACT = 8
 NUMBERED_BY_DIFFERENCE = 2

@@ -1,17 +1,15 @@
-"""Choosing what the report shows."""
+"""Choosing what the page of an analysis shows."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from slda_fast._analysis.description import Description, percent
-from slda_fast._analysis.findings import joined, mention_gaps
-from slda_fast._analysis.report.charts import MIN_TEXTS_DRAWN, theme_map, trend_lines
+from slda_fast._evaluation.metrics import Scores
 from slda_fast._files import StrPath
-from slda_fast._interpret.report import write_page
-
-if TYPE_CHECKING:
-    from slda_fast._analysis.result import Analysis
+from slda_fast._report.charts import MIN_TEXTS_DRAWN, theme_map, trend_lines
+from slda_fast._report.description import Description
+from slda_fast._report.render import score_table, write_page
+from slda_fast._statistics.tables import mention_gaps
 
 # These bound the page's size. The workbook has everything.
 MAX_PANELS = 8  # with more outcomes than this, each gets a line
@@ -27,35 +25,44 @@ TRENDS_SHOWN = 8
 CLASS_COLOURS = ["warm", "violet", "cool", "green"]
 
 
-def write_report(path: StrPath, found: "Analysis", title: str | None) -> None:
-    about = found._about
-    ranked = about.ranked(found.drivers)
+def write_analysis_page(
+    path: StrPath,
+    about: Description,
+    drivers: pd.DataFrame,
+    groups: pd.DataFrame | None,
+    trends: pd.DataFrame | None,
+    *,
+    title: str | None,
+    findings: list[str],
+    remarks: list[str],
+    scores: Scores | None,
+) -> None:
+    ranked = about.ranked(drivers)
     themes = ranked.drop_duplicates("topic")
     order = themes["topic"].tolist()
     drivers = ranked[ranked["is_driver"]]
     many = len(about.reported) > MAX_PANELS
-    has_trends = found.trends is not None and found.trends["period"].nunique() > 1
+    if trends is not None and trends["period"].nunique() < 2:
+        trends = None
     write_page(
         path,
-        __package__,
         "analysis.html",
         title=title or f"What drives “{about.label}”",
         about=about,
-        findings=found.findings,
-        remarks=found.remarks,
-        quality=found._quality,
+        findings=findings,
+        remarks=remarks,
+        scores=scores,
+        score_table=scores and score_table(scores, {}),
         names=dict(zip(order, themes["name"], strict=True)),
         map=theme_map(about, ranked),
         colours=_colours(about),
         panels=[] if many else _panels(about, drivers),
         lines=_lines(about, drivers) if many else [],
-        groups=None if found.groups is None else _groups(about, found.groups, order),
-        trends=trend_lines(found.trends, order) if has_trends else None,
+        groups=None if groups is None else _groups(about, groups, order),
+        trends=None if trends is None else trend_lines(trends, order),
         trends_shown=TRENDS_SHOWN,
         min_texts_drawn=MIN_TEXTS_DRAWN,
         themes=themes.to_dict("records"),
-        percent=percent,
-        joined=joined,
     )
 
 

@@ -1,5 +1,7 @@
 """What the statistics know of each row besides its mentions and its outcome."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -61,3 +63,12 @@ def indicators(codes: np.ndarray) -> sparse.csr_matrix:
     """Return rows × codes, with a 1 in the column of each row's code."""
     n_rows, n_codes = len(codes), codes.max(initial=-1) + 1
     return sparse.csr_matrix((np.ones(n_rows), codes, np.arange(n_rows + 1)), (n_rows, n_codes))
+
+
+def known_together(outcomes: np.ndarray) -> Iterator[tuple[np.ndarray, list[int]]]:
+    """Yield rows, and the columns that are known in just those, which can share a regression."""
+    known, alike = ~np.isnan(outcomes), defaultdict(list)
+    for column in np.flatnonzero(known.any(axis=0)).tolist():
+        alike[np.packbits(known[:, column]).tobytes()].append(column)
+    for columns in alike.values():
+        yield np.flatnonzero(known[:, columns[0]]), columns

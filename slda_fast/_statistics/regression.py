@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.special import expit, logit
 
-from slda_fast._analysis.rows import indicators
+from slda_fast._statistics.rows import indicators
 
 # A normal prior with a deviation of 10 on each log odds ratio. It keeps the coefficients finite
 # when a column separates the classes, and is worth a twenty-fifth of one row otherwise.

@@ -1,59 +1,20 @@
 """The numbers of the drivers, groups and trends tables. Nothing here needs the texts."""
 
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from slda_fast._analysis import intervals
-from slda_fast._analysis.differences import Differences, are_two_classes, differences
-from slda_fast._analysis.rows import StudyRows, indicators
-from slda_fast._analysis.shares import adjusted_shares, compare_shares, shares
-from slda_fast._interpret.effects import LEVEL, q_values
-from slda_fast._themes.mentions import MENTION
+from slda_fast._statistics import intervals
+from slda_fast._statistics.differences import Differences, Study, are_two_classes, differences
+from slda_fast._statistics.intervals import LEVEL, q_values
+from slda_fast._statistics.rows import StudyRows, indicators
+from slda_fast._statistics.shares import adjusted_shares, compare_shares, shares
 
-# With this many texts on each side, rarity does not explain why a theme has no difference.
-PLENTY_OF_TEXTS = 10
 # Clusters that span groups are pooled into this many blocks, which tell how the groups covary.
 MAX_BLOCKS = 500
 LEAST_VARIANCE_LEFT = 0.1  # by that covariance, which is itself an estimate
-
-
-@dataclass(frozen=True)
-class Study:
-    """What each row mentions, its outcomes, and how it is to be compared."""
-
-    mentioned: sparse.csr_matrix  # rows × themes, of 0 and 1
-    outcomes: np.ndarray  # rows × labels, with NaN for a missing cell
-    labels: list[Any]
-    rates: bool
-    rows: StudyRows
-    is_seen: np.ndarray  # the model knows these rows' labels, so they count in no test
-
-    @classmethod
-    def of(
-        cls,
-        mentions: np.ndarray,
-        outcomes: np.ndarray,
-        labels: list[Any],
-        rates: bool,
-        rows: StudyRows,
-        is_seen: np.ndarray | None = None,
-    ) -> "Study":
-        mentioned = sparse.csr_matrix(mentions >= MENTION, dtype=np.float64)
-        is_seen = np.zeros(len(rows), bool) if is_seen is None else is_seen
-        outcomes = np.where(is_seen[:, None], np.nan, outcomes) if is_seen.any() else outcomes
-        return cls(mentioned, outcomes, labels, rates, rows, is_seen)
-
-    def take(self, rows: np.ndarray) -> "Study":
-        parts = {"mentioned": self.mentioned[rows], "outcomes": self.outcomes[rows]}
-        return replace(self, rows=self.rows.take(rows), is_seen=self.is_seen[rows], **parts)
-
-    def differences(self, blocks: sparse.csr_matrix | None = None) -> Differences:
-        compared = self.mentioned, self.outcomes, self.rows
-        return differences(*compared, rates=self.rates, blocks=blocks)
 
 
 def drivers_table(study: Study) -> pd.DataFrame:
@@ -62,20 +23,6 @@ def drivers_table(study: Study) -> pd.DataFrame:
     # What lowers one class's rate raises another's, so for rates only rises count as large.
     key = None if study.rates else np.abs
     return table.sort_values("impact", ascending=False, kind="stable", key=key, ignore_index=True)
-
-
-def inseparable_topics(study: Study, drivers: pd.DataFrame) -> list[int]:
-    """Return the themes that could be measured but for the other themes and the controls."""
-    unmeasured = drivers[drivers.groupby("topic")["difference"].transform("count") == 0]
-    smaller = np.minimum(unmeasured["n_mentions"], len(study.rows) - unmeasured["n_mentions"])
-    rows = StudyRows.of(len(study.rows), weights=study.rows.weights, clusters=study.rows.clusters)
-
-    def is_measured_alone(topic: int) -> bool:
-        alone = replace(study, mentioned=study.mentioned[:, [topic]], rows=rows)
-        return not np.isnan(alone.differences().difference).all()
-
-    common = unmeasured["topic"][smaller >= PLENTY_OF_TEXTS].unique().tolist()
-    return list(filter(is_measured_alone, common))
 
 
 def groups_table(study: Study, groups: pd.Categorical) -> pd.DataFrame:
@@ -102,6 +49,15 @@ def groups_table(study: Study, groups: pd.Categorical) -> pd.DataFrame:
     table["differs"] = table["mentions_differ"] | table["effect_differs"]
     table.attrs["is_tested"] = not np.isnan(q).all()
     return table
+
+
+def mention_gaps(groups: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each group and theme, with the largest excess over elsewhere first."""
+    rows = groups.drop_duplicates(["group", "topic"])
+    gap = rows["mentions"] - rows["mentions_elsewhere"]
+    # Weighted by the group's size, so that a small group's noise does not lead.
+    size = gap * np.sqrt(rows["n_texts"])
+    return rows.assign(gap=gap).iloc[np.argsort(-size.to_numpy(), kind="stable")]
 
 
 def _spanning_blocks(rows: StudyRows, groups: np.ndarray) -> sparse.csr_matrix:
@@ -158,6 +114,23 @@ def trends_table(study: Study, periods: pd.Categorical) -> pd.DataFrame:
     table["adjusted_mentions"] = adjusted.repeat(len(study.labels))
     table["rising"] = rising.repeat(len(study.labels))
     return table
+
+
+def rises(trends: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return each rising theme's first period and its shares before and since, largest first."""
+    found = []
+    for topic, rows in trends.drop_duplicates(["period", "topic"]).groupby("topic"):
+        if rows["rising"].any():
+            before, since = (
+                np.average(part["adjusted_mentions"], weights=part["n_texts"])
+                for _, part in rows.groupby("rising")
+            )
+            start = rows[rows["rising"]].iloc[0]
+            found.append(
+                {"topic": topic, "name": start["name"], "start": start["period"]}
+                | {"before": before, "since": since}
+            )
+    return sorted(found, key=lambda rise: rise["before"] - rise["since"])
 
 
 def _test_rises(study: Study, periods: np.ndarray) -> np.ndarray:

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._evaluation.metrics import Scores
 from slda_fast._evaluation.seen_rows import unseen
 from slda_fast._evaluation.tasks import TASKS
 from slda_fast._execution.pairing import together
-from slda_fast._targets import summary_labels
+from slda_fast._interpret.inference import Inference
+from slda_fast._interpret.sample import Interpretable, sample_of
+from slda_fast._targets import Labels
 
 _UNKNOWN_SHOWN = 5
 
 
-def evaluate(model: Any, texts: Any, y: Any) -> Scores:
+def evaluate(model: Interpretable, texts: Any, y: Any) -> Scores:
     """Score a fitted model on documents that it has not seen, as `slda-fast evaluate` does.
 
     Documents that the model was trained on are left out, with a warning. If too few others remain,
@@ -60,33 +60,28 @@ def evaluate(model: Any, texts: Any, y: Any) -> Scores:
     1.0
     """
     texts, y = together(texts, y)
-    check_is_fitted(model)
-    if isinstance(texts, Iterator):
-        texts = list(texts)
-    return score_labelled(model, texts, y, model._seen(texts))
+    return score_labelled(model, texts, y, may_be_seen=True)
 
 
-def score_labelled(model: Any, X: Any, y: Any, is_seen: np.ndarray | None = None) -> Scores:
-    """Score the rows that have a label, but for those that the model has seen."""
-    inference, target = model.infer(X), model.target_
-    missing_label = getattr(getattr(model, "estimator_", model), "missing_label", None)
-    y = model._answers(y) if hasattr(model, "_answers") else y
-    labels = summary_labels(y, missing_label, target)
-    if len(labels) != len(inference.scores):
-        raise ValueError(f"There are {len(inference.scores)} documents but {len(labels)} labels.")
-    if not (rows := labels.labelled).any():
-        raise ValueError("No document has a label, so there is nothing to score.")
-    rows = rows if is_seen is None else unseen(is_seen, rows)
-    task = TASKS[target.task]
-    scores = task.score(labels[rows], target.names, task.predictions(inference)[rows])
-    if hasattr(inference, "of_themes"):
-        of_themes = task.predictions(inference.of_themes())
-        alone = task.score(labels[rows], target.names, of_themes[rows])
-        scores["themes_alone"] = {key: alone[key] for key in task.compared}
-
+def score_labelled(model: Interpretable, X: Any, y: Any, *, may_be_seen: bool = False) -> Scores:
+    """Score the rows that have a label. With `may_be_seen`, leave out those that it has seen."""
+    sample = sample_of(model, X)
+    labels, target = sample.labels(y), sample.topics.target
+    is_used = unseen(sample.is_seen, labels.labelled) if may_be_seen else labels.labelled
+    scores = score_rows(sample.inference, labels, is_used)
     if unknown := [repr(row["label"]) for row in scores.get("classes", [])[target.n_outputs :]]:
         names = ", ".join(unknown[:_UNKNOWN_SHOWN] + ["…"] * (len(unknown) > _UNKNOWN_SHOWN))
         warnings.warn(
             f"The model never saw the labels {names}, so their rows count as errors.", stacklevel=3
         )
+    return scores
+
+
+def score_rows(inference: Inference, labels: Labels, rows: np.ndarray) -> Scores:
+    """Score the predictions for some labelled rows, and those of a ThemeModel's themes alone."""
+    task, names = TASKS[inference.target.task], inference.target.names
+    scores = task.score(labels[rows], names, task.predictions(inference)[rows])
+    if hasattr(inference, "of_themes"):
+        alone = task.score(labels[rows], names, task.predictions(inference.of_themes())[rows])
+        scores["themes_alone"] = {key: alone[key] for key in task.compared}
     return scores

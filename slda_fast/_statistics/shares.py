@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from slda_fast._analysis import intervals
-from slda_fast._analysis.differences import MIN_CLUSTERS, MIN_ROWS
-from slda_fast._analysis.intervals import Side
-from slda_fast._analysis.regression import Design, linear_hessian
-from slda_fast._analysis.rows import StudyRows, indicators
+from slda_fast._statistics import intervals
+from slda_fast._statistics.differences import MIN_CLUSTERS, MIN_ROWS
+from slda_fast._statistics.intervals import Side
+from slda_fast._statistics.regression import Design, linear_hessian
+from slda_fast._statistics.rows import StudyRows, indicators
 
 
 class Shares(NamedTuple):

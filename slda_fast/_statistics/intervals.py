@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
-from slda_fast._interpret.effects import LEVEL
-
+LEVEL = 0.05  # of the two-sided intervals, and of the false discovery rate
 # A variance from few rows is raised toward the pooled one, which counts as this many rows.
 POOLED_ROWS = 30
 
@@ -37,6 +36,15 @@ def t_quantile(freedom: np.ndarray) -> np.ndarray:
 
 def t_test(statistic: np.ndarray, freedom: np.ndarray) -> np.ndarray:
     return 2 * special.stdtr(freedom, -np.abs(statistic))
+
+
+def q_values(p_values: np.ndarray) -> np.ndarray:
+    """Return Benjamini and Hochberg's adjusted p-values. A NaN is no test, and stays NaN."""
+    result = np.full(p_values.shape, np.nan)
+    tested = ~np.isnan(p_values)
+    if tested.any():
+        result[tested] = stats.false_discovery_control(p_values[tested])
+    return result
 
 
 def compare_means(

@@ -1,1 +1,0 @@
-"""The report of an analysis: one HTML file that works offline."""

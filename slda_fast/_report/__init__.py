@@ -1,0 +1,1 @@
+"""The two pages and the workbook, written from plain results, and how their numbers read."""

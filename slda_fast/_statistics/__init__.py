@@ -1,0 +1,1 @@
+"""Effects, intervals and tests, from arrays. Nothing here knows of texts or models."""
