@@ -188,7 +188,7 @@ def test_an_earlier_releases_other_fit_is_set_aside_over_no_file(path):
 def test_version_1_does_not_resume_where_auto_has_another_meaning(path, counts, labels, settings):
     model = UnfoldedSLDAClassifier(**SETTINGS | settings, init="random")
     before = interrupt_under(1, model, counts, labels, path)
-    with pytest.warns(UserWarning, match='another meaning of "auto"'):
+    with pytest.warns(UserWarning, match="other defaults"):
         model.fit(counts, labels, checkpoint=path)
     assert path.with_name("fit.checkpoint.version-1").read_bytes() == before
     assert_same_bits(model, clone(model).fit(counts, labels))
