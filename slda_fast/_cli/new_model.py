@@ -16,6 +16,8 @@ from slda_fast._tables.readers.seed_words import read_seed_words
 from slda_fast._tables.remarks import listed
 from slda_fast._tables.text_files import numbered_lines
 
+ClassWeight = str | dict[Any, float] | None
+
 ESTIMATORS: dict[tuple[str, str], tuple[type, dict[str, str]]] = {
     ("unfolded", "classify"): (UnfoldedSLDAClassifier, {}),
     ("unfolded", "regress"): (UnfoldedSLDARegressor, {}),
@@ -28,7 +30,7 @@ ESTIMATORS: dict[tuple[str, str], tuple[type, dict[str, str]]] = {
 _SEVERAL = {"label-sets": "classify", "several-numbers": "regress"}
 
 
-def new_model(args: argparse.Namespace, task: str, class_weight: Any) -> AnyTextModel:
+def new_model(args: argparse.Namespace, task: str, class_weight: ClassWeight) -> AnyTextModel:
     if task in _SEVERAL and args.method not in ("themes", "unfolded"):
         raise ValueError(
             f"--method {args.method} predicts one label for each row, but these rows have several. "
@@ -64,7 +66,7 @@ def _is_file(name: str) -> bool:
     return os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112
 
 
-def class_weights(args: argparse.Namespace, table: LabelledTable) -> Any:
+def class_weights(args: argparse.Namespace, table: LabelledTable) -> ClassWeight:
     """`--class-weight` as the models take it, with the classes spelled as the table has them."""
     given = args.class_weight
     if not given or given == ["none"]:
@@ -89,7 +91,7 @@ def _given(**parameters: Any) -> dict[str, Any]:
     return {name: value for name, value in parameters.items() if value is not None}
 
 
-def _fit_parameters(args: argparse.Namespace, class_weight: Any) -> dict[str, Any]:
+def _fit_parameters(args: argparse.Namespace, class_weight: ClassWeight) -> dict[str, Any]:
     return _given(
         n_components=args.topics,
         class_weight=class_weight,

@@ -38,11 +38,6 @@ def has_text(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
     return np.array([bool(text.strip()) for text in joined_texts(frame, columns)], dtype=bool)
 
 
-def have_labels(labels: pd.Series | pd.DataFrame) -> np.ndarray:
-    known = labels.notna()
-    return (known if known.ndim == 1 else known.any(axis=1)).to_numpy()
-
-
 @dataclass(frozen=True)
 class TableRows:
     """Rows that have text. The index of `frame` and `labels` is the row's number in the file."""
@@ -57,7 +52,8 @@ class TableRows:
 
     @property
     def is_labelled(self) -> np.ndarray:
-        return have_labels(self.labels)
+        known = self.labels.notna()
+        return (known if known.ndim == 1 else known.any(axis=1)).to_numpy()
 
     def subset(self, mask: np.ndarray) -> TableRows:
         return TableRows(self.frame[mask], self.texts.subset(mask), self.labels[mask])

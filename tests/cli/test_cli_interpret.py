@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from slda_fast import load
 from slda_fast._cli import main
+from slda_fast._interpret.drivers import NO_GROUP
 from tests.tickets import NEW, TRAINING, fitted
 
 FIT = "fit train.csv --text text --label outcome --method ncf --topics 6 --jobs 1 -o fit.slda"
@@ -65,6 +66,12 @@ def test_groups_need_no_label_and_numbers_sort_as_numbers(run):
     for row in result["topics"]:
         assert row["shares"]["12"] == pytest.approx(expected[row["topic"]])
     assert "billing" in run("topics model.slda new.csv --text text --by queue").out
+
+
+def test_named_groups_come_in_the_order_that_analyze_gives_them(run):
+    NEW.assign(region=["West", "", "East", "west "] * 100).to_csv("new.csv", index=False)
+    result = json.loads(run("topics model.slda new.csv --text text --by region --json").out)
+    assert list(result["rows"].items()) == [("East", 100), ("West", 200), (NO_GROUP, 100)]
 
 
 def test_renaming_is_saved(run):
