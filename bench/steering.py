@@ -1,11 +1,13 @@
 """Steering the themes: seeds, merging, the recommended number, coherence, and updates.
 
-    python -m bench.steering TEXTS [seeds merge number coherence update]
+    python -m bench.steering TEXTS [seeds merge number coherence update lopsided ordered]
 
-TEXTS is a folder as bench/texts.py describes. `coherence` needs gensim.
+TEXTS is a folder as bench/texts.py describes. `coherence` needs gensim. `lopsided` also reads
+`../marked/apps.jsonl.gz`, with the columns `text`, `label` and `split`.
 """
 
 import argparse
+import copy
 from pathlib import Path
 from typing import Any
 
@@ -156,7 +158,55 @@ def update(folder: Path) -> None:
         print(f"A subject planted in {share:.0%} of an update's texts: new themes {found}")
 
 
-PARTS = {part.__name__: part for part in (seeds, merge, number, coherence, update)}
+def _ratings(folder: Path) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
+    apps = pd.read_json(folder.parent / "marked/apps.jsonl.gz", lines=True)
+    apps = apps.rename(columns={"label": "rating"})
+    return {
+        "clothing-reviews": load_texts(folder, "clothing-reviews", "rating"),
+        "apps": (apps[apps["split"] == "train"], apps[apps["split"] == "test"]),
+    }
+
+
+def lopsided(folder: Path) -> None:
+    """An update with 2% of the rows, nine tenths of them from one end, beside a refit to all."""
+    for name, (train, test) in _ratings(folder).items():
+        rows, n_late = train.sample(frac=1, random_state=0), round(0.02 * len(train))
+        for task in "regress", "classify":
+            refit = _model(task=task).fit(train["text"], train["rating"])
+            scores = {"refit": refit.score(test["text"], test["rating"])}
+            for end, stars in {"low": [1, 2], "high": [5]}.items():
+                chosen = rows[rows["rating"].isin(stars)][: round(0.9 * n_late)]
+                late = pd.concat([chosen, rows.drop(chosen.index)[: n_late - len(chosen)]])
+                early = train.drop(late.index)
+                model = _model(task=task).fit(early["text"], early["rating"])
+                scores[f"before {end}"] = model.score(test["text"], test["rating"])
+                for n_updates in 1, 12:
+                    updated = copy.deepcopy(model)
+                    for first in range(n_updates):
+                        batch = late[first::n_updates]
+                        updated.update(batch["text"], batch["rating"])
+                    scores[f"in {n_updates} {end}"] = updated.score(test["text"], test["rating"])
+            print(f"{name}, {task}:", ", ".join(f"{k} {v:.3f}" for k, v in scores.items()))
+
+
+def ordered(folder: Path) -> None:
+    """`partial_fit` on batches of 1,000 rows: shuffled, and sorted by label either way."""
+    corpora = {"airline-tweets": "sentiment", "banking-intents": "label"}
+    for name, label in (corpora | {"clothing-reviews": "rating"}).items():
+        train, test = load_texts(folder, name, label)
+        classes = np.unique(train[label]) if name in corpora else None
+        shuffled = train.sample(frac=1, random_state=0)
+        rising, scores = shuffled.sort_values(label, kind="stable"), []
+        for rows in shuffled, rising, rising[::-1]:
+            model = _model(task="regress" if classes is None else "classify")
+            for start in range(0, len(rows), 1000):
+                batch = rows[start : start + 1000]
+                model.partial_fit(batch["text"], batch[label], classes)
+            scores.append(model.score(test["text"], test[label]))
+        print("{}: shuffled {:.3f}, rising {:.3f}, falling {:.3f}".format(name, *scores))
+
+
+PARTS = {p.__name__: p for p in (seeds, merge, number, coherence, update, lopsided, ordered)}
 
 
 def main() -> None:
