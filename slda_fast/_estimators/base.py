@@ -215,16 +215,16 @@ class TopicModel(
             else:
                 labels = self._read_labels(y, counts.shape[0])
                 weights = check_sample_weight(computed(sample_weight), len(labels))
-                fitted = self._fit_target(labels, weights, target if first else self.target_)
-                if not first:
-                    self._check_batch(counts, labels, weights)
-                self.target_ = fitted
+                earlier = target if first else self.target_
+                self.target_ = self._fit_target(labels, weights, earlier)
                 rows = replace(self.target_.encode(labels, weights), copy_keys=copy_keys)
             if first:
                 automatic = min(self._default_n_components(), _MOST_AUTOMATIC_TOPICS)
                 self.n_components_ = int(resolve(self.n_components, None) or automatic)
                 check_model_size(self.n_components_, counts.shape[1])
             with open_corpus(counts, rows, self.n_jobs) as corpus:
+                if not first and not isinstance(counts, LabelledCounts):
+                    self._check_batch(before["target_"], corpus, labels, weights)
                 keys = np.concatenate(corpus.total(labelled_keys)["keys"])
                 self._training_keys = with_keys(NO_KEYS if first else self._training_keys, keys)
                 yield corpus, rows
@@ -280,22 +280,23 @@ class TopicModel(
             return fit_target(labels, weights, self._task, class_weight)
         return earlier.updated(labels, weights, class_weight)
 
-    def _check_batch(self, counts: Any, labels: Labels, weights: NDArray[np.float64]) -> None:
+    def _check_batch(
+        self, target: Target, corpus: Corpus, labels: Labels, weights: NDArray[np.float64]
+    ) -> None:
         """Refuses a later batch that is coded otherwise, or that seems sorted by label."""
         if not len(rows := judged_rows(labels, weights, _MOST_ROWS_JUDGED)):
             return
-        with open_corpus(counts, Rows.unlabelled(len(labels)), self.n_jobs) as corpus:
-            counts = sparse.vstack(corpus.total(_counts_at, rows)["parts"], format="csr")
+        counts = sparse.vstack(corpus.total(_counts_at, rows)["parts"], format="csr")
         predicted = self._inference_of(counts).expected
-        check_coding(self.target_, labels, weights, rows, predicted)
-        judged = self.target_.outcomes(labels[rows]), predicted, weights[rows]
-        check_shuffled(self.target_, *judged)
+        check_coding(target, labels, weights, rows, predicted)
+        judged = target.outcomes(labels[rows]), predicted, weights[rows]
+        check_shuffled(target, *judged)
         # A small batch may say too little alone, so it is also judged with the rows before it.
         earlier = getattr(self, "_last_judged_", [part[:0] for part in judged])
         pairs = zip(earlier, judged, strict=True)
         self._last_judged_ = [np.concatenate(pair)[-_LEAST_ROWS_JUDGED:] for pair in pairs]
         if len(rows) < _LEAST_ROWS_JUDGED:
-            check_shuffled(self.target_, *self._last_judged_)
+            check_shuffled(target, *self._last_judged_)
 
     def _initial_prior(self, automatic: float) -> NDArray[np.float64]:
         prior = np.asarray(resolve(self.doc_topic_prior, automatic), dtype=np.float64)

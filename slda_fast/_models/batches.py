@@ -55,7 +55,7 @@ def continue_decision(
     rows: Rows,
     seed: int,
 ) -> Decision:
-    """A copy whose themes and wording have learnt from the batch. Their blend stays as it was.
+    """A copy whose themes and wording have learnt from the batch.
 
     `target` encoded the `rows`, and has the outputs of the decision's own.
     """
@@ -75,6 +75,9 @@ def continue_decision(
     themes, wording = copy.copy(decision.themes), decision.wording
     network, mentions = copy.copy(themes.network_), themes.mentions_
     share = _continue_network(network, counts, target, rows, seed, rehearsal)
+    if not rehearsal.is_fair:
+        # Its rate had the root of the step, and this is the other root.
+        _draw_back(network, themes.network_, float(rehearsal.step(share)) ** 0.5)
     used = counts[rows.weights > 0]
     if used.shape[0] >= _LEAST_TEXTS_FOR_MENTIONS:
         moved = mentions.toward(Mentions.fit(network.components_, used), share)
@@ -83,7 +86,11 @@ def continue_decision(
     if is_used.any():
         batch = tokens[is_used], rows[is_used]
         wording = continue_wording(wording, *batch, loss_for(target), seed, rehearsal)
-    return replace(decision, themes=themes, wording=wording, score_range=(low, high))
+    # The blend's scale was calibrated on rows unlike these, so it fades by their share.
+    total = decision.network_weight + wording.scale
+    fading = total**-rehearsal.batch_share if rehearsal.rehearsed and not target.is_rate else 1
+    wording = replace(wording, scale=fading * wording.scale)
+    return Decision(themes, wording, fading * decision.network_weight, (low, high))
 
 
 def _continue_network(
@@ -103,6 +110,15 @@ def _continue_network(
         mixed = sparse.vstack([counts, made_up], format="csr"), Rows.joined([rows, labels])
         with open_corpus(*mixed, network.n_jobs) as corpus:
             return network.continue_with(batch, corpus, rehearsal.rehearsed, target, seed)
+
+
+def _draw_back(network: ThemeNetwork, start: ThemeNetwork, kept: float) -> None:
+    """Keeps only this share of the network's move from `start`."""
+    for name in "components_", "_coef_", "_intercept_":
+        before, after = getattr(start, name), getattr(network, name)
+        setattr(network, name, before + kept * (after - before))
+    network._set_target(network.target_)
+    network._prepare_inference()
 
 
 def _with_first_rows(decision: Decision, is_first: NDArray[np.bool_]) -> Decision:

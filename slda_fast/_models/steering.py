@@ -17,7 +17,7 @@ from slda_fast._models.base import BaseTextModel
 from slda_fast._models.decision import Decision
 from slda_fast._models.update import updated
 from slda_fast._targets import Labels, check_sample_weight
-from slda_fast._targets.coding import check_coding, check_rating_scale, judged_rows
+from slda_fast._targets.coding import check_coding, check_range, judged_rows
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes import Themes
 from slda_fast._themes.mentions import MENTION
@@ -27,6 +27,7 @@ from slda_fast._themes.vocabulary import ContentVectorizer
 Self = TypeVar("Self", bound="SteeringMixin")
 
 _MOST_ROWS_JUDGED = 1000
+_LEAST_ROWS_FOR_A_RANGE = 50  # fewer may not have reached the ends of their scale
 
 
 def draw_seed(random_state: Any) -> int:
@@ -108,8 +109,7 @@ class SteeringMixin(BaseTextModel):
         labels = self._training_labels(texts, strings, y, afresh=False)
         old, tokens = self.estimator_, self._tokens(strings)
         weights = check_sample_weight(sample_weight, len(labels))
-        check_rating_scale(old.target_, labels, weights, self._decision.score_range)
-        self._check_coding(tokens, labels, weights)
+        self._check_coding(tokens, labels, weights, may_be_sorted=False)
         target = old.target_.extended(labels).updated(labels, weights, self.class_weight)
         seed = draw_seed(self.random_state)
         n_texts = len(strings) + int(old.network_._kept_statistics().documents)
@@ -133,7 +133,12 @@ class SteeringMixin(BaseTextModel):
         }
         return self
 
-    def _check_coding(self, tokens: Tokens, labels: Labels, weights: np.ndarray) -> None:
+    def _check_coding(
+        self, tokens: Tokens, labels: Labels, weights: np.ndarray, may_be_sorted: bool = True
+    ) -> None:
+        """Refuses labels that are coded otherwise than the earlier ones."""
+        if self._decision.wording.n_texts >= _LEAST_ROWS_FOR_A_RANGE:
+            check_range(self.target_, labels, weights, self._decision.score_range, may_be_sorted)
         if len(rows := judged_rows(labels, weights, _MOST_ROWS_JUDGED)):
             judged = tokens[rows]
             inference = self._decision.infer(judged, self.vectorizer_.count_tokens(judged))

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import rankdata
 
 from slda_fast._limits import check_label_cells
 from slda_fast._targets.base import Array, Target
@@ -27,8 +28,9 @@ _LEAST_SHARE_KNOWN = 1e-3  # of the earlier rows, for the model's view of a clas
 _TRUTHS = dict.fromkeys(("yes", "y", "true", "t", "1"), True) | dict.fromkeys(
     ("no", "n", "false", "f", "0"), False
 )
-_RATING_SCALES = {(0, 4), (0, 5), (1, 4), (1, 5), (1, 7), (0, 10), (1, 10), (0, 100), (1, 100)}
+_RATING_SCALES = {(0, 5), (1, 5), (1, 7), (0, 10), (1, 10), (0, 100), (1, 100)}
 _SORTED_DISTANCE = 0.7  # in total variation, between the classes' shares
+_LEAST_OF_A_CLASS = 5  # rows, since a few may just be mislabelled
 _LEAST_NUMBERS = 10  # fewer say too little of their own spread
 _MOST_POINTS = 11  # of a rating scale
 _REMEDY = "Code them as the model's are, or fit a new model. The model is unchanged."
@@ -71,15 +73,29 @@ def check_coding(
         _check_scale(number, subject, outcomes[is_known, place], predicted[is_known, place])
 
 
-def check_rating_scale(target: Target, labels: Labels, weights: Array, bounds: Any) -> None:
-    """If the training labels spanned a usual rating scale, even one label outside it is refused."""
+def check_range(
+    target: Target, labels: Labels, weights: Array, bounds: Any, may_be_sorted: bool
+) -> None:
+    """Refuses numbers outside the training labels' `bounds`, which takes only a few rows to see.
+
+    On a usual rating scale one is enough. Sorted rows, though, step past the bounds as they go.
+    """
     for place, (_, subject) in enumerate(_numbers(target)):
         low, high = (float(np.ravel(bound)[place]) for bound in bounds)
         values = target.outcomes(labels[weights > 0])[:, place]
-        if (low, high) in _RATING_SCALES and len(odd := values[(values < low) | (values > high)]):
+        values = values[~np.isnan(values)]
+        excess = np.maximum(low - values, values - high)
+        n_outside, n_far = (excess > 0).sum(), (excess > high - low).sum()
+        if (low, high) not in _RATING_SCALES:
+            is_off = not may_be_sorted and low < high and n_far > max(2, len(values) / 2)
+        elif may_be_sorted:
+            is_off = n_far or (n_outside > len(values) / 5 and (excess < 0).any())
+        else:
+            is_off = n_outside
+        if is_off:
             raise ValueError(
-                f"{subject} seem to be on another scale: they hold {odd[0]:g}, and the model's run "
-                f"from {low:g} to {high:g}. {_REMEDY}"
+                f"{subject} seem to be on another scale: they hold {values[excess.argmax()]:g}, "
+                f"and the model's run from {low:g} to {high:g}. {_REMEDY}"
             )
 
 
@@ -159,7 +175,9 @@ def _check_renamed(
     taken, n_old = list(set(twins.values())), of_old.any(axis=1).sum()
     is_whole = not n_old and len(taken) > 1 and rates[taken].sum() > 0.6 * rates.sum()
     for k, c in sorted(twins.items(), key=lambda twin: -lifts[twin]):
-        is_missed = means[k, c] > 0.5 and sizes[k] >= 5 and (1 - rates[c]) ** n_old < 1e-3
+        is_missed = (
+            means[k, c] > 0.5 and sizes[k] >= _LEAST_OF_A_CLASS and (1 - rates[c]) ** n_old < 1e-3
+        )
         if is_whole or is_missed or _are_alike(_spelling(new[k]), _spelling(names[c])):
             raise ValueError(
                 f"The new class {new[k]!r} seems to be {names[c]!r} under another name: it has "
@@ -190,7 +208,7 @@ def _check_numbered_classes(
         is_right.mean() >= 0.5 if is_old.any() else len(new) < 3
     ):
         return
-    if _is_clear(abs(_correlation(of_old @ old + of_new @ more, predicted @ old)), len(is_old)):
+    if _is_clear(abs(_correlation(of_old @ old + of_new @ more, predicted @ old)), len(of_old)):
         raise ValueError(
             f"The labels seem to be on another scale: they reach from {more.min():g} to "
             f"{more.max():g} beside the model's classes, which run from {old.min():g} to "
@@ -203,7 +221,7 @@ def _check_swapped(target: Target, outcomes: Array, predicted: Array) -> None:
     is_known = np.minimum(target.output_means, 1 - target.output_means) > _LEAST_SHARE_KNOWN
     # Among the rows of two classes a and b, this correlates being a with p(a) - p(b).
     alone = np.nan_to_num(outcomes) * (np.nansum(outcomes, axis=1, keepdims=True) == 1) * is_known
-    columns = np.flatnonzero(alone.any(axis=0))
+    columns = np.flatnonzero(alone.sum(axis=0) >= _LEAST_OF_A_CLASS)
     alone, chances = alone[:, columns], predicted[:, columns]
     leads = (alone * chances).sum(axis=1, keepdims=True) - chances
     sums, squares, sizes = alone.T @ leads, alone.T @ leads**2, alone.sum(axis=0)[:, None]
@@ -229,6 +247,8 @@ def _check_swapped(target: Target, outcomes: Array, predicted: Array) -> None:
 def _check_scale(number: Quantity, subject: str, values: Array, predicted: Array) -> None:
     """However the rows were chosen by label, the line of the predictions on the labels is the
     same. It passes through the earlier mean, and its slope is R², from 0 to 1."""
+    if not len(values) or np.count_nonzero(values != np.median(values)) < _LEAST_OF_A_CLASS:
+        return
     n_rows, correlation = len(values), _correlation(values, predicted)
     if _is_clear(-correlation, n_rows):
         raise ValueError(
@@ -237,6 +257,7 @@ def _check_scale(number: Quantity, subject: str, values: Array, predicted: Array
         )
     if not _is_clear(correlation, n_rows):
         return
+    correlation = _correlation(values, predicted, by_rank=False)
     slope = correlation * predicted.std() / values.std()
     shift, followed = values.mean() - number.mean, predicted.mean() - number.mean
     error = predicted.std() * np.sqrt((1 - correlation**2) * (1 + shift**2 / values.var()) / n_rows)
@@ -255,9 +276,11 @@ def _check_scale(number: Quantity, subject: str, values: Array, predicted: Array
         )
 
 
-def _correlation(first: Array, second: Array) -> float:
+def _correlation(first: Array, second: Array, by_rank: bool = True) -> float:
+    """With the ranks of `second`, so that one odd row cannot make it large."""
     if len(first) < 2 or not np.ptp(first) or not np.ptp(second):
         return 0
+    second = rankdata(second) if by_rank else second
     first, second = ((one - one.mean()) / np.ptp(one) for one in (first, second))
     return float(np.clip((first * second).mean() / (first.std() * second.std()), -1, 1))
 

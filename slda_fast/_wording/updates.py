@@ -20,6 +20,9 @@ from slda_fast._wording.model import Features, LinearModel, padded_table, square
 from slda_fast._wording.term import Wording, in_half_precision
 from slda_fast._wording.vocabulary import WordingVocabulary, most_features
 
+# A feature that the wording lacks may have been in one text of each earlier batch, up to so many.
+_MOST_UNCOUNTED = 8
+
 
 def continue_wording(
     wording: Wording, tokens: Tokens, rows: Rows, loss: Loss, seed: int, rehearsal: Rehearsal
@@ -113,8 +116,11 @@ def _made_up_texts(
     seed: int,
 ) -> sparse.csr_matrix:
     """Counts like those of the earlier texts, in the batch's columns."""
-    rows = np.append(features.own_rows, features.first_pair + np.arange(features.n_pairs))
-    rates = np.append(wording.frequencies, 0)[rows] / wording.n_texts
+    pairs = np.arange(features.pairs.start, features.pairs.stop, dtype=np.int32)
+    rows: NDArray[np.int32] = np.concatenate([features.own_rows, pairs])
+    uncounted = min(wording.n_texts / batch.shape[0], _MOST_UNCOUNTED)
+    frequencies = np.where(wording.frequencies > 0, wording.frequencies, uncounted)
+    rates = np.append(frequencies, 0)[rows] / wording.n_texts
     usual_norm = np.sqrt(rates @ model.squared_norms) or 1
     effects = np.pad(wording.weights, [(0, 1), (0, 0)])[rows].astype(np.float32)
     effects /= usual_norm

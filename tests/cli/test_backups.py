@@ -83,6 +83,15 @@ def test_a_command_that_fails_changes_nothing(run, original, command):
     assert Path("m.slda").read_bytes() == original
 
 
+@pytest.mark.parametrize("names", [["TRUE", "FALSE"], ["1", "0"], ["escalated", "solved"]])
+def test_labels_in_another_coding_change_nothing(run, original, names):
+    recoded = NEW.outcome.map(dict(zip(["solved", "escalated"], names, strict=True)))
+    NEW.assign(outcome=recoded).to_csv("later.csv", index=False)
+    assert "Code them as" in run(f"update m.slda later.csv {COLUMNS}", succeeds=False).err
+    assert models() == ["m.slda"]
+    assert Path("m.slda").read_bytes() == original
+
+
 def test_a_failed_save_leaves_no_backup(run, original, monkeypatch):
     def fail(*_):
         raise OSError("No space left on device")

@@ -128,6 +128,9 @@ def test_partial_fit_takes_blocks_of_unknown_size_and_weights(client):
     model = SLDAClassifier(**SETTINGS).partial_fit(uneven, y, range(4), da.from_array(weights))
     local = SLDAClassifier(**SETTINGS).partial_fit(X, y, range(4), weights)
     assert_allclose(model.components_, local.components_, rtol=1e-4)
+    assert_allclose(
+        model.partial_fit(uneven, y).components_, local.partial_fit(X, y).components_, rtol=1e-3
+    )
 
 
 @pytest.mark.parametrize(

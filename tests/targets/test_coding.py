@@ -84,6 +84,25 @@ def test_one_rating_off_the_scale_is_refused():
         copy.deepcopy(fitted("number")).update(LATER.text[:1], [9])
 
 
+@pytest.mark.parametrize("method", ["update", "partial_fit"])
+@pytest.mark.parametrize("y", [[80, 100, 60], [4, 8, 6]])
+def test_a_few_rows_on_another_scale_are_refused(method, y):
+    with pytest.raises(ValueError, match="another scale"):
+        getattr(copy.deepcopy(fitted("number")), method)(LATER.text[:3], y)
+
+
+def test_a_few_numbers_in_other_units_are_refused():
+    y = pd.DataFrame({"stars": [1, 2, 3], "anger": [-300, -600, -900]})
+    with pytest.raises(ValueError, match="'anger' seem to be on another scale"):
+        copy.deepcopy(fitted("numbers")).update(LATER.text[:3], y)
+
+
+def test_one_odd_row_does_not_make_another_scale():
+    model = copy.deepcopy(fitted("number"))
+    texts = LATER.text.iloc[np.argsort(model.predict(LATER.text))].tolist()
+    assert model.update([texts[0], *texts[-25:]], [4] + [5] * 25).changes_["texts"] == 26
+
+
 @pytest.mark.parametrize(("kind", "names"), [("answers", ["air", "sea"]), ("stars", [6, 7])])
 @pytest.mark.parametrize("n_old", [0, 200])
 def test_really_new_classes_are_taken_in(kind, names, n_old):

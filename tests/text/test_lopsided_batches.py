@@ -2,14 +2,16 @@
 
 import copy
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from slda_fast import ThemeModel
+from slda_fast import ThemeModel, load
 from tests.ratings import labels_as, ratings
+from tests.toy_text import reviews
 
 TRAINING, LATER, TEST = ratings(3000, 0), ratings(1500, 1), ratings(1500, 2)
 KINDS = ["number", "numbers", "words", "sets"]
@@ -40,6 +42,22 @@ def test_lopsided_updates_keep_the_score(kind, stars, sizes):
             batch = pd.concat([batch, LATER[-6:]])
         model.update(batch.text, labels_as(kind, batch))
     assert score(model, kind) > score(fitted(kind), kind) - 0.02
+
+
+def test_a_year_of_lopsided_updates_keeps_the_themes_own_score():
+    model, rows = copy.deepcopy(fitted("number")), LATER[LATER.stars < 3][:72]
+    before = model.score_themes(TEST.text, TEST.stars)
+    for month in range(12):
+        model.update(rows.text[month::12], rows.stars[month::12])
+    assert model.score_themes(TEST.text, TEST.stars) > before - 0.03
+
+
+@pytest.mark.parametrize(("name", "label"), [("classes", "label"), ("number", "rating")])
+def test_a_released_model_takes_a_lopsided_update(name, label):
+    model = load(Path(__file__).parents[1] / f"saved_models/format-2/ThemeModel-{name}.slda")
+    rows = reviews(200, seed=1)
+    before, batch = model.score(rows.text, rows[label]), rows.sort_values(label)[:12]
+    assert model.update(batch.text, batch[label]).score(rows.text, rows[label]) > before - 0.02
 
 
 def test_an_update_counts_only_its_own_rows():
