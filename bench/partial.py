@@ -3,13 +3,13 @@
 python -m bench.partial CORPUS [--topics K] [--labels N]
 """
 
-import argparse
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from bench import commands
 from bench.accuracy import CLASSIFIERS, SEEDS
 from bench.corpora import Corpus, load_corpus, make_baseline
 from bench.tables import print_header, print_row
@@ -45,25 +45,21 @@ def few_label_scores(
     return [model.score(corpus.X_test, corpus.y_test) for model in models]
 
 
-def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.partial", description=__doc__)
-    parser.add_argument("corpus", metavar="CORPUS")
-    parser.add_argument("--topics", type=int)
-    parser.add_argument("--labels", type=int, default=10, metavar="N", help="for each class")
-    args = parser.parse_args(argv)
-    corpus = load_corpus(args.corpus)
-    few_labels = partial(few_label_scores, args.labels)
+def main(corpus: str, *, topics: int | None = None, labels: int = 10) -> None:
+    """`labels` is the number for each class."""
+    data = load_corpus(corpus)
+    few_labels = partial(few_label_scores, labels)
     tables = {
         batch_scores: ["fit", f"{PASSES} passes of partial_fit, {BATCH_SIZE} rows at a time"],
-        few_labels: [f"SVM, {args.labels} labels a class", "Alone", "With unlabelled"],
+        few_labels: [f"SVM, {labels} labels a class", "Alone", "With unlabelled"],
     }
     for measure, columns in tables.items():
         print_header("Model", *columns)
         for name in "unfolded", "slda":
-            make = partial(CLASSIFIERS[name], args.topics)
-            scores = np.mean([measure(make, corpus, seed) for seed in SEEDS], axis=0)
+            make = partial(CLASSIFIERS[name], topics)
+            scores = np.mean([measure(make, data, seed) for seed in SEEDS], axis=0)
             print_row(name, *(f"{score:.3f}" for score in scores))
 
 
 if __name__ == "__main__":
-    main()
+    commands.run(__doc__, main)

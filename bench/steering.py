@@ -1,19 +1,20 @@
 """Steering the themes: seeds, merging, the recommended number, coherence, and updates.
 
-    python -m bench.steering TEXTS [seeds merge number coherence update lopsided ordered]
+    python -m bench.steering TEXTS [--parts seeds merge number coherence update lopsided ordered]
 
 TEXTS is a folder as bench/texts.py describes. `coherence` needs gensim. `lopsided` also reads
 `../marked/apps.jsonl.gz`, with the columns `text`, `label` and `split`.
 """
 
-import argparse
 import copy
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from bench import commands
 from bench.texts import load_texts
 from slda_fast import ThemeModel, choose_n_components
 
@@ -209,14 +210,10 @@ def ordered(folder: Path) -> None:
 PARTS = {p.__name__: p for p in (seeds, merge, number, coherence, update, lopsided, ordered)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("texts", type=Path)
-    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)} (default: all)")
-    args = parser.parse_args()
-    for part in args.parts or PARTS:
-        PARTS[part](args.texts)
+def main(texts: Path, *, parts: Sequence[Literal[tuple(PARTS)]] = tuple(PARTS)) -> None:
+    for part in parts:
+        PARTS[part](texts)
 
 
 if __name__ == "__main__":
-    main()
+    commands.run(__doc__, main)
