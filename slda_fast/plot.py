@@ -15,10 +15,9 @@ from slda_fast._interpret.drawing import (
     name_rows,
     with_fonts,
 )
-from slda_fast._interpret.names import check_topic
 from slda_fast._interpret.sample import Interpretable, sample_of, topics_of
 from slda_fast._interpret.topics import Topics
-from slda_fast._interpret.words import word_probabilities
+from slda_fast._interpret.words import check_topic, word_probabilities
 from slda_fast._report.formats import holds_rates, is_of_mentions
 from slda_fast._targets import position_among
 

@@ -14,11 +14,12 @@ from sklearn.utils import check_random_state
 from slda_fast._analysis import themes
 from slda_fast._analysis.folds import assign_folds, independent_units
 from slda_fast._analysis.inputs import Covariates, as_frame, as_names, check_columns, read_outcome
-from slda_fast._analysis.quotes import with_words, with_words_of
 from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.stream import TextStream
 from slda_fast._evaluation.seen_rows import describe_seen
 from slda_fast._execution.threads import serial_blas
+from slda_fast._interpret.passages import Quoter
+from slda_fast._interpret.sample import topics_of
 from slda_fast._models.theme_model import ThemeModel
 from slda_fast._report.description import Description, Outcome
 from slda_fast._report.formats import joined
@@ -40,6 +41,12 @@ from slda_fast._themes.mentions import MENTION
 # With fewer clusters than this, their own spread is too uncertain to find much.
 FEW_CLUSTERS = 20
 
+N_WORDS = 10
+N_QUOTES = 3
+# With more than a few labels, only the leading drivers get quotes other than their theme's.
+FEW_LABELS = 8
+LEADING_DRIVERS = 32
+
 
 def analyze(
     frame: Any,
@@ -52,7 +59,7 @@ def analyze(
     time: Hashable | None = None,
     cluster: Hashable | None = None,
     weights: Hashable | None = None,
-    model: Any = None,
+    model: ThemeModel | None = None,
     period: str = "auto",
     day_first: bool | None = None,
     date_format: str | None = None,
@@ -130,7 +137,7 @@ def analyze_rows(
     time: Hashable | None,
     cluster: Hashable | None,
     weights: Hashable | None,
-    model: Any,
+    model: ThemeModel | None,
     period: str,
     day_first: bool | None,
     date_format: str | None,
@@ -202,23 +209,17 @@ def analyze_rows(
         remarks.append(f"Controls: {joined(columns.control_kinds)}.")
     remarks += _remarks(study, labels.labelled, cluster)
 
-    drivers, groups, trends = drivers_table(study), None, None
-    in_order = drivers.sort_values("topic")["difference"].to_numpy().reshape(-1, len(names))
-    about = replace(
-        _describe(study, ", ".join(map(str, as_names(label))), columns),
-        cross_fitted=not is_fitted,
-        inseparable=inseparable_topics(study, in_order),
-    )
-    drivers = with_words(drivers, found.model, texts, found.mentions, study, held, unmasked)
+    drivers = drivers_table(study)
+    drivers = _with_words(drivers, found.model, texts, found.mentions, study, held, unmasked)
+    about = _describe(study, drivers, ", ".join(map(str, as_names(label))), columns, is_fitted)
+    groups = trends = None
     if columns.groups is not None:
-        groups = groups_table(study, columns.groups)
+        groups = _with_drivers_words(groups_table(study, columns.groups), drivers)
         about = replace(about, groups_tested=groups.attrs.pop("is_tested"))
-        groups = with_words_of(groups, drivers)
     if columns.periods is not None:
         timed = replace(study, rows=columns.rows(clusters, without=time))
-        trends = trends_table(timed, columns.periods)
+        trends = _with_drivers_words(trends_table(timed, columns.periods), drivers)
         about = replace(about, trends_tested=trends.attrs.pop("is_tested"))
-        trends = with_words_of(trends, drivers)
 
     return Analysis(
         drivers,
@@ -239,7 +240,7 @@ def _selected(frame: pd.DataFrame, columns: Any) -> pd.DataFrame | pd.Series:
     return frame[names[0] if len(names) == 1 else names]
 
 
-def _checked_model(model: Any) -> ThemeModel:
+def _checked_model(model: object) -> ThemeModel:
     if model is not None and not isinstance(model, ThemeModel):
         raise ValueError(
             f"The model must be a ThemeModel, not a {type(model).__name__}. `load` opens one that "
@@ -248,7 +249,7 @@ def _checked_model(model: Any) -> ThemeModel:
     return ThemeModel() if model is None else model
 
 
-def _settings(model: Any, y: Any, seed: int) -> Any:
+def _settings(model: ThemeModel, y: Any, seed: int) -> ThemeModel:
     model = clone(model)
     if not isinstance(model.random_state, Integral):
         own = model.random_state
@@ -259,7 +260,7 @@ def _settings(model: Any, y: Any, seed: int) -> Any:
     return model
 
 
-def _remember_columns(model: Any, text: list[Any], y: Any) -> None:
+def _remember_columns(model: ThemeModel, text: list[Any], y: Any) -> None:
     """With these, the other commands need no --text or --label."""
     if all(isinstance(name, str) for name in text):
         model.text_columns_ = text
@@ -284,7 +285,9 @@ def _remarks(study: Study, is_labelled: np.ndarray, cluster: Hashable | None) ->
     return remarks
 
 
-def _describe(study: Study, label: str, columns: Covariates) -> Description:
+def _describe(
+    study: Study, drivers: pd.DataFrame, label: str, columns: Covariates, was_fitted: bool
+) -> Description:
     weights, outcomes, scale = study.rows.weights, [], 100 if study.rates else 1
     for name, values in zip(study.labels, study.outcomes.T, strict=True):
         known = ~np.isnan(values)
@@ -295,6 +298,7 @@ def _describe(study: Study, label: str, columns: Covariates) -> Description:
     def name_of(column: Hashable | None) -> str | None:
         return None if column is None else str(column)
 
+    by_theme = drivers.sort_values("topic")["difference"].to_numpy().reshape(-1, len(outcomes))
     return Description(
         label=label,
         outcomes=outcomes,
@@ -307,4 +311,39 @@ def _describe(study: Study, label: str, columns: Covariates) -> Description:
         period=columns.period,
         cluster=name_of(columns.cluster),
         weights=name_of(columns.weight),
+        cross_fitted=not was_fitted,
+        inseparable=inseparable_topics(study, by_theme),
     )
+
+
+def _with_words(
+    drivers: pd.DataFrame,
+    model: ThemeModel,
+    texts: list[str],
+    mentions: np.ndarray,
+    study: Study,
+    rows: np.ndarray | slice,
+    unmasked: bool,
+) -> pd.DataFrame:
+    """Add `name`, `words` and `quotes`. `texts` and `mentions` are those of the study's `rows`."""
+    topics, strengths = topics_of(model), np.where(mentions >= MENTION, mentions, 0)
+    quoter = Quoter.of_mentions(topics, texts, strengths, model.vectorizer_.spans, unmasked)
+    signs = np.where(drivers["shows_effect"], drivers["difference"], 0)
+    if len(study.labels) > FEW_LABELS:
+        signs[np.flatnonzero(signs)[LEADING_DRIVERS:]] = 0
+    outcomes, words = study.outcomes[rows], topics.top_words(N_WORDS)
+    drivers = drivers.assign(
+        words=[words[topic] for topic in drivers["topic"]],
+        quotes=quoter.for_drivers(drivers, signs, outcomes, study.labels, study.rates, N_QUOTES),
+    )
+    drivers.insert(1, "name", [topics.names[topic] for topic in drivers["topic"]])
+    return drivers
+
+
+def _with_drivers_words(table: pd.DataFrame, drivers: pd.DataFrame) -> pd.DataFrame:
+    """Give each row the `name`, `words` and `quotes` that its theme and label have in `drivers`."""
+    key = ["topic", "label"]
+    merged = table.merge(drivers[[*key, "name", "words", "quotes"]], how="left", on=key)
+    merged.insert(merged.columns.get_loc("topic") + 1, "name", merged.pop("name"))
+    merged.attrs = table.attrs
+    return merged

@@ -14,8 +14,8 @@ from slda_fast._interpret.drawing import (
     given_or_new,
     with_fonts,
 )
-from slda_fast._interpret.names import check_topic
-from slda_fast._report.charts import drawn_periods
+from slda_fast._interpret.words import check_topic
+from slda_fast._report.analysis_page import drawn_periods
 from slda_fast._report.description import Description, Outcome
 from slda_fast._statistics.tables import rises
 

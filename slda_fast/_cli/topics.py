@@ -20,7 +20,7 @@ from slda_fast._cli.data import (
 )
 from slda_fast._cli.output import note, print_json, records
 from slda_fast._files import check_output
-from slda_fast._interpret.names import check_topic
+from slda_fast._interpret.words import check_topic
 from slda_fast._models import AnyTextModel, ThemeModel
 from slda_fast._tables.labelled import read_grouped_rows
 from slda_fast._tables.remarks import counted

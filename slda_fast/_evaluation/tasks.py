@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from itertools import chain
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
@@ -17,6 +20,19 @@ from slda_fast._evaluation.metrics import (
     set_scores,
 )
 from slda_fast._targets import Labels, LabelSets, Quantities, fit_target
+
+# Past this many labelled rows the baseline would take longer than the fit.
+MOST_BASELINE_ROWS = 50_000
+
+
+class Predicted(Protocol):
+    """The part of a model's `infer` that is scored."""
+
+    @property
+    def scores(self) -> np.ndarray: ...
+
+    @property
+    def expected(self) -> np.ndarray: ...
 
 
 class Task:
@@ -35,7 +51,7 @@ class Task:
         """Score predictions in the form of `predictions`, whose columns have these names."""
         raise NotImplementedError
 
-    def predictions(self, inference: Any) -> np.ndarray:
+    def predictions(self, inference: Predicted) -> np.ndarray:
         """What `score` takes of a model's `infer`."""
         return inference.expected
 
@@ -99,7 +115,7 @@ class SetPrediction(Task):
         rows = target.encode(labels)
         return target.groups(rows, 1).of(rows.targets, rows.label_weights > 0)
 
-    def predictions(self, inference: Any) -> np.ndarray:
+    def predictions(self, inference: Predicted) -> np.ndarray:
         return inference.scores
 
     def score(self, labels: Labels, names: np.ndarray | None, expected: np.ndarray) -> Scores:
@@ -154,3 +170,55 @@ TASKS = {
     task.name: task
     for task in (Classification(), Regression(), SetPrediction(), SeveralRegressions())
 }
+
+
+def choose_holdout(
+    task: Task, labels: Labels, groups: np.ndarray, share: float, seed: int
+) -> np.ndarray:
+    """A mask of labelled rows: about `share` of each class, in whole `groups`.
+
+    A group holds the copies of a text, which must stay together or the score would reward memory.
+    It goes by the class of one of its rows. Every class keeps a row for training.
+    """
+    order = np.random.default_rng(seed).permutation(np.flatnonzero(labels.labelled))
+    strata, groups_in_order = task.strata(labels[order]), groups[order]
+    sizes = np.bincount(groups_in_order, minlength=len(groups))
+    is_candidate = np.zeros(len(order), dtype=bool)
+    is_candidate[np.unique(groups_in_order, return_index=True)[1]] = True
+    last_of_each = len(order) - 1 - np.unique(strata[::-1], return_index=True)[1]
+    is_candidate &= ~np.isin(groups_in_order, groups_in_order[last_of_each])
+
+    is_chosen = np.zeros(len(groups), dtype=bool)
+    for stratum, n_rows in enumerate(np.bincount(strata).tolist()):
+        n_wanted = round(share * n_rows)
+        for group in groups_in_order[is_candidate & (strata == stratum)]:
+            if n_wanted <= 0:
+                break
+            # A group that would overshoot by more than is still wanted is passed over.
+            if sizes[group] <= 2 * n_wanted:
+                is_chosen[group] = True
+                n_wanted -= sizes[group]
+    return is_chosen[groups] & labels.labelled
+
+
+def linear_baseline(
+    task: Task,
+    training: tuple[Any, Labels],
+    held_out: tuple[Any, Labels],
+    class_weight: Any = None,
+) -> Scores:
+    """Fit a linear SVM or ridge regression to the sublinear TF-IDF of counts, and score it."""
+    (counts, labels), (new_counts, new_labels) = training, held_out
+    tfidf = TfidfTransformer(sublinear_tf=True)
+    features = tfidf.fit_transform(counts[labels.labelled].astype(np.float64))
+    with warnings.catch_warnings():
+        # Its advice is about settings that the user does not have.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        predictions = task.predict_linearly(
+            features,
+            labels[labels.labelled],
+            tfidf.transform(new_counts.astype(np.float64)),
+            class_weight,
+        )
+    scores = task.score(new_labels, *predictions)
+    return {key: scores[key] for key in task.compared}

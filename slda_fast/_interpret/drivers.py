@@ -8,6 +8,7 @@ from scipy import sparse
 
 from slda_fast._evaluation.copies import Copies
 from slda_fast._evaluation.seen_rows import unseen
+from slda_fast._execution.threads import serial_blas
 from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.topics import Topics
 from slda_fast._statistics.differences import Study, inseparable_topics
@@ -73,6 +74,8 @@ def effects_of_shares(proportions: np.ndarray, labelled: Labelled, copies: Copie
     return Measures(proportions.mean(axis=0), is_strong, Effects(*effects))
 
 
+# The many small regressions are slower on threads.
+@serial_blas()
 def effects_of_mentions(
     is_mentioned: np.ndarray, has_text: np.ndarray, labelled: Labelled, copies: Copies
 ) -> Measures:
@@ -155,7 +158,7 @@ def _why_unmeasured(measures: Measures, n_rows: int) -> str:
 def shares_by_group(
     topics: Topics, proportions: np.ndarray, groups: Any, is_seen: np.ndarray
 ) -> "pd.DataFrame":
-    """Return each topic's mean (rows) in each group's unseen documents (columns), but for NaN."""
+    """Return each topic's mean (rows) in each group's unseen documents (columns), skipping NaN."""
     import pandas as pd
 
     if isinstance(groups, str):

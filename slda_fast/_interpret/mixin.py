@@ -8,15 +8,13 @@ import numpy as np
 from slda_fast._evaluation.copies import Copies
 from slda_fast._execution.pairing import together, together_with_options
 from slda_fast._files import StrPath
-from slda_fast._interpret.diagnostics import diagnostics_table, refitted_stability
+from slda_fast._interpret.diagnostics import diagnostics_table, refitted_stability, topic_stability
 from slda_fast._interpret.explanation import Explanations
 from slda_fast._interpret.ldavis import to_pyldavis
-from slda_fast._interpret.names import chosen_names, renamed
-from slda_fast._interpret.protocols import FittedTopics
 from slda_fast._interpret.report import write_report
 from slda_fast._interpret.sample import RowChecks, Sample
-from slda_fast._interpret.stability import topic_stability
-from slda_fast._interpret.topics import Topics
+from slda_fast._interpret.topics import FittedTopics, Topics
+from slda_fast._interpret.words import chosen_names, renamed
 
 if TYPE_CHECKING:
     import pandas as pd

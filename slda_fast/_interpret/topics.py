@@ -2,22 +2,43 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._contacts import masked
-from slda_fast._interpret.names import automatic_names, chosen_names
-from slda_fast._interpret.protocols import FittedTopics
-from slda_fast._interpret.words import distinct_words, top_columns, word_list
+from slda_fast._interpret.inference import Inference
+from slda_fast._interpret.words import (
+    automatic_names,
+    chosen_names,
+    distinct_words,
+    top_columns,
+    word_list,
+)
+from slda_fast._targets import Target
 
 if TYPE_CHECKING:
     import pandas as pd
 
 WORDS_TO_NAME_FROM = 10
 COLUMNS_PER_WHOLE_WORD = 10  # the most that are looked at to find one
+
+
+class FittedTopics(Protocol):
+    """A fitted estimator."""
+
+    target_: Target
+    components_: np.ndarray
+    topic_shares_: np.ndarray
+    coef_: np.ndarray
+    intercept_: Any
+    objective_history_: Any
+
+    def transform(self, X: Any) -> Any: ...
+
+    def infer(self, X: Any, *, by_entry: bool = False) -> Inference: ...
 
 
 @dataclass

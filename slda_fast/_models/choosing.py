@@ -11,8 +11,7 @@ import numpy as np
 from slda_fast._estimators.parameters import COMMON_RULES, check_parameters
 from slda_fast._evaluation.coherence import coherence, completion_perplexity
 from slda_fast._execution.pairing import together
-from slda_fast._interpret.diagnostics import shown_columns
-from slda_fast._interpret.stability import matched_correlations
+from slda_fast._interpret.diagnostics import matched_correlations, shown_columns
 from slda_fast._interpret.words import word_probabilities
 from slda_fast._limits import MAX_CANDIDATES, MAX_TOPICS
 from slda_fast._models.steering import draw_seed

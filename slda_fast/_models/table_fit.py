@@ -8,11 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slda_fast._evaluation.baselines import MOST_BASELINE_ROWS, linear_baseline
 from slda_fast._evaluation.copies import Copies
 from slda_fast._evaluation.metrics import Scores
-from slda_fast._evaluation.splits import choose_holdout
-from slda_fast._evaluation.tasks import TASKS
+from slda_fast._evaluation.tasks import MOST_BASELINE_ROWS, TASKS, choose_holdout, linear_baseline
 from slda_fast._execution.parts import DiskParts, Parts
 from slda_fast._files import StrPath
 from slda_fast._interpret.evaluate import score_labelled

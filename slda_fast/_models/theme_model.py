@@ -18,7 +18,7 @@ from slda_fast._execution.blockwise import is_dask_frame
 from slda_fast._execution.checkpoint import digest_words, open_checkpoint
 from slda_fast._execution.pairing import together, together_with_options
 from slda_fast._files import StrPath
-from slda_fast._interpret.stability import check_n_seeds, matched_correlations
+from slda_fast._interpret.diagnostics import check_n_seeds, matched_correlations
 from slda_fast._models.batches import batch_target, continue_decision
 from slda_fast._models.dask_texts import by_partition, dask_source
 from slda_fast._models.decision import Decision, ThemeInference

@@ -12,8 +12,7 @@ from sklearn.base import clone
 
 from slda_fast._estimators.base import TopicModel
 from slda_fast._evaluation.copies import Copies
-from slda_fast._evaluation.splits import choose_holdout
-from slda_fast._evaluation.tasks import TASKS
+from slda_fast._evaluation.tasks import TASKS, choose_holdout
 from slda_fast._execution import Shard
 from slda_fast._execution.blockwise import computed
 from slda_fast._execution.counts import canonical_counts

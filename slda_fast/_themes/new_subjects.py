@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 from scipy.stats import poisson
 
-from slda_fast._interpret.stability import correlations
+from slda_fast._interpret.diagnostics import correlations
 from slda_fast._themes.estimator import Themes
 from slda_fast._themes.mentions import MENTION, Floats
 from slda_fast._themes.passages import Passages

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._interpret.names import check_topic, chosen_names
+from slda_fast._interpret.words import check_topic, chosen_names
 from slda_fast._themes.estimator import Themes
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from slda_fast._interpret.stability import correlations
+from slda_fast._interpret.diagnostics import correlations
 from slda_fast._lda import topics_from
 from slda_fast._themes.mentions import Floats, Mentions, unit_columns, unit_rows
 from slda_fast._themes.passages import Passages

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from slda_fast._interpret.stability import correlations
+from slda_fast._interpret.diagnostics import correlations
 from slda_fast._lda import ROUGH, WordGraph, topics_from
 from slda_fast._themes.mentions import MENTION, Floats, Mentions, unit_columns
 from slda_fast._themes.passages import Passages

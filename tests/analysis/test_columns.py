@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from slda_fast._analysis.controls import encode_controls
+from slda_fast._analysis.inputs import encode_controls
 from slda_fast._tables.columns import read_clusters, read_groups, read_weights
 from slda_fast._tables.dates import read_periods, read_times
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from slda_fast import analyze, plot
-from slda_fast._report.charts import trend_lines
+from slda_fast._report.analysis_page import trend_lines
 from tests.analysis.feedback import FEEDBACK, analysis, feedback, small_model
 
 

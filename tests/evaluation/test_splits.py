@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from slda_fast._evaluation.copies import Copies
-from slda_fast._evaluation.splits import choose_holdout
-from slda_fast._evaluation.tasks import TASKS
+from slda_fast._evaluation.tasks import TASKS, choose_holdout
 from slda_fast._targets import text_labels
 
 

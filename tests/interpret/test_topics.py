@@ -8,9 +8,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from slda_fast import SLDAClassifier, load
-from slda_fast._interpret.names import automatic_names
-from slda_fast._interpret.stability import matched_correlations
-from slda_fast._interpret.words import top_columns
+from slda_fast._interpret.diagnostics import matched_correlations
+from slda_fast._interpret.words import automatic_names, top_columns
 from tests.tickets import ESTIMATORS, NEW, TRAINING, fitted
 
 

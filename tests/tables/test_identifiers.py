@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from slda_fast import read_table
-from slda_fast._analysis.controls import encode_controls
+from slda_fast._analysis.inputs import encode_controls
 from slda_fast._tables.columns import read_groups
 from slda_fast._tables.labelled import LabelledTable
 
