@@ -1,7 +1,5 @@
 """`slda-fast update`."""
 
-from __future__ import annotations
-
 import argparse
 from typing import Any
 
