@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import io
-import math
 import shutil
 import textwrap
 from collections import Counter
@@ -207,6 +206,8 @@ def format_groups(shares: pd.DataFrame, sizes: Mapping[str, int], column: str) -
 def _format_rows(table: pd.DataFrame, columns: Columns) -> str:
     """A line of figures for each row, with its words and quotes below."""
     optional = [name for name in _OPTIONAL_HEADINGS if name in table]
+    if "effect" in table:  # one that could not be measured is not known to be absent
+        table = table.assign(lacks_effect=table["effect"].notna() & ~table["shows_effect"])
     rows = list(table.itertuples())
     header, *figures = format_table(
         ["topic", "share", *columns, *(_OPTIONAL_HEADINGS[name] for name in optional), ""],
@@ -216,7 +217,7 @@ def _format_rows(table: pd.DataFrame, columns: Columns) -> str:
                 f"{row.share:.1%}",
                 *(cell(row) for cell in columns.values()),
                 *(f"{getattr(row, name):.2f}" for name in optional),
-                "shows no effect" if "effect" in table and _shows_no_effect(row) else "",
+                "shows no effect" if getattr(row, "lacks_effect", False) else "",
             ]
             for row in rows
         ],
@@ -226,10 +227,6 @@ def _format_rows(table: pd.DataFrame, columns: Columns) -> str:
         details = [", ".join(row.words), *(f'"{quote}"' for quote in getattr(row, "quotes", ()))]
         lines += [line, *(_wrapped(detail, _INDENT) for detail in details)]
     return "\n".join(lines)
-
-
-def _shows_no_effect(row: Any) -> bool:
-    return not (row.shows_effect or math.isnan(row.effect))
 
 
 def _title(topic: int, name: str) -> str:
