@@ -13,6 +13,7 @@ from slda_fast._model_file import (
     ModelFileError,
     blaming_damage,
     read_with_format,
+    restore_model,
     upgraded,
 )
 from slda_fast._models import TextModel, ThemeModel
@@ -81,5 +82,5 @@ def _build(path: StrPath, saved: Any, fitted: bool, kinds: dict[str, Any] = _KIN
         state["estimator_"] = _build(path, state["estimator_"], True, _ESTIMATORS)
     model.set_params(**parameters)
     if fitted:
-        model._restore(state)
+        restore_model(model, state)
     return model

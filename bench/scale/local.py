@@ -184,7 +184,7 @@ def stream_bytes(*, rows: Sequence[int] = (120_000,)) -> None:
 def sizes_of(model: ThemeModel, texts: Sequence[str]) -> tuple[float, float, int]:
     """A text's mean numbers of tokens and of entries in the two matrices together, and the number
     of the wording's features. The public API shows none of the three."""
-    tokens, vocabulary = model._tokens(texts), model._decision.wording.vocabulary
+    tokens, vocabulary = model._tokens(texts), model._predictor.wording.vocabulary
     of_wording = vocabulary.count(tokens, vocabulary.features(tokens.words))
     n_entries = model.vectorizer_.transform(texts).nnz + of_wording.nnz
     return len(tokens.numbers) / len(texts), n_entries / len(texts), len(vocabulary)

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from slda_fast._analysis import themes
-from slda_fast._analysis.folds import assign_folds, independent_units
+from slda_fast._analysis.folds import independent_units
 from slda_fast._analysis.inputs import Covariates, as_frame, as_names, check_columns, read_outcome
 from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.stream import TextStream
@@ -31,11 +31,8 @@ from slda_fast._statistics.tables import (
 )
 from slda_fast._tables.columns import as_cells, infer_task
 from slda_fast._tables.remarks import counted
-from slda_fast._tables.rows import Texts
 from slda_fast._targets import text_labels
-from slda_fast._text.copies import copies_of
 from slda_fast._text.inputs import as_strings
-from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._themes.mentions import MENTION
 
 # With fewer clusters than this, their own spread is too uncertain to find much.
@@ -159,7 +156,7 @@ def analyze_rows(
     columns = Covariates(frame.iloc[kept], *named, period, day_first, date_format, remarks)
     used = kept[columns.counted]
     held: Any = np.isin(used, list(all_texts)) if stream else slice(None)  # the texts in memory
-    texts = Texts(all_texts[row] for row in used[held])
+    texts = [all_texts[row] for row in used[held]]
     text_cells = None if stream else frame[as_names(text)].iloc[used]
     y = read_outcome(_selected(frame, label).iloc[used], text_cells, model)
     labels = text_labels(y)
@@ -168,32 +165,30 @@ def analyze_rows(
     if len(y[labels.labelled].astype(str).drop_duplicates()) == 1:
         raise ValueError(f"Every label in {label!r} is the same: there is nothing to explain.")
 
-    copies = copies_of(Tokenizer(punctuation=True).tokenize(texts, model.n_jobs))
-    is_fitted, is_seen = hasattr(model, "vectorizer_"), np.zeros(len(used), bool)
-    if is_fitted:
-        is_seen[held] = model._seen(texts)
-        found = themes.as_fitted(model, texts, labels[held], is_seen[held])
+    if is_fitted := hasattr(model, "vectorizer_"):
+        found = themes.as_fitted(model, texts, labels[held])
     else:
-        given = None if columns.clusters is None else columns.clusters[held]
-        folds = assign_folds(copies.groups, given, rng)
         # The model takes an integer as it is, so that it finds the themes that `--seed` finds.
         seed = random_state if isinstance(random_state, Integral) else rng.randint(2**31 - 1)
-        found = themes.cross_fitted(_settings(model, y, seed), texts, labels[held], folds)
-        _remember_columns(found.model, as_names(text), y)
+        model = _settings(model, y, seed)
+        given = None if columns.clusters is None else columns.clusters[held]
+        found = themes.cross_fitted(model, texts, labels[held], given, rng)
+        _remember_columns(model, as_names(text), y)
 
+    copies, is_seen = found.copies, found.is_seen
     if stream:
-        mentions, copies, is_known = stream.scan(found.model)
+        mentions, copies, is_known, _ = stream.scan(model)
         copies, is_seen = copies[used], is_known[used] & is_fitted
         if len(texts) < len(used):
             remarks.append(f"The model and the quotes come from a sample of {len(texts):,} rows.")
     else:
         mentions = np.zeros((len(frame), found.mentions.shape[1]), found.mentions.dtype)
         if len(unweighted := np.setdiff1d(kept, used)):
-            mentions[unweighted] = found.model.mentions([all_texts[row] for row in unweighted])
+            mentions[unweighted] = model.mentions([all_texts[row] for row in unweighted])
     mentions[used[held]] = found.mentions
     of_used = mentions if len(used) == len(frame) else mentions[used]
 
-    target = found.model.target_
+    target = model.target_
     outcomes = target.outcomes(labels)
     names = [None] if target.names is None else target.names.tolist()
     if remark := describe_seen(is_seen, labels.labelled):
@@ -210,7 +205,7 @@ def analyze_rows(
     remarks += _remarks(study, labels.labelled, cluster)
 
     drivers = drivers_table(study)
-    drivers = _with_words(drivers, found.model, texts, found.mentions, study, held, unmasked)
+    drivers = _with_words(drivers, model, texts, found.mentions, study, held, unmasked)
     about = _describe(study, drivers, ", ".join(map(str, as_names(label))), columns, is_fitted)
     groups = trends = None
     if columns.groups is not None:
@@ -225,8 +220,8 @@ def analyze_rows(
         drivers,
         groups,
         trends,
-        pd.DataFrame(mentions, frame.index, found.model.topic_names()),
-        found.model,
+        pd.DataFrame(mentions, frame.index, model.topic_names()),
+        model,
         remarks,
         about,
         found.quality,

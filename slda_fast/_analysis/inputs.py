@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from slda_fast._limits import MAX_OTHER_LEVELS
+from slda_fast._models.labels import refuse_label_in_texts
 from slda_fast._models.theme_model import ThemeModel
 from slda_fast._statistics.rows import StudyRows, indicators
 from slda_fast._tables.columns import (
@@ -28,7 +29,6 @@ from slda_fast._tables.dates import read_periods
 from slda_fast._tables.remarks import counted
 from slda_fast._targets import text_labels
 from slda_fast._targets.missing import check_answers, refuse_codes, without_missing
-from slda_fast._text.inputs import refuse_label_in_texts
 
 
 def as_frame(frame: Any) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from slda_fast._contacts import masked
 from slda_fast._evaluation.metrics import Scores
 from slda_fast._files import StrPath
 from slda_fast._interpret.evaluate import score_rows
+from slda_fast._models.predictor import ThemePredictor
 from slda_fast._models.theme_model import ThemeModel
 from slda_fast._report.analysis_page import write_analysis_page
 from slda_fast._report.description import Description
@@ -23,6 +24,7 @@ from slda_fast._report.workbook import check_workbook_name, write_workbook
 from slda_fast._statistics.tables import rises
 from slda_fast._targets import Labels
 from slda_fast._terminal import on_one_line
+from slda_fast._text.tokens import Tokens
 from slda_fast._themes.mentions import MENTION
 
 if TYPE_CHECKING:
@@ -40,13 +42,13 @@ class Quality(NamedTuple):
 
     @classmethod
     def of(
-        cls, model: ThemeModel, texts: list[str], labels: Labels, among: np.ndarray
+        cls, model: ThemePredictor, tokens: Tokens, labels: Labels, among: np.ndarray
     ) -> "Quality | None":
         """Score the labelled rows of a mask. Return None if there are too few."""
         rows = np.flatnonzero(among & labels.labelled)
         if len(rows) < 2:
             return None
-        inference, labels = model.infer([texts[row] for row in rows]), labels[rows]
+        inference, labels = model.infer(tokens[rows]), labels[rows]
         score = inference.target.score(labels, inference.scores)
         return cls(float(score), score_rows(inference, labels, labels.labelled))
 

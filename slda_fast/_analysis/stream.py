@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from slda_fast._analysis.themes import Mentioned, as_fitted
 from slda_fast._evaluation.copies import Copies
 from slda_fast._models.theme_model import ThemeModel
 from slda_fast._tables.labelled import LabelledTable
@@ -43,16 +44,16 @@ class TextStream:
             n_rows += len(chunk)
         return cls(table, texts), pd.concat(cells), pd.concat(labels)
 
-    def scan(self, model: ThemeModel) -> tuple[np.ndarray, Copies, np.ndarray]:
-        """Every row's mentions, what tells its copies, and whether the model has seen it."""
+    def scan(self, model: ThemeModel) -> Mentioned:
+        """Read every row with a fitted model."""
         mentions = np.empty((self.table.n_rows, model.n_components_), np.float32)
         copies, is_seen, start = [], [], 0
         for chunk in self.table.chunks("Reading mentions"):
-            rows, start = slice(start, start + len(chunk)), start + len(chunk)
-            mentions[rows] = model.mentions(chunk.texts)
-            copies.append(model._copies(chunk.texts))
-            is_seen.append(model._seen(chunk.texts))
-        return mentions, Copies.joined(copies), np.concatenate(is_seen)
+            found, start = as_fitted(model, chunk.texts), start + len(chunk)
+            mentions[start - len(chunk) : start] = found.mentions
+            copies.append(found.copies)
+            is_seen.append(found.is_seen)
+        return Mentioned(mentions, Copies.joined(copies), np.concatenate(is_seen))
 
 
 def _names(table: LabelledTable, rows: TableRows) -> pd.Series:

@@ -35,7 +35,7 @@ def _fit(args: argparse.Namespace, client: Any) -> None:
     table = read_training_table(args, stream=args.stream, seed=args.seed, verbose=not args.quiet)
     class_weight = class_weights(args, table)
     model = new_model(args, table.task, class_weight)
-    split = TableFit(model, table, args.holdout, args.seed, args.checkpoint, args.jobs or -1)
+    split = TableFit(model, table, args.holdout, args.seed)
     note(*split.remarks)
     if args.report and not split.held_out:
         raise ValueError(
@@ -44,7 +44,7 @@ def _fit(args: argparse.Namespace, client: Any) -> None:
         )
 
     note(f"Fitting {args.method} on {counted(split.n_training, 'row')}.")
-    note(*split.fit(client))
+    note(*split.fit(args.checkpoint, client))
     # A checkpoint has gone by now, and a kill during the scoring would lose the fit.
     if is_saved := bool(args.checkpoint and split.held_out):
         save_model(model, args.output)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -28,7 +27,6 @@ from slda_fast._execution import (
     Shard,
     Team,
     open_corpus,
-    usable_threads,
 )
 from slda_fast._execution.blockwise import blockwise, computed, is_dask_array
 from slda_fast._execution.checkpoint import open_checkpoint
@@ -38,8 +36,8 @@ from slda_fast._execution.pairing import together_unless_blocks
 from slda_fast._files import StrPath
 from slda_fast._interpret import InterpretationMixin
 from slda_fast._interpret.inference import Inference
-from slda_fast._lda import document_bounds
-from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
+from slda_fast._lda import check_topics, document_bounds
+from slda_fast._limits import check_model_size
 from slda_fast._model_file import SaveMixin
 from slda_fast._model_file.fields import Field, Fields, checked_fields, checked_number, saved_fields
 from slda_fast._targets import (
@@ -66,6 +64,28 @@ def _bound_and_tokens(
 ) -> dict[str, float]:
     bounds = document_bounds(shard, team, topics, prior)
     return {"bound": bounds.sum(), "tokens": shard.lengths.sum()}
+
+
+def perplexity_of(
+    counts: sparse.csr_matrix | ShardedCounts,
+    topics: NDArray[np.float64],
+    prior: NDArray[np.float64],
+    n_jobs: int | None,
+) -> float:
+    with open_corpus(counts, Rows.unlabelled(counts.shape[0]), n_jobs) as corpus:
+        sums = corpus.total(_bound_and_tokens, topics / topics.sum(axis=1, keepdims=True), prior)
+    if sums["tokens"] == 0:
+        raise ValueError("X has no words, so it has no perplexity.")
+    return float(np.exp(-sums["bound"] / sums["tokens"]))
+
+
+def score_labelled_rows(
+    target: Target, scores: NDArray[np.float64], labels: Labels, sample_weight: Any
+) -> float:
+    weights, rows = check_sample_weight(computed(sample_weight), len(labels)), labels.labelled
+    if not weights[rows].any():
+        raise ValueError("y has no label to score: every row is missing_label or has zero weight.")
+    return target.score(labels[rows], scores[rows], weights[rows])
 
 
 def _counts_at(shard: Shard, _team: Team, _state: None, rows: NDArray[np.intp]) -> dict[str, Any]:
@@ -118,23 +138,16 @@ class TopicModel(
         raise NotImplementedError
 
     def _prepare_inference(self) -> None:
-        """Sets `_inference`, the topics in the kernels' layout, so that a prediction need not
-        convert them. It is derived from the fitted attributes, and never saved."""
-        raise NotImplementedError
+        """Puts the topics in the kernels' layout, so that a prediction need not convert them."""
 
     def _infer(
-        self, shard: Shard, team: Team, by_entry: bool
-    ) -> tuple[NDArray[np.float32], NDArray[np.float64] | None]:
-        """Returns a row over the topics for each document, proportional to z̄, or zeros if it is
-        empty. With `by_entry` it also returns what each entry adds to its document's z̄."""
+        self, counts: sparse.csr_matrix, by_entry: bool
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64] | None]:
+        """Returns each document's z̄ and, with `by_entry`, what each of its entries adds to it."""
         raise NotImplementedError
 
     def _default_n_components(self) -> int:
         raise NotImplementedError
-
-    def _set_coefficients(self, coef: NDArray[Any], intercept: NDArray[Any]) -> None:
-        """Sets `coef_` and `intercept_` from training's, which have a row for each output."""
-        self.coef_, self.intercept_ = self.target_.coefficients(coef, intercept, self.fit_intercept)
 
     # Training.
 
@@ -161,18 +174,7 @@ class TopicModel(
         self
         """
         X, y, sample_weight = together_unless_blocks(X, y, sample_weight)
-        return self._fit(X, y, sample_weight, checkpoint)
-
-    def _fit(
-        self: Model,
-        X: Any,
-        y: Any,
-        sample_weight: Any,
-        checkpoint: StrPath | None,
-        copy_keys: NDArray[np.uint64] | None = None,
-    ) -> Model:
-        """`copy_keys` are as in Rows, from an owner that has the documents' texts."""
-        with self._training(X, y, sample_weight, True, copy_keys=copy_keys) as (corpus, rows):
+        with self._training(X, y, sample_weight, first=True) as (corpus, rows):
             seed, classes = self._draw_seed(), self.target_.names
             progress = open_checkpoint(checkpoint, self, seed, corpus, classes=classes)
             if resolve(self.n_components, None) is None and (
@@ -200,7 +202,6 @@ class TopicModel(
         sample_weight: Any,
         first: bool,
         target: Target | None = None,
-        copy_keys: NDArray[np.uint64] | None = None,
     ) -> Iterator[tuple[Corpus, Rows]]:
         """Checks the input and opens the corpus. An error leaves the model as it was."""
         before = dict(vars(self))
@@ -213,11 +214,10 @@ class TopicModel(
             if isinstance(counts, LabelledCounts):
                 self.target_, rows = counts.target, counts.tally
             else:
-                labels = self._read_labels(y, counts.shape[0])
+                labels = read_labels(self, y, counts.shape[0])
                 weights = check_sample_weight(computed(sample_weight), len(labels))
-                earlier = target if first else self.target_
-                self.target_ = self._fit_target(labels, weights, earlier)
-                rows = replace(self.target_.encode(labels, weights), copy_keys=copy_keys)
+                self.target_ = target_for(self, labels, weights, target if first else self.target_)
+                rows = self.target_.encode(labels, weights)
             if first:
                 automatic = min(self._default_n_components(), _MOST_AUTOMATIC_TOPICS)
                 self.n_components_ = int(resolve(self.n_components, None) or automatic)
@@ -259,26 +259,6 @@ class TopicModel(
         """Whether the model has learnt from each document's label."""
         copies = self._copies(X)
         return seen_rows(self._training_keys, copies.keys, copies.is_long)
-
-    def _read_labels(self, y: Any, n_documents: int | None = None) -> Labels:
-        labels = estimator_labels(computed(y), self.missing_label, type(self).__name__)
-        if n_documents is not None and len(labels) != n_documents:
-            raise ValueError(f"X has {n_documents} documents, but y has {len(labels)} labels.")
-        return labels
-
-    def _fit_target(
-        self, labels: Labels, weights: NDArray[np.float64], earlier: Target | None = None
-    ) -> Target:
-        class_weight = getattr(self, "class_weight", None)
-        if not issubclass(target_kind(labels, self._task), self._target_kinds):
-            raise ValueError(
-                f"{type(self).__name__} predicts one label for each document, but y has several. "
-                "Use UnfoldedSLDAClassifier for sets of labels, UnfoldedSLDARegressor for several "
-                "numbers, or ThemeModel or TextModel for either."
-            )
-        if earlier is None:
-            return fit_target(labels, weights, self._task, class_weight)
-        return earlier.updated(labels, weights, class_weight)
 
     def _check_batch(
         self, target: Target, corpus: Corpus, labels: Labels, weights: NDArray[np.float64]
@@ -330,12 +310,7 @@ class TopicModel(
         return self._inference_of(self._check_counts(X), by_entry)
 
     def _inference_of(self, counts: sparse.csr_matrix, by_entry: bool = False) -> Inference:
-        shard = Shard.from_matrix(counts)
-        with Team(usable_threads(self.n_jobs)) as team:
-            unscaled, entry_shares = self._infer(shard, team, by_entry)
-        proportions = unscaled.astype(np.float64)
-        proportions[shard.lengths == 0] = self.doc_topic_prior_
-        proportions /= proportions.sum(axis=1, keepdims=True)
+        proportions, entry_shares = self._infer(counts, by_entry)
         return Inference(
             self.target_, counts, proportions, self.coef_, self.intercept_, entry_shares
         )
@@ -397,16 +372,9 @@ class TopicModel(
             share of the documents whose labels are all right, or the mean of the columns' R².
         """
         X, y, sample_weight = together_unless_blocks(X, y, sample_weight)
-        return self._score(computed(self._scores(X)), y, sample_weight)
-
-    def _score(self, scores: NDArray[np.float64], y: Any, sample_weight: Any) -> float:
-        labels = self._read_labels(y, len(scores))
-        weights, rows = check_sample_weight(computed(sample_weight), len(labels)), labels.labelled
-        if not weights[rows].any():
-            raise ValueError(
-                "y has no label to score: every row is missing_label or has zero weight."
-            )
-        return self.target_.score(labels[rows], scores[rows], weights[rows])
+        scores = computed(self._scores(X))
+        labels = read_labels(self, y, len(scores))
+        return score_labelled_rows(self.target_, scores, labels, sample_weight)
 
     def perplexity(self, X: Any) -> float:
         """Measure how well the topics explain the documents' words, without their labels.
@@ -423,12 +391,7 @@ class TopicModel(
         """
         check_is_fitted(self)
         counts = self._check_corpus(X, reset=False)
-        topics = self.components_ / self.components_.sum(axis=1, keepdims=True)
-        with open_corpus(counts, Rows.unlabelled(counts.shape[0]), self.n_jobs) as corpus:
-            sums = corpus.total(_bound_and_tokens, topics, self.doc_topic_prior_)
-        if sums["tokens"] == 0:
-            raise ValueError("X has no words, so it has no perplexity.")
-        return float(np.exp(-sums["bound"] / sums["tokens"]))
+        return perplexity_of(counts, self.components_, self.doc_topic_prior_, self.n_jobs)
 
     # Persistence.
 
@@ -452,11 +415,7 @@ class TopicModel(
 
     def _check_restored(self) -> None:
         """Raises ValueError if the values from a file would mislead the kernels."""
-        topics, prior = self.components_, self.doc_topic_prior_
-        if topics.size == 0 or topics.min() < 0 or not topics.any(axis=1).all():
-            raise ValueError("The model's components_ are not weights of words.")
-        if prior.min() < MIN_PRIOR / 2 or prior.max() > MAX_PRIOR * 2:  # with room for rounding
-            raise ValueError(f"The model's doc_topic_prior_ is outside {MIN_PRIOR} to {MAX_PRIOR}.")
+        check_topics(self.components_, self.doc_topic_prior_)
         if not isinstance(self.target_, self._target_kinds):
             raise ValueError(f"A {type(self).__name__} cannot predict {self.target_.kind}.")
 
@@ -500,3 +459,31 @@ class TopicModel(
         tags.input_tags.positive_only = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+# How an estimator takes labels. A model of text reads its own in the same way.
+
+
+def read_labels(estimator: TopicModel, y: Any, n_documents: int | None = None) -> Labels:
+    labels = estimator_labels(computed(y), estimator.missing_label, type(estimator).__name__)
+    if n_documents is not None and len(labels) != n_documents:
+        raise ValueError(f"X has {n_documents} documents, but y has {len(labels)} labels.")
+    return labels
+
+
+def target_for(
+    estimator: TopicModel,
+    labels: Labels,
+    weights: NDArray[np.float64],
+    earlier: Target | None = None,
+) -> Target:
+    class_weight = getattr(estimator, "class_weight", None)
+    if not issubclass(target_kind(labels, estimator._task), estimator._target_kinds):
+        raise ValueError(
+            f"{type(estimator).__name__} predicts one label for each document, but y has several. "
+            "Use UnfoldedSLDAClassifier for sets of labels, UnfoldedSLDARegressor for several "
+            "numbers, or ThemeModel or TextModel for either."
+        )
+    if earlier is None:
+        return fit_target(labels, weights, estimator._task, class_weight)
+    return earlier.updated(labels, weights, class_weight)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
-from slda_fast._estimators.base import TopicModel
+from slda_fast._estimators.base import TopicModel, read_labels
 from slda_fast._execution.blockwise import blockwise
 from slda_fast._execution.pairing import together_unless_blocks
 from slda_fast._targets import Classes, Quantity, Target, named_target
@@ -47,9 +47,9 @@ class TopicClassifier(ClassifierMixin, TopicModel):
         self
         """
         X, y, sample_weight = together_unless_blocks(X, y, sample_weight)
-        labels, named = self._read_labels(y), None
+        labels, named = read_labels(self, y), None
         if classes is not None:
-            classes = self._read_labels(list(classes) if isinstance(classes, Set) else classes)
+            classes = read_labels(self, list(classes) if isinstance(classes, Set) else classes)
         if not self.__sklearn_is_fitted__():
             named = named_target(labels, classes)
         elif classes is not None and set(classes.given().tolist()) != set(self.classes_.tolist()):

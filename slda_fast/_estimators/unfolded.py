@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.utils import Tags
 
 from slda_fast._estimators.base import TopicModel
@@ -20,28 +21,24 @@ from slda_fast._estimators.parameters import (
     resolve,
 )
 from slda_fast._estimators.prediction import TopicClassifier, TopicRegressor
-from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team
-from slda_fast._kernels import aligned_zeros, pad_rows
-from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
-from slda_fast._model_file.fields import Field, Fields
-from slda_fast._targets import Classes, LabelSets, Quantities, Quantity, Target
+from slda_fast._execution import Checkpoint, Corpus, Rows
+from slda_fast._limits import check_model_size
+from slda_fast._targets import Classes, LabelSets, Quantities, Quantity
 from slda_fast._unfolded import recipe as automatic
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
 from slda_fast._unfolded.losses import loss_for
-from slda_fast._unfolded.model import Layers, Model
+from slda_fast._unfolded.network import MOST_LAYERS, Network
 from slda_fast._unfolded.recipe import Recipe
 from slda_fast._unfolded.scarce_evidence import adapted
-from slda_fast._unfolded.training import Progress, Trainer
-
-_LAYERS = integer(1, 100)
+from slda_fast._unfolded.training import Trainer
 
 
 class UnfoldedModel(TopicModel):
-    """Turns the parameters into a Recipe, and the trained arrays into fitted attributes."""
+    """Turns the parameters into a Recipe, and shows the trained Network as fitted attributes."""
 
     _rules: ClassVar[Mapping[str, Rule]] = COMMON_RULES | {
         "max_iter": AUTO | integer(0),
-        "n_layers": _LAYERS,
+        "n_layers": integer(1, MOST_LAYERS),
         "tied": FLAG,
         "solver": one_of("adam", "eg"),
         "batch_size": AUTO | integer(1),
@@ -98,13 +95,13 @@ class UnfoldedModel(TopicModel):
         if recipe.schedule != plain.schedule:
             checkpoint.require_version(2)  # which began to suit the recipe to the corpus
         trainer = Trainer(corpus, statistics, recipe, checkpoint.seed)
-        self._keep(trainer.fit(rows, checkpoint), statistics)
+        self._keep(Network.trained(trainer.fit(rows, checkpoint), statistics, self.target_))
 
     def _train_batch(self, corpus: Corpus, rows: Rows, first: bool) -> None:
         statistics = CorpusStatistics.of(corpus)
         if not first:
-            statistics = statistics.plus(self._kept_statistics())
-        recipe = self._recipe(statistics, None if first else bool(self._log_counts_))
+            statistics = statistics.plus(self._network.statistics)
+        recipe = self._recipe(statistics, None if first else bool(self._network.log_counts))
         recipe = replace(
             recipe, batch_size=resolve(self.batch_size, automatic.PARTIAL_FIT_BATCH_SIZE)
         )
@@ -114,118 +111,33 @@ class UnfoldedModel(TopicModel):
             # One batch says little of the classes' sizes.
             before = trainer.start(groups._replace(sizes=np.ones(groups.n_groups)))
         else:
-            before = self._kept_progress()
+            before, layers = self._network.progress(), self._network.layers
+            n_tables = 1 if self.tied else self.n_layers
+            if (self.n_layers, n_tables) != (layers.n_layers, len(layers.prior)):
+                raise ValueError("n_layers or tied has changed since the fit; call fit again.")
         after = trainer.continue_with(before)
-        self._keep(
-            after._replace(topic_tokens=before.topic_tokens + after.topic_tokens), statistics
-        )
+        after = after._replace(topic_tokens=before.topic_tokens + after.topic_tokens)
+        self._keep(Network.trained(after, statistics, self.target_))
 
-    # Between the training loop's arrays and the fitted attributes.
-
-    def _keep(self, progress: Progress, statistics: CorpusStatistics) -> None:
-        model, layers, n_topics = progress.model, progress.model.layers, self.n_components_
-        n_outputs, topics = len(model.coef), layers.topics()
-        priors = layers.prior[:, :n_topics].astype(np.float64).clip(MIN_PRIOR, MAX_PRIOR)
-        self.components_, self._earlier_components_ = topics[-1], topics[:-1]
-        self.doc_topic_prior_, self._earlier_priors_ = priors[-1], priors[:-1]
-        self.word_weights_ = layers.word_weights
-        self._n_layers_, self._log_counts_ = layers.n_layers, int(layers.log_counts)
-        self._coef_ = np.vstack([model.coef[None], model.coef_moments])[..., :n_topics]
-        self._intercept_ = np.vstack([model.intercept, model.intercept_moments])[:, :n_outputs]
-        self._score_scale_ = float(progress.scale)
-        self._set_target(progress.thresholded or self.target_)
-
-        shares = progress.topic_tokens if progress.topic_tokens.any() else priors[-1]
-        self.topic_shares_ = shares / shares.sum()
-        self.objective_history_, self.n_iter_ = np.array(progress.history), len(progress.history)
-        self._prior_moments_ = model.prior_moments[..., :n_topics].copy()
-        self._word_moments_ = model.table_moments[..., :n_topics].copy()
-        self._n_steps_, self._weight_shift_ = model.n_steps, float(progress.shift)
-        totals = statistics.documents, statistics.weight, statistics.tokens, statistics.log_tokens
-        self._corpus_totals_, self._word_frequencies_ = np.array(totals), statistics.frequencies
-
-    def _set_target(self, target: Target) -> None:
-        """Sets `target_`, and the public coefficients, which depend on its thresholds."""
-        self.target_, scale = target, self._score_scale_
-        self._set_coefficients(scale * self._coef_[0], scale * self._intercept_[0])
-
-    def _kept_statistics(self) -> CorpusStatistics:
-        documents, weight, tokens, log_tokens = self._corpus_totals_
-        return CorpusStatistics(documents, weight, tokens, log_tokens, self._word_frequencies_)
-
-    def _kept_progress(self) -> Progress:
-        layers = self._inference
-        n_tables = 1 if self.tied else self.n_layers
-        if (self.n_layers, n_tables) != (layers.n_layers, len(layers.prior)):
-            raise ValueError("n_layers or tied has changed since the fit; call fit again.")
-        coef, intercept = pad_rows(self._coef_), pad_rows(self._intercept_)
-        moments = pad_rows(self._prior_moments_), pad_rows(self._word_moments_)
-        model = Model(
-            layers, coef[0], intercept[0], coef[1:], intercept[1:], *moments, self._n_steps_
-        )
-        tokens = self.topic_shares_ * self._kept_statistics().tokens
-        history = self.objective_history_.tolist()
-        return Progress(model, history, tokens, self._score_scale_, self._weight_shift_)
-
-    def _saved_fields(self) -> Fields:
-        n_outputs = self.target_.n_outputs
-        return super()._saved_fields() | {
-            "word_weights_": Field(("V",)),
-            "n_layers": Field(int, "_n_layers_"),
-            "log_counts": Field(int, "_log_counts_"),
-            "earlier_topics": Field(("earlier", "K", "V"), "_earlier_components_"),
-            "earlier_priors": Field(("earlier", "K"), "_earlier_priors_"),
-            # The rest is for partial_fit. η and b are as they were before the temperature.
-            "coef_and_moments": Field((3, n_outputs, "K"), "_coef_"),
-            "intercept_and_moments": Field((3, n_outputs), "_intercept_"),
-            "score_scale": Field(float, "_score_scale_"),
-            "prior_moments": Field((2, "tables", "K"), "_prior_moments_"),
-            "word_moments": Field(("V", "tables", "K"), "_word_moments_"),
-            "n_steps": Field(int, "_n_steps_"),
-            "word_weight_shift": Field(float, "_weight_shift_"),
-            "corpus_totals": Field((4,), "_corpus_totals_"),
-            "document_frequencies": Field(("V",), "_word_frequencies_"),
-        }
-
-    def _check_restored(self) -> None:
-        super()._check_restored()
-        n_tables = len(self._earlier_priors_) + 1
-        is_sound = (
-            _LAYERS.accepts(self._n_layers_)
-            and n_tables in (1, self._n_layers_)
-            and self._prior_moments_.shape[1] == n_tables
-            and self._corpus_totals_[:2].min() > 0
-            and 0 <= self._n_steps_ < 2**62
-            and abs(self._weight_shift_) <= 1
-            and 0 < self._score_scale_ < 1e6
-            and 1e-9 < self.word_weights_.min() <= self.word_weights_.max() < 1e9
-            and (self._earlier_priors_ >= MIN_PRIOR).all()
-            and (self._earlier_priors_ <= MAX_PRIOR).all()
-            and (self._earlier_components_ > 0).all()
-            and min(self._word_frequencies_.min(), self._corpus_totals_.min()) >= 0
-        )
-        if not is_sound:
-            raise ValueError("The model's layers and their training state do not fit together.")
-
-    # Inference.
-
-    def _prepare_inference(self) -> None:
-        self._inference = Layers.from_topics(
-            [*self._earlier_components_, self.components_],
-            [*self._earlier_priors_, self.doc_topic_prior_],
-            self.word_weights_,
-            self._n_layers_,
-            bool(self._log_counts_),
-        )
+    def _keep(self, network: Network) -> None:
+        self._network, self.target_ = network, network.target
+        self.components_, self.doc_topic_prior_ = network.topics, network.prior
+        self.word_weights_, self.topic_shares_ = network.word_weights, network.topic_shares
+        self.coef_, self.intercept_ = network.calibrated(self.fit_intercept)
+        self.objective_history_, self.n_iter_ = network.history, len(network.history)
 
     def _infer(
-        self, shard: Shard, team: Team, by_entry: bool
-    ) -> tuple[NDArray[np.float32], NDArray[np.float64] | None]:
-        if not by_entry:
-            return self._inference.infer(shard, team), None
-        shares = aligned_zeros((len(shard.words), self._inference.table.shape[2]))
-        proportions = self._inference.infer(shard, team, shares)
-        return proportions, shares[:, : self.n_components_].astype(np.float64)
+        self, counts: sparse.csr_matrix, by_entry: bool
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64] | None]:
+        return self._network.infer(counts, self.n_jobs, by_entry)
+
+    def _fitted_state(self) -> dict[str, Any]:
+        return super()._fitted_state() | self._network.saved()
+
+    def _restore(self, state: Mapping[str, Any]) -> None:
+        super()._restore(state)
+        self._network = Network.restored(state)
+        self.word_weights_ = self._network.word_weights
 
 
 class UnfoldedSLDAClassifier(TopicClassifier, UnfoldedModel):

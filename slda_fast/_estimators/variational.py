@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from slda_fast._estimators.base import TopicModel
@@ -20,8 +21,16 @@ from slda_fast._estimators.parameters import (
     one_of,
     resolve,
 )
-from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team
-from slda_fast._lda import Blocks, DirichletTopics, Sweeps, flat_start, infer, infer_entry_shares
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, usable_threads
+from slda_fast._lda import (
+    Blocks,
+    DirichletTopics,
+    Sweeps,
+    flat_start,
+    infer,
+    infer_entry_shares,
+    topic_proportions,
+)
 from slda_fast._model_file.fields import Field, Fields
 from slda_fast._variational.em import EMModel, EMProgress, EMSettings, Priors
 from slda_fast._variational.lengths import with_lengths_capped
@@ -197,13 +206,20 @@ class VariationalModel(TopicModel):
             self._inference = topics.factors(team)
 
     def _infer(
-        self, shard: Shard, team: Team, by_entry: bool
-    ) -> tuple[NDArray[np.float32], NDArray[np.float64] | None]:
-        model = self._inference, self.doc_topic_prior_, self._sweeps(PREDICTION_SWEEPS)
-        if by_entry:
-            counts, shares = infer_entry_shares(shard, team, *model)
-            return counts[:, : self.n_components_], shares
-        return infer(shard, team, *model)[:, : self.n_components_], None
+        self, counts: sparse.csr_matrix, by_entry: bool
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64] | None]:
+        shard, prior, shares = Shard.from_matrix(counts), self.doc_topic_prior_, None
+        model = self._inference, prior, self._sweeps(PREDICTION_SWEEPS)
+        with Team(usable_threads(self.n_jobs)) as team:
+            if by_entry:
+                masses, shares = infer_entry_shares(shard, team, *model)
+            else:
+                masses = infer(shard, team, *model)
+        return topic_proportions(masses[:, : self.n_components_], shard, prior), shares
+
+    def _set_coefficients(self, coef: NDArray[Any], intercept: NDArray[Any]) -> None:
+        """Sets `coef_` and `intercept_` from training's, which have a row for each output."""
+        self.coef_, self.intercept_ = self.target_.coefficients(coef, intercept, self.fit_intercept)
 
     def _saved_fields(self) -> Fields:
         fields = super()._saved_fields() | {

@@ -9,13 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._execution import Shard
+from slda_fast._execution.shard import most_copies
 from slda_fast._kernels.tokenizer import join_near_copies
 
 # Near copies share this many of their sketches' triples of words, and this share of them.
 _LEAST_SHARED, _LEAST_SHARE = 3, 0.3
-# More documents than this number and this share are not one writer's. A triple that they all have
-# is a template's, and no chain of near copies grows longer.
-_MOST_COPIES, _MOST_SHARE = 30, 0.02
 # With fewer different texts, a table does not show how often its rows are repeated.
 _LEAST_DISTINCT = 20
 
@@ -53,7 +51,8 @@ class Copies:
         rows = np.arange(len(self))
         exact = np.where(self.keys == 0, rows, _firsts(self.keys))
         distinct = np.flatnonzero((exact == rows) & self.is_long)
-        limits = _LEAST_SHARED, _LEAST_SHARE, _most_copies(len(distinct))
+        # A triple in more texts than the limit is a template's, and no chain grows past it.
+        limits = _LEAST_SHARED, _LEAST_SHARE, most_copies(len(distinct))
         rows[distinct] = distinct[join_near_copies(self.sketches[distinct], *limits)]
         return rows[exact]
 
@@ -75,7 +74,7 @@ class Copies:
             values = np.unique(column, return_inverse=True)[1]
             by_outcome = _firsts(by_outcome * n_rows + values)
         sizes = np.bincount(groups)[groups]
-        is_common = sizes > _most_copies(n_rows)
+        is_common = sizes > most_copies(n_rows)
         is_divided = np.bincount(by_outcome)[by_outcome] < sizes
         is_stock = np.where(self.is_long[groups], is_common & is_divided, is_common | is_divided)
 
@@ -87,10 +86,6 @@ class Copies:
         by_writer = np.empty_like(order)
         by_writer[order] = order[places - (places - _firsts(by_outcome[order])) % typical]
         return np.where(is_stock, by_writer, groups)
-
-
-def _most_copies(n_documents: int) -> int:
-    return max(_MOST_COPIES, int(_MOST_SHARE * n_documents))
 
 
 def _firsts(values: np.ndarray) -> NDArray[np.intp]:

@@ -14,7 +14,7 @@ from distributed import Client, Future
 from slda_fast._execution import remote
 from slda_fast._execution.cluster import DaskCorpus, Lanes, threads_for
 from slda_fast._execution.corpus import Corpus, LabelledCounts
-from slda_fast._execution.parts import Mix, Parts, Result, mixed
+from slda_fast._execution.parts import Mix, Result, StoredParts, mixed
 from slda_fast._execution.remote import Parcel
 from slda_fast._execution.shard import Rows, Shard
 from slda_fast._execution.threads import Team
@@ -28,7 +28,7 @@ class _Running:
         return self.future.result().content
 
 
-class DaskParts(Parts):
+class DaskParts(StoredParts):
     def __init__(
         self,
         client: Client,

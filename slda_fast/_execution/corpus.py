@@ -7,7 +7,7 @@ loop holds only a handle to it, which it passes back as `state`.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 import numpy as np
@@ -84,7 +84,7 @@ class Corpus(ABC):
 
 
 class ShardedCounts(ABC):
-    """A documents × words matrix that is not in this process's memory."""
+    """A documents × words matrix that may be on disk or on a cluster."""
 
     shape: tuple[int, int]
 
@@ -146,6 +146,17 @@ class MemoryCorpus(Corpus):
     def place(self, states: Iterable[ShardState]) -> Any:
         (state,) = states
         return state
+
+
+class MemoryCounts(LabelledCounts):
+    """One shard, whose own rows are its tally."""
+
+    def __init__(self, shard: Shard, target: Any) -> None:
+        self.shard, self.target, self.tally = shard, target, shard.rows
+        self.shape = shard.n_documents, shard.n_words
+
+    def open(self, rows: Rows, team: Team) -> AbstractContextManager[Corpus]:
+        return nullcontext(MemoryCorpus(self.shard, team))
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from slda_fast._execution.corpus import LabelledCounts
+from slda_fast._execution.corpus import LabelledCounts, MemoryCounts
 from slda_fast._execution.disk import ShardFile
 from slda_fast._execution.scratch import ScratchFile
 from slda_fast._execution.shard import Rows, Shard
@@ -79,20 +79,17 @@ class Parts(ABC):
 
         return self._call(finish, joined(0, len(self)))
 
+    @abstractmethod
     def counts(
         self,
         task: Callable[..., Shard],
-        *arguments: Any,
+        arguments: Sequence[Any],
         sizes: Sequence[PartSize],
         n_words: int,
         target: Any,
         tally: Rows,
     ) -> LabelledCounts:
-        """The parts as a corpus, in another order. The same sizes give the same order."""
-        mixes = list(_plan_mixes(self.lanes, sizes, tally.targets.shape[1]))
-        counts = self._mixed(task, arguments, mixes, n_words)
-        counts.target, counts.tally = target, tally
-        return counts
+        """The corpus of the shards that the task makes of the parts."""
 
     @abstractmethod
     def _call(self, function: Callable[..., Result], *arguments: Any) -> Pending[Result]: ...
@@ -100,6 +97,24 @@ class Parts(ABC):
     @abstractmethod
     def _on_part(self, index: int, task: Callable[..., Result], *arguments: Any) -> Pending[Result]:
         """Runs beside the part."""
+
+
+class StoredParts(Parts):
+    """Their counts are dealt into shards, in an order that depends on their sizes alone."""
+
+    def counts(
+        self,
+        task: Callable[..., Shard],
+        arguments: Sequence[Any],
+        sizes: Sequence[PartSize],
+        n_words: int,
+        target: Any,
+        tally: Rows,
+    ) -> LabelledCounts:
+        mixes = list(_plan_mixes(self.lanes, sizes, tally.targets.shape[1]))
+        counts = self._mixed(task, arguments, mixes, n_words)
+        counts.target, counts.tally = target, tally
+        return counts
 
     @abstractmethod
     def _mixed(
@@ -138,7 +153,38 @@ class _Done(Generic[Result]):
         return self.value
 
 
-class DiskParts(Parts):
+class _LocalParts(Parts):
+    """Their tasks run in this process, at once."""
+
+    def gather(self, task: Callable[..., Result], *arguments: Any) -> list[Result]:
+        return [self._on_part(index, task, *arguments).result() for index in range(len(self))]
+
+    def _call(self, function: Callable[..., Result], *arguments: Any) -> Pending[Result]:
+        return _Done(function(*(a.value if isinstance(a, _Done) else a for a in arguments)))
+
+
+class MemoryParts(_LocalParts):
+    """One part, whose documents keep their order."""
+
+    def __init__(self, part: Any) -> None:
+        self._part, self.lanes = part, [0]
+
+    def counts(
+        self,
+        task: Callable[..., Shard],
+        arguments: Sequence[Any],
+        sizes: Sequence[PartSize],
+        n_words: int,
+        target: Any,
+        tally: Rows,
+    ) -> LabelledCounts:
+        return MemoryCounts(self._on_part(0, task, *arguments).result(), target)
+
+    def _on_part(self, index: int, task: Callable[..., Result], *arguments: Any) -> Pending[Result]:
+        return self._call(task, self._part, *arguments)
+
+
+class DiskParts(_LocalParts, StoredParts):
     """In a temporary file, with one part in memory at a time."""
 
     _branches = 2  # a branch's result waits in memory until the others are done
@@ -153,12 +199,6 @@ class DiskParts(Parts):
         """The parts may come in any order."""
         self._records[index] = self._file.append_object(part)
         self.lanes.append(0)
-
-    def gather(self, task: Callable[..., Result], *arguments: Any) -> list[Result]:
-        return [self._on_part(index, task, *arguments).result() for index in range(len(self))]
-
-    def _call(self, function: Callable[..., Result], *arguments: Any) -> Pending[Result]:
-        return _Done(function(*(a.value if isinstance(a, _Done) else a for a in arguments)))
 
     def _on_part(self, index: int, task: Callable[..., Result], *arguments: Any) -> Pending[Result]:
         return self._call(task, self._file.object_at(self._records[index]), *arguments)

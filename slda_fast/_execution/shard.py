@@ -19,6 +19,13 @@ _MOST_WORK = 2**30
 _RANGES_FOR_BALANCE = 64
 # Two people seldom write a document with the same counts of this many words.
 _LONG_DOCUMENT = 5
+_BUCKETS = 4093  # so many that only a common key fills one
+_MOST_COPIES, _MOST_SHARE = 30, 0.02
+
+
+def most_copies(n_documents: int) -> int:
+    """More documents than this are not one writer's."""
+    return max(_MOST_COPIES, int(_MOST_SHARE * n_documents))
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,11 @@ class Rows:
     def labelled(self) -> NDArray[np.bool_]:
         """Whether each document has any target."""
         return np.asarray(self.label_weights.any(axis=1))
+
+    def among(self, is_kept: NDArray[np.bool_]) -> "Rows":
+        """The same rows, of which only these have a weight and a label."""
+        label_weights = self.label_weights * is_kept[:, None]
+        return Rows(self.targets, label_weights, self.weights * is_kept, self.copy_keys)
 
     def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Rows":
         return Rows(*(field[rows] for field in vars(self).values() if field is not None))
@@ -126,7 +138,10 @@ class Shard:
         """A uniform number for each document, which the copies of a long one share in any shard."""
         keys = self.row_keys() * self.is_long if self.copy_keys is None else self.copy_keys
         multiplier = np.random.default_rng(seed).integers(2**64, dtype=np.uint64) | np.uint64(1)
-        return np.where(keys == 0, of_others, (keys * multiplier) / 2.0**64)
+        # A text that is a large part of the shard would unbalance either side.
+        buckets = (keys % np.uint64(_BUCKETS)).astype(np.intp)
+        is_common = np.bincount(buckets)[buckets] > most_copies(len(keys))
+        return np.where((keys == 0) | is_common, of_others, (keys * multiplier) / 2.0**64)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """All the fields but `n_words` and `first_row`."""

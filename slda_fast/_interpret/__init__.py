@@ -1,6 +1,5 @@
 """What a fitted model means: its topics' words, their effects and each prediction's reasons."""
 
 from slda_fast._interpret.mixin import InterpretationMixin
-from slda_fast._interpret.text_mixin import TextInterpretationMixin
 
-__all__ = ["InterpretationMixin", "TextInterpretationMixin"]
+__all__ = ["InterpretationMixin"]

@@ -46,7 +46,7 @@ def sample_of(model: Interpretable, documents: Any) -> "Sample":
 class RowChecks(NamedTuple):
     """How a model vets the rows that it is to be measured on."""
 
-    seen: Callable[[Any], np.ndarray]  # of documents: whether it has learnt from each one's label
+    seen: Callable[..., np.ndarray]  # of documents: whether it has learnt from each one's label
     copies: Callable[[Any], Copies]  # of documents
     answers: Callable[[Any], Any] = lambda y: y  # of labels: less those that mean no answer
 

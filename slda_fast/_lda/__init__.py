@@ -4,6 +4,7 @@ from slda_fast._lda.blocks import Blocks, equal_blocks, general_topics, sized_bl
 from slda_fast._lda.doc_prior import learned_prior
 from slda_fast._lda.plain import (
     Sweeps,
+    check_topics,
     document_bounds,
     even_counts,
     infer,
@@ -12,6 +13,7 @@ from slda_fast._lda.plain import (
     plain_counts,
     plain_pass,
     probability_table,
+    topic_proportions,
 )
 from slda_fast._lda.pseudo_labels import PseudoLabeller, fit_pseudo_labeller
 from slda_fast._lda.starts.flat import flat_start, flat_topics
@@ -32,6 +34,7 @@ __all__ = [
     "WordCounter",
     "WordGraph",
     "WordTable",
+    "check_topics",
     "document_bounds",
     "equal_blocks",
     "even_counts",
@@ -51,5 +54,6 @@ __all__ = [
     "seeded_blocks",
     "sized_blocks",
     "staged_start",
+    "topic_proportions",
     "topics_from",
 ]

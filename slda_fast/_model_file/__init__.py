@@ -8,7 +8,7 @@ from slda_fast._model_file.archive import (
     read_with_format,
     write_archive,
 )
-from slda_fast._model_file.mixin import SaveMixin, describe
+from slda_fast._model_file.mixin import SaveMixin, describe, restore_model, saved_model
 from slda_fast._model_file.upgrades import upgraded
 
 __all__ = [
@@ -19,6 +19,8 @@ __all__ = [
     "describe",
     "read_archive",
     "read_with_format",
+    "restore_model",
+    "saved_model",
     "upgraded",
     "write_archive",
 ]

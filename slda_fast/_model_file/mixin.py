@@ -29,10 +29,27 @@ def describe(model: Any) -> dict[str, Any]:
     return {"kind": ours.__name__, "parameters": parameters}
 
 
-class SaveMixin:
-    """Gives `save` to a scikit-learn estimator that has `_fitted_state`."""
+def saved_model(model: SaveMixin) -> dict[str, Any]:
+    """A fitted model's kind, parameters and state."""
+    check_is_fitted(model)
+    return {**describe(model), "state": model._fitted_state()}
 
-    def save(self: Any, path: StrPath) -> None:
+
+def restore_model(model: SaveMixin, state: dict[str, Any]) -> None:
+    """Give a new model the state that `saved_model` took. Raises ValueError if it is not sound."""
+    model._restore(state)
+
+
+class SaveMixin:
+    """Gives `save` to a scikit-learn estimator."""
+
+    def _fitted_state(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def save(self, path: StrPath) -> None:
         """Write the fitted model to one file, which `slda_fast.load` opens.
 
         The file holds no pickle. If writing is interrupted, an earlier file at `path` stays whole.
@@ -42,5 +59,4 @@ class SaveMixin:
         path : str or path
             The file to write, usually with the ending `.slda`.
         """
-        check_is_fitted(self)
-        write_archive(path, {**describe(self), "state": self._fitted_state()})
+        write_archive(path, saved_model(self))

@@ -14,7 +14,7 @@ from slda_fast._execution.pairing import together
 from slda_fast._interpret.diagnostics import matched_correlations, shown_columns
 from slda_fast._interpret.words import word_probabilities
 from slda_fast._limits import MAX_CANDIDATES, MAX_TOPICS
-from slda_fast._models.steering import draw_seed
+from slda_fast._models.theme_model import draw_seed
 from slda_fast._models.trials import Trials, trials_for
 from slda_fast._progress import progress_bar
 

@@ -8,21 +8,14 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone, is_regressor
 
-from slda_fast._estimators.base import TopicModel
+from slda_fast._estimators.base import TopicModel, read_labels
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
-from slda_fast._execution.blockwise import computed, is_dask_frame
-from slda_fast._execution.pairing import together
 from slda_fast._files import StrPath
-from slda_fast._model_file import describe
-from slda_fast._models.base import BaseTextModel
-from slda_fast._models.dask_texts import dask_source
-from slda_fast._models.predictions import PredictionMixin, from_estimator
-from slda_fast._models.term_parts import count_terms
-from slda_fast._models.text_parts import TextParts, count_wordless, in_language
-from slda_fast._targets import Labels, check_sample_weight, target_kind
-from slda_fast._text.copies import copies_of
-from slda_fast._text.inputs import as_strings
-from slda_fast._text.tokens import Tokens
+from slda_fast._model_file import saved_model
+from slda_fast._models.base import BaseTextModel, from_estimator
+from slda_fast._models.term_counts import count_terms, learn_vocabulary
+from slda_fast._models.texts import TextParts, count_wordless
+from slda_fast._targets import Labels, target_kind
 from slda_fast._text.vectorizer import Vectorizer
 
 
@@ -37,7 +30,7 @@ class DefaultEstimator(UnfoldedSLDAClassifier):
         return UnfoldedSLDARegressor().set_params(**changed)
 
 
-class TextModel(PredictionMixin, BaseTextModel):
+class TextModel(BaseTextModel):
     """A supervised topic model of raw text, in any language.
 
     Texts are a sequence of strings, a DataFrame whose columns are joined, or a sequence of lists
@@ -107,7 +100,7 @@ class TextModel(PredictionMixin, BaseTextModel):
     ['bad']
     """
 
-    estimator_: Any
+    _unnests_labels = True
 
     topic_word_prior_ = from_estimator("topic_word_prior_")
     signal_probability_ = from_estimator("signal_probability_")
@@ -156,11 +149,8 @@ class TextModel(PredictionMixin, BaseTextModel):
         -------
         self : TextModel
         """
-        if is_dask_frame(texts):
-            source = dask_source(texts, y, sample_weight, getattr(self.estimator, "n_jobs", -1))
-            return self._fit_source(source, checkpoint, texts, y)
-        texts, y, sample_weight = together(texts, y, sample_weight)
-        return self._start("_fit", texts, y, sample_weight=sample_weight, checkpoint=checkpoint)
+        self._fit_corpus(self._read_corpus(texts, y, sample_weight), checkpoint)
+        return self._remember_columns(texts, y)
 
     def partial_fit(
         self, texts: Any, y: Any, classes: Any = None, sample_weight: Any = None
@@ -181,18 +171,22 @@ class TextModel(PredictionMixin, BaseTextModel):
         -------
         self : TextModel
         """
-        texts, y, sample_weight = together(texts, y, sample_weight)
-        options = {"sample_weight": sample_weight}
-        if classes is not None:
-            options["classes"] = classes
-        if not hasattr(self, "estimator_"):
-            return self._start("partial_fit", texts, y, **options)
-        strings = self._strings(texts)
-        labels = self._training_labels(texts, strings, y, afresh=False)
-        self.estimator_.partial_fit(self._counts(strings), labels, **options)
-        self._note_labels(self._tokens(strings), labels, sample_weight)
-        self._warn_if_mostly_unknown(strings, "Fit a new model, with a larger first batch.")
-        return self
+        is_first = not hasattr(self, "estimator_")
+        batch = self._read(texts, y, sample_weight, afresh=is_first)
+        options = {"sample_weight": batch.weights} | (
+            {} if classes is None else {"classes": classes}
+        )
+        if not is_first:
+            self.estimator_.partial_fit(self._counts(batch.texts), batch.labels, **options)
+            self._remember_batch(batch, "Fit a new model, with a larger first batch.")
+            return self
+        vectorizer = self._new_vectorizer(batch.language, len(batch))
+        vectorizer.learn_tokens(batch.tokens)
+        counts, estimator = vectorizer.count_tokens(batch.tokens), self._new_estimator(batch.labels)
+        self.estimator_ = estimator.partial_fit(counts, batch.labels, **options)
+        n_wordless = int(np.count_nonzero(counts.getnnz(axis=1) == 0))
+        self._remember(TextParts.in_memory(batch), vectorizer, n_wordless)
+        return self._remember_columns(texts, y)
 
     def set_params(self, **params: Any) -> TextModel:
         """Set parameters, as scikit-learn does. `estimator__…` also serves the default one."""
@@ -201,41 +195,23 @@ class TextModel(PredictionMixin, BaseTextModel):
             params["estimator"] = DefaultEstimator()
         return super().set_params(**params)
 
-    def _note_labels(self, tokens: Tokens, labels: Labels, sample_weight: Any) -> None:
-        weights = check_sample_weight(computed(sample_weight), len(labels))
-        self._note_texts(tokens, self.estimator_._read_labels(labels).labelled & (weights > 0))
+    def _train(self, texts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
+        estimator = self._new_estimator(texts.tally.labels)
+        vectorizer = learn_vocabulary(texts, self._new_vectorizer(texts.language, texts.n_used))
+        counts = count_terms(texts, vectorizer, estimator)
+        self.estimator_ = estimator.fit(counts, None, checkpoint=checkpoint)
+        return vectorizer.result(), count_wordless(counts)
 
     def _fixed_task(self) -> str | None:
         if self.estimator is None or isinstance(self.estimator, DefaultEstimator):
             return None
         return "regress" if is_regressor(self.estimator) else "classify"
 
-    def _expects_numbers(self) -> bool:
-        return self.estimator is not None and is_regressor(self.estimator)
+    def _n_jobs(self, afresh: bool = False) -> int | None:
+        return getattr(self.estimator if afresh else self.estimator_, "n_jobs", -1)
 
-    def _start(self, method: str, texts: Any, y: Any, **options: Any) -> TextModel:
-        """Fit from nothing. A failure leaves an earlier fit as it was."""
-        strings = as_strings(texts)
-        labels = self._training_labels(texts, strings, y, afresh=True, unnest=True)
-        estimator = self._new_estimator(labels)
-        vectorizer = self._new_vectorizer(strings, len(strings))
-        tokens = vectorizer.tokenize(strings, estimator.n_jobs)
-        counts = vectorizer.learn_tokens(tokens, vectorizer.dtype)
-        if method == "_fit":
-            options["copy_keys"] = copies_of(tokens).shared_keys
-        getattr(estimator, method)(counts, labels, **options)
-        self.estimator_ = estimator
-        self._remember(vectorizer, counts, texts, y)
-        self._note_labels(tokens, labels, options["sample_weight"])
-        return self
-
-    def _fit_parts(self, parts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
-        estimator = self._new_estimator(parts.tally.labels)
-        vectorizer, counts = count_terms(
-            parts, in_language(self, parts.language, parts.n_used), estimator
-        )
-        self.estimator_ = estimator.fit(counts, None, checkpoint=checkpoint)
-        return vectorizer, count_wordless(counts)
+    def _known(self, labels: Labels) -> Labels:
+        return read_labels(self._new_estimator(labels), labels)
 
     def _new_estimator(self, labels: Labels) -> Any:
         estimator: Any = DefaultEstimator() if self.estimator is None else self.estimator
@@ -255,12 +231,10 @@ class TextModel(PredictionMixin, BaseTextModel):
         return estimator
 
     def _fitted_state(self) -> dict[str, Any]:
-        return {
-            "estimator_": {**describe(self.estimator_), "state": self.estimator_._fitted_state()},
-            **self._text_state(),
-        }
+        return {"estimator_": saved_model(self.estimator_), **self._text_state()}
 
     def _restore(self, state: dict[str, Any]) -> None:
         """Undo `_fitted_state`, given its estimator already rebuilt."""
         self.estimator_ = state["estimator_"]
-        self._restore_text_state(state, self.estimator_.n_features_in_)
+        self._restore_text_state(state)
+        self._check_vocabulary(self.estimator_.n_features_in_)

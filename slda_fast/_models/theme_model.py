@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterable, Mapping
-from functools import partial
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -13,40 +14,43 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._estimators.parameters import COMMON_RULES, check_parameters, one_of, resolve
-from slda_fast._execution import Rows
-from slda_fast._execution.blockwise import is_dask_frame
+from slda_fast._execution import open_corpus
 from slda_fast._execution.checkpoint import digest_words, open_checkpoint
-from slda_fast._execution.pairing import together, together_with_options
+from slda_fast._execution.pairing import together
 from slda_fast._files import StrPath
 from slda_fast._interpret.diagnostics import check_n_seeds, matched_correlations
-from slda_fast._models.batches import batch_target, continue_decision
-from slda_fast._models.dask_texts import by_partition, dask_source
-from slda_fast._models.decision import Decision, ThemeInference
-from slda_fast._models.parts import count_parts
-from slda_fast._models.predictions import PredictionMixin
-from slda_fast._models.steering import SteeringMixin, draw_seed
-from slda_fast._models.text_parts import TextParts, count_wordless, in_language
+from slda_fast._models.base import BaseTextModel
+from slda_fast._models.labels import batch_target, warn_of_single_rows
+from slda_fast._models.later_batches import continued, earlier_positions, widened
+from slda_fast._models.predictor import ThemeInference, ThemePredictor
+from slda_fast._models.prepared import PreparedCorpus
+from slda_fast._models.sources import by_partition
+from slda_fast._models.texts import TextPart, TextParts, count_wordless
 from slda_fast._models.theme_sample import ThemeSample, ThemeTopics
-from slda_fast._models.training import Counted
-from slda_fast._models.tuner import StartSettings, ThemeTuner
-from slda_fast._targets import Labels, Target, check_sample_weight, fit_target, text_labels
+from slda_fast._models.training import held_out_strengths, train_predictor
+from slda_fast._targets import Target, fit_target, text_labels
+from slda_fast._targets.coding import check_coding, check_range, judged_rows
 from slda_fast._text import languages
-from slda_fast._text.inputs import as_strings, labels_of
 from slda_fast._text.learnable import TINY_CORPUS
-from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Vectorizer
-from slda_fast._themes.seeds import SeedWarning
+from slda_fast._themes.estimator import ThemesEstimator
+from slda_fast._themes.mentions import MENTION
+from slda_fast._themes.theme_start import StartSettings
+from slda_fast._themes.themes import Themes
 from slda_fast._themes.vocabulary import ContentVectorizer
 from slda_fast._wording.word_vectors import SOURCE_RULE, VectorSource
 
-# Past this many, classes that seldom repeat suggest that y is the wrong column.
-_MANY_CLASSES = 100
-
 _RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress"), "word_vectors": SOURCE_RULE}
 _SMALL_CORPUS = 1000  # texts; with fewer, two that share a word are enough
+_MOST_ROWS_JUDGED = 1000  # of a later batch, for the coding of its labels
+_LEAST_ROWS_FOR_A_RANGE = 50  # fewer may not have reached the ends of their scale
 
 
-class ThemeModel(PredictionMixin, SteeringMixin):
+def draw_seed(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+class ThemeModel(BaseTextModel):
     """Finds the themes of raw text, and predicts a label from them and from the wording.
 
     The themes are subjects, such as lost luggage or a tight fit. They start from how words occur
@@ -129,6 +133,10 @@ class ThemeModel(PredictionMixin, SteeringMixin):
     _reads_punctuation = True
     _vectorizer_class = ContentVectorizer
 
+    estimator_: ThemesEstimator
+    vectorizer_: ContentVectorizer
+    _predictor: ThemePredictor  # does the work, and is replaced whole by any change
+
     def __init__(
         self,
         n_components: int | str | None = "auto",
@@ -167,12 +175,12 @@ class ThemeModel(PredictionMixin, SteeringMixin):
     @property
     def coef_(self) -> np.ndarray:
         """The themes' coefficients."""
-        return self._decision.coef
+        return self._predictor.coef
 
     @property
     def intercept_(self) -> Any:
         """The part of the decision value that every text gets."""
-        return self._decision.intercept
+        return self._predictor.intercept
 
     def fit(
         self, texts: Any, y: Any, sample_weight: Any = None, *, checkpoint: StrPath | None = None
@@ -195,16 +203,9 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         -------
         self : ThemeModel
         """
-        if is_dask_frame(texts):
-            self._check_parameters()
-            source = dask_source(texts, y, sample_weight, self.n_jobs)
-            return self._fit_source(source, checkpoint, texts, y)
-        texts, y, sample_weight = together(texts, y, sample_weight)
-        strings = as_strings(texts)
-        labels = self._training_labels(texts, strings, y, afresh=True)
-        target, rows = self._encode(labels, sample_weight)
-        tuner = self._tuner(strings, rows.weights > 0)
-        return self._fit_tuned(tuner, target, rows, texts, y, checkpoint)
+        self._check_parameters()
+        self._fit_corpus(self._read_corpus(texts, y, sample_weight), checkpoint)
+        return self._remember_columns(texts, y)
 
     def partial_fit(
         self, texts: Any, y: Any, classes: Any = None, sample_weight: Any = None
@@ -226,23 +227,64 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         -------
         self : ThemeModel
         """
-        texts, y, sample_weight = together(texts, y, sample_weight)
         self._check_parameters()
-        strings = self._strings(texts)
-        labels = self._training_labels(texts, strings, y, afresh=not hasattr(self, "estimator_"))
-        weights = check_sample_weight(sample_weight, len(labels))
         earlier = self.target_ if hasattr(self, "estimator_") else None
+        batch = self._read(texts, y, sample_weight, afresh=earlier is None)
         if earlier is not None:
-            self._check_coding(tokens := self._tokens(strings), labels, weights)
-        target = batch_target(earlier, labels, weights, classes, self.task, self.class_weight)
-        rows = target.encode(labels, weights)
+            self._check_coding(batch, may_be_sorted=True)
+        labels = batch.labels, batch.weights
+        target = batch_target(earlier, *labels, classes, self.task, self.class_weight)
         if earlier is None:
-            return self._fit_tuned(self._tuner(strings, weights > 0), target, rows, texts, y)
+            corpus = TextParts.in_memory(batch)
+            self._remember(corpus, *self._train_prepared(self._prepare(corpus, target)))
+            return self._remember_columns(texts, y)
         seed = draw_seed(self.random_state)
-        counts = self.vectorizer_.count_tokens(tokens)
-        self._set_decision(continue_decision(self._decision, tokens, counts, target, rows, seed))
-        self._note_texts(tokens, labels.labelled & (weights > 0))
-        self._warn_if_mostly_unknown(strings, "`update` takes in new words.")
+        self._set_predictor(continued(self._predictor, batch, target, seed, moves_mentions=True))
+        self._remember_batch(batch, "`update` takes in new words.")
+        return self
+
+    def update(self, texts: Any, y: Any, sample_weight: Any = None) -> ThemeModel:
+        """Learn from later texts, without the earlier ones, and keep the themes.
+
+        It takes in new words and new classes. Each theme keeps its number, its name and the scale
+        of its mentions, and a new subject becomes a theme after the last. The texts count by their
+        share of all that the model has seen. Labels in another coding raise ValueError.
+
+        Parameters
+        ----------
+        texts, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        self : ThemeModel
+            Its `changes_` is a dict: `texts`, their number; `new_words` and `new_classes`, which
+            are lists; `new_themes`, from each one's number to its name; and `themes`, a list with
+            each theme's `topic`, `name`, `mentions` (the share of these texts), and the `gained`
+            and `lost` among its ten top words.
+        """
+        check_is_fitted(self)
+        batch, old = self._read(texts, y, sample_weight, afresh=False), self._predictor
+        self._check_coding(batch, may_be_sorted=False)
+        target = old.target.extended(batch.labels)
+        target = target.updated(batch.labels, batch.weights, self.class_weight)
+        n_texts = len(batch) + int(old.themes.network.statistics.documents)
+        vectorizer = copy.copy(old.vectorizer).set_params(**self._vocabulary_limits(n_texts))
+        new = widened(replace(old, vectorizer=vectorizer), batch)
+        new = continued(new, batch, target, draw_seed(self.random_state), moves_mentions=False)
+
+        names, words, n_words = self.topic_names(), self.top_words(), len(self.vocabulary_)
+        self._set_predictor(replace(new, themes=new.themes.renamed(dict(enumerate(names)))))
+        self.vectorizer_, self.vocabulary_ = new.vectorizer, new.vectorizer.vocabulary
+        self._remember_batch(batch)
+        new_outcomes = np.flatnonzero(earlier_positions(old.target, target) < 0)
+        self.changes_ = {
+            "texts": len(batch),
+            "new_words": self.vocabulary_[n_words:].tolist(),
+            "new_classes": target.names_at(new_outcomes).tolist(),
+            "new_themes": dict(list(enumerate(self.topic_names()))[len(names) :]),
+            "themes": self._theme_changes(words, batch),
+        }
         return self
 
     def infer(self, texts: Any) -> ThemeInference:
@@ -259,7 +301,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
             `of_themes()` is the same for the themes alone.
         """
         tokens = self._tokens(texts)
-        return self._decision.infer(tokens, self.vectorizer_.count_tokens(tokens))
+        return self._predictor.infer(tokens)
 
     @by_partition
     def mentions(self, texts: Any) -> np.ndarray:
@@ -277,8 +319,8 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         ndarray of shape (n_texts, n_components_)
             From 0 to 1. A strength of 0.5 or more counts as a mention.
         """
-        counts = self._counts(texts)
-        return self.estimator_.mentions(counts).astype(np.float64)
+        tokens = self._tokens(texts)
+        return self._predictor.strengths(tokens).astype(np.float64)
 
     def score_themes(self, texts: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy or R² of the themes alone, to set beside `score`.
@@ -295,6 +337,44 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         texts, y, sample_weight = together(texts, y, sample_weight)
         counts = self._counts(texts)
         return self.estimator_.score(counts, text_labels(self._answers(y)), sample_weight)
+
+    def merge_topics(self, topics: Iterable[int], name: str | None = None) -> ThemeModel:
+        """Make several themes one. Predictions do not change.
+
+        The merged theme takes the lowest of the numbers, and later themes move down. Its share is
+        the sum of its parts', and a text mentions it as strongly as its strongest part.
+
+        Parameters
+        ----------
+        topics : list of int
+            Two or more themes' numbers.
+        name : str, default=None
+            By default it is the first name that you gave to any of the parts, or else its words.
+
+        Returns
+        -------
+        self : ThemeModel
+        """
+        check_is_fitted(self)
+        return self._regroup(self._predictor.themes.merged(topics, name))
+
+    def drop_topics(self, topics: Iterable[int]) -> ThemeModel:
+        """Take some themes out of every table. Predictions do not change.
+
+        Later themes move down, and the other shares are rescaled to sum to 1. What a dropped theme
+        said about the label moves to the wording's row of an explanation.
+
+        Parameters
+        ----------
+        topics : list of int
+            The themes' numbers.
+
+        Returns
+        -------
+        self : ThemeModel
+        """
+        check_is_fitted(self)
+        return self._regroup(self._predictor.themes.without(topics))
 
     def measure_stability(
         self, texts: Any, y: Any, n_seeds: int = 5, **fit_params: Any
@@ -315,126 +395,123 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         -------
         self : ThemeModel
         """
-        texts, y, fit_params = together_with_options(texts, y, fit_params)
+        check_is_fitted(self)
         check_n_seeds(n_seeds)
-        strings = self._strings(texts)
-        tokens, labels = self._tokens(strings), labels_of(strings, self._answers(y))
-        weights = check_sample_weight(fit_params.pop("sample_weight", None), len(labels))
+        part = self._read(texts, y, fit_params.pop("sample_weight", None), afresh=False)
         if fit_params:
             raise TypeError(f"measure_stability does not take {sorted(fit_params)}.")
-        rows = self.target_.encode(labels, weights)
-        own = self.estimator_.mentions(self.vectorizer_.count_tokens(tokens))
-        rng, used = check_random_state(self.random_state), np.flatnonzero(rows.weights)
-        n_topics, everything = self.estimator_.network_.n_components_, np.arange(len(strings))
-        correlations = []
+        themes, own = self._predictor.themes, self._predictor.strengths(part.tokens)
+        rng, used = check_random_state(self.random_state), np.flatnonzero(part.is_used)
+        settings, correlations = (self.target_, self.vectorizer_, len(themes.network.topics)), []
         for _ in range(n_seeds):
-            half = rng.permutation(used)[: (len(used) + 1) // 2]
-            is_used = np.isin(everything, half)
-            tuner = self._trial_tuner(self.vectorizer_, strings, tokens, n_topics, is_used)
-            others = tuner.held_out_mentions(self.target_, rows, half, everything, draw_seed(rng))
+            in_half = np.isin(np.arange(len(part)), rng.permutation(used)[: (len(used) + 1) // 2])
+            corpus = self._prepare_trial(part, in_half, *settings)
+            others = held_out_strengths(corpus, in_half, slice(None), draw_seed(rng), self.n_jobs)
             correlations.append(matched_correlations(own, others))
-        self.estimator_.topic_stability_ = np.mean(correlations, axis=0)
-        return self
+        return self._set_themes(replace(themes, stability=np.mean(correlations, axis=0)))
 
-    # The steps of a fit, which `analyze` takes one at a time.
+    # Training.
 
     def _check_parameters(self) -> None:
         check_parameters(self.get_params(deep=False), _RULES)
 
-    def _encode(self, labels: Labels, sample_weight: Any = None) -> tuple[Target, Rows]:
+    def _train(self, texts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
+        return self._train_prepared(self._prepare(texts, self._new_target(texts)), checkpoint)
+
+    def _new_target(self, texts: TextParts) -> Target:
         self._check_parameters()
-        weights = check_sample_weight(sample_weight, len(labels))
-        target = fit_target(labels, weights, self.task, self.class_weight)
-        n_labelled = labels.labelled.sum()
-        n_classes = 0 if target.names is None else len(target.names)
-        if target.task == "classify" and n_classes > max(_MANY_CLASSES, 0.9 * n_labelled):
-            warnings.warn(
-                f"The {n_labelled:,} labels have {n_classes:,} different values, and a "
-                "class must repeat to be learnt. Are they texts, identifiers or numbers?",
-                stacklevel=3,
-            )
-        return target, target.encode(labels, weights)
+        target = fit_target(*texts.tally, self.task, self.class_weight)
+        warn_of_single_rows(target, sum(part.labelled.n_documents for part in texts.summaries))
+        return target
 
-    def _tuner(self, strings: list[str], is_used: np.ndarray | None = None) -> ThemeTuner:
-        """Tokenises the texts, and finds the vocabulary and the first themes without any label."""
-        is_used = np.ones(len(strings), bool) if is_used is None else is_used
-        vectorizer = self._new_vectorizer(strings, int(is_used.sum()))
-        tokens = vectorizer.tokenize(strings, self.n_jobs)
-        return ThemeTuner(self._start_settings(vectorizer), strings, tokens, is_used)
+    def _prepare(self, texts: TextParts, target: Target) -> PreparedCorpus:
+        vectorizer = self._new_vectorizer(texts.language, texts.n_used)
+        settings = StartSettings(vectorizer, resolve(self.n_components, None), self.seed_words)
+        vectors = VectorSource(self.word_vectors, texts.language, self.n_jobs)
+        return PreparedCorpus(texts, target, settings, vectors)
 
-    def _trial_tuner(
+    def _prepare_trial(
         self,
-        vectorizer: ContentVectorizer,
-        strings: list[str],
-        tokens: Tokens,
-        n_themes: int,
+        part: TextPart,
         is_used: np.ndarray,
-    ) -> ThemeTuner:
-        """The same for some of the texts that `vectorizer` has tokenised, to compare refits."""
-        vectorizer = clone(vectorizer).set_params(**self._vocabulary_limits(int(is_used.sum())))
-        settings = StartSettings(vectorizer, n_themes, self.seed_words)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", SeedWarning)  # these texts may lack a rare seed
-            return ThemeTuner(settings, strings, tokens, is_used)
-
-    def _start_settings(self, vectorizer: ContentVectorizer) -> StartSettings:
-        return StartSettings(vectorizer, resolve(self.n_components, None), self.seed_words)
-
-    def _fit_tuned(
-        self,
-        tuner: ThemeTuner,
         target: Target,
-        rows: Rows,
-        texts: Any = None,
-        y: Any = None,
-        checkpoint: StrPath | None = None,
-    ) -> ThemeModel:
-        """`texts` and `y` only lend the names of their columns."""
-        vectorizer = tuner.start.vectorizer
-        source = self._vector_source(vectorizer.language)
-        vectors = source.learn(tuner.tokens, vectorizer.least_sharing)
-        self._train(Counted.in_memory(tuner, target, rows, vectors), checkpoint)
-        self._remember(tuner.start.vectorizer, tuner.counts, texts, y)
-        self._note_texts(tuner.tokens, rows.labelled & (rows.weights > 0))
+        vectorizer: ContentVectorizer,
+        n_themes: int,
+    ) -> PreparedCorpus:
+        """A corpus whose vocabulary and first themes come from a subset, to compare refits."""
+        texts = TextParts.in_memory(replace(part, weights=part.weights * is_used))
+        vectorizer = clone(vectorizer).set_params(**self._vocabulary_limits(texts.n_used))
+        settings = StartSettings(vectorizer, n_themes, self.seed_words)
+        no_vectors = VectorSource(None, texts.language, self.n_jobs)
+        return PreparedCorpus(texts, target, settings, no_vectors, warns_of_seeds=False)
+
+    def _train_prepared(
+        self, corpus: PreparedCorpus, path: StrPath | None = None
+    ) -> tuple[Vectorizer, int]:
+        (columns, counts), vectorizer = corpus.wording, corpus.start.vectorizer
+        derived = {
+            "classes": corpus.target.names,
+            "order of seed_words": list(self.seed_words or ()),
+            "theme words": digest_words(vectorizer.get_feature_names_out()),
+            "dimensions of word_vectors": columns.features.vectors.shape[1],
+        }
+        # The wording's counts have every token. With the themes' words, they stand for both.
+        with open_corpus(counts, counts.tally, self.n_jobs) as texts:
+            checkpoint = open_checkpoint(path, self, draw_seed(self.random_state), texts, **derived)
+            self._set_predictor(train_predictor(corpus, checkpoint, self.n_jobs, self.verbose))
+        checkpoint.remove()
+        return vectorizer, count_wordless(corpus.theme_counts)
+
+    # Changes to a fitted model. An error in any leaves the model as it was.
+
+    def _check_coding(self, batch: TextPart, may_be_sorted: bool) -> None:
+        """Refuses labels that are coded otherwise than the earlier ones."""
+        model, labels = self._predictor, (batch.labels, batch.weights)
+        if model.wording.n_texts >= _LEAST_ROWS_FOR_A_RANGE:
+            check_range(model.target, *labels, model.score_range, may_be_sorted)
+        if len(rows := judged_rows(*labels, _MOST_ROWS_JUDGED)):
+            check_coding(model.target, *labels, rows, model.infer(batch.tokens[rows]).expected)
+
+    def _theme_changes(self, old_words: list[list[str]], batch: TextPart) -> list[dict[str, Any]]:
+        rates = (self._predictor.strengths(batch.tokens) >= MENTION).mean(axis=0).tolist()
+        names, both = self.topic_names(), zip_longest(old_words, self.top_words(), fillvalue=())
+        return [
+            {
+                "topic": topic,
+                "name": names[topic],
+                "mentions": rates[topic],
+                "gained": [word for word in after if word not in before],
+                "lost": [word for word in before if word not in after],
+            }
+            for topic, (before, after) in enumerate(both)
+        ]
+
+    def _rename(self, names: Mapping[int, str] | Sequence[str]) -> None:
+        self._set_themes(self._predictor.themes.renamed(names))
+
+    def _regroup(self, themes: Themes) -> ThemeModel:
+        """It leaves every held-out score as it was but that of the themes alone."""
+        if "themes_alone" in getattr(self, "holdout_scores_", ()):
+            self.holdout_scores_ = self.holdout_scores_ | {"themes_alone": None}
+        return self._set_themes(themes)
+
+    def _set_themes(self, themes: Themes) -> ThemeModel:
+        self._set_predictor(replace(self._predictor, themes=themes))
         return self
 
-    def _vector_source(self, language: str) -> VectorSource:
-        return VectorSource(self.word_vectors, language, self.n_jobs)
+    def _set_predictor(self, predictor: ThemePredictor) -> None:
+        self._predictor = predictor
+        self.estimator_ = ThemesEstimator.of(predictor.themes, self.n_jobs)
 
-    def _fit_parts(self, parts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
-        self._check_parameters()
-        target = fit_target(*parts.tally, self.task, self.class_weight)
-        settings = self._start_settings(in_language(self, parts.language, parts.n_used))
-        counted = count_parts(parts, settings, target, self._vector_source(parts.language))
-        self._train(counted, checkpoint)
-        return counted.start.vectorizer, count_wordless(counted.of_themes)
-
-    def _train(self, counted: Counted, path: StrPath | None) -> None:
-        seed = draw_seed(self.random_state)
-        derived = {
-            "classes": counted.target.names,
-            "order of seed_words": list(self.seed_words or ()),
-            "theme words": digest_words(counted.start.vectorizer.get_feature_names_out()),
-            "dimensions of word_vectors": counted.features.vectors.shape[1],
-        }
-        opener = partial(open_checkpoint, path, self, seed, **derived)
-        drops_tone = resolve(self.n_components, None) is None
-        decision, checkpoint = counted.train(opener, drops_tone, self.n_jobs, self.verbose)
-        self._set_decision(decision)
-        self._phrases = counted.start.phrases
-        checkpoint.remove()
-
-    # What the base classes ask.
+    # What the base class asks.
 
     def _fixed_task(self) -> str | None:
         return resolve(self.task, None)
 
-    def _expects_numbers(self) -> bool:
-        return self.task == "regress"
-
-    def _n_jobs(self) -> int | None:
+    def _n_jobs(self, afresh: bool = False) -> int | None:
         check_parameters({"n_jobs": self.n_jobs}, _RULES)
-        self.estimator_.n_jobs = self.estimator_.network_.n_jobs = self.n_jobs
+        if not afresh:
+            self.estimator_.n_jobs = self.n_jobs
         return self.n_jobs
 
     def _vocabulary_limits(self, n_texts: int) -> dict[str, Any]:
@@ -450,7 +527,7 @@ class ThemeModel(PredictionMixin, SteeringMixin):
 
     def _topics(self) -> ThemeTopics:
         check_is_fitted(self)
-        phrases = {column: (partner, text) for column, partner, text in self._phrases}
+        phrases = {column: (partner, text) for column, partner, text in self._predictor.phrases}
         return ThemeTopics(
             self.estimator_, self.vocabulary_, None, phrases, function_words=self._function_words
         )
@@ -459,30 +536,25 @@ class ThemeModel(PredictionMixin, SteeringMixin):
         topics, strings, vectorizer = self._topics(), self._strings(texts), self.vectorizer_
         tokens = self._tokens(strings)
         counts = vectorizer.count_tokens(tokens)
-        return ThemeSample(
-            topics,
-            self._row_checks(),
-            counts,
-            strings,
-            vectorizer.spans,
-            tokens,
-            vectorizer,
-            self._decision,
-        )
+        checks, spans = self._row_checks(), vectorizer.spans
+        return ThemeSample(topics, checks, counts, strings, spans, tokens, self._predictor)
 
     def _fitted_state(self) -> dict[str, Any]:
-        forms = self.vectorizer_.forms
-        return {
-            **self._decision.saved(),
-            **self._text_state(),
-            "forms": list(forms),
-            "form_columns": np.array(list(forms.values())),
-            "phrases": [list(phrase) for phrase in self._phrases],
-        }
+        return self._predictor.saved() | self._text_state()
 
     def _restore(self, state: dict[str, Any]) -> None:
         self._check_parameters()
-        self._set_decision(Decision.restored(state, self.n_jobs))
-        self._phrases = [(int(own), int(other), str(text)) for own, other, text in state["phrases"]]
         forms = dict(zip(map(str, state["forms"]), map(int, state["form_columns"]), strict=True))
-        self._restore_text_state(state, self.estimator_.n_features_in_, forms=forms)
+        self._restore_text_state(state, forms=forms)
+        self._set_predictor(ThemePredictor.restored(state, self.vectorizer_))
+        self._check_vocabulary(self.estimator_.n_features_in_)
+
+
+def fit_and_keep_corpus(
+    model: ThemeModel, texts: list[str], y: Any
+) -> tuple[ThemePredictor, PreparedCorpus]:
+    """`fit`, for a caller that goes on to tune the same start on some of the rows."""
+    parts = TextParts.in_memory(model._read(texts, y))
+    corpus = model._prepare(parts, model._new_target(parts))
+    model._remember(parts, *model._train_prepared(corpus))
+    return model._predictor, corpus

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from slda_fast._evaluation.copies import Copies
 from slda_fast._interpret.drivers import Labelled, Measures, effects_of_mentions, shares_by_group
 from slda_fast._interpret.explanation import (
     NO_WORDS,
@@ -19,10 +20,10 @@ from slda_fast._interpret.explanation import (
 from slda_fast._interpret.passages import Quoter, segments
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
-from slda_fast._models.decision import Decision, ThemeInference
+from slda_fast._models.predictor import ThemeInference, ThemePredictor
+from slda_fast._text.copies import copies_of
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes.mentions import MENTION
-from slda_fast._themes.vocabulary import ContentVectorizer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,18 +79,29 @@ class ThemeSample(TextSample):
     """Texts whose effects, groups and quotes go by their mentions."""
 
     tokens: Tokens
-    vectorizer: ContentVectorizer
-    decision: Decision
+    predictor: ThemePredictor
+
+    @cached_property
+    def is_seen(self) -> np.ndarray:
+        return self.checks.seen(self.texts, self.tokens)
+
+    @cached_property
+    def copies(self) -> Copies:
+        return copies_of(self.tokens)
 
     @cached_property
     def inference(self) -> ThemeInference:
-        return self.decision.infer(self.tokens, self.counts)
+        return self.predictor.infer(self.tokens, self.counts)
+
+    @cached_property
+    def mentions(self) -> np.ndarray:
+        """What the model's `mentions` returns."""
+        return self.predictor.themes.strengths(self.counts).astype(np.float64)
 
     @cached_property
     def strengths(self) -> np.ndarray:
         """Texts × themes: the strength of each mention, and 0 where there is none."""
-        strengths = self.decision.themes.mentions(self.counts)
-        return np.where(strengths >= MENTION, strengths, 0)
+        return np.where(self.mentions >= MENTION, self.mentions, 0)
 
     @cached_property
     def has_text(self) -> np.ndarray:
@@ -120,12 +132,13 @@ class ThemeSample(TextSample):
 
     def explain(self, label: Any = None) -> Explanations:
         """The wording's row is what the words say beyond the themes' own prediction."""
-        tokens = self.tokens
-        of_network = self.decision.themes.network_.infer(self.counts, by_entry=True)
-        inference = self.decision.joined(tokens, of_network)
+        tokens, inference, spans = (
+            self.tokens,
+            self.inference,
+            self.predictor.vectorizer.scanner.spans,
+        )
         positions = explained_outcomes(inference, label)
-        terms = list(self.vectorizer.find_terms(tokens))
-        by_token, of_prior = self.decision.by_token(tokens, terms, of_network, positions)
+        by_token, of_prior = self.predictor.by_token(tokens, self.counts, positions)
 
         explanations = explain_by_topic(inference, positions, [*self.topics.names, WORDING])
         for row, why in enumerate(explanations):
@@ -133,7 +146,7 @@ class ThemeSample(TextSample):
             numbers, places = np.unique(tokens.numbers[own], return_inverse=True)
             values = np.bincount(places, by_token[own], len(numbers)).tolist()
             by_word = {w: v for w, v in zip(tokens.words.tolist(numbers), values, strict=True) if v}
-            why.segments = segments(self.texts[row], by_word, self.vectorizer.scanner.spans)
+            why.segments = segments(self.texts[row], by_word, spans)
             if of_prior[row] or not by_word:
                 by_word[NO_THEME_WORDS if by_word else NO_WORDS] = float(of_prior[row])
             why.word_contributions = dict(sorted(by_word.items(), key=lambda p: -abs(p[1])))

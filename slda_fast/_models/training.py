@@ -1,76 +1,77 @@
-"""The training of a ThemeModel's two parts and their blend, wherever the counts are kept."""
+"""The stages of a ThemeModel's fit, from a prepared corpus to a predictor."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
-from scipy import sparse
+import numpy as np
+from numpy.typing import NDArray
 
-from slda_fast._execution import Checkpoint, Corpus, Rows, open_corpus
+from slda_fast._execution import Checkpoint, open_corpus
 from slda_fast._execution.checkpoint import Stages
 from slda_fast._execution.corpus import LabelledCounts
-from slda_fast._models.decision import Decision
-from slda_fast._models.tuner import ThemeStart, ThemeTuner
-from slda_fast._targets import Target
+from slda_fast._models.predictor import ThemePredictor
+from slda_fast._models.prepared import PreparedCorpus
+from slda_fast._themes.mentions import Floats
+from slda_fast._themes.network import Tuned, tune_network
 from slda_fast._unfolded.losses import loss_for
-from slda_fast._wording import Features, train
+from slda_fast._wording import train
 from slda_fast._wording.term import TrainedWording
-from slda_fast._wording.vocabulary import WordingVocabulary
-from slda_fast._wording.word_vectors import WordVectors
 
 
-class Counted(NamedTuple):
-    """A corpus that is counted for the themes and for the wording, and ready to train on.
+def train_predictor(
+    corpus: PreparedCorpus, checkpoint: Checkpoint, n_jobs: int | None, verbose: int = 0
+) -> ThemePredictor:
+    """Tune the start's themes, train the wording, blend the two, and choose the themes to show."""
+    stages, start, loss = Stages(checkpoint), corpus.start, loss_for(corpus.target)
+    network, held_back, theme_scores = tune_themes(
+        corpus, corpus.theme_counts, stages["network"], n_jobs, verbose
+    )
 
-    The two matrices have the same texts in the same shards, so that both hold back the same rows.
+    columns, counts = corpus.wording
+    with open_corpus(counts, counts.tally, n_jobs) as texts:
+        arguments = loss, held_back, checkpoint.seed, stages["wording"], verbose
+        trained = TrainedWording(
+            columns.vocabulary, loss, train(texts, columns.features, *arguments)
+        )
+
+    wording, network_weight = trained.blend(theme_scores)
+    network = replace(network, target=trained.thresholded(theme_scores, wording, network_weight))
+
+    drops_tone = corpus.settings.n_themes is None
+    themes = start.finish(network, corpus.start_rows, drops_tone)
+    score_range = corpus.target.score_range(counts.tally)
+    return ThemePredictor(
+        start.vectorizer, start.phrases, themes, wording, network_weight, score_range
+    )
+
+
+def tune_themes(
+    corpus: PreparedCorpus,
+    counts: LabelledCounts,
+    checkpoint: Checkpoint,
+    n_jobs: int | None,
+    verbose: int = 0,
+) -> Tuned:
+    """Every tuning of one start keeps its themes' numbers."""
+    start, labels = corpus.start, (corpus.target, counts.tally)
+    with open_corpus(counts, counts.tally, n_jobs) as texts:
+        return tune_network(start.themes, start.anchors, texts, *labels, checkpoint, verbose)
+
+
+def held_out_strengths(
+    corpus: PreparedCorpus,
+    is_seen: NDArray[np.bool_],
+    asked: NDArray[np.intp] | slice,
+    seed: int,
+    n_jobs: int | None,
+) -> Floats:
+    """The `asked` texts' strengths for each of the start's themes, tuned on the seen texts.
+
+    With no label among those, they are the start's own.
     """
-
-    start: ThemeStart
-    sample_rows: Rows  # the labels of the start's sample
-    target: Target
-    rows: Rows  # the texts' labels, or a tally of them
-    of_themes: sparse.csr_matrix | LabelledCounts
-    vocabulary: WordingVocabulary
-    features: Features
-    of_wording: sparse.csr_matrix | LabelledCounts
-
-    @classmethod
-    def in_memory(
-        cls, tuner: ThemeTuner, target: Target, rows: Rows, vectors: WordVectors
-    ) -> Counted:
-        tokens, is_used = tuner.tokens, rows.labelled & (rows.weights > 0)
-        rows = replace(rows, copy_keys=tuner.copy_keys)
-        used = tokens if is_used.all() else tokens[is_used]
-        least_texts = tuner.start.vectorizer.least_sharing
-        vocabulary = WordingVocabulary.learn(used, target.n_outputs, least_texts)
-        vocabulary = replace(vocabulary, vectors=vectors)
-        features = vocabulary.features(tokens.words)
-        of_wording = vocabulary, features, vocabulary.count(tokens, features)
-        return cls(tuner.start, rows[tuner.sample], target, rows, tuner.counts, *of_wording)
-
-    def train(
-        self,
-        open_checkpoint: Callable[[Corpus], Checkpoint],
-        drops_tone: bool,
-        n_jobs: int | None,
-        verbose: int,
-    ) -> tuple[Decision, Checkpoint]:
-        """The fitted parts, and the checkpoint, which is to be removed once they are safe."""
-        target, rows, loss = self.target, self.rows, loss_for(self.target)
-        # The wording's counts have every token. With the themes' words, they stand for both.
-        with open_corpus(self.of_wording, rows, n_jobs) as corpus:
-            checkpoint = open_checkpoint(corpus)
-            stages, seed = Stages(checkpoint), checkpoint.seed
-            network = self.start.network(n_jobs, seed, verbose)
-            with open_corpus(self.of_themes, rows, n_jobs) as of_themes:
-                network.tune(self.start.themes, of_themes, target, rows, stages["network"])
-            unblended = train(
-                corpus, self.features, loss, network.held_back_, seed, stages["wording"], verbose
-            )
-        trained = TrainedWording(self.vocabulary, loss, unblended)
-        wording, network_weight = trained.blend(network.held_back_scores_)
-        network._set_target(trained.thresholded(network.held_back_scores_, wording, network_weight))
-        themes = self.start.finish(network, self.sample_rows, drops_tone)
-        return Decision(themes, wording, network_weight, target.score_range(rows)), checkpoint
+    topics: NDArray[np.floating] = corpus.start.themes
+    if corpus.part.is_labelled[is_seen].any():
+        seen = corpus.themes_among(is_seen)
+        topics = tune_themes(corpus, seen, Checkpoint(seed), n_jobs).network.topics
+    return corpus.start.mentions_of(topics).strengths(corpus.theme_matrix[asked])

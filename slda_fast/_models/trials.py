@@ -10,18 +10,19 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
 
-from slda_fast._estimators.base import TopicModel
+from slda_fast._estimators.base import TopicModel, read_labels, target_for
 from slda_fast._evaluation.copies import Copies
 from slda_fast._evaluation.tasks import TASKS, choose_holdout
-from slda_fast._execution import Shard
+from slda_fast._execution import Checkpoint, Shard
 from slda_fast._execution.blockwise import computed
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._interpret.topics import Topics
 from slda_fast._models.text_model import TextModel
+from slda_fast._models.texts import TextParts
 from slda_fast._models.theme_model import ThemeModel
+from slda_fast._models.training import tune_themes
 from slda_fast._targets import Labels, Target
-from slda_fast._text.copies import copies_of
-from slda_fast._text.inputs import as_strings
+from slda_fast._themes.estimator import ThemesEstimator
 
 Mask = NDArray[np.bool_]
 
@@ -72,9 +73,9 @@ class CountTrials(Trials):
         self._start(clone(estimator), y, groups, share, seed)
 
     def _start(self, estimator: Any, y: Any, groups: Any, share: float, seed: int) -> None:
-        self.verbose, self.labels = estimator.verbose, estimator._read_labels(y, len(groups))
+        self.verbose, self.labels = estimator.verbose, read_labels(estimator, y, len(groups))
         self.estimator = estimator.set_params(random_state=seed, verbose=0)
-        self._split(estimator._fit_target(self.labels, np.ones(len(groups))), groups, share, seed)
+        self._split(target_for(estimator, self.labels, np.ones(len(groups))), groups, share, seed)
 
     def fit(self, n_topics: int, is_used: Mask) -> tuple[Topics, sparse.csr_matrix]:
         model = clone(self.estimator).set_params(n_components=n_topics)
@@ -84,14 +85,14 @@ class CountTrials(Trials):
 
 class TextTrials(CountTrials):
     def __init__(self, model: TextModel, texts: Any, y: Any, share: float, seed: int) -> None:
-        strings = as_strings(texts)
-        labels = model._training_labels(texts, strings, y, afresh=True, unnest=True)
-        estimator = model._new_estimator(labels)
-        vectorizer = model._new_vectorizer(strings, len(strings))
-        tokens = vectorizer.tokenize(strings, estimator.n_jobs)
-        self._start(estimator, labels, copies_of(tokens).groups, share, seed)
-        vectorizer.learn_tokens(tokens[self.training])
-        self.counts, self.whole_words = vectorizer.count_tokens(tokens), vectorizer.whole_words_
+        part = model._read(texts, y)
+        self._start(model._new_estimator(part.labels), part.labels, part.copies.groups, share, seed)
+        vectorizer = model._new_vectorizer(part.language, len(part))
+        vectorizer.learn_tokens(part.tokens[self.training])
+        self.counts, self.whole_words = (
+            vectorizer.count_tokens(part.tokens),
+            vectorizer.whole_words_,
+        )
 
 
 class ThemeTrials(Trials):
@@ -99,20 +100,22 @@ class ThemeTrials(Trials):
 
     def __init__(self, model: ThemeModel, texts: Any, y: Any, share: float, seed: int) -> None:
         self.model, self.seed, self.verbose = model, seed, model.verbose
-        self.strings = as_strings(texts)
-        self.labels = model._training_labels(texts, self.strings, y, afresh=True)
-        self.target, self.rows = model._encode(self.labels)
-        self.vectorizer = model._new_vectorizer(self.strings, len(self.strings))
-        self.tokens = self.vectorizer.tokenize(self.strings, model.n_jobs)
-        self._split(self.target, copies_of(self.tokens).groups, share, seed)
+        self.part = model._read(texts, y)
+        self.labels, self.target = (
+            self.part.labels,
+            model._new_target(TextParts.in_memory(self.part)),
+        )
+        self.vectorizer = model._new_vectorizer(self.part.language, len(self.part))
+        self._split(self.target, self.part.copies.groups, share, seed)
 
     def fit(self, n_topics: int, is_used: Mask) -> tuple[Topics, sparse.csr_matrix]:
-        tuner = self.model._trial_tuner(
-            self.vectorizer, self.strings, self.tokens, n_topics, is_used
+        corpus = self.model._prepare_trial(
+            self.part, is_used, self.target, self.vectorizer, n_topics
         )
-        network = tuner.tune(self.target, self.rows, is_used, self.seed)
-        themes = tuner.start.finish(network, self.rows[tuner.sample], drops_tone=False)
-        return Topics(themes), tuner.counts
+        counts, n_jobs = corpus.themes_among(is_used), self.model.n_jobs
+        network = tune_themes(corpus, counts, Checkpoint(self.seed), n_jobs).network
+        themes = corpus.start.finish(network, corpus.start_rows, drops_tone=False)
+        return Topics(ThemesEstimator.of(themes, n_jobs)), corpus.theme_matrix
 
     def strengths(self, model: Any, counts: sparse.csr_matrix) -> np.ndarray:
         return model.mentions(counts)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,25 +13,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Texts(list[str]):
-    """Texts that keep their tokens, so that the steps of a command tokenise them once.
-
-    The list must not change once it is tokenised.
-    """
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        super().__init__(texts)
-        self.tokens: dict[Hashable, Any] = {}  # by the tokeniser's settings
-
-    def subset(self, mask: np.ndarray) -> Texts:
-        chosen = Texts(compress(self, mask))
-        chosen.tokens = {key: tokens[np.flatnonzero(mask)] for key, tokens in self.tokens.items()}
-        return chosen
-
-
-def joined_texts(frame: pd.DataFrame, columns: Sequence[str]) -> Texts:
+def joined_texts(frame: pd.DataFrame, columns: Sequence[str]) -> list[str]:
     """Each row's text: its filled cells in `columns`, one on a line."""
-    return Texts("\n".join(filter(None, row)) for row in frame[list(columns)].to_numpy().tolist())
+    return ["\n".join(filter(None, row)) for row in frame[list(columns)].to_numpy().tolist()]
 
 
 def has_text(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
@@ -43,7 +27,7 @@ class TableRows:
     """Rows that have text. The index of `frame` and `labels` is the row's number in the file."""
 
     frame: pd.DataFrame
-    texts: Texts
+    texts: list[str]
     # Classes or tuples of labels, with None for no label; or numbers, with NaN.
     labels: pd.Series | pd.DataFrame
 
@@ -56,4 +40,4 @@ class TableRows:
         return (known if known.ndim == 1 else known.any(axis=1)).to_numpy()
 
     def subset(self, mask: np.ndarray) -> TableRows:
-        return TableRows(self.frame[mask], self.texts.subset(mask), self.labels[mask])
+        return TableRows(self.frame[mask], list(compress(self.texts, mask)), self.labels[mask])

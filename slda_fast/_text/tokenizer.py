@@ -10,10 +10,9 @@ import numpy as np
 from slda_fast._execution.threads import Team
 from slda_fast._kernels.tokenizer import Scanner, Segmented, find_markup, text_lengths
 from slda_fast._markup import original_places, without_markup
-from slda_fast._tables.rows import Texts
 from slda_fast._text.characters import TABLE, classify, fold
 from slda_fast._text.shares import Batch, Shares
-from slda_fast._text.tokens import Tokens, equal_ranges, starts_of, threads_for
+from slda_fast._text.tokens import Clauses, Tokens, equal_ranges, starts_of, threads_for
 
 # A batch stays in the cache from the search for markup to the scan. Threads take batches in turn,
 # so they finish together, and Ctrl-C works between two.
@@ -31,15 +30,10 @@ class Tokenizer:
 
     def tokenize(self, texts: Sequence[str], n_jobs: int | None = 1) -> Tokens:
         """Every token of every text, stop words included. `n_jobs` does not change the result."""
-        if not isinstance(texts, Texts):
-            return self.shares(texts, n_jobs).joined()
-        settings = (self._has_dotless_i, self.punctuation)
-        if settings not in texts.tokens:
-            texts.tokens[settings] = self.shares(texts, n_jobs).joined()
-        return texts.tokens[settings]
+        return self.shares(texts, n_jobs).joined()
 
     @property
-    def _has_dotless_i(self) -> bool:
+    def has_dotless_i(self) -> bool:
         return self.language in ("tr", "az")
 
     def shares(self, texts: Sequence[str], n_jobs: int | None) -> Shares:
@@ -70,6 +64,12 @@ class Tokenizer:
             places = original_places(text, places)
         return _tokens_of(scanner), places
 
+    def locate_clauses(self, texts: Sequence[str], clauses: Clauses) -> np.ndarray:
+        """A row for each of the texts' clauses, with its start and its end in its text."""
+        places = np.concatenate([self.locate(text)[1] for text in texts])
+        firsts = clauses.tokens.starts[:-1]
+        return np.column_stack([places[firsts, 0], np.maximum.reduceat(places[:, 1], firsts)])
+
     def spans(self, text: str) -> list[tuple[str, int, int]]:
         """Each token's word, start and end, in the order of `tokenize`."""
         tokens, places = self.locate(text)
@@ -82,7 +82,7 @@ class Tokenizer:
         prepared = list(texts)
         for row in find_markup(prepared):
             prepared[row] = without_markup(prepared[row])
-        if self._has_dotless_i:
+        if self.has_dotless_i:
             return [type(text)(text.replace("I", "ı")) for text in prepared]
         return prepared
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -225,11 +226,12 @@ class Tokens(Terms):
         numbers = self.renumbered(np.cumsum(is_used) - 1).numbers
         return replace(self, numbers=numbers, n_terms=len(words), words=words)
 
-    def clauses(self) -> Tokens:
-        """The same tokens with each clause as a text: a stretch that no stop divides."""
+    @cached_property
+    def clauses(self) -> Clauses:
         is_run = (self.words.kinds() == Kind.RUN)[self.numbers]
-        is_first = (self.links == 0) & ~is_run & ~np.roll(is_run, 1)
-        return replace(self, starts=np.append(np.flatnonzero(is_first), len(self.numbers)))
+        firsts = np.flatnonzero((self.links == 0) & ~is_run & ~np.roll(is_run, 1))
+        owners = np.searchsorted(self.starts, firsts, side="right") - 1
+        return Clauses(replace(self, starts=np.append(firsts, len(self.numbers))), owners)
 
     def runs_among(self, places: np.ndarray, is_character: np.ndarray) -> np.ndarray:
         """The places that lie as runs do: in one text, between two of the marked words, unlinked.
@@ -247,6 +249,13 @@ class Tokens(Terms):
         keys = kernels.word_keys(self.words)
         keys[self.words.kinds() == Kind.PUNCTUATION] = 0
         return kernels.text_keys(self.numbers, self.starts, keys)
+
+
+class Clauses(NamedTuple):
+    """The stretches of some texts that no stop divides."""
+
+    tokens: Tokens  # the texts' own, with each clause as a text
+    owners: np.ndarray  # each clause's text, in rising order
 
 
 def pieces(

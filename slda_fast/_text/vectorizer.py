@@ -16,7 +16,6 @@ from sklearn.feature_extraction.text import CountVectorizer
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._limits import MAX_NGRAM
 from slda_fast._markup import without_markup
-from slda_fast._tables.rows import Texts
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.learnable import learnable
 from slda_fast._text.shares import Shares
@@ -76,10 +75,9 @@ class Vectorizer(CountVectorizer):
 
     # From tokens, for a model that uses them in other ways too.
 
-    def learn_tokens(self, tokens: Tokens, dtype: Any = np.float32) -> sp.csr_matrix:
-        """Choose the vocabulary from all of a corpus's tokens, and return their counts."""
+    def learn_tokens(self, tokens: Tokens) -> None:
+        """Choose the vocabulary from all of a corpus's tokens."""
         self._learn(learnable(tokens), sample=tokens)
-        return self.count_tokens(tokens, dtype)
 
     def tally_tokens(self, tokens: Tokens) -> Tally:
         return self._tally(self._stop_list.without_phrases(tokens))
@@ -113,8 +111,6 @@ class Vectorizer(CountVectorizer):
         return self.scanner.tokenize(strings, n_jobs)
 
     def count(self, strings: Sequence[str], n_jobs: int | None) -> sp.csr_matrix:
-        if isinstance(strings, Texts):  # which keep their tokens for other uses
-            return self.count_tokens(self.tokenize(strings, n_jobs), self.dtype)
         # The vocabulary numbers the words already, so the threads need not agree on their own.
         return self._count_shares(self.scanner.shares(strings, n_jobs))
 

@@ -6,21 +6,21 @@ docs/themes.md gives the reasons for the settings.
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._estimators.unfolded import UnfoldedModel
 from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Statistics, Team
-from slda_fast._model_file.fields import Field, Fields
+from slda_fast._kernels import aligned_copy
 from slda_fast._targets import Groups, Target
-from slda_fast._themes.averaging import NetworkSteps
-from slda_fast._unfolded.batches import Epoch
+from slda_fast._unfolded.batches import Epoch, EpochTotals, visit
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
-from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack
+from slda_fast._unfolded.held_back import HeldBack
+from slda_fast._unfolded.local_steps import LocalSteps, Values
 from slda_fast._unfolded.losses import loss_for
 from slda_fast._unfolded.model import Floats, Layers, Model
+from slda_fast._unfolded.network import Network
 from slda_fast._unfolded.recipe import PARTIAL_FIT_BATCH_SIZE, Recipe, automatic_batch_size
 from slda_fast._unfolded.training import Progress, Trainer
 from slda_fast._unfolded.validation import score_held_back
@@ -38,6 +38,7 @@ _VISITS = 100_000
 _EPOCHS_RANGE = (2, 6)
 # After each epoch, a seeded topic goes this share of the way back to its start.
 _ANCHOR_PULL = 0.5
+_ARRAYS = ("coef", "intercept", "coef_moments", "intercept_moments", "table_moments")
 
 
 class IdfStatistics(CorpusStatistics):
@@ -57,12 +58,46 @@ class ThemeRecipe(Recipe):
         return 0, _COEFFICIENT_RATE_PER_SIZE * self.loss.coefficient_size
 
 
+class NetworkSteps(LocalSteps[EpochTotals]):
+    """Averages the topics' probabilities, the coefficients and Adam's moments. α is not learnt."""
+
+    summed = ("objective", "topic_tokens")
+
+    def __init__(self, model: Model, epoch: Epoch) -> None:
+        self.visit, self.epoch, self.prior_moments = visit, epoch, model.prior_moments
+        self.layers = replace(model.layers, table=model.layers.table[:0])
+
+    def n_documents(self, shard: Shard) -> int:
+        return int(np.count_nonzero(shard.weights))
+
+    def values(self, totals: EpochTotals) -> Values:
+        model, layers = totals.model, totals.model.layers
+        return {name: getattr(model, name) for name in _ARRAYS} | {
+            "topics": layers.table / np.where(layers.totals, layers.totals, 1).astype(np.float32),
+            "n_steps": model.n_steps,
+            "objective": totals.objective,
+            "topic_tokens": totals.topic_tokens,
+        }
+
+    def totals(self, values: Values, n_visited: float = 0) -> EpochTotals:
+        totals = (self.layers.totals > 0).astype(np.float64)
+        layers = replace(self.layers, table=values["topics"], totals=totals)
+        arrays = {name: values[name] for name in _ARRAYS}
+        n_steps = round(values["n_steps"])
+        model = Model(layers, **arrays, prior_moments=self.prior_moments, n_steps=n_steps).copy()
+        tokens = aligned_copy(values["topic_tokens"])
+        return EpochTotals(model, int(n_visited), values["objective"], tokens)
+
+    def epoch_of(self, n_documents: int) -> Epoch:
+        return replace(self.epoch, n_documents=n_documents)
+
+
 class ThemeTrainer(Trainer):
     """Starts from given themes, and keeps the held-back scores for the blend with the wording."""
 
     least_labels_to_hold_back = 50
     first_themes: Floats
-    anchors: Floats | None = None
+    anchors: Floats  # the start of the first few topics, which are seeded
 
     def start(self, groups: Groups) -> Progress:
         recipe, weights = self.recipe, self._layer_weights(0)
@@ -74,7 +109,7 @@ class ThemeTrainer(Trainer):
 
     def _run_epoch(self, *args: Any, **options: Any) -> Progress:
         progress = super()._run_epoch(*args, **options)
-        if self.anchors is not None:
+        if len(self.anchors):
             seeded = progress.model.layers.table[:, 0, : len(self.anchors)]
             totals = progress.model.layers.totals[0, : len(self.anchors)]
             seeded += _ANCHOR_PULL * (self.anchors.T * totals - seeded)
@@ -90,113 +125,87 @@ class ThemeTrainer(Trainer):
         return NetworkSteps(model, epoch)
 
 
+class Tuned(NamedTuple):
+    network: Network
+    held_back: HeldBack
+    held_back_scores: NDArray[np.float64] | None  # from before it saw those labels
+
+
+def tune_network(
+    first_themes: Floats,
+    anchors: Floats,
+    corpus: Corpus,
+    target: Target,
+    rows: Rows,
+    checkpoint: Checkpoint,
+    verbose: int = 0,
+) -> Tuned:
+    """`rows` are the corpus's labels, or a weighted tally of them."""
+    statistics = IdfStatistics.of(corpus)
+    # Each lane needs enough steps of its own.
+    on_a_lane = statistics._replace(documents=statistics.documents / corpus.n_lanes)
+    recipe = _recipe(target, len(first_themes), statistics, automatic_batch_size(on_a_lane))
+    trainer = ThemeTrainer(corpus, statistics, replace(recipe, verbose=verbose), checkpoint.seed)
+    trainer.first_themes, trainer.anchors = first_themes, anchors
+    progress = trainer.fit(rows, checkpoint)
+    network = Network.trained(progress, statistics, target)
+    return Tuned(network, trainer.held_back, progress.held_back_scores)
+
+
+def continue_network(
+    network: Network,
+    anchors: Floats,
+    batch: Corpus,
+    corpus: Corpus,
+    rehearsed: float,
+    target: Target,
+    seed: int,
+) -> tuple[Network, float]:
+    """The network after one more batch, and the batch's share of all the documents so far.
+
+    `corpus` is the batch, with any documents that stand for the share `rehearsed` of the earlier
+    ones. Adam's steps are of one size, so the rate is what limits the move.
+    """
+    own, before = IdfStatistics.of(batch), network.progress()
+    statistics = IdfStatistics(*own.plus(network.statistics))
+    share = own.weight / statistics.weight
+    recipe = _recipe(target, len(network.topics), statistics, PARTIAL_FIT_BATCH_SIZE)
+    trainer = ThemeTrainer(corpus, statistics, recipe, seed)
+    trainer.anchors = anchors
+    rate = recipe.learning_rate * (share + (1 - share) * rehearsed) ** 0.5
+    after = trainer.one_more_epoch(before, rate, 0)
+    tokens = after.topic_tokens
+    if rehearsed:
+        tokens = batch.total(_topic_tokens, after.model.layers)["tokens"]
+    after = after._replace(topic_tokens=before.topic_tokens + tokens)
+    return Network.trained(after, statistics, target), share
+
+
 def _topic_tokens(shard: Shard, team: Team, _state: None, layers: Layers) -> Statistics:
     return {"tokens": (shard.weights * shard.lengths) @ layers.infer(shard, team)}
 
 
-class ThemeNetwork(UnfoldedModel):
-    """An unfolded model for any kind of label. Its owner gives it the start and the Target."""
-
-    _target_kinds: ClassVar[tuple[type[Target], ...]] = (Target,)
-    # Settings that the unfolded estimators take as parameters.
-    missing_label, fit_intercept, tied, n_layers, batch_size = np.nan, True, True, _N_LAYERS, "auto"
-
-    anchors_: Floats  # the start of the first few topics, if they are seeded
-    held_back_: HeldBack = NOTHING_HELD_BACK
-    held_back_scores_: NDArray[np.float64] | None = None
-
-    def __init__(self, n_jobs: int | None = -1, random_state: Any = None, verbose: int = 0) -> None:
-        self._store_parameters(locals())
-
-    def tune(
-        self,
-        first_themes: Floats,
-        corpus: Corpus,
-        target: Target,
-        rows: Rows,
-        checkpoint: Checkpoint,
-    ) -> ThemeNetwork:
-        """`rows` are the corpus's labels, or a weighted tally of them."""
-        self.target_, (self.n_components_, self.n_features_in_) = target, first_themes.shape
-        statistics = IdfStatistics.of(corpus)
-        # Each lane needs enough steps of its own.
-        on_a_lane = statistics._replace(documents=statistics.documents / corpus.n_lanes)
-        recipe = replace(self._recipe(statistics), batch_size=automatic_batch_size(on_a_lane))
-        trainer = ThemeTrainer(corpus, statistics, recipe, checkpoint.seed)
-        trainer.anchors = getattr(self, "anchors_", None)
-        trainer.first_themes = first_themes
-        progress = trainer.fit(rows, checkpoint)
-        self._keep(progress, statistics)
-        self.held_back_, self.held_back_scores_ = trainer.held_back, progress.held_back_scores
-        self._prepare_inference()
-        return self
-
-    def continue_with(
-        self, batch: Corpus, corpus: Corpus, rehearsed: float, target: Target, seed: int
-    ) -> float:
-        """Trains on one more batch. Returns the batch's share of all the documents so far.
-
-        `corpus` is the batch, with any documents that stand for the share `rehearsed` of the
-        earlier ones. Adam's steps are of one size, so the rate is what limits the move.
-        """
-        own, before = IdfStatistics.of(batch), self._kept_progress()
-        statistics, self.target_ = IdfStatistics(*own.plus(self._kept_statistics())), target
-        share = own.weight / statistics.weight
-        recipe = replace(self._recipe(statistics), batch_size=PARTIAL_FIT_BATCH_SIZE)
-        trainer = ThemeTrainer(corpus, statistics, recipe, seed)
-        trainer.anchors = getattr(self, "anchors_", None)
-        rate = recipe.learning_rate * (share + (1 - share) * rehearsed) ** 0.5
-        start = trainer._shifted(before._replace(model=before.model.copy()), before.shift)
-        after = trainer._run_epoch(start, rate, 0, NOTHING_HELD_BACK)
-        tokens = after.topic_tokens
-        if corpus is not batch:
-            tokens = batch.total(_topic_tokens, after.model.layers)["tokens"]
-        self._keep(after._replace(topic_tokens=before.topic_tokens + tokens), statistics)
-        self._prepare_inference()
-        return share
-
-    def trained_coefficients(self) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
-        """Outputs × themes and the intercepts, in training's units and before calibration."""
-        return self._coef_[0], self._intercept_[0]
-
-    def word_rates(self) -> NDArray[np.float64]:
-        """The share of the documents so far that had each word, smoothed by one document."""
-        seen = self._kept_statistics()
-        return (seen.frequencies + seen.mean_weight) / seen.weight
-
-    @property
-    def n_seeded(self) -> int:
-        return len(getattr(self, "anchors_", ()))
-
-    def _saved_fields(self) -> Fields:
-        return super()._saved_fields() | {"anchors_": Field(("seeded", "V"), optional=True)}
-
-    def _check_restored(self) -> None:
-        super()._check_restored()
-        if self.n_seeded > self.n_components_ or (self.n_seeded and self.anchors_.min() < 0):
-            raise ValueError("The model's anchors_ are not the weights of its first topics' words.")
-
-    def _recipe(self, statistics: CorpusStatistics, log_counts: bool | None = None) -> Recipe:
-        n_dropped = _DROPOUT * max(statistics.mean_length(log_counts=True), 1e-6)
-        return ThemeRecipe(
-            loss=loss_for(self.target_),
-            n_layers=self.n_layers,
-            tied=True,
-            prior=np.full(self.n_components_, _PRIOR),
-            learn_prior=False,
-            log_counts=True,
-            weighs_words=True,
-            block_start=False,
-            adam=True,
-            learning_rate=_LEARNING_RATE,
-            batch_size=automatic_batch_size(statistics),
-            n_epochs=int(np.clip(round(_VISITS / statistics.documents), *_EPOCHS_RANGE)),
-            tol=0,
-            dropout=_DROPOUT,
-            generative_weight=_DROPPED_WORDS_WEIGHT / n_dropped,
-            l2_penalty=0,
-            fit_intercept=True,
-            calibrate=True,
-            verbose=self.verbose,
-            predicts_dropped=True,
-        )
+def _recipe(target: Target, n_topics: int, statistics: CorpusStatistics, batch_size: int) -> Recipe:
+    n_dropped = _DROPOUT * max(statistics.mean_length(log_counts=True), 1e-6)
+    return ThemeRecipe(
+        loss=loss_for(target),
+        n_layers=_N_LAYERS,
+        tied=True,
+        prior=np.full(n_topics, _PRIOR),
+        learn_prior=False,
+        log_counts=True,
+        weighs_words=True,
+        block_start=False,
+        adam=True,
+        learning_rate=_LEARNING_RATE,
+        batch_size=batch_size,
+        n_epochs=int(np.clip(round(_VISITS / statistics.documents), *_EPOCHS_RANGE)),
+        tol=0,
+        dropout=_DROPOUT,
+        generative_weight=_DROPPED_WORDS_WEIGHT / n_dropped,
+        l2_penalty=0,
+        fit_intercept=True,
+        calibrate=True,
+        verbose=0,
+        predicts_dropped=True,
+    )

@@ -144,14 +144,16 @@ class Trainer:
         return progress._replace(converged=abs(after - before) < recipe.tol * abs(after))
 
     def continue_with(self, progress: Progress) -> Progress:
-        """One pass over a copy of the model, at a rate that falls as it ages."""
-        progress = progress._replace(model=progress.model.copy())
+        """One more epoch, at a rate that falls as the model ages."""
         rate = self.recipe.learning_rate
         if self.recipe.adam:
             rate /= math.sqrt(1 + progress.model.n_steps / _STEPS_TO_AGE)
-        return self._run_epoch(
-            self._shifted(progress, progress.shift), rate, rate, NOTHING_HELD_BACK
-        )
+        return self.one_more_epoch(progress, rate, rate)
+
+    def one_more_epoch(self, progress: Progress, first_rate: float, last_rate: float) -> Progress:
+        """Trains a copy of a fitted model, with the word weights of the corpus so far."""
+        progress = self._shifted(progress._replace(model=progress.model.copy()), progress.shift)
+        return self._run_epoch(progress, first_rate, last_rate, NOTHING_HELD_BACK)
 
     def start(self, groups: Groups) -> Progress:
         recipe, n_topics = self.recipe, len(self.recipe.prior)

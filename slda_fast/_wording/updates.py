@@ -13,8 +13,8 @@ from slda_fast._execution import Rows, Shard, open_corpus
 from slda_fast._kernels import aligned_copy
 from slda_fast._kernels.tokenizer import Keys
 from slda_fast._text.tokens import Tokens, join_pairs, split_pairs
-from slda_fast._themes.rehearsal import Rehearsal
 from slda_fast._unfolded.losses import Loss
+from slda_fast._unfolded.rehearsal import Rehearsal
 from slda_fast._wording.continuing import continue_training, sum_batch
 from slda_fast._wording.model import Features, LinearModel, padded_table, squared_idf
 from slda_fast._wording.term import Wording, in_half_precision

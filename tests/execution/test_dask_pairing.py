@@ -14,7 +14,7 @@ from sklearn.base import clone
 import slda_fast
 from slda_fast import SLDAClassifier, TextModel, ThemeModel, UnfoldedSLDAClassifier, plot
 from slda_fast._execution.pairing import together
-from slda_fast._models.dask_texts import dask_source
+from slda_fast._models.sources import dask_source
 from tests.all_estimators import ALL
 from tests.execution.test_dask_text import cluster  # noqa: F401
 from tests.tickets import NEW, TRAINING, fitted

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 from bench.planted import planted
 from slda_fast import SLDAClassifier
+from slda_fast._estimators.base import read_labels, target_for
 from slda_fast._execution import Rows, Shard, open_corpus
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._execution.disk import ShardFile
@@ -28,9 +29,9 @@ def spool(counts, rows, shard_size):
 def spooled(model, counts, labels, shard_size):
     """An X for the model's `fit`, with a tally of the distinct labels."""
     values, sizes = np.unique(labels, return_counts=True)
-    tally = model._read_labels(values), sizes.astype(float)
-    target = model._fit_target(*tally)
-    on_disk = spool(counts, target.encode(model._read_labels(labels)), shard_size)
+    tally = read_labels(model, values), sizes.astype(float)
+    target = target_for(model, *tally)
+    on_disk = spool(counts, target.encode(read_labels(model, labels)), shard_size)
     on_disk.target, on_disk.tally = target, target.encode(*tally)
     return on_disk
 

@@ -60,7 +60,7 @@ def use_text(path):
     lines = text.split("\n")
     vectorizer = Vectorizer(ngram_range=(1, 3), stop_words=lines[:2])
     try:
-        counts, _ = vectorizer.learn([*lines, Segmented(text)], n_jobs=1)
+        counts = vectorizer.fit_transform([*lines, Segmented(text)])
     except ValueError as error:
         if "no words" not in str(error):
             raise

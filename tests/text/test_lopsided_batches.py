@@ -63,8 +63,8 @@ def test_a_released_model_takes_a_lopsided_update(name, label):
 def test_an_update_counts_only_its_own_rows():
     model, batch = copy.deepcopy(fitted("words")), LATER[LATER.stars == 1]
     model.update(batch.text, labels_as("words", batch))
-    assert model._decision.wording.n_texts == len(TRAINING) + len(batch)
-    assert model.estimator_.network_._kept_statistics().documents == len(TRAINING) + len(batch)
+    assert model._predictor.wording.n_texts == len(TRAINING) + len(batch)
+    assert model._predictor.themes.network.statistics.documents == len(TRAINING) + len(batch)
 
 
 def test_negative_numbers_are_learnt_as_positive_ones_are():

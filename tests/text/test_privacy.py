@@ -45,7 +45,7 @@ def revealed(path, words=(*WORDS, *NUMBERS)):
             keys += list(pieces(Words([word]), (4, 4))[1])
         found |= {word for key in keys if key.tobytes() in arrays}
     if isinstance(model := load(path), ThemeModel):
-        vocabulary = model._decision.wording.vocabulary
+        vocabulary = model._predictor.wording.vocabulary
         pair = [
             np.flatnonzero(vocabulary.words == k) for k in word_keys(Words(["window", "coffee"]))
         ]
@@ -166,5 +166,5 @@ def test_texts_that_share_no_word_are_told_of_min_df(model):
 def test_a_few_labelled_texts_that_share_nothing_leave_the_wording_empty(path):
     texts, y = ["qqq", "zzz", *feedback(200).text], ["bad", "good", *[None] * 200]
     ThemeModel(3, n_jobs=1, random_state=0).fit(texts, y).save(path)
-    assert len(load(path)._decision.wording.vocabulary) == 0
+    assert len(load(path)._predictor.wording.vocabulary) == 0
     assert np.isfinite(load(path).predict_proba(texts)).all()

@@ -5,8 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from slda_fast import ThemeModel, load
-from slda_fast._themes.rehearsal import Rehearsal
+from slda_fast._targets import text_labels
 from slda_fast._unfolded.losses import loss_for
+from slda_fast._unfolded.rehearsal import Rehearsal
 from slda_fast._wording import updates
 from tests.interruption import assert_same_bits
 from tests.tickets import NEW, TRAINING, tickets
@@ -44,8 +45,8 @@ def test_a_later_batch_teaches_new_words_and_a_named_class():
 
 def test_unfolding_and_folding_the_pieces_changes_no_score(monkeypatch):
     model = started(n_rows=400)
-    wording, tokens = model._decision.wording, model._tokens(TRAINING.text)
-    _, rows = model._encode(model.estimator_._read_labels(TRAINING.outcome))
+    wording, tokens = model._predictor.wording, model._tokens(TRAINING.text)
+    rows = model.target_.encode(text_labels(TRAINING.outcome))
     monkeypatch.setattr(updates, "continue_training", lambda *_: None)
     plan = Rehearsal.plan(model.target_, rows, wording.n_texts)
     after = updates.continue_wording(wording, tokens, rows, loss_for(model.target_), 0, plan)
@@ -64,7 +65,7 @@ def test_odd_batches():
     model.partial_fit(["lost parcel"], [None]).partial_fit([""], ["b"])
     assert np.isfinite(model.predict_proba(NEW.text)).all()
     numbers = started("hours").partial_fit(["lost parcel"], [np.nan])
-    assert numbers.partial_fit(["lost parcel"], [40.0])._decision.score_range[1] == 40
+    assert numbers.partial_fit(["lost parcel"], [40.0])._predictor.score_range[1] == 40
 
 
 def test_a_refused_batch_changes_nothing():

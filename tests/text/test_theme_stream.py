@@ -10,10 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from slda_fast import ThemeModel, load
 from slda_fast._execution import open_corpus, parts
-from slda_fast._execution.parts import DiskParts
-from slda_fast._models import parts as theme_parts
-from slda_fast._models.text_parts import TextParts
-from slda_fast._models.tuner import StartSettings
+from slda_fast._execution.parts import DiskParts, PartSize
+from slda_fast._models import prepared
 from slda_fast._targets import fit_target, text_labels
 from slda_fast._targets.tallies import joined_tallies, tally_labels
 from tests.interruption import assert_same_bits, interrupt
@@ -53,7 +51,8 @@ LABELS = {
 @pytest.mark.parametrize("y", LABELS.values(), ids=LABELS)
 def test_parts_that_fill_one_shard_give_the_fit_in_memory(y):
     weights = np.where(np.arange(400) // 50 == 3, 0, 1.0 + np.arange(400) % 2)
-    streamed = model()._fit_source(in_parts(TRAINING.text, y, weights=weights), None)
+    streamed = model()
+    streamed._fit_corpus(streamed._read_source(in_parts(TRAINING.text, y, weights=weights)))
     whole = model().fit(TRAINING.text, y, weights)
     assert_allclose(streamed.components_, whole.components_, atol=1e-4)
     assert_allclose(streamed.infer(NEW.text).scores, whole.infer(NEW.text).scores, atol=0.02)
@@ -62,13 +61,11 @@ def test_parts_that_fill_one_shard_give_the_fit_in_memory(y):
 
 def test_each_shard_of_a_sorted_corpus_has_its_mix_of_labels(small_shards):
     rows = TRAINING.sort_values("outcome")
-    texts = TextParts.read(in_parts(rows.text, rows.outcome, 40), "en", True, "auto")
-    settings = StartSettings(model()._new_vectorizer([], 400), 5, None)
-    vectors = model()._vector_source("en")
-    counted = theme_parts.count_parts(texts, settings, fit_target(*texts.tally), vectors)
+    texts = model()._read_source(in_parts(rows.text, rows.outcome, 40))
+    ready = model()._prepare(texts, fit_target(*texts.tally))
     seen = []
-    for counts in counted.of_themes, counted.of_wording:
-        with open_corpus(counts, counted.rows, 1) as corpus:
+    for counts in ready.theme_counts, ready.wording[1]:
+        with open_corpus(counts, counts.tally, 1) as corpus:
             seen.append(corpus.total(lambda shard, *_: {"y": [shard.targets[:, 0].tolist()]})["y"])
     assert seen[0] == seen[1]
     assert len(seen[0]) > 3 and sum(map(len, seen[0])) == 400
@@ -76,7 +73,7 @@ def test_each_shard_of_a_sorted_corpus_has_its_mix_of_labels(small_shards):
 
 
 def test_a_sorted_file_and_a_sampled_vocabulary_lose_little(small_shards, monkeypatch, tmp_path):
-    monkeypatch.setattr(theme_parts, "_MOST_TOKENS_FOR_WORDING", 1)
+    monkeypatch.setattr(prepared, "_WORDING_SAMPLE", PartSize(1, 1))
     rows = pd.concat([TRAINING] * 3).sort_values("queue")
     rows["text"] += [f" order{i}" for i in range(1200)]
     rows.to_csv(tmp_path / "sorted.csv")
@@ -86,9 +83,19 @@ def test_a_sorted_file_and_a_sampled_vocabulary_lose_little(small_shards, monkey
     assert (streamed.text_columns_, streamed.label_column_) == (["text"], "queue")
 
 
+def test_a_corpus_keeps_its_clauses_with_their_spans():
+    texts = ["Late again, and the &amp; box\nwas wet!", "", "味道好，快 <b>ok</b>", *TRAINING.text]
+    parts = model()._read_corpus(texts, np.arange(len(texts)) % 2, None)
+    corpus = model()._prepare(parts, fit_target(*parts.tally))
+    clauses = zip(corpus.clauses.owners, *corpus.clause_spans.T, strict=True)
+    found = [texts[owner][start:end] for owner, start, end in clauses if owner < 3]
+    print(found)
+    assert found == []
+
+
 def test_one_casing_serves_every_part():
     texts = ["Bu bir ve ile için çok ama daha gibi KIRIK"] * 30 + ["It is a KIRIK of the and"] * 10
-    read = TextParts.read(in_parts(texts, ["a", "b"] * 20, 10), "auto", False, "auto")
+    read = model()._read_source(in_parts(texts, ["a", "b"] * 20, 10))
     assert read.language == "tr"
     assert all(read.parts.gather(lambda part: "kırık" in part.tokens.words.tolist()))
 

@@ -81,7 +81,7 @@ def test_a_saved_model_needs_no_encoder(model, tmp_path):
 
 def test_the_words_parts_add_up(model):
     texts = [*UNSEEN, "otter, otter and cat", "", "unheard"]
-    wording, tokens = model._decision.wording, model._tokens(texts)
+    wording, tokens = model._predictor.wording, model._tokens(texts)
     parts = wording.token_contributions(tokens, 1)
     sums = np.bincount(np.repeat(range(7), np.diff(tokens.starts)), parts, 7)
     assert_allclose(sums, wording.scores(tokens)[:, 1], atol=1e-5)

@@ -1,4 +1,4 @@
-"""ThemeModel's decision value, from its themes and its wording."""
+"""A fitted ThemeModel as a plain object, whose decision value blends its themes and its wording."""
 
 from __future__ import annotations
 
@@ -9,11 +9,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from slda_fast._interpret.inference import Inference
 from slda_fast._model_file.fields import checked_array, checked_number
-from slda_fast._text.tokens import Terms, Tokens
-from slda_fast._themes import Themes
+from slda_fast._targets import Target
+from slda_fast._text.tokens import Tokens
+from slda_fast._themes.themes import Themes
+from slda_fast._themes.vocabulary import ContentVectorizer
 from slda_fast._wording.term import Wording
 
 Array = NDArray[np.float64]
@@ -37,22 +40,26 @@ class ThemeInference(Inference):
 
 
 @dataclass(frozen=True)
-class Decision:
-    """A blend of the network's scores with the wording's."""
+class ThemePredictor:
+    """It reads tokens, with as many threads as they were made with."""
 
+    vectorizer: ContentVectorizer
+    phrases: list[tuple[int, int, str]]  # a word's column, its usual partner's, and their text
     themes: Themes
     wording: Wording
     network_weight: float
     score_range: tuple[Any, Any]
 
     @property
+    def target(self) -> Target:
+        return self.themes.network.target
+
+    @cached_property
     def _blended(self) -> tuple[Array, Any]:
         """The coefficients of the network's topics, and the whole model's intercept."""
-        coef, intercept = self.themes.network_.trained_coefficients()
-        weight = np.float64(self.network_weight)
-        return self.themes.target_.coefficients(
-            weight * coef, weight * intercept + self.wording.intercept
-        )
+        network, weight = self.themes.network, np.float64(self.network_weight)
+        intercept = weight * network.intercept + self.wording.intercept
+        return self.target.coefficients(weight * network.coef, intercept)
 
     @property
     def intercept(self) -> Any:
@@ -64,46 +71,41 @@ class Decision:
 
         The shares sum to 1, so the difference of the two intercepts can be added to each.
         """
-        return self.themes.coef_ + np.asarray(self.themes.intercept_ - self.intercept)[..., None]
+        coef, intercept = self.themes.coefficients
+        return coef + np.asarray(intercept - self.intercept)[..., None]
 
-    def infer(self, tokens: Tokens, counts: Any) -> ThemeInference:
-        return self.joined(tokens, self.themes.network_.infer(counts))
+    def strengths(self, tokens: Tokens) -> NDArray[np.float32]:
+        """Texts × themes: how strongly each is mentioned."""
+        return self.themes.strengths(self.vectorizer.count_tokens(tokens))
 
-    def joined(self, tokens: Tokens, of_network: Inference) -> ThemeInference:
-        """The whole model's inference, given the network's for the same texts."""
-        target, (coef, intercept) = self.themes.target_, self._blended
+    def infer(self, tokens: Tokens, counts: sparse.csr_matrix | None = None) -> ThemeInference:
+        """`counts` are the vectoriser's, if the caller has them."""
+        counts = self.vectorizer.count_tokens(tokens) if counts is None else counts
+        coef, intercept = self._blended
+        proportions, _ = self.themes.network.infer(counts, tokens.n_jobs)
         wording = self._in_label_units(self.wording.scores(tokens).T).T
-        decision = np.einsum("dk,...k->d...", of_network.proportions, coef) + wording + intercept
-        shares = self.themes.grouped(of_network).proportions
-        return ThemeInference(
-            target,
-            of_network.counts,
-            shares,
-            self.coef,
-            intercept,
-            None,
-            decision,
-            self.score_range,
-        )
+        decision = np.einsum("dk,...k->d...", proportions, coef) + wording + intercept
+        of_themes = self.themes.grouped(counts, proportions).proportions, self.coef, intercept
+        return ThemeInference(self.target, counts, *of_themes, None, decision, self.score_range)
 
     def by_token(
-        self, tokens: Tokens, terms: list[Terms], of_network: Inference, outcomes: NDArray[np.intp]
+        self, tokens: Tokens, counts: sparse.csr_matrix, outcomes: NDArray[np.intp]
     ) -> tuple[Array, Array]:
         """Each token's part in its text's decision value, for that text's outcome.
 
         Also returns, for each text with no word of the themes, the part that the prior gives it.
-        `terms` says which column each token ends, for each size of phrase.
         """
-        target, counts = self.themes.target_, of_network.counts
+        target = self.target
         coef = target.by_outcome(*self._blended)[0][outcomes]
-        assert of_network.entry_shares is not None
+        proportions, entry_shares = self.themes.network.infer(counts, tokens.n_jobs, by_entry=True)
+        assert entry_shares is not None
         entry_texts = np.repeat(np.arange(len(tokens)), np.diff(counts.indptr))
-        by_entry = np.einsum("nk,nk->n", of_network.entry_shares, coef[entry_texts]) / counts.data
+        by_entry = np.einsum("nk,nk->n", entry_shares, coef[entry_texts]) / counts.data
         entry_keys = entry_texts * counts.shape[1] + counts.indices
 
         texts = np.repeat(np.arange(len(tokens)), np.diff(tokens.starts))
         parts = np.zeros(len(texts))
-        for size, found in enumerate(terms, 1):
+        for size, found in enumerate(self.vectorizer.find_terms(tokens), 1):
             places = np.flatnonzero(found.numbers >= 0)
             keys = texts[places] * counts.shape[1] + found.numbers[places]
             shares = by_entry[np.searchsorted(entry_keys, keys)] / size
@@ -118,27 +120,30 @@ class Decision:
             factors = mixes[np.arange(len(tokens)), outputs][texts]
             parts += factors * self.wording.token_contributions(tokens, outputs)
         is_empty = np.diff(counts.indptr) == 0
-        return parts, is_empty * np.einsum("dk,dk->d", of_network.proportions, coef)
+        return parts, is_empty * np.einsum("dk,dk->d", proportions, coef)
 
     def _in_label_units(self, by_output: Array) -> Array:
-        return self.themes.target_.coefficients(by_output, np.zeros(len(by_output)))[0]
+        return self.target.coefficients(by_output, np.zeros(len(by_output)))[0]
 
     def saved(self) -> dict[str, Any]:
         return {
-            "themes": self.themes._fitted_state(),
+            "themes": self.themes.saved(),
             "wording": self.wording.state(),
             "network_weight": self.network_weight,
             "score_range": np.array(self.score_range),
+            "forms": list(self.vectorizer.forms),
+            "form_columns": np.array(list(self.vectorizer.forms.values())),
+            "phrases": [list(phrase) for phrase in self.phrases],
         }
 
     @classmethod
-    def restored(cls, saved: Mapping[str, Any], n_jobs: int | None) -> Decision:
-        themes = Themes(n_jobs)
-        themes._restore(saved["themes"])
-        target = themes.target_
+    def restored(cls, saved: Mapping[str, Any], vectorizer: ContentVectorizer) -> ThemePredictor:
+        themes = Themes.restored(saved["themes"])
+        target = themes.network.target
         low, high = checked_array("score_range", saved["score_range"], (2, *target.score_shape))
         if np.any(low > high):
             raise ValueError("The model's score_range is empty.")
         wording = Wording.from_state(saved["wording"], target.n_outputs)
         weight = checked_number("network_weight", saved["network_weight"])
-        return cls(themes, wording, weight, (low, high))
+        phrases = [(int(own), int(other), str(text)) for own, other, text in saved["phrases"]]
+        return cls(vectorizer, phrases, themes, wording, weight, (low, high))

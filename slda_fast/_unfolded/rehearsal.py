@@ -17,9 +17,8 @@ from scipy.special import softmax
 
 from slda_fast._execution import Rows
 from slda_fast._targets import Target
-from slda_fast._text.tokens import starts_of
-from slda_fast._themes.network import ThemeNetwork
 from slda_fast._unfolded.losses import loss_for
+from slda_fast._unfolded.network import Network
 
 Array = NDArray[np.float64]
 
@@ -96,18 +95,17 @@ class Rehearsal:
         return _drawn(means, outcomes, rng.multinomial(self.n_texts, sizes), means.sum(), rng)
 
     def texts_of_topics(
-        self, network: ThemeNetwork, rng: np.random.Generator
+        self, network: Network, rng: np.random.Generator, n_jobs: int | None
     ) -> tuple[sparse.csr_matrix, Rows]:
         """Counts of the themes' words, with labels drawn from the network's predictions."""
-        seen, n_parts = network._kept_statistics(), _TOPICS_IN_A_TEXT * self.n_texts
-        topics = network.components_.T * network.topic_shares_
+        seen, n_parts = network.statistics, _TOPICS_IN_A_TEXT * self.n_texts
+        topics = network.topics.T * network.topic_shares
         topics /= topics.sum(axis=1, keepdims=True)
-        sizes = rng.multinomial(n_parts, network.topic_shares_ / network.topic_shares_.sum())
+        sizes = rng.multinomial(n_parts, network.topic_shares / network.topic_shares.sum())
         length = seen.mean_length(log_counts=False) / _TOPICS_IN_A_TEXT
         parts = _drawn(seen.frequencies, topics, sizes, length, rng)
         counts = sum(parts[rows] for rows in np.split(rng.permutation(n_parts), _TOPICS_IN_A_TEXT))
-        coef, intercept = network.trained_coefficients()
-        scores = network.infer(counts).proportions @ coef.T + intercept
+        scores = network.infer(counts, n_jobs)[0] @ network.coef.T + network.intercept
         return counts, self.labels(scores, rng)
 
     def labels(self, scores: Array, rng: np.random.Generator | None = None) -> Rows:
@@ -124,8 +122,8 @@ def _drawn(
 ) -> sparse.csr_matrix:
     """Counts of `sizes[g]` texts for each group g. `groups` is p(g | column), by column."""
     lengths = np.ceil(rng.gamma(_LENGTH_SHAPE, mean_length / _LENGTH_SHAPE, sizes.sum()))
-    starts, columns = starts_of(lengths.astype(np.int64)), []
-    n_entries = np.diff(starts[starts_of(sizes)])
+    starts, columns = np.append(0, lengths.astype(np.int64).cumsum()), []
+    n_entries = np.diff(starts[np.append(0, sizes.cumsum())])
     for group in np.flatnonzero(sizes):
         masses = frequencies * groups[:, group] + 1e-30
         repeats = rng.multinomial(n_entries[group], masses / masses.sum())

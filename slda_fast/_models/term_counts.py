@@ -1,17 +1,19 @@
-"""From tokenised parts to the counts that a TextModel's estimator is fitted on."""
+"""From tokenised texts to the counts that a TextModel's estimator is fitted on."""
 
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from slda_fast._estimators.base import TopicModel, read_labels, target_for
 from slda_fast._execution import Rows
 from slda_fast._execution.corpus import LabelledCounts
-from slda_fast._models.text_parts import TextPart, TextParts
+from slda_fast._execution.parts import Pending
+from slda_fast._models.texts import TextPart, TextParts
 from slda_fast._targets import Labels, Target
 from slda_fast._text.learnable import copy_keys, later_copies, learnable
 from slda_fast._text.tokens import Tokens
@@ -27,21 +29,31 @@ class _Tallied(NamedTuple):
     sample: Tokens
 
 
-def count_terms(
-    texts: TextParts, vectorizer: Vectorizer, estimator: Any
-) -> tuple[Vectorizer, LabelledCounts]:
-    """A fitted copy of the vectoriser, and its counts with the labels that the estimator reads."""
-    labels, weights = texts.tally
-    labels = estimator._read_labels(labels)
-    target = estimator._fit_target(labels, weights)
+def learn_vocabulary(texts: TextParts, vectorizer: Vectorizer) -> Pending[Vectorizer]:
+    """A fitted copy of the vectoriser."""
+    if texts.whole is not None:  # which can pass over rare phrases without a tally of them
+        return texts.parts.reduce(_learn_at_once, [vectorizer], _joined, lambda learnt: learnt)
     n_sampled = -(-_TEXTS_FOR_WHOLE_WORDS // len(texts.parts))
     tally, join = partial(_tally, vectorizer, n_sampled), partial(_joined, vectorizer)
     learn = partial(_learn, vectorizer, texts.n_texts)
-    learnt = texts.parts.reduce(tally, _copies_by_part(texts), join, learn)
-    vectorizer = learnt.result()
-    encoding = partial(_encode, estimator, target), target, target.encode(labels, weights)
-    n_words = len(vectorizer.get_feature_names_out())
-    return vectorizer, texts.counts(Vectorizer.count_tokens, learnt, n_words, *encoding)
+    return texts.parts.reduce(tally, _copies_by_part(texts), join, learn)
+
+
+def count_terms(
+    texts: TextParts, vectorizer: Pending[Vectorizer], estimator: TopicModel
+) -> LabelledCounts:
+    """The texts' counts, with the labels that the estimator reads."""
+    labels, weights = texts.tally
+    target = target_for(estimator, read_labels(estimator, labels), weights)
+    n_words = len(vectorizer.result().get_feature_names_out())
+    encode = partial(_encode, estimator, target)
+    return texts.counts(Vectorizer.count_tokens, vectorizer, n_words, target, encode)
+
+
+def _learn_at_once(part: TextPart, vectorizer: Vectorizer) -> Vectorizer:
+    vectorizer = clone(vectorizer)
+    vectorizer.learn_tokens(part.tokens)
+    return vectorizer
 
 
 def _copies_by_part(texts: TextParts) -> list[NDArray[np.bool_]]:
@@ -74,5 +86,7 @@ def _learn(vectorizer: Vectorizer, n_texts: int, tallied: _Tallied) -> Vectorize
     return vectorizer
 
 
-def _encode(estimator: Any, target: Target, labels: Labels, weights: NDArray[np.float64]) -> Rows:
-    return target.encode(estimator._read_labels(labels), weights)
+def _encode(
+    estimator: TopicModel, target: Target, labels: Labels, weights: NDArray[np.float64]
+) -> Rows:
+    return target.encode(read_labels(estimator, labels), weights)

@@ -1,6 +1,8 @@
-"""The subjects of some later texts that a fitted model has no theme for. No label is used."""
+"""Making room in fitted themes for the new words and subjects of later texts, with no label."""
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +12,14 @@ from scipy.spatial.distance import squareform
 from scipy.stats import poisson
 
 from slda_fast._interpret.diagnostics import correlations
-from slda_fast._themes.estimator import Themes
-from slda_fast._themes.mentions import MENTION, Floats
+from slda_fast._limits import check_model_size
+from slda_fast._targets import Target
+from slda_fast._themes.mentions import MENTION, Floats, Mentions
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.seeded import SAME_THEME, SeededThemes
 from slda_fast._themes.start import LEAST_MENTION_RATE
+from slda_fast._themes.themes import Themes
+from slda_fast._unfolded.network import Network
 
 # A word surges if a Poisson test finds its rate above this multiple of its earlier one.
 _SURGE = 3
@@ -26,21 +31,57 @@ _LEAST_COSINE = 0.1  # the mean overlap of those words' texts
 _MOST_SUBJECTS = 10
 
 
-def new_subjects(
+def with_new_words_and_subjects(
+    old: Themes,
+    passages: Passages,
+    counts: sparse.csr_matrix,
+    unknown_rates: Floats,
+    target: Target,
+    sources: NDArray[np.intp],
+    n_jobs: int | None,
+) -> Themes:
+    """Themes that are ready to train on `counts`, whose last columns are new words.
+
+    `unknown_rates` are the shares of the earlier texts that had each new word, and `sources` are
+    the target's outputs among the old ones. Old words keep their loadings, and old themes their
+    scale, so that months can be compared.
+    """
+    n_topics, n_words = old.network.topics.shape
+    subjects = _new_subjects(old, passages, counts, unknown_rates)
+    new_topics = subjects.topics if subjects else np.zeros((0, counts.shape[1]), np.float32)
+    check_model_size(n_topics + len(new_topics), counts.shape[1])
+
+    # A new word starts in the old topics as the texts that have it are shared among them.
+    sizes = old.network.statistics.tokens * old.network.topic_shares + 1
+    proportions, _ = old.network.infer(counts[:, :n_words], n_jobs)
+    of_new_words = (counts[:, n_words:].T @ proportions / sizes).T
+    # The words of a new topic must not make old ones look like it.
+    of_new_words[:, new_topics.max(axis=0, initial=0)[n_words:] > of_new_words.max(axis=0)] = 0
+    topics = np.vstack([np.hstack([old.network.topics, of_new_words]), new_topics])
+    network = old.network.widened(topics, target, sources)
+
+    loadings = Mentions.fit(network.topics, counts).loadings[n_words:, :n_topics]
+    mentions = replace(old.mentions, loadings=np.vstack([old.mentions.loadings, loadings]))
+    return Themes(
+        network,
+        mentions.followed_by(subjects.mentions) if subjects else mentions,
+        np.append(old.theme_of_topic, len(old) + np.arange(len(new_topics))),
+        np.pad(old.anchors, [(0, 0), (0, counts.shape[1] - n_words)]),
+        stability=None if subjects else old.stability,
+    )
+
+
+def _new_subjects(
     themes: Themes, passages: Passages, counts: sparse.csr_matrix, unknown_rates: Floats
 ) -> SeededThemes | None:
-    """Words that surge together are the seeds of a new theme, unless an old one already tracks it.
-
-    `counts` has the old words' columns, and then the new ones'. `unknown_rates` are the shares of
-    the earlier texts that had each new one.
-    """
+    """Words that surge together are the seeds of a new theme, unless an old one tracks it."""
     seeds = _together(passages.texts, _surging(themes, passages.texts, unknown_rates))
     if not seeds.size:
         return None
     strengths = _grown(seeds, passages, counts).mentions.strengths(counts)
     n_mentions = (strengths >= MENTION).sum(axis=0)
     # Dropped themes count too, so that they do not come back.
-    known = themes.mentions_.strengths(counts[:, : themes.n_features_in_])
+    known = themes.mentions.strengths(counts[:, : themes.network.topics.shape[1]])
     kept: list[int] = []
     for subject in np.argsort(-n_mentions, kind="stable"):
         own = strengths[:, [subject]]
@@ -50,12 +91,18 @@ def new_subjects(
     return _grown(seeds[:, kept[:_MOST_SUBJECTS]], passages, counts) if kept else None
 
 
+def word_rates(network: Network) -> NDArray[np.float64]:
+    """The share of the documents so far that had each word, smoothed by one document."""
+    seen = network.statistics
+    return (seen.frequencies + seen.mean_weight) / seen.weight
+
+
 def _grown(seeds: Floats, passages: Passages, counts: sparse.csr_matrix) -> SeededThemes:
     return SeededThemes.grow([""] * seeds.shape[1], seeds, passages, counts)
 
 
 def _surging(themes: Themes, texts: sparse.csr_matrix, unknown_rates: Floats) -> NDArray[np.intp]:
-    rates = np.append(themes.network_.word_rates(), unknown_rates)
+    rates = np.append(word_rates(themes.network), unknown_rates)
     n_texts = texts.getnnz(axis=0)
     chances = poisson.sf(n_texts - 1, _SURGE * rates * texts.shape[0])
     columns = np.flatnonzero((chances < _SURGE_CHANCE) & (n_texts >= _LEAST_TEXTS))

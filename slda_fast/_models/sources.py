@@ -1,23 +1,78 @@
-"""Texts in a Dask Series or DataFrame. Dask is imported only when one is passed."""
+"""Texts that come in parts, from a Dask Series or DataFrame or from a table's file.
+
+Dask is imported only when it is used.
+"""
 
 from __future__ import annotations
 
 import copy
 from collections.abc import Callable
 from functools import partial, wraps
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from slda_fast._evaluation.copies import Copies
 from slda_fast._execution.blockwise import Method, is_dask_frame
 from slda_fast._execution.pairing import cut_like, is_shuffled, paired_partitions
 from slda_fast._execution.parts import DiskParts, Parts
+from slda_fast._models.texts import TextPart
 from slda_fast._targets import text_labels
 from slda_fast._text.inputs import as_strings
 
+if TYPE_CHECKING:
+    from slda_fast._tables.labelled import LabelledTable
+    from slda_fast._tables.rows import TableRows
 
-def dask_source(texts: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> Callable[..., Parts]:
+# It takes some texts, their labels, their weights or None, and a number of threads.
+PartReader = Callable[[Any, Any, Any, int | None], TextPart]
+# It makes a part from each batch of a corpus.
+Source = Callable[[PartReader], Parts]
+
+
+class HeldOut(NamedTuple):
+    """Tells a table's held-out rows, and the copies of their texts, wherever it is read."""
+
+    numbers: Any
+    copies: Copies
+
+
+def table_source(
+    table: LabelledTable, n_jobs: int | None, held: HeldOut | None = None, client: Any = None
+) -> Source:
+    """The training rows: on disk from one pass over the table, or on a client's workers."""
+
+    def source(read: PartReader) -> Parts:
+        if client is None:
+            chunks = table.chunks("Finding words")
+            return DiskParts(_training_part(read, held, n_jobs, chunk) for chunk in chunks)
+        from slda_fast._execution.cluster_parts import DaskParts
+        from slda_fast._execution.remote import Parcel
+
+        files = [[Parcel(file)] for file in table.by_file()]
+        return DaskParts(client, partial(_training_part_of_file, read, held), files, n_jobs)
+
+    return source
+
+
+def _training_part(
+    read: PartReader, held: HeldOut | None, n_jobs: int | None, rows: TableRows
+) -> TextPart:
+    part = read(rows.texts, rows.labels, None, n_jobs)
+    if held is None or not (n_held := len(held.copies)):
+        return part
+    is_copy = Copies.joined([held.copies, part.copies]).groups[n_held:] < n_held
+    return part[np.flatnonzero(~is_copy & ~rows.frame.index.isin(held.numbers))]
+
+
+def _training_part_of_file(
+    read: PartReader, held: HeldOut | None, file: Callable[[], TableRows]
+) -> TextPart:
+    return _training_part(read, held, 1, file())
+
+
+def dask_source(texts: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> Source:
     """The partitions as a `Source`: on the active cluster, or else one at a time, on disk."""
     own, labels, weights = paired_partitions(texts, y, sample_weight)
     labels = labels or cut_like(own, text_labels(y), "labels")
@@ -26,7 +81,7 @@ def dask_source(texts: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> C
     weights = weights or cut_like(own, np.asarray(sample_weight), "weights")
     sources = list(zip(own, labels, weights, strict=True))
 
-    def source(read: Callable[..., Any]) -> Parts:
+    def source(read: PartReader) -> Parts:
         if (client := active_client()) is None:
             return _on_disk(read, [(*one, n_jobs) for one in sources])
         from slda_fast._execution.cluster_parts import DaskParts
@@ -46,7 +101,7 @@ def active_client() -> Any:
         return None
 
 
-def _on_disk(read: Callable[..., Any], sources: list[tuple[Any, ...]]) -> DiskParts:
+def _on_disk(read: PartReader, sources: list[tuple[Any, ...]]) -> DiskParts:
     """In one computation, since each would run a shuffle again and could split it otherwise."""
     import dask
 

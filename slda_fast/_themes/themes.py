@@ -1,0 +1,162 @@
+"""The fitted themes, as groups of a network's topics."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from slda_fast._interpret.inference import Inference
+from slda_fast._interpret.words import check_topic, renamed
+from slda_fast._model_file.fields import Field, checked_array, checked_fields
+from slda_fast._themes.mentions import Floats, Mentions
+from slda_fast._unfolded.network import Array, Network
+
+_OPTIONAL_FIELDS = {
+    "topic_names_": Field(("K",), "names", holds_text=True, optional=True),
+    "topic_stability_": Field(("K",), "stability", optional=True),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Themes:
+    """Each theme is one or more of the topics. A topic may also belong to none, as pure tone does:
+    it then keeps its words out of the themes, and the themes' shares are rescaled."""
+
+    network: Network
+    mentions: Mentions  # of the topics
+    theme_of_topic: NDArray[np.intp]  # numbered from 0 with no gap, or -1 for none
+    anchors: Floats  # seeded topics × words: the start of the first few topics
+    names: NDArray[np.object_] | None = None  # the user's, with "" for an automatic one
+    stability: Array | None = None
+
+    def __len__(self) -> int:
+        return int(self.theme_of_topic.max()) + 1
+
+    @cached_property
+    def _membership(self) -> Array:
+        return (self.theme_of_topic[:, None] == np.arange(len(self))).astype(np.float64)
+
+    @cached_property
+    def _masses(self) -> Array:
+        """Topics × themes: each topic's share of the tokens, under its theme."""
+        return self.network.topic_shares.clip(1e-12)[:, None] * self._membership
+
+    @property
+    def shares(self) -> Array:
+        return self._masses.sum(axis=0) / self._masses.sum()
+
+    @property
+    def word_probabilities(self) -> Array:
+        return (self._masses / self._masses.sum(axis=0)).T @ self.network.topics
+
+    @property
+    def prior(self) -> Array:
+        return self.network.prior @ self._membership
+
+    @cached_property
+    def coefficients(self) -> tuple[Array, Any]:
+        """With which the themes predict alone. Topics of no theme count at their mean share."""
+        coef, intercept = self.network.calibrated()
+        of_none = self.network.topic_shares * (self.theme_of_topic < 0)
+        return coef @ self._masses / self.shares, intercept + coef @ of_none
+
+    def strengths(self, counts: sparse.csr_matrix) -> Floats:
+        """Texts × themes."""
+        return self.by_theme(self.mentions.strengths(counts))
+
+    def by_theme(self, strengths: Floats) -> Floats:
+        """A theme of several topics has the largest of their strengths."""
+        members = self._membership.T > 0
+        return np.column_stack([strengths[:, topics].max(axis=1) for topics in members])
+
+    def grouped(
+        self, counts: sparse.csr_matrix, proportions: Array, entry_shares: Array | None = None
+    ) -> Inference:
+        """The themes' inference, from the network's."""
+        masses = np.einsum("dk,kt->dt", proportions, self._membership).clip(1e-30)
+        totals = masses.sum(axis=1, keepdims=True)
+        if entry_shares is not None:
+            entry_totals = np.repeat(totals, np.diff(counts.indptr), axis=0)
+            entry_shares = entry_shares @ self._membership / entry_totals
+        target = self.network.target
+        return Inference(target, counts, masses / totals, *self.coefficients, entry_shares)
+
+    # Renaming, merging and dropping, none of which changes the network.
+
+    def renamed(self, names: Any) -> Themes:
+        return replace(self, names=renamed(self._chosen_names, names))
+
+    def merged(self, themes: Any, name: str | None = None) -> Themes:
+        chosen, leaders = self._distinct(themes), np.arange(len(self))
+        if len(chosen) < 2:
+            raise ValueError(f"A merge needs two or more different themes, not {chosen}.")
+        leaders[chosen] = chosen[0]
+        return self._regrouped(leaders).renamed({} if name is None else {chosen[0]: name})
+
+    def without(self, themes: Any) -> Themes:
+        chosen, leaders = self._distinct(themes), np.arange(len(self))
+        if len(chosen) == len(leaders):
+            raise ValueError("At least one theme must stay.")
+        leaders[chosen] = -1
+        return self._regrouped(leaders)
+
+    @property
+    def _chosen_names(self) -> list[str]:
+        return [""] * len(self) if self.names is None else list(self.names)
+
+    def _distinct(self, themes: Any) -> list[int]:
+        numbers = list(themes) if isinstance(themes, Iterable) else [themes]
+        for theme in numbers:
+            if isinstance(theme, bool | np.bool_):  # which would pass for themes 0 and 1
+                raise ValueError(
+                    "Give the themes' numbers, not a mask: np.flatnonzero(mask) has them."
+                )
+            check_topic(theme, len(self))
+        return sorted(set(map(int, numbers)))
+
+    def _regrouped(self, leaders: NDArray[np.intp]) -> Themes:
+        """`leaders` gives each theme the lowest number in its new group, or -1 to drop it."""
+        kept, names = np.unique(leaders[leaders >= 0]), self._chosen_names
+        numbers = np.where(leaders >= 0, np.searchsorted(kept, leaders), -1)
+        groups, stability = [np.flatnonzero(leaders == leader) for leader in kept], self.stability
+        if stability is not None:
+            stability = np.array([np.average(stability[g], weights=self.shares[g]) for g in groups])
+        return replace(
+            self,
+            theme_of_topic=np.append(numbers, -1)[self.theme_of_topic],
+            names=np.array([next((names[k] for k in g if names[k]), "") for g in groups], object),
+            stability=stability,
+        )
+
+    # Model files.
+
+    def saved(self) -> dict[str, Any]:
+        optional = {"topic_names_": self.names, "topic_stability_": self.stability}
+        return {
+            "network": self.network.saved() | {"anchors_": self.anchors},
+            "mentions": self.mentions.saved(),
+            "theme_of_topic": self.theme_of_topic,
+            **{name: value for name, value in optional.items() if value is not None},
+        }
+
+    @classmethod
+    def restored(cls, state: Mapping[str, Any]) -> Themes:
+        network = Network.restored(state["network"])
+        n_topics, n_words = network.topics.shape
+        anchors = state["network"].get("anchors_", np.zeros((0, n_words), np.float32))
+        anchors = checked_array("anchors_", anchors, ("seeded", n_words))
+        if len(anchors) > n_topics or anchors.min(initial=0) < 0:
+            raise ValueError("The model's anchors_ are not the weights of its first topics' words.")
+        mentions = Mentions.restored(state["mentions"], n_words, n_topics)
+        themes = checked_array("theme_of_topic", state["theme_of_topic"], (n_topics,))
+        numbers = np.unique(themes[themes != -1])
+        if not len(numbers) or not np.array_equal(numbers, np.arange(len(numbers))):
+            raise ValueError("The model's themes are not numbered from 0.")
+        optional = checked_fields(state, _OPTIONAL_FIELDS, {"K": len(numbers)})
+        return cls(network, mentions, themes.astype(np.intp), anchors, **optional)
