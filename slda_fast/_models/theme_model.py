@@ -63,7 +63,7 @@ class ThemeModel(BaseTextModel):
     ----------
     n_components : int or "auto", default="auto"
         The number of themes. "auto" grows with the corpus, and leaves out themes that are tiny,
-        repeat another, are pure tone or do not recur.
+        repeat another or are pure tone.
     language : str, default="auto"
         An ISO 639-1 code or an English name. It chooses the casing, the default stop words and
         which forms of a word are merged. "auto" tells it from the texts.

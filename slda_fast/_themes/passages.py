@@ -21,14 +21,16 @@ _EVERYWHERE_SHARE = 0.8
 class Passages(NamedTuple):
     texts: sparse.csr_matrix
     clauses: sparse.csr_matrix
-    owners: NDArray[np.intp]  # each clause's text, in rising order
 
     @classmethod
     def without_copies(
         cls, clauses: sparse.csr_matrix, owners: NDArray[np.intp], n_texts: int
     ) -> Passages:
         """Keeps only the first of the clauses that have the same words. Otherwise a template, a
-        signature or a text that was saved many times would become a theme."""
+        signature or a text that was saved many times would become a theme.
+
+        `owners` gives each clause's text, in rising order.
+        """
         lengths = np.diff(clauses.indptr)
         codes = np.random.default_rng(0).integers(2**63, size=clauses.shape[1], dtype=np.uint64)
         sums = np.append(np.uint64(0), codes[clauses.indices].cumsum())  # modulo 2⁶⁴
@@ -48,7 +50,7 @@ class Passages(NamedTuple):
         shape = n_texts, clauses.shape[1]
         texts = sparse.csr_matrix((clauses.data, clauses.indices, starts), shape, copy=True)
         texts.sum_duplicates()
-        return cls(texts, clauses, owners)
+        return cls(texts, clauses)
 
     def template_words(self, counts: sparse.csr_matrix) -> NDArray[np.bool_]:
         """The words that come almost only in copied clauses, given the whole texts' counts.
@@ -63,12 +65,4 @@ class Passages(NamedTuple):
         return is_template & (is_template.mean() < 0.5)
 
     def of_words(self, is_kept: NDArray[np.bool_]) -> Passages:
-        return Passages(self.texts[:, is_kept], self.clauses[:, is_kept], self.owners)
-
-    def halves(self) -> list[Passages]:
-        """The even texts and the odd ones, so that a sorted file is split fairly too."""
-        is_odd = self.owners % 2 == 1
-        return [
-            Passages(self.texts[half::2], self.clauses[chosen], self.owners[chosen] // 2)
-            for half, chosen in enumerate([~is_odd, is_odd])
-        ]
+        return Passages(self.texts[:, is_kept], self.clauses[:, is_kept])

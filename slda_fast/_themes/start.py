@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from slda_fast._interpret.diagnostics import correlations
-from slda_fast._lda import ROUGH, WordGraph, topics_from
+from slda_fast._lda import WordGraph, topics_from
 from slda_fast._themes.mentions import MENTION, Floats, Mentions, unit_columns
 from slda_fast._themes.passages import Passages
 
@@ -31,8 +31,6 @@ _FEW_WORDS = 10  # up to this many words may each have a theme
 _LEAST_MENTIONS = 5
 LEAST_MENTION_RATE = 0.005
 _DUPLICATE_CORRELATION = 0.85  # of two themes' mentions
-# The cosine between a theme's forms in two halves of the texts. Unrelated words reach about this.
-_LEAST_RECURRENCE = 0.3
 
 
 def first_themes(passages: Passages, n_themes: int | None, n_texts: int) -> Floats:
@@ -44,21 +42,17 @@ def first_themes(passages: Passages, n_themes: int | None, n_texts: int) -> Floa
     n_wanted = n_themes or _most_worth_trying(counts, n_texts)
     graph = _graph(passages)
     factors = graph.factorise(n_wanted)
-    size = np.linalg.norm(factors, axis=0)
-    recurs = np.ones(n_wanted, bool) if n_themes else _recurs(passages, factors)
-
     weights = factors / graph.scales
     if (n_broad := _n_broad(n_wanted)) > 1:
         broad = _broad_themes(counts, n_broad)
-        replaced = _least_useful(factors, broad * graph.scales, size * recurs)
-        weights[:, replaced], recurs[replaced] = broad, True
+        weights[:, _least_useful(factors, broad * graph.scales)] = broad
     topics = topics_from(weights, counts.getnnz(axis=0))
 
     strengths = Mentions.fit(topics, counts).strengths(counts)
     order = np.argsort(-(strengths >= MENTION).sum(axis=0) * weights.any(axis=0), kind="stable")
     if n_themes:
         return topics[order]
-    kept = _worth_keeping(strengths[:, order], (recurs & weights.any(axis=0))[order])
+    kept = _worth_keeping(strengths[:, order], weights.any(axis=0)[order])
     return topics[order[kept]]
 
 
@@ -87,29 +81,19 @@ def _broad_themes(counts: sparse.csr_matrix, n_themes: int) -> Floats:
     return graph.factorise(n_themes) / graph.scales
 
 
-def _least_useful(narrow: Floats, broad: Floats, size: NDArray[np.floating]) -> NDArray[np.intp]:
+def _least_useful(narrow: Floats, broad: Floats) -> NDArray[np.intp]:
     """The narrow themes to replace: those that repeat a broad one, and then the smallest."""
     cosines = unit_columns(broad).T @ unit_columns(narrow)
     rows, matches = linear_sum_assignment(cosines, maximize=True)
-    size = size.copy()
+    size = np.linalg.norm(narrow, axis=0)
     size[matches[cosines[rows, matches] > _SAME_THEME_COSINE]] = -1
     return np.argsort(size, kind="stable")[: broad.shape[1]]
 
 
-def _recurs(passages: Passages, factors: Floats) -> NDArray[np.bool_]:
-    """Whether each theme is found in both halves of the texts. Each half starts afresh, since
-    a half that started from these themes would keep even those of chance."""
-    matches = []
-    for half in passages.halves():
-        found = unit_columns(_graph(half).factorise(factors.shape[1], ROUGH))
-        matches.append(found[:, (factors.T @ found).argmax(axis=1)])
-    return (matches[0] * matches[1]).sum(axis=0) >= _LEAST_RECURRENCE
-
-
-def _worth_keeping(strengths: Floats, recurs: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _worth_keeping(strengths: Floats, has_words: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Leaves out tiny themes, and those that repeat an earlier one."""
     least = max(_LEAST_MENTIONS, LEAST_MENTION_RATE * len(strengths))
-    kept = recurs & ((strengths >= MENTION).sum(axis=0) >= least)
+    kept = has_words & ((strengths >= MENTION).sum(axis=0) >= least)
     are_alike = correlations(strengths, strengths) > _DUPLICATE_CORRELATION
     for theme in np.flatnonzero(kept):
         kept[theme] = not (are_alike[theme] & kept)[:theme].any()

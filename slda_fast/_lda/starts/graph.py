@@ -5,7 +5,6 @@ scaled to S G S, where S = (degree + a constant)^−½, and factorised as U Uᵀ
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,15 +22,7 @@ _SPARE_DIRECTIONS = 8  # more than are wanted, so that the last wanted ones conv
 # Pulls the two factors of the NMF toward each other, in units of the largest eigenvalue.
 _SYMMETRY_PENALTY = 0.1
 _BACKGROUND_SHARE = 0.02  # of each topic, from the corpus's frequencies
-
-
-class Effort(NamedTuple):
-    power_rounds: int
-    rotations: int
-    nmf_rounds: int
-
-
-FULL, ROUGH = Effort(4, 20, 10), Effort(3, 10, 0)
+_POWER_ROUNDS, _VARIMAX_ROUNDS, _NMF_ROUNDS = 4, 20, 10
 
 
 class WordGraph:
@@ -69,20 +60,20 @@ class WordGraph:
             _kernels.active.multiply_by_graph(*part, scaled, products)
         return products[:, : factors.shape[1]] * self.scales
 
-    def factorise(self, n_topics: int, effort: Effort = FULL) -> Floats:
+    def factorise(self, n_topics: int) -> Floats:
         """U, as words × topics. A column is 0 where the graph has too few directions."""
-        values, vectors = self._leading_eigenvectors(n_topics, effort.power_rounds)
+        values, vectors = self._leading_eigenvectors(n_topics)
         factors = np.zeros((self.n_words, n_topics), np.float32)
         if len(values):
-            rotated = _varimax(vectors * np.sqrt(values), effort.rotations)
+            rotated = _varimax(vectors * np.sqrt(values))
             factors[:, : len(values)] = rotated.clip(0)
-        return self.refine(factors, effort.nmf_rounds)
+        return self._refine(factors)
 
-    def refine(self, factors: Floats, n_rounds: int) -> Floats:
+    def _refine(self, factors: Floats) -> Floats:
         """Rounds of NMF by coordinate descent, one topic at a time, on each factor in turn."""
         left, right = np.array(factors.T, order="C"), np.array(factors.T, order="C")
         penalty = np.float32(_SYMMETRY_PENALTY * np.square(factors).sum(axis=0).max() + 1e-12)
-        for _ in range(n_rounds):
+        for _ in range(_NMF_ROUNDS):
             gram = right @ right.T + penalty * np.eye(len(right), dtype=np.float32)
             targets = self.times(right.T).T + penalty * right
             diagonal = gram.diagonal()[:, None].copy()
@@ -93,11 +84,11 @@ class WordGraph:
             left, right = right, left
         return np.ascontiguousarray((left + right).T / 2)
 
-    def _leading_eigenvectors(self, n_wanted: int, n_rounds: int) -> tuple[Floats, Floats]:
+    def _leading_eigenvectors(self, n_wanted: int) -> tuple[Floats, Floats]:
         """Those whose eigenvalues are positive, by subspace iteration."""
         width = min(padded(n_wanted + _SPARE_DIRECTIONS), self.n_words)
         basis = np.random.default_rng(0).standard_normal((self.n_words, width), np.float32)
-        for _ in range(n_rounds):
+        for _ in range(_POWER_ROUNDS):
             # Multiplying by λ (λ + shift) keeps the negative eigenvalues from taking places.
             product = self.times(basis)
             shift = np.linalg.norm(product) / np.linalg.norm(basis)
@@ -125,14 +116,14 @@ def _orthonormal(columns: Floats) -> Floats:
     return (exact @ (vectors[:, kept] / np.sqrt(values[kept]))).astype(np.float32)
 
 
-def _varimax(loadings: Floats, n_rounds: int) -> Floats:
+def _varimax(loadings: Floats) -> Floats:
     """The rotation in which each column has a few large values, turned so that they are positive.
 
     An eigenvector mixes several subjects with opposite signs, and the mixture changes with the
     sample. The rotated columns are single subjects, and they recur.
     """
     rotated = loadings
-    for _ in range(n_rounds):
+    for _ in range(_VARIMAX_ROUNDS):
         squares = rotated * rotated
         left, _, right = np.linalg.svd(loadings.T @ (rotated * (squares - squares.mean(axis=0))))
         rotated = loadings @ (left @ right)
