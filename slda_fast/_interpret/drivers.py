@@ -1,10 +1,10 @@
 """The drivers table, and the comparison of topics across groups."""
 
 import warnings
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from slda_fast._evaluation.copies import Copies
 from slda_fast._evaluation.seen_rows import unseen
@@ -54,7 +54,7 @@ class Measures(NamedTuple):
     """The numbers of a drivers table."""
 
     share: np.ndarray  # of each topic
-    is_strong: np.ndarray  # documents × topics
+    strong_among: Callable[[np.ndarray], np.ndarray]  # some rows × topics: where each is strong
     effects: Effects  # with rates from 0 to 1
     of_mentions: bool = False
     is_inseparable: bool = False  # whether some theme has no effect only because of the others
@@ -69,9 +69,9 @@ def effects_of_shares(proportions: np.ndarray, labelled: Labelled, copies: Copie
         known = shares[rows], outcomes[rows[:, None], columns]
         once = (cluster_means(values, clusters[rows]) for values in known)
         effects[:, :, columns] = topic_effects(*once, indicators=labelled.target.is_rate)
-    is_strong = np.zeros(proportions.shape, bool)
-    is_strong[labelled.rows] = strong_rows(shares)
-    return Measures(proportions.mean(axis=0), is_strong, Effects(*effects))
+    return Measures(
+        proportions.mean(axis=0), lambda rows: strong_rows(proportions[rows]), Effects(*effects)
+    )
 
 
 # The many small regressions are slower on threads.
@@ -91,7 +91,7 @@ def effects_of_mentions(
     found = study.differences()
     return Measures(
         is_mentioned[has_text].mean(axis=0),
-        is_mentioned,
+        lambda rows: is_mentioned[rows],
         Effects(found.difference, found.low, found.high, found.p_value),
         of_mentions=True,
         is_inseparable=np.isnan(found.difference).all()
@@ -104,14 +104,17 @@ def drivers_table(
 ) -> "pd.DataFrame":
     """Return a row per topic and class, strongest first."""
     is_rate, effects = labelled.target.is_rate, measures.effects
-    outcomes = np.ma.masked_invalid(labelled.outcomes[labelled.rows])
-    strong = sparse.csr_matrix(measures.is_strong[labelled.rows], dtype=np.float64).T
-    n_strong = strong @ ~np.ma.getmaskarray(outcomes)
-    rate = strong @ outcomes.filled(0) / np.where(n_strong > 0, n_strong, np.nan)
-    base_rate = np.broadcast_to(outcomes.mean(axis=0).filled(np.nan), rate.shape)
+    outcomes = labelled.unseen_outcomes
+    n_strong = np.zeros(effects.effect.shape, np.int64)
+    totals, base_rate = np.full((2, *n_strong.shape), np.nan)
+    for rows, columns in known_together(outcomes):
+        strong, known = measures.strong_among(rows), outcomes[rows[:, None], columns]
+        n_strong[:, columns] = strong.sum(axis=0)[:, None]
+        totals[:, columns], base_rate[:, columns] = strong.T @ known, known.mean(axis=0)
+    rate = totals / np.where(n_strong > 0, n_strong, np.nan)
     scale, q = 100 if is_rate else 1, q_values(effects.p_value)
     cells = {
-        "n_strong": n_strong.astype(np.int64),
+        "n_strong": n_strong,
         "rate": rate,
         "base_rate": base_rate,
         "effect": scale * effects.effect,
@@ -131,10 +134,10 @@ def drivers_table(
     # are compared in standard deviations.
     strengths = np.array([rate - base_rate, effects.effect])
     if not is_rate:
-        spreads = outcomes.std(axis=0).filled(0)
+        spreads = np.ma.masked_invalid(outcomes).std(axis=0).filled(0)
         strengths = np.abs(strengths) / np.where(spreads > 0, spreads, 1)
-    columns = list(dict.fromkeys([*LEADING_COLUMNS, *cells, *table]))
-    table = table[columns].iloc[np.lexsort(-strengths.reshape(2, -1))].reset_index(drop=True)
+    order = list(dict.fromkeys([*LEADING_COLUMNS, *cells, *table]))
+    table = table[order].iloc[np.lexsort(-strengths.reshape(2, -1))].reset_index(drop=True)
     table.attrs.update(is_rate=is_rate, of_mentions=measures.of_mentions)
     if np.isnan(effects.effect).all():
         table.attrs["unmeasured"] = reason = _why_unmeasured(measures, len(labelled.rows))

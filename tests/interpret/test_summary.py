@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.exceptions import NotFittedError
 
-from slda_fast import SLDAClassifier, TextModel
+from slda_fast import SLDAClassifier, TextModel, UnfoldedSLDARegressor
 from tests.tickets import ESTIMATORS, NEW, THEMES, fitted, label_for, theme_of
 
 
@@ -62,6 +62,17 @@ def test_unlabelled_rows_do_not_count(blank):
     model = fitted()
     table = model.summary(NEW.text, [blank] * 50 + list(NEW.outcome[50:]))
     assert_allclose(table.effect, model.summary(NEW.text[50:], NEW.outcome[50:]).effect)
+
+
+def test_each_of_several_numbers_finds_its_strong_rows_among_its_own():
+    counts = fitted().vectorizer_.transform(NEW.text)
+    y = pd.DataFrame({"all": NEW.hours, "some": NEW.hours.mask(NEW.queue == "billing")})
+    model = UnfoldedSLDARegressor(4, random_state=0).fit(counts[:200], y[:200].fillna(0))
+    whole = model.summary(counts[200:], y[200:])
+    rows = 200 + np.flatnonzero(y.some[200:].notna())
+    part = model.summary(counts[rows], y.iloc[rows])
+    ours, alone = (t[t.label == "some"].sort_values("topic") for t in (whole, part))
+    assert_allclose(ours[["n_strong", "rate", "effect"]], alone[["n_strong", "rate", "effect"]])
 
 
 def test_the_estimators_own_marker_is_unlabelled_too():
