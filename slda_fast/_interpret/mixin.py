@@ -1,6 +1,7 @@
 """The interpretation methods that every estimator has."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
@@ -37,7 +38,9 @@ class InterpretationMixin:
         return Topics(cast(FittedTopics, self), vocabulary)
 
     def _sample(self, X: Any, vocabulary: Any = None) -> Sample:
-        return Sample(self._topics(vocabulary), RowChecks(self._seen, self._copies), X)
+        return Sample(
+            self._topics(vocabulary), RowChecks(partial(self._seen, X), partial(self._copies, X)), X
+        )
 
     def top_words(
         self, vocabulary: Any = None, n_words: int = 10, *, ranking: str = "distinctive"

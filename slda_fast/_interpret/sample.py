@@ -44,10 +44,10 @@ def sample_of(model: Interpretable, documents: Any) -> "Sample":
 
 
 class RowChecks(NamedTuple):
-    """How a model vets the rows that it is to be measured on."""
+    """How a model vets the rows of a sample, if it is to be measured on them."""
 
-    seen: Callable[..., np.ndarray]  # of documents: whether it has learnt from each one's label
-    copies: Callable[[Any], Copies]  # of documents
+    seen: Callable[[], np.ndarray]  # whether it has learnt from each one's label
+    copies: Callable[[], Copies]
     answers: Callable[[Any], Any] = lambda y: y  # of labels: less those that mean no answer
 
 
@@ -66,11 +66,11 @@ class Sample:
 
     @cached_property
     def is_seen(self) -> np.ndarray:
-        return self.checks.seen(self.documents)
+        return self.checks.seen()
 
     @cached_property
     def copies(self) -> Copies:
-        return self.checks.copies(self.documents)
+        return self.checks.copies()
 
     @cached_property
     def inference(self) -> Inference:

@@ -17,7 +17,6 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._estimators.base import read_labels, score_labelled_rows
-from slda_fast._evaluation.copies import Copies
 from slda_fast._evaluation.seen_rows import (
     NO_KEYS,
     check_against_sketch,
@@ -642,13 +641,14 @@ class BaseTextModel(  # type: ignore[call-arg]
         )
 
     def _sample(self, texts: Any) -> TextSample:
-        topics = self._topics()
-        strings = self._strings(texts)
-        counts = self._counts(strings)
-        return TextSample(topics, self._row_checks(), counts, strings, self.vectorizer_.spans)
+        topics, strings = self._topics(), self._strings(texts)
+        tokens = self._tokens(strings)
+        counts, spans = self._counts_of(strings, tokens), self.vectorizer_.spans
+        return TextSample(topics, self._row_checks(strings, tokens), counts, strings, spans)
 
-    def _row_checks(self) -> RowChecks:
-        return RowChecks(self._seen, self._copies, self._answers)
+    def _row_checks(self, strings: list[str], tokens: Tokens) -> RowChecks:
+        seen, copies = partial(self._seen, strings, tokens), partial(copies_of, tokens)
+        return RowChecks(seen, copies, self._answers)
 
     def _rename(self, names: Mapping[int, str] | Sequence[str]) -> None:
         self.estimator_.rename_topics(names)
@@ -788,12 +788,14 @@ class BaseTextModel(  # type: ignore[call-arg]
         tokenizer = Tokenizer(self.language_, self._reads_punctuation)
         return tokenizer.tokenize(self._strings(texts), self._n_jobs())
 
-    def _copies(self, texts: Any) -> Copies:
-        return copies_of(self._tokens(texts))
+    def _counts_of(self, strings: list[str], tokens: Tokens) -> sp.csr_matrix:
+        """The counts of texts whose tokens are at hand, which the first rules cannot use."""
+        if isinstance(self.vectorizer_, FirstVectorizer):
+            return self._counts(strings)
+        return self.vectorizer_.count_tokens(tokens, np.float64)
 
-    def _seen(self, strings: list[str], tokens: Tokens | None = None) -> np.ndarray:
+    def _seen(self, strings: list[str], tokens: Tokens) -> np.ndarray:
         """Whether the model has learnt from each text's label."""
-        tokens = self._tokens(strings) if tokens is None else tokens
         is_long = are_long(tokens)
         if hasattr(self, "training_sketch_"):
             keys = self.vectorizer_.text_keys(list(compress(strings, is_long)))

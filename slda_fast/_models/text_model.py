@@ -177,7 +177,9 @@ class TextModel(BaseTextModel):
             {} if classes is None else {"classes": classes}
         )
         if not is_first:
-            self.estimator_.partial_fit(self._counts(batch.texts), batch.labels, **options)
+            self.estimator_.partial_fit(
+                self._counts_of(batch.texts, batch.tokens), batch.labels, **options
+            )
             self._remember_batch(batch, "Fit a new model, with a larger first batch.")
             return self
         vectorizer = self._new_vectorizer(batch.language, len(batch))

@@ -536,7 +536,7 @@ class ThemeModel(BaseTextModel):
         topics, strings, vectorizer = self._topics(), self._strings(texts), self.vectorizer_
         tokens = self._tokens(strings)
         counts = vectorizer.count_tokens(tokens)
-        checks, spans = self._row_checks(), vectorizer.spans
+        checks, spans = self._row_checks(strings, tokens), vectorizer.spans
         return ThemeSample(topics, checks, counts, strings, spans, tokens, self._predictor)
 
     def _fitted_state(self) -> dict[str, Any]:

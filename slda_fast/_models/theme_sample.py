@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from slda_fast._evaluation.copies import Copies
 from slda_fast._interpret.drivers import Labelled, Measures, effects_of_mentions, shares_by_group
 from slda_fast._interpret.explanation import (
     NO_WORDS,
@@ -21,7 +20,6 @@ from slda_fast._interpret.passages import Quoter, segments
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
-from slda_fast._text.copies import copies_of
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes.mentions import MENTION
 
@@ -80,14 +78,6 @@ class ThemeSample(TextSample):
 
     tokens: Tokens
     predictor: ThemePredictor
-
-    @cached_property
-    def is_seen(self) -> np.ndarray:
-        return self.checks.seen(self.texts, self.tokens)
-
-    @cached_property
-    def copies(self) -> Copies:
-        return copies_of(self.tokens)
 
     @cached_property
     def inference(self) -> ThemeInference:

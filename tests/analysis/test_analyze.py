@@ -11,6 +11,8 @@ from slda_fast._analysis.folds import assign_folds
 from slda_fast._analysis.themes import cross_fitted
 from slda_fast._statistics.tables import drivers_table
 from slda_fast._targets import text_labels
+from slda_fast._text.copies import copies_of
+from slda_fast._text.tokenizer import Tokenizer
 from tests.analysis.feedback import FEEDBACK, about, analysis, feedback, small_model
 from tests.tickets import THEMES
 
@@ -62,10 +64,12 @@ def test_two_classes_mirror_each_other_as_rates():
 
 def test_no_label_reaches_its_own_fold_or_an_earlier_one():
     texts = FEEDBACK.text[:300].tolist()
-    folds = assign_folds(np.arange(300), None, np.random.RandomState(0))
+    groups = copies_of(Tokenizer().tokenize(texts)).groups
+    folds = assign_folds(groups, None, np.random.RandomState(0))
 
     def mentions(y):
-        return cross_fitted(small_model(random_state=0), texts, text_labels(y), folds).mentions
+        model, rng = small_model(random_state=0), np.random.RandomState(0)
+        return cross_fitted(model, texts, text_labels(y), None, rng).mentions
 
     y = FEEDBACK.verdict[:300]
     first, changed = mentions(y), mentions(y.where(folds < 2, y[::-1].to_numpy()))

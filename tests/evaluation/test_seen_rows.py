@@ -12,6 +12,7 @@ import slda_fast
 from slda_fast import TextModel, ThemeModel, analyze, evaluate, load
 from slda_fast._cli import main
 from slda_fast._evaluation.seen_rows import check_against_sketch
+from slda_fast._interpret.sample import sample_of
 from tests.tickets import ESTIMATORS
 from tests.toy_text import unrelated_texts
 
@@ -69,7 +70,7 @@ def test_too_few_other_rows_are_refused(name, tmp_path):
 @pytest.mark.parametrize("name", ["ThemeModel", "TextModel"])
 def test_a_seen_text_is_known_in_another_case_and_with_a_reference(name):
     changed = OLD.text.str.upper().str.replace(". ", "!\r\n") + " 48213"
-    assert fitted(name)._seen(changed).all()
+    assert sample_of(fitted(name), changed).is_seen.all()
 
 
 @pytest.mark.parametrize("name", ["ThemeModel", "TextModel", "UnfoldedSLDARegressor"])
@@ -81,9 +82,11 @@ def test_later_batches_are_seen_but_not_rows_with_no_label_or_weight(name):
     if name == "ThemeModel":
         model.update(*inputs(name, ROWS[400:500]))
     expected = [*range(50, 250), *range(300, 500 if name == "ThemeModel" else 400)]
-    assert np.flatnonzero(model._seen(inputs(name, ROWS)[0])).tolist() == expected
+    assert np.flatnonzero(sample_of(model, inputs(name, ROWS)[0]).is_seen).tolist() == expected
     model.fit(X, y)
-    assert np.flatnonzero(model._seen(inputs(name, ROWS)[0])).tolist() == list(range(300))
+    assert np.flatnonzero(sample_of(model, inputs(name, ROWS)[0]).is_seen).tolist() == list(
+        range(300)
+    )
 
 
 @pytest.mark.parametrize("name", ["ThemeModel", "TextModel"])
@@ -101,12 +104,15 @@ def test_short_answers_are_new_if_as_many_are_unknown_as_chance_would_leave():
     phrases = [" ".join(rng.choice(words, 3)) for _ in range(2000)]
     old, new = ([phrases[int(2000**u) - 1] for u in rng.random(500)] for _ in range(2))
     model = unfitted("ThemeModel").fit(old, ROWS.y[:500])
-    assert np.isin(new, old).mean() > 0.5 and not model._seen(new).any()
-    assert model._seen(old).all() and model._seen(old[:200] + new[:300])[:200].all()
+    assert np.isin(new, old).mean() > 0.5 and not sample_of(model, new).is_seen.any()
+    assert (
+        sample_of(model, old).is_seen.all()
+        and sample_of(model, old[:200] + new[:300]).is_seen[:200].all()
+    )
 
 
 def test_a_new_text_with_an_old_ones_known_words_is_new():
-    assert not fitted("TextModel")._seen(OLD.text + " Zzyzx.").any()
+    assert not sample_of(fitted("TextModel"), OLD.text + " Zzyzx.").is_seen.any()
 
 
 def test_analyze_counts_seen_rows_toward_mentions_alone():

@@ -15,6 +15,7 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV
 
 from slda_fast import ThemeModel, load
+from slda_fast._interpret.sample import sample_of
 from tests.feedback import NEW, SUBJECTS, TONE, TRAINING, feedback, fitted, theme_of
 
 FEW = TRAINING[:200]
@@ -231,7 +232,7 @@ def test_it_works_in_a_grid_search_and_refuses_to_predict_unfitted():
 
 def test_the_report_and_the_other_views_take_it(tmp_path):
     model = fitted()
-    new = NEW[~model._seen(NEW.text)]
+    new = NEW[~sample_of(model, NEW.text).is_seen]
     model.save_report(tmp_path / "r.html", new.text, new.verdict)
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "ThemeModel" in page

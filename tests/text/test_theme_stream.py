@@ -89,8 +89,7 @@ def test_a_corpus_keeps_its_clauses_with_their_spans():
     corpus = model()._prepare(parts, fit_target(*parts.tally))
     clauses = zip(corpus.clauses.owners, *corpus.clause_spans.T, strict=True)
     found = [texts[owner][start:end] for owner, start, end in clauses if owner < 3]
-    print(found)
-    assert found == []
+    assert found == ["Late again,", "and the &amp; box", "was wet!", "味道好，", "快 <b>ok"]
 
 
 def test_one_casing_serves_every_part():

@@ -2,6 +2,7 @@
 
 import pickle
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -41,7 +42,7 @@ def tokenize(texts, n_jobs=1):
 def trained(texts, y, weights=None, task="classify", n_jobs=1):
     labels = text_labels(y)
     target = fit_target(labels, weights, task)
-    rows = target.encode(labels, weights)
+    rows = replace(target.encode(labels, weights), copy_keys=np.zeros(len(texts), np.uint64))
     tokens, loss = tokenize(texts, n_jobs), loss_for(target)
     used = tokens[rows.labelled & (rows.weights > 0)]
     vocabulary = WordingVocabulary.learn(used, loss.n_outputs, least_texts=1)

@@ -12,7 +12,8 @@ from tests.released.compare import FOLDER as RELEASED
 
 
 def words_of(text, **options):
-    return TextModel(**options)._new_vectorizer([text], 1).build_analyzer()(text)
+    model = TextModel(**options)
+    return model._new_vectorizer(model._read([text], [0]).language, 1).build_analyzer()(text)
 
 
 def fitted(texts, labels, **options):
