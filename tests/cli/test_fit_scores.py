@@ -99,9 +99,7 @@ def spying(owner, name):
     return patch.object(owner, name, autospec=True, side_effect=getattr(owner, name))
 
 
-@pytest.mark.parametrize(
-    "command", [f"{FIT} --stability 1", FIT_THEMES, "evaluate m.slda train.csv"]
-)
+@pytest.mark.parametrize("command", [FIT, FIT_THEMES, "evaluate m.slda train.csv"])
 def test_a_command_parses_and_tokenises_its_rows_once(run, command):
     reviews(300).to_csv("train.csv", index=False)
     run(FIT)
