@@ -20,8 +20,6 @@ MENTION = 0.5  # the least strength that counts as a mention
 _CONTEXT_WEIGHT = 0.25
 _CONTEXT_PRIOR = 5  # texts with no lift, added to each word's
 _LEAST_THEMES_TO_COMPARE = 4
-# Cosines are raised to this power before they are split. With 1, one stray word is often enough.
-_SPLIT_POWER = 1.25
 _SPLIT_BINS = 256
 # At least this share of the texts that mention a theme have one of its top words.
 _LEAST_NAMED_SHARE = 0.6
@@ -145,7 +143,7 @@ def _split(cosines: Floats, has_top_word: NDArray[np.bool_]) -> tuple[Floats, Fl
     """
     n_texts, n_themes = cosines.shape
     largest = cosines.max(axis=0).clip(1e-3)
-    bins = ((cosines / largest) ** np.float32(_SPLIT_POWER) * (_SPLIT_BINS - 1)).astype(np.intp)
+    bins = (cosines / largest * (_SPLIT_BINS - 1)).astype(np.intp)
     bins += np.arange(n_themes) * _SPLIT_BINS
     sizes, named = (
         np.bincount(chosen, minlength=n_themes * _SPLIT_BINS).reshape(n_themes, -1)
@@ -162,5 +160,5 @@ def _split(cosines: Floats, has_top_word: NDArray[np.bool_]) -> tuple[Floats, Fl
     # It stops short of leaving fewer mentions than half the texts that have a top word.
     n_wanted = np.maximum(n_named_above / _LEAST_NAMED_SHARE, named.sum(axis=1, keepdims=True) / 2)
     cuts = np.maximum(cuts, (n_texts - n_below <= n_wanted)[:, :-2].argmax(axis=1))
-    thresholds = largest * ((cuts + 1) / (_SPLIT_BINS - 1)) ** (1 / _SPLIT_POWER)
+    thresholds = largest * (cuts + 1) / (_SPLIT_BINS - 1)
     return thresholds.astype(np.float32), largest
