@@ -16,7 +16,7 @@ Floats = NDArray[np.float32]
 
 MENTION = 0.5  # the least strength that counts as a mention
 
-# How much a word gains from the theme's other words in its texts, beside a top word's loading of 1.
+# How much a word gains from the texts that it is in, beside a top word's loading of 1.
 _CONTEXT_WEIGHT = 0.25
 _CONTEXT_PRIOR = 5  # texts with no lift, added to each word's
 _LEAST_THEMES_TO_COMPARE = 4
@@ -110,7 +110,7 @@ def _beyond_others(loadings: Floats) -> Floats:
 
 
 def _with_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
-    """Raises each word's loading by how far the rest of its texts lean to the theme.
+    """Raises each word's loading by how far its texts lean to the theme.
 
     A topic gives a rare word little weight, however surely it belongs: "risotto" is food.
     """
@@ -124,8 +124,7 @@ def _with_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
     spread = cosines.std(axis=0)
     present = sparse.csr_matrix((np.ones_like(rows.data), rows.indices, rows.indptr), rows.shape)
     n_texts = np.bincount(rows.indices, minlength=len(loadings))[:, None]
-    own_part = np.bincount(rows.indices, rows.data, len(loadings))[:, None] * loadings
-    lift = (present.T @ cosines - own_part) / (n_texts + _CONTEXT_PRIOR)
+    lift = present.T @ cosines / (n_texts + _CONTEXT_PRIOR)
     return loadings + _CONTEXT_WEIGHT * loadings.max(axis=0) * lift.clip(0) / spread.clip(1e-3)
 
 
