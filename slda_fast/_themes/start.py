@@ -7,7 +7,6 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 
 from slda_fast._interpret.diagnostics import correlations
 from slda_fast._lda import WordGraph, topics_from
@@ -43,9 +42,11 @@ def first_themes(passages: Passages, n_themes: int | None, n_texts: int) -> Floa
     graph = _graph(passages)
     factors = graph.factorise(n_wanted)
     weights = factors / graph.scales
-    if (n_broad := _n_broad(n_wanted)) > 1:
-        broad = _broad_themes(counts, n_broad)
-        weights[:, _least_useful(factors, broad * graph.scales)] = broad
+    broad = _broad_themes(counts, n_wanted)
+    cosines = unit_columns(broad * graph.scales).T @ unit_columns(factors)
+    broad = broad[:, cosines.max(axis=1) <= _SAME_THEME_COSINE]
+    smallest_first = np.argsort(np.linalg.norm(factors, axis=0), kind="stable")
+    weights[:, smallest_first[: broad.shape[1]]] = broad
     topics = topics_from(weights, counts.getnnz(axis=0))
 
     strengths = Mentions.fit(topics, counts).strengths(counts)
@@ -64,10 +65,6 @@ def _most_worth_trying(counts: sparse.csr_matrix, n_texts: int) -> int:
     return max(_FEWEST_THEMES, min(wanted, affordable, _MOST_THEMES))
 
 
-def _n_broad(n_themes: int) -> int:
-    return min(round(math.sqrt(_BROAD_SQUARED_PER_THEME * n_themes)), n_themes // 3)
-
-
 def _graph(passages: Passages) -> WordGraph:
     length = passages.texts.nnz / max(np.count_nonzero(np.diff(passages.texts.indptr)), 1)
     share = float(np.interp(length, _TEXT_LENGTHS, _CLAUSE_SHARES))
@@ -77,17 +74,11 @@ def _graph(passages: Passages) -> WordGraph:
 def _broad_themes(counts: sparse.csr_matrix, n_themes: int) -> Floats:
     """Words × themes. Many themes cut a large subject, such as food, into dishes; a few themes
     of whole texts keep it together. People mark both kinds."""
+    n_broad = min(round(math.sqrt(_BROAD_SQUARED_PER_THEME * n_themes)), n_themes // 3)
+    if n_broad < 2:
+        return np.zeros((counts.shape[1], 0), np.float32)
     graph = WordGraph([counts], [1])
-    return graph.factorise(n_themes) / graph.scales
-
-
-def _least_useful(narrow: Floats, broad: Floats) -> NDArray[np.intp]:
-    """The narrow themes to replace: those that repeat a broad one, and then the smallest."""
-    cosines = unit_columns(broad).T @ unit_columns(narrow)
-    rows, matches = linear_sum_assignment(cosines, maximize=True)
-    size = np.linalg.norm(narrow, axis=0)
-    size[matches[cosines[rows, matches] > _SAME_THEME_COSINE]] = -1
-    return np.argsort(size, kind="stable")[: broad.shape[1]]
+    return graph.factorise(n_broad) / graph.scales
 
 
 def _worth_keeping(strengths: Floats, has_words: NDArray[np.bool_]) -> NDArray[np.bool_]:
