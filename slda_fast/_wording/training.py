@@ -17,8 +17,8 @@ from slda_fast import _kernels
 from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Statistics, Team
 from slda_fast._unfolded.epochs import Epochs, run_epochs
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack, SeedUse
+from slda_fast._unfolded.local_steps import LocalSteps, Values
 from slda_fast._unfolded.losses import Descent, Loss
-from slda_fast._wording.averaging import WordingSteps
 from slda_fast._wording.blend import Validation
 from slda_fast._wording.feature_rates import FeatureSums, LabelMeans, sum_features
 from slda_fast._wording.model import (
@@ -39,6 +39,8 @@ _INTERCEPT_RATE = 0.1
 _LEAST_TURN = 32
 # The kernel returns to Python, for Ctrl-C, after about this many entries × outputs.
 _MOST_WORK_IN_A_CALL = 2**27
+# A feature that a lane meets fewer times than this in a round has its mean change enlarged.
+_FEW_VISITS = 120
 
 
 class Learner(NamedTuple):
@@ -142,7 +144,7 @@ def train(
             seed, number, n_epochs, n_labelled, features, loss, descent, means.loss_weight
         )
         totals = DescentTotals(progress.learners, 0, 0)
-        steps = WordingSteps(visit, totals, epoch, sums.frequencies)
+        steps = WordingSteps(totals, epoch, sums.frequencies)
         totals = epochs.relay(visit, totals, number, epoch, in_parallel=steps)
         return DescentProgress(totals.learners, [*progress.history, totals.log_likelihood])
 
@@ -222,6 +224,55 @@ def visit(
     for start, stop in pairwise(i * len(rows) // n_calls for i in range(n_calls + 1)):
         log_likelihood += team.map(partial(train_one, start, stop), each_learner)[0]
     return DescentTotals(learners, float(places[-1]), log_likelihood)
+
+
+class WordingSteps(LocalSteps[DescentTotals]):
+    """Merges the weights that a cluster's lanes have trained side by side.
+
+    It averages the changes in common features, which every lane has learnt alike, and adds up
+    those in rare ones, of which each lane has seen only a part.
+    """
+
+    summed = ("log_likelihood",)
+
+    def __init__(self, totals: DescentTotals, epoch: DescentEpoch, frequencies: Floats) -> None:
+        self.visit, self.epoch, self.frequencies = visit, epoch, frequencies
+        self.n_rows = len(totals.learners[0].table)
+        learners = [learner._replace(table=learner.table[:0]) for learner in totals.learners]
+        self.without_tables = totals._replace(learners=learners)
+
+    def n_documents(self, shard: Shard) -> int:
+        return int(np.count_nonzero(shard.weights * shard.labelled))
+
+    def values(self, totals: DescentTotals) -> Values:
+        """Without the padding, which may be most of a table."""
+        outputs = slice(self.epoch.loss.n_outputs)
+        return {
+            "tables": np.stack([learner.table[:, outputs] for learner in totals.learners]),
+            "intercepts": np.stack([learner.intercept[outputs] for learner in totals.learners]),
+            "log_likelihood": totals.log_likelihood,
+        }
+
+    def totals(self, values: Values, n_visited: float = 0) -> DescentTotals:
+        parts = zip(
+            self.without_tables.learners, values["tables"], values["intercepts"], strict=True
+        )
+        learners = [
+            learner._replace(table=padded_table(table), intercept=padded_table(intercept))
+            for learner, table, intercept in parts
+        ]
+        return self.without_tables._replace(
+            learners=learners, n_visited=n_visited, log_likelihood=values["log_likelihood"]
+        )
+
+    def epoch_of(self, n_documents: int) -> DescentEpoch:
+        return self.epoch._replace(n_documents=n_documents)
+
+    def gains(self, n_lanes: int, n_rounds: int) -> Values:
+        visits = self.frequencies / np.float32(n_lanes * n_rounds)
+        gains = np.ones((self.n_rows, 1), np.float32)  # every text has the vectors' dimensions
+        gains[: len(visits), 0] = (_FEW_VISITS / visits.clip(1e-6)).clip(1, n_lanes)
+        return {"tables": gains}
 
 
 def _score_held_back(

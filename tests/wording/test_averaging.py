@@ -2,7 +2,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from slda_fast._unfolded.local_steps import _merge
-from slda_fast._wording.averaging import WordingSteps
+from slda_fast._wording.training import WordingSteps
 
 
 def test_rare_features_are_summed_and_common_ones_averaged():
