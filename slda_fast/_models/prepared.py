@@ -25,7 +25,7 @@ from slda_fast._targets import Target
 from slda_fast._text.tokens import Clauses, Tokens
 from slda_fast._themes.seeds import SeedWarning
 from slda_fast._themes.theme_start import StartSettings, ThemeStart
-from slda_fast._wording import Features
+from slda_fast._wording.model import Features
 from slda_fast._wording.vocabulary import WordingVocabulary
 from slda_fast._wording.word_vectors import VectorSource
 

@@ -15,8 +15,8 @@ from slda_fast._models.prepared import PreparedCorpus
 from slda_fast._themes.mentions import Floats
 from slda_fast._themes.network import Tuned, tune_network
 from slda_fast._unfolded.losses import loss_for
-from slda_fast._wording import train
 from slda_fast._wording.term import TrainedWording
+from slda_fast._wording.training import train
 
 
 def train_predictor(

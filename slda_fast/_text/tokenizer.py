@@ -1,24 +1,33 @@
-"""From strings to tokens. docs/text.md gives the rules."""
+"""From strings to tokens, on several threads. docs/text.md gives the rules."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+import scipy.sparse as sp
 
 from slda_fast._execution.threads import Team
-from slda_fast._kernels.tokenizer import Scanner, Segmented, find_markup, text_lengths
+from slda_fast._kernels.tokenizer import (
+    Scanner,
+    Segmented,
+    Words,
+    find_markup,
+    renumber,
+    text_lengths,
+)
 from slda_fast._markup import original_places, without_markup
 from slda_fast._text.characters import TABLE, classify, fold
-from slda_fast._text.shares import Batch, Shares
-from slda_fast._text.tokens import Clauses, Tokens, equal_ranges, starts_of, threads_for
+from slda_fast._text.tokens import Clauses, Tokens, equal_ranges, in_threads, starts_of, threads_for
 
 # A batch stays in the cache from the search for markup to the scan. Threads take batches in turn,
 # so they finish together, and Ctrl-C works between two.
 _CHARACTERS_AT_ONCE = 500_000
 # Only the first size of the buffers depends on this guess.
 _CHARACTERS_PER_TOKEN = 4
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -30,13 +39,13 @@ class Tokenizer:
 
     def tokenize(self, texts: Sequence[str], n_jobs: int | None = 1) -> Tokens:
         """Every token of every text, stop words included. `n_jobs` does not change the result."""
-        return self.shares(texts, n_jobs).joined()
+        return self.by_thread(texts, n_jobs).joined()
 
     @property
     def has_dotless_i(self) -> bool:
         return self.language in ("tr", "az")
 
-    def shares(self, texts: Sequence[str], n_jobs: int | None) -> Shares:
+    def by_thread(self, texts: Sequence[str], n_jobs: int | None) -> ThreadTokens:
         """The tokens as the threads leave them, for a use that needs no common numbering."""
         offsets = starts_of(text_lengths(texts))
         n_characters = int(offsets[-1])
@@ -54,7 +63,7 @@ class Tokenizer:
         n_batches = max(n_characters // _CHARACTERS_AT_ONCE, n_threads)
         with Team(n_threads) as team:
             batches = team.map(scan_batch, equal_ranges(offsets, n_batches))
-        return Shares([_tokens_of(scanner) for scanner in scanners], batches, n_jobs)
+        return ThreadTokens([_tokens_of(scanner) for scanner in scanners], batches, n_jobs)
 
     def locate(self, text: str) -> tuple[Tokens, np.ndarray]:
         """One text's tokens, and a row for each with its start and its end."""
@@ -90,3 +99,79 @@ class Tokenizer:
 def _tokens_of(scanner: Scanner) -> Tokens:
     numbers, links, lengths = scanner.finish()
     return Tokens(numbers, links, starts_of(lengths), len(scanner.words), None, scanner.words)
+
+
+class Batch(NamedTuple):
+    """Some consecutive texts, which one thread took."""
+
+    thread: int
+    rows: range  # their numbers among that thread's texts
+    new_words: range  # the numbers of the words that it met first in them
+
+
+@dataclass(frozen=True)
+class ThreadTokens:
+    """Each thread's tokens, and the batches in the order of the texts."""
+
+    tokens: list[Tokens]
+    batches: list[Batch]
+    n_jobs: int | None
+
+    def map(self, work: Callable[[Tokens], Result]) -> list[Result]:
+        """work(tokens) for each thread's tokens, side by side."""
+        with Team(len(self.tokens)) as team:
+            ranges = [(thread, thread + 1) for thread in range(team.size)]
+            return team.map(lambda thread, *_: work(self.tokens[thread]), ranges)
+
+    def count(self, count_share: Callable[[Tokens], sp.csr_matrix]) -> sp.csr_matrix:
+        """The rows that `count_share` gives for each thread's tokens, in the order of the texts."""
+        parts = self.map(count_share)
+        if len(parts) == 1:
+            return parts[0]
+        size = sum(part.nnz for part in parts)
+        counts, indices = np.empty(size, parts[0].dtype), np.empty(size, np.int32)
+
+        def copy(thread: int, source: slice, target: slice) -> None:
+            counts[target] = parts[thread].data[source]
+            indices[target] = parts[thread].indices[source]
+
+        starts = self._reorder([part.indptr for part in parts], copy)
+        matrix = sp.csr_matrix((counts, indices, starts), (len(starts) - 1, parts[0].shape[1]))
+        matrix.has_canonical_format = True
+        return matrix
+
+    def joined(self) -> Tokens:
+        """All the tokens in the order of the texts, with one numbering of their words."""
+        if len(self.tokens) == 1:
+            return replace(self.tokens[0], n_jobs=self.n_jobs)
+        words, renumberings = Words(), [np.empty(part.n_terms, np.int32) for part in self.tokens]
+        for thread, _, new in self.batches:
+            own = self.tokens[thread].words.take(np.arange(new.start, new.stop))
+            renumberings[thread][new.start : new.stop] = words.absorb(own)
+        size = sum(len(part.numbers) for part in self.tokens)
+        numbers, links = np.empty(size, np.int32), np.empty(size, np.uint8)
+
+        def copy(thread: int, source: slice, target: slice) -> None:
+            renumber(self.tokens[thread].numbers[source], renumberings[thread], numbers[target])
+            links[target] = self.tokens[thread].links[source]
+
+        starts = self._reorder([part.starts for part in self.tokens], copy)
+        return Tokens(numbers, links, starts, len(words), self.n_jobs, words)
+
+    def _reorder(
+        self, row_starts: list[np.ndarray], copy: Callable[[int, slice, slice], None]
+    ) -> np.ndarray:
+        """Call copy(thread, from, to) for each batch's entries, and return where each row starts.
+
+        `row_starts` says where they start in each thread's own arrays.
+        """
+        own = [row_starts[thread][rows.start : rows.stop + 1] for thread, rows, _ in self.batches]
+        places = starts_of(np.array([starts[-1] - starts[0] for starts in own]))
+
+        def copy_batches(first: int, end: int) -> None:
+            for i in range(first, end):
+                source, target = slice(own[i][0], own[i][-1]), slice(places[i], places[i + 1])
+                copy(self.batches[i].thread, source, target)
+
+        in_threads(copy_batches, places, self.n_jobs)
+        return starts_of(np.concatenate([np.diff(starts) for starts in own]))

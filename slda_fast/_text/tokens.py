@@ -234,7 +234,9 @@ class Tokens(Terms):
         return Clauses(replace(self, starts=np.append(firsts, len(self.numbers))), owners)
 
     def runs_among(self, places: np.ndarray, is_character: np.ndarray) -> np.ndarray:
-        """The places that lie as runs do: in one text, between two of the marked words, unlinked.
+        """Which of these places hold a run: a pair of characters in a script without spaces.
+
+        A run lies in one text, between two of the marked characters, and is linked to neither.
 
         A word's kind would not tell, since a token of the user's own can be spelled as a run is.
         """

@@ -17,13 +17,11 @@ from slda_fast._kernels.tokenizer import Words
 from slda_fast._limits import MAX_NGRAM
 from slda_fast._markup import without_markup
 from slda_fast._text.inputs import as_strings
+from slda_fast._text.languages import StopList
 from slda_fast._text.learnable import learnable
-from slda_fast._text.shares import Shares
-from slda_fast._text.stop_list import StopList
-from slda_fast._text.tokenizer import Tokenizer
+from slda_fast._text.tokenizer import ThreadTokens, Tokenizer
 from slda_fast._text.tokens import Kind, Tokens
-from slda_fast._text.vocabulary import Tally, Vocabulary
-from slda_fast._text.whole_words import whole_words
+from slda_fast._text.vocabulary import Tally, Vocabulary, whole_words
 
 # The terms that are tracked in a stream, for each term wanted and at the least.
 _TRACKED_PER_TERM = 5
@@ -112,7 +110,7 @@ class Vectorizer(CountVectorizer):
 
     def count(self, strings: Sequence[str], n_jobs: int | None) -> sp.csr_matrix:
         # The vocabulary numbers the words already, so the threads need not agree on their own.
-        return self._count_shares(self.scanner.shares(strings, n_jobs))
+        return self._count_by_thread(self.scanner.by_thread(strings, n_jobs))
 
     def unknown_share(self, strings: Sequence[str]) -> float:
         """The share of the tokens, among those that could have a column, that have none."""
@@ -152,9 +150,9 @@ class Vectorizer(CountVectorizer):
             tokens = self.tokenize(strings, self.n_jobs)
             self._learn(tokens, no_texts)
             return self.count_tokens(tokens, self.dtype)
-        shares = self.scanner.shares(strings, self.n_jobs)
-        self._choose(Tally.total(shares.map(self.tally_tokens)), len(strings), no_texts)
-        return self._count_shares(shares)
+        by_thread = self.scanner.by_thread(strings, self.n_jobs)
+        self._choose(Tally.total(by_thread.map(self.tally_tokens)), len(strings), no_texts)
+        return self._count_by_thread(by_thread)
 
     def transform(self, raw_documents: Any) -> sp.csr_matrix:
         return self.count(as_strings(raw_documents), self.n_jobs)
@@ -209,8 +207,8 @@ class Vectorizer(CountVectorizer):
     def _tally(self, tokens: Tokens, least_texts: int = 1) -> Tally:
         return Tally.of(tokens, self._is_counted(tokens.words), self.ngram_range, least_texts)
 
-    def _count_shares(self, shares: Shares) -> sp.csr_matrix:
-        return shares.count(lambda tokens: self.count_tokens(tokens, self.dtype))
+    def _count_by_thread(self, by_thread: ThreadTokens) -> sp.csr_matrix:
+        return by_thread.count(lambda tokens: self.count_tokens(tokens, self.dtype))
 
     def _learn(self, tokens: Tokens, sample: Tokens) -> None:
         self._start()

@@ -16,7 +16,7 @@ from slda_fast._limits import check_model_size
 from slda_fast._targets import Target
 from slda_fast._themes.mentions import MENTION, Floats, Mentions
 from slda_fast._themes.passages import Passages
-from slda_fast._themes.seeded import SAME_THEME, SeededThemes
+from slda_fast._themes.seeds import SAME_THEME, SeededThemes
 from slda_fast._themes.start import LEAST_MENTION_RATE
 from slda_fast._themes.themes import Themes
 from slda_fast._unfolded.network import Network

@@ -15,8 +15,7 @@ from slda_fast._limits import check_model_size
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes.mentions import Floats, Mentions
 from slda_fast._themes.passages import Passages
-from slda_fast._themes.seeded import SeededThemes
-from slda_fast._themes.seeds import add_seeds, checked_seeds
+from slda_fast._themes.seeds import SeededThemes, add_seeds, checked_seeds
 from slda_fast._themes.start import first_themes
 from slda_fast._themes.themes import Themes
 from slda_fast._themes.tone import is_tone
@@ -62,7 +61,7 @@ class ThemeStart(NamedTuple):
             themes = first_themes(passages, n_themes, n_texts)
             seeded = SeededThemes.grow(names, seeds, passages, counts) if names else None
             if seeded:
-                themes = seeded.before(themes, counts, keeps_number=n_themes is not None)
+                themes = seeded.prepend_to(themes, counts, keeps_number=n_themes is not None)
         return cls(vectorizer, vectorizer.phrases(tokens), themes, counts, seeded)
 
     @property

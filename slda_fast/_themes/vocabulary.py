@@ -18,8 +18,7 @@ from slda_fast._text.learnable import learnable
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Terms, Tokens, split_pairs
 from slda_fast._text.vectorizer import Vectorizer
-from slda_fast._text.vocabulary import Tally, Vocabulary
-from slda_fast._text.whole_words import whole_words
+from slda_fast._text.vocabulary import Tally, Vocabulary, whole_words
 
 HANDLE = re.compile(r"@(?<!\w@)(\w+)")
 # Several spellings merge into a term, so this many are read for each term of max_features.

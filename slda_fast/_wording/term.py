@@ -17,8 +17,8 @@ from slda_fast._model_file.fields import checked_array, checked_number
 from slda_fast._targets import Target
 from slda_fast._text.tokens import Tokens
 from slda_fast._unfolded.losses import Loss
-from slda_fast._wording import Features, LinearModel, fit_blend
-from slda_fast._wording.model import Floats, padded_table, squared_idf
+from slda_fast._wording.blend import fit_blend
+from slda_fast._wording.model import Features, Floats, LinearModel, padded_table, squared_idf
 from slda_fast._wording.training import Trained
 from slda_fast._wording.vocabulary import WordingVocabulary
 from slda_fast._wording.word_vectors import WordVectors

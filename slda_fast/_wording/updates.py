@@ -9,19 +9,23 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from slda_fast._execution import Rows, Shard, open_corpus
+from slda_fast._execution import Corpus, Rows, Shard, open_corpus
 from slda_fast._kernels import aligned_copy
 from slda_fast._kernels.tokenizer import Keys
 from slda_fast._text.tokens import Tokens, join_pairs, split_pairs
+from slda_fast._unfolded.epochs import Epochs
+from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, SeedUse
 from slda_fast._unfolded.losses import Loss
 from slda_fast._unfolded.rehearsal import Rehearsal
-from slda_fast._wording.continuing import continue_training, sum_batch
-from slda_fast._wording.model import Features, LinearModel, padded_table, squared_idf
+from slda_fast._wording.feature_rates import FeatureSums, LabelMeans, sum_features
+from slda_fast._wording.model import Features, Floats, LinearModel, padded_table, squared_idf
 from slda_fast._wording.term import Wording, in_half_precision
+from slda_fast._wording.training import DescentEpoch, DescentTotals, Learner, visit
 from slda_fast._wording.vocabulary import WordingVocabulary, most_features
 
 # A feature that the wording lacks may have been in one text of each earlier batch, up to so many.
 _MOST_UNCOUNTED = 8
+_N_EPOCHS = 2
 
 
 def continue_wording(
@@ -153,3 +157,33 @@ def _with_features(wording: Wording, more: WordingVocabulary) -> Wording:
         word_norms=np.pad(wording.word_norms, (0, n_new[0])),
         frequencies=widened(wording.frequencies),
     )
+
+
+def sum_batch(corpus: Corpus, features: Features, loss: Loss, seed: int) -> FeatureSums:
+    rng, means = np.random.default_rng([seed, SeedUse.WORDING]), LabelMeans.of(corpus, loss)
+    return sum_features(corpus, features, loss, means, NOTHING_HELD_BACK, rng)[0]
+
+
+def continue_training(
+    model: LinearModel,
+    idf_squares: Floats,
+    corpus: Corpus,
+    sums: FeatureSums,
+    features: Features,
+    loss: Loss,
+    seed: int,
+) -> None:
+    """Descends at a whole fit's rates, and changes the model in place.
+
+    `sums` are the corpus's, and `idf_squares` are of all the documents so far.
+    """
+    epochs, means = Epochs(corpus, loss, seed, least_turn=1), LabelMeans.of(corpus, loss)
+    # Only the batch can say how a feature follows the label, but every batch says how rare it is.
+    rates = sums.rates() * idf_squares / squared_idf(sums.frequencies, sums.n_documents).clip(1)
+    learners = [Learner(*model, sums.with_dimensions(rates, features), NOTHING_HELD_BACK)]
+    descent, n_labelled = loss.descent(means.weighted_targets), epochs.labels["labelled"]
+    for number in range(_N_EPOCHS):
+        epoch = DescentEpoch(
+            seed, number, _N_EPOCHS, n_labelled, features, loss, descent, means.loss_weight
+        )
+        epochs.relay(visit, DescentTotals(learners, 0, 0), number, epoch)

@@ -25,8 +25,7 @@ from slda_fast._text.tokens import (
     split_pairs,
     starts_of,
 )
-from slda_fast._wording import Features
-from slda_fast._wording.model import ROWS_READ_AHEAD
+from slda_fast._wording.model import ROWS_READ_AHEAD, Features
 from slda_fast._wording.word_vectors import NO_VECTORS, WordVectors
 
 KeyArray = NDArray[np.uint64]

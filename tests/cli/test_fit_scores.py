@@ -108,7 +108,7 @@ def test_a_command_parses_and_tokenises_its_rows_once(run, command):
     def reader(lines, reader=csv.reader, **dialect):
         return reader((parsed.append(line) or line for line in lines), **dialect)
 
-    with spying(Tokenizer, "shares") as scan, patch.object(csv, "reader", reader):
+    with spying(Tokenizer, "by_thread") as scan, patch.object(csv, "reader", reader):
         run(f"{command} --language en" if command.startswith("fit") else command)
     last_text = reviews(300).text[299]
     assert sum(last_text in line for line in parsed) == 1

@@ -10,8 +10,7 @@ from scipy import sparse
 from slda_fast import _kernels
 from slda_fast._execution import Shard
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK
-from slda_fast._wording import Features, LinearModel
-from slda_fast._wording.model import ROWS_READ_AHEAD, padded_table
+from slda_fast._wording.model import ROWS_READ_AHEAD, Features, LinearModel, padded_table
 from slda_fast._wording.training import Learner, Visits
 from tests.wording import reference
 from tests.wording.reference import LOGISTIC, SOFTMAX, SQUARED
