@@ -1,9 +1,11 @@
-"""Imports point one way, and optional libraries wait until they are used."""
+"""Imports point one way, private names stay in their folder, and optional libraries wait."""
 
 import ast
 import subprocess
 import sys
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
@@ -40,8 +42,8 @@ LAYERS = [
 DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row}
 
 
-def part_of(path):
-    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+def part_of(file):
+    return file.partition("/")[0].removesuffix(".py")
 
 
 def imported_names(source, package):
@@ -64,25 +66,32 @@ def points_upward(part, name):
     return other != part and DEPTH[other] <= DEPTH[part]
 
 
+def imports_of(file, source):
+    return imported_names(source, ".".join(["slda_fast", *file.split("/")[:-1]]))
+
+
 @pytest.fixture(scope="module")
-def imports():
-    """Each importing file, with a name that it imports."""
-    return [
-        (path, name)
+def sources():
+    """The text of each module, by its file's name within the package."""
+    return {
+        path.relative_to(PACKAGE).as_posix(): path.read_text(encoding="utf-8")
         for path in PACKAGE.rglob("*.py")
-        for name in imported_names(
-            path.read_text(encoding="utf-8"), ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
-        )
-    ]
+    }
 
 
-def test_every_part_has_a_layer():
-    assert {part_of(path) for path in PACKAGE.rglob("*.py")} == set(DEPTH)
+@pytest.fixture(scope="module")
+def imports(sources):
+    """Each importing file, with a name that it imports."""
+    return [(file, name) for file, source in sources.items() for name in imports_of(file, source)]
+
+
+def test_every_part_has_a_layer(sources):
+    assert set(map(part_of, sources)) == set(DEPTH)
 
 
 def test_imports_point_downward(imports):
-    assert (PACKAGE / "_execution" / "shard.py", "slda_fast._kernels") in imports
-    assert [(path, name) for path, name in imports if points_upward(part_of(path), name)] == []
+    assert ("_execution/shard.py", "slda_fast._kernels") in imports
+    assert [(file, name) for file, name in imports if points_upward(part_of(file), name)] == []
 
 
 @pytest.mark.parametrize(
@@ -102,6 +111,135 @@ def test_an_upward_import_is_found_however_it_is_written(source):
     assert points_upward("_variational", name)
 
 
+def module_of(file):
+    return f"slda_fast/{file}".removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def import_circle(sources):
+    """The modules of one circle, or none. Importing a module also runs its packages' `__init__`."""
+    modules, needs = set(map(module_of, sources)), {}
+    for file, source in sources.items():
+        module = module_of(file)
+        needs[module] = set()
+        for name in imports_of(file, source):
+            *packages, last = [
+                m for m in accumulate(name.split("."), "{}.{}".format) if m in modules
+            ]
+            # The importer's own packages have already started.
+            needs[module] |= {last, *(p for p in packages if not f"{module}.".startswith(f"{p}."))}
+        needs[module].discard(module)
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        return set(error.args[1])
+    return set()
+
+
+def test_no_modules_import_each_other(sources):
+    assert import_circle(sources) == set()
+
+
+@pytest.mark.parametrize(
+    ("source", "through"),
+    [
+        ("from slda_fast._a.first import f", []),
+        ("import slda_fast._a.first", []),
+        ("def later():\n    from . import first", []),
+        ("if TYPE_CHECKING:\n    from .first import F", []),
+        ("from slda_fast._a import f", ["_a"]),
+        ("from slda_fast._b.leaf import g", ["_b"]),
+    ],
+)
+def test_a_circle_is_found_however_it_is_closed(source, through):
+    package = {
+        "_a/__init__.py": "from .first import f",
+        "_a/first.py": "from slda_fast._a.second import s",
+        "_a/second.py": "",
+        "_b/__init__.py": "from slda_fast._a.first import f",
+        "_b/leaf.py": "",
+    }
+    assert import_circle(package) == set()
+    found = import_circle(package | {"_a/second.py": source})
+    assert found >= {f"slda_fast.{name}" for name in ["_a.first", "_a.second", *through]}
+
+
+OTHER_LIBRARIES_NAMES = {
+    *("_asdict", "_fields", "_make", "_replace"),  # NamedTuple
+    "_sklearn_output_config",
+    "_meta",  # Dask
+    "_get_source",  # openpyxl
+}
+
+
+def is_private(name):
+    return name.startswith("_") and not name.endswith("__")
+
+
+def is_oneself(node):
+    return ast.unparse(node) in ("self", "cls", "super()")
+
+
+def defined_members(tree):
+    """The names that its classes define in their bodies, or set on `self`."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            if is_oneself(node.value):
+                yield node.attr
+        elif isinstance(node, ast.ClassDef):
+            for statement in node.body:
+                if isinstance(statement, ast.FunctionDef):
+                    yield statement.name
+                for target in getattr(statement, "targets", [getattr(statement, "target", None)]):
+                    if isinstance(target, ast.Name):
+                        yield target.id
+
+
+def touched_members(tree):
+    """The attributes that it uses of other objects, through `getattr` and its like too."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(owner, name) | ast.Call(
+                ast.Name("getattr" | "hasattr" | "setattr" | "delattr"),
+                [owner, ast.Constant(name), *_],
+            ) if not is_oneself(owner):
+                yield name
+
+
+def private_uses(sources):
+    """Each file that uses a private name of another top-level folder, with that name."""
+    trees = {file: ast.parse(source) for file, source in sources.items()}
+    folders = {file: part_of(file) for file in sources}
+    own = {(folders[file], name) for file, tree in trees.items() for name in defined_members(tree)}
+    found = set()
+    for file, folder in folders.items():
+        names = {name for name in touched_members(trees[file]) if (folder, name) not in own}
+        for name in imports_of(file, sources[file]):
+            _, *path = name.split(".")
+            if len(path) > 1 and path[0] != folder:  # a folder's own name is private only to users
+                names.add(path[-1])
+        found |= {(file, name) for name in names - OTHER_LIBRARIES_NAMES if is_private(name)}
+    return sorted(found)
+
+
+def test_private_members_stay_within_their_folder(sources):
+    assert private_uses(sources) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("model._step()", "_step"),
+        ("self.model._state = None", "_state"),
+        ("getattr(model, '_state', None)", "_state"),
+        ("from slda_fast._a.model import _helper", "_helper"),
+    ],
+)
+def test_a_private_member_is_found_only_outside_its_folder(source, name):
+    package = {"_a/model.py": "class Model:\n    def _step(self):\n        self._state = 1"}
+    assert private_uses(package | {"_a/user.py": source}) == []
+    assert private_uses(package | {"_b/user.py": source}) == [("_b/user.py", name)]
+
+
 def test_counts_are_fitted_without_pandas_or_any_extra():
     absent = ["pandas", "matplotlib", "jinja2", "pyarrow", "openpyxl", "dask", "pyLDAvis"]
     program = f"""
@@ -119,7 +257,7 @@ print(*model.predict([[0, 5]]))
 
 
 def test_plain_lda_has_one_entry_point(imports):
-    outside = {name for path, name in imports if part_of(path) != "_lda"}
+    outside = {name for file, name in imports if part_of(file) != "_lda"}
     used = {name for name in outside if name.startswith("slda_fast._lda")}
     assert used
     assert used <= {f"slda_fast._lda.{name}" for name in _lda.__all__}

@@ -18,6 +18,7 @@ class ThemesEstimator(TopicModel):
     """It predicts from the themes alone."""
 
     missing_label = np.nan
+    _themes: Themes
 
     def __init__(self, n_jobs: int | None = -1) -> None:
         self.n_jobs = n_jobs
