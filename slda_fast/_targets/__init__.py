@@ -6,10 +6,13 @@ from slda_fast._targets.groups import Groups
 from slda_fast._targets.kinds import fit_target, named_target, restore_target, target_kind
 from slda_fast._targets.label_sets import LabelSets
 from slda_fast._targets.labels import Labels, LabelTally
-from slda_fast._targets.quantities import Quantities
-from slda_fast._targets.quantity import Quantity
-from slda_fast._targets.reading import estimator_labels, summary_labels, text_labels
-from slda_fast._targets.weights import check_sample_weight
+from slda_fast._targets.quantities import Quantities, Quantity
+from slda_fast._targets.reading import (
+    check_sample_weight,
+    estimator_labels,
+    summary_labels,
+    text_labels,
+)
 
 __all__ = [
     "Classes",

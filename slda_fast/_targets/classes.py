@@ -17,7 +17,7 @@ from slda_fast._model_file.values import encode
 from slda_fast._targets.base import Array, Target
 from slda_fast._targets.groups import Groups
 from slda_fast._targets.labels import Labels, narrowed
-from slda_fast._targets.weights import usable_weights
+from slda_fast._targets.reading import usable_weights
 
 _ONE_CLASS = "y has only one class; a classifier needs at least two."
 

@@ -19,8 +19,7 @@ from slda_fast._targets.base import Array, Target
 from slda_fast._targets.classes import Classes
 from slda_fast._targets.label_sets import LabelSets
 from slda_fast._targets.labels import Labels
-from slda_fast._targets.quantities import Quantities
-from slda_fast._targets.quantity import Quantity
+from slda_fast._targets.quantities import Quantities, Quantity
 
 _SIGNIFICANT = 3.5  # standard errors
 _CLEAR_CORRELATION = 0.3

@@ -1,5 +1,6 @@
 """Labels as users give them, with the one mask of those that are missing."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -96,3 +97,20 @@ def narrowed(labels: NDArray[Any]) -> NDArray[Any]:
     if len(are_text) > 1:
         raise ValueError("y mixes text with other values; labels must be of one kind.")
     return np.array(labels.tolist()) if are_text == {False} else labels
+
+
+def as_frame(values: NDArray[Any], columns: NDArray[Any], index: Any) -> Any:
+    import pandas as pd
+
+    index = index if isinstance(index, pd.Index) else None
+    return pd.DataFrame(values, index=index, columns=columns.tolist())
+
+
+def restored_columns(saved: Mapping[str, Any], forms: Sequence[Form]) -> tuple[NDArray[Any], Form]:
+    """The checked names and form of a saved target."""
+    names = np.asarray(saved["names"])
+    if names.ndim != 1 or not 0 < len(set(names.tolist())) == len(names):
+        raise ValueError("The model's labels are not a list of distinct names.")
+    if saved["form"] not in forms:
+        raise ValueError(f"The model's labels have the unknown form {saved['form']!r}.")
+    return names, saved["form"]

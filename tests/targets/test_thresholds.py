@@ -2,7 +2,7 @@ import numpy as np
 from scipy.special import expit, logit
 from sklearn.metrics import f1_score
 
-from slda_fast._targets.thresholds import best_cuts
+from slda_fast._targets.label_sets import best_cuts
 
 
 def calibrated_scores(n_documents, seed):
