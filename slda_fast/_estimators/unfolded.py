@@ -24,12 +24,22 @@ from slda_fast._estimators.prediction import TopicClassifier, TopicRegressor
 from slda_fast._execution import Checkpoint, Corpus, Rows
 from slda_fast._limits import check_model_size
 from slda_fast._targets import Classes, LabelSets, Quantities, Quantity
-from slda_fast._unfolded import recipe as automatic
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
 from slda_fast._unfolded.losses import loss_for
 from slda_fast._unfolded.network import MOST_LAYERS, Network
-from slda_fast._unfolded.recipe import Recipe
-from slda_fast._unfolded.scarce_evidence import adapted
+from slda_fast._unfolded.recipe import (
+    PAPERS_PRIOR,
+    PAPERS_RATE,
+    PARTIAL_FIT_BATCH_SIZE,
+    Recipe,
+    adjust_for_scarce_evidence,
+    automatic_batch_size,
+    automatic_dropout,
+    automatic_epochs,
+    automatic_generative_weight,
+    automatic_log_counts,
+    scale_schedule,
+)
 from slda_fast._unfolded.training import Trainer
 
 
@@ -58,27 +68,28 @@ class UnfoldedModel(TopicModel):
         adam, loss = self.solver == "adam", loss_for(self.target_)
         scaling = self.count_scaling or "none"
         if log_counts is None:
-            is_text = automatic.automatic_log_counts(statistics)
+            is_text = automatic_log_counts(statistics)
             log_counts = is_text if scaling == "auto" else "log" in scaling
         if not self.tied:
             check_model_size(self.n_components_, self.n_features_in_ * self.n_layers)
-        batch_size = int(resolve(self.batch_size, automatic.automatic_batch_size(statistics)))
-        generative_weight = automatic.automatic_generative_weight(statistics, log_counts, loss)
+        batch_size = int(resolve(self.batch_size, automatic_batch_size(statistics)))
+        generative_weight = automatic_generative_weight(statistics, log_counts, loss)
+        rate = loss.learning_rate if adam else PAPERS_RATE
         return Recipe(
             loss=loss,
             n_layers=int(self.n_layers),
             tied=self.tied,
-            prior=self._initial_prior(automatic.automatic_prior(adam, loss)),
+            prior=self._initial_prior(loss.prior if adam else PAPERS_PRIOR),
             learn_prior=self.learn_doc_topic_prior,
             log_counts=log_counts,
             weighs_words=scaling not in ("log", "none"),
             block_start=self.init == "blocks",
             adam=adam,
-            learning_rate=resolve(self.learning_rate, automatic.automatic_rate(adam, loss)),
+            learning_rate=resolve(self.learning_rate, rate),
             batch_size=batch_size,
-            n_epochs=resolve(self.max_iter, automatic.automatic_epochs(statistics, batch_size)),
+            n_epochs=resolve(self.max_iter, automatic_epochs(statistics, batch_size)),
             tol=self.tol,
-            dropout=resolve(self.word_dropout, automatic.automatic_dropout(statistics)),
+            dropout=resolve(self.word_dropout, automatic_dropout(statistics)),
             generative_weight=resolve(self.generative_weight, generative_weight),
             l2_penalty=self.l2_penalty,
             fit_intercept=self.fit_intercept,
@@ -90,8 +101,8 @@ class UnfoldedModel(TopicModel):
         statistics = CorpusStatistics.of(corpus)
         plain, parameters = self._recipe(statistics), self.get_params(deep=False).items()
         auto_names = [name for name, value in parameters if AUTO.accepts(value)]
-        recipe = adapted(plain, corpus, rows, auto_names)
-        recipe = automatic.paced(recipe, statistics, rows, auto_names)
+        recipe = adjust_for_scarce_evidence(plain, corpus, rows, auto_names)
+        recipe = scale_schedule(recipe, statistics, rows, auto_names)
         if recipe.schedule != plain.schedule:
             checkpoint.require_version(2)  # which began to suit the recipe to the corpus
         trainer = Trainer(corpus, statistics, recipe, checkpoint.seed)
@@ -102,9 +113,7 @@ class UnfoldedModel(TopicModel):
         if not first:
             statistics = statistics.plus(self._network.statistics)
         recipe = self._recipe(statistics, None if first else bool(self._network.log_counts))
-        recipe = replace(
-            recipe, batch_size=resolve(self.batch_size, automatic.PARTIAL_FIT_BATCH_SIZE)
-        )
+        recipe = replace(recipe, batch_size=resolve(self.batch_size, PARTIAL_FIT_BATCH_SIZE))
         trainer = Trainer(corpus, statistics, recipe, self._draw_seed())
         if first:
             groups = self.target_.groups(rows, self.n_components_)

@@ -108,7 +108,7 @@ class Target(ABC):
         """
         return np.minimum((sizes + sums**2 / sizes.clip(1e-30)) / (sizes + n_earlier), 1)
 
-    def paced(self, moves: NDArray[Any], pace: Array) -> NDArray[Any]:
+    def scale_moves(self, moves: NDArray[Any], pace: Array) -> NDArray[Any]:
         """The moves of some weights, by output in the last axis, with each output at its pace."""
         return moves * pace.astype(moves.dtype)
 

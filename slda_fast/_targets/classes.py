@@ -74,14 +74,14 @@ class Classes(Target):
     def batch_shares(self, sums: Array, sizes: Array, n_earlier: float) -> Array:
         return sums / (sums + n_earlier * self.output_means).clip(1e-30)
 
-    def paced(self, moves: NDArray[Any], pace: Array) -> NDArray[Any]:
+    def scale_moves(self, moves: NDArray[Any], pace: Array) -> NDArray[Any]:
         """Only the classes' differences count, and a batch says nothing of the difference between
         two that it lacks. So they move together, by their mean."""
         lagging = (1 - pace) * self.output_means
         together = (moves @ (lagging / (lagging.sum() or 1)).astype(moves.dtype))[..., None]
         # A class that has no document yet must stay below the others.
         pace = np.where(self.is_seen | (pace > 0), pace, 1)
-        return together + super().paced(moves - together, pace)
+        return together + super().scale_moves(moves - together, pace)
 
     def imitated(self, scores: Array, rng: np.random.Generator | None = None) -> Array:
         scores = scores if rng is None else scores + rng.gumbel(size=scores.shape)

@@ -16,14 +16,13 @@ from slda_fast._kernels import aligned_copy
 from slda_fast._targets import Groups, Target
 from slda_fast._unfolded.batches import Epoch, EpochTotals, visit
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
-from slda_fast._unfolded.held_back import HeldBack
-from slda_fast._unfolded.local_steps import LocalSteps, Values
+from slda_fast._unfolded.epochs import LocalSteps, Values
+from slda_fast._unfolded.held_back import HeldBack, score_held_back
 from slda_fast._unfolded.losses import loss_for
 from slda_fast._unfolded.model import Floats, Layers, Model
 from slda_fast._unfolded.network import Network
 from slda_fast._unfolded.recipe import PARTIAL_FIT_BATCH_SIZE, Recipe, automatic_batch_size
 from slda_fast._unfolded.training import Progress, Trainer
-from slda_fast._unfolded.validation import score_held_back
 
 _N_LAYERS = 2
 _PRIOR = 1.0

@@ -23,18 +23,17 @@ from slda_fast._lda import (
 from slda_fast._targets import Groups, Target, restore_target
 from slda_fast._unfolded.batches import Epoch, EpochTotals, WordPlan, visit
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
-from slda_fast._unfolded.epochs import Epochs, run_epochs
+from slda_fast._unfolded.epochs import Epochs, LocalSteps, run_epochs
 from slda_fast._unfolded.held_back import (
     LEAST_LABELS_TO_HOLD_BACK,
     NOTHING_HELD_BACK,
     HeldBack,
     SeedUse,
+    score_held_back,
 )
-from slda_fast._unfolded.local_steps import LocalSteps
 from slda_fast._unfolded.losses import Loss
 from slda_fast._unfolded.model import Floats, Layers, Model
 from slda_fast._unfolded.recipe import Recipe
-from slda_fast._unfolded.validation import score_held_back
 
 # The first part of the epochs does not see some of the labels, on which it is then validated.
 _EARLY_SHARE = 0.7

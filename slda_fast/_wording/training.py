@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 
 from slda_fast import _kernels
 from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Statistics, Team
-from slda_fast._unfolded.epochs import Epochs, run_epochs
+from slda_fast._unfolded.epochs import Epochs, LocalSteps, Values, run_epochs
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK, HeldBack, SeedUse
-from slda_fast._unfolded.local_steps import LocalSteps, Values
 from slda_fast._unfolded.losses import Descent, Loss
 from slda_fast._wording.blend import Validation
 from slda_fast._wording.feature_rates import FeatureSums, LabelMeans, sum_features

@@ -77,7 +77,7 @@ def continue_wording(
     ):
         moves = (new - old)[..., :n_outputs]
         if rehearsal.rehearsed:
-            moves = rehearsal.earlier.paced(moves, rehearsal.pace)
+            moves = rehearsal.earlier.scale_moves(moves, rehearsal.pace)
         old[..., :n_outputs] += steps.astype(np.float32) * moves
     norms = LinearModel.over(features, table, intercept, idf_squares).fold(features)
     return replace(

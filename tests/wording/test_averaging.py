@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from slda_fast._unfolded.local_steps import _merge
+from slda_fast._unfolded.epochs import _merge
 from slda_fast._wording.training import WordingSteps
 
 
