@@ -16,10 +16,9 @@ from slda_fast._targets import Groups
 from slda_fast._variational.em import EMProgress
 from slda_fast._variational.gates import GateSettings
 from slda_fast._variational.gaussian import GaussianResponse
-from slda_fast._variational.lengths import has_large_counts
 from slda_fast._variational.softmax import SoftmaxResponse
 from slda_fast._variational.training import EMRecipe
-from slda_fast._variational.validated import ValidatedFit, train_and_validate
+from slda_fast._variational.validated import ValidatedFit, has_large_counts, train_and_validate
 
 # The share of the topics that every class may use at the start. Such topics see every document,
 # so they grow fastest, and take signal with the noise.

@@ -32,11 +32,10 @@ from slda_fast._lda import (
     topic_proportions,
 )
 from slda_fast._model_file.fields import Field, Fields
-from slda_fast._variational.em import EMModel, EMProgress, EMSettings, Priors
-from slda_fast._variational.lengths import with_lengths_capped
-from slda_fast._variational.online import stochastic_step
+from slda_fast._variational.em import EMModel, EMProgress, EMSettings, Priors, stochastic_step
 from slda_fast._variational.response import Response
 from slda_fast._variational.training import EMRecipe, train
+from slda_fast._variational.validated import with_lengths_capped
 
 # EM warms each document up from its last γ; a prediction starts cold.
 _TRAINING_SWEEPS = Sweeps(most=10, mean_change=1e-1)

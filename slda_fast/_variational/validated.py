@@ -1,13 +1,26 @@
-"""A classifier's default fit. It trains on most documents, fits the gates and calibrates on the
-rest, and then adds their words to the topics."""
+"""The default fit, and the checks of the documents' lengths by which it adapts.
+
+A classifier trains on most documents, fits the gates and calibrates on the rest, and then adds
+their words to the topics.
+"""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._execution import Checkpoint, Corpus, MemoryCorpus, changed, gathered
+from slda_fast._execution import (
+    Checkpoint,
+    Corpus,
+    MemoryCorpus,
+    Shard,
+    Statistics,
+    Team,
+    changed,
+    gathered,
+)
 from slda_fast._lda import (
     Blocks,
     CorpusSize,
@@ -25,6 +38,11 @@ from slda_fast._variational.softmax import SoftmaxResponse
 from slda_fast._variational.training import EMRecipe, train
 
 _ADDING_SWEEPS = Sweeps(10, 1e-2)
+
+# A document counts for at most this many documents of typical length. One that is far longer would
+# take whole topics for itself.
+_MOST_TYPICAL_LENGTHS = 100
+_LARGE_COUNT = 5
 
 
 class ValidatedFit(NamedTuple):
@@ -78,3 +96,30 @@ def _with_documents(
     )  # fmt: skip
     statistics["word_counts"] += topics.word_counts
     return replace(topics, word_counts=statistics["word_counts"])
+
+
+def with_lengths_capped(corpus: Corpus) -> Corpus:
+    """The corpus with less weight on any document that is far longer than the geometric mean."""
+    sums = corpus.total(_length_sums)
+    typical = np.exp(sums["log_lengths"] / sums["weight"]) if sums["weight"] else 1
+    return changed(corpus, partial(_capped, _MOST_TYPICAL_LENGTHS * typical))
+
+
+def has_large_counts(corpus: Corpus) -> bool:
+    """Whether a document typically has each of its words many times, as with image codewords."""
+    sums = corpus.total(_length_sums)
+    return bool(sums["log_mean_counts"] > np.log1p(_LARGE_COUNT) * sums["weight"])
+
+
+def _length_sums(shard: Shard, _team: Team, _state: None) -> Statistics:
+    weights = shard.weights * (shard.lengths > 0)
+    mean_counts = shard.lengths / np.maximum(np.diff(shard.starts), 1)
+    return {
+        "weight": weights.sum(),
+        "log_lengths": weights @ np.log1p(shard.lengths),
+        "log_mean_counts": weights @ np.log1p(mean_counts),
+    }
+
+
+def _capped(most_tokens: float, shard: Shard) -> Shard:
+    return replace(shard, weights=shard.weights / np.maximum(shard.lengths / most_tokens, 1))

@@ -12,7 +12,7 @@ from slda_fast._execution.corpus import MemoryCorpus
 from slda_fast._kernels import pad_rows
 from slda_fast._lda.topics import CorpusSize, DirichletTopics
 from slda_fast._variational import em
-from slda_fast._variational.e_step import supervised_pass
+from slda_fast._variational.em import supervised_pass
 from slda_fast._variational.gaussian import GaussianResponse
 from slda_fast._variational.softmax import SoftmaxResponse
 
