@@ -1,10 +1,11 @@
-"""A corpus on the workers of a Dask cluster.
+"""A corpus, or parts that are not yet counts, on the workers of a Dask cluster.
 
 Each worker has a lane: consecutive shards, which it runs in turn with all its threads, adding
 up their statistics as it goes. The lanes' sums are added as a tree. So the accumulators are as
 many as the threads, and the order of every sum is fixed even if a lane moves.
 """
 
+import copy
 import sys
 import time
 from collections import Counter
@@ -14,7 +15,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, pairwise
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 import dask
@@ -23,13 +24,19 @@ from distributed import Client, Future, get_client, wait
 
 from slda_fast._execution import remote
 from slda_fast._execution.blockwise import row_blocks
-from slda_fast._execution.corpus import Carried, Corpus, ShardedCounts, ShardState, Statistics
+from slda_fast._execution.corpus import (
+    Carried,
+    Corpus,
+    LabelledCounts,
+    ShardedCounts,
+    ShardState,
+    Statistics,
+)
+from slda_fast._execution.disk import ScratchFile
+from slda_fast._execution.parts import Mix, Result, StoredParts, mixed
 from slda_fast._execution.remote import Parcel
-from slda_fast._execution.scratch import ScratchFile
-from slda_fast._execution.shard import Rows
+from slda_fast._execution.shard import Rows, Shard
 from slda_fast._execution.threads import Team
-
-Result = TypeVar("Result")
 
 # Seconds before each new try at a pass, for news of a lost worker to arrive.
 _PAUSES = (0.1, 0.2, 0.5, 1, 2, 4)
@@ -309,3 +316,79 @@ class DaskCorpus(Corpus):
             _wait([again[index] for index in lost])
         state.futures = [held.get(index, future) for index, future in enumerate(again)]
         return state.futures
+
+
+@dataclass(frozen=True)
+class _Running:
+    future: Future
+
+    def result(self) -> Any:
+        return self.future.result().content
+
+
+class DaskParts(StoredParts):
+    """Dask makes a lost part again, from its source."""
+
+    def __init__(
+        self,
+        client: Client,
+        read: Callable[..., Any],
+        sources: Sequence[Sequence[Any]],
+        n_jobs: int | None,
+    ) -> None:
+        """A part is `read(*source)`. The items of a source may be delayed."""
+        self._client, self._n_jobs = client, n_jobs
+        self._workers = workers = Lanes(client, len(sources))
+        # The parts are dealt out in turn, so that each lane spans a sorted corpus.
+        lanes = np.array(workers.of_shard)
+        places_in_lane = np.arange(len(lanes)) - np.searchsorted(lanes, lanes)
+        turns = (places_in_lane + 0.5) / np.bincount(lanes)[lanes]
+        workers.of_shard = self.lanes = lanes[np.argsort(turns, kind="stable")].tolist()
+
+        apply = dask.delayed(partial(remote.apply, read), name="read-part", pure=False)
+        futures: dict[int, Future] = {}
+        for lane in sorted(set(self.lanes)):
+            own = [index for index, other in enumerate(self.lanes) if other == lane]
+            delayed = [apply(*sources[index]) for index in own]
+            futures.update(zip(own, client.compute(delayed, **workers.beside(own[0])), strict=True))
+        self._parts = [_Running(futures[index]) for index in range(len(sources))]
+
+    def gather(self, task: Callable[..., Result], *arguments: Any) -> list[Result]:
+        futures = [self._on_part(index, task, *arguments).future for index in range(len(self))]
+        return [parcel.content for parcel in self._client.gather(futures)]
+
+    def _call(self, function: Callable[..., Result], *arguments: Any, **where: Any) -> _Running:
+        inputs = (a.future if isinstance(a, _Running) else Parcel(a) for a in arguments)
+        return _Running(self._client.submit(remote.apply, function, *inputs, pure=False, **where))
+
+    def _on_part(self, index: int, task: Callable[..., Result], *arguments: Any) -> _Running:
+        return self._call(task, self._parts[index], *arguments, **self._workers.beside(index))
+
+    def _mixed(
+        self, task: Callable[..., Shard], arguments: Sequence[Any], mixes: list[Mix], n_words: int
+    ) -> LabelledCounts:
+        shards, n_documents, lanes = [], 0, copy.copy(self._workers)
+        lanes.of_shard = [mix.lane for mix in mixes for _ in mix.shards]
+        for mix in mixes:
+            unmixed = [self._on_part(part, task, *arguments) for part in mix.parts]
+            beside = self._workers.beside(mix.parts[0])
+            for index, size in mix.shards:
+                shards.append(
+                    self._call(mixed, index, mix.n_slices, n_documents, *unmixed, **beside)
+                )
+                n_documents += size
+        return _PlacedShards(shards, lanes, (n_documents, n_words), threads_for(self._n_jobs))
+
+
+@dataclass
+class _PlacedShards(LabelledCounts):
+    shards: list[_Running]
+    lanes: Lanes
+    shape: tuple[int, int]
+    most_threads: int
+
+    @contextmanager
+    def open(self, rows: Rows, team: Team) -> Iterator[Corpus]:
+        corpus = DaskCorpus(self.lanes, self.shape, self.most_threads, team)
+        corpus.shards = [shard.future for shard in self.shards]
+        yield corpus

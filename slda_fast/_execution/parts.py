@@ -14,8 +14,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from slda_fast._execution.corpus import LabelledCounts, MemoryCounts
-from slda_fast._execution.disk import ShardFile
-from slda_fast._execution.scratch import ScratchFile
+from slda_fast._execution.disk import ScratchFile, ShardFile
 from slda_fast._execution.shard import Rows, Shard
 
 Result = TypeVar("Result")

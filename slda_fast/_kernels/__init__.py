@@ -18,7 +18,7 @@ except ModuleNotFoundError as error:
 
 # The widest target's lanes. Every target pads alike, so an array suits them all.
 PADDING = 16
-_CACHE_LINE = 64
+CACHE_LINE = 64
 
 
 def available_targets() -> list[str]:
@@ -50,8 +50,8 @@ def padded(n: int) -> int:
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """Zeros that start on a cache line: a vector load that spans two lines costs double."""
     n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(n_bytes + _CACHE_LINE, np.uint8)
-    skip = -raw.ctypes.data % _CACHE_LINE
+    raw = np.zeros(n_bytes + CACHE_LINE, np.uint8)
+    skip = -raw.ctypes.data % CACHE_LINE
     return raw[skip : skip + n_bytes].view(dtype).reshape(shape)
 
 

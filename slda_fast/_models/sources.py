@@ -47,7 +47,7 @@ def table_source(
         if client is None:
             chunks = table.chunks("Finding words")
             return DiskParts(_training_part(read, held, n_jobs, chunk) for chunk in chunks)
-        from slda_fast._execution.cluster_parts import DaskParts
+        from slda_fast._execution.cluster import DaskParts
         from slda_fast._execution.remote import Parcel
 
         files = [[Parcel(file)] for file in table.by_file()]
@@ -84,7 +84,7 @@ def dask_source(texts: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> S
     def source(read: PartReader) -> Parts:
         if (client := active_client()) is None:
             return _on_disk(read, [(*one, n_jobs) for one in sources])
-        from slda_fast._execution.cluster_parts import DaskParts
+        from slda_fast._execution.cluster import DaskParts
 
         # A worker runs a task on each of its threads, so each task keeps to one.
         return DaskParts(client, read, [(*one, 1) for one in sources], n_jobs)

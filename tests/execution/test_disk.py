@@ -10,8 +10,7 @@ from slda_fast import SLDAClassifier
 from slda_fast._estimators.base import read_labels, target_for
 from slda_fast._execution import Rows, Shard, open_corpus
 from slda_fast._execution.counts import canonical_counts
-from slda_fast._execution.disk import ShardFile
-from slda_fast._execution.scratch import ScratchFile
+from slda_fast._execution.disk import ScratchFile, ShardFile
 from tests.all_estimators import ALL, VARIATIONAL, each
 from tests.executions import Accumulator, assert_runs_tasks_like_memory, count_accumulators
 from tests.interruption import assert_same_bits, interrupt
