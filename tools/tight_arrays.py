@@ -2,4 +2,4 @@
 
 from unittest.mock import patch
 
-patch("slda_fast._kernels._CACHE_LINE", 1).start()
+patch("slda_fast._kernels.CACHE_LINE", 1).start()

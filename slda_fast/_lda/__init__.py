@@ -16,10 +16,9 @@ from slda_fast._lda.plain import (
     topic_proportions,
 )
 from slda_fast._lda.pseudo_labels import PseudoLabeller, fit_pseudo_labeller
-from slda_fast._lda.starts.flat import flat_start, flat_topics
+from slda_fast._lda.starts.first_topics import flat_start, flat_topics, seeded_blocks
 from slda_fast._lda.starts.graph import WordGraph, topics_from
 from slda_fast._lda.starts.sampled import SampleSettings, sampled_start
-from slda_fast._lda.starts.seeded import seeded_blocks
 from slda_fast._lda.starts.staged import refined_topics, staged_start
 from slda_fast._lda.topics import CorpusSize, DirichletTopics, WordCounter, WordTable
 

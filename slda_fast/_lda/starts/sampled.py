@@ -15,7 +15,7 @@ from slda_fast._execution import Corpus, Rows, Shard, ShardState, Statistics, Te
 from slda_fast._kernels import aligned_zeros, pad_rows
 from slda_fast._lda.blocks import Blocks, general_topics
 from slda_fast._lda.plain import Sweeps, plain_pass
-from slda_fast._lda.starts.flat import flat_topics, split_pairs
+from slda_fast._lda.starts.first_topics import flat_topics, split_pairs
 from slda_fast._lda.topics import CorpusSize, DirichletTopics, WordTable
 
 Floats = NDArray[np.float32]

@@ -14,8 +14,7 @@ from slda_fast._lda.blocks import Blocks
 from slda_fast._lda.doc_prior import learned_prior
 from slda_fast._lda.plain import Sweeps, plain_counts, plain_pass
 from slda_fast._lda.pseudo_labels import fit_pseudo_labeller
-from slda_fast._lda.starts.flat import flat_start
-from slda_fast._lda.starts.seeded import seeded_topics
+from slda_fast._lda.starts.first_topics import flat_start, seeded_topics
 from slda_fast._lda.topics import CorpusSize, DirichletTopics
 
 AnyLabelModel = TypeVar("AnyLabelModel", bound="LabelModel")

@@ -1,9 +1,10 @@
-"""Topics seeded for their parts in the blocks: a group's own words, or words that all groups use.
+"""The first topics: nearly flat, or seeded for their parts in the blocks.
 
-From flat topics, the words that every document has end up leading every topic. Here the shared
+From flat topics, the words that every document has end up leading every topic. Seeded, the shared
 topics start with them, so the groups' topics are left with what sets each group apart.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from slda_fast._execution import Corpus, Shard, Statistics, Team, gathered
+from slda_fast._kernels import aligned_zeros, padded
 from slda_fast._lda.blocks import Blocks, blocks_by_size
-from slda_fast._lda.starts.flat import flat_start
 from slda_fast._lda.starts.graph import WordGraph
 from slda_fast._lda.topics import DirichletTopics
 from slda_fast._targets import Groups
@@ -30,6 +31,34 @@ _BACKGROUND_KEPT = 0.02
 _GRAPH_DOCUMENTS = 20_000
 _GRAPH_WORDS = 4000
 _LEAST_DOCUMENTS_FOR_A_WORD = 3
+
+
+def flat_start(
+    n_words: int,
+    n_topics: int,
+    word_prior: float,
+    rng: np.random.Generator,
+    blocks: Blocks | None = None,
+) -> DirichletTopics:
+    """λ within 17% of 1, which is only enough to break the ties between topics."""
+    counts = aligned_zeros((n_words, padded(n_topics)), np.float64)
+    counts[:, :n_topics] = 0.83 + 0.34 * rng.random((n_words, n_topics), dtype=np.float32)
+    return split_pairs(DirichletTopics(counts, word_prior, n_topics), blocks)
+
+
+def flat_topics(n_topics: int, n_words: int, rng: np.random.Generator) -> NDArray[np.float64]:
+    """The same, as topics × words."""
+    return flat_start(n_words, n_topics, 0, rng).word_counts[:, :n_topics].T
+
+
+def split_pairs(topics: DirichletTopics, blocks: Blocks | None) -> DirichletTopics:
+    """Where a class has only a pair of other classes' topics, deals its words between the two.
+    Left alone, they would all go to one, and the class could not be told from that one's owner."""
+    if blocks is None or topics.n_topics >= len(blocks.allowed):
+        return topics
+    n_words, width = topics.word_counts.shape
+    dealt = (np.arange(n_words)[:, None] + np.arange(width)) % 2
+    return replace(topics, word_counts=topics.word_counts * dealt)
 
 
 def seeded_blocks(groups: Groups, n_topics: int) -> Blocks:
