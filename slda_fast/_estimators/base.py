@@ -8,10 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from slda_fast._estimators.parameters import COMMON_RULES, Rule, check_parameters, resolve
+from slda_fast._estimators.parameters import (
+    COMMON_RULES,
+    Rule,
+    check_parameters,
+    draw_seed,
+    resolve,
+)
 from slda_fast._evaluation.copies import Copies
 from slda_fast._evaluation.seen_rows import (
     NO_KEYS,
@@ -20,14 +26,7 @@ from slda_fast._evaluation.seen_rows import (
     seen_rows,
     with_keys,
 )
-from slda_fast._execution import (
-    Checkpoint,
-    Corpus,
-    Rows,
-    Shard,
-    Team,
-    open_corpus,
-)
+from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, open_corpus
 from slda_fast._execution.blockwise import blockwise, computed, is_dask_array
 from slda_fast._execution.checkpoint import open_checkpoint
 from slda_fast._execution.corpus import LabelledCounts, ShardedCounts
@@ -90,9 +89,8 @@ def score_labelled_rows(
 
 def _counts_at(shard: Shard, _team: Team, _state: None, rows: NDArray[np.intp]) -> dict[str, Any]:
     """As a list, so that the sum over the shards joins them in order."""
-    shape, rows = (shard.n_documents, shard.n_words), rows - shard.first_row
-    counts = sparse.csr_matrix((shard.counts, shard.words, shard.starts), shape)
-    return {"parts": [counts[rows[(rows >= 0) & (rows < shard.n_documents)]]]}
+    rows = rows - shard.first_row
+    return {"parts": [shard.matrix()[rows[(rows >= 0) & (rows < shard.n_documents)]]]}
 
 
 class TopicModel(
@@ -175,7 +173,7 @@ class TopicModel(
         """
         X, y, sample_weight = together_unless_blocks(X, y, sample_weight)
         with self._training(X, y, sample_weight, first=True) as (corpus, rows):
-            seed, classes = self._draw_seed(), self.target_.names
+            seed, classes = draw_seed(self.random_state), self.target_.names
             progress = open_checkpoint(checkpoint, self, seed, corpus, classes=classes)
             if resolve(self.n_components, None) is None and (
                 self.n_components_ < self._default_n_components()
@@ -285,9 +283,6 @@ class TopicModel(
                 f"doc_topic_prior has {len(prior)} numbers, for {self.n_components_} topics."
             )
         return np.full(self.n_components_, prior)
-
-    def _draw_seed(self) -> int:
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     # Inference.
 

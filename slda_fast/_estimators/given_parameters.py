@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy.sparse as sp
 
+from slda_fast._estimators.parameters import draw_seed
 from slda_fast._estimators.slda import SLDAClassifier
 from slda_fast._execution import Corpus
 from slda_fast._lda import DirichletTopics
@@ -47,7 +48,7 @@ def fit_observed(
             topics = DirichletTopics.from_parameters(start[0], recipe.word_prior)
             response = recipe.blank_response.with_parameters(start[1] or {})
             given = EMModel(topics, recipe.prior, response)
-        seed = estimator._draw_seed()
+        seed = draw_seed(estimator.random_state)
         progress = train(corpus, recipe, seed, given, lambda step: observer(step, corpus))
         estimator._keep(progress.model, np.array(progress.history))
         estimator._end_fit(progress, rows)

@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 from slda_fast._limits import MAX_COUNT, MAX_PRIOR, MAX_TOPICS, MIN_PRIOR
 
@@ -107,6 +108,10 @@ def check_parameters(parameters: Mapping[str, Any], rules: Mapping[str, Rule]) -
     for name, value in parameters.items():
         if name in rules and not rules[name].accepts(value):
             raise ValueError(f"{name} must be {rules[name].description}; got {value!r}.")
+
+
+def draw_seed(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def resolve(value: Any, automatic: Any) -> Any:

@@ -15,6 +15,7 @@ from slda_fast._estimators.parameters import (
     COMMON_RULES,
     FLAG,
     Rule,
+    draw_seed,
     integer,
     number,
     one_of,
@@ -114,7 +115,7 @@ class UnfoldedModel(TopicModel):
             statistics = statistics.plus(self._network.statistics)
         recipe = self._recipe(statistics, None if first else bool(self._network.log_counts))
         recipe = replace(recipe, batch_size=resolve(self.batch_size, PARTIAL_FIT_BATCH_SIZE))
-        trainer = Trainer(corpus, statistics, recipe, self._draw_seed())
+        trainer = Trainer(corpus, statistics, recipe, draw_seed(self.random_state))
         if first:
             groups = self.target_.groups(rows, self.n_components_)
             # One batch says little of the classes' sizes.

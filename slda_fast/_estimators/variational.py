@@ -16,6 +16,7 @@ from slda_fast._estimators.parameters import (
     COMMON_RULES,
     PRIOR,
     Rule,
+    draw_seed,
     integer,
     number,
     one_of,
@@ -151,7 +152,7 @@ class VariationalModel(TopicModel):
         if self._free_gates:
             response = self._free_gates(response)
         if first:
-            rng = np.random.default_rng(self._draw_seed())
+            rng = np.random.default_rng(draw_seed(self.random_state))
             topics = flat_start(
                 corpus.n_words, self.n_components_, recipe.word_prior, rng, recipe.blocks
             )

@@ -13,19 +13,3 @@ from slda_fast._execution.corpus import (
 )
 from slda_fast._execution.shard import Rows, Shard
 from slda_fast._execution.threads import Team, usable_threads
-
-__all__ = [
-    "Checkpoint",
-    "Corpus",
-    "MemoryCorpus",
-    "Rows",
-    "Shard",
-    "ShardState",
-    "Statistics",
-    "Team",
-    "changed",
-    "gathered",
-    "open_corpus",
-    "sampled",
-    "usable_threads",
-]

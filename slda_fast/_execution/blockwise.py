@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.base import BaseEstimator
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -47,13 +48,13 @@ def blockwise(method: Method) -> Method:
     The result is then a lazy Dask array with the same blocks."""
 
     @wraps(method)
-    def dispatch(model: Any, X: Any) -> Any:
+    def dispatch(model: BaseEstimator, X: Any) -> Any:
         return _lazily(model, method.__name__, X) if is_dask_array(X) else method(model, X)
 
     return cast(Method, dispatch)
 
 
-def _lazily(model: Any, name: str, X: Any) -> Any:
+def _lazily(model: BaseEstimator, name: str, X: Any) -> Any:
     import dask
     import dask.array as da
 
@@ -77,7 +78,7 @@ def _lazily(model: Any, name: str, X: Any) -> Any:
     )
 
 
-def _apply(model: Any, name: str, block: Any, no_rows: NDArray[Any]) -> NDArray[Any]:
+def _apply(model: BaseEstimator, name: str, block: Any, no_rows: NDArray[Any]) -> NDArray[Any]:
     if block.shape[0] == 0:
         return no_rows
     return getattr(model, name)(block).astype(no_rows.dtype, copy=False)

@@ -90,14 +90,14 @@ def run_and_add(
     call: Parcel,
     shard: Parcel,
     state: Parcel | None,
-    before: Parcel | None,
+    earlier: Parcel | None,
     keeps_state: bool,
     _waits_for: Any,
 ) -> Parcel:
     """The statistics of this shard and of those before it, and its new state."""
     result = run(call, shard, state).content
     statistics, new_state = result if keeps_state else (result, None)
-    return Parcel((add_statistics(before.content[0] if before else {}, statistics), new_state))
+    return Parcel((add_statistics(earlier.content[0] if earlier else {}, statistics), new_state))
 
 
 def part(pair: Parcel, index: int) -> Parcel:

@@ -21,37 +21,3 @@ from slda_fast._lda.starts.graph import WordGraph, topics_from
 from slda_fast._lda.starts.sampled import SampleSettings, sampled_start
 from slda_fast._lda.starts.staged import refined_topics, staged_start
 from slda_fast._lda.topics import CorpusSize, DirichletTopics, WordCounter, WordTable
-
-__all__ = [
-    "Blocks",
-    "CorpusSize",
-    "DirichletTopics",
-    "PseudoLabeller",
-    "SampleSettings",
-    "Sweeps",
-    "WordCounter",
-    "WordGraph",
-    "WordTable",
-    "check_topics",
-    "document_bounds",
-    "equal_blocks",
-    "even_counts",
-    "fit_pseudo_labeller",
-    "flat_start",
-    "flat_topics",
-    "general_topics",
-    "infer",
-    "infer_entry_shares",
-    "learned_prior",
-    "length_terms",
-    "plain_counts",
-    "plain_pass",
-    "probability_table",
-    "refined_topics",
-    "sampled_start",
-    "seeded_blocks",
-    "sized_blocks",
-    "staged_start",
-    "topic_proportions",
-    "topics_from",
-]

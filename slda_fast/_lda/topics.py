@@ -67,7 +67,8 @@ class DirichletTopics:
         return table, bound + float((gammaln(n_words * self.word_prior) - gammaln(totals)).sum())
 
 
-def _weighted_tokens(shard: Shard, _team: Team, _state: None) -> Statistics:
+def shard_size(shard: Shard, *_: object) -> Statistics:
+    """The fields of `CorpusSize`, for one shard."""
     return {
         "tokens": shard.lengths @ shard.weights,
         "documents": shard.weights.sum(),
@@ -80,11 +81,11 @@ class CorpusSize(NamedTuple):
 
     tokens: float
     documents: float
-    entries: int = 0  # not weighted
+    entries: int  # not weighted
 
     @classmethod
     def of(cls, corpus: Corpus) -> "CorpusSize":
-        return cls(**corpus.total(_weighted_tokens))
+        return cls(**corpus.total(shard_size))
 
     @property
     def rounder(self) -> float:

@@ -10,17 +10,3 @@ from slda_fast._model_file.archive import (
 )
 from slda_fast._model_file.mixin import SaveMixin, describe, restore_model, saved_model
 from slda_fast._model_file.upgrades import upgraded
-
-__all__ = [
-    "ForeignFileError",
-    "ModelFileError",
-    "SaveMixin",
-    "blaming_damage",
-    "describe",
-    "read_archive",
-    "read_with_format",
-    "restore_model",
-    "saved_model",
-    "upgraded",
-    "write_archive",
-]

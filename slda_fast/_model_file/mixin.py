@@ -13,7 +13,7 @@ from slda_fast._files import StrPath
 from slda_fast._model_file.archive import write_archive
 
 
-def describe(model: Any) -> dict[str, Any]:
+def describe(model: BaseEstimator) -> dict[str, Any]:
     """A model's kind and parameters. A user's subclass counts as the class that it extends."""
     ours = next(cls for cls in type(model).__mro__ if cls.__module__.startswith("slda_fast."))
     parameters = model.get_params(deep=False)

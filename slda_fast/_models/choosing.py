@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 from slda_fast._estimators.base import TopicModel, read_labels, target_for
-from slda_fast._estimators.parameters import COMMON_RULES, check_parameters
+from slda_fast._estimators.parameters import COMMON_RULES, check_parameters, draw_seed
 from slda_fast._evaluation.coherence import coherence, completion_perplexity
 from slda_fast._evaluation.copies import Copies
 from slda_fast._evaluation.tasks import TASKS, choose_holdout
@@ -27,7 +27,7 @@ from slda_fast._interpret.words import word_probabilities
 from slda_fast._limits import MAX_CANDIDATES, MAX_TOPICS
 from slda_fast._models.text_model import TextModel
 from slda_fast._models.texts import TextParts
-from slda_fast._models.theme_model import ThemeModel, draw_seed
+from slda_fast._models.theme_model import ThemeModel
 from slda_fast._models.training import tune_themes
 from slda_fast._progress import progress_bar
 from slda_fast._targets import Labels, Target

@@ -13,7 +13,13 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from slda_fast._estimators.parameters import COMMON_RULES, check_parameters, one_of, resolve
+from slda_fast._estimators.parameters import (
+    COMMON_RULES,
+    check_parameters,
+    draw_seed,
+    one_of,
+    resolve,
+)
 from slda_fast._execution import open_corpus
 from slda_fast._execution.checkpoint import digest_words, open_checkpoint
 from slda_fast._execution.pairing import together
@@ -44,10 +50,6 @@ _RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress"), "word_ve
 _SMALL_CORPUS = 1000  # texts; with fewer, two that share a word are enough
 _MOST_ROWS_JUDGED = 1000  # of a later batch, for the coding of its labels
 _LEAST_ROWS_FOR_A_RANGE = 50  # fewer may not have reached the ends of their scale
-
-
-def draw_seed(random_state: Any) -> int:
-    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 class ThemeModel(BaseTextModel):

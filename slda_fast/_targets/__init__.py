@@ -13,23 +13,3 @@ from slda_fast._targets.reading import (
     summary_labels,
     text_labels,
 )
-
-__all__ = [
-    "Classes",
-    "Groups",
-    "LabelSets",
-    "LabelTally",
-    "Labels",
-    "Quantities",
-    "Quantity",
-    "Target",
-    "check_sample_weight",
-    "estimator_labels",
-    "fit_target",
-    "named_target",
-    "position_among",
-    "restore_target",
-    "summary_labels",
-    "target_kind",
-    "text_labels",
-]

@@ -13,6 +13,7 @@ from sklearn.utils import check_array, column_or_1d
 
 from slda_fast._execution.blockwise import computed
 from slda_fast._limits import MAX_COUNT, MIN_WEIGHT, check_label_cells
+from slda_fast._targets.base import Target
 from slda_fast._targets.labels import Labels
 
 _COLLECTIONS = (list, tuple, Set, np.ndarray)
@@ -66,7 +67,7 @@ def text_labels(y: Any, *, unnest: bool = False) -> Labels:
     return Labels(values, _differs_from_all(values, [""]))
 
 
-def summary_labels(y: Any, missing_label: Any, target: Any) -> Labels:
+def summary_labels(y: Any, missing_label: Any, target: Target) -> Labels:
     """The rule of `summary`, `evaluate` and the report, for the model that has this Target.
 
     None, NaN, NA and `missing_label` are missing. So is "", unless it is one of the classes.

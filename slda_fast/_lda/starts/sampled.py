@@ -16,7 +16,7 @@ from slda_fast._kernels import aligned_zeros, pad_rows
 from slda_fast._lda.blocks import Blocks, general_topics
 from slda_fast._lda.plain import Sweeps, plain_pass
 from slda_fast._lda.starts.first_topics import flat_topics, split_pairs
-from slda_fast._lda.topics import CorpusSize, DirichletTopics, WordTable
+from slda_fast._lda.topics import CorpusSize, DirichletTopics, WordTable, shard_size
 
 Floats = NDArray[np.float32]
 
@@ -61,7 +61,7 @@ def sampled_start(
     n_words, n_topics = corpus.n_words, blocks.allowed.shape[1]
     share = max(_SAMPLE_DOCUMENTS, _SAMPLE_DOCUMENTS_FOR_A_TOPIC * n_topics) / settings.n_documents
     size, state = corpus.update(_draw_sample, settings, share, state=state)
-    affordable = _AFFORDABLE_WORK / (size.pop("entries") * n_topics + 1)
+    affordable = _AFFORDABLE_WORK / (size["entries"] * n_topics + 1)
     n_passes = int(np.clip(max(blocks.allowed.sum(axis=1).max(), affordable), *_PASSES_RANGE))
     rounder = CorpusSize(**size).rounder
     prior = np.where(general_topics(blocks), _GENERAL_TOPICS_PRIOR, _PRIOR)
@@ -102,12 +102,7 @@ def _draw_sample(
     counts = shard.subset(drawn).matrix(settings.log_counts, settings.word_weights)
     rows = Rows(rows.targets, rows.label_weights, shard.weights / settings.mean_weight)
     part = Shard.from_matrix(counts, rows[drawn])
-    size = {
-        "tokens": part.lengths @ part.weights,
-        "documents": part.weights.sum(),
-        "entries": counts.nnz,
-    }
-    return size, part.arrays()
+    return shard_size(part), part.arrays()
 
 
 def _sample_pass(
