@@ -156,8 +156,7 @@ def _split(cosines: Floats, has_top_word: NDArray[np.bool_]) -> tuple[Floats, Fl
     cuts = (is_best @ np.arange(_SPLIT_BINS - 2)) / is_best.sum(axis=1).clip(1)
 
     n_named_above = named.sum(axis=1, keepdims=True) - named.cumsum(axis=1)
-    # It stops short of leaving fewer mentions than half the texts that have a top word.
-    n_wanted = np.maximum(n_named_above / _LEAST_NAMED_SHARE, named.sum(axis=1, keepdims=True) / 2)
-    cuts = np.maximum(cuts, (n_texts - n_below <= n_wanted)[:, :-2].argmax(axis=1))
+    is_named_enough = n_named_above >= _LEAST_NAMED_SHARE * (n_texts - n_below)
+    cuts = np.maximum(cuts, is_named_enough[:, :-2].argmax(axis=1))
     thresholds = largest * (cuts + 1) / (_SPLIT_BINS - 1)
     return thresholds.astype(np.float32), largest
