@@ -19,7 +19,6 @@ MENTION = 0.5  # the least strength that counts as a mention
 # How much a word gains from the texts that it is in, beside a top word's loading of 1.
 _CONTEXT_WEIGHT = 0.25
 _CONTEXT_PRIOR = 5  # texts with no lift, added to each word's
-_LEAST_THEMES_TO_COMPARE = 4
 _SPLIT_BINS = 256
 # At least this share of the texts that mention a theme have one of its top words.
 _LEAST_NAMED_SHARE = 0.6
@@ -117,10 +116,9 @@ def _with_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
     rows = unit_rows(counts, binary=True)
     cosines = rows @ loadings
     cosines -= cosines.mean(axis=0)
-    if loadings.shape[1] >= _LEAST_THEMES_TO_COMPARE:
-        # A long text is near every theme, which says nothing of its words.
-        general = cosines.mean(axis=1, keepdims=True)
-        cosines -= general * (general.T @ cosines / (general.T @ general + 1e-12))
+    # A long text is near every theme, which says nothing of its words.
+    general = cosines.mean(axis=1, keepdims=True)
+    cosines -= general * (general.T @ cosines / (general.T @ general + 1e-12))
     spread = cosines.std(axis=0)
     present = sparse.csr_matrix((np.ones_like(rows.data), rows.indices, rows.indptr), rows.shape)
     n_texts = np.bincount(rows.indices, minlength=len(loadings))[:, None]
