@@ -1,0 +1,135 @@
+"""The themes recover planted subjects, on made-up corpora that each need one part of the method.
+
+A score is a correlation between a subject's presence and the strengths of its nearest theme.
+"""
+
+import numpy as np
+
+from slda_fast import ThemeModel
+from slda_fast._themes.tone import is_tone
+
+RNG = np.random.default_rng
+
+
+def words(group, n_words):
+    """Made-up words, which no stemmer merges."""
+    return [f"{group}w{number}" for number in range(n_words)]
+
+
+def some(choices, n_words, rng):
+    return " ".join(rng.choice(choices, n_words, replace=False))
+
+
+def fit(texts, n_themes="auto"):
+    """The label is a coin's, so it cannot help."""
+    y = RNG(1000).integers(2, size=len(texts))
+    return ThemeModel(n_themes, language="en", n_jobs=1, random_state=0).fit(texts, y)
+
+
+def recovery(model, texts, present):
+    """The mean over the subjects, which are the columns of `present`."""
+    n_subjects = present.shape[1]
+    correlations = np.corrcoef(present.T, model.mentions(texts).T)[:n_subjects, n_subjects:]
+    return correlations.max(axis=1).mean()
+
+
+def test_broad_themes_keep_a_subject_of_many_parts_together():
+    """Each clause keeps to one of a subject's parts, as a clause on food does to one dish."""
+    rng = RNG(0)
+    subjects = rng.integers(4, size=1500)
+    texts = [
+        ", ".join(
+            some(words(f"s{subject}p{part}", 6), 2, rng) for part in rng.choice(6, 2, replace=False)
+        )
+        for subject in subjects
+    ]
+    assert recovery(fit(texts, 24), texts, np.eye(4)[subjects]) > 0.8
+
+
+def test_clauses_part_the_subjects_that_share_short_texts():
+    rng = RNG(0)
+    present = rng.random((400, 12)) < 0.5
+    texts = [
+        ", ".join(some(words(f"s{subject}", 20), 3, rng) for subject in np.flatnonzero(row))
+        for row in present
+    ]
+    assert recovery(fit(texts, 16), texts, present) > 0.85
+
+
+def test_set_phrases_make_no_theme_of_long_texts():
+    """An article's subject shows across its clauses, most of which are phrases of no subject."""
+    rng = RNG(0)
+    subjects = rng.integers(4, size=300)
+    texts = [
+        ", ".join(
+            [some(words(f"phrase{phrase}", 8), 2, rng) for phrase in rng.integers(20, size=40)]
+            + list(rng.choice(words(f"s{subject}", 40), 20))
+        )
+        for subject in subjects
+    ]
+    assert recovery(fit(texts, 4), texts, np.eye(4)[subjects]) > 0.85
+
+
+def test_a_rare_word_takes_its_theme_from_its_context():
+    rng = RNG(0)
+    texts = [
+        f"{some(words(f's{subject}', 4), 2, rng)} {some(words(f'rare{subject}', 30), 1, rng)}"
+        for subject in rng.integers(6, size=1500)
+    ]
+    of_rare_words = [some(words(f"rare{subject}", 30), 3, rng) for subject in [*range(6)] * 10]
+    assert (fit(texts, 6).mentions(of_rare_words) >= 0.5).any(axis=1).mean() > 0.8
+
+
+def test_a_long_text_does_not_mention_every_theme():
+    """Three words in four are of no subject, and every theme has a little of those."""
+    rng = RNG(0)
+    subjects, zipf = rng.integers(8, size=600), 1 / np.arange(1, 301)
+    texts = []
+    for subject, length in zip(subjects, rng.choice([10, 30, 150], 600), strict=True):
+        own = rng.choice(words(f"s{subject}", 40), length)
+        common = rng.choice(words("common", 300), length, p=zipf / zipf.sum())
+        texts.append(" ".join(np.where(rng.random(length) < 0.25, own, common)))
+    assert recovery(fit(texts, 8), texts, np.eye(8)[subjects]) > 0.85
+
+
+def test_most_mentions_of_a_diffuse_theme_have_one_of_its_top_words():
+    rng = RNG(0)
+    vocabularies = [words(f"s{subject}", 100) for subject in range(4)]
+    texts = [some(vocabularies[subject], 5, rng) for subject in rng.integers(4, size=2000)]
+    model = fit(texts, 4)
+    for top_words, strengths in zip(model.top_words(6), model.mentions(texts).T, strict=True):
+        mentions = np.array(texts)[strengths >= 0.5]
+        assert np.mean([not set(top_words).isdisjoint(text.split()) for text in mentions]) > 0.4
+
+
+def test_the_automatic_number_leaves_out_tiny_themes():
+    rng = RNG(0)
+    subjects = [*rng.integers(3, size=3000), *[3] * 8]
+    texts = [some(words(f"s{subject}", 30 if subject < 3 else 4), 2, rng) for subject in subjects]
+    assert ((fit(texts).mentions(texts) >= 0.5).sum(axis=0) > 8).all()
+
+
+def test_the_automatic_number_leaves_out_a_theme_that_repeats_another():
+    rng = RNG(0)
+    texts = [some(words(f"s{subject}", 100), 30, rng) for subject in rng.integers(4, size=600)]
+    assert 4 <= fit(texts).n_components_ <= 7
+
+
+def test_chance_makes_no_theme_of_a_small_corpus_tone():
+    rng = RNG(0)
+    texts = [some(words("any", 40), 6, rng) for _ in range(40)]
+    model = fit(texts, 6)
+    counts = model.vectorizer_.transform(texts)
+    for groups in rng.integers(5, size=(50, len(texts))):
+        assert not is_tone(model.components_, counts, groups).any()
+
+
+def test_a_footer_that_sometimes_runs_on_from_the_text_makes_no_theme():
+    rng = RNG(0)
+    texts = [
+        some(words(f"s{subject}", 20), 3, rng)
+        + rng.choice([". ", ". ", " "])
+        + "Sent via gateway app"
+        for subject in rng.integers(4, size=600)
+    ]
+    assert "gateway" not in fit(texts).vocabulary_
