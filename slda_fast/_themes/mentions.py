@@ -19,7 +19,7 @@ MENTION = 0.5  # the least strength that counts as a mention
 # How much a word gains from the texts that it is in, beside a top word's loading of 1.
 _CONTEXT_WEIGHT = 0.25
 _CONTEXT_PRIOR = 5  # texts with no lift, added to each word's
-_SPLIT_BINS = 256
+_SPLIT_BINS = 256  # of the histogram of a theme's cosines
 # At least this share of the texts that mention a theme have one of its top words.
 _LEAST_NAMED_SHARE = 0.6
 _NAME_WORDS = 6
@@ -35,10 +35,11 @@ class Mentions:
 
     @classmethod
     def fit(cls, topics: NDArray[np.floating], counts: sparse.csr_matrix) -> Mentions:
-        """From topics × words, and texts whose labels are not needed."""
+        """Learns the loadings and scales from topics × words and some texts. No label is used."""
         own = own_loadings(topics)
-        loadings = unit_columns(_with_context(_beyond_others(own), counts))
-        return cls(loadings, *_split(unit_rows(counts) @ loadings, _has_top_word(own, counts)))
+        loadings = unit_columns(_add_context(_subtract_median_loading(own), counts))
+        cosines = unit_rows(counts) @ loadings
+        return cls(loadings, *_thresholds_and_ceilings(cosines, _has_top_word(own, counts)))
 
     def strengths(self, counts: sparse.csr_matrix) -> Floats:
         """Texts × themes, from 0 to 1. They are linear in the cosine on each side of 0.5."""
@@ -48,7 +49,7 @@ class Mentions:
         return (below + above) / 2
 
     def toward(self, other: Mentions, share: float) -> Mentions:
-        """A weighted mean with the mentions of the same themes in other texts."""
+        """Moves this share of the way to the same themes' mentions in other texts."""
         loadings, thresholds, ceilings = (
             own + np.float32(share) * (getattr(other, name) - own)
             for name, own in vars(self).items()
@@ -59,13 +60,13 @@ class Mentions:
         return Mentions(*(values[..., themes] for values in vars(self).values()))
 
     def followed_by(self, other: Mentions) -> Mentions:
-        """These themes, and then the other's."""
+        """Appends the other's themes to these."""
         return Mentions(
             *map(np.hstack, zip(vars(self).values(), vars(other).values(), strict=True))
         )
 
     def with_first(self, first: Mentions) -> Mentions:
-        """With the first few themes measured as `first` measures them."""
+        """Replaces the first few themes with those of `first`."""
         return first.followed_by(self[len(first.thresholds) :])
 
     def saved(self) -> dict[str, Any]:
@@ -86,6 +87,12 @@ def own_loadings(topics: NDArray[np.floating]) -> Floats:
     return unit_columns((topics / np.sqrt(topics.mean(axis=0))).T)
 
 
+def is_top_word(loadings: NDArray[np.floating], n_words: int) -> NDArray[np.bool_]:
+    """Words × themes: whether the word is among the theme's largest loadings, ties included."""
+    place = -min(n_words, len(loadings))
+    return loadings >= np.partition(loadings, place, axis=0)[place]
+
+
 def unit_rows(counts: sparse.csr_matrix, binary: bool = False) -> sparse.csr_matrix:
     """The counts as 1 + log c, or as 1, in rows of unit length."""
     n_entries = np.diff(counts.indptr)
@@ -101,14 +108,17 @@ def unit_columns(loadings: NDArray[np.floating]) -> Floats:
     return np.ascontiguousarray(loadings / np.linalg.norm(loadings, axis=0).clip(1e-20), np.float32)
 
 
-def _beyond_others(loadings: Floats) -> Floats:
-    """Takes from each word what most themes give it, which in a long text adds up to a mention."""
+def _subtract_median_loading(loadings: Floats) -> Floats:
+    """Subtracts each word's median loading over the themes.
+
+    Otherwise the small loadings of a long text's common words would add up to a mention.
+    """
     middle = (loadings.shape[1] - 1) // 2
-    usual = np.partition(loadings, middle, axis=1)[:, middle, None]
-    return unit_columns(np.maximum(loadings - usual, 1e-3 * loadings))
+    median = np.partition(loadings, middle, axis=1)[:, middle, None]
+    return unit_columns(np.maximum(loadings - median, 1e-3 * loadings))
 
 
-def _with_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
+def _add_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
     """Raises each word's loading by how far its texts lean to the theme.
 
     A topic gives a rare word little weight, however surely it belongs: "risotto" is food.
@@ -127,12 +137,13 @@ def _with_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
 
 
 def _has_top_word(loadings: Floats, counts: sparse.csr_matrix) -> NDArray[np.bool_]:
-    """Texts × themes."""
-    least = np.sort(loadings, axis=0)[-min(_NAME_WORDS, len(loadings))]
-    return (counts @ sparse.csr_matrix(loadings >= least)).toarray() > 0
+    """Texts × themes: whether the text has one of the theme's top words."""
+    return (counts @ sparse.csr_matrix(is_top_word(loadings, _NAME_WORDS))).toarray() > 0
 
 
-def _split(cosines: Floats, has_top_word: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+def _thresholds_and_ceilings(
+    cosines: Floats, has_top_word: NDArray[np.bool_]
+) -> tuple[Floats, Floats]:
     """Each theme's threshold, and a ceiling at its largest cosine.
 
     Otsu's method finds the cut with most variance between its two sides. That of a diffuse theme

@@ -8,17 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-# Two writers often say the same in fewer words than this: "great food".
+# A shorter clause is no copy, since two writers often choose the same words: "great food".
 _LEAST_WORDS_IN_A_COPY = 3
 # But a clause that this share of the texts add to what they say is a formula: "kind regards".
 _FORMULA_SHARE, _LEAST_FORMULAS = 0.4, 50
 # A word is a template's if no more than this share of its texts keep it once copies have gone.
 _MOST_ORIGINAL_SHARE = 0.02
-# So is a word that this share of all texts have, half of them only in a copy.
+# So is a word that this share of all texts have, if half of them have it only in a copy.
 _EVERYWHERE_SHARE = 0.8
 
 
 class Passages(NamedTuple):
+    """The counts that the words' graph is built from. A text's are the sum of its clauses'."""
+
     texts: sparse.csr_matrix
     clauses: sparse.csr_matrix
 
@@ -32,6 +34,7 @@ class Passages(NamedTuple):
         `owners` gives each clause's text, in rising order.
         """
         lengths = np.diff(clauses.indptr)
+        # A clause's key is the sum of its words' random codes, so their order does not matter.
         codes = np.random.default_rng(0).integers(2**63, size=clauses.shape[1], dtype=np.uint64)
         sums = np.append(np.uint64(0), codes[clauses.indices].cumsum())  # modulo 2⁶⁴
         _, firsts, kinds = np.unique(

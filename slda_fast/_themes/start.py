@@ -17,7 +17,8 @@ from slda_fast._themes.passages import Passages
 # which may touch on several. An article keeps to one, and its clauses give only set phrases. These
 # are the clauses' shares of the graph, for texts with these mean numbers of distinct words.
 _TEXT_LENGTHS, _CLAUSE_SHARES = (25, 70), (0.75, 0.02)
-_BROAD_SQUARED_PER_THEME = 2  # so 8 of 32 themes are broad
+# K themes are compared with √(this × K) broad ones, so 32 with 8.
+_BROAD_SQUARED_PER_THEME = 2
 # A narrow theme whose cosine with a broad one is above this is the same theme.
 _SAME_THEME_COSINE = 0.7
 
@@ -38,26 +39,20 @@ def first_themes(passages: Passages, n_themes: int | None, n_texts: int) -> Floa
     `n_texts` counts the whole corpus, of which the passages may be a sample.
     """
     counts = passages.texts
-    n_wanted = n_themes or _most_worth_trying(counts, n_texts)
-    graph = _graph(passages)
-    factors = graph.factorise(n_wanted)
-    weights = factors / graph.scales
-    broad = _broad_themes(counts, n_wanted)
-    cosines = unit_columns(broad * graph.scales).T @ unit_columns(factors)
-    broad = broad[:, cosines.max(axis=1) <= _SAME_THEME_COSINE]
-    smallest_first = np.argsort(np.linalg.norm(factors, axis=0), kind="stable")
-    weights[:, smallest_first[: broad.shape[1]]] = broad
+    weights = _narrow_and_broad_themes(passages, n_themes or _initial_number(counts, n_texts))
     topics = topics_from(weights, counts.getnnz(axis=0))
+    has_words = weights.max(axis=0) > 0
 
     strengths = Mentions.fit(topics, counts).strengths(counts)
-    order = np.argsort(-(strengths >= MENTION).sum(axis=0) * weights.any(axis=0), kind="stable")
+    order = np.argsort(-(strengths >= MENTION).sum(axis=0) * has_words, kind="stable")
     if n_themes:
         return topics[order]
-    kept = _worth_keeping(strengths[:, order], weights.any(axis=0)[order])
+    kept = _worth_keeping(strengths[:, order], has_words[order])
     return topics[order[kept]]
 
 
-def _most_worth_trying(counts: sparse.csr_matrix, n_texts: int) -> int:
+def _initial_number(counts: sparse.csr_matrix, n_texts: int) -> int:
+    """The automatic number of themes, before any is left out."""
     n_original = n_texts * np.mean(np.diff(counts.indptr) > 0)
     wanted = round(_THEMES_PER_CUBE_ROOT * n_original ** (1 / 3))
     # A few words may each be an answer of its own, but many come in groups.
@@ -65,15 +60,30 @@ def _most_worth_trying(counts: sparse.csr_matrix, n_texts: int) -> int:
     return max(_FEWEST_THEMES, min(wanted, affordable, _MOST_THEMES))
 
 
-def _graph(passages: Passages) -> WordGraph:
+def _narrow_and_broad_themes(passages: Passages, n_themes: int) -> Floats:
+    """Words × themes. The broad themes that repeat no narrow one replace the smallest."""
+    graph = _graph_of_passages(passages)
+    factors, broad = graph.factorise(n_themes), _broad_themes(passages.texts, n_themes)
+    cosines = unit_columns(broad * graph.scales).T @ unit_columns(factors)
+    broad = broad[:, cosines.max(axis=1) <= _SAME_THEME_COSINE]
+    weights = factors / graph.scales
+    smallest_first = np.argsort(np.linalg.norm(factors, axis=0), kind="stable")
+    weights[:, smallest_first[: broad.shape[1]]] = broad
+    return weights
+
+
+def _graph_of_passages(passages: Passages) -> WordGraph:
     length = passages.texts.nnz / max(np.count_nonzero(np.diff(passages.texts.indptr)), 1)
     share = float(np.interp(length, _TEXT_LENGTHS, _CLAUSE_SHARES))
     return WordGraph([passages.clauses, passages.texts], [share, 1 - share])
 
 
 def _broad_themes(counts: sparse.csr_matrix, n_themes: int) -> Floats:
-    """Words × themes. Many themes cut a large subject, such as food, into dishes; a few themes
-    of whole texts keep it together. People mark both kinds."""
+    """Factorises the graph of whole texts into a few themes, as words × themes.
+
+    Many themes cut a large subject, such as food, into dishes. A few keep it together, and people
+    mark both kinds.
+    """
     n_broad = min(round(math.sqrt(_BROAD_SQUARED_PER_THEME * n_themes)), n_themes // 3)
     if n_broad < 2:
         return np.zeros((counts.shape[1], 0), np.float32)

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from slda_fast._themes.mentions import own_loadings, unit_rows
+from slda_fast._themes.mentions import is_top_word, own_loadings, unit_rows
 
 _TOP_WORDS = 10
-# A theme is tone if the label explains more than this share of why its words occur together,
-# and a share of their variance that matters.
-_TONE_SHARE, _LEAST_VARIANCE_SHARE = 0.4, 0.02
+# A theme is tone if the label explains more than this share of its top words' covariance.
+_TONE_SHARE = 0.4
+# A theme follows the label if that explains more than this share of its variance.
+_LEAST_VARIANCE_SHARE = 0.02
 # Chance explains a share of about 1 / texts, so a small corpus must show this many times that.
 _TIMES_CHANCE = 25
 # Where this share of the themes follow the label, the classes are subjects, as news sections are.
@@ -26,7 +27,7 @@ def is_tone(
     `groups` gives each text's class or quantile.
     """
     loadings = own_loadings(topics).astype(np.float64)
-    loadings *= loadings >= np.sort(loadings, axis=0)[-min(_TOP_WORDS, len(loadings))]
+    loadings *= is_top_word(loadings, _TOP_WORDS)
     used = np.flatnonzero(loadings.any(axis=1))
     rows, loadings = unit_rows(counts, binary=True)[:, used], loadings[used]
 
@@ -40,5 +41,5 @@ def is_tone(
     between = sizes / len(groups) @ ((shifts @ loadings) ** 2 - shifts**2 @ loadings**2)
     follows_label = between > _LEAST_VARIANCE_SHARE * variance
     are_subjects = follows_label.mean() >= _SHARE_FOLLOWING_SUBJECTS
-    is_sure = between > _TIMES_CHANCE / len(groups) * variance
-    return follows_label & is_sure & (between > _TONE_SHARE * covariance) & ~are_subjects
+    beats_chance = between > _TIMES_CHANCE / len(groups) * variance
+    return follows_label & beats_chance & (between > _TONE_SHARE * covariance) & ~are_subjects

@@ -65,6 +65,7 @@ class FeatureSums(NamedTuple):
         return FeatureSums(self.n_documents + other.n_documents, self.sums + other.sums, self.pairs)
 
     def rates(self) -> Floats:
+        """Each feature's learning rate, which is p_f in docs/wording.md."""
         frequencies, shifts = self.frequencies, self.sums[:, 1:]
         idf_squares = squared_idf(frequencies, self.n_documents)
         evidence = np.sqrt(np.einsum("ij,ij->i", shifts, shifts)) / (frequencies + _PRIOR_DOCUMENTS)
@@ -73,20 +74,20 @@ class FeatureSums(NamedTuple):
             evidence *= float(mass.sum()) / total
         rates = idf_squares * (_LEAST_RATE + (1 - _LEAST_RATE) * evidence)
 
-        if power := math.log10(self._length) / 2:
+        if power := math.log10(self._relative_length) / 2:
             rates *= idf_squares**power
             rates[self.pairs] *= 1 + 2 * power
             rates *= float(mass.sum()) / float(np.sum(frequencies * rates))
         return rates
 
-    def with_dimensions(self, rates: Floats, features: Features) -> Floats:
-        """The rates of all the table's rows, from those of the features."""
-        rate = _VECTOR_RATE / self._length
+    def with_vector_rates(self, rates: Floats, features: Features) -> Floats:
+        """Appends the rates of the word vectors' dimensions to those of the features."""
+        rate = _VECTOR_RATE / self._relative_length
         return np.append(rates, np.full(features.vectors.shape[1], rate, np.float32))
 
     @property
-    def _length(self) -> float:
-        """From 1 for short texts, or few, to 10 for many long ones."""
+    def _relative_length(self) -> float:
+        """A text's mean number of features over `_SHORT_LENGTH`, kept between 1 and 10."""
         n_features = float(self.sums[:, 0].sum()) / max(self.n_documents, _MANY_DOCUMENTS)
         return float(np.clip(n_features / _SHORT_LENGTH, 1, 10))
 

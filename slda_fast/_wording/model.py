@@ -64,7 +64,10 @@ class LinearModel(NamedTuple):
         squared_idf: Floats,
         row_norms: Floats | None = None,
     ) -> "LinearModel":
-        """`row_norms` is the idf² that each row of a folded table stands for."""
+        """Pairs a table of weights with the scales of the columns that `features` describes.
+
+        `row_norms` is the idf² that each row of a folded table stands for.
+        """
         by_row = squared_idf if row_norms is None else row_norms
         norms = np.concatenate([features.of_words() @ by_row, by_row[features.pairs]])
         own = np.append(squared_idf[: features.first_pair], np.float32(0))[features.own_rows]
@@ -104,6 +107,6 @@ def padded_table(weights: NDArray[np.floating]) -> Floats:
 
 
 def squared_idf(frequencies: Floats, n_documents: float) -> Floats:
-    """A feature that no document had does not count, even toward a text's length."""
+    """Each feature's idf². That of a feature in no document is 0, so it adds nothing to a norm."""
     ratios = np.float32(n_documents + 1) / (np.minimum(frequencies, np.float32(n_documents)) + 1)
     return np.square(1 + np.log(ratios)) * (frequencies > 0)

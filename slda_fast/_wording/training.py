@@ -31,7 +31,7 @@ from slda_fast._wording.model import (
 
 # The number of epochs for up to so many labelled documents.
 _EPOCHS = ((2_000, 6), (10_000, 4), (200_000, 3), (math.inf, 2))
-# So few held-back documents are not worth a second model, and the pilot is kept.
+# If at most this share of the documents is held back, the pilot is the only model.
 _NEGLIGIBLE_SHARE = 0.02
 _INTERCEPT_RATE = 0.1
 # A sorted file's shards take turns in slices of no fewer documents than this.
@@ -50,7 +50,7 @@ class Learner(NamedTuple):
     squared_norms: Floats
     vector_weights: Floats
     feature_rates: Floats
-    held_back: HeldBack  # what it must not see
+    held_back: HeldBack  # the documents whose labels it must not see
 
 
 class DescentProgress(NamedTuple):
@@ -61,7 +61,7 @@ class DescentProgress(NamedTuple):
     converged: bool = False  # never: the rate must fall to 0
 
     def saved(self) -> dict[str, Any]:
-        """As a checkpoint holds it. Later releases must read these names."""
+        """The progress as a checkpoint holds it. Later releases must read these names."""
         models = [{"table": one.table, "intercept": one.intercept} for one in self.learners]
         return {"models": models, "history": self.history}
 
@@ -73,7 +73,7 @@ class DescentProgress(NamedTuple):
 
 
 class DescentTotals(NamedTuple):
-    """What goes from shard to shard."""
+    """The learners and the epoch's running totals, which pass from shard to shard."""
 
     learners: list[Learner]
     n_visited: float  # documents
@@ -81,7 +81,7 @@ class DescentTotals(NamedTuple):
 
 
 class DescentEpoch(NamedTuple):
-    """What every visit of an epoch shares."""
+    """The settings that every visit of an epoch shares."""
 
     seed: int
     number: int
@@ -178,7 +178,7 @@ def _untrained(
         padded_table(descent.first_intercept),
         squared_idf(sums.frequencies, sums.n_documents),
     )
-    return Learner(*model, sums.with_dimensions(sums.rates(), features), held_back)
+    return Learner(*model, sums.with_vector_rates(sums.rates(), features), held_back)
 
 
 def visit(
@@ -244,7 +244,7 @@ class WordingSteps(LocalSteps[DescentTotals]):
         return int(np.count_nonzero(shard.weights * shard.labelled))
 
     def values(self, totals: DescentTotals) -> Values:
-        """Without the padding, which may be most of a table."""
+        """The weights to merge, without the padding, which may be most of a table."""
         outputs = slice(self.epoch.loss.n_outputs)
         return {
             "tables": np.stack([learner.table[:, outputs] for learner in totals.learners]),
@@ -282,6 +282,6 @@ def _score_held_back(
     pilot: LinearModel,
     held_back: HeldBack,
 ) -> Statistics:
-    """Each statistic is a list, so that the sum over the shards joins their rows."""
+    """Scores the held-back documents. They come as lists, which the sum over shards joins."""
     rows = np.flatnonzero(held_back.rows(shard))
     return {"scores": [pilot.scores(shard, features, rows)], "rows": [shard.rows[rows]]}

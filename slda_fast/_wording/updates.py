@@ -180,7 +180,7 @@ def continue_training(
     epochs, means = Epochs(corpus, loss, seed, least_turn=1), LabelMeans.of(corpus, loss)
     # Only the batch can say how a feature follows the label, but every batch says how rare it is.
     rates = sums.rates() * idf_squares / squared_idf(sums.frequencies, sums.n_documents).clip(1)
-    learners = [Learner(*model, sums.with_dimensions(rates, features), NOTHING_HELD_BACK)]
+    learners = [Learner(*model, sums.with_vector_rates(rates, features), NOTHING_HELD_BACK)]
     descent, n_labelled = loss.descent(means.weighted_targets), epochs.labels["labelled"]
     for number in range(_N_EPOCHS):
         epoch = DescentEpoch(

@@ -85,7 +85,7 @@ class WordGraph:
         return np.ascontiguousarray((left + right).T / 2)
 
     def _leading_eigenvectors(self, n_wanted: int) -> tuple[Floats, Floats]:
-        """Those whose eigenvalues are positive, by subspace iteration."""
+        """Finds the largest positive eigenvalues and their vectors, by subspace iteration."""
         width = min(padded(n_wanted + _SPARE_DIRECTIONS), self.n_words)
         basis = np.random.default_rng(0).standard_normal((self.n_words, width), np.float32)
         for _ in range(_POWER_ROUNDS):
@@ -109,7 +109,7 @@ def topics_from(weights: NDArray[np.floating], frequencies: NDArray[np.floating]
 
 
 def _orthonormal(columns: Floats) -> Floats:
-    """A basis of their span, from their Gram matrix, which is several times quicker than QR."""
+    """Orthonormalises the columns by their Gram matrix, which is several times quicker than QR."""
     exact = columns.astype(np.float64)
     values, vectors = np.linalg.eigh(exact.T @ exact)
     kept = values > 1e-11 * values[-1]
