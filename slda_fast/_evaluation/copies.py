@@ -14,6 +14,8 @@ from slda_fast._kernels.tokenizer import join_near_copies
 
 # Near copies share this many of their sketches' triples of words, and this share of them.
 _LEAST_SHARED, _LEAST_SHARE = 3, 0.3
+# A longer chain is usually many people asking one thing, so its links need this larger share.
+_LONG_CHAIN, _LEAST_SHARE_IN_CHAIN = 12, 0.6
 # With fewer different texts, a table does not show how often its rows are repeated.
 _LEAST_DISTINCT = 20
 
@@ -51,10 +53,12 @@ class Copies:
         rows = np.arange(len(self))
         exact = np.where(self.keys == 0, rows, _firsts(self.keys))
         distinct = np.flatnonzero((exact == rows) & self.is_long)
-        # A triple in more texts than the limit is a template's, and no chain grows past it.
-        limits = _LEAST_SHARED, _LEAST_SHARE, most_copies(len(distinct))
-        rows[distinct] = distinct[join_near_copies(self.sketches[distinct], *limits)]
+        rows[distinct] = distinct[_near_copies(self.sketches[distinct])]
         return rows[exact]
+
+    def with_copies(self, is_chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The chosen documents, and their copies and near copies."""
+        return np.isin(self.groups, self.groups[is_chosen])
 
     @property
     def shared_keys(self) -> NDArray[np.uint64]:
@@ -86,6 +90,17 @@ class Copies:
         by_writer = np.empty_like(order)
         by_writer[order] = order[places - (places - _firsts(by_outcome[order])) % typical]
         return np.where(is_stock, by_writer, groups)
+
+
+def _near_copies(sketches: NDArray[np.uint32]) -> NDArray[np.intp]:
+    """For each of these different texts, the first of its near copies."""
+    # A triple in more texts than this is a template's, and no chain grows past it.
+    most = most_copies(len(sketches))
+    groups = join_near_copies(sketches, _LEAST_SHARED, _LEAST_SHARE, most)
+    chained = np.flatnonzero(np.bincount(groups)[groups] > _LONG_CHAIN)
+    closer = join_near_copies(sketches[chained], _LEAST_SHARED, _LEAST_SHARE_IN_CHAIN, most)
+    groups[chained] = chained[_firsts(groups[chained] * len(chained) + closer)]
+    return groups
 
 
 def _firsts(values: np.ndarray) -> NDArray[np.intp]:

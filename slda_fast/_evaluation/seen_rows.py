@@ -89,15 +89,10 @@ def describe_seen(is_seen: Mask, is_usable: Mask) -> str | None:
     n_rows, n_seen = int(is_usable.sum()), int((is_usable & is_seen).sum())
     if not n_seen:
         return None
+    trained = f"The model was trained on {n_seen:,} of these {n_rows:,} rows (or on their copies)"
     if n_rows - n_seen < min(_LEAST_ROWS, n_seen):
-        raise ValueError(
-            f"The model was trained on {n_seen:,} of these {n_rows:,} rows, which leaves too few "
-            f"to measure it on. {_REMEDY}"
-        )
-    return (
-        f"The model was trained on {n_seen:,} of these {n_rows:,} rows, so effects, tests and "
-        f"scores rest on the other {n_rows - n_seen:,}."
-    )
+        raise ValueError(f"{trained}, which leaves too few to measure it on. {_REMEDY}")
+    return f"{trained}, so effects, tests and scores rest on the other {n_rows - n_seen:,}."
 
 
 def unseen(is_seen: Mask, is_usable: Mask) -> Mask:

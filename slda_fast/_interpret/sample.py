@@ -66,7 +66,8 @@ class Sample:
 
     @cached_property
     def is_seen(self) -> np.ndarray:
-        return self.checks.seen()
+        is_seen = self.checks.seen()
+        return self.copies.with_copies(is_seen) if is_seen.any() else is_seen
 
     @cached_property
     def copies(self) -> Copies:

@@ -72,6 +72,24 @@ def test_a_chain_of_near_copies_leaves_many_groups():
     assert sizes.max() == 30
 
 
+def test_many_people_who_ask_one_thing_in_their_own_words_are_not_chained():
+    words = [a + b + c for a in "bcdfg" for b in "aeiou" for c in "klmnpqrstvwxz"]
+    # Each shares five of its 14 triples with the next.
+    texts = [" ".join(words[i : i + 16]) for i in range(0, 180, 9)]
+    assert groups(texts[:5]) == [0] * 5
+    assert groups([*texts, texts[7] + " thanks"]) == [*range(20), 7]
+
+
+def test_near_copies_of_training_rows_are_left_out_with_them():
+    frame = noisy_copies(200, 1, 0)
+    model = ThemeModel(random_state=0).fit(frame.text[:100], frame.y[:100])
+    frame = pd.concat([frame, frame.assign(text="Forwarded: " + frame.text)])
+    found = analyze(frame, "text", "y", model=model)
+    assert any("trained on 200 of these 400 rows" in remark for remark in found.remarks)
+    with pytest.warns(UserWarning, match="trained on 200 of these 400 rows"):
+        model.summary(frame.text, frame.y)
+
+
 def test_texts_of_numbers_are_told_apart_by_them():
     assert groups(["w100 w200 w300", "w100 w201 w301", "5 stars", "1 stars"]) == [0, 1, 2, 3]
 
