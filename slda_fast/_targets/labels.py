@@ -93,7 +93,7 @@ def narrowed(labels: NDArray[Any]) -> NDArray[Any]:
     """Converts an array of objects to NumPy's own type for them, unless they are text."""
     if labels.dtype != object:
         return labels
-    are_text = {isinstance(label, str) for label in labels}
+    are_text = {issubclass(kind, str) for kind in set(map(type, labels))}
     if len(are_text) > 1:
         raise ValueError("y mixes text with other values; labels must be of one kind.")
     return np.array(labels.tolist()) if are_text == {False} else labels

@@ -94,10 +94,10 @@ def test_texts_of_numbers_are_told_apart_by_them():
     assert groups(["w100 w200 w300", "w100 w201 w301", "5 stars", "1 stars"]) == [0, 1, 2, 3]
 
 
-def test_sketches_are_the_smallest_hashes_of_the_triples():
+def test_a_sketch_has_all_of_a_short_texts_triples_and_one_of_each_bin_of_a_long_one():
     rng = np.random.default_rng(0)
     keys = rng.integers(1, 2**64, 12, dtype=np.uint64) * (np.arange(12) > 0)
-    texts = [rng.integers(12, size=n, dtype=np.int32) for n in (0, 2, 3, 9, 400)]
+    texts = [rng.integers(12, size=n, dtype=np.int32) for n in (0, 2, 3, 10, 11, 400)]
     starts = np.cumsum([0, *map(len, texts)])
     golden = 0x9E3779B97F4A7C15
     for text, found in zip(
@@ -105,8 +105,12 @@ def test_sketches_are_the_smallest_hashes_of_the_triples():
     ):
         k = [int(keys[word]) for word in text if word]
         triples = zip(k, k[1:], k[2:], strict=False)
-        hashes = sorted({((a * golden + b) * golden + c) % 2**64 >> 32 for a, b, c in triples})
-        assert found.tolist() == (hashes + [0] * 8)[:8]
+        hashes = [((a * golden + b) * golden + c) % 2**64 for a, b, c in triples]
+        if len(text) <= 10:
+            assert found[found > 0].tolist() == [h % 2**32 for h in hashes]
+        else:
+            bins = [[h % 2**32 for h in hashes if h >> 61 == place] for place in range(8)]
+            assert found.tolist() == [max(values, default=0) for values in bins]
 
 
 def test_the_hashes_that_saved_models_hold_never_change():

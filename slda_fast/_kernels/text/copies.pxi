@@ -4,6 +4,7 @@ cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL
 
 cdef enum:
     MOST_SLOT_BITS = 26
+    N_MARKS = 1024
 
 
 def text_sums(const int32_t[::1] numbers, const int64_t[::1] starts, const uint8_t[::1] values):
@@ -39,45 +40,34 @@ def row_keys(const int64_t[::1] starts, const int32_t[::1] columns, const float[
     return result
 
 
-cdef inline Py_ssize_t keep_if_small(uint32_t* kept, Py_ssize_t n, Py_ssize_t room,
-                                     uint32_t value) noexcept nogil:
-    """Insert a value among the n smallest, which are sorted and distinct. Return their number."""
-    if value == 0 or (n == room and value >= kept[n - 1]):
-        return n
-    cdef Py_ssize_t i, place = 0
-    for i in range(n):
-        place += kept[i] < value
-    if place < n and kept[place] == value:
-        return n
-    n = min(n + 1, room)
-    for i in range(n - 1, place, -1):
-        kept[i] = kept[i - 1]
-    kept[place] = value
-    return n
-
-
 def sketch_texts(const int32_t[::1] numbers, const int64_t[::1] starts, const uint64_t[::1] keys,
                  Py_ssize_t size):
-    """Texts × size: the smallest hashes of each text's triples of words, then zeros.
+    """Texts × size: hashes of each text's triples of words, and 0 in the places left empty.
 
-    Two texts share about the same part of these as of all their triples (Broder's sketch). A word
-    whose key is 0 is passed over.
+    A short text keeps them all. A longer one's are dealt into bins, and the greatest of each is
+    kept (one-permutation hashing), so two texts share about the same part of these as of all their
+    triples. A word whose key is 0 is passed over.
     """
     if size < 1:
         raise ValueError("A sketch needs room for a hash.")
     result = np.zeros((starts.shape[0] - 1, size), np.uint32)
     cdef uint32_t[:, ::1] sketches = result
-    cdef Py_ssize_t d, t, n
-    cdef uint64_t first, second, third
+    cdef Py_ssize_t d, t, place
+    cdef uint64_t first, second, third, triple
+    cdef bint is_short
     with nogil:
         for d in range(starts.shape[0] - 1):
-            n = first = second = 0
+            first = second = 0
+            is_short = starts[d + 1] - starts[d] <= size + 2
             for t in range(starts[d], starts[d + 1]):
                 third = keys[numbers[t]]
                 if third:
                     if first:
-                        n = keep_if_small(&sketches[d, 0], n, size,
-                                          ((first * GOLDEN + second) * GOLDEN + third) >> 32)
+                        triple = (first * GOLDEN + second) * GOLDEN + third
+                        place = t - starts[d] - 2
+                        if not is_short:
+                            place = (triple >> 32) * size >> 32
+                        sketches[d, place] = max(sketches[d, place], <uint32_t>triple)
                     first, second = second, third
     return result
 
@@ -108,6 +98,8 @@ def join_near_copies(const uint32_t[:, ::1] sketches, Py_ssize_t least_shared, d
     # that share a slot only hide a text that others also point to.
     cdef uint32_t mask = (1 << min((2 * n_texts * size).bit_length(), MOST_SLOT_BITS)) - 1
     cdef int32_t[::1] slots = np.zeros(mask + 1, np.int32)
+    # The last text that had a hash with these low bits. This fits the cache, which `slots` does not.
+    cdef int32_t[::1] marks = np.full(N_MARKS, -1, np.int32)
     cdef Py_ssize_t d, i, j, other, n_own, n_theirs, n_earlier, n_shared
     cdef int64_t own_root, their_root
     cdef int32_t slot
@@ -121,6 +113,7 @@ def join_near_copies(const uint32_t[:, ::1] sketches, Py_ssize_t least_shared, d
                 slot = slots[sketches[d, i] & mask]
                 if sketches[d, i] and slot >= -most_texts and slot != d + 1:
                     n_own += 1
+                    marks[sketches[d, i] % N_MARKS] = d
                     earlier[n_earlier] = slot - 1
                     n_earlier += slot > 0
                     slots[sketches[d, i] & mask] = d + 1
@@ -131,6 +124,11 @@ def join_near_copies(const uint32_t[:, ::1] sketches, Py_ssize_t least_shared, d
                 if compared_with[other] == d:
                     continue
                 compared_with[other] = d
+                n_shared = 0
+                for j in range(size):
+                    n_shared += marks[sketches[other, j] % N_MARKS] == d
+                if n_shared < least_shared:
+                    continue
                 n_theirs = n_shared = 0
                 for j in range(size):
                     slot = slots[sketches[other, j] & mask]
