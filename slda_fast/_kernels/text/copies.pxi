@@ -3,6 +3,7 @@
 cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL
 
 cdef enum:
+    LEAST_SLOT_BITS = 16  # with fewer, two texts' hashes would share slots by chance
     MOST_SLOT_BITS = 26
     N_MARKS = 1024
 
@@ -96,9 +97,10 @@ def join_near_copies(const uint32_t[:, ::1] sketches, Py_ssize_t least_shared, d
     cdef int32_t[::1] earlier = np.empty(size, np.int32)
     # A hash's slot counts its texts down from 0, and later holds the last of them, plus 1. Hashes
     # that share a slot only hide a text that others also point to.
-    cdef uint32_t mask = (1 << min((2 * n_texts * size).bit_length(), MOST_SLOT_BITS)) - 1
+    cdef int n_bits = (2 * n_texts * size).bit_length()
+    cdef uint32_t mask = (1 << min(max(n_bits, LEAST_SLOT_BITS), MOST_SLOT_BITS)) - 1
     cdef int32_t[::1] slots = np.zeros(mask + 1, np.int32)
-    # The last text that had a hash with these low bits. This fits the cache, which `slots` does not.
+    # The last text that had a hash with these low bits. It fits the cache, unlike `slots`.
     cdef int32_t[::1] marks = np.full(N_MARKS, -1, np.int32)
     cdef Py_ssize_t d, i, j, other, n_own, n_theirs, n_earlier, n_shared
     cdef int64_t own_root, their_root
