@@ -112,7 +112,7 @@ def test_short_answers_are_new_if_as_many_are_unknown_as_chance_would_leave():
 
 
 def test_a_new_text_with_an_old_ones_known_words_is_new():
-    assert not sample_of(fitted("TextModel"), OLD.text + " Zzyzx.").is_seen.any()
+    assert not sample_of(fitted("TextModel"), "Zzyzx " + OLD.text + " Zzyzx.").is_seen.any()
 
 
 def test_analyze_counts_seen_rows_toward_mentions_alone():
