@@ -17,13 +17,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._estimators.base import read_labels, score_labelled_rows
-from slda_fast._evaluation.seen_rows import (
-    NO_KEYS,
-    check_against_sketch,
-    checked_keys,
-    seen_rows,
-    with_keys,
-)
+from slda_fast._evaluation.seen_rows import SeenTexts, check_against_sketch
 from slda_fast._execution.blockwise import is_dask_frame, label_name
 from slda_fast._execution.pairing import together, together_with_options
 from slda_fast._files import StrPath
@@ -49,7 +43,7 @@ from slda_fast._tables.remarks import counted
 from slda_fast._targets import Labels, check_sample_weight, target_kind, text_labels
 from slda_fast._targets.missing import check_answers, without_missing
 from slda_fast._text import languages
-from slda_fast._text.copies import are_long, copies_of, fingerprints
+from slda_fast._text.copies import are_long, copies_of, ends_of, fingerprints
 from slda_fast._text.first_rules import FirstVectorizer
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.learnable import TINY_CORPUS
@@ -141,7 +135,7 @@ class BaseTextModel(  # type: ignore[call-arg]
     label_separator_: str
     holdout_scores_: dict[str, Any]
     _function_words: frozenset[str]  # which are skipped when a topic is named
-    _training_keys = NO_KEYS  # the sorted fingerprints of the labelled texts
+    _seen_texts: SeenTexts
 
     target_ = from_estimator("target_")
     classes_ = from_estimator("classes_")
@@ -731,7 +725,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         """Take on what a fit has learnt about its texts, in place of an earlier fit's."""
         self._set_vectorizer(vectorizer)
         self._function_words = languages.function_words(self.language_)
-        self._training_keys = with_keys(NO_KEYS, texts.fingerprints)
+        self._seen_texts = SeenTexts().with_more(*texts.fingerprints)
         self.n_wordless_texts_ = n_wordless
         if n_wordless > _MOST_WORDLESS * texts.n_texts:
             warnings.warn(
@@ -754,7 +748,7 @@ class BaseTextModel(  # type: ignore[call-arg]
 
         A batch whose words it cannot take in comes with a `remedy`, for a warning.
         """
-        self._training_keys = with_keys(self._training_keys, batch.fingerprints)
+        self._seen_texts = self._seen_texts.with_more(*batch.fingerprints)
         self.__dict__.pop("holdout_scores_", None)
         sample = batch.texts[:: len(batch) // _TEXTS_TO_CHECK + 1]
         if remedy and (share := self.vectorizer_.unknown_share(sample)) > _MOST_UNKNOWN:
@@ -800,7 +794,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         if hasattr(self, "training_sketch_"):
             keys = self.vectorizer_.text_keys(list(compress(strings, is_long)))
             check_against_sketch(self.training_sketch_, keys)
-        return seen_rows(self._training_keys, fingerprints(tokens), is_long)
+        return self._seen_texts.among(fingerprints(tokens), ends_of(tokens), is_long)
 
     # The vocabulary.
 
@@ -851,7 +845,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         vectorizer = self.vectorizer_
         return {
             "vocabulary_": self.vocabulary_,
-            "training_keys": self._training_keys,
+            **self._seen_texts.saved(),
             "rules": vectorizer.rules,
             "language": vectorizer.language,
             "stop_words": vectorizer.stop_words,
@@ -886,7 +880,7 @@ class BaseTextModel(  # type: ignore[call-arg]
             self._set_vectorizer(vectorizer.fit([]))
         else:
             raise ValueError(f"its words follow rules {rules!r}, which a newer slda-fast may know")
-        self._training_keys = checked_keys(state)
+        self._seen_texts = SeenTexts.restored(state)
         for name, expected in _OPTIONAL_STATE.items():
             if name in state:
                 if not isinstance(state[name], expected):

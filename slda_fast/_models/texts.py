@@ -20,13 +20,14 @@ from slda_fast._execution.parts import MemoryParts, Parts, PartSize, Pending
 from slda_fast._targets import Labels, LabelTally, Target
 from slda_fast._targets.tallies import joined_tallies, tally_labels
 from slda_fast._text import languages
-from slda_fast._text.copies import copies_of, fingerprints
+from slda_fast._text.copies import copies_of, ends_of, fingerprints
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes.vocabulary import HANDLE
 
 Result = TypeVar("Result")
 Encoder = Callable[[Labels, NDArray[np.float64]], Rows]
+Fingerprints = tuple[NDArray[np.uint64], NDArray[np.uint32]]  # of whole texts, and of their ends
 
 # A few giant texts must not leave too few in a sample.
 _LEAST_SAMPLED_TEXTS = 1000
@@ -83,9 +84,9 @@ class TextPart:
         return self.is_used & self.labels.labelled
 
     @property
-    def fingerprints(self) -> NDArray[np.uint64]:
+    def fingerprints(self) -> Fingerprints:
         """Of the texts whose labels a model would learn from."""
-        return fingerprints(self.tokens)[self.is_labelled]
+        return fingerprints(self.tokens)[self.is_labelled], ends_of(self.tokens)[self.is_labelled]
 
     def size(self, is_counted: Any = slice(None)) -> PartSize:
         lengths = np.diff(self.tokens.starts)[is_counted]
@@ -114,7 +115,7 @@ class PartSummary(NamedTuple):
     used: PartSize
     labelled: PartSize
     weight: float
-    fingerprints: NDArray[np.uint64]
+    fingerprints: Fingerprints
 
 
 @dataclass(frozen=True)
@@ -164,8 +165,9 @@ class TextParts:
         return sum(summary.used.n_documents for summary in self.summaries)
 
     @property
-    def fingerprints(self) -> NDArray[np.uint64]:
-        return np.concatenate([summary.fingerprints for summary in self.summaries])
+    def fingerprints(self) -> Fingerprints:
+        keys, ends = zip(*(summary.fingerprints for summary in self.summaries), strict=True)
+        return np.concatenate(keys), np.concatenate(ends)
 
     def on_sample(
         self,

@@ -17,6 +17,8 @@ _DIGITS_OF_A_REFERENCE = 3
 _SKETCH_SIZE = 24
 # One guess in 256 at any word gives the same fingerprint, so none can be read from a saved model.
 _SAVED_BITS_PER_WORD = 8
+# A text's ends are easier to guess than the whole, so they say less of each word.
+_WORDS_IN_AN_END, _BITS_PER_WORD_IN_AN_END = 8, 4
 
 
 def copies_of(tokens: Tokens) -> Copies:
@@ -33,6 +35,13 @@ def exact_keys(tokens: Tokens) -> NDArray[np.uint64]:
 def fingerprints(tokens: Tokens) -> NDArray[np.uint64]:
     """What a model keeps of each training text. Saved models hold them, so they must not change."""
     return _hashes(tokens, _SAVED_BITS_PER_WORD)
+
+
+def ends_of(tokens: Tokens) -> NDArray[np.uint32]:
+    """Hashes of each text's first and last words, one of which outlasts most edits. Also saved."""
+    keys = kernels.word_keys(tokens.words) >> np.uint64(64 - _BITS_PER_WORD_IN_AN_END)
+    sizes = _HALF_WORDS[tokens.words.kinds()] * (tokens.words.n_digits() < _DIGITS_OF_A_REFERENCE)
+    return kernels.end_keys(tokens.numbers, tokens.starts, keys, sizes, 2 * _WORDS_IN_AN_END)
 
 
 def are_long(tokens: Tokens) -> NDArray[np.bool_]:

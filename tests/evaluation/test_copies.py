@@ -7,7 +7,7 @@ from scipy import sparse
 
 from slda_fast import TextModel, ThemeModel, UnfoldedSLDAClassifier, analyze
 from slda_fast._kernels.tokenizer import Words, row_keys, sketch_texts
-from slda_fast._text.copies import copies_of, fingerprints
+from slda_fast._text.copies import copies_of, ends_of, fingerprints
 from slda_fast._text.tokenizer import Tokenizer
 from tests.toy_text import unrelated_texts
 
@@ -115,6 +115,7 @@ def test_a_sketch_has_all_of_a_short_texts_triples_and_one_of_each_bin_of_a_long
 
 def test_the_hashes_that_saved_models_hold_never_change():
     assert fingerprints(tokens(["not good"])).tolist() == [0x60527EB5AD6ABE3D]
+    assert ends_of(tokens([REVIEW, "not good"])).tolist() == [[0x8184CC69, 0x36D29402], [0, 0]]
     arrays = np.array([0, 2, 2]), np.array([0, 5], np.int32), np.array([1, 3], np.float32)
     assert row_keys(*arrays).tolist() == [0x8D1A0FBF747B3E71, 0]
 

@@ -180,3 +180,31 @@ def test_summary_shows_few_false_drivers_on_new_rows():
     model, rng = ThemeModel(12, n_jobs=1).fit(OLD.text, OLD.y), np.random.default_rng(0)
     tables = (model.summary(NEW.text, rng.permutation(NEW.y), n_quotes=0) for _ in range(40))
     assert sum(table.shows_effect.any() for table in tables) <= 5
+
+
+@pytest.mark.parametrize(
+    "edit",
+    ["{} Ref 48213".format, "Subject: my order. {}".format, lambda text: text.rsplit(" ", 1)[0]],
+)
+@pytest.mark.parametrize("name", ["ThemeModel", "TextModel"])
+def test_an_edited_training_row_is_still_seen(name, edit, tmp_path):
+    fitted(name).save(tmp_path / "m.slda")
+    model, edited = load(tmp_path / "m.slda"), OLD.assign(text=OLD.text.map(edit))
+    with pytest.raises(ValueError, match="trained on 300 of these 300 rows"):
+        model.summary(edited.text, edited.y)
+    mixed = pd.concat([NEW, edited[:60]])
+    assert evaluate(model, mixed.text, mixed.y) == evaluate(model, NEW.text, NEW.y)
+
+
+def test_a_signature_makes_no_new_row_seen_and_hides_no_old_one():
+    signed = ROWS.text + " This message is meant only for the person who is named above."
+    model = unfitted("ThemeModel").fit(signed[:300], OLD.y)
+    assert sample_of(model, signed).is_seen.tolist() == [True] * 300 + [False] * 300
+
+
+@pytest.mark.parametrize("n_parts", [1, 2])
+def test_new_answers_from_a_list_of_sentences_are_not_seen(n_parts):
+    rng, sentences = np.random.default_rng(0), unrelated_texts(8, 1)
+    texts = [". ".join(rng.choice(sentences, n_parts, replace=False)) for _ in range(900)]
+    model = unfitted("TextModel").fit(texts[:600], ROWS.y)
+    assert not sample_of(model, texts[600:]).is_seen.any()

@@ -80,7 +80,7 @@ def test_a_text_model_learns_the_words_and_topics_that_it_would_in_memory(client
     whole = TextModel(**model.get_params(deep=False)).fit(TRAINING.text, TRAINING.queue)
     model.fit(partitioned(TRAINING, 9).text, TRAINING.queue.tolist())
     assert_array_equal(model.vocabulary_, whole.vocabulary_)
-    assert_array_equal(model._training_keys, whole._training_keys)
+    assert_array_equal(model._seen_texts.keys, whole._seen_texts.keys)
     assert model.score(NEW.text, NEW.queue) > whole.score(NEW.text, NEW.queue) - 0.04
 
 

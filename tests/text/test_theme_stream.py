@@ -56,7 +56,7 @@ def test_parts_that_fill_one_shard_give_the_fit_in_memory(y):
     whole = model().fit(TRAINING.text, y, weights)
     assert_allclose(streamed.components_, whole.components_, atol=1e-4)
     assert_allclose(streamed.infer(NEW.text).scores, whole.infer(NEW.text).scores, atol=0.02)
-    assert_array_equal(streamed._training_keys, whole._training_keys)
+    assert_array_equal(streamed._seen_texts.keys, whole._seen_texts.keys)
 
 
 def test_each_shard_of_a_sorted_corpus_has_its_mix_of_labels(small_shards):

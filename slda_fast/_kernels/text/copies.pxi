@@ -23,6 +23,33 @@ def text_sums(const int32_t[::1] numbers, const int64_t[::1] starts, const uint8
     return result
 
 
+def end_keys(const int32_t[::1] numbers, const int64_t[::1] starts, const uint64_t[::1] keys,
+             const uint8_t[::1] sizes, int least_size):
+    """Texts × 2: a key for each text's first words, and one for its last.
+
+    They take words until their `sizes` sum to `least_size`, and are 0 if the text has too few. A
+    word whose size is 0 is passed over.
+    """
+    result = np.zeros((starts.shape[0] - 1, 2), np.uint32)
+    cdef uint32_t[:, ::1] ends = result
+    cdef Py_ssize_t d, end, i
+    cdef uint64_t key
+    cdef int32_t word
+    cdef int size
+    with nogil:
+        for d in range(starts.shape[0] - 1):
+            for end in range(2):
+                key, size = end, 0
+                for i in range(starts[d + 1] - starts[d]):
+                    word = numbers[starts[d + 1] - 1 - i if end else starts[d] + i]
+                    if sizes[word]:
+                        key, size = mix(key * GOLDEN + keys[word]), size + sizes[word]
+                    if size >= least_size:
+                        ends[d, end] = key >> 32
+                        break
+    return result
+
+
 def row_keys(const int64_t[::1] starts, const int32_t[::1] columns, const float[::1] counts):
     """A key for each row of a sparse matrix, the same on every machine. An empty row has 0."""
     result = np.empty(starts.shape[0] - 1, np.uint64)
