@@ -12,7 +12,7 @@ from slda_fast._cli import main
 from tests.tickets import NEW, TRAINING
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 _BLOCK = re.compile(
     r"(?P<skipped>^<!-- not run: .+ -->\n+)?"
