@@ -102,11 +102,16 @@ class Classes(Target):
     def _indices(self, labels: Labels) -> NDArray[np.intp]:
         if not len(given := labels.given()):
             return np.empty(0, np.intp)
+        repeats: Any = slice(None)
+        if given.dtype == object:  # sorting objects is slow, so the repeats go first
+            numbers: dict[Any, int] = {}
+            repeats = [numbers.setdefault(label, len(numbers)) for label in given.tolist()]
+            given = np.fromiter(numbers, object, len(numbers))
         distinct, places = distinct_classes(given, return_inverse=True)
         if unknown := set(distinct) - set(self.classes):
             known = reprlib.repr(self.classes.tolist())
             raise ValueError(f"y holds '{min(unknown)}', which is not among the classes, {known}.")
-        return np.searchsorted(self.classes, distinct)[places]
+        return np.searchsorted(self.classes, distinct)[places][repeats]
 
     def _class_weights(self) -> Array:
         if self.class_weight == "balanced":
