@@ -7,6 +7,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 
 from slda_fast._interpret.diagnostics import correlations
 from slda_fast._lda import WordGraph, topics_from
@@ -17,7 +18,7 @@ from slda_fast._themes.passages import Passages
 # which may touch on several. An article keeps to one, and its clauses give only set phrases. These
 # are the clauses' shares of the graph, for texts with these mean numbers of distinct words.
 _TEXT_LENGTHS, _CLAUSE_SHARES = (25, 70), (0.75, 0.02)
-# K themes are compared with √(this × K) broad ones, so 32 with 8.
+# Of K themes, √(this × K) are broad, so 8 of 32.
 _BROAD_SQUARED_PER_THEME = 2
 # A narrow theme whose cosine with a broad one is above this is the same theme.
 _SAME_THEME_COSINE = 0.7
@@ -61,14 +62,18 @@ def _initial_number(counts: sparse.csr_matrix, n_texts: int) -> int:
 
 
 def _narrow_and_broad_themes(passages: Passages, n_themes: int) -> Floats:
-    """Words × themes. The broad themes that repeat no narrow one replace the smallest."""
+    """Words × themes. Broad themes replace the narrow ones that repeat them, and then the smallest.
+
+    Of two such themes the broad one has more of the subject's words, so it finds more mentions.
+    """
     graph = _graph_of_passages(passages)
     factors, broad = graph.factorise(n_themes), _broad_themes(passages.texts, n_themes)
     cosines = unit_columns(broad * graph.scales).T @ unit_columns(factors)
-    broad = broad[:, cosines.max(axis=1) <= _SAME_THEME_COSINE]
+    rows, matches = linear_sum_assignment(cosines, maximize=True)
+    sizes = np.linalg.norm(factors, axis=0)
+    sizes[matches[cosines[rows, matches] > _SAME_THEME_COSINE]] = -1
     weights = factors / graph.scales
-    smallest_first = np.argsort(np.linalg.norm(factors, axis=0), kind="stable")
-    weights[:, smallest_first[: broad.shape[1]]] = broad
+    weights[:, np.argsort(sizes, kind="stable")[: broad.shape[1]]] = broad
     return weights
 
 
