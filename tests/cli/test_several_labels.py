@@ -26,7 +26,7 @@ def write(**columns):
 def write_other_texts():
     """The same subjects and labels, in rows that no model was trained on."""
     table = pd.read_csv("a.csv")
-    table.assign(text="one more " + table.text).to_csv("a.csv", index=False)
+    table.assign(text="one more " + table.text + " too").to_csv("a.csv", index=False)
 
 
 def write_sets(form):
