@@ -23,6 +23,7 @@ _SPLIT_BINS = 256  # of the histogram of a theme's cosines
 # At least this share of the texts that mention a theme have one of its top words.
 _LEAST_NAMED_SHARE = 0.6
 _NAME_WORDS = 6
+_LEAST_SEEDED_SHARE = 0.98  # of the texts that have a seed count as mentions
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,18 @@ class Mentions:
     def fit(cls, topics: NDArray[np.floating], counts: sparse.csr_matrix) -> Mentions:
         """Learns the loadings and scales from topics × words and some texts. No label is used."""
         own = own_loadings(topics)
-        loadings = unit_columns(_add_context(_subtract_median_loading(own), counts))
+        loadings = _add_context(_subtract_median_loading(own), counts)
+        return cls.scaled(loadings, is_top_word(own, _NAME_WORDS), counts)
+
+    @classmethod
+    def scaled(
+        cls, loadings: Floats, is_top: np.ndarray, counts: sparse.csr_matrix, seeded: bool = False
+    ) -> Mentions:
+        """Learns the scales. `is_top` is words × themes, and marks the top words or the seeds."""
+        loadings = unit_columns(loadings)
         cosines = unit_rows(counts) @ loadings
-        return cls(loadings, *_thresholds_and_ceilings(cosines, _has_top_word(own, counts)))
+        has_top_word = (counts @ sparse.csr_matrix(is_top)).toarray() > 0
+        return cls(loadings, *_thresholds_and_ceilings(cosines, has_top_word, seeded))
 
     def strengths(self, counts: sparse.csr_matrix) -> Floats:
         """Texts × themes, from 0 to 1. They are linear in the cosine on each side of 0.5."""
@@ -136,18 +146,14 @@ def _add_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
     return loadings + _CONTEXT_WEIGHT * loadings.max(axis=0) * lift.clip(0) / spread.clip(1e-3)
 
 
-def _has_top_word(loadings: Floats, counts: sparse.csr_matrix) -> NDArray[np.bool_]:
-    """Texts × themes: whether the text has one of the theme's top words."""
-    return (counts @ sparse.csr_matrix(is_top_word(loadings, _NAME_WORDS))).toarray() > 0
-
-
 def _thresholds_and_ceilings(
-    cosines: Floats, has_top_word: NDArray[np.bool_]
+    cosines: Floats, has_top_word: NDArray[np.bool_], seeded: bool
 ) -> tuple[Floats, Floats]:
     """Each theme's threshold, and a ceiling at its largest cosine.
 
     Otsu's method finds the cut with most variance between its two sides. That of a diffuse theme
     lies among texts that only brush it, so it rises until most mentions have one of the top words.
+    Seeds are top words that the user is sure of, so the cut first falls to let their texts count.
     """
     n_texts, n_themes = cosines.shape
     largest = cosines.max(axis=0).clip(1e-3)
@@ -165,6 +171,9 @@ def _thresholds_and_ceilings(
     cuts = (is_best @ np.arange(_SPLIT_BINS - 2)) / is_best.sum(axis=1).clip(1)
 
     n_named_above = named.sum(axis=1, keepdims=True) - named.cumsum(axis=1)
+    if seeded:
+        keeps_seeded = n_named_above >= _LEAST_SEEDED_SHARE * named.sum(axis=1, keepdims=True)
+        cuts = np.minimum(cuts, keeps_seeded.sum(axis=1) - 1)
     is_named_enough = n_named_above >= _LEAST_NAMED_SHARE * (n_texts - n_below)
     cuts = np.maximum(cuts, is_named_enough[:, :-2].argmax(axis=1))
     thresholds = largest * (cuts + 1) / (_SPLIT_BINS - 1)

@@ -9,7 +9,6 @@ from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from slda_fast._interpret.diagnostics import correlations
@@ -19,7 +18,7 @@ from slda_fast._limits import MAX_NGRAM, MAX_SEED_WORDS
 from slda_fast._tables.remarks import listed
 from slda_fast._text.tokens import Kind, Tokens
 from slda_fast._text.vocabulary import Vocabulary
-from slda_fast._themes.mentions import Floats, Mentions, unit_columns, unit_rows
+from slda_fast._themes.mentions import Floats, Mentions
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.vocabulary import ContentVectorizer, stems_of
 
@@ -31,10 +30,7 @@ _ROUNDS = 3
 _SEED_CERTAINTY = 0.95
 _MOST_GROWN_LOADING = 0.9  # a seed's is 1
 _PRIOR_PASSAGES = 5  # with no lift, added to each word's
-_THRESHOLD_QUANTILE = 0.02  # the share of the texts with a seed that fall short of a mention
-_CEILING_QUANTILE = 0.9  # and the share that fall short of full strength
-_MOST_MENTIONS_PER_SEEDED_TEXT = 2
-# A found theme whose mentions correlate with a seeded one's above this is the same theme.
+# A found theme gives way to a seeded or an earlier one if their mentions correlate above this.
 SAME_THEME = 0.6
 
 
@@ -160,7 +156,7 @@ class SeededThemes(NamedTuple):
 
         frequencies = counts.getnnz(axis=0)
         topics = topics_from(loadings * frequencies[:, None], frequencies)
-        return cls(names, topics, _scaled(loadings, counts, counts @ seeds > 0))
+        return cls(names, topics, Mentions.scaled(loadings, seeds, counts, seeded=True))
 
     def prepend_to(self, found: Floats, counts: sparse.csr_matrix, keeps_number: bool) -> Floats:
         """These topics, and then the found ones that do not repeat them.
@@ -186,16 +182,3 @@ def _lift(passages: sparse.csr_matrix, loadings: Floats) -> Floats:
     hits = n_passages - present.T @ np.exp(present @ np.log(misses)) / misses
     rate = hits.sum(axis=0) / max(present.nnz, 1)
     return (hits - n_passages * rate) / (n_passages + _PRIOR_PASSAGES) / (1 - rate).clip(1e-3)
-
-
-def _scaled(loadings: Floats, counts: sparse.csr_matrix, has_seed: NDArray[np.bool_]) -> Mentions:
-    """The texts that have a seed show what a mention looks like."""
-    loadings = unit_columns(loadings)
-    scales = []
-    for cosines, is_seeded in zip((unit_rows(counts) @ loadings).T, has_seed.T, strict=True):
-        low, high = np.quantile(cosines[is_seeded], [_THRESHOLD_QUANTILE, _CEILING_QUANTILE])
-        most_share = min(_MOST_MENTIONS_PER_SEEDED_TEXT * is_seeded.mean(), 1)
-        # Just below, so that rounding cannot part texts that are alike.
-        low = 0.99 * max(low, np.quantile(cosines, 1 - most_share))
-        scales.append((low, max(high, 1.1 * low)))
-    return Mentions(loadings, *np.array(scales, np.float32).T.copy())
