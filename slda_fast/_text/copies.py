@@ -14,7 +14,7 @@ _LONG_TEXT = 6
 # The size of each Kind of token in half words. A script without spaces has a run per character.
 _HALF_WORDS = np.array([2, 2, 2, 0, 1, 0], np.uint8)
 _DIGITS_OF_A_REFERENCE = 3
-_SKETCH_SIZE = 24
+_SKETCH_SIZE = 32
 # One guess in 256 at any word gives the same fingerprint, so none can be read from a saved model.
 _SAVED_BITS_PER_WORD = 8
 # A text's ends are easier to guess than the whole, so they say less of each word.

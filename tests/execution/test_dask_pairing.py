@@ -182,6 +182,8 @@ def methods_with_labels():
 @pytest.mark.parametrize(("owner", "method"), list(methods_with_labels()))
 def test_every_method_with_labels_checks_their_pairing(owner, method, new):
     model = owner() if inspect.isclass(owner) else copy.deepcopy(fitted())
+    if owner is ThemeModel and method.__name__ in ("update", "measure_stability"):
+        model.fit(NEW.text, NEW.outcome)
     documents, y = new.shuffle("key").text, NEW.outcome
     given = {"self": model, "model": model, "path": "unwritten.html"}
     given |= {"texts": documents, "X": documents, "y": y, "groups": y}

@@ -71,7 +71,8 @@ class Case:
         words, counts = self.counts[d].indices, self.counts[d].data.astype(float)
         if self.log_counts:
             counts = np.where(counts > 1, 1 + np.log(counts), counts)
-        target, label_weight, weight = (values[d] for values in vars(self.rows).values())
+        rows = self.rows
+        target, label_weight, weight = rows.targets[d], rows.label_weights[d], rows.weights[d]
         if not label_weight.any():
             target, label_weight = self.pseudo_labels[d], 1
         elif self.formula == "softmax":
