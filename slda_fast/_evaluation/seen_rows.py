@@ -61,7 +61,7 @@ class SeenTexts:
         could_tell = ends.any(axis=1) & (n_copies == 0)
         is_edited = ((n_with_end > 0) & (n_with_end <= _MOST_WITH_AN_END)).any(axis=1) & could_tell
         n_edited, n_rows = np.count_nonzero(is_edited), np.count_nonzero(could_tell)
-        if n_edited <= self._most_by_chance(n_rows):
+        if n_edited <= self._most_by_chance(int(n_rows)):
             return is_seen
         # A short text that was edited cannot be told, nor can the few that changed at both ends.
         return is_seen | is_edited | ~could_tell | (n_edited > 0.9 * n_rows)

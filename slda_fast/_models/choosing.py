@@ -22,7 +22,7 @@ from slda_fast._execution.blockwise import computed
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._execution.pairing import together
 from slda_fast._interpret.diagnostics import matched_correlations, shown_columns
-from slda_fast._interpret.topics import Topics
+from slda_fast._interpret.topics import FittedTopics, Topics
 from slda_fast._interpret.words import word_probabilities
 from slda_fast._limits import MAX_CANDIDATES, MAX_TOPICS
 from slda_fast._models.text_model import TextModel
@@ -41,13 +41,14 @@ CANDIDATES = (5, 10, 15, 20, 30, 40, 60)
 _SHORTFALLS = {"score": 0.03, "perplexity": 0.03, "coherence": 0.1, "stability": 0.05}
 # The fewest topics within this many points of the best are recommended.
 _TIE = 0.25
-Mask = NDArray[np.bool_]
-
 _LEAST_HELD_OUT = 10
+
+Mask = NDArray[np.bool_]
+Model = ThemeModel | TextModel | TopicModel
 
 
 def choose_n_components(
-    model: Any,
+    model: Model,
     texts: Any,
     y: Any,
     candidates: Iterable[int] = CANDIDATES,
@@ -180,7 +181,7 @@ class Trials(ABC):
     def fit(self, n_topics: int, is_used: Mask) -> tuple[Topics, sparse.csr_matrix]:
         """The topics of some rows, and every row's counts in their vocabulary."""
 
-    def strengths(self, model: Any, counts: sparse.csr_matrix) -> np.ndarray:
+    def strengths(self, model: FittedTopics, counts: sparse.csr_matrix) -> np.ndarray:
         """Documents × topics, by which two fits' topics are matched."""
         return Topics(model).proportions(counts)
 
@@ -191,12 +192,12 @@ class CountTrials(Trials):
     counts: sparse.csr_matrix
     whole_words: list[str] | None = None
 
-    def __init__(self, estimator: Any, X: Any, y: Any, share: float, seed: int) -> None:
+    def __init__(self, estimator: TopicModel, X: Any, y: Any, share: float, seed: int) -> None:
         self.counts = canonical_counts(computed(X))
         groups = Copies.of_counts(Shard.from_matrix(self.counts)).groups
         self._start(clone(estimator), y, groups, share, seed)
 
-    def _start(self, estimator: Any, y: Any, groups: Any, share: float, seed: int) -> None:
+    def _start(self, estimator: TopicModel, y: Any, groups: Any, share: float, seed: int) -> None:
         self.verbose, self.labels = estimator.verbose, read_labels(estimator, y, len(groups))
         self.estimator = estimator.set_params(random_state=seed, verbose=0)
         self._split(target_for(estimator, self.labels, np.ones(len(groups))), groups, share, seed)
@@ -213,10 +214,8 @@ class TextTrials(CountTrials):
         self._start(model._new_estimator(part.labels), part.labels, part.copies.groups, share, seed)
         vectorizer = model._new_vectorizer(part.language, len(part))
         vectorizer.learn_tokens(part.tokens[self.training])
-        self.counts, self.whole_words = (
-            vectorizer.count_tokens(part.tokens),
-            vectorizer.whole_words_,
-        )
+        self.counts = vectorizer.count_tokens(part.tokens)
+        self.whole_words = vectorizer.whole_words_
 
 
 class ThemeTrials(Trials):
@@ -225,10 +224,8 @@ class ThemeTrials(Trials):
     def __init__(self, model: ThemeModel, texts: Any, y: Any, share: float, seed: int) -> None:
         self.model, self.seed, self.verbose = model, seed, model.verbose
         self.part = model._read(texts, y)
-        self.labels, self.target = (
-            self.part.labels,
-            model._new_target(TextParts.in_memory(self.part)),
-        )
+        self.labels = self.part.labels
+        self.target = model._new_target(TextParts.in_memory(self.part))
         self.vectorizer = model._new_vectorizer(self.part.language, len(self.part))
         self._split(self.target, self.part.copies.groups, share, seed)
 
@@ -241,11 +238,12 @@ class ThemeTrials(Trials):
         themes = corpus.start.finish(network, corpus.start_rows, drops_tone=False)
         return Topics(ThemesEstimator.of(themes, n_jobs)), corpus.theme_matrix
 
-    def strengths(self, model: Any, counts: sparse.csr_matrix) -> np.ndarray:
+    def strengths(self, model: FittedTopics, counts: sparse.csr_matrix) -> np.ndarray:
+        assert isinstance(model, ThemesEstimator)
         return model.mentions(counts)
 
 
-def trials_for(model: Any, texts: Any, y: Any, share: float, seed: int) -> Trials:
+def trials_for(model: Model, texts: Any, y: Any, share: float, seed: int) -> Trials:
     if isinstance(model, ThemeModel):
         return ThemeTrials(model, texts, y, share, seed)
     if isinstance(model, TextModel):

@@ -108,7 +108,7 @@ class TextModel(BaseTextModel):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: TopicModel | None = None,
         *,
         language: str = "auto",
         stop_words: str | Iterable[str] | None = "auto",
@@ -215,8 +215,8 @@ class TextModel(BaseTextModel):
     def _known(self, labels: Labels) -> Labels:
         return read_labels(self._new_estimator(labels), labels)
 
-    def _new_estimator(self, labels: Labels) -> Any:
-        estimator: Any = DefaultEstimator() if self.estimator is None else self.estimator
+    def _new_estimator(self, labels: Labels) -> TopicModel:
+        estimator = DefaultEstimator() if self.estimator is None else self.estimator
         if isinstance(estimator, DefaultEstimator):
             estimator = clone(estimator).for_labels(labels)
         elif isinstance(estimator, TopicModel):
