@@ -19,8 +19,6 @@ Floats = NDArray[np.float32]
 # together would make a topic.
 _DEGREE_SMOOTHING = 3
 _SPARE_DIRECTIONS = 8  # more than are wanted, so that the last wanted ones converge too
-# Pulls the two factors of the NMF toward each other, in units of the largest eigenvalue.
-_SYMMETRY_PENALTY = 0.1
 _BACKGROUND_SHARE = 0.02  # of each topic, from the corpus's frequencies
 _POWER_ROUNDS, _VARIMAX_ROUNDS, _NMF_ROUNDS = 4, 20, 10
 
@@ -70,13 +68,14 @@ class WordGraph:
         return self._refine(factors)
 
     def _refine(self, factors: Floats) -> Floats:
-        """Rounds of NMF by coordinate descent, one topic at a time, on each factor in turn."""
+        """Rounds of NMF by coordinate descent, one topic at a time, on each factor in turn.
+
+        The two factors start equal, and U is their mean.
+        """
         left, right = np.array(factors.T, order="C"), np.array(factors.T, order="C")
-        penalty = np.float32(_SYMMETRY_PENALTY * np.square(factors).sum(axis=0).max() + 1e-12)
         for _ in range(_NMF_ROUNDS):
-            gram = right @ right.T + penalty * np.eye(len(right), dtype=np.float32)
-            targets = self.times(right.T).T + penalty * right
-            diagonal = gram.diagonal()[:, None].copy()
+            gram, targets = right @ right.T, self.times(right.T).T
+            diagonal = gram.diagonal()[:, None].clip(1e-12)
             targets, gram = np.divide(targets, diagonal, order="C"), gram / diagonal
             np.fill_diagonal(gram, 0)
             for topic, row in enumerate(left):
