@@ -103,10 +103,8 @@ def test_most_mentions_of_a_diffuse_theme_have_one_of_its_top_words():
 
 
 def test_the_automatic_number_leaves_out_tiny_themes():
-    rng = RNG(0)
-    subjects = [*rng.integers(3, size=3000), *[3] * 8]
-    texts = [some(words(f"s{subject}", 30 if subject < 3 else 4), 2, rng) for subject in subjects]
-    assert ((fit(texts).mentions(texts) >= 0.5).sum(axis=0) > 8).all()
+    answers = np.repeat(words("answer", 8), [100] * 5 + [3] * 3)
+    assert sorted(fit(answers).topic_names()) == words("answer", 5)
 
 
 def test_the_automatic_number_leaves_out_a_theme_that_repeats_another():
@@ -117,10 +115,10 @@ def test_the_automatic_number_leaves_out_a_theme_that_repeats_another():
 
 def test_chance_makes_no_theme_of_a_small_corpus_tone():
     rng = RNG(0)
-    texts = [some(words("any", 40), 6, rng) for _ in range(40)]
+    texts = [some(words("any", 40), 6, rng) for _ in range(25)]
     model = fit(texts, 6)
     counts = model.vectorizer_.transform(texts)
-    for groups in rng.integers(5, size=(50, len(texts))):
+    for groups in rng.integers(10, size=(200, len(texts))):
         assert not is_tone(model.components_, counts, groups).any()
 
 
