@@ -52,7 +52,7 @@ def count_terms(
 
 def _learn_at_once(part: TextPart, vectorizer: Vectorizer) -> Vectorizer:
     vectorizer = clone(vectorizer)
-    vectorizer.learn_tokens(part.tokens)
+    vectorizer.learn_tokens(part.tokens, later_copies(_copy_keys(part)))
     return vectorizer
 
 
@@ -63,7 +63,7 @@ def _copies_by_part(texts: TextParts) -> list[NDArray[np.bool_]]:
 
 
 def _copy_keys(part: TextPart) -> NDArray[np.uint64]:
-    return copy_keys(part.tokens)
+    return copy_keys(part.tokens, part.copies.keys)
 
 
 def _tally(

@@ -104,8 +104,8 @@ class Classes(Target):
             return np.empty(0, np.intp)
         repeats: Any = slice(None)
         if given.dtype == object:  # sorting objects is slow, so the repeats go first
-            numbers: dict[Any, int] = {}
-            repeats = [numbers.setdefault(label, len(numbers)) for label in given.tolist()]
+            numbers = {label: place for place, label in enumerate(dict.fromkeys(given))}
+            repeats = np.fromiter(map(numbers.__getitem__, given), np.intp, len(given))
             given = np.fromiter(numbers, object, len(numbers))
         distinct, places = distinct_classes(given, return_inverse=True)
         if unknown := set(distinct) - set(self.classes):

@@ -12,7 +12,7 @@ from slda_fast._text.tokens import Kind, Tokens
 # Two people seldom write the same text of this many words, so its copies have one writer.
 _LONG_TEXT = 6
 # The size of each Kind of token in half words. A script without spaces has a run per character.
-_HALF_WORDS = np.array([2, 2, 2, 0, 1, 0], np.uint8)
+_HALF_WORDS = np.array([2, 2, 2, 0, 1, 0], np.int8)
 _DIGITS_OF_A_REFERENCE = 3
 _SKETCH_SIZE = 32
 # One guess in 256 at any word gives the same fingerprint, so none can be read from a saved model.
@@ -59,12 +59,12 @@ def _hashes(tokens: Tokens, bits_per_word: int) -> NDArray[np.uint64]:
     keys[kinds == Kind.PUNCTUATION] = 0
     is_reference = tokens.words.n_digits() >= _DIGITS_OF_A_REFERENCE
     hashes = kernels.text_keys(tokens.numbers, tokens.starts, keys * ~is_reference)
-    are_numbers = 2 * _sums(tokens, sizes * is_reference) > _sums(tokens, sizes)
+    are_numbers = _sums(tokens, np.where(is_reference, sizes, -sizes)) > 0
     if are_numbers.any():
         numeric = tokens[are_numbers]
         hashes[are_numbers] = kernels.text_keys(numeric.numbers, numeric.starts, keys)
     return hashes
 
 
-def _sums(tokens: Tokens, values: NDArray[np.uint8]) -> NDArray[np.int64]:
+def _sums(tokens: Tokens, values: NDArray[np.int8]) -> NDArray[np.int64]:
     return kernels.text_sums(tokens.numbers, tokens.starts, values)

@@ -37,9 +37,10 @@ def learnable(tokens: Tokens, is_copy: NDArray[np.bool_] | None = None) -> Token
     return kept
 
 
-def copy_keys(tokens: Tokens) -> NDArray[np.uint64]:
-    """A key that a text shares with its copies, or 0 if it is short."""
-    return exact_keys(tokens) * (np.diff(tokens.starts) >= _LEAST_TOKENS_IN_A_COPY)
+def copy_keys(tokens: Tokens, keys: NDArray[np.uint64] | None = None) -> NDArray[np.uint64]:
+    """A key that a text shares with its copies, or 0 if it is short. `keys` are `exact_keys`."""
+    keys = exact_keys(tokens) if keys is None else keys
+    return keys * (np.diff(tokens.starts) >= _LEAST_TOKENS_IN_A_COPY)
 
 
 def later_copies(keys: NDArray[np.uint64]) -> NDArray[np.bool_]:

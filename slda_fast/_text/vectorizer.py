@@ -73,9 +73,9 @@ class Vectorizer(CountVectorizer):
 
     # From tokens, for a model that uses them in other ways too.
 
-    def learn_tokens(self, tokens: Tokens) -> None:
+    def learn_tokens(self, tokens: Tokens, is_copy: np.ndarray | None = None) -> None:
         """Choose the vocabulary from all of a corpus's tokens."""
-        self._learn(learnable(tokens), sample=tokens)
+        self._learn(learnable(tokens, is_copy), sample=tokens)
 
     def tally_tokens(self, tokens: Tokens) -> Tally:
         return self._tally(self._stop_list.without_phrases(tokens))

@@ -8,7 +8,7 @@ cdef enum:
     N_MARKS = 1024
 
 
-def text_sums(const int32_t[::1] numbers, const int64_t[::1] starts, const uint8_t[::1] values):
+def text_sums(const int32_t[::1] numbers, const int64_t[::1] starts, const signed char[::1] values):
     """For each text, the sum of its words' `values`."""
     result = np.empty(starts.shape[0] - 1, np.int64)
     cdef int64_t[::1] sums = result
@@ -24,7 +24,7 @@ def text_sums(const int32_t[::1] numbers, const int64_t[::1] starts, const uint8
 
 
 def end_keys(const int32_t[::1] numbers, const int64_t[::1] starts, const uint64_t[::1] keys,
-             const uint8_t[::1] sizes, int least_size):
+             const signed char[::1] sizes, int least_size):
     """Texts × 2: a key for each text's first words, and one for its last.
 
     They take words until their `sizes` sum to `least_size`, and are 0 if the text has too few. A
