@@ -269,7 +269,7 @@ def test_saves_take_a_small_share_of_a_simulated_clock(path, monkeypatch):
 @pytest.mark.parametrize(
     "saved",
     [SAVED / "version-1" / f"{name}.checkpoint" for name in ALL]
-    + [SAVED / "version-2" / f"{name}.checkpoint" for name in COUNT_FITS],
+    + [SAVED / f"version-{n}" / f"{name}.checkpoint" for n in (2, 3) for name in COUNT_FITS],
     ids=lambda saved: f"{saved.parent.name}-{saved.stem}",
 )
 def test_a_released_checkpoint_of_the_same_counts_and_settings_resumes(saved, path):
@@ -281,9 +281,10 @@ def test_a_released_checkpoint_of_the_same_counts_and_settings_resumes(saved, pa
     assert model.score(*data) == pytest.approx(fit["score"], abs=0.1)
 
 
+@pytest.mark.parametrize("version", [2, 3])
 @pytest.mark.parametrize("name", TEXT_FITS)
-def test_a_released_checkpoint_of_texts_resumes_or_is_set_aside(name, path):
-    folder = SAVED / "version-2"
+def test_a_released_checkpoint_of_texts_resumes_or_is_set_aside(name, version, path):
+    folder = SAVED / f"version-{version}"
     fit = json.loads((folder / "text-fits.json").read_text())[name]
     saved = folder / f"{name}.checkpoint"
     outputs, has_resumed = resumed_or_set_aside(partial(fit_texts, folder, fit), saved, path)

@@ -13,7 +13,8 @@ from tests.toy_text import reviews
 
 FIRST_KINDS = [*KINDS, "TextModel"]
 ALL_KINDS = [*FIRST_KINDS, *LATER_KINDS]
-FIXTURES = [("format-1", k) for k in FIRST_KINDS] + [("format-2", k) for k in ALL_KINDS]
+FIXTURES = [("format-1", kind) for kind in FIRST_KINDS]
+FIXTURES += [(folder, kind) for folder in ("format-2", "format-3") for kind in ALL_KINDS]
 SAVED = Path(__file__).parents[1] / "saved_models"
 
 
