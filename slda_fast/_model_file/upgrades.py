@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import stopwordsiso
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 Saved = dict[str, Any]  # a model's kind, parameters and state
@@ -73,6 +72,8 @@ def _from_format_2(saved: Saved) -> Saved:
         return saved
     skipped, language = set(ENGLISH_STOP_WORDS), state["language"]
     if saved["kind"] == "TextModel":
+        import stopwordsiso  # which the estimators of counts do without
+
         published = () if language == "en" else stopwordsiso.stopwords(language) - {"cher", "chère"}
         skipped.update(map(str.casefold, published), _FORMAT_2_SKIPPED.get(language, "").split())
         skipped.update(["'s", "'m", "'d", "'ll", "'ve", "'re"])
