@@ -28,7 +28,8 @@ seeded = settings(
 )
 
 # The only errors that valid numbers may meet.
-REFUSALS = ("only one class", "y has no label", "sample_weight is", "standard deviations")
+REFUSALS = ["only one class", "y has no label", "sample_weight is", "standard deviations"]
+REFUSALS += ["sorted by label", "on another scale", "reversed"]  # of a later batch
 
 
 def one_of(*values):
