@@ -29,6 +29,7 @@ seeded = settings(
 
 # The only errors that valid numbers may meet.
 REFUSALS = ["only one class", "y has no label", "sample_weight is", "standard deviations"]
+REFUSALS += ["class_weight names"]  # a class that the batch lacks
 REFUSALS += ["sorted by label", "on another scale", "reversed"]  # of a later batch
 
 
