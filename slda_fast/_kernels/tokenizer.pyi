@@ -35,6 +35,7 @@ class Scanner:
         classify: Callable[[list[int]], None],
         fold: Callable[[str], str],
         punctuation: bool,
+        rules: int,
         expected_tokens: int = 0,
     ) -> None: ...
     @property

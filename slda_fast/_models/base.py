@@ -43,11 +43,11 @@ from slda_fast._tables.remarks import counted
 from slda_fast._targets import Labels, check_sample_weight, target_kind, text_labels
 from slda_fast._targets.missing import check_answers, without_missing
 from slda_fast._text import languages
+from slda_fast._text.characters import RULES
 from slda_fast._text.copies import are_long, copies_of, ends_of, fingerprints
 from slda_fast._text.first_rules import FirstVectorizer
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.learnable import TINY_CORPUS
-from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Vectorizer, phrase_sizes
 
@@ -683,7 +683,8 @@ class BaseTextModel(  # type: ignore[call-arg]
         refuse_label_in_texts(texts, labels, columns)
         weights = check_sample_weight(sample_weight, len(labels))
         reading = self.language if afresh else self.language_, self._reads_punctuation
-        return TextPart.read(strings, self._known(labels), weights, *reading, self._n_jobs(afresh))
+        n_jobs, rules = self._n_jobs(afresh), RULES if afresh else self.vectorizer_.scanner.rules
+        return TextPart.read(strings, self._known(labels), weights, *reading, n_jobs, rules)
 
     def _known(self, labels: Labels) -> Labels:
         """The labels, less any that a subclass takes for missing."""
@@ -779,8 +780,7 @@ class BaseTextModel(  # type: ignore[call-arg]
 
     def _tokens(self, texts: Any) -> Tokens:
         check_is_fitted(self)
-        tokenizer = Tokenizer(self.language_, self._reads_punctuation)
-        return tokenizer.tokenize(self._strings(texts), self._n_jobs())
+        return self.vectorizer_.scanner.tokenize(self._strings(texts), self._n_jobs())
 
     def _counts_of(self, strings: list[str], tokens: Tokens) -> sp.csr_matrix:
         """The counts of texts whose tokens are at hand, which the first rules cannot use."""
@@ -873,9 +873,9 @@ class BaseTextModel(  # type: ignore[call-arg]
         }
         if rules == FirstVectorizer.rules and self._vectorizer_class is Vectorizer:
             self._set_vectorizer(FirstVectorizer.restored(**options).fit([]))
-        elif rules == Vectorizer.rules:
+        elif rules in (2, RULES):
             language = languages.language_code(state["language"])
-            vectorizer = self._vectorizer_class(language=language, **options)
+            vectorizer = self._vectorizer_class(language=language, rules=rules, **options)
             vectorizer.__dict__.update(fitted, whole_words_=whole_words)
             self._set_vectorizer(vectorizer.fit([]))
         else:

@@ -20,6 +20,7 @@ from slda_fast._execution.parts import MemoryParts, Parts, PartSize, Pending
 from slda_fast._targets import Labels, LabelTally, Target
 from slda_fast._targets.tallies import joined_tallies, tally_labels
 from slda_fast._text import languages
+from slda_fast._text.characters import RULES
 from slda_fast._text.copies import copies_of, ends_of, fingerprints
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Tokens
@@ -51,11 +52,12 @@ class TextPart:
         language: str,
         punctuation: bool,
         n_jobs: int | None,
+        rules: int = RULES,
     ) -> TextPart:
         """`language` is the model's parameter, which may be "auto"."""
         is_auto = isinstance(language, str) and language == "auto"
         code = languages.detect_language(texts) if is_auto else languages.language_code(language)
-        tokens = Tokenizer(code, punctuation).tokenize(texts, n_jobs)
+        tokens = Tokenizer(code, punctuation, rules).tokenize(texts, n_jobs)
         return cls(texts, tokens, copies_of(tokens), labels, weights, code)
 
     def __len__(self) -> int:

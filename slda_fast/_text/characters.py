@@ -4,8 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from enum import IntEnum
+from itertools import groupby
 
 import numpy as np
+
+RULES = 3  # the version of the rules for words that a new fit takes
 
 
 class Class(IntEnum):
@@ -46,20 +49,51 @@ _IGNORED = re.compile(
 _TO_APOSTROPHE = re.compile(f"[{_APOSTROPHES}]")
 
 
-def fold(word: str) -> str:
+# Version 3 adds these: blanks that version 2 took for marks, and one spelling for each inner sign.
+_UNSEEN_SPACES = "\u200b\u2063\u3164\uffa0"
+_HEBREW = "[\u05d0-\u05ea]"
+_RESPELLINGS = {
+    "'": re.compile(f"(?<={_HEBREW})\u05f3"),
+    "\u05f4": re.compile(f'(?<={_HEBREW})["”](?={_HEBREW})'),
+    "·": re.compile("(?<=l)[•‧](?=l)"),
+    "": re.compile("(?<=[\u0561-\u0586])[\u055b\u055c\u055e]"),  # Armenian's marks of stress
+    "\u200d": re.compile(f"(?<={_EMOJI.pattern})(?![🇦-🇿])(?={_EMOJI.pattern})"),
+}
+_RESPELLED_SIGNS = '\u05f3"”•‧\u055b\u055c\u055e'
+_HAS_RESPELLING = re.compile(f"[{_RESPELLED_SIGNS}]|{_EMOJI.pattern}")
+_MANY_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){32,}")
+
+
+def normal_form(text: str) -> str:
+    """Unicode's NFKC form. Python sorts marks in quadratic time, so long runs are sorted first."""
+    return unicodedata.normalize("NFKC", _MANY_MARKS.sub(_sorted_marks, text))
+
+
+def _sorted_marks(match: re.Match[str]) -> str:
+    decomposed = "".join(unicodedata.normalize("NFKD", character) for character in match[0])
+    runs = groupby(decomposed, lambda character: unicodedata.combining(character) > 0)
+    return "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
+
+
+def fold(word: str, rules: int = RULES) -> str:
     """The word in Unicode's NFKC form, case-folded, and without marks that change no meaning."""
-    word = unicodedata.normalize("NFKC", _TO_APOSTROPHE.sub("'", word)).casefold()
+    if word.isascii() and word.isalnum():
+        return word.lower()
+    word = normal_form(_TO_APOSTROPHE.sub("'", word)).casefold()
     # Folding the Turkish İ leaves a combining dot behind.
-    word = unicodedata.normalize("NFKC", _IGNORED.sub("", word).replace("i\u0307", "i"))
+    word = normal_form(_IGNORED.sub("", word).replace("i\u0307", "i"))
+    if rules >= 3 and _HAS_RESPELLING.search(word):
+        for spelling, others in _RESPELLINGS.items():
+            word = others.sub(spelling, word)
     # Folding also misspells the end of a Greek word.
     return word[:-1] + "ς" if word.endswith("σ") else word
 
 
-def class_of(character: str) -> Class:
+def class_of(character: str, rules: int = RULES) -> Class:
     category = unicodedata.category(character)
     if character in _APOSTROPHES:
         return Class.APOSTROPHE
-    if character.isspace():
+    if character.isspace() or (rules >= 3 and character in _UNSEEN_SPACES):
         return Class.STOP if character in _LINE_BREAKS else Class.SPACE
     if category[0] == "M" or character in _TRAILING or not fold(character):
         return Class.MARK
@@ -88,14 +122,16 @@ def _folds_alone(character: str, folded: str) -> bool:
 
 
 def classify(codes: Iterable[int]) -> None:
-    """Fill in these code points' entries of `TABLE`."""
+    """Fill in these code points' entries of `TABLES`."""
     for code in codes:
         character = chr(code)
         folded = fold(character)
         simple_form = ord(folded) if _folds_alone(character, folded) else 0
-        TABLE[code] = simple_form << 8 | class_of(character)
+        TABLES[2][code] = simple_form << 8 | class_of(character, 2)
+        simple_form *= character not in _RESPELLED_SIGNS
+        TABLES[3][code] = simple_form << 8 | class_of(character, 3)
 
 
 # Filled in as characters turn up, since all of Unicode would take seconds.
-TABLE = np.zeros(0x110000, np.uint32)
+TABLES = {rules: np.zeros(0x110000, np.uint32) for rules in (2, 3)}
 classify(range(256))

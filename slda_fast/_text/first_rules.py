@@ -19,6 +19,8 @@ import scipy.sparse as sp
 from sklearn.feature_extraction.text import CountVectorizer
 
 from slda_fast._markup import decode_entities, original_places
+from slda_fast._text.characters import normal_form
+from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.vectorizer import phrase_sizes
 
 # A tag's name is followed by a space or its end, which spares <name@example.com> and "a <3 b".
@@ -38,7 +40,7 @@ def readable(text: str) -> str:
 
 def normalize(text: str) -> str:
     """The form in which words are counted: readable, in lower case and in Unicode's NFKC."""
-    folded = unicodedata.normalize("NFKC", readable(text)).lower()
+    folded = normal_form(readable(text)).lower()
     # Lower-casing the Turkish İ leaves a combining dot behind.
     return folded.replace("’", "'").replace("i\u0307", "i")
 
@@ -62,6 +64,7 @@ class FirstVectorizer(CountVectorizer):
 
     rules = 1
     language = "en"
+    scanner = Tokenizer(rules=2)  # by which an updated model knows the texts that it has seen
     whole_words_ = None
     vocabulary: Any
 

@@ -103,12 +103,12 @@ def detect_language(texts: Sequence[str]) -> str:
 class StopList:
     """Words to leave out everywhere, and phrases whose words are left out only there."""
 
-    def __init__(self, entries: Iterable[str], language: str) -> None:
+    def __init__(self, entries: Iterable[str], tokenizer: Tokenizer) -> None:
         entries = list(entries)
         # As they stand, for endings such as 's and for lists of tokens.
-        words = [fold("_".join(entry.split())) for entry in entries]
+        words = [fold("_".join(entry.split()), tokenizer.rules) for entry in entries]
         phrases, characters = [], []
-        tokens = Tokenizer(language).tokenize([entry for entry in entries if entry[:1] != "'"])
+        tokens = tokenizer.tokenize([entry for entry in entries if entry[:1] != "'"])
         spelled, kinds = tokens.words.tolist(tokens.numbers), tokens.words.kinds()[tokens.numbers]
         for start, stop in pairwise(tokens.starts.tolist()):
             if stop == start + 1:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -19,7 +20,7 @@ from slda_fast._kernels.tokenizer import (
     text_lengths,
 )
 from slda_fast._markup import original_places, without_markup
-from slda_fast._text.characters import TABLE, classify, fold
+from slda_fast._text.characters import RULES, TABLES, classify, fold
 from slda_fast._text.tokens import Clauses, Tokens, equal_ranges, in_threads, starts_of, threads_for
 
 # A batch stays in the cache from the search for markup to the scan. Threads take batches in turn,
@@ -36,6 +37,7 @@ class Tokenizer:
 
     language: str = "en"  # an ISO 639-1 code, which chooses only the casing
     punctuation: bool = False  # whether "!", "$" and ":)" are tokens too
+    rules: int = RULES
 
     def tokenize(self, texts: Sequence[str], n_jobs: int | None = 1) -> Tokens:
         """Every token of every text, stop words included. `n_jobs` does not change the result."""
@@ -85,7 +87,8 @@ class Tokenizer:
         return list(zip(tokens.words.tolist(tokens.numbers), *places.T.tolist(), strict=True))
 
     def _scanner(self, expected_tokens: int = 0) -> Scanner:
-        return Scanner(TABLE, classify, fold, self.punctuation, expected_tokens)
+        table, normal = TABLES[self.rules], partial(fold, rules=self.rules)
+        return Scanner(table, classify, normal, self.punctuation, self.rules, expected_tokens)
 
     def _prepared(self, texts: Sequence[str]) -> list[str]:
         prepared = list(texts)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -16,6 +17,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._limits import MAX_NGRAM
 from slda_fast._markup import without_markup
+from slda_fast._text.characters import RULES
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.languages import StopList
 from slda_fast._text.learnable import learnable
@@ -40,19 +42,19 @@ def phrase_sizes(ngram_range: Any) -> tuple[int, int]:
 
 
 class Vectorizer(CountVectorizer):
-    """Counts words and phrases by version 2 of the rules.
+    """Counts words and phrases.
 
-    `stop_words` is a list or None, and `language` is a code. The other parameters are
-    CountVectorizer's.
+    `stop_words` is a list or None, `language` is a code, and `rules` is the version of the rules
+    for words. The other parameters are CountVectorizer's.
     """
 
-    rules = 2
     whole_words_: list[str] | None = None
 
     def __init__(
         self,
         *,
         language: str = "en",
+        rules: int = RULES,
         stop_words: list[str] | None = None,
         ngram_range: tuple[int, int] = (1, 1),
         min_df: float = 1,
@@ -69,6 +71,7 @@ class Vectorizer(CountVectorizer):
             dtype=np.float64,
         )
         self.language = language
+        self.rules = rules
         self.n_jobs = n_jobs
 
     # From tokens, for a model that uses them in other ways too.
@@ -103,7 +106,7 @@ class Vectorizer(CountVectorizer):
 
     @property
     def scanner(self) -> Tokenizer:
-        return Tokenizer(self.language)
+        return Tokenizer(self.language, rules=self.rules)
 
     def tokenize(self, strings: Sequence[str], n_jobs: int | None = None) -> Tokens:
         return self.scanner.tokenize(strings, n_jobs)
@@ -131,7 +134,7 @@ class Vectorizer(CountVectorizer):
 
     def spans(self, text: str) -> list[tuple[str, int, int]]:
         """Each token's word, start and end, but for those of stop phrases."""
-        tokens, places = Tokenizer(self.language).locate(text)
+        tokens, places = self._word_scanner.locate(text)
         numbers = self._stop_list.without_phrases(tokens).numbers
         words = tokens.words.tolist(numbers[numbers >= 0])
         return list(zip(words, *places[numbers >= 0].T.tolist(), strict=True))
@@ -188,7 +191,11 @@ class Vectorizer(CountVectorizer):
 
     @cached_property
     def _stop_list(self) -> StopList:
-        return StopList(self.get_stop_words() or (), self.language)
+        return StopList(self.get_stop_words() or (), self._word_scanner)
+
+    @property
+    def _word_scanner(self) -> Tokenizer:
+        return replace(self.scanner, punctuation=False)
 
     def _start(self) -> None:
         phrase_sizes(self.ngram_range)

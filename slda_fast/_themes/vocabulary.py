@@ -58,7 +58,7 @@ class ContentVectorizer(Vectorizer):
 
     @property
     def scanner(self) -> Tokenizer:
-        return Tokenizer(self.language, punctuation=True)
+        return Tokenizer(self.language, punctuation=True, rules=self.rules)
 
     def spans(self, text: str) -> list[tuple[str, int, int]]:
         """Each token's term, or its own spelling if it has none, with its start and end."""

@@ -2,6 +2,7 @@
 
 import gzip
 import sys
+import unicodedata
 from collections import Counter
 from itertools import pairwise
 
@@ -11,7 +12,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from slda_fast._kernels.tokenizer import alphabetical, merge_tallies, word_keys
-from slda_fast._text.characters import fold
+from slda_fast._text.characters import fold, normal_form
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Keys, Words, pieces, split_pairs
 from tests.text.twin import FRAGMENTS, assert_like_twin, random_texts
@@ -31,6 +32,7 @@ def test_any_text_is_split_as_the_twin_does(text, punctuation):
 def test_awkward_texts_are_split_as_the_twin_does(punctuation):
     for text in random_texts(500):
         assert_like_twin(text, punctuation)
+        assert_like_twin(text, punctuation, rules=2)
     for code in range(256):
         for pattern in ("a b{0} c{0}d 1{0}2 {0}e f{0}@g.h", "i {0} j" * 20 + "字"):
             assert_like_twin(pattern.format(chr(code)), punctuation)
@@ -62,6 +64,18 @@ def test_spans_lie_in_the_text_as_it_was_written():
 def test_a_word_in_its_normal_form_stays_so():
     tokens = Tokenizer().tokenize(random_texts(200))
     assert all(fold(word) == word for word in tokens.words.tolist())
+
+
+def test_long_runs_of_marks_are_in_order_before_python_sorts_them(monkeypatch):
+    """Its sort is quadratic in a run that is out of order."""
+    marks = np.random.default_rng(0).choice(list("\u0301\u0316\u0344\u0f73\u064e\uff9e"), 3000)
+    text = f"é{''.join(marks[:1500])}\u034f{''.join(marks[1500:])}"
+    normalize, seen = unicodedata.normalize, []
+    assert normal_form(text) == normalize("NFKC", text)
+    monkeypatch.setattr(unicodedata, "normalize", lambda f, s: seen.append(s) or normalize(f, s))
+    assert len(Tokenizer().spans(text)) == 1
+    long_ones = [[*map(unicodedata.combining, s[1:])] for s in seen if len(s) > 100]
+    assert long_ones and not any(a > b > 0 for s in long_ones for a, b in pairwise(s))
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2, 5])

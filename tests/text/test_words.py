@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 from slda_fast import SLDAClassifier, TextModel, load
 from slda_fast._text import languages
@@ -46,6 +47,12 @@ def fitted(texts, labels, **options):
         ("iPhone很好，快", "iphone 很 很好 好 快"),
         ("ｶﾞｽ代", "ガ ガス ス ス代 代"),
         ("ไม่ดี", "ไม่ ไม่ดี ดี"),
+        ("зв'язок зв’язок ЗВʼЯЗОК сям'я 'так'", "зв'язок зв'язок зв'язок сям'я так"),
+        ("col·legi COL•LEGI coŀlegi preu·bo", "col·legi col·legi col·legi preu bo"),
+        ('דו״ח דו"ח דּוֹ”ח ג׳ינס ג\'ינס "טוב"', "דו״ח דו״ח דו״ח ג'ינס ג'ינס טוב"),
+        ("Ինչո՞ւ ինչու", "ինչու ինչու"),
+        ("🤦\u200d♂️ 🤦🏽\u200d♂ 👨\u200d👩\u200d👧😡", "🤦\u200d♂ 🤦\u200d♂ 👨\u200d👩\u200d👧 😡"),
+        ("late\u200bparcel 배송\u3164느림 ดี\u200bดี", "late parcel 배송 느림 ดี ดี"),
         ("half\ud83dway", "half way"),
     ],
 )
@@ -196,6 +203,16 @@ def test_the_deciding_word_is_coloured_however_it_is_written(text):
     (explanation,) = model.explain([text])
     coloured = {piece.lower().replace("’", "'"): value for piece, value in explanation.segments}
     assert coloured["don't"] == explanation.word_contributions["don't"] != 0
+
+
+@pytest.mark.parametrize("name", ["text.slda", "themes.slda"])
+def test_a_model_of_release_0_2_splits_as_it_did(name, tmp_path):
+    load(RELEASED.with_name("0.2.0") / name).save(tmp_path / "m")
+    model, text = load(tmp_path / "m"), "зв'язок col·legi דו״ח 🤦\u200d♂️ late\u200bparcel"
+    expected = ["зв", "язок", "col", "legi", "דו", "ח", "🤦", "♂", "lateparcel"]
+    assert [word for word, *_ in clone(model.vectorizer_).spans(text)] == expected
+    for tokens in (model._tokens([text]), model._read([text], [None], afresh=False).tokens):
+        assert set(expected) <= set(tokens.words.tolist())
 
 
 def test_a_released_model_keeps_its_rules(tmp_path):

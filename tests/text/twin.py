@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from slda_fast._markup import decode_entities, without_markup
-from slda_fast._text.characters import Class, class_of, fold
+from slda_fast._text.characters import RULES, Class, class_of, fold
 from slda_fast._text.tokenizer import Tokenizer
 
 # The pattern reads a copy of the text in which ASCII stands for itself, and every other character
@@ -25,31 +25,55 @@ STAND_INS = {
 }
 LEADING_VOWELS = "เแโใไເແໂໃໄ"  # which stand in as เ, as the halves of flags do as ⚑
 
-LETTER, DIGIT, FIRST, INNER = "[a-zé]", "[0-9٣]", "[a-zé0-9٣]", "[a-zé0-9٣ˆ]"
+# Version 3 tells some more apart: each of these stands in for the characters of its class that
+# match the pattern.
+FINER = {
+    "ж": (Class.LETTER, "[\u0400-\u04ff]"),
+    "ա": (Class.LETTER, "[\u0531-\u0587]"),
+    "א": (Class.LETTER, "[\u05d0-\u05ea]"),
+    "\u0483": (Class.MARK, "[\u0400-\u04ff]"),
+    "\u05b0": (Class.MARK, "[\u0591-\u05ea]"),
+    "\u200d": (Class.MARK, "\u200d"),
+    "”": (Class.SIGN, "”"),
+    "״": (Class.STOP_SIGN, "[׳״]"),
+    "՞": (Class.STOP_SIGN, "[՛՜՞]"),
+    "·": (Class.STOP_SIGN, "[·•‧]"),
+}
+
+LETTERS, MARKS = "a-zéжաא", "ˆ\u0483\u05b0\u200d"
+LETTER, DIGIT = f"[{LETTERS}]", "[0-9٣]"
+FIRST, INNER = f"[{LETTERS}0-9٣]", f"[{LETTERS}0-9٣{MARKS}]"
+INNER_SIGN = f"""(?<=[ж\u0483])['`’]ж | (?<=[א\u05b0])['`’"”״]א | (?<=ա)՞{LETTER} | (?<=l)·l"""
+JOINED_EMOJI = f"(?:[{MARKS}]*\u200d[☺⚑])*"
 NAME = rf"{FIRST}(?:{INNER}|-)*"
-CHARACTER = re.compile("เ?[字เ]ˆ*")
-STOP = re.compile(r"[\n\r\v\f\x85.,;:!?()\[\]{}<>|。]")
+CHARACTER = re.compile(f"เ?[字เ][{MARKS}]*")
+STOP = re.compile(r"[\n\r\v\f\x85.,;:!?()\[\]{}<>|。״՞·]")
 TOKEN = re.compile(
     rf"""(?P<link>(?:{FIRST}{INNER}*(?=://)|www(?=\.{FIRST}))(?:{INNER}|(?![<>"])[!-~])*)
     | {FIRST}(?:{INNER}|[._+-])*(?P<domain>@{NAME}(?:\.{NAME})+)
     | {LETTER}\#(?!{FIRST})
-    | {FIRST}(?:{INNER} | _{FIRST} | (?<={DIGIT})[.,]{DIGIT} | (?<={LETTER})-{DIGIT})*
+    | {FIRST}(?:{INNER} | _{FIRST} | (?<={DIGIT})[.,]{DIGIT} | (?<={LETTER})-{DIGIT}
+        | {INNER_SIGN})*
         (?:['`’]t(?!{FIRST}) | (?<={LETTER})\+\+)?
     | (?<={FIRST})['`’](?:s|m|d|ll|ve|re)(?!{FIRST})
     | (?P<unspaced>(?:{CHARACTER.pattern})+)
-    | ⚑⚑? | ☺
-    | (?P<punctuation>[!-/:-@\[-`{{-~’«。]+)""",
+    | (?:⚑⚑?|☺){JOINED_EMOJI}
+    | (?P<punctuation>[!-/:-@\[-`{{-~’«。”״՞·]+)""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 
 
 @cache
-def stand_in(character):
+def stand_in(character, rules):
     if character.isascii():
         return character
     if "🇦" <= character <= "🇿":
         return "⚑"
-    return "เ" if character in LEADING_VOWELS else STAND_INS[class_of(character)]
+    own_class = class_of(character, rules)
+    for finer, (its_class, pattern) in FINER.items():
+        if rules >= 3 and own_class == its_class and re.match(pattern, character):
+            return finer
+    return "เ" if character in LEADING_VOWELS else STAND_INS[own_class]
 
 
 def places(plain, punctuation):
@@ -77,18 +101,18 @@ def places(plain, punctuation):
             link = 1
 
 
-def twin_tokens(text, punctuation=False):
+def twin_tokens(text, punctuation=False, rules=RULES):
     """Each token's word, start, end and link, in the text without its markup."""
     text = without_markup(text)
-    plain = text if text.isascii() else "".join(map(stand_in, text))
+    plain = text if text.isascii() else "".join(stand_in(c, rules) for c in text)
     return [
-        (spelling(text[start:end]), start, end, link)
+        (spelling(text[start:end], rules), start, end, link)
         for start, end, link in places(plain, punctuation)
     ]
 
 
-def spelling(token):
-    return token.lower().replace("`", "'") if token.isascii() else fold(token)
+def spelling(token, rules):
+    return token.lower().replace("`", "'") if token.isascii() else fold(token, rules)
 
 
 FRAGMENTS = [
@@ -112,13 +136,15 @@ FRAGMENTS = [
         "\x1b[0m",
     ],
     *["&amp;", "&#39;", "&#x1F621;", "&shy;", "&lt;", "<!--", "<?xml", "<o:p>", "<br\n/>"],
+    *"жאաlL·•״׳”՞\u05b0\u0483\u200b\u200d\ufe0f",
+    *["в'я", "l·l", "ו״ח", 'ו"ח', "ո՞ւ", "🤦\u200d♂"],
     *[" plain words" * 4, "x" * 61, " " * 30],
 ]
 
 
-def assert_like_twin(text, punctuation):
-    expected = twin_tokens(text, punctuation)
-    tokens, places = Tokenizer(punctuation=punctuation).locate(text)
+def assert_like_twin(text, punctuation, rules=RULES):
+    expected = twin_tokens(text, punctuation, rules)
+    tokens, places = Tokenizer(punctuation=punctuation, rules=rules).locate(text)
     words = tokens.words.tolist(tokens.numbers)
     assert words == [word for word, *_ in expected]
     assert tokens.links.tolist() == [link for *_, link in expected]

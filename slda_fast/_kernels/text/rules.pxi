@@ -1,6 +1,6 @@
-# Where tokens start and end, under version 2 of the rules. Models are saved with this version's
-# number, so a change of behaviour needs a new one. tests/text/twin.py says the same as a regular
-# expression.
+# Where tokens start and end, under versions 2 and 3 of the rules. Models are saved with their
+# version's number, so a change of behaviour needs a new one. tests/text/twin.py says the same as a
+# regular expression.
 #
 # A token's link is the distance back to its neighbour, or 0 if a stop or the text's start
 # comes between them.
@@ -30,6 +30,23 @@ cdef inline bint spells(const Char* text, Py_ssize_t i, Py_ssize_t n,
     return True
 
 
+cdef inline bint is_inner_sign(const Output* out, const Char* text, Py_ssize_t i,
+                               Py_ssize_t n) noexcept nogil:
+    """Whether the sign at i, which a letter follows, is part of the word's spelling."""
+    cdef uint32_t sign = text[i], before = text[i - 1], after = text[i + 1]
+    cdef bint is_apostrophe = class_at(out, text, i, n) == APOSTROPHE
+    if 0x400 <= before <= 0x4FF:  # Ukrainian and Belarusian зв'язок
+        return is_apostrophe and 0x400 <= after <= 0x4FF
+    if 0x591 <= before <= 0x5EA:  # Hebrew דו״ח and ג׳ינס, however the marks are typed
+        return 0x5D0 <= after <= 0x5EA and (is_apostrophe or sign == c'"' or sign == 0x201D
+                                           or sign == 0x5F3 or sign == 0x5F4)
+    if 0x531 <= before <= 0x587:  # Armenian puts ՛ ՜ and ՞ on the stressed vowel
+        return 0x55B <= sign <= 0x55E and sign != 0x55D
+    # Catalan col·legi
+    return (before | 32) == (after | 32) == c"l" and (sign == 0xB7 or sign == 0x2022
+                                                      or sign == 0x2027)
+
+
 cdef Py_ssize_t end_of_word(const Output* out, const Char* text, Py_ssize_t start, Py_ssize_t i,
                             Py_ssize_t n) noexcept nogil:
     """The end of the word whose first letters, digits and marks are text[start:i]."""
@@ -38,7 +55,8 @@ cdef Py_ssize_t end_of_word(const Output* out, const Char* text, Py_ssize_t star
         before, after = class_at(out, text, i - 1, n), class_at(out, text, i + 1, n)
         if not (text[i] == c"_" and starts_word(after)  # snake_case
                 or (text[i] == c"." or text[i] == c",") and before == after == DIGIT  # 1,000.5
-                or text[i] == c"-" and before == LETTER and after == DIGIT):  # covid-19
+                or text[i] == c"-" and before == LETTER and after == DIGIT  # covid-19
+                or after == LETTER and out.rules >= 3 and is_inner_sign(out, text, i, n)):
             break
         i += 2
         while continues_word(class_at(out, text, i, n)):
@@ -152,6 +170,17 @@ cdef inline bint is_half_of_flag(uint32_t code) noexcept nogil:
     return 0x1F1E6 <= code <= 0x1F1FF
 
 
+cdef inline Py_ssize_t end_of_emoji(const Output* out, const Char* text, Py_ssize_t i,
+                                    Py_ssize_t n) noexcept nogil:
+    """The end of the emoji before i, with those that a zero-width joiner ties to it."""
+    cdef Py_ssize_t end = i
+    while class_at(out, text, i, n) == MARK:
+        i += 1
+        if text[i - 1] == 0x200D and class_at(out, text, i, n) == EMOJI:
+            end = i = i + 1
+    return end
+
+
 cdef int scan_raw(Output* out, const Char* text, Py_ssize_t n) except -1 nogil:
     cdef Py_ssize_t i = 0, start, end
     cdef Block block
@@ -186,6 +215,8 @@ cdef int scan_raw(Output* out, const Char* text, Py_ssize_t n) except -1 nogil:
             i = scan_unspaced(out, text, start, n, link)
         elif first == EMOJI:
             i += i < n and is_half_of_flag(text[start]) and is_half_of_flag(text[i])
+            if out.rules >= 3:
+                i = end_of_emoji(out, text, i, n)
             emit(out, text, start, i, SYMBOL, link)
         elif first == APOSTROPHE and end_of_clitic(out, text, start, n) > start:
             i = end_of_clitic(out, text, start, n)

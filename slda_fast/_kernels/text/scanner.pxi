@@ -55,6 +55,7 @@ cdef struct Output:
     uint8_t* links  # out, for each token
     int64_t* spans  # out, two for each token, or NULL
     bint punctuation  # in: whether it makes tokens
+    int rules  # in: their version
 
 
 cdef inline void record(Output* out, Py_ssize_t start, Py_ssize_t stop,
@@ -204,17 +205,18 @@ cdef class Scanner:
     cdef const uint32_t[::1] table
     cdef object classify, fold
     cdef bint punctuation
+    cdef int rules
     cdef object numbers, links
     cdef list lengths
     cdef Py_ssize_t n_tokens
     cdef readonly Py_ssize_t n_texts
 
     def __cinit__(self, const uint32_t[::1] table not None, classify, fold, bint punctuation,
-                  Py_ssize_t expected_tokens=0):
+                  int rules, Py_ssize_t expected_tokens=0):
         if table.shape[0] != 0x110000:
             raise ValueError("The table must have an entry for each code point.")
         self.table, self.classify, self.fold, self.punctuation = table, classify, fold, punctuation
-        self.words, self.unfolded = Words(), Words()
+        self.rules, self.words, self.unfolded = rules, Words(), Words()
         self.folded_numbers = np.zeros(64, np.int32)
         self.numbers = np.empty(expected_tokens, np.int32)
         self.links = np.empty(expected_tokens, np.uint8)
@@ -278,7 +280,8 @@ cdef class Scanner:
         cdef Output out = Output(&self.table[0], &self.words.table, &self.unfolded.table,
                                  &self.folded_numbers[0], <void*>self, &queue[0], 0,
                                  &letters[0], 0, 0,
-                                 &numbers_view[0], &links_view[0], NULL, self.punctuation)
+                                 &numbers_view[0], &links_view[0], NULL, self.punctuation,
+                                 self.rules)
         if with_spans:
             out.spans = &spans_view[0]
         with nogil:
