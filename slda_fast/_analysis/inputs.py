@@ -25,8 +25,8 @@ from slda_fast._tables.columns import (
     read_quantity,
     read_weights,
 )
-from slda_fast._tables.dates import read_periods
 from slda_fast._tables.remarks import counted
+from slda_fast._tables.timeline import Timeline
 from slda_fast._targets import text_labels
 from slda_fast._targets.missing import check_answers, refuse_codes, without_missing
 
@@ -134,13 +134,11 @@ class Covariates:
         self.groups = None if self.by is None else read_groups(frame[self.by])
         self.periods = None
         if self.time is not None:
-            self.periods, self.period = read_periods(
+            timeline = Timeline.read(
                 frame[self.time], self.period, self.day_first, self.date_format
             )
-            if n_blank := int(self.periods.isna().sum()):
-                self.remarks.append(
-                    f"The trends leave out {counted(n_blank, 'row')} with no {self.time!r}."
-                )
+            self.periods, self.period = timeline.periods, timeline.period
+            self.remarks += timeline.remarks
         self._controls = [frame[name] for name in self.controls]
         *self._encoded, self.control_kinds = encode_controls(self._controls, len(frame))
 

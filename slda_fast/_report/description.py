@@ -104,6 +104,6 @@ class Description:
     def period_name(self, period: Any) -> str:
         if self.period == "week":
             return f"the week of {period.start_time:%Y-%m-%d}"
-        if self.period == "period":
+        if self.period in ("period", "version"):
             return f"{self.time} {period}"
         return period.strftime("%B %Y") if self.period == "month" else str(period)

@@ -91,6 +91,10 @@ def names_classes(column: str) -> bool:
     return bool(_CLASS_NAME.search(column))
 
 
+def names_versions(column: str) -> bool:
+    return bool(_VERSION_NAME.search(column)) and not re.search("date|time", column, re.IGNORECASE)
+
+
 def _is_code(cell: str) -> bool:
     return bool(re.match(r"0\d", cell.strip()))
 

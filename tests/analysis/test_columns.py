@@ -8,7 +8,8 @@ import pytest
 
 from slda_fast._analysis.inputs import encode_controls
 from slda_fast._tables.columns import read_clusters, read_groups, read_weights
-from slda_fast._tables.dates import read_periods, read_times
+from slda_fast._tables.dates import read_times
+from slda_fast._tables.timeline import Timeline
 
 DAYS = pd.to_datetime(["2024-03-04", "2024-03-25", "2023-12-01"])
 
@@ -52,7 +53,7 @@ def test_dates_are_read_as_written(cells):
     ],
 )
 def test_coarse_dates_are_their_own_periods(cells, expected):
-    assert list(map(str, read_periods(column(*cells))[0].categories)) == expected
+    assert list(map(str, Timeline.read(column(*cells)).periods.categories)) == expected
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_coarse_dates_are_their_own_periods(cells, expected):
 def test_the_period_suits_the_span_and_the_rows(n_days, n_rows, period):
     days = pd.to_timedelta(np.linspace(0, n_days, n_rows), unit="D")
     stray = pd.Timestamp("1900-01-01")
-    assert read_periods(column(*(pd.Timestamp("2024-01-01") + days), stray))[1] == period
+    assert Timeline.read(column(*(pd.Timestamp("2024-01-01") + days), stray)).period == period
 
 
 def test_an_ambiguous_order_is_asked_about():
