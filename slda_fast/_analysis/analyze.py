@@ -158,7 +158,7 @@ def analyze_rows(
     held: Any = np.isin(used, list(all_texts)) if stream else slice(None)  # the texts in memory
     texts = [all_texts[row] for row in used[held]]
     text_cells = None if stream else frame[as_names(text)].iloc[used]
-    y = read_outcome(_selected(frame, label).iloc[used], text_cells, model)
+    y = read_outcome(_selected(frame, label).iloc[used], text_cells, model, remarks)
     labels = text_labels(y)
     if not labels.labelled.any():
         raise ValueError(f"No row with text has a label in {label!r}.")
@@ -261,6 +261,8 @@ def _remember_columns(model: ThemeModel, text: list[Any], y: Any) -> None:
         model.text_columns_ = text
     if isinstance(getattr(y, "name", None), str):
         model.label_column_ = y.name
+    if answers := y.attrs.get("answers"):
+        model.label_scale_ = answers
 
 
 def _remarks(study: Study, is_labelled: np.ndarray, cluster: Hashable | None) -> list[str]:

@@ -26,6 +26,7 @@ from slda_fast._tables.columns import (
     read_weights,
 )
 from slda_fast._tables.remarks import counted
+from slda_fast._tables.scales import Scale
 from slda_fast._tables.timeline import Timeline
 from slda_fast._targets import text_labels
 from slda_fast._targets.missing import check_answers, refuse_codes, without_missing
@@ -67,40 +68,50 @@ def check_columns(frame: pd.DataFrame, **roles: Any) -> None:
             raise ValueError(f"The column {both.pop()!r} cannot be both the label and in {role}.")
 
 
-def read_outcome(y: Any, texts: pd.DataFrame | None, model: ThemeModel) -> Any:
+def read_outcome(y: Any, texts: pd.DataFrame | None, model: ThemeModel, remarks: list[str]) -> Any:
     """The column or columns of labels, less the model's `missing`, and checked as a file's are."""
     task = model.target_.task if hasattr(model, "estimator_") else model.task
     if y.ndim == 2:
-        y = pd.concat([_answers(y[name], model.missing, "regress") for name in y], axis=1)
+        y = pd.concat([_answers(y[name], model, "regress", remarks) for name in y], axis=1)
     elif task in ("classify", "label-sets") or text_labels(y).is_sets:
         y = without_missing(y, model.missing)
     else:
-        y = _answers(y, model.missing, task)
+        y = _answers(y, model, task, remarks)
     labels = text_labels(y)
     check_answers(labels, model.missing, False, getattr(y, "name", None), y.index)
     refuse_label_in_texts(texts, labels)
     return y
 
 
-def _answers(given: pd.Series, missing: Any, task: str) -> pd.Series:
-    """One column of labels that may be numbers, in which a word or a code is then refused."""
-    y, name = without_missing(given, missing), str(given.name)
-    if y.dtype.kind not in "iufOU" or (y.dtype == "category" and task == "auto"):
+def _answers(given: pd.Series, model: ThemeModel, task: str, remarks: list[str]) -> pd.Series:
+    """One column of labels that may be numbers, in which a word or a code is then refused.
+
+    The answers of a scale in words are left in its `attrs`.
+    """
+    y, name = without_missing(given, model.missing), str(given.name)
+    if y.dtype.kind not in "iufOU":
         return y
     is_text = y.dtype.kind in "OU"
+    cells = as_cells(y)
+    if y.dtype == "category" and task == "auto" and are_numbers(cells.unique()):
+        return y
     if is_text and y.count() < given.count():
         y = y.convert_dtypes()  # only its words for no answer may have kept it from being numbers
-    cells = as_cells(y)
     if task == "auto" and y.dtype.kind != "f" and infer_task(cells, name) != "regress":
         # Whole numbers may be a scale all the same.
         if names_classes(name) or not are_numbers(cells.unique()):
             return y
     elif is_text and None not in map(as_indicator, cells.unique()):
         return y
-    elif is_text and y.count() < given.count():
-        y = pd.Series(read_numbers(cells), y.index, name=y.name)
-    values = read_numbers(cells) if is_text else y.to_numpy(np.float64, na_value=np.nan)
-    refuse_codes(*np.unique(values[~np.isnan(values)], return_counts=True), name, missing)
+    elif is_text:
+        scale = Scale(cells.unique(), getattr(model, "label_scale_", ()))
+        y = pd.Series(read_numbers(scale.as_digits(cells)), y.index, name=y.name)
+        y.attrs["answers"] = scale.answers
+        remarks += scale.describe(name)
+    values = (
+        y.to_numpy(np.float64, na_value=np.nan) if y.dtype.kind in "iuf" else read_numbers(cells)
+    )
+    refuse_codes(*np.unique(values[~np.isnan(values)], return_counts=True), name, model.missing)
     return y
 
 

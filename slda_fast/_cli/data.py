@@ -79,7 +79,7 @@ def read_labelled(args: argparse.Namespace, model: AnyTextModel, **sampling: Any
     options["label_separator"] = args.label_separator or getattr(model, "label_separator_", None)
     if options["missing"] is not None:
         model.missing = options["missing"]
-    options["missing"] = model.missing
+    options["missing"], options["answers"] = model.missing, getattr(model, "label_scale_", ())
     table = LabelledTable(args.data, text_columns(args, model), label, like=target, **options)
     note(*table.remarks)
     return table

@@ -67,6 +67,7 @@ _OPTIONAL_STATE = {
     "text_columns_": list,
     "label_column_": str,
     "label_separator_": str,
+    "label_scale_": list,
     "holdout_scores_": dict,
     "training_sketch_": np.ndarray,  # only from a file of format 1 or 2
     "n_wordless_texts_": int,
@@ -133,6 +134,7 @@ class BaseTextModel(  # type: ignore[call-arg]
     text_columns_: list[str]
     label_column_: str
     label_separator_: str
+    label_scale_: list[str]
     holdout_scores_: dict[str, Any]
     _function_words: frozenset[str]  # which are skipped when a topic is named
     _seen_texts: SeenTexts

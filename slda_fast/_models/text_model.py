@@ -82,6 +82,8 @@ class TextModel(BaseTextModel):
         Only when fitted on a DataFrame.
     label_column_ : str
         Only when the labels had a name.
+    label_scale_ : list of str
+        After a fit to a table: the answers of a scale in words, from the lowest up.
     label_separator_ : str
         Only when a file's labels were split at one.
     holdout_scores_ : dict

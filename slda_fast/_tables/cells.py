@@ -4,6 +4,7 @@ import ast
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -34,6 +35,11 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, datetime):
         return str(cell).removesuffix(" 00:00:00")
     return str(cell)
+
+
+def folded(cell: str) -> str:
+    """Equal for cells that differ only in case, spacing or the width of their characters."""
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().replace("−", "-").split())
 
 
 def _plain(value: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -13,11 +12,13 @@ import pandas as pd
 
 from slda_fast._interpret.drivers import NO_GROUP
 from slda_fast._limits import MAX_GROUPS
-from slda_fast._tables.cells import as_text, without_guard
+from slda_fast._tables.cells import as_text, folded, without_guard
 from slda_fast._tables.remarks import first_cell, quoted
+from slda_fast._tables.scales import Scale, are_usual_points, kind_of_name
 
 # Whole numbers with more distinct values than this are a quantity, unless the name says not.
 MOST_NUMBERED_CLASSES = 20
+_MOST_SCALE_CELLS, _MOST_OTHER_ANSWERS = 200, 3
 # A word of the column's name: "stars" and "userrating", but not "start" or "operating".
 _QUANTITY_WORD = re.compile(
     r"(?!(?:ope|gene|mode|mig|integ|vib|deco)rating|underscore)[a-z]*(?:rating|score)s?|(?:n|num)?stars?"
@@ -51,27 +52,23 @@ MIN_ROWS_A_VALUE = 10
 _CODE_NAME = re.compile(r"(?i:(?:\b|_)(?:id|code|sku|zip)\b)|[a-z]I[dD]\b")
 
 
-def _fold(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", cell).casefold().replace("−", "-").split())
-
-
 def _readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes it a number."""
-    folded = re.sub(r"^([-+]) ", r"\1", _UNIT.sub("", _fold(cell), count=1).strip())
+    text = re.sub(r"^([-+]) ", r"\1", _UNIT.sub("", folded(cell), count=1).strip())
     values = {
-        mark: float(re.sub(rf"[^-+\de{mark}]", "", folded).replace(mark, "."))
+        mark: float(re.sub(rf"[^-+\de{mark}]", "", text).replace(mark, "."))
         for mark, pattern in _NUMBER.items()
-        if pattern.fullmatch(folded)
+        if pattern.fullmatch(text)
     }
     return {mark: value for mark, value in values.items() if math.isfinite(value)}
 
 
 def _unit(cell: str) -> str:
-    return found[0] if (found := _UNIT.search(_fold(cell))) else ""
+    return found[0] if (found := _UNIT.search(folded(cell))) else ""
 
 
 def marks_no_number(cell: str) -> bool:
-    return _fold(cell) in _NO_NUMBER
+    return folded(cell) in _NO_NUMBER
 
 
 def as_indicator(cell: str) -> float | None:
@@ -79,7 +76,7 @@ def as_indicator(cell: str) -> float | None:
     if marks_no_number(cell):
         return math.nan
     values = set(_readings(cell).values())
-    return values.pop() if values in ({0}, {1}) else _INDICATORS.get(_fold(cell))
+    return values.pop() if values in ({0}, {1}) else _INDICATORS.get(folded(cell))
 
 
 def _names_a_quantity(column: str) -> bool:
@@ -133,7 +130,29 @@ def are_identifiers(cells: Iterable[str], column: str) -> bool:
 def infer_task(cells: Iterable[str], column: str) -> str:
     """Return "regress" for a column of quantities and "classify" for any other."""
     counts = Counter(cells)
-    return "classify" if are_identifiers(counts, column) else _suggested_task(counts, column)
+    if are_identifiers(counts, column):
+        return "classify"
+    return "regress" if _holds_a_scale(counts, column) else _suggested_task(counts, column)
+
+
+def _holds_a_scale(counts: Counter[str], column: str) -> bool:
+    """Whether most cells are ratings. A few other answers, such as "Don't know", are to report."""
+    given = {cell: n for cell, n in counts.items() if not marks_no_number(cell)}
+    if len(given) > _MOST_SCALE_CELLS or any(map(_is_code, given)):
+        return False
+    scale = Scale(given)
+    points = {c: min(found.values()) for c in given if (found := _readings(scale.points.get(c, c)))}
+    values, n_others = set(points.values()), len(given) - len(points)
+    if len(values) <= 2 or n_others > _MOST_OTHER_ANSWERS:
+        return False
+    if 2 * sum(given[cell] for cell in points) <= sum(given.values()):
+        return False
+    kind = "category" if names_classes(column) and "?" not in column else kind_of_name(column)
+    if scale.is_evident or _names_a_quantity(column):
+        return True
+    if kind == "scale":
+        return max(map(abs, values)) <= 10 or not scale.points
+    return kind is None and not scale.points and are_usual_points(values)
 
 
 def _suggested_task(cells: Iterable[str], column: str) -> str:
@@ -212,8 +231,8 @@ def _check_units(cells: pd.Series, readings: dict[str, dict[str, float]]) -> Non
 
 def _class_key(label: str) -> str:
     """Equal for "Good", " good" and "good.", and for "1" and "1.0", but not for "7" and "007"."""
-    folded = _fold(without_guard(label))
-    return re.sub(r"(?<=\d)[.,]0{1,2}$|(?<=[^\W\d])\.$", "", folded)
+    text = folded(without_guard(label))
+    return re.sub(r"(?<=\d)[.,]0{1,2}$|(?<=[^\W\d])\.$", "", text)
 
 
 def class_names(
@@ -229,7 +248,7 @@ def class_names(
     by_key = {key(text): label for text, label in as_known.items()}
     names: dict[str, Any] = {}
     counts = Counter(cells)
-    given = {_fold(cell) for cell in counts} - _NO_NUMBER
+    given = {folded(cell) for cell in counts} - _NO_NUMBER
     has_markers = not exact and bool(given) and (given <= _TRUTH_VALUES or are_numbers(given))
     for cell, _ in counts.most_common():
         text = cell.strip()

@@ -20,6 +20,7 @@ from slda_fast._tables.columns import (
 )
 from slda_fast._tables.readers.table import Table
 from slda_fast._tables.remarks import RowList, counted, first_cell, listed, listed_sizes, quoted
+from slda_fast._tables.scales import Scale
 from slda_fast._targets import Target
 from slda_fast._targets.missing import are_missing, as_missing, refuse_codes
 
@@ -72,8 +73,9 @@ class LabelColumn:
     task: ClassVar[str]  # as `Target.task` has it
 
     def __init__(self, table: Table, tally: CellTally, known: Sequence[Any] = ()) -> None:
-        """`known` holds a fitted model's classes, whose spellings are preferred."""
+        """`known` holds a fitted model's classes, or the answers on its scale."""
         self._table, self._tally = table, tally
+        self.answers: list[str] = []  # those of a scale in words
         self.remarks: list[str] = []
 
     def read(self, cells: pd.Series) -> pd.Series:
@@ -167,10 +169,16 @@ class ClassColumn(LabelColumn):
 class NumberColumn(LabelColumn):
     task = "regress"
 
+    def __init__(self, table: Table, tally: CellTally, known: Sequence[Any] = ()) -> None:
+        super().__init__(table, tally)
+        self._scale = Scale(tally.spellings, known)
+        self.answers, self.remarks = self._scale.answers, self._scale.describe(tally.name)
+
     def read(self, cells: pd.Series) -> pd.Series:
         # Whether 1,000 is a thousand depends on the other cells, so each form of them comes along.
         examples = pd.Series(dict(self._tally.forms.values()), dtype=object)
-        values = self._table.numbers(pd.concat([examples, cells]).rename(cells.name))
+        digits = self._scale.as_digits(pd.concat([examples, cells]).rename(cells.name))
+        values = self._table.numbers(digits)
         return pd.Series(values[len(examples) :], cells.index, name=cells.name)
 
     def count(self, sample: pd.Series, chunks: Chunks) -> tuple[pd.Series, RowList]:
@@ -277,9 +285,12 @@ class NumberColumns(LabelColumn):
         super().__init__(table, tallies[0])
         self._tallies, self._names = tallies, list(names)
         self._extremes = pd.DataFrame(columns=self._names, dtype=float)
+        self._columns = {tally.name: NumberColumn(table, tally) for tally in tallies}
+        if self.task != IndicatorColumns.task:
+            self.remarks += chain.from_iterable(one.remarks for one in self._columns.values())
 
     def _read_column(self, tally: CellTally, cells: pd.Series) -> pd.Series:
-        return NumberColumn(self._table, tally).read(cells)
+        return self._columns[tally.name].read(cells)
 
     def read(self, cells: pd.DataFrame) -> pd.DataFrame:
         columns = [self._read_column(tally, cells[tally.name]) for tally in self._tallies]
@@ -371,10 +382,14 @@ def new_label_column(
 
 
 def label_column_like(
-    target: Target, table: Table, tallies: Sequence[CellTally], asked: Sequence[str]
+    target: Target,
+    table: Table,
+    tallies: Sequence[CellTally],
+    asked: Sequence[str],
+    answers: Sequence[str],
 ) -> LabelColumn:
     """For the labels that a fitted model knows. `asked` are the columns' names as given."""
-    known = [] if target.names is None else target.names.tolist()
+    known: list[Any] = list(answers) if target.names is None else target.names.tolist()
     one_column = {kind.task: kind for kind in (ClassColumn, NumberColumn, SetColumn)}
     if len(tallies) == 1 and target.task in one_column:
         return one_column[target.task](table, tallies[0], known)

@@ -31,6 +31,7 @@ class ColumnReader(Protocol):
     text_columns_: list[str]
     label_column_: str
     label_separator_: str
+    label_scale_: list[str]
 
 
 class LabelledTable:
@@ -44,6 +45,8 @@ class LabelledTable:
         By default it is inferred from the labels.
     like : Target, optional
         A fitted model's, whose kind and spellings the labels take.
+    answers : list of str, optional
+        That model's `label_scale_`.
     stream : bool
         Keep only a random sample of the rows in memory, drawn with `seed`.
     verbose : bool
@@ -75,6 +78,7 @@ class LabelledTable:
         *,
         task: str | None = None,
         like: Target | None = None,
+        answers: Sequence[str] = (),
         stream: bool = False,
         seed: int = 0,
         verbose: bool = False,
@@ -100,7 +104,7 @@ class LabelledTable:
             cells = answer_cells(frame[self.label_columns], missing)
             self._labels = new_label_column(self.source, tallies, cells, task)
         else:
-            self._labels = label_column_like(like, self.source, tallies, asked)
+            self._labels = label_column_like(like, self.source, tallies, asked, answers)
         self.task = self._labels.task
         # A partial can be sent to another process without the rows that this object holds.
         label_cells = partial(_label_cells, self.label_columns, missing)
@@ -145,6 +149,8 @@ class LabelledTable:
             model.label_column_ = self.label_columns[0]
         if (separator := self.source.options.label_separator) is not None:
             model.label_separator_ = separator
+        if self._labels.answers:
+            model.label_scale_ = self._labels.answers
 
     @property
     def _label_names(self) -> str:
