@@ -1,6 +1,7 @@
-"""The difference that each 0/1 column makes to each outcome, with the rest held fixed."""
+"""The difference that a mention of each term makes to each outcome, with the rest held fixed."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +9,10 @@ from scipy import sparse
 from scipy.special import expit
 
 from slda_fast._statistics import intervals
+from slda_fast._statistics.coding import Coding, Terms
 from slda_fast._statistics.intervals import Side
 from slda_fast._statistics.regression import (
+    LINEAR_PENALTY,
     Coefficients,
     Design,
     Hessian,
@@ -23,6 +26,8 @@ MIN_ROWS = 4.5
 MIN_CLUSTERS = 2.5
 # With this many texts on each side, rarity does not explain why a theme has no difference.
 PLENTY_OF_TEXTS = 10
+# In rows. Where the mentions all but decide the texts' lengths, length is taken to do nothing.
+LENGTH_RIDGE = 10
 
 
 class Differences(NamedTuple):
@@ -46,7 +51,7 @@ _N_MEASURES = len(Differences._fields) - 1
 class Study:
     """What each row mentions, its outcomes, and how it is to be compared."""
 
-    mentioned: sparse.csr_matrix  # rows × themes, of 0 and 1
+    coding: Coding
     outcomes: np.ndarray  # rows × labels, with NaN for a missing cell
     labels: list[Any]
     rates: bool
@@ -56,25 +61,39 @@ class Study:
     @classmethod
     def of(
         cls,
-        is_mentioned: np.ndarray,
+        coding: Coding | np.ndarray,
         outcomes: np.ndarray,
         labels: list[Any],
         rates: bool,
         rows: StudyRows,
         is_seen: np.ndarray | None = None,
     ) -> "Study":
-        mentioned = sparse.csr_matrix(is_mentioned, dtype=np.float64)
         is_seen = np.zeros(len(rows), bool) if is_seen is None else is_seen
         outcomes = np.where(is_seen[:, None], np.nan, outcomes) if is_seen.any() else outcomes
-        return cls(mentioned, outcomes, labels, rates, rows, is_seen)
+        return cls(_as_coding(coding), outcomes, labels, rates, rows, is_seen)
+
+    @property
+    def mentioned(self) -> sparse.csr_matrix:
+        """Rows × themes, of 0 and 1."""
+        return self.coding.mentioned
+
+    def per_clause(self) -> tuple[sparse.csr_matrix, StudyRows]:
+        """Return `mentioned` and `rows` for shares of the clauses, in place of the texts."""
+        lengths, weights = self.coding.n_clauses, self.rows.weights * self.coding.n_clauses
+        rates = self.coding.counts.copy()
+        rates.data /= np.repeat(lengths, np.diff(rates.indptr))
+        return rates, replace(self.rows, weights=weights / weights.mean(), trials=lengths)
 
     def take(self, rows: np.ndarray) -> "Study":
-        parts = {"mentioned": self.mentioned[rows], "outcomes": self.outcomes[rows]}
-        return replace(self, rows=self.rows.take(rows), is_seen=self.is_seen[rows], **parts)
+        parts = {"outcomes": self.outcomes[rows], "is_seen": self.is_seen[rows]}
+        return replace(self, coding=self.coding[rows], rows=self.rows.take(rows), **parts)
 
     def differences(self, blocks: sparse.csr_matrix | None = None) -> Differences:
-        compared = self.mentioned, self.outcomes, self.rows
-        return differences(*compared, rates=self.rates, blocks=blocks)
+        return differences(self.coding, self.outcomes, self.rows, rates=self.rates, blocks=blocks)
+
+
+def _as_coding(mentions: Coding | np.ndarray | sparse.csr_matrix) -> Coding:
+    return mentions if isinstance(mentions, Coding) else Coding.of_texts(mentions)
 
 
 def inseparable_topics(study: Study, difference: np.ndarray) -> list[int]:
@@ -87,7 +106,7 @@ def inseparable_topics(study: Study, difference: np.ndarray) -> list[int]:
     rows = StudyRows.of(len(study.rows), weights=study.rows.weights, clusters=study.rows.clusters)
 
     def is_measured_alone(topic: int) -> bool:
-        alone = replace(study, mentioned=study.mentioned[:, [topic]], rows=rows)
+        alone = replace(study, coding=Coding.of_texts(study.mentioned[:, [topic]]), rows=rows)
         return not np.isnan(alone.differences().difference).all()
 
     unmeasured = np.flatnonzero(is_common & np.isnan(difference).all(axis=1)).tolist()
@@ -95,7 +114,7 @@ def inseparable_topics(study: Study, difference: np.ndarray) -> list[int]:
 
 
 def differences(
-    mentioned: sparse.csr_matrix,
+    mentioned: Coding | sparse.csr_matrix,
     outcomes: np.ndarray,
     rows: StudyRows,
     *,
@@ -104,8 +123,8 @@ def differences(
 ) -> Differences:
     """Return each theme's adjusted difference in each outcome.
 
-    `mentioned` is rows × themes of 0 and 1. `outcomes` is rows × outcomes, with NaN for a missing
-    cell, and `rates` says that it holds only 0 and 1 besides. `blocks` is rows × sets of whole
+    `mentioned` may be rows × themes of 0 and 1. `outcomes` is rows × outcomes, with NaN for a
+    missing cell, and `rates` says that it runs from 0 to 1. `blocks` is rows × sets of whole
     clusters, by which the results can be compared with those of other rows of the same clusters.
     """
     if rates and are_two_classes(outcomes):
@@ -113,17 +132,19 @@ def differences(
         return _with_complement(second)
 
     blocks = sparse.csr_matrix((len(rows), 0)) if blocks is None else blocks
-    shape = mentioned.shape[1], outcomes.shape[1]
+    coding = _as_coding(mentioned)
+    shape = len(coding.parents), outcomes.shape[1]
     result = np.full((_N_MEASURES, *shape), np.nan)
     block_errors = np.zeros((blocks.shape[1], *shape), np.float32)
-    for known, columns in known_together(outcomes):
-        comparison = _Comparison(mentioned[known], rows.take(known))
+    for (known, columns), tone in product(known_together(outcomes), set(coding.is_tone)):
+        comparison = _Comparison(coding[known].terms(tone), rows.take(known))
+        terms = coding.is_tone == tone
         by_block = (comparison.rows.by_cluster @ blocks[known]).sign().T
         for column in columns:
             outcome = outcomes[known, column].astype(np.float64)
-            result[:, :, column], errors = comparison.measure(outcome, rates)
+            result[:, terms, column], errors = comparison.measure(outcome, rates)
             if errors is not None:
-                block_errors[:, :, column] = by_block @ errors * comparison.measurable
+                block_errors[:, terms, column] = by_block @ errors * comparison.measurable
     return Differences._make([*result, block_errors])
 
 
@@ -147,18 +168,30 @@ def _with_complement(second: Differences) -> Differences:
 class _Comparison:
     """The rows with each theme against those without, ready for any outcome."""
 
-    def __init__(self, mentioned: sparse.csr_matrix, rows: StudyRows) -> None:
-        self.mentioned, self.rows = mentioned, rows
-        n_themes = mentioned.shape[1]
-        self.design = Design(sparse.hstack([mentioned, rows.controls], "csr"), rows.levels)
-        self.entries = self.design.columns[:, :n_themes].tocoo()
+    def __init__(self, terms: Terms, rows: StudyRows) -> None:
+        self.mentioned, self.added, self.rows = terms.mentioned, terms.added, rows
+        n_columns, n_themes = terms.columns.shape[1], terms.mentioned.shape[1]
+        ridge = np.zeros(n_columns + rows.controls.shape[1])
+        ridge[n_columns - terms.n_lengths : n_columns] = LENGTH_RIDGE
+        columns = sparse.hstack([terms.columns, rows.controls], "csr")
+        self.design = Design(columns, rows.levels, ridge)
+        self.added.resize(self.added.shape[0], len(ridge))
+        self.entries = terms.mentioned.tocoo()
+        self.size = terms.mentioned.T @ rows.weights
+        # A difference is a mean over the theme's mentions, each of which has this share in it.
+        self.share = rows.weights[self.entries.row] / self.size[self.entries.col]
+
         self.hessian = linear_hessian(self.design, rows.weights)
-        n_slopes, n_levels = self.design.columns.shape[1], len(self.hessian.level_totals)
-        unit = Coefficients(np.eye(n_slopes, n_themes), np.zeros((n_levels, n_themes)))
-        # A least-squares slope is Σ weight · influence · outcome over the rows.
-        self.influence = self.design.predict(self.hessian.solve(unit))
+        n_levels = len(self.hessian.level_totals)
+        contrasts = self._added_by_theme(self.share)
+        solved = self.hessian.solve(Coefficients(contrasts, np.zeros((n_levels, n_themes))))
+        # A least-squares difference is Σ weight · influence · outcome over the rows.
+        self.influence = self.design.predict(solved)
 
         self.measurable, self.sides = self._effective_sizes()
+        # Only the penalty settles a contrast for which other columns can stand in.
+        unsettled = LINEAR_PENALTY * len(rows) * np.sum(contrasts * solved.slopes, axis=0)
+        self.measurable &= (self.size > 0) & (unsettled < 0.01)
         self.spare_rows = len(rows) - n_levels - len(np.unique(self.design.columns.indices))
         self.measurable &= self.spare_rows >= 2
         self.freedom = intervals.degrees_of_freedom(*self.sides, rows.n_clusters)
@@ -173,20 +206,36 @@ class _Comparison:
             rows.levels
         ]
 
+    def _added_by_theme(self, values: np.ndarray) -> np.ndarray:
+        """Return columns × themes: what the mentions add, times a value of each, summed."""
+        places = np.arange(len(values)), self.entries.col
+        by_theme = sparse.csr_matrix((values, places), (len(values), len(self.size)))
+        return (self.added.T @ by_theme).toarray()
+
     def _effective_sizes(self) -> tuple[np.ndarray, tuple[Side, Side]]:
-        """A slope is a weighted mean of the rows with the theme, less one of the rows without."""
-        weights = self.rows.weights
-        with_theme = self.influence * self.entries.toarray()
-        # The first mean's weights sum to less than 1 if other columns can stand in for the theme.
-        measurable = self.design.totals(weights) @ with_theme > 0.99
-        squares, by_cluster = self.design.totals(weights**2), self._by_cluster(weights)
-        sides = []
-        for part in with_theme, self.influence - with_theme:
-            n_rows = 1 / np.maximum(squares @ part**2, 1e-12)
-            n_clusters = 1 / np.maximum(_column_squares(by_cluster @ part), 1e-12)
+        """A difference is a weighted mean of the rows with the theme, less one of the others."""
+        rows, pattern = self.rows, self.design.pattern_of_row
+        squares, by_cluster = rows.weights**2 / rows.trials, self._by_cluster(rows.weights)
+        row, theme = self.entries.row, self.entries.col
+        influence = self.influence[pattern[row], theme]
+        squares_with = np.bincount(theme, squares[row] * influence**2, len(self.size))
+        all_squares = self.design.totals(squares) @ self.influence**2
+        with_theme = self._cluster_totals(rows.weights[row] * influence).toarray()
+        sides, measurable = [], np.ones(len(self.size), bool)
+        for of_rows, of_clusters in (
+            (squares_with, with_theme),
+            (all_squares - squares_with, by_cluster @ self.influence - with_theme),
+        ):
+            n_rows = 1 / np.maximum(of_rows, 1e-12)
+            n_clusters = 1 / np.maximum(_column_squares(of_clusters), 1e-12)
             measurable &= (n_rows >= MIN_ROWS) & (n_clusters >= MIN_CLUSTERS)
             sides.append(Side(n_rows, np.minimum(n_clusters, n_rows)))
         return measurable, (sides[0], sides[1])
+
+    def _cluster_totals(self, values: np.ndarray) -> sparse.coo_matrix:
+        """Return clusters × themes: a value of each mention, summed."""
+        places = self.rows.clusters[self.entries.row], self.entries.col
+        return sparse.csr_matrix((values, places), (self.rows.n_clusters, len(self.size))).tocoo()
 
     def _by_cluster(self, values: np.ndarray) -> sparse.csr_matrix:
         """Return clusters × patterns: a value of each row, summed."""
@@ -197,7 +246,7 @@ class _Comparison:
     def measure(self, outcome: np.ndarray, rates: bool) -> tuple[np.ndarray, np.ndarray | None]:
         """Return the measures × themes, and each cluster's part in the errors if there are any."""
         weights = self.rows.weights
-        size, total = self.mentioned.T @ weights, self.mentioned.T @ (weights * outcome)
+        size, total = self.size, self.mentioned.T @ (weights * outcome)
         n_with = self.mentioned.getnnz(axis=0)
         result = np.full((_N_MEASURES, len(size)), np.nan)
         np.divide(total, size, out=result[0], where=n_with > 0)
@@ -207,7 +256,7 @@ class _Comparison:
             result[:2] = np.clip(result[:2], 0, 1)
         if not (self.measurable.any() and np.ptp(outcome)):
             return result, None
-        errors, *estimate = self._logistic(outcome, size) if rates else self._linear(outcome)
+        errors, *estimate = self._logistic(outcome) if rates else self._linear(outcome)
         result[2:] = np.where(self.measurable, [*estimate, self.freedom], np.nan)
         return result, errors
 
@@ -216,8 +265,8 @@ class _Comparison:
         outcome = outcome - outcome.mean()
         fit = self.hessian.solve(design.project(design.totals(weights * outcome)))
         residuals = outcome - design.predict(fit)[design.pattern_of_row]
-        difference = fit.slopes[: self.mentioned.shape[1]]
         scores = self._scores(self.influence, residuals, weights, self.hessian)
+        difference = self._mean_change(self.added @ fit.slopes, scores)
         variance = self.correction * _column_squares(scores)
         # An outcome that the columns explain exactly leaves only rounding, which is no evidence.
         spread = max(weights @ residuals**2 / self.spare_rows, 1e-10 * outcome.var())
@@ -226,40 +275,39 @@ class _Comparison:
         uncertainty = intervals.compare_means(difference, variance, pooled, self.freedom)
         return [scores, difference, np.sqrt(variance), *uncertainty]
 
-    def _logistic(self, outcome: np.ndarray, size: np.ndarray) -> list[np.ndarray]:
+    def _logistic(self, outcome: np.ndarray) -> list[np.ndarray]:
         """Average, over the rows with a theme, the predicted rate less that without the theme."""
-        design, weights = self.design, self.rows.weights
+        design, weights, share = self.design, self.rows.weights, self.share
         slopes, log_odds, hessian = fit_logistic(design, weights, outcome)
-        pattern, theme, n_themes = self.entries.row, self.entries.col, len(size)
-        rate = expit(log_odds)
-        on, off = rate[pattern], expit(log_odds[pattern] - slopes[theme])
-        share = design.totals(weights)[pattern] / size[theme]
-        rate_on = np.minimum(np.bincount(theme, share * on, n_themes), 1)
-        rate_off = np.minimum(np.bincount(theme, share * off, n_themes), 1)
-        difference = rate_on - rate_off
+        pattern, theme = design.pattern_of_row[self.entries.row], self.entries.col
+        rate, shape = expit(log_odds), (len(log_odds), len(self.size))
+        on, off = rate[pattern], expit(log_odds[pattern] - self.added @ slopes)
+        rate_on = np.minimum(np.bincount(theme, share * on, shape[1]), 1)
+        rate_off = np.minimum(np.bincount(theme, share * off, shape[1]), 1)
 
-        def by_entry(values: np.ndarray) -> sparse.csr_matrix:
-            return sparse.csr_matrix((values, (pattern, theme)), self.entries.shape)
-
-        # The delta method. The theme's own slope does not enter the rate without it.
-        gradient = design.project(by_entry(share * (on * (1 - on) - off * (1 - off))))
-        own = np.arange(n_themes)
-        gradient.slopes[own, own] = np.bincount(theme, share * on * (1 - on), n_themes)
+        # The delta method. What the mention adds does not enter the rate without it.
+        slope_on, slope_off = share * on * (1 - on), share * off * (1 - off)
+        gradient = design.project(
+            sparse.csr_matrix((slope_on - slope_off, (pattern, theme)), shape)
+        )
+        gradient.slopes[:] += self._added_by_theme(slope_off)
         influence = design.predict(hessian.solve(gradient))
         fitted = rate[design.pattern_of_row]
         curvature = weights * fitted * (1 - fitted)
         scores = self._scores(influence, outcome - fitted, curvature, hessian)
-        # The rows that the average runs over are a sample too.
-        sampling = self._by_cluster(weights) @ by_entry(
-            (on - off - difference[theme]) / size[theme]
-        )
-        sampling = sampling.tocoo()
-        scores[sampling.row, sampling.col] += sampling.data
+        difference = self._mean_change(on - off, scores)
         variance = self.correction * _column_squares(scores)
 
         first, second = zip((rate_on, rate_off), self.sides, strict=True)
         uncertainty = intervals.compare_rates(first, second, variance, self.freedom)
         return [scores, difference, np.sqrt(variance), *uncertainty]
+
+    def _mean_change(self, changes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Average a change over each theme's mentions, and add that mean's error to `scores`."""
+        mean = np.bincount(self.entries.col, self.share * changes, len(self.size))
+        sampling = self._cluster_totals(self.share * (changes - mean[self.entries.col]))
+        scores[sampling.row, sampling.col] += sampling.data
+        return mean
 
     def _scores(
         self, influence: np.ndarray, residuals: np.ndarray, curvature: np.ndarray, hessian: Hessian

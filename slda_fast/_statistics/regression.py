@@ -26,7 +26,11 @@ NEWTON_TOLERANCE = 1e-3  # of the squared step, in standard errors
 class Design:
     """The distinct rows of a regression. Equal rows are fitted as one, with their summed weight."""
 
-    def __init__(self, columns: sparse.csr_matrix, levels: np.ndarray) -> None:
+    def __init__(
+        self, columns: sparse.csr_matrix, levels: np.ndarray, ridge: np.ndarray | float = 0
+    ) -> None:
+        """`ridge` pulls each column's slope toward 0, as that many rows with a 1 in it would."""
+        self.ridge = ridge
         # Rows that differ have different random projections.
         rng = np.random.default_rng(0)
         keys = columns @ rng.random(columns.shape[1]) + rng.random(levels.max() + 1)[levels]
@@ -67,7 +71,11 @@ class Hessian:
     """Xᵀ diag(curvature) X plus the penalties, factorised."""
 
     def __init__(
-        self, design: Design, curvature: np.ndarray, penalty: float, level_penalty: float
+        self,
+        design: Design,
+        curvature: np.ndarray,
+        penalty: np.ndarray | float,
+        level_penalty: float,
     ) -> None:
         # The product of an array with its own transpose takes half the work.
         root = np.sqrt(curvature)
@@ -102,7 +110,7 @@ def _dense(values: Any) -> np.ndarray:
 
 def linear_hessian(design: Design, weights: np.ndarray) -> Hessian:
     """Return the Hessian of weighted least squares, which no outcome changes."""
-    return Hessian(design, design.totals(weights), LINEAR_PENALTY * len(weights), 0)
+    return Hessian(design, design.totals(weights), LINEAR_PENALTY * len(weights) + design.ridge, 0)
 
 
 def fit_logistic(
@@ -112,18 +120,22 @@ def fit_logistic(
     trials, successes = design.totals(weights), design.totals(weights * outcome)
     # The prior pulls each level toward the overall rate.
     offset = logit(successes.sum() / trials.sum())
+    penalty = LOGISTIC_PENALTY + design.ridge * expit(offset) * expit(-offset)
+
+    def pull(at: Coefficients) -> Coefficients:
+        return Coefficients(penalty * at.slopes, LOGISTIC_PENALTY * at.intercepts)
 
     def loss(scores: np.ndarray, at: Coefficients) -> float:
         softplus = np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores)))
-        return trials @ softplus - successes @ scores + LOGISTIC_PENALTY * at.dot(at) / 2
+        return trials @ softplus - successes @ scores + at.dot(pull(at)) / 2
 
     at = Coefficients(np.zeros(design.columns.shape[1]), np.zeros(design.by_level.shape[0]))
     scores = np.full(len(trials), offset)
     current = loss(scores, at)
     for _ in range(NEWTON_STEPS):
         rates = expit(scores)
-        hessian = Hessian(design, trials * rates * (1 - rates), LOGISTIC_PENALTY, LOGISTIC_PENALTY)
-        gradient = design.project(successes - trials * rates).plus(-LOGISTIC_PENALTY, at)
+        hessian = Hessian(design, trials * rates * (1 - rates), penalty, LOGISTIC_PENALTY)
+        gradient = design.project(successes - trials * rates).plus(-1, pull(at))
         step = hessian.solve(gradient)
         change, length = design.predict(step), 1.0
         if gradient.dot(step) < NEWTON_TOLERANCE:

@@ -17,6 +17,7 @@ class StudyRows:
     controls: sparse.csr_matrix  # the other controls, as indicators or standardised numbers
     weights: np.ndarray  # positive, with a mean of 1
     clusters: np.ndarray  # codes; rows of different clusters are independent
+    trials: np.ndarray  # that each row's values are the mean of, which its weight includes
 
     @classmethod
     def of(
@@ -26,6 +27,7 @@ class StudyRows:
         controls: sparse.csr_matrix | None = None,
         weights: np.ndarray | None = None,
         clusters: np.ndarray | None = None,
+        trials: np.ndarray | None = None,
     ) -> "StudyRows":
         """Renumber the codes, rescale the weights, and drop the controls that no row has."""
         controls = sparse.csr_matrix((n_rows, 0) if controls is None else controls)
@@ -34,6 +36,7 @@ class StudyRows:
             controls[:, np.flatnonzero(controls.getnnz(axis=0))],
             np.ones(n_rows) if weights is None or not n_rows else weights / weights.mean(),
             np.arange(n_rows) if clusters is None else codes(clusters),
+            np.ones(n_rows) if trials is None else trials,
         )
 
     def __len__(self) -> int:
@@ -41,7 +44,7 @@ class StudyRows:
 
     def take(self, rows: np.ndarray) -> "StudyRows":
         """Return the rows at these positions."""
-        parts = self.levels, self.controls, self.weights, self.clusters
+        parts = self.levels, self.controls, self.weights, self.clusters, self.trials
         return StudyRows.of(len(rows), *(part[rows] for part in parts))
 
     @cached_property

@@ -1,12 +1,13 @@
 """The share of texts that mention each theme."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from slda_fast._statistics import intervals
-from slda_fast._statistics.differences import MIN_CLUSTERS, MIN_ROWS
+from slda_fast._statistics.differences import MIN_CLUSTERS, MIN_ROWS, Study
 from slda_fast._statistics.intervals import Side
 from slda_fast._statistics.regression import Design, linear_hessian
 from slda_fast._statistics.rows import StudyRows, indicators
@@ -41,12 +42,32 @@ def shares(
     squares = squares - 2 * share * (totals.T @ sizes) + share**2 * (sizes @ sizes)
     n_clusters = np.count_nonzero(sizes)
     variance = np.maximum(squares, 0) * n_clusters / max(n_clusters - 1, 1)
-    return Shares(share, variance, Side(1 / (weights @ weights), 1 / (sizes @ sizes)))
+    size = Side(1 / (weights @ (weights / rows.trials)), 1 / (sizes @ sizes))
+    return Shares(share, variance, size)
 
 
-def compare_shares(mentioned: sparse.csr_matrix, rows: StudyRows, inside: np.ndarray) -> np.ndarray:
-    """Return each theme's p-value for equal shares in the rows of a mask and in the others."""
-    untested = np.full(mentioned.shape[1], np.nan)
+class Gap(NamedTuple):
+    """Each theme's share in some rows less that in others, and the test of no gap."""
+
+    size: np.ndarray
+    p_value: np.ndarray
+
+
+def allowing_for_length(study: Study, test: Callable[[sparse.csr_matrix, StudyRows], Gap]) -> Gap:
+    """Return the gap in the share of texts, which counts only if mentions per clause have it too.
+
+    Longer texts mention more of everything, and more on one subject lowers every other's rate per
+    clause. Neither moves both measures, so the larger p-value is a test of both (Berger's
+    intersection-union test).
+    """
+    texts, clauses = test(study.mentioned, study.rows), test(*study.per_clause())
+    p_value = np.maximum(texts.p_value, clauses.p_value)
+    return Gap(texts.size, np.maximum(p_value, texts.size * clauses.size < 0))
+
+
+def compare_shares(mentioned: sparse.csr_matrix, rows: StudyRows, inside: np.ndarray) -> Gap:
+    """Compare each theme's share in the rows of a mask with that in the others."""
+    untested = Gap(*np.full((2, mentioned.shape[1]), np.nan))
     if inside.all() or not inside.any():
         return untested
     first, second = shares(mentioned, rows, inside), shares(mentioned, rows, ~inside)
@@ -62,12 +83,13 @@ def compare_shares(mentioned: sparse.csr_matrix, rows: StudyRows, inside: np.nda
         return (summing @ mentioned).toarray() - np.outer(summing.sum(axis=1), share)
 
     covariance = np.sum(errors(inside, first.share) * errors(~inside, second.share), axis=0)
-    return intervals.compare_rates(
+    uncertainty = intervals.compare_rates(
         (first.share, first.size),
         (second.share, second.size),
         np.maximum(first.variance + second.variance - 2 * covariance, 0),
         intervals.degrees_of_freedom(*sides, rows.n_clusters),
-    ).p_value
+    )
+    return Gap(first.share - second.share, uncertainty.p_value)
 
 
 def adjusted_shares(mentioned: sparse.csr_matrix, rows: StudyRows, parts: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The numbers of the drivers, groups and trends tables. Nothing here needs the texts."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,13 @@ from slda_fast._statistics import intervals
 from slda_fast._statistics.differences import Differences, Study, are_two_classes, differences
 from slda_fast._statistics.intervals import LEVEL, q_values
 from slda_fast._statistics.rows import StudyRows, indicators
-from slda_fast._statistics.shares import adjusted_shares, compare_shares, shares
+from slda_fast._statistics.shares import (
+    Gap,
+    adjusted_shares,
+    allowing_for_length,
+    compare_shares,
+    shares,
+)
 
 # Clusters that span groups are pooled into this many blocks, which tell how the groups covary.
 MAX_BLOCKS = 500
@@ -33,7 +40,8 @@ def groups_table(study: Study, groups: pd.Categorical) -> pd.DataFrame:
     unseen = study.take(np.flatnonzero(~study.is_seen))
     for group in range(n_groups if n_groups > 1 else 0):
         inside = groups.codes == group
-        of_mentions[group] = compare_shares(unseen.mentioned, unseen.rows, inside[~study.is_seen])
+        test = partial(compare_shares, inside=inside[~study.is_seen])
+        of_mentions[group] = allowing_for_length(unseen, test).p_value
         elsewhere[group] = shares(study.mentioned, study.rows, ~inside).share
     of_effects, others = _compare_effects(Differences(*map(np.stack, zip(*measured, strict=True))))
     table["mentions_elsewhere"] = elsewhere.repeat(len(study.labels))
@@ -53,11 +61,16 @@ def groups_table(study: Study, groups: pd.Categorical) -> pd.DataFrame:
 
 def mention_gaps(groups: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each group and theme, with the largest excess over elsewhere first."""
-    rows = groups.drop_duplicates(["group", "topic"])
+    rows = groups.drop_duplicates(["group", *_term(groups)])
     gap = rows["mentions"] - rows["mentions_elsewhere"]
     # Weighted by the group's size, so that a small group's noise does not lead.
     size = gap * np.sqrt(rows["n_texts"])
     return rows.assign(gap=gap).iloc[np.argsort(-size.to_numpy(), kind="stable")]
+
+
+def _term(table: pd.DataFrame) -> list[str]:
+    """The columns that say what a row is about."""
+    return ["topic", "stance"] if "stance" in table else ["topic"]
 
 
 def _spanning_blocks(rows: StudyRows, groups: np.ndarray) -> sparse.csr_matrix:
@@ -119,7 +132,7 @@ def trends_table(study: Study, periods: pd.Categorical) -> pd.DataFrame:
 def rises(trends: pd.DataFrame) -> list[dict[str, Any]]:
     """Return each rising theme's first period and its shares before and since, largest first."""
     found = []
-    for topic, rows in trends.drop_duplicates(["period", "topic"]).groupby("topic"):
+    for _, rows in trends.drop_duplicates(["period", *_term(trends)]).groupby(_term(trends)):
         if rows["rising"].any():
             before, since = (
                 np.average(part["adjusted_mentions"], weights=part["n_texts"])
@@ -127,21 +140,25 @@ def rises(trends: pd.DataFrame) -> list[dict[str, Any]]:
             )
             start = rows[rows["rising"]].iloc[0]
             found.append(
-                {"topic": topic, "name": start["name"], "start": start["period"]}
-                | {"before": before, "since": since}
+                {column: start.get(column) for column in ("topic", "name", "stance", "kind")}
+                | {"start": start["period"], "before": before, "since": since}
             )
     return sorted(found, key=lambda rise: rise["before"] - rise["since"])
 
 
 def _test_rises(study: Study, periods: np.ndarray) -> np.ndarray:
     """Test the last period, and the last quarter of the periods, against those before: q-values."""
-    n_periods, mentioned = periods.max() + 1, study.mentioned.astype(np.float32).toarray()
-    mentioned[study.is_seen] = np.nan
-    p_values = []
+    n_periods, p_values = periods.max() + 1, []
+
+    def test(mentioned: sparse.csr_matrix, rows: StudyRows, recent: np.ndarray) -> Gap:
+        outcomes = mentioned.astype(np.float32).toarray()
+        outcomes[study.is_seen] = np.nan
+        found = differences(sparse.csr_matrix(recent[:, None]), outcomes, rows, rates=True)
+        return Gap(found.difference[0], found.p_value[0])
+
     for n_recent in {1, max(1, round(n_periods / 4))}:
-        recent = sparse.csr_matrix(periods[:, None] >= n_periods - n_recent, dtype=np.float64)
-        found = differences(recent, mentioned, study.rows, rates=True)
-        p_values.append(np.where(found.difference < 0, 1, found.p_value)[0])
+        gap = allowing_for_length(study, partial(test, recent=periods >= n_periods - n_recent))
+        p_values.append(np.where(gap.size < 0, 1, gap.p_value))
     # Falls are not reported, so the two-sided p-values already allow for the two tests.
     return q_values(np.fmin.reduce(p_values))
 
@@ -174,6 +191,7 @@ def _effects(study: Study, found: Differences) -> pd.DataFrame:
     n_themes, n_labels = found.difference.shape
     share = shares(study.mentioned, study.rows)
     low, high = share.interval()
+    weights, coding = study.rows.weights, study.coding
     of_themes = {
         "topic": np.arange(n_themes),
         "n_texts": np.full(n_themes, len(study.rows)),
@@ -181,6 +199,7 @@ def _effects(study: Study, found: Differences) -> pd.DataFrame:
         "mentions": share.share,
         "mentions_low": low,
         "mentions_high": high,
+        "mentions_per_clause": coding.counts.T @ weights / (coding.n_clauses @ weights),
     }
     of_cells = {
         "outcome_with": found.outcome_with,
