@@ -1,7 +1,7 @@
 """The moments at which a mean shifts, by binary segmentation with a test for the whole search."""
 
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,8 @@ LEAST_ROWS = 20  # on each side of a shift
 MOST_SHIFTS = 6
 # Many rows make any drift significant. Beside the clearest, a shift needs this many deviations.
 LEAST_SIZE = 0.2
+# A crash is the news, and not the recovery from it, unless that is this many times as clear.
+BAD_NEWS = 2
 
 
 class Shift(NamedTuple):
@@ -26,6 +28,11 @@ class Shift(NamedTuple):
     before: float
     after: float
     clarity: float  # the difference, over its error for independent rows of unit variance
+
+
+class Shifts(NamedTuple):
+    steps: list[Shift]  # in order of time, each between its neighbours
+    main: Shift  # which may span several, as a crash does that eases for a month
 
 
 class _Series(NamedTuple):
@@ -46,12 +53,17 @@ class _Series(NamedTuple):
 
 
 def find_shifts(
-    columns: Iterable[np.ndarray], moments: np.ndarray, rows: StudyRows, level: float
-) -> list[Shift]:
-    """Return, in order of time, the shifts of the column that shifts most clearly.
+    columns: Iterable[np.ndarray],
+    moments: np.ndarray,
+    rows: StudyRows,
+    level: float,
+    good: Sequence[int] = (),
+) -> Shifts | None:
+    """Return the shifts of the column that shifts most clearly.
 
     `moments` number the rows' times in order, with -1 for none, and a missing value is NaN. If no
-    column shifts, the chance of any result is at most `level`.
+    column shifts, the chance of any result is at most `level`. `good` is 1 for each column that is
+    better when higher, and -1 when lower.
     """
     best, n_columns = None, 0
     for n_columns, values in enumerate(columns, 1):
@@ -61,7 +73,7 @@ def find_shifts(
         if best is None or log_p < best[0]:
             best = log_p, found, own, n_columns - 1
     if best is None or best[0] > np.log(level / n_columns):
-        return []
+        return None
     _, found, series, column = best
 
     cuts = sorted({0, *found, int(moments.max()) + 1})
@@ -77,8 +89,15 @@ def find_shifts(
         smallest = min(shifts, key=lambda shift: abs(shift.after - shift.before))
         is_large = abs(smallest.after - smallest.before) >= LEAST_SIZE * series.values.std()
         if is_large or len(shifts) == 1:
-            return shifts
+            break
         cuts.remove(smallest.at)
+
+    def interest(shift: Shift) -> float:
+        is_worse = len(good) and good[column] * (shift.after - shift.before) < 0
+        return shift.clarity * (BAD_NEWS if is_worse else 1)
+
+    spans = (_shift(column, series, *ends) for ends in combinations(cuts, 3))
+    return Shifts(shifts, max(spans, key=interest))
 
 
 def _shift(column: int, series: _Series, start: int, at: int, stop: int) -> Shift:

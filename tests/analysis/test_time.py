@@ -115,9 +115,11 @@ def test_a_dip_and_its_recovery_are_found_to_the_day():
     rng = np.random.default_rng(0)
     days = rng.integers(365, size=4000)
     values = rng.normal(size=(2, 4000)) - np.outer([0, 1.5], (days >= 200) & (days < 215))
-    fall, rise = find_shifts(values, days, StudyRows.of(4000), 0.05)
+    (fall, rise), main = find_shifts(values, days, StudyRows.of(4000), 0.05, good=[1, 1])
     assert fall[:4] == (1, 0, 200, 215) and rise[:4] == (1, 200, 215, 365)
     assert_allclose([fall.before, fall.after, rise.after], [0, -1.5, 0], atol=0.2)
+    assert main == fall
+    assert find_shifts(values, days, StudyRows.of(4000), 0.05, good=[1, -1]).main == rise
 
 
 @pytest.mark.parametrize("design", ["rare", "bursts", "weights"])
