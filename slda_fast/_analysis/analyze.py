@@ -177,7 +177,7 @@ def analyze_rows(
 
     copies, is_seen = found.copies, found.is_seen
     if stream:
-        mentions, copies, is_known, _ = stream.scan(model)
+        mentions, _, copies, is_known, _ = stream.scan(model)
         copies, is_seen = copies[used], copies.with_copies(is_known & is_fitted)[used]
         if len(texts) < len(used):
             remarks.append(f"The model and the quotes come from a sample of {len(texts):,} rows.")

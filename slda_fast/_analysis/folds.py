@@ -1,6 +1,4 @@
-"""Cross-fitting: each row's mentions come from themes that never saw its label."""
-
-from collections.abc import Callable
+"""The folds for cross-fitting, and the rows that are not independent of each other."""
 
 import numpy as np
 from scipy import sparse
@@ -50,20 +48,3 @@ def assign_folds(
     folds = np.empty_like(order)
     folds[order] = (np.cumsum(sizes) - sizes) * N_FOLDS // len(units)
     return codes(folds[units])
-
-
-def cross_fit(
-    mentions_of: Callable[[np.ndarray, np.ndarray], np.ndarray], folds: np.ndarray
-) -> np.ndarray:
-    """Return every row's mentions, given `mentions_of(training rows, other rows)`.
-
-    Each fold's themes are tuned on the folds before it, and the first fold's on no label. Folds
-    that were tuned on each other would be dependent, and the pooled errors would be too small.
-    """
-    parts = [
-        mentions_of(np.flatnonzero(folds < fold), np.flatnonzero(folds == fold))
-        for fold in range(folds.max() + 1)
-    ]
-    mentions = np.empty((len(folds), parts[0].shape[1]), parts[0].dtype)
-    mentions[np.argsort(folds, kind="stable")] = np.concatenate(parts)
-    return mentions

@@ -17,6 +17,7 @@ from slda_fast._evaluation.copies import Copies
 from slda_fast._models.theme_model import ThemeModel
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.rows import TableRows
+from slda_fast._themes.codes import Codes
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,16 @@ class TextStream:
     def scan(self, model: ThemeModel) -> Mentioned:
         """Read every row with a fitted model."""
         mentions = np.empty((self.table.n_rows, model.n_components_), np.float32)
-        copies, is_seen, start = [], [], 0
+        codes, copies, is_seen, start = [], [], [], 0
         for chunk in self.table.chunks("Reading mentions"):
             found, start = as_fitted(model, chunk.texts), start + len(chunk)
             mentions[start - len(chunk) : start] = found.mentions
+            codes.append(found.codes)
             copies.append(found.copies)
             is_seen.append(found.is_seen)
-        return Mentioned(mentions, Copies.joined(copies), np.concatenate(is_seen))
+        return Mentioned(
+            mentions, Codes.joined(codes), Copies.joined(copies), np.concatenate(is_seen)
+        )
 
 
 def _names(table: LabelledTable, rows: TableRows) -> pd.Series:

@@ -1,24 +1,32 @@
 """Each row's mentions, from a model that is fitted here or from one that was fitted before."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from slda_fast._analysis.folds import assign_folds, cross_fit
+from slda_fast._analysis.folds import assign_folds
 from slda_fast._analysis.result import Quality
 from slda_fast._evaluation.copies import Copies
 from slda_fast._execution import Checkpoint
 from slda_fast._interpret.sample import sample_of
 from slda_fast._models.theme_model import ThemeModel, fit_and_keep_corpus
 from slda_fast._models.theme_sample import ThemeSample
-from slda_fast._models.training import held_out_strengths, train_predictor
+from slda_fast._models.training import train_predictor, train_wording
 from slda_fast._targets import Labels
+from slda_fast._themes.codes import Codes
+from slda_fast._themes.stances import StanceScale
+from slda_fast._unfolded.held_back import NOTHING_HELD_BACK
+
+# The wording gives stances only if it predicts other folds' labels by this many standard errors.
+_LEAST_EVIDENCE = 3
 
 
 class Mentioned(NamedTuple):
-    mentions: np.ndarray
+    mentions: np.ndarray  # texts × themes: the strengths
+    codes: Codes
     copies: Copies
-    is_seen: np.ndarray  # whether the themes that read each row had seen its label
+    is_seen: np.ndarray  # whether the model that read each row had seen its label
     quality: Quality | None = None
 
 
@@ -29,40 +37,60 @@ def cross_fitted(
     clusters: np.ndarray | None,
     rng: np.random.RandomState,
 ) -> Mentioned:
-    """Fit the model to all the rows, and read each row with themes that never saw its label.
+    """Fit the model to all the rows. Its mentions use no label, so they stand as they are, and
+    each row's stances come from a wording that never saw its label.
 
-    The vocabulary and the start use no labels, so all the fits share them and their themes'
-    numbers. `model.random_state` must be an integer.
+    `model.random_state` must be an integer.
     """
     whole, corpus = fit_and_keep_corpus(model, texts, labels)
-    part, seed, n_jobs = corpus.part, model.random_state, model.n_jobs
-    folds = assign_folds(part.copies.groups, clusters, rng)
+    part, checkpoint, n_jobs = corpus.part, Checkpoint(model.random_state), model.n_jobs
+    folds, outcomes = (
+        assign_folds(part.copies.groups, clusters, rng),
+        corpus.target.outcomes(labels),
+    )
+    clauses, (strengths, codes) = whole.read(part.tokens)
+    goodness, quality = whole.goodness, None
+    stances, predicted = np.zeros(len(clauses.tokens), np.int8), np.zeros(len(part))
+    fold_of_clause = np.repeat(folds, codes.n_clauses)
+    has_mention = np.bincount(codes.clauses, minlength=len(stances)) > 0
 
-    # The score needs a whole model that has not seen the last fold, which also reads that fold.
-    is_last, scored, quality = folds == folds.max(), None, None
-    if _vary(corpus.target.outcomes(labels)[~is_last]):
-        scored = train_predictor(corpus.among(~is_last), Checkpoint(seed), n_jobs)
-        quality = Quality.of(scored, part.tokens, labels, is_last)
+    for fold in range(0 if goodness is not None else folds.max(), folds.max() + 1):
+        if not _vary(outcomes[others := folds != fold]):
+            continue
+        if fold == folds.max():  # the score needs a whole model
+            scored = train_predictor(corpus.among(others), checkpoint, n_jobs)
+            wording, quality = scored.wording, Quality.of(scored, part.tokens, labels, ~others)
+        else:
+            trained = train_wording(corpus.among(others), NOTHING_HELD_BACK, checkpoint, n_jobs)
+            wording = trained.blend()[0]
+        if goodness is not None and (own := fold_of_clause == fold).any():
+            scores = wording.unscaled_scores(clauses.tokens[own])
+            stances[own] = StanceScale.fit(scores[has_mention[own]]).stances(scores, goodness)
+            of_texts = wording.unscaled_scores(part.tokens[~others]) @ goodness
+            predicted[~others] = of_texts - of_texts.mean()
 
-    def strengths(seen: np.ndarray, asked: np.ndarray) -> np.ndarray:
-        if scored is not None and is_last[asked[0]]:
-            return scored.themes.mentions.strengths(corpus.theme_matrix[asked])
-        is_seen = np.isin(np.arange(len(part)), seen)
-        return held_out_strengths(corpus, is_seen, asked, seed, n_jobs)
-
-    mentions = whole.themes.by_theme(cross_fit(strengths, folds))
-    return Mentioned(mentions, part.copies, np.zeros(len(part), bool), quality)
+    if goodness is not None and _predicts(predicted, outcomes @ goodness, part.copies.groups):
+        codes = replace(codes, stances=stances[codes.clauses])
+    return Mentioned(strengths, codes, part.copies, np.zeros(len(part), bool), quality)
 
 
 def _vary(outcomes: np.ndarray) -> bool:
     return any(len(np.unique(column[~np.isnan(column)])) > 1 for column in outcomes.T)
 
 
+def _predicts(predicted: np.ndarray, outcome: np.ndarray, copies: np.ndarray) -> bool:
+    """Whether the two go together beyond chance. Otherwise the stances would be noise."""
+    products = np.bincount(copies, predicted * np.ma.masked_invalid(outcome).anom().filled(0))
+    return bool(products.sum() > _LEAST_EVIDENCE * np.linalg.norm(products))
+
+
 def as_fitted(model: ThemeModel, texts: list[str], labels: Labels | None = None) -> Mentioned:
     """With `labels`, the model is also scored."""
     sample = sample_of(model, texts)
     assert isinstance(sample, ThemeSample)
-    found = Mentioned(sample.mentions, sample.copies, sample.is_seen)
+    clauses, (strengths, codes) = sample.predictor.read(sample.tokens)
+    codes = sample.predictor.with_stances(clauses, codes)
+    found = Mentioned(strengths, codes, sample.copies, sample.is_seen)
     if labels is None:
         return found
     return found._replace(

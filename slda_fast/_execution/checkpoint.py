@@ -34,7 +34,8 @@ CHECKPOINT_VERSION = 3
 WORK_PER_SAVE = 20
 
 _HOLDS = "checkpoint"
-_NO_EFFECT_ON_RESULT = ("n_jobs", "verbose", "missing")  # the last shows in the labels' digest
+# The last shows in the labels' digest.
+_NO_EFFECT_ON_RESULT = ("n_jobs", "verbose", "good", "missing")
 
 
 class Resumed(NamedTuple):

@@ -87,3 +87,15 @@ def sketch_texts(numbers: Array, starts: Array, keys: Array, size: int) -> Array
 def join_near_copies(
     sketches: Array, least_shared: int, least_share: float, most_texts: int
 ) -> Array: ...
+def cut_clauses(
+    numbers: Array, links: Array, starts: Array, roles: Array, most_words: int
+) -> tuple[Array, Array]: ...
+def score_clauses(
+    word_starts: Array,
+    words: Array,
+    clause_starts: Array,
+    loadings: Array,
+    members: Array,
+    least: float,
+    strengths: Array,
+) -> tuple[Array, Array, Array]: ...

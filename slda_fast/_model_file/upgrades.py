@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 Saved = dict[str, Any]  # a model's kind, parameters and state
@@ -77,7 +78,17 @@ def _from_format_2(saved: Saved) -> Saved:
         published = () if language == "en" else stopwordsiso.stopwords(language) - {"cher", "chère"}
         skipped.update(map(str.casefold, published), _FORMAT_2_SKIPPED.get(language, "").split())
         skipped.update(["'s", "'m", "'d", "'ll", "'ve", "'re"])
+    if "themes" in state:
+        state = state | {"themes": _themes_by_clause(state["themes"]), "stance_scale": None}
     return saved | {"state": {"function_words": sorted(skipped)} | state}
+
+
+def _themes_by_clause(themes: Saved) -> Saved:
+    """Format 2's loadings had unit length, beside thresholds for whole texts."""
+    loadings = np.asarray(themes["mentions"]["loadings"])
+    loadings, n_topics = 1.25 * loadings / loadings.max(axis=0).clip(1e-20), loadings.shape[-1]
+    mentions = {"loadings": loadings, "parents": np.full(n_topics, -1)}
+    return themes | {"mentions": mentions, "tone_topics": np.zeros(n_topics, bool)}
 
 
 # By format, the step to the next one.

@@ -22,9 +22,10 @@ from slda_fast._execution.blockwise import computed
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._execution.pairing import together
 from slda_fast._interpret.diagnostics import matched_correlations, shown_columns
-from slda_fast._interpret.topics import FittedTopics, Topics
+from slda_fast._interpret.topics import Topics
 from slda_fast._interpret.words import word_probabilities
 from slda_fast._limits import MAX_CANDIDATES, MAX_TOPICS
+from slda_fast._models.prepared import PreparedCorpus
 from slda_fast._models.text_model import TextModel
 from slda_fast._models.texts import TextParts
 from slda_fast._models.theme_model import ThemeModel
@@ -141,8 +142,7 @@ def _measure(trials: Trials, n_topics: int) -> dict[str, Any]:
     model, frequencies = topics.model, counts[trials.training].getnnz(axis=0)
     scores = model.infer(counts[held]).scores
     coherences = coherence(counts, shown_columns(topics))
-    halves = (trials.fit(n_topics, half) for half in trials.halves)
-    first, second = (trials.strengths(half.model, seen[held]) for half, seen in halves)
+    first, second = (trials.held_out_strengths(n_topics, half) for half in trials.halves)
     return {
         "n_components": n_topics,
         "score": model.target_.score(trials.labels[held], scores),
@@ -181,9 +181,10 @@ class Trials(ABC):
     def fit(self, n_topics: int, is_used: Mask) -> tuple[Topics, sparse.csr_matrix]:
         """The topics of some rows, and every row's counts in their vocabulary."""
 
-    def strengths(self, model: FittedTopics, counts: sparse.csr_matrix) -> np.ndarray:
+    def held_out_strengths(self, n_topics: int, is_used: Mask) -> np.ndarray:
         """Documents × topics, by which two fits' topics are matched."""
-        return Topics(model).proportions(counts)
+        topics, counts = self.fit(n_topics, is_used)
+        return topics.proportions(counts[self.held_out])
 
 
 class CountTrials(Trials):
@@ -230,17 +231,17 @@ class ThemeTrials(Trials):
         self._split(self.target, self.part.copies.groups, share, seed)
 
     def fit(self, n_topics: int, is_used: Mask) -> tuple[Topics, sparse.csr_matrix]:
-        corpus = self.model._prepare_trial(
-            self.part, is_used, self.target, self.vectorizer, n_topics
-        )
+        corpus = self._prepared(n_topics, is_used)
         counts, n_jobs = corpus.themes_among(is_used), self.model.n_jobs
         network = tune_themes(corpus, counts, Checkpoint(self.seed), n_jobs).network
-        themes = corpus.start.finish(network, corpus.start_rows, drops_tone=False)
+        themes = corpus.start.finish(network, corpus.start_rows)
         return Topics(ThemesEstimator.of(themes, n_jobs)), corpus.theme_matrix
 
-    def strengths(self, model: FittedTopics, counts: sparse.csr_matrix) -> np.ndarray:
-        assert isinstance(model, ThemesEstimator)
-        return model.mentions(counts)
+    def held_out_strengths(self, n_topics: int, is_used: Mask) -> np.ndarray:
+        return self._prepared(n_topics, is_used).start.strengths(self.part.tokens[self.held_out])
+
+    def _prepared(self, n_topics: int, is_used: Mask) -> PreparedCorpus:
+        return self.model._prepare_trial(self.part, is_used, self.target, self.vectorizer, n_topics)
 
 
 def trials_for(model: Model, texts: Any, y: Any, share: float, seed: int) -> Trials:

@@ -18,13 +18,14 @@ from slda_fast._execution import Rows, open_corpus
 from slda_fast._execution.threads import serial_blas
 from slda_fast._kernels.tokenizer import Keys, Words, word_keys
 from slda_fast._models.predictor import ThemePredictor
-from slda_fast._models.prepared import START_SAMPLE
+from slda_fast._models.prepared import STANCE_SAMPLE, START_SAMPLE
 from slda_fast._models.texts import TextPart, sampled_places
 from slda_fast._targets import Target
 from slda_fast._themes.changes import with_new_words_and_subjects, word_rates
-from slda_fast._themes.mentions import Floats, Mentions
+from slda_fast._themes.mentions import Floats
 from slda_fast._themes.network import continue_network
-from slda_fast._themes.theme_start import passages_of
+from slda_fast._themes.passages import Passages
+from slda_fast._themes.stances import StanceScale
 from slda_fast._themes.themes import Themes
 from slda_fast._themes.vocabulary import ContentVectorizer, NoContentWordsError, stems_of
 from slda_fast._unfolded.losses import loss_for
@@ -34,21 +35,18 @@ from slda_fast._wording.term import in_half_precision
 from slda_fast._wording.updates import continue_wording
 from slda_fast._wording.vocabulary import most_features
 
-# With fewer texts, a batch says too little of where a mention begins.
-_LEAST_TEXTS_FOR_MENTIONS = 200
 _MOST_NEW_WORDS_SHARE = 0.2  # of max_features
 # The earlier fit passed a word over for a reason, unless it is now this many times as common.
 _LEAST_RISE = 2
 _RARE_TERM_QUANTILE = 0.05
 
 
-def continued(
-    model: ThemePredictor, batch: TextPart, target: Target, seed: int, moves_mentions: bool
-) -> ThemePredictor:
+def continued(model: ThemePredictor, batch: TextPart, target: Target, seed: int) -> ThemePredictor:
     """A copy whose themes and wording have learnt from the batch.
 
     `target` has counted the batch's labels, and has the outputs of the model's own.
     """
+    original = model
     earlier, n_earlier, is_used = model.target, model.wording.n_texts, batch.is_labelled
     rows, (low, high) = target.encode(batch.labels, batch.weights), model.score_range
     if (rows.weights @ rows.label_weights).all():
@@ -62,26 +60,29 @@ def continued(
 
     counts, wording = model.vectorizer.count_tokens(batch.tokens), model.wording
     training = counts, rows, target, seed, rehearsal, batch.tokens.n_jobs
-    themes, share = _continued_themes(model.themes, *training)
-    if moves_mentions and batch.is_used.sum() >= _LEAST_TEXTS_FOR_MENTIONS:
-        of_batch = Mentions.fit(themes.network.topics, counts[batch.is_used])
-        seeded = themes.mentions[: len(themes.anchors)]
-        themes = replace(
-            themes, mentions=themes.mentions.toward(of_batch, share).with_first(seeded)
-        )
+    themes = _continued_themes(model.themes, *training)
     if is_used.any():
         labelled = batch.tokens[is_used], rows[is_used]
         wording = continue_wording(wording, *labelled, loss_for(target), seed, rehearsal)
     # The blend's scale was calibrated on rows unlike these, so it fades by their share.
     total = model.network_weight + wording.scale
     fading = total**-rehearsal.batch_share if rehearsal.rehearsed and not target.is_rate else 1
-    return replace(
+    model = replace(
         model,
         themes=themes,
         wording=replace(wording, scale=fading * wording.scale),
         network_weight=fading * model.network_weight,
         score_range=(low, high),
     )
+    if not is_used.any():
+        return model
+    used = np.flatnonzero(is_used)
+    sample = batch.tokens[used[sampled_places(batch.size(used), STANCE_SAMPLE)]]
+    scale = model.scale_of_stances(sample)
+    if original.stance_scale is not None:
+        share = len(used) / (len(used) + n_earlier)
+        scale = original.stance_scale.moved(original.scale_of_stances(sample), scale, share)
+    return replace(model, stance_scale=scale)
 
 
 def _continued_themes(
@@ -92,8 +93,7 @@ def _continued_themes(
     seed: int,
     rehearsal: Rehearsal,
     n_jobs: int | None,
-) -> tuple[Themes, float]:
-    """Also returns the batch's share of all the texts so far."""
+) -> Themes:
     before, mixed = themes.network, (counts, rows)
     if rehearsal.n_texts:
         made_up, labels = rehearsal.texts_of_topics(before, np.random.default_rng(seed), n_jobs)
@@ -107,7 +107,7 @@ def _continued_themes(
     if not rehearsal.is_fair:
         # Its rate had the root of the step, and this is the other root.
         network = network.drawn_back(before, float(rehearsal.step(share)) ** 0.5)
-    return replace(themes, network=network), share
+    return replace(themes, network=network)
 
 
 def _with_first_rows(model: ThemePredictor, is_first: NDArray[np.bool_]) -> ThemePredictor:
@@ -174,14 +174,14 @@ def widened(model: ThemePredictor, batch: TextPart) -> ThemePredictor:
     vectorizer, n_old_words = _with_new_words(model, sample), len(model.vectorizer.vocabulary)
     target = model.target.extended(batch.labels)
     sources = earlier_positions(model.target, target)
-    passages, counts = (
-        passages_of(vectorizer, sample.tokens),
+    clauses, counts = (
+        vectorizer.count_clauses(sample.tokens)[1],
         vectorizer.count_tokens(sample.tokens),
     )
     rates = _earlier_rates(model, vectorizer)[n_old_words:]
     with serial_blas():
         themes = with_new_words_and_subjects(
-            model.themes, passages, counts, rates, target, sources, sample.tokens.n_jobs
+            model.themes, clauses, counts, rates, target, sources, sample.tokens.n_jobs
         )
     phrases = [phrase for phrase in vectorizer.phrases(sample.tokens) if phrase[0] >= n_old_words]
     model = replace(model, vectorizer=vectorizer, phrases=model.phrases + phrases, themes=themes)
@@ -192,6 +192,8 @@ def widened(model: ThemePredictor, batch: TextPart) -> ThemePredictor:
         weights=with_outputs(model.wording.weights, sources, axis=1),
         trained_intercept=with_outputs(model.wording.trained_intercept, sources, axis=0),
     )
+    if (scale := model.stance_scale) is not None:
+        model = replace(model, stance_scale=StanceScale(*with_outputs(np.array(scale), sources, 1)))
     # Only numbers have bounds, and they never gain an outcome.
     return replace(model, wording=wording, score_range=target.score_range(Rows.unlabelled(0)))
 
@@ -215,7 +217,8 @@ def _with_new_words(model: ThemePredictor, sample: TextPart) -> ContentVectorize
     spellings: list[list[str]] = [[] for _ in own.vocabulary]
     for form, column in own.forms.items():
         spellings[column].append(form)
-    sizes = counts.getnnz(axis=0) * ~passages_of(own, tokens).template_words(counts)
+    passages = Passages.without_copies(own.count_clauses(tokens)[1])
+    sizes = counts.getnnz(axis=0) * ~passages.template_words(counts)
     has_risen = sizes > _LEAST_RISE * len(tokens) * _earlier_rates(model, own)
 
     term_of_stem = dict(zip(stems_of([*old.vocabulary], old.language), old.vocabulary, strict=True))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,12 @@ from scipy import sparse
 from slda_fast._interpret.inference import Inference
 from slda_fast._model_file.fields import checked_array, checked_number
 from slda_fast._targets import Target
+from slda_fast._targets.goodness import goodness
+from slda_fast._text.clauses import Clauses
 from slda_fast._text.tokens import Tokens
+from slda_fast._themes.codes import Codes
+from slda_fast._themes.mentions import Reading
+from slda_fast._themes.stances import StanceScale
 from slda_fast._themes.themes import Themes
 from slda_fast._themes.vocabulary import ContentVectorizer
 from slda_fast._wording.term import Wording
@@ -49,6 +54,8 @@ class ThemePredictor:
     wording: Wording
     network_weight: float
     score_range: tuple[Any, Any]
+    stance_scale: StanceScale | None = None  # which a model of format 2 lacks
+    good: Any = "auto"  # the model's parameter
 
     @property
     def target(self) -> Target:
@@ -74,9 +81,43 @@ class ThemePredictor:
         coef, intercept = self.themes.coefficients
         return coef + np.asarray(intercept - self.intercept)[..., None]
 
+    @property
+    def goodness(self) -> Array | None:
+        """For each outcome, a number whose sign says whether more of it is better."""
+        return goodness(self.target, self.good)
+
+    @property
+    def has_stances(self) -> bool:
+        return self.stance_scale is not None and self.goodness is not None
+
+    def read(self, tokens: Tokens) -> tuple[Clauses, Reading]:
+        """The texts' clauses, and their mentions with no stances."""
+        clauses, counts = self.vectorizer.count_clauses(tokens)
+        return clauses, self.themes.read(counts, tokens.n_jobs)
+
     def strengths(self, tokens: Tokens) -> NDArray[np.float32]:
         """Texts × themes: how strongly each is mentioned."""
-        return self.themes.strengths(self.vectorizer.count_tokens(tokens))
+        return self.read(tokens)[1].strengths
+
+    def codes(self, tokens: Tokens) -> Codes:
+        clauses, reading = self.read(tokens)
+        return self.with_stances(clauses, reading.codes)
+
+    def with_stances(self, clauses: Clauses, codes: Codes) -> Codes:
+        if self.stance_scale is None or (weights := self.goodness) is None:
+            return codes
+        stances = self.stance_scale.stances(self.wording.unscaled_scores(clauses.tokens), weights)
+        return replace(codes, stances=stances[codes.clauses])
+
+    def scale_of_stances(self, tokens: Tokens) -> StanceScale:
+        clauses, reading = self.read(tokens)
+        scores = self.wording.unscaled_scores(clauses.tokens)
+        return StanceScale.fit(scores[np.unique(reading.codes.clauses)])
+
+    def clause_spans(self, texts: Sequence[str]) -> NDArray[np.int64]:
+        """A row for each clause, with its start and its end in its text."""
+        tokens, places = self.vectorizer.scanner.locate(texts)
+        return Clauses.of(tokens, self.vectorizer.language).spans(places)
 
     def infer(self, tokens: Tokens, counts: sparse.csr_matrix | None = None) -> ThemeInference:
         """`counts` are the vectoriser's, if the caller has them."""
@@ -134,6 +175,7 @@ class ThemePredictor:
             "forms": list(self.vectorizer.forms),
             "form_columns": np.array(list(self.vectorizer.forms.values())),
             "phrases": [list(phrase) for phrase in self.phrases],
+            "stance_scale": self.stance_scale and self.stance_scale._asdict(),
         }
 
     @classmethod
@@ -146,4 +188,7 @@ class ThemePredictor:
         wording = Wording.from_state(saved["wording"], target.n_outputs)
         weight = checked_number("network_weight", saved["network_weight"])
         phrases = [(int(own), int(other), str(text)) for own, other, text in saved["phrases"]]
-        return cls(vectorizer, phrases, themes, wording, weight, (low, high))
+        scale = saved["stance_scale"] and StanceScale.restored(
+            saved["stance_scale"], target.n_outputs
+        )
+        return cls(vectorizer, phrases, themes, wording, weight, (low, high), scale)

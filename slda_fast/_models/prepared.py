@@ -22,15 +22,16 @@ from slda_fast._execution.parts import PartSize
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._models.texts import TextPart, TextParts, TextSample, sampled_places
 from slda_fast._targets import Target
-from slda_fast._text.tokens import Clauses, Tokens
+from slda_fast._text.tokens import Tokens
 from slda_fast._themes.seeds import SeedWarning
 from slda_fast._themes.theme_start import StartSettings, ThemeStart
 from slda_fast._wording.model import Features
 from slda_fast._wording.vocabulary import WordingVocabulary
 from slda_fast._wording.word_vectors import VectorSource
 
-# The themes' vocabulary, their start and the scale of their mentions come from this much text.
+# The themes' vocabulary, their start and their mentions come from this much text.
 START_SAMPLE = PartSize(30_000, 1_200_000)
+STANCE_SAMPLE = PartSize(2_000, 60_000)  # and the middle between praise and complaint from this
 # A sample of this size has about as many pairs in two texts or more as the wording has room for.
 _WORDING_SAMPLE = PartSize(6_000_000, 6_000_000)
 _ANY_OTHER_WORD = " "  # it has no features
@@ -106,15 +107,6 @@ class PreparedCorpus:
     def part(self) -> TextPart:
         assert self.texts.whole is not None
         return self.texts.whole
-
-    @property
-    def clauses(self) -> Clauses:
-        return self.part.tokens.clauses
-
-    @cached_property
-    def clause_spans(self) -> NDArray[np.int64]:
-        """A row for each clause, with its start and its end in its text."""
-        return self.settings.vectorizer.scanner.locate_clauses(self.part.texts, self.clauses)
 
     @cached_property
     def theme_matrix(self) -> sparse.csr_matrix:

@@ -123,28 +123,37 @@ def by_partition(method: Method) -> Method:
     """
 
     @wraps(method)
-    def dispatch(model: Any, texts: Any) -> Any:
+    def dispatch(model: Any, texts: Any, *arguments: Any, **options: Any) -> Any:
         if not is_dask_frame(texts):
-            return method(model, texts)
+            return method(model, texts, *arguments, **options)
         check_is_fitted(model)
-        return _lazily(model, method.__name__, texts)
+        return _lazily(model, partial(_call, method.__name__, arguments, options), texts)
 
     return cast(Method, dispatch)
 
 
-def _lazily(model: Any, name: str, texts: Any) -> Any:
-    import dask
-    import dask.array as da
+def _call(name: str, arguments: Any, options: Any, model: Any, texts: Any) -> Any:
+    return getattr(model, name)(texts, *arguments, **options)
 
-    as_strings(texts._meta, getattr(model, "text_columns_", None))  # raises if a column is absent
-    # A copy, since the model may be refitted before the result is computed.
+
+def detached(model: Any) -> Any:
+    """A copy for Dask's tasks, since the model may be refitted before they run."""
     model = copy.deepcopy(model)
     model.estimator_.n_jobs = 1  # Dask runs the partitions side by side
     if hasattr(model, "n_jobs"):
         model.n_jobs = 1
     model._sklearn_output_config = {"transform": "default"}
-    no_rows = _as_array(getattr(model, name)([""]))[:0]
-    shared, apply = dask.delayed(model, traverse=False), partial(_apply, name, no_rows)
+    return model
+
+
+def _lazily(model: Any, call: Callable[..., Any], texts: Any) -> Any:
+    import dask
+    import dask.array as da
+
+    as_strings(texts._meta, getattr(model, "text_columns_", None))  # raises if a column is absent
+    model = detached(model)
+    no_rows = _as_array(call(model, [""]))[:0]
+    shared, apply = dask.delayed(model, traverse=False), partial(_apply, call, no_rows)
     if is_shuffled(texts):
         meta = _indexed(no_rows, texts._meta)
         return texts.map_partitions(partial(_apply_indexed, apply, model), meta=meta)
@@ -153,10 +162,10 @@ def _lazily(model: Any, name: str, texts: Any) -> Any:
     return da.concatenate([da.from_delayed(block, shape, meta=no_rows) for block in blocks])
 
 
-def _apply(name: str, no_rows: np.ndarray, model: Any, texts: Any) -> np.ndarray:
+def _apply(call: Callable[..., Any], no_rows: np.ndarray, model: Any, texts: Any) -> np.ndarray:
     if not len(texts):
         return no_rows
-    return _as_array(getattr(model, name)(texts)).astype(no_rows.dtype, copy=False)
+    return _as_array(call(model, texts)).astype(no_rows.dtype, copy=False)
 
 
 def _apply_indexed(apply: Callable[..., np.ndarray], model: Any, texts: Any) -> Any:

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.base import clone
@@ -21,30 +21,38 @@ from slda_fast._estimators.parameters import (
     resolve,
 )
 from slda_fast._execution import open_corpus
+from slda_fast._execution.blockwise import is_dask_frame
 from slda_fast._execution.checkpoint import digest_words, open_checkpoint
 from slda_fast._execution.pairing import together
 from slda_fast._files import StrPath
 from slda_fast._interpret.diagnostics import check_n_seeds, matched_correlations
 from slda_fast._models.base import BaseTextModel
+from slda_fast._models.code_table import code_table, located_codes
 from slda_fast._models.labels import batch_target, warn_of_single_rows
 from slda_fast._models.later_batches import continued, earlier_positions, widened
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
 from slda_fast._models.prepared import PreparedCorpus
-from slda_fast._models.sources import by_partition
+from slda_fast._models.sources import by_partition, detached
 from slda_fast._models.texts import TextPart, TextParts, count_wordless
 from slda_fast._models.theme_sample import ThemeSample, ThemeTopics
-from slda_fast._models.training import held_out_strengths, train_predictor
+from slda_fast._models.training import train_predictor
 from slda_fast._targets import Target, fit_target, text_labels
 from slda_fast._targets.coding import check_coding, check_range, judged_rows
+from slda_fast._targets.goodness import goodness
 from slda_fast._text import languages
+from slda_fast._text.inputs import as_strings
 from slda_fast._text.learnable import TINY_CORPUS
 from slda_fast._text.vectorizer import Vectorizer
+from slda_fast._themes.codes import STANCES
 from slda_fast._themes.estimator import ThemesEstimator
 from slda_fast._themes.mentions import MENTION
 from slda_fast._themes.theme_start import StartSettings
 from slda_fast._themes.themes import Themes
 from slda_fast._themes.vocabulary import ContentVectorizer
 from slda_fast._wording.word_vectors import SOURCE_RULE, VectorSource
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress"), "word_vectors": SOURCE_RULE}
 _SMALL_CORPUS = 1000  # texts; with fewer, two that share a word are enough
@@ -64,8 +72,12 @@ class ThemeModel(BaseTextModel):
     Parameters
     ----------
     n_components : int or "auto", default="auto"
-        The number of themes. "auto" grows with the corpus, and leaves out themes that are tiny,
-        repeat another or are pure tone.
+        The number of themes. "auto" grows with the corpus, and leaves out themes that are tiny
+        or repeat another.
+    good : "auto", "high", "low", class or None, default="auto"
+        The better end of the label, which tells praise from complaints. "auto" takes a higher
+        number as better, and knows plain names such as "positive". Other classes, and None, give
+        no stances.
     language : str, default="auto"
         An ISO 639-1 code or an English name. It chooses the casing, the default stop words and
         which forms of a word are merged. "auto" tells it from the texts.
@@ -143,6 +155,7 @@ class ThemeModel(BaseTextModel):
         self,
         n_components: int | str | None = "auto",
         *,
+        good: Any = "auto",
         language: str = "auto",
         stop_words: str | Iterable[str] | None = "auto",
         extra_stop_words: Iterable[str] | None = None,
@@ -159,6 +172,7 @@ class ThemeModel(BaseTextModel):
         verbose: int = 0,
     ) -> None:
         self.n_components = n_components
+        self.good = good
         self.language = language
         self.stop_words = stop_words
         self.extra_stop_words = extra_stop_words
@@ -183,6 +197,16 @@ class ThemeModel(BaseTextModel):
     def intercept_(self) -> Any:
         """The part of the decision value that every text gets."""
         return self._predictor.intercept
+
+    @property
+    def topic_parents_(self) -> np.ndarray:
+        """The broad theme that each theme lies within, or -1."""
+        return self._predictor.themes.parents
+
+    @property
+    def topic_kinds_(self) -> np.ndarray:
+        """ "subject" for each theme, or "tone" for general praise or complaint."""
+        return np.where(self._predictor.themes.is_tone, "tone", "subject")
 
     def fit(
         self, texts: Any, y: Any, sample_weight: Any = None, *, checkpoint: StrPath | None = None
@@ -214,9 +238,9 @@ class ThemeModel(BaseTextModel):
     ) -> ThemeModel:
         """Learn from one more batch. It can follow `fit` or `load`.
 
-        The first batch fixes the language, the themes' vocabulary and their number, so make it
-        large. The wording takes in the new words that two texts of a batch share. The rows may be
-        sorted by label.
+        The first batch fixes the language, the themes' vocabulary, their number and what counts as
+        a mention, so make it large. The wording takes in the new words that two texts of a batch
+        share. The rows may be sorted by label.
 
         Parameters
         ----------
@@ -241,7 +265,7 @@ class ThemeModel(BaseTextModel):
             self._remember(corpus, *self._train_prepared(self._prepare(corpus, target)))
             return self._remember_columns(texts, y)
         seed = draw_seed(self.random_state)
-        self._set_predictor(continued(self._predictor, batch, target, seed, moves_mentions=True))
+        self._set_predictor(continued(self._predictor, batch, target, seed))
         self._remember_batch(batch, "`update` takes in new words.")
         return self
 
@@ -273,7 +297,7 @@ class ThemeModel(BaseTextModel):
         n_texts = len(batch) + int(old.themes.network.statistics.documents)
         vectorizer = copy.copy(old.vectorizer).set_params(**self._vocabulary_limits(n_texts))
         new = widened(replace(old, vectorizer=vectorizer), batch)
-        new = continued(new, batch, target, draw_seed(self.random_state), moves_mentions=False)
+        new = continued(new, batch, target, draw_seed(self.random_state))
 
         names, words, n_words = self.topic_names(), self.top_words(), len(self.vocabulary_)
         self._set_predictor(replace(new, themes=new.themes.renamed(dict(enumerate(names)))))
@@ -306,15 +330,17 @@ class ThemeModel(BaseTextModel):
         return self._predictor.infer(tokens)
 
     @by_partition
-    def mentions(self, texts: Any) -> np.ndarray:
+    def mentions(self, texts: Any, stance: str | None = None) -> np.ndarray:
         """Measure how strongly each text mentions each theme.
 
         Unlike the shares of `transform`, strengths do not compete: a text can mention several
-        themes, or none.
+        themes, or none. A text's strength is that of its strongest clause.
 
         Parameters
         ----------
         texts : iterable of str, iterable of list of str, or DataFrame
+        stance : {"praise", "complaint"}, default=None
+            Count only the mentions with this stance. A text with none has 0.
 
         Returns
         -------
@@ -322,7 +348,41 @@ class ThemeModel(BaseTextModel):
             From 0 to 1. A strength of 0.5 or more counts as a mention.
         """
         tokens = self._tokens(texts)
-        return self._predictor.strengths(tokens).astype(np.float64)
+        if stance is None:
+            return self._predictor.strengths(tokens).astype(np.float64)
+        if stance not in list(STANCES):
+            raise ValueError(f'stance must be "praise", "complaint" or None, not {stance!r}.')
+        if (model := self._directed()).stance_scale is None:
+            raise ValueError("This model has no stances. Fit or update it with labels.")
+        if model.goodness is None:
+            raise ValueError(
+                "Praise cannot be told from complaints, since the better end of the label is not "
+                'known. Set good to the better class, or to "high" or "low".'
+            )
+        return model.codes(tokens).strongest(STANCES[stance]).astype(np.float64)
+
+    def code(self, texts: Any) -> pd.DataFrame:
+        """List every mention: which clause, which theme, and whether it is praise or a complaint.
+
+        Parameters
+        ----------
+        texts : iterable of str, iterable of list of str, or DataFrame
+            A Dask Series or DataFrame gives a Dask DataFrame.
+
+        Returns
+        -------
+        DataFrame
+            A row for each mention: `row`, which is the text's place or its pandas index; `topic`
+            and `name`; `stance`, which is "praise", "complaint" or "neither"; `strength`, from 0.5
+            to 1; and `start` and `end`, so that `text[start:end]` is the clause.
+        """
+        check_is_fitted(self)
+        if is_dask_frame(texts):
+            model = detached(self)
+            return texts.map_partitions(model.code, meta=model.code(texts._meta)).clear_divisions()
+        strings = as_strings(texts, getattr(self, "text_columns_", None))
+        found = located_codes(self._directed(), strings, self._n_jobs())
+        return code_table(*found, self.topic_names(), getattr(texts, "index", None))
 
     def score_themes(self, texts: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy or R² of the themes alone, to set beside `score`.
@@ -407,8 +467,7 @@ class ThemeModel(BaseTextModel):
         settings, correlations = (self.target_, self.vectorizer_, len(themes.network.topics)), []
         for _ in range(n_seeds):
             in_half = np.isin(np.arange(len(part)), rng.permutation(used)[: (len(used) + 1) // 2])
-            corpus = self._prepare_trial(part, in_half, *settings)
-            others = held_out_strengths(corpus, in_half, slice(None), draw_seed(rng), self.n_jobs)
+            others = self._prepare_trial(part, in_half, *settings).start.strengths(part.tokens)
             correlations.append(matched_correlations(own, others))
         return self._set_themes(replace(themes, stability=np.mean(correlations, axis=0)))
 
@@ -423,6 +482,7 @@ class ThemeModel(BaseTextModel):
     def _new_target(self, texts: TextParts) -> Target:
         self._check_parameters()
         target = fit_target(*texts.tally, self.task, self.class_weight)
+        goodness(target, self.good)  # refuses a mistake before the training
         warn_of_single_rows(target, sum(part.labelled.n_documents for part in texts.summaries))
         return target
 
@@ -502,8 +562,14 @@ class ThemeModel(BaseTextModel):
         return self
 
     def _set_predictor(self, predictor: ThemePredictor) -> None:
-        self._predictor = predictor
+        self._predictor = replace(predictor, good=self.good)
         self.estimator_ = ThemesEstimator.of(predictor.themes, self.n_jobs)
+
+    def _directed(self) -> ThemePredictor:
+        """`good` changes no weight, so it can be set after the fit."""
+        if self._predictor.good is not self.good:
+            self._predictor = replace(self._predictor, good=self.good)
+        return self._predictor
 
     # What the base class asks.
 
@@ -539,7 +605,7 @@ class ThemeModel(BaseTextModel):
         tokens = self._tokens(strings)
         counts = vectorizer.count_tokens(tokens)
         checks, spans = self._row_checks(strings, tokens), vectorizer.spans
-        return ThemeSample(topics, checks, counts, strings, spans, tokens, self._predictor)
+        return ThemeSample(topics, checks, counts, strings, spans, tokens, self._directed())
 
     def _fitted_state(self) -> dict[str, Any]:
         return self._predictor.saved() | self._text_state()

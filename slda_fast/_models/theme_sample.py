@@ -86,7 +86,7 @@ class ThemeSample(TextSample):
     @cached_property
     def mentions(self) -> np.ndarray:
         """What the model's `mentions` returns."""
-        return self.predictor.themes.strengths(self.counts).astype(np.float64)
+        return self.predictor.strengths(self.tokens).astype(np.float64)
 
     @cached_property
     def strengths(self) -> np.ndarray:

@@ -13,7 +13,6 @@ import scipy.sparse as sp
 from slda_fast._execution.threads import Team
 from slda_fast._kernels.tokenizer import (
     Scanner,
-    Segmented,
     Words,
     find_markup,
     renumber,
@@ -21,7 +20,7 @@ from slda_fast._kernels.tokenizer import (
 )
 from slda_fast._markup import original_places, without_markup
 from slda_fast._text.characters import RULES, TABLES, classify, fold
-from slda_fast._text.tokens import Clauses, Tokens, equal_ranges, in_threads, starts_of, threads_for
+from slda_fast._text.tokens import Tokens, equal_ranges, in_threads, starts_of, threads_for
 
 # A batch stays in the cache from the search for markup to the scan. Threads take batches in turn,
 # so they finish together, and Ctrl-C works between two.
@@ -67,23 +66,20 @@ class Tokenizer:
             batches = team.map(scan_batch, equal_ranges(offsets, n_batches))
         return ThreadTokens([_tokens_of(scanner) for scanner in scanners], batches, n_jobs)
 
-    def locate(self, text: str) -> tuple[Tokens, np.ndarray]:
-        """One text's tokens, and a row for each with its start and its end."""
+    def locate(self, texts: Sequence[str]) -> tuple[Tokens, np.ndarray]:
+        """The texts' tokens, and a row for each with its start and its end in its text."""
         scanner = self._scanner()
-        places = scanner.scan(self._prepared([text]), True)
-        if "&" in text and not isinstance(text, Segmented):
-            places = original_places(text, places)
-        return _tokens_of(scanner), places
-
-    def locate_clauses(self, texts: Sequence[str], clauses: Clauses) -> np.ndarray:
-        """A row for each of the texts' clauses, with its start and its end in its text."""
-        places = np.concatenate([self.locate(text)[1] for text in texts])
-        firsts = clauses.tokens.starts[:-1]
-        return np.column_stack([places[firsts, 0], np.maximum.reduceat(places[:, 1], firsts)])
+        places = scanner.scan(self._prepared(texts), True)
+        tokens = _tokens_of(scanner)
+        for row in find_markup(texts):
+            if "&" in texts[row]:
+                own = slice(tokens.starts[row], tokens.starts[row + 1])
+                places[own] = original_places(texts[row], places[own])
+        return tokens, places
 
     def spans(self, text: str) -> list[tuple[str, int, int]]:
         """Each token's word, start and end, in the order of `tokenize`."""
-        tokens, places = self.locate(text)
+        tokens, places = self.locate([text])
         return list(zip(tokens.words.tolist(tokens.numbers), *places.T.tolist(), strict=True))
 
     def _scanner(self, expected_tokens: int = 0) -> Scanner:

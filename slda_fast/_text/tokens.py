@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -226,13 +225,6 @@ class Tokens(Terms):
         numbers = self.renumbered(np.cumsum(is_used) - 1).numbers
         return replace(self, numbers=numbers, n_terms=len(words), words=words)
 
-    @cached_property
-    def clauses(self) -> Clauses:
-        is_run = (self.words.kinds() == Kind.RUN)[self.numbers]
-        firsts = np.flatnonzero((self.links == 0) & ~is_run & ~np.roll(is_run, 1))
-        owners = np.searchsorted(self.starts, firsts, side="right") - 1
-        return Clauses(replace(self, starts=np.append(firsts, len(self.numbers))), owners)
-
     def runs_among(self, places: np.ndarray, is_character: np.ndarray) -> np.ndarray:
         """Which of these places hold a run: a pair of characters in a script without spaces.
 
@@ -251,13 +243,6 @@ class Tokens(Terms):
         keys = kernels.word_keys(self.words)
         keys[self.words.kinds() == Kind.PUNCTUATION] = 0
         return kernels.text_keys(self.numbers, self.starts, keys)
-
-
-class Clauses(NamedTuple):
-    """The stretches of some texts that no stop divides."""
-
-    tokens: Tokens  # the texts' own, with each clause as a text
-    owners: np.ndarray  # each clause's text, in rising order
 
 
 def pieces(

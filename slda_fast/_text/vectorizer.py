@@ -134,7 +134,7 @@ class Vectorizer(CountVectorizer):
 
     def spans(self, text: str) -> list[tuple[str, int, int]]:
         """Each token's word, start and end, but for those of stop phrases."""
-        tokens, places = self._word_scanner.locate(text)
+        tokens, places = self._word_scanner.locate([text])
         numbers = self._stop_list.without_phrases(tokens).numbers
         words = tokens.words.tolist(numbers[numbers >= 0])
         return list(zip(words, *places[numbers >= 0].T.tolist(), strict=True))

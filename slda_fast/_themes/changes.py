@@ -14,7 +14,8 @@ from scipy.stats import poisson
 from slda_fast._interpret.diagnostics import correlations
 from slda_fast._limits import check_model_size
 from slda_fast._targets import Target
-from slda_fast._themes.mentions import MENTION, Floats, Mentions
+from slda_fast._themes.loadings import loadings_of
+from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.seeds import SAME_THEME, SeededThemes
 from slda_fast._themes.start import LEAST_MENTION_RATE
@@ -33,7 +34,7 @@ _MOST_SUBJECTS = 10
 
 def with_new_words_and_subjects(
     old: Themes,
-    passages: Passages,
+    clauses: ClauseCounts,
     counts: sparse.csr_matrix,
     unknown_rates: Floats,
     target: Target,
@@ -47,7 +48,7 @@ def with_new_words_and_subjects(
     scale, so that months can be compared.
     """
     n_topics, n_words = old.network.topics.shape
-    subjects = _new_subjects(old, passages, counts, unknown_rates)
+    subjects = _new_subjects(old, clauses, counts, unknown_rates)
     new_topics = subjects.topics if subjects else np.zeros((0, counts.shape[1]), np.float32)
     check_model_size(n_topics + len(new_topics), counts.shape[1])
 
@@ -60,28 +61,30 @@ def with_new_words_and_subjects(
     topics = np.vstack([np.hstack([old.network.topics, of_new_words]), new_topics])
     network = old.network.widened(topics, target, sources)
 
-    loadings = Mentions.fit(network.topics, counts).loadings[n_words:, :n_topics]
+    loadings = loadings_of(network.topics, counts)[n_words:, :n_topics]
     mentions = replace(old.mentions, loadings=np.vstack([old.mentions.loadings, loadings]))
     return Themes(
         network,
         mentions.followed_by(subjects.mentions) if subjects else mentions,
         np.append(old.theme_of_topic, len(old) + np.arange(len(new_topics))),
         np.pad(old.anchors, [(0, 0), (0, counts.shape[1] - n_words)]),
+        np.pad(old.tone_topics, (0, len(new_topics))),
         stability=None if subjects else old.stability,
     )
 
 
 def _new_subjects(
-    themes: Themes, passages: Passages, counts: sparse.csr_matrix, unknown_rates: Floats
+    themes: Themes, clauses: ClauseCounts, counts: sparse.csr_matrix, unknown_rates: Floats
 ) -> SeededThemes | None:
     """Words that surge together are the seeds of a new theme, unless an old one tracks it."""
+    passages = Passages.without_copies(clauses)
     seeds = _together(passages.texts, _surging(themes, passages.texts, unknown_rates))
     if not seeds.size:
         return None
-    strengths = _grown(seeds, passages, counts).mentions.strengths(counts)
+    strengths = _grown(seeds, passages, counts).mentions.read(clauses).strengths
     n_mentions = (strengths >= MENTION).sum(axis=0)
     # Dropped themes count too, so that they do not come back.
-    known = themes.mentions.strengths(counts[:, : themes.network.topics.shape[1]])
+    known = themes.mentions.read(clauses.of_words(slice(len(themes.mentions.loadings)))).strengths
     kept: list[int] = []
     for subject in np.argsort(-n_mentions, kind="stable"):
         own = strengths[:, [subject]]

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from slda_fast._estimators.base import TopicModel, perplexity_of
 from slda_fast._interpret.inference import Inference
-from slda_fast._themes.mentions import Floats
+from slda_fast._themes.mentions import ClauseCounts, Floats
 from slda_fast._themes.themes import Themes
 
 
@@ -42,11 +42,11 @@ class ThemesEstimator(TopicModel):
         raise ValueError("Themes start from the clauses of texts. Fit a ThemeModel instead.")
 
     def mentions(self, X: Any) -> Floats:
-        """Each theme's strength in each document."""
-        return self._themes.strengths(self._check_counts(X))
+        """Each theme's strength in each document, read as one clause."""
+        return self._themes.read(ClauseCounts.each_a_text(self._check_counts(X))).strengths
 
     def perplexity(self, X: Any) -> float:
-        """That of the network's topics, since the themes alone lack the words of tone."""
+        """That of the network's topics, since dropped themes take their words along."""
         network, counts = self._themes.network, self._check_corpus(X, reset=False)
         return perplexity_of(counts, network.topics, network.prior, self.n_jobs)
 

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from slda_fast._themes.mentions import ClauseCounts
+
 # A shorter clause is no copy, since two writers often choose the same words: "great food".
 _LEAST_WORDS_IN_A_COPY = 3
 # But a clause that this share of the texts add to what they say is a formula: "kind regards".
@@ -25,14 +27,11 @@ class Passages(NamedTuple):
     clauses: sparse.csr_matrix
 
     @classmethod
-    def without_copies(
-        cls, clauses: sparse.csr_matrix, owners: NDArray[np.intp], n_texts: int
-    ) -> Passages:
+    def without_copies(cls, counted: ClauseCounts) -> Passages:
         """Keeps only the first of the clauses that have the same words. Otherwise a template, a
-        signature or a text that was saved many times would become a theme.
-
-        `owners` gives each clause's text, in rising order.
-        """
+        signature or a text that was saved many times would become a theme."""
+        clauses, n_texts = counted.counts, len(counted.starts) - 1
+        owners = np.repeat(np.arange(n_texts), np.diff(counted.starts))
         lengths = np.diff(clauses.indptr)
         # A clause's key is the sum of its words' random codes, so their order does not matter.
         codes = np.random.default_rng(0).integers(2**63, size=clauses.shape[1], dtype=np.uint64)

@@ -16,9 +16,11 @@ from slda_fast._kernels.tokenizer import Words
 from slda_fast._lda import topics_from
 from slda_fast._limits import MAX_NGRAM, MAX_SEED_WORDS
 from slda_fast._tables.remarks import listed
+from slda_fast._text.clauses import MOST_WORDS
 from slda_fast._text.tokens import Kind, Tokens
 from slda_fast._text.vocabulary import Vocabulary
-from slda_fast._themes.mentions import Floats, Mentions
+from slda_fast._themes.loadings import TOP_LOADING
+from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.vocabulary import ContentVectorizer, stems_of
 
@@ -29,6 +31,7 @@ _ROUNDS = 3
 # The chance that a passage with a seed is about the seed's theme.
 _SEED_CERTAINTY = 0.95
 _MOST_GROWN_LOADING = 0.9  # a seed's is 1
+SURE_LOADING = MENTION * (MOST_WORDS + 1) ** 0.5  # makes a mention in a clause of any length
 _PRIOR_PASSAGES = 5  # with no lift, added to each word's
 # A found theme gives way to a seeded or an earlier one if their mentions correlate above this.
 SAME_THEME = 0.6
@@ -156,21 +159,28 @@ class SeededThemes(NamedTuple):
 
         frequencies = counts.getnnz(axis=0)
         topics = topics_from(loadings * frequencies[:, None], frequencies)
-        return cls(names, topics, Mentions.scaled(loadings, seeds, counts, seeded=True))
+        return cls(
+            names,
+            topics,
+            Mentions.unrelated(np.maximum(TOP_LOADING * loadings, SURE_LOADING * seeds)),
+        )
 
-    def prepend_to(self, found: Floats, counts: sparse.csr_matrix, keeps_number: bool) -> Floats:
+    def prepend_to(
+        self, found: Floats, mentions: Mentions, clauses: ClauseCounts, keeps_number: bool
+    ) -> tuple[Floats, Mentions]:
         """These topics, and then the found ones that do not repeat them.
 
         With `keeps_number`, one found topic is left out for each seeded one: first those that
         repeat one, and then the last.
         """
-        others = Mentions.fit(found, counts).strengths(counts)
-        likeness = correlations(others, self.mentions.strengths(counts)).max(axis=1)
+        others, own = (each.read(clauses).strengths for each in (mentions, self.mentions))
+        likeness = correlations(others, own).max(axis=1)
         is_double = likeness > SAME_THEME
         if keeps_number:
             ranks = np.lexsort((np.arange(len(found)), likeness * is_double))[::-1]
             is_double = np.isin(np.arange(len(found)), ranks[: len(self.names)])
-        return np.vstack([self.topics, found[~is_double]])
+        topics = np.vstack([self.topics, found[~is_double]])
+        return topics, self.mentions.followed_by(mentions[~is_double])
 
 
 def _lift(passages: sparse.csr_matrix, loadings: Floats) -> Floats:

@@ -11,7 +11,8 @@ from scipy.optimize import linear_sum_assignment
 
 from slda_fast._interpret.diagnostics import correlations
 from slda_fast._lda import WordGraph, topics_from
-from slda_fast._themes.mentions import MENTION, Floats, Mentions, unit_columns
+from slda_fast._themes.loadings import loadings_of, unit_columns
+from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
 
 # Words that share a clause are about one subject more surely than words that share a short text,
@@ -34,7 +35,9 @@ LEAST_MENTION_RATE = 0.005
 _DUPLICATE_CORRELATION = 0.85  # of two themes' mentions
 
 
-def first_themes(passages: Passages, n_themes: int | None, n_texts: int) -> Floats:
+def first_themes(
+    passages: Passages, clauses: ClauseCounts, n_themes: int | None, n_texts: int
+) -> tuple[Floats, Mentions]:
     """Themes × words, the most mentioned first. With None, the corpus decides their number.
 
     `n_texts` counts the whole corpus, of which the passages may be a sample.
@@ -44,12 +47,12 @@ def first_themes(passages: Passages, n_themes: int | None, n_texts: int) -> Floa
     topics = topics_from(weights, counts.getnnz(axis=0))
     has_words = weights.max(axis=0) > 0
 
-    strengths = Mentions.fit(topics, counts).strengths(counts)
+    mentions = Mentions.unrelated(loadings_of(topics, counts))
+    strengths = mentions.read(clauses).strengths
     order = np.argsort(-(strengths >= MENTION).sum(axis=0) * has_words, kind="stable")
-    if n_themes:
-        return topics[order]
-    kept = _worth_keeping(strengths[:, order], has_words[order])
-    return topics[order[kept]]
+    if not n_themes:
+        order = order[_worth_keeping(strengths[:, order], has_words[order])]
+    return topics[order], mentions[order]
 
 
 def _initial_number(counts: sparse.csr_matrix, n_texts: int) -> int:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
 
@@ -35,6 +34,7 @@ class ThemeStart(NamedTuple):
     vectorizer: ContentVectorizer
     phrases: list[tuple[int, int, str]]
     themes: Floats  # themes × words
+    mentions: Mentions
     counts: sparse.csr_matrix  # of the sample
     seeded: SeededThemes | None  # the first of the themes
 
@@ -51,44 +51,37 @@ class ThemeStart(NamedTuple):
                 f"{len(names)} themes have seed words, but only {n_themes} were asked for in all."
             )
         check_model_size(n_themes or len(names) + 1, len(vectorizer.vocabulary))
-        passages = passages_of(vectorizer, tokens)
-        counts = vectorizer.count_tokens(tokens)
+        clauses = vectorizer.count_clauses(tokens)[1]
+        passages, counts = Passages.without_copies(clauses), vectorizer.count_tokens(tokens)
         if (is_template := passages.template_words(counts) & ~seeds.any(axis=1)).any():
             vectorizer.drop_terms(is_template)
             passages, counts = passages.of_words(~is_template), counts[:, ~is_template]
-            seeds = seeds[~is_template]
+            seeds, clauses = seeds[~is_template], clauses.of_words(~is_template)
         with serial_blas():
-            themes = first_themes(passages, n_themes, n_texts)
+            found = first_themes(passages, clauses, n_themes, n_texts)
             seeded = SeededThemes.grow(names, seeds, passages, counts) if names else None
             if seeded:
-                themes = seeded.prepend_to(themes, counts, keeps_number=n_themes is not None)
-        return cls(vectorizer, vectorizer.phrases(tokens), themes, counts, seeded)
+                found = seeded.prepend_to(*found, clauses, keeps_number=n_themes is not None)
+        return cls(vectorizer, vectorizer.phrases(tokens), *found, counts, seeded)
 
     @property
     def anchors(self) -> Floats:
         """The seeded themes, which tuning holds to their subjects."""
         return self.seeded.topics if self.seeded else self.themes[:0]
 
-    def mentions_of(self, topics: NDArray[np.floating]) -> Mentions:
-        mentions, seeded = Mentions.fit(topics, self.counts), self.seeded
-        return mentions.with_first(seeded.mentions) if seeded else mentions
+    def strengths(self, tokens: Tokens) -> Floats:
+        return self.mentions.read(self.vectorizer.count_clauses(tokens)[1]).strengths
 
-    def finish(self, network: Network, rows: Rows, drops_tone: bool) -> Themes:
+    def finish(self, network: Network, rows: Rows) -> Themes:
         """The themes of a tuned network. `rows` are the sample's labels."""
-        is_theme = np.ones(len(network.topics), bool)
-        if drops_tone and rows.labelled.any():
+        tone = np.zeros(len(self.themes), bool)
+        if rows.labelled.any():
             known = rows[rows.labelled]
-            groups = network.target.groups(known, len(network.topics))
+            groups = network.target.groups(known, len(self.themes))
             of_text = groups.of(known.targets, known.label_weights > 0)
             with serial_blas():
-                is_theme = ~is_tone(network.topics, self.counts[rows.labelled], of_text)
+                tone = is_tone(self.themes, self.counts[rows.labelled], of_text)
         names = self.seeded.names if self.seeded else []
-        is_theme[: len(names)] = True
-        numbers = np.where(is_theme, np.cumsum(is_theme) - 1, -1)
-        themes = Themes(network, self.mentions_of(network.topics), numbers, self.anchors)
+        tone[: len(names)] = False
+        themes = Themes(network, self.mentions, np.arange(len(tone)), self.anchors, tone)
         return themes.renamed(dict(enumerate(names))) if names else themes
-
-
-def passages_of(vectorizer: ContentVectorizer, tokens: Tokens) -> Passages:
-    clauses, owners = tokens.clauses
-    return Passages.without_copies(vectorizer.count_tokens(clauses), owners, len(tokens))

@@ -14,7 +14,7 @@ from scipy import sparse
 from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.words import check_topic, renamed
 from slda_fast._model_file.fields import Field, checked_array, checked_fields
-from slda_fast._themes.mentions import Floats, Mentions
+from slda_fast._themes.mentions import ClauseCounts, Floats, Mentions, Reading
 from slda_fast._unfolded.network import Array, Network
 
 _OPTIONAL_FIELDS = {
@@ -25,13 +25,14 @@ _OPTIONAL_FIELDS = {
 
 @dataclass(frozen=True, eq=False)
 class Themes:
-    """Each theme is one or more of the topics. A topic may also belong to none, as pure tone does:
+    """Each theme is one or more of the topics. A topic may also belong to none, once dropped:
     it then keeps its words out of the themes, and the themes' shares are rescaled."""
 
     network: Network
     mentions: Mentions  # of the topics
     theme_of_topic: NDArray[np.intp]  # numbered from 0 with no gap, or -1 for none
     anchors: Floats  # seeded topics × words: the start of the first few topics
+    tone_topics: NDArray[np.bool_]  # which are general praise or complaint, and no subject
     names: NDArray[np.object_] | None = None  # the user's, with "" for an automatic one
     stability: Array | None = None
 
@@ -66,14 +67,20 @@ class Themes:
         of_none = self.network.topic_shares * (self.theme_of_topic < 0)
         return coef @ self._masses / self.shares, intercept + coef @ of_none
 
-    def strengths(self, counts: sparse.csr_matrix) -> Floats:
-        """Texts × themes."""
-        return self.by_theme(self.mentions.strengths(counts))
+    @cached_property
+    def is_tone(self) -> NDArray[np.bool_]:
+        return ~self.tone_topics @ self._membership == 0
 
-    def by_theme(self, strengths: Floats) -> Floats:
-        """A theme of several topics has the largest of their strengths."""
-        members = self._membership.T > 0
-        return np.column_stack([strengths[:, topics].max(axis=1) for topics in members])
+    @cached_property
+    def parents(self) -> NDArray[np.intp]:
+        """The theme that each theme's mentions all count for too, or -1. There are two levels."""
+        above = np.append(self.theme_of_topic, -1)[self.mentions.parents]
+        choices = [set(above[self.theme_of_topic == k].tolist()) - {k} for k in range(len(self))]
+        parents = np.array([one.pop() if len(one) == 1 else -1 for one in choices])
+        return np.where(np.append(parents, -1)[parents] < 0, parents, -1)
+
+    def read(self, clauses: ClauseCounts, n_jobs: int | None = 1) -> Reading:
+        return self.mentions.read(clauses, self.theme_of_topic, n_jobs)
 
     def grouped(
         self, counts: sparse.csr_matrix, proportions: Array, entry_shares: Array | None = None
@@ -142,6 +149,7 @@ class Themes:
             "network": self.network.saved() | {"anchors_": self.anchors},
             "mentions": self.mentions.saved(),
             "theme_of_topic": self.theme_of_topic,
+            "tone_topics": self.tone_topics,
             **{name: value for name, value in optional.items() if value is not None},
         }
 
@@ -159,4 +167,7 @@ class Themes:
         if not len(numbers) or not np.array_equal(numbers, np.arange(len(numbers))):
             raise ValueError("The model's themes are not numbered from 0.")
         optional = checked_fields(state, _OPTIONAL_FIELDS, {"K": len(numbers)})
-        return cls(network, mentions, themes.astype(np.intp), anchors, **optional)
+        tone = checked_array("tone_topics", state["tone_topics"], (n_topics,), holds_text=True)
+        return cls(
+            network, mentions, themes.astype(np.intp), anchors, tone.astype(bool), **optional
+        )

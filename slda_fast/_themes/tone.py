@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from slda_fast._themes.mentions import is_top_word, own_loadings, unit_rows
+from slda_fast._themes.loadings import is_top_word, own_loadings, unit_rows
 
 _TOP_WORDS = 10
 # A theme is tone if the label explains more than this share of its top words' covariance.

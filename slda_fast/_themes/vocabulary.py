@@ -14,11 +14,13 @@ from sklearn.exceptions import NotFittedError
 
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._text.characters import fold
+from slda_fast._text.clauses import Clauses
 from slda_fast._text.learnable import learnable
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Terms, Tokens, split_pairs
 from slda_fast._text.vectorizer import Vectorizer
 from slda_fast._text.vocabulary import Tally, Vocabulary, whole_words
+from slda_fast._themes.mentions import ClauseCounts
 
 HANDLE = re.compile(r"@(?<!\w@)(\w+)")
 # Several spellings merge into a term, so this many are read for each term of max_features.
@@ -92,6 +94,10 @@ class ContentVectorizer(Vectorizer):
             forms.update({form: forms.get(form, column) for form in spellings})
         self.vocabulary, self.forms = np.array(list(columns), dtype=object), forms
         self._start()
+
+    def count_clauses(self, tokens: Tokens) -> tuple[Clauses, ClauseCounts]:
+        clauses = Clauses.of(tokens, self.language)
+        return clauses, ClauseCounts(self.count_tokens(clauses.tokens), clauses.starts)
 
     def without_stop_phrases(self, tokens: Tokens) -> Tokens:
         return self._stop_list.without_phrases(tokens)

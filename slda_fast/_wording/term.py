@@ -81,11 +81,15 @@ class Wording:
 
     def scores(self, tokens: Tokens) -> NDArray[np.float64]:
         """Texts × outputs, without the intercept."""
+        return self.scale * self.unscaled_scores(tokens)
+
+    def unscaled_scores(self, tokens: Tokens) -> NDArray[np.float64]:
+        """The same, whatever share the blend with the themes gives the wording."""
         features, model = self._over(tokens)
         parts = self.vocabulary.map_counts(
             lambda counts: model.scores(Shard.from_matrix(counts), features), tokens, features
         )
-        return self.scale * np.concatenate(parts)[:, : self.weights.shape[1]].astype(np.float64)
+        return np.concatenate(parts)[:, : self.weights.shape[1]].astype(np.float64)
 
     def token_contributions(self, tokens: Tokens, outputs: Any) -> NDArray[np.float64]:
         """Each token's part of its text's score for an output, which may be one for each text.

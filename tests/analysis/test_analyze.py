@@ -62,20 +62,23 @@ def test_two_classes_mirror_each_other_as_rates():
     assert 0.7 < found.score < 0.9 and "the rate of “bad”" in str(found)
 
 
-def test_no_label_reaches_its_own_fold_or_an_earlier_one():
-    texts = FEEDBACK.text[:300].tolist()
+def test_no_label_reaches_a_mention_or_its_own_folds_stances():
+    texts = FEEDBACK.text[:600].tolist()
     groups = copies_of(Tokenizer().tokenize(texts)).groups
     folds = assign_folds(groups, None, np.random.RandomState(0))
 
-    def mentions(y):
+    def codes(y):
         model, rng = small_model(random_state=0), np.random.RandomState(0)
-        return cross_fitted(model, texts, text_labels(y), None, rng).mentions
+        return cross_fitted(model, texts, text_labels(y), None, rng).codes
 
-    y = FEEDBACK.verdict[:300]
-    first, changed = mentions(y), mentions(y.where(folds < 2, y[::-1].to_numpy()))
-    assert_array_equal(first[folds <= 2], changed[folds <= 2])
-    assert (first[folds == 3] != changed[folds == 3]).any()
-    assert_array_equal(first, mentions(y.where(folds < 4, y[::-1].to_numpy())))
+    y = FEEDBACK.verdict[:600]
+    first, reversed_labels = codes(y), y[::-1].to_numpy()
+    for fold in (0, 4):
+        changed = codes(y.where(folds != fold, reversed_labels))
+        assert_array_equal(first.strengths, changed.strengths)
+        is_own, differs = folds[first.rows] == fold, first.stances != changed.stances
+        assert differs.any() and not differs[is_own].any()
+    assert not codes(reversed_labels).stances.any()
 
 
 def test_mentions_keep_the_frames_rows_whatever_they_lack():

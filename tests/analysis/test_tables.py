@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from slda_fast._analysis.folds import assign_folds, cross_fit
+from slda_fast._analysis.folds import assign_folds
 from slda_fast._statistics.differences import Study
 from slda_fast._statistics.rows import StudyRows
 from slda_fast._statistics.tables import drivers_table, groups_table, trends_table
@@ -74,13 +74,6 @@ def test_a_stock_phrase_does_not_chain_all_the_clusters_into_one_fold():
     folds = pd.Series(assign_folds(rows * (rows % 5 > 0), rows // 10, np.random.RandomState(0)))
     assert folds.value_counts().tolist() == [80] * 5
     assert folds.groupby(rows // 10).nunique().max() == 1
-
-
-def test_a_fold_is_tuned_only_on_those_before_it():
-    folds = np.array([2, 0, 1, 0, 2, 1])
-    mentions = cross_fit(lambda seen, rows: np.array([[row, sum(2**seen)] for row in rows]), folds)
-    assert mentions[:, 0].tolist() == list(range(6))
-    assert mentions[:, 1].tolist() == [0b101110, 0, 0b1010, 0, 0b101110, 0b1010]
 
 
 def test_customers_who_write_in_both_groups_give_a_paired_test():

@@ -45,9 +45,11 @@ def test_models_of_every_format_open(folder, kind):
     expected = json.loads((SAVED / folder / f"{kind}.json").read_text())
     model = load(SAVED / folder / f"{kind}.slda")
     assert type(model).__name__ == kind.partition("-")[0]
-    np.testing.assert_allclose(
-        outputs(model, expected["documents"]), expected["outputs"], atol=2e-3
-    )
+    found, then = outputs(model, expected["documents"]), np.array(expected["outputs"])
+    if folder == "format-2" and "Theme" in kind:  # its mentions were of whole texts, not clauses
+        (found, now), (then, before) = (np.hsplit(a, [-model.n_components_]) for a in (found, then))
+        assert np.corrcoef(now.ravel(), before.ravel())[0, 1] > 0.8
+    np.testing.assert_allclose(found, then, atol=2e-3)
 
 
 def test_unusual_parameters_and_a_subclass(path):

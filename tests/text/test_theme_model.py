@@ -38,16 +38,13 @@ def test_a_text_can_mention_several_themes_or_none():
     assert strengths.max() <= 1
 
 
-def test_the_automatic_number_leaves_out_tone_and_an_integer_is_exact():
+def test_tone_is_kept_apart_and_an_integer_is_exact():
     tone = {word for words in TONE.values() for word in words}
-
-    def n_of_tone(model):
-        return sum(set(words) <= tone for words in model.top_words(3))
-
-    assert n_of_tone(fitted()) == 0
-    assert len(SUBJECTS) <= fitted().n_components_ <= len(SUBJECTS) + 3
+    for model in (fitted(), fitted(n_components=9)):
+        is_tone = [set(words) <= tone for words in model.top_words(3)]
+        assert (model.topic_kinds_ == "tone").tolist() == is_tone and sum(is_tone) >= 2
+    assert len(SUBJECTS) <= sum(fitted().topic_kinds_ == "subject") <= len(SUBJECTS) + 3
     assert fitted(n_components=9).n_components_ == 9
-    assert n_of_tone(fitted(n_components=9)) >= 2
 
 
 def test_classes_that_are_subjects_are_not_taken_for_tone():
@@ -59,7 +56,8 @@ def test_classes_that_are_subjects_are_not_taken_for_tone():
 def test_the_leading_drivers_are_the_planted_causes_and_quote_them():
     model = fitted()
     table = model.summary(NEW.text, NEW.verdict)
-    leading = table[table.label == "bad"].head(3)
+    is_subject = model.topic_kinds_[table.topic] == "subject"
+    leading = table[(table.label == "bad") & is_subject].head(3)
     causes = {theme_of(model, name): name for name in ("luggage", "delay", "phone")}
     assert set(leading.topic) == set(causes)
     for row in leading.itertuples():

@@ -83,15 +83,6 @@ def test_a_sorted_file_and_a_sampled_vocabulary_lose_little(small_shards, monkey
     assert (streamed.text_columns_, streamed.label_column_) == (["text"], "queue")
 
 
-def test_a_corpus_keeps_its_clauses_with_their_spans():
-    texts = ["Late again, and the &amp; box\nwas wet!", "", "味道好，快 <b>ok</b>", *TRAINING.text]
-    parts = model()._read_corpus(texts, np.arange(len(texts)) % 2, None)
-    corpus = model()._prepare(parts, fit_target(*parts.tally))
-    clauses = zip(corpus.clauses.owners, *corpus.clause_spans.T, strict=True)
-    found = [texts[owner][start:end] for owner, start, end in clauses if owner < 3]
-    assert found == ["Late again,", "and the &amp; box", "was wet!", "味道好，", "快 <b>ok"]
-
-
 def test_one_casing_serves_every_part():
     texts = ["Bu bir ve ile için çok ama daha gibi KIRIK"] * 30 + ["It is a KIRIK of the and"] * 10
     read = model()._read_source(in_parts(texts, ["a", "b"] * 20, 10))

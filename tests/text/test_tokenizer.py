@@ -163,12 +163,6 @@ def test_columns_that_do_not_exist_are_refused():
         tokens.words.take([2])
 
 
-def test_clauses_end_at_stops_and_not_inside_a_run():
-    clauses = Tokenizer().tokenize(["a b, c", "", "味道好，快 d"]).clauses.tokens
-    found = [clauses.words.tolist(clauses[[row]].numbers) for row in range(len(clauses))]
-    assert found == [["a", "b"], ["c"], ["味", "味道", "道", "道好", "好"], ["快", "d"]]
-
-
 def test_pieces_share_a_key_exactly_when_they_are_the_same():
     words = ["a", "banana", "naïve", "味道", "😡", "ana"]
     starts, keys = pieces(Words(words), (2, 4))

@@ -144,7 +144,7 @@ FRAGMENTS = [
 
 def assert_like_twin(text, punctuation, rules=RULES):
     expected = twin_tokens(text, punctuation, rules)
-    tokens, places = Tokenizer(punctuation=punctuation, rules=rules).locate(text)
+    tokens, places = Tokenizer(punctuation=punctuation, rules=rules).locate([text])
     words = tokens.words.tolist(tokens.numbers)
     assert words == [word for word, *_ in expected]
     assert tokens.links.tolist() == [link for *_, link in expected]

@@ -1,0 +1,60 @@
+"""Texts cut into clauses, each of which is usually about one thing and takes one side."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._kernels.tokenizer import Words, cut_clauses
+from slda_fast._text.characters import fold
+from slda_fast._text.tokens import Kind, Tokens
+
+# Writing with no punctuation is cut after this many words.
+MOST_WORDS = 30
+
+_CONTRAST = 8  # the kernel's flag
+# "But" and its like, model-labelled. Each starts a clause even where no comma comes before it.
+_CONTRASTS = {
+    "af": "maar egter", "ar": "لكن ولكن لكنه لكنها بس", "bg": "но обаче", "bn": "কিন্তু তবে",
+    "br": "met hogen", "ca": "però", "cs": "ale avšak", "da": "men", "de": "aber sondern obwohl",
+    "el": "αλλά όμως", "en": "but however although whereas except", "eo": "sed",
+    "es": "pero aunque sino", "et": "aga kuid", "eu": "baina", "fa": "اما ولی", "fi": "mutta",
+    "fr": "mais cependant pourtant toutefois sauf", "ga": "ach", "gl": "pero", "gu": "પરંતુ",
+    "ha": "amma", "he": "אבל אך", "hi": "लेकिन परंतु मगर", "hr": "ali", "hu": "de azonban",
+    "hy": "բայց", "id": "tapi tetapi namun cuma tp", "it": "ma però tuttavia",
+    "ko": "하지만 그러나 근데 그런데 다만", "ku": "lê", "la": "sed", "lt": "bet tačiau",
+    "lv": "bet taču", "mr": "पण परंतु", "ms": "tapi tetapi namun", "nl": "maar hoewel", "no": "men",
+    "pl": "ale lecz jednak", "pt": "mas porém embora", "ro": "dar însă",
+    "ru": "но однако хотя зато", "sk": "ale avšak", "sl": "ampak vendar", "so": "laakiin",
+    "st": "empa", "sv": "men", "sw": "lakini", "tl": "pero ngunit", "tr": "ama fakat ancak",
+    "uk": "але однак проте хоча", "ur": "لیکن مگر", "vi": "nhưng", "yo": "ṣùgbọ́n",
+    "zh": "但", "zu": "kodwa",
+}  # fmt: skip
+_TRAILING = tuple(",;:.([{<|–—、。")  # punctuation that a clause's span does not end with
+
+
+class Clauses(NamedTuple):
+    tokens: Tokens  # the texts' own, with each clause as a text
+    starts: NDArray[np.int64]  # text d has the clauses starts[d] to starts[d + 1]
+
+    @classmethod
+    def of(cls, tokens: Tokens, language: str) -> Clauses:
+        """Cuts at stops, commas, line breaks and words of contrast."""
+        roles, links = tokens.words.kinds().astype(np.uint8), tokens.links.copy()
+        contrasts = tokens.words.find(Words(map(fold, _CONTRASTS.get(language, "").split())))
+        roles[contrasts[contrasts >= 0]] |= _CONTRAST
+        firsts, starts = cut_clauses(tokens.numbers, links, tokens.starts, roles, MOST_WORDS)
+        return cls(replace(tokens, links=links, starts=firsts), starts)
+
+    def spans(self, places: NDArray[np.int64]) -> NDArray[np.int64]:
+        """A row for each clause with its start and its end in its text, given each token's."""
+        tokens = self.tokens
+        marks = np.flatnonzero(tokens.words.kinds() == Kind.PUNCTUATION)
+        is_trailing = np.zeros(tokens.n_terms, bool)
+        is_trailing[marks] = [mark.startswith(_TRAILING) for mark in tokens.words.tolist(marks)]
+        firsts, lasts = tokens.starts[:-1], tokens.starts[1:] - 1
+        lasts -= is_trailing[tokens.numbers[lasts]] & (lasts > firsts)
+        return np.column_stack([places[firsts, 0], places[lasts, 1]])

@@ -1,0 +1,54 @@
+"""Whether a clause is praise or a complaint, from the wording's scores for that clause alone."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._model_file.fields import checked_array
+
+Array = NDArray[np.float64]
+
+# A clause within this many standard deviations of the usual one takes neither side.
+_NEUTRAL = 0.15
+
+
+class StanceScale(NamedTuple):
+    """The mean and the standard deviation of each output, over clauses that mention a theme."""
+
+    means: Array
+    deviations: Array
+
+    @classmethod
+    def fit(cls, scores: Array) -> StanceScale:
+        """`scores` are clauses × outputs."""
+        scores = scores if len(scores) else np.zeros((1, scores.shape[1]))
+        return cls(scores.mean(axis=0), scores.std(axis=0))
+
+    def stances(self, scores: Array, goodness: Array) -> NDArray[np.int8]:
+        """`goodness` weighs the outputs into one that is higher for better."""
+        leanings, margin = (scores - self.means) @ goodness, self.deviations @ np.abs(goodness)
+        return (np.sign(leanings) * (np.abs(leanings) > _NEUTRAL * margin)).astype(np.int8)
+
+    def moved(self, before: StanceScale, after: StanceScale, share: float) -> StanceScale:
+        """The scale of a wording that has learnt from a batch, with this share of all the texts.
+
+        The batch's clauses had the scale `before`, and now have `after`. A batch of complaints
+        must not make them look usual, so it counts only by its share.
+        """
+        stretch = np.divide(
+            after.deviations,
+            before.deviations,
+            np.ones_like(self.means),
+            where=before.deviations > 0,
+        )
+        offset = (1 - share) * stretch * (self.means - before.means)
+        deviations = (1 - share) * stretch * self.deviations + share * after.deviations
+        return StanceScale(after.means + offset, deviations)
+
+    @classmethod
+    def restored(cls, saved: Mapping[str, Any], n_outputs: int) -> StanceScale:
+        return cls(*(checked_array(f"stance {k}", saved[k], (n_outputs,)) for k in cls._fields))
