@@ -2,15 +2,18 @@
 
     python -m bench.analysis shuffled FOLDER   findings under a shuffled label, group and date
     python -m bench.analysis repeats FOLDER    the same, with training rows and near copies
+    python -m bench.analysis stances FOLDER    a theme whose sides cancel, and a known driver
+    python -m bench.analysis length FOLDER     idle subjects, and groups that only write less
     python -m bench.analysis controls FOLDER   a planted subject that only goes with a group
     python -m bench.analysis coverage          how often the intervals cover, on planted data
     python -m bench.analysis trends FOLDER     planted rises, and the tweets' own trends
     python -m bench.analysis speed FOLDER      an analysis against one fit, and up to 200,000 rows
 
 FOLDER holds `immigration-survey.csv.gz`, `clothing-reviews.csv.gz`, `airline-tweets.csv.gz`,
-`restaurant-edits.csv.gz` and `banking-intents.csv.gz`.
+`restaurant-edits.csv.gz`, `banking-intents.csv.gz` and `employees.csv.gz`.
 """
 
+import re
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -26,6 +29,7 @@ from slda_fast import Analysis, TextModel, ThemeModel, analyze
 
 SUBJECT = ["courier", "parcel", "tracking", "warehouse", "postage"]
 SUBJECT += ["dispatch", "carrier", "depot", "doorstep", "customs"]
+IDLE = ["parcel", "courier", "postage", "carton", "warehouse", "depot", "pallet", "postman"]
 
 
 def new_model(**settings: Any) -> ThemeModel:
@@ -38,6 +42,10 @@ def read(folder: Path, name: str) -> pd.DataFrame:
 
 def reviews(folder: Path) -> pd.DataFrame:
     return read(folder, "clothing-reviews").sample(3000, random_state=0, ignore_index=True)
+
+
+def tweets(folder: Path) -> pd.DataFrame:
+    return read(folder, "airline-tweets").sample(3000, random_state=0, ignore_index=True)
 
 
 def random_dates(rng: np.random.Generator, n_rows: int) -> pd.DatetimeIndex:
@@ -53,25 +61,95 @@ def shuffled(folder: Path, *, runs: int = 200) -> None:
     clothing = reviews(folder)
     cases = [(survey, "treatment", "pid_rep")]
     cases += [(clothing, label, "department") for label in ("rating", "recommended")]
+    cases += [(tweets(folder), "sentiment", "airline")]
     for frame, label, by in cases:
-        drivers = differing = rising = 0
+        shown = Counter[str]()
         for seed in range(runs):
             rng = np.random.default_rng(seed)
             mixed = frame.assign(**{label: rng.permutation(frame[label])})
             found = analyze(mixed, "text", label, model=model, random_state=seed)
-            drivers += found.drivers["shows_effect"].any()
+            shown.update(flags(found, "shows_effect", "drivers", "stances"))
             # Random groups and dates go with the real label, whose effects could seem to differ.
             mixed = frame.assign(
                 group=rng.permutation(frame[by]), day=random_dates(rng, len(frame))
             )
             found = analyze(mixed, "text", label, by="group", time="day", model=model)
-            differing += found.groups["differs"].any()
-            rising += found.trends["rising"].any()
-        print(
-            f"{label}: of {runs} analyses, {drivers} show a driver, {differing} a group that "
-            f"differs, and {rising} a rising theme.",
-            flush=True,
-        )
+            shown.update(flags(found, "differs", "groups", "stance_groups"))
+            shown.update(flags(found, "rising", "trends", "stance_trends"))
+        print(f"{label}: of {runs} analyses, these flag a row: {dict(shown)}", flush=True)
+
+
+def flags(found: Analysis, column: str, *names: str) -> dict[str, int]:
+    """For each of these tables, 1 if any row has the flag."""
+    tables = {name: getattr(found, name) for name in names}
+    return {name: int(rows is not None and rows[column].any()) for name, rows in tables.items()}
+
+
+def stances(folder: Path) -> None:
+    columns = ["name", "mentions", "difference", "low", "high", "impact", "shows_effect"]
+    employees = pd.read_csv(folder / "employees.csv.gz")
+    found = analyze(employees, ["pros", "cons"], "rating", model=new_model())
+    assert found.stances is not None
+    both = pd.concat([found.drivers.assign(stance="any"), found.stances])
+    balance = both[["balance" in " ".join(words[:3]) for words in both["words"]]]
+    print(balance[["stance", *columns]].round(3).to_string(index=False))
+
+    frame = read(folder, "airline-tweets")
+    frame["lost"] = frame["negative_reason"] == "Lost Luggage"
+    drivers = analyze(frame, "text", "lost", model=new_model()).drivers
+    print(drivers[drivers["label"]][["kind", *columns]][:3].round(3).to_string(index=False))
+
+
+def sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+", text.strip())
+
+
+def with_idle_sentences(texts: pd.Series, how: str, rng: np.random.Generator) -> list[str]:
+    """Add a sentence on one subject to 15% of the texts, or after 8% of the sentences."""
+
+    def added(text: str, chance: float) -> str:
+        if rng.random() >= chance:
+            return text
+        return "{}. The {} and the {} and the {}.".format(text, *rng.choice(IDLE, 3, replace=False))
+
+    if how == "text":
+        return [added(text, 0.15) for text in texts]
+    return [" ".join(added(part, 0.08) for part in sentences(text)) for text in texts]
+
+
+def length(folder: Path, *, runs: int = 100, cuts: int = 20) -> None:
+    """The labels are real. The added subject drives nothing, and short texts raise the same."""
+    for frame, label in (tweets(folder), "sentiment"), (reviews(folder), "rating"):
+        for how in "text", "sentence":
+            shown = Counter[str]()
+            for seed in range(runs):
+                texts = with_idle_sentences(frame["text"], how, np.random.default_rng(seed))
+                found = analyze(frame.assign(text=texts), "text", label, model=new_model())
+                for name in "drivers", "stances":
+                    rows = getattr(found, name)
+                    rows = rows[[len(set(IDLE) & set(words[:5])) > 2 for words in rows["words"]]]
+                    shown[name] += int(rows["shows_effect"].any())
+                shown["is a theme"] += int(len(rows) > 0)
+            print(f"{label}, an idle subject by {how}, of {runs} runs: {dict(shown)}", flush=True)
+
+        n_flagged = Counter[str]()
+        for seed in range(cuts):
+            rng = np.random.default_rng(seed)
+            dates = random_dates(rng, len(frame))
+            # Texts that were short at first make everything seem to rise.
+            is_cut = dates.quarter == 4 if seed % 2 else dates.quarter < 4
+            texts = [
+                " ".join(rng.permutation(sentences(text))[:2]) if cut else text
+                for text, cut in zip(frame["text"], is_cut, strict=True)
+            ]
+            cut = frame.assign(text=texts, group=is_cut, day=dates)
+            found = analyze(cut, "text", label, by="group", time="day", model=new_model())
+            for name in "groups", "stance_groups", "trends", "stance_trends":
+                rows = getattr(found, name)
+                flag = "differs" if "groups" in name else "rising"
+                n_flagged[name] += rows["topic"][rows[flag]].nunique()
+        means = {name: total / cuts for name, total in n_flagged.items()}
+        print(f"{label}, shortened, the mean number of themes flagged: {means}", flush=True)
 
 
 def repeats(folder: Path, *, runs: int = 100) -> None:
@@ -232,10 +310,10 @@ def trends(folder: Path, *, runs: int = 20) -> None:
         f"Of {runs} plantings, a rise from 5% to 12% is flagged in {flagged[0]}. A change of "
         f"mix is flagged in {flagged[1]} without the control, and in {flagged[2]} with it."
     )
-    tweets = read(folder, "airline-tweets")
+    frame = read(folder, "airline-tweets")
     for names in [], ["airline"]:
         found = analyze(
-            tweets, "text", "sentiment", controls=names, time="created", model=new_model()
+            frame, "text", "sentiment", controls=names, time="created", model=new_model()
         )
         print(f"\nTweets, with the controls {names}:")
         for name, rows in found.trends.drop_duplicates(["period", "topic"]).groupby("name"):
@@ -245,18 +323,18 @@ def trends(folder: Path, *, runs: int = 20) -> None:
 
 
 def speed(folder: Path) -> None:
-    tweets, rng = read(folder, "airline-tweets"), np.random.default_rng(0)
+    posts, rng = read(folder, "airline-tweets"), np.random.default_rng(0)
     by_airline = {"controls": ["airline"], "by": "airline", "time": "created"}
     by_item = {"controls": ["clothing_id", "age"], "by": "department"}
     cases = [
         ("survey", read(folder, "immigration-survey"), "treatment", {"controls": ["pid_rep"]}),
-        ("tweets", tweets, "sentiment", by_airline),
+        ("tweets", posts, "sentiment", by_airline),
         ("clothing", read(folder, "clothing-reviews").astype({"rating": float}), "rating", by_item),
         ("banking", read(folder, "banking-intents"), "label", {}),
     ]
     for n_rows in 50_000, 100_000, 200_000:
         # Two tweets a row, so that no text is a copy.
-        frame, more = (tweets.sample(n_rows, replace=True, random_state=rng) for _ in range(2))
+        frame, more = (posts.sample(n_rows, replace=True, random_state=rng) for _ in range(2))
         frame["text"] += " " + more["text"].to_numpy()
         frame["store"] = rng.integers(1000, size=n_rows)
         cases.append(("joined tweets", frame, "sentiment", by_airline | {"controls": ["store"]}))
@@ -273,4 +351,4 @@ def speed(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    commands.run(__doc__, shuffled, repeats, controls, coverage, trends, speed)
+    commands.run(__doc__, shuffled, repeats, stances, length, controls, coverage, trends, speed)

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import compress
 from numbers import Integral
 from typing import Any
 
@@ -11,16 +12,18 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from slda_fast._analysis import themes
+from slda_fast._analysis import tables, themes
 from slda_fast._analysis.folds import independent_units
 from slda_fast._analysis.inputs import Covariates, as_frame, as_names, check_columns, read_outcome
+from slda_fast._analysis.places import Places
+from slda_fast._analysis.quotes import Held, Quotes
 from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.stream import TextStream
+from slda_fast._analysis.tables import Terms
 from slda_fast._evaluation.seen_rows import describe_seen
 from slda_fast._execution.threads import serial_blas
-from slda_fast._interpret.passages import Quoter
-from slda_fast._interpret.sample import topics_of
-from slda_fast._models.theme_model import ThemeModel
+from slda_fast._models.predictor import ThemePredictor
+from slda_fast._models.theme_model import ThemeModel, predictor_of
 from slda_fast._report.description import Description, Outcome
 from slda_fast._report.formats import joined
 from slda_fast._statistics.differences import Study, are_two_classes, inseparable_topics
@@ -33,16 +36,10 @@ from slda_fast._tables.columns import as_cells, infer_task
 from slda_fast._tables.remarks import counted
 from slda_fast._targets import text_labels
 from slda_fast._text.inputs import as_strings
-from slda_fast._themes.mentions import MENTION
+from slda_fast._themes.codes import Codes
 
 # With fewer clusters than this, their own spread is too uncertain to find much.
 FEW_CLUSTERS = 20
-
-N_WORDS = 10
-N_QUOTES = 3
-# With more than a few labels, only the leading drivers get quotes other than their theme's.
-FEW_LABELS = 8
-LEADING_DRIVERS = 32
 
 
 def analyze(
@@ -50,6 +47,7 @@ def analyze(
     text: Hashable | Sequence[Hashable],
     label: Hashable | Sequence[Hashable],
     *,
+    good: Any = "auto",
     missing: Any = None,
     controls: Hashable | Sequence[Hashable] | None = None,
     by: Hashable | None = None,
@@ -65,7 +63,8 @@ def analyze(
 ) -> Analysis:
     """Find the themes that drive a label, after controls, by group and over time.
 
-    Every row counts: its mentions come from themes that were tuned without its label.
+    Each clause is coded by theme and as praise or a complaint. Every row counts: the themes use no
+    label, and a row's stances come from a wording that was fitted without its own.
 
     Parameters
     ----------
@@ -76,6 +75,10 @@ def analyze(
     label : column or list of columns
         The outcome: classes, numbers or lists of labels, or several columns of numbers. Rows
         with no label count toward mentions only.
+    good : "auto", "high", "low", class or None, default="auto"
+        The better end of the label, which tells praise from complaints. "auto" leaves it to the
+        model, which by default takes a higher number as better and knows plain names such as
+        "positive". With no direction there are no stances.
     missing : number, str or list of them, optional
         Labels that mean no answer, such as 99 or "Don't know". By default a number that looks like
         such a code is an error; `[]` says that every value is real. It replaces the model's.
@@ -118,6 +121,8 @@ def analyze(
     columns = text, label, controls, by, time, cluster, weights
     if missing is not None:
         model = copy.copy(_checked_model(model)).set_params(missing=missing)
+    if good != "auto":
+        model = copy.copy(_checked_model(model)).set_params(good=good)
     dates = period, day_first, date_format
     return analyze_rows(as_frame(frame), None, *columns, model, *dates, random_state, unmasked)
 
@@ -175,18 +180,23 @@ def analyze_rows(
         found = themes.cross_fitted(model, texts, labels[held], given, rng)
         _remember_columns(model, as_names(text), y)
 
-    copies, is_seen = found.copies, found.is_seen
+    predictor, copies, is_seen = predictor_of(model), found.copies, found.is_seen
+    is_held = np.isin(np.arange(len(frame)), used[held])
     if stream:
-        mentions, _, copies, is_known, _ = stream.scan(model)
-        copies, is_seen = copies[used], copies.with_copies(is_known & is_fitted)[used]
+        others, places = stream.scan(model)
+        copies = others.copies[used]
+        is_seen = others.copies.with_copies(others.is_seen & is_fitted)[used]
         if len(texts) < len(used):
             remarks.append(f"The model and the quotes come from a sample of {len(texts):,} rows.")
+        mentions, codes = others.mentions, _merged(found.codes, others.codes[~is_held], is_held)
     else:
-        mentions = np.zeros((len(frame), found.mentions.shape[1]), found.mentions.dtype)
-        if len(unweighted := np.setdiff1d(kept, used)):
-            mentions[unweighted] = model.mentions([all_texts[row] for row in unweighted])
-    mentions[used[held]] = found.mentions
-    of_used = mentions if len(used) == len(frame) else mentions[used]
+        mentions, codes = np.zeros((len(frame), model.n_components_), np.float32), found.codes
+        if not is_held.all():
+            others = themes.as_fitted(model, list(compress(all_texts, ~is_held)))
+            mentions[~is_held], codes = others.mentions, _merged(codes, others.codes, is_held)
+        cells = [as_strings(frame[name]) for name in as_names(text)]
+        places = Places.of(predictor.clause_spans(all_texts), codes.n_clauses, all_texts, cells)
+    mentions[is_held] = found.mentions
 
     target = model.target_
     outcomes = target.outcomes(labels)
@@ -197,29 +207,46 @@ def analyze_rows(
     if stream and not is_fitted:  # the themes of the sample read its rows' copies elsewhere
         is_seen = ~held & np.isin(repeats, repeats[held])
     clusters = independent_units(repeats, copies.is_long, columns.clusters)
-    study = Study.of(
-        of_used >= MENTION, outcomes, names, target.is_rate, columns.rows(clusters), is_seen
-    )
+    catalogue, of_used = tables.catalogue(model), codes[used]
+    plain, sided = Terms(catalogue, by_stance=False), Terms(catalogue, by_stance=True)
+    rows = columns.rows(clusters)
+    study = Study.of(plain.coding(of_used), outcomes, names, target.is_rate, rows, is_seen)
+    stances = replace(study, coding=sided.coding(of_used)) if codes.stances.any() else None
     if columns.controls:
         remarks.append(f"Controls: {joined(columns.control_kinds)}.")
     remarks += _remarks(study, labels.labelled, cluster)
 
-    drivers = drivers_table(study)
-    drivers = _with_words(drivers, model, texts, found.mentions, study, held, unmasked)
-    about = _describe(study, drivers, ", ".join(map(str, as_names(label))), columns, is_fitted)
-    groups = trends = None
-    if columns.groups is not None:
-        groups = _with_drivers_words(groups_table(study, columns.groups), drivers)
-        about = replace(about, groups_tested=groups.attrs.pop("is_tested"))
-    if columns.periods is not None:
-        timed = replace(study, rows=columns.rows(clusters, without=time))
-        trends = _with_drivers_words(trends_table(timed, columns.periods), drivers)
-        about = replace(about, trends_tested=trends.attrs.pop("is_tested"))
+    drivers, label_name = drivers_table(study), ", ".join(map(str, as_names(label)))
+    goodness = None if stances is None else predictor.goodness
+    about = _describe(study, drivers, label_name, goodness, columns, is_fitted)
+    remarks += _direction_remarks(predictor, about)
+    spans = places.spans[np.repeat(is_held, codes.n_clauses)]
+    in_memory = Held(texts, found.codes, spans, predictor, unmasked)
+    timed = None if columns.periods is None else columns.rows(clusters, without=time)
 
+    def measured(terms: Terms, study: Study, effects: pd.DataFrame, quotes: Quotes) -> list[Any]:
+        """The table of these terms' effects, and those of their groups and trends or None."""
+        effects = terms.quoted(effects, quotes, study.outcomes[held], about)
+        groups = None if columns.groups is None else groups_table(study, columns.groups)
+        trends = (
+            None if timed is None else trends_table(replace(study, rows=timed), columns.periods)
+        )
+        parts = effects.drop(columns="quotes"), groups, trends
+        return [None if table is None else terms.named(table, effects) for table in parts]
+
+    quotes, by_stance = plain.quotes(in_memory), [None] * 3
+    drivers, groups, trends = measured(plain, study, drivers, quotes)
+    if stances is not None:
+        by_stance = measured(sided, stances, drivers_table(stances), sided.quotes(in_memory))
+    about = replace(
+        about,
+        groups_tested=groups is not None and groups.attrs.pop("is_tested"),
+        trends_tested=trends is not None and trends.attrs.pop("is_tested"),
+    )
     return Analysis(
+        tables.themes_table(catalogue, study, stances, quotes),
         drivers,
-        groups,
-        trends,
+        tables.codes_table(codes, places, model.topic_names(), frame.index, as_names(text)),
         pd.DataFrame(mentions, frame.index, model.topic_names()),
         model,
         remarks,
@@ -227,7 +254,18 @@ def analyze_rows(
         found.quality,
         None if stream else all_texts,
         unmasked,
+        stances=by_stance[0],
+        groups=groups,
+        stance_groups=by_stance[1],
+        trends=trends,
+        stance_trends=by_stance[2],
     )
+
+
+def _merged(held: Codes, others: Codes, is_held: np.ndarray) -> Codes:
+    """Return every row's codes in order. If the held rows got no stances, neither do the others."""
+    others = replace(others, stances=others.stances * held.stances.any())
+    return Codes.joined([held, others])[np.argsort(np.argsort(~is_held, kind="stable"))]
 
 
 def _selected(frame: pd.DataFrame, columns: Any) -> pd.DataFrame | pd.Series:
@@ -282,15 +320,45 @@ def _remarks(study: Study, is_labelled: np.ndarray, cluster: Hashable | None) ->
     return remarks
 
 
+def _direction_remarks(model: ThemePredictor, about: Description) -> list[str]:
+    """Say why there are no stances, or which direction was guessed for a number."""
+    lack = "Praise is not told from complaints"
+    if about.headline is not None:
+        if model.good != "auto" or (about.headline.is_rate and not about.headline.needs_column):
+            return []
+        return [
+            f"A higher {about.label!r} is "
+            'taken to be better. If it is worse, pass good="low" (--good low).'
+        ]
+    if model.good is None:
+        return []
+    if model.goodness is None:
+        example = max(about.outcomes, key=lambda outcome: outcome.mean).label
+        return [
+            f"{lack}, since the better end of {about.label!r} is not known. If it has one, name "
+            f"it, as in good={example!r} (--good)."
+        ]
+    if model.stance_scale is None:
+        return [f"{lack}, since the model has no stances. Fit it again with labels."]
+    return [f"{lack}, since the texts' wording does not predict {about.label!r} beyond chance."]
+
+
 def _describe(
-    study: Study, drivers: pd.DataFrame, label: str, columns: Covariates, was_fitted: bool
+    study: Study,
+    drivers: pd.DataFrame,
+    label: str,
+    goodness: np.ndarray | None,
+    columns: Covariates,
+    was_fitted: bool,
 ) -> Description:
     weights, outcomes, scale = study.rows.weights, [], 100 if study.rates else 1
-    for name, values in zip(study.labels, study.outcomes.T, strict=True):
+    sides = [0] * len(study.labels) if goodness is None else np.sign(goodness).astype(int).tolist()
+    for name, values, good in zip(study.labels, study.outcomes.T, sides, strict=True):
         known = ~np.isnan(values)
         mean = np.average(values[known], weights=weights[known]) if known.any() else np.nan
         deviation = values[known].std() if known.any() else 0.0
-        outcomes.append(Outcome(study.rates, float(deviation), scale, name, label, float(mean)))
+        units = study.rates, float(deviation), scale
+        outcomes.append(Outcome(*units, name, label, float(mean), good))
 
     def name_of(column: Hashable | None) -> str | None:
         return None if column is None else str(column)
@@ -311,36 +379,3 @@ def _describe(
         cross_fitted=not was_fitted,
         inseparable=inseparable_topics(study, by_theme),
     )
-
-
-def _with_words(
-    drivers: pd.DataFrame,
-    model: ThemeModel,
-    texts: list[str],
-    mentions: np.ndarray,
-    study: Study,
-    rows: np.ndarray | slice,
-    unmasked: bool,
-) -> pd.DataFrame:
-    """Add `name`, `words` and `quotes`. `texts` and `mentions` are those of the study's `rows`."""
-    topics, strengths = topics_of(model), np.where(mentions >= MENTION, mentions, 0)
-    quoter = Quoter.of_mentions(topics, texts, strengths, model.vectorizer_.spans, unmasked)
-    signs = np.where(drivers["shows_effect"], drivers["difference"], 0)
-    if len(study.labels) > FEW_LABELS:
-        signs[np.flatnonzero(signs)[LEADING_DRIVERS:]] = 0
-    outcomes, words = study.outcomes[rows], topics.top_words(N_WORDS)
-    drivers = drivers.assign(
-        words=[words[topic] for topic in drivers["topic"]],
-        quotes=quoter.for_drivers(drivers, signs, outcomes, study.labels, study.rates, N_QUOTES),
-    )
-    drivers.insert(1, "name", [topics.names[topic] for topic in drivers["topic"]])
-    return drivers
-
-
-def _with_drivers_words(table: pd.DataFrame, drivers: pd.DataFrame) -> pd.DataFrame:
-    """Give each row the `name`, `words` and `quotes` that its theme and label have in `drivers`."""
-    key = ["topic", "label"]
-    merged = table.merge(drivers[[*key, "name", "words", "quotes"]], how="left", on=key)
-    merged.insert(merged.columns.get_loc("topic") + 1, "name", merged.pop("name"))
-    merged.attrs = table.attrs
-    return merged

@@ -1,11 +1,12 @@
 """The main findings, as a few plain sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from slda_fast._report.description import Description
+from slda_fast._report.description import Description, Outcome
 from slda_fast._report.formats import joined, percent
 from slda_fast._statistics.tables import mention_gaps, rises
 from slda_fast._tables.remarks import counted
@@ -13,24 +14,78 @@ from slda_fast._tables.remarks import counted
 N_NAMED = 3  # themes or outcomes in one sentence
 
 
-def findings(
-    about: Description,
-    drivers: pd.DataFrame,
-    groups: pd.DataFrame | None,
-    trends: pd.DataFrame | None,
-) -> list[str]:
-    ranked = about.ranked(drivers)
-    sentences = _of_drivers(about, ranked) + _of_inseparable(about, ranked)
-    sentences += _explained_away(about, ranked)
-    if groups is not None:
-        sentences += _of_groups(about, groups)
-    if trends is not None:
-        sentences.append(_of_trends(about, trends))
+def findings(about: Description, tables: Mapping[str, pd.DataFrame]) -> list[str]:
+    """Lead with the complaints that cost most, and then the praise that earns most."""
+    ranked = about.ranked(tables["drivers"])
+    sentences = _of_stances(about, tables["stances"], ranked) if "stances" in tables else []
+    sentences = (sentences or _of_drivers(about, ranked)) + _of_tone(ranked)
+    sentences += _of_inseparable(about, ranked) + _explained_away(about, ranked)
+    if "groups" in tables:
+        sentences += _of_groups(about, tables["groups"], tables.get("stance_groups"))
+    if "trends" in tables:
+        sentences.append(_of_trends(about, tables["trends"], tables.get("stance_trends")))
     return sentences
 
 
 def _themes(names: Iterable[str]) -> str:
     return joined(f"“{name}”" for name in names)
+
+
+def _term(name: str, stance: str | None) -> str:
+    """A theme, or its praise or its complaints."""
+    lead = {"praise": "praise of ", "complaint": "complaints about ", None: ""}[stance]
+    return f"{lead}“{name}”"
+
+
+def _capitalized(sentence: str) -> str:
+    return sentence[0].upper() + sentence[1:]
+
+
+def _of_stances(about: Description, stances: pd.DataFrame, ranked: pd.DataFrame) -> list[str]:
+    outcome, sentences = about.headline, []
+    assert outcome is not None
+    complaints, praise = (about.leading(stances, side) for side in ("complaint", "praise"))
+    complaints, praise = complaints[complaints["is_driver"]], praise[praise["is_driver"]]
+    for rows, verb in (complaints, "cost"), (praise, "earns"):
+        if rows.empty:
+            continue
+        first, *others = rows[~rows["is_nested"]][: 1 + N_NAMED].itertuples()
+        each, overall = (outcome.change(x).lstrip("+−") for x in (first.difference, first.impact))
+        sentence = (
+            f"{_capitalized(_term(first.name, first.stance))} {verb} most. "
+            f"{percent(first.mentions)} of texts have {'one' if verb == 'cost' else 'it'}, which "
+            f"{'raises' if first.difference > 0 else 'lowers'} {outcome.measure} by {each}"
+            f"{outcome.unit} in those texts and by {overall} overall."
+        )
+        if len(within := rows[rows["parent"].isin([first.topic])]):
+            sentence += f" That includes {_with_impacts(within[:N_NAMED].itertuples(), outcome)}."
+        if others:
+            sentence += f" Next {'is' if len(others) == 1 else 'are'} "
+            sentence += f"{_with_impacts(others, outcome)}."
+        sentences.append(sentence)
+
+    # A theme whose sides cancel looks unimportant among the drivers.
+    both = complaints.merge(praise[["topic", "difference"]], on="topic", suffixes=("", "_praise"))
+    overall = outcome.rows(ranked)
+    hidden = both[both["topic"].isin(overall["topic"][~overall["shows_effect"]])]
+    for row in hidden.nlargest(1, "size").itertuples():
+        sentences.append(
+            f"“{row.name}” cuts both ways: {outcome.change(row.difference)}{outcome.unit} as a "
+            f"complaint and {outcome.change(row.difference_praise)} as praise, which cancel out."
+        )
+    return sentences
+
+
+def _with_impacts(rows: Iterable[Any], outcome: Outcome) -> str:
+    return joined(f"“{row.name}” ({outcome.change(row.impact)})" for row in rows)
+
+
+def _of_tone(ranked: pd.DataFrame) -> list[str]:
+    names = ranked["name"][ranked["is_driver"] & (ranked["kind"] == "tone")].unique()
+    if not len(names):
+        return []
+    examples = _themes(names[: N_NAMED - 1])
+    return [f"General praise and complaints, such as {examples}, name no subject and stand apart."]
 
 
 def _of_drivers(about: Description, ranked: pd.DataFrame) -> list[str]:
@@ -45,6 +100,7 @@ def _of_drivers(about: Description, ranked: pd.DataFrame) -> list[str]:
     verb = "shows" if n_found == 1 else "show"
     count = f"All {n_themes}" if 1 < n_found == n_themes else f"{n_found} of {n_themes}"
     sentences = [f"{count} themes {verb} an effect on “{about.label}”."]
+    found = found[found["kind"] == "subject"]
     if len(about.reported) == 1:
         sides = [rows for _, rows in found.groupby(found["difference"] > 0)]
     else:
@@ -100,43 +156,53 @@ def _explained_away(about: Description, ranked: pd.DataFrame) -> list[str]:
     ]
 
 
-def _of_groups(about: Description, groups: pd.DataFrame) -> list[str]:
+def _of_groups(about: Description, groups: pd.DataFrame, stances: pd.DataFrame | None) -> list[str]:
     if not about.groups_tested:
         texts = "texts" if about.cross_fitted else "texts that the model has not seen"
         return [
             f"No two groups of {about.by} have enough {texts}, or clusters of them, to compare."
         ]
-    if not groups["differs"].any():
-        return [f"No theme differs by {about.by} beyond chance."]
-    sentences, gaps = [], mention_gaps(groups)
-    for row in gaps[gaps["mentions_differ"]].head(1).itertuples():
+    sentences, gaps = [], _most_telling(groups, stances, "mentions_differ")
+    for row in mention_gaps(gaps[gaps["mentions_differ"]]).head(1).itertuples():
         sentences.append(
-            f"By {about.by}, the clearest gap is “{row.name}”: {percent(row.mentions)} of texts "
-            f"mention it where {about.by} is {row.group}, and {percent(row.mentions_elsewhere)} "
-            "elsewhere."
+            f"By {about.by}, the clearest gap is in {_term(row.name, row.stance)}: "
+            f"{percent(row.mentions)} of texts where {about.by} is {row.group}, and "
+            f"{percent(row.mentions_elsewhere)} elsewhere."
         )
-    for row in about.ranked(groups[groups["effect_differs"]]).head(1).itertuples():
+    effects = _most_telling(groups, stances, "effect_differs")
+    for row in about.ranked(effects[effects["effect_differs"]]).head(1).itertuples():
         outcome = about.outcome(row.label)
         sentences.append(
-            f"The effect of “{row.name}” on {outcome.measure} is "
+            f"The effect of {_term(row.name, row.stance)} on {outcome.measure} is "
             f"{outcome.change(row.difference)}{outcome.unit} where {about.by} is {row.group}, and "
             f"{outcome.change(row.difference_elsewhere)} elsewhere."
         )
-    return sentences
+    return sentences or [f"No theme differs by {about.by} beyond chance and the texts' length."]
 
 
-def _of_trends(about: Description, trends: pd.DataFrame) -> str:
+def _most_telling(themes: pd.DataFrame, stances: pd.DataFrame | None, flag: str) -> pd.DataFrame:
+    """Return the first of these that has a flagged row: complaints, subjects, praise, tone."""
+    tables = [themes.assign(stance=None)]
+    if stances is not None:
+        tables = [stances[stances["stance"] == "complaint"], *tables, stances]
+    subjects = [table[table["kind"] == "subject"] for table in tables]
+    return next((table for table in subjects + tables if table[flag].any()), tables[0])
+
+
+def _of_trends(about: Description, trends: pd.DataFrame, stances: pd.DataFrame | None) -> str:
     if trends["period"].nunique() < 2:
         return f"All the dates fall in one {about.period}, so there is no trend to show."
     if not about.trends_tested:
         unseen = "" if about.cross_fitted else " that the model has not seen"
         return f"The late and the earlier periods have too few texts{unseen} to judge a trend."
     allowing = f" after allowing for {joined(about.trend_controls)}" if about.trend_controls else ""
-    if not (found := rises(trends)):
+    if not (found := rises(_most_telling(trends, stances, "rising"))):
         return f"No theme is rising beyond chance{allowing}."
     first, others = found[0], [rise["name"] for rise in found[1 : 1 + N_NAMED]]
+    verb = "are" if first["stance"] == "complaint" else "is"
     return (
-        f"“{first['name']}” is rising{allowing}: {percent(first['since'])} of texts since "
-        f"{about.period_name(first['start'])}, up from {percent(first['before'])}."
-        + (f" So {'is' if len(others) == 1 else 'are'} {_themes(others)}." if others else "")
+        f"{_capitalized(_term(first['name'], first['stance']))} {verb} rising{allowing}: "
+        f"{percent(first['since'])} of texts since {about.period_name(first['start'])}, up from "
+        f"{percent(first['before'])}."
+        + (f" The same goes for {_themes(others)}." if others else "")
     )

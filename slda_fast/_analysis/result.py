@@ -25,12 +25,15 @@ from slda_fast._statistics.tables import rises
 from slda_fast._targets import Labels
 from slda_fast._terminal import on_one_line
 from slda_fast._text.tokens import Tokens
+from slda_fast._themes.codes import STANCES
 from slda_fast._themes.mentions import MENTION
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+TABLES = "themes", "stances", "drivers", "groups", "stance_groups", "trends", "stance_trends"
 DRIVERS_DISPLAYED = 10
+PRAISE_DISPLAYED = 5  # and rows of tone
 TRENDS_PLOTTED = 5
 
 
@@ -59,12 +62,22 @@ class Analysis:
 
     Attributes
     ----------
+    themes : DataFrame
+        A row for each theme, the most mentioned first, with its `parent` and `kind`.
+    stances : DataFrame or None
+        A row for each theme's praise and each theme's complaints, for each label, with the largest
+        impact first. None if the label has no direction.
     drivers : DataFrame
-        A row for each theme and label, with the largest impact first.
+        The same for any mention of a theme.
     groups : DataFrame or None
         Those rows for each `group`, with `differs`. None without `by`.
     trends : DataFrame or None
         Those rows for each `period`, with `rising`. None without `time`.
+    stance_groups, stance_trends : DataFrame or None
+        The same two for the rows of `stances`.
+    codes : DataFrame
+        A row for each mention: the frame's `row` and `column`, the theme, the `stance`, and the
+        clause's `start` and `end` in that cell.
     mentions : DataFrame
         Each theme's strength, from 0 to 1, in each row of the frame and under its index. The
         columns are the themes' names, in the order of their numbers.
@@ -86,9 +99,9 @@ class Analysis:
     (100, None)
     """
 
+    themes: pd.DataFrame
     drivers: pd.DataFrame
-    groups: pd.DataFrame | None
-    trends: pd.DataFrame | None
+    codes: pd.DataFrame
     mentions: pd.DataFrame
     model: ThemeModel
     remarks: list[str]
@@ -96,6 +109,16 @@ class Analysis:
     _quality: Quality | None
     _texts: Sequence[str] | None
     _unmasked: bool = False
+    stances: pd.DataFrame | None = None
+    groups: pd.DataFrame | None = None
+    stance_groups: pd.DataFrame | None = None
+    trends: pd.DataFrame | None = None
+    stance_trends: pd.DataFrame | None = None
+
+    @property
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        """Those of `TABLES` that this analysis has."""
+        return {name: table for name in TABLES if (table := getattr(self, name)) is not None}
 
     @property
     def score(self) -> float:
@@ -105,7 +128,7 @@ class Analysis:
     @property
     def findings(self) -> list[str]:
         """The main results, as the plain sentences that open the report."""
-        return findings(self._about, self.drivers, self.groups, self.trends)
+        return findings(self._about, self._tables)
 
     def save_report(self, path: StrPath, *, title: str | None = None) -> None:
         """Write one offline HTML page of findings, drivers, groups, trends and quality.
@@ -148,12 +171,10 @@ class Analysis:
         rounded = pd.DataFrame(np.floor(1000 * strengths) / 1000, columns=names)
         tables = {
             "Findings": pd.DataFrame({"finding": self.findings + self.remarks}),
-            "Drivers": self.drivers,
-            "Groups": self.groups,
-            "Trends": self.trends,
+            **{name.replace("_", " ").capitalize(): table for name, table in self._tables.items()},
             "Mentions": pd.concat([pd.DataFrame(rows), rounded], axis=1),
         }
-        write_workbook(path, {name: table for name, table in tables.items() if table is not None})
+        write_workbook(path, tables)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the findings and the tables as plain values, as `--json` prints them.
@@ -161,25 +182,23 @@ class Analysis:
         Returns
         -------
         dict
-            `rows`, `score`, `findings`, `remarks`, and `drivers`, `groups` and `trends` as lists
-            of rows. Only `drivers` has the words and quotes. What is missing is None.
+            `rows`, `score`, `findings`, `remarks`, and every table but `codes` and `mentions` as a
+            list of rows. Groups and trends lack the words and quotes. What is missing is None.
         """
 
         def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+            if "group" in table or "period" in table:
+                table = table.drop(columns=["words", "quotes"])
             rows = table.astype(object).where(table.notna(), None).to_dict("records")
             return json.loads(json.dumps(rows, default=str))
 
-        parts = {"groups": self.groups, "trends": self.trends}
         return {
             "rows": self._about.n_texts,
             "score": None if np.isnan(self.score) else self.score,
             "findings": self.findings,
             "remarks": self.remarks,
-            "drivers": records(self.drivers),
-        } | {
-            name: None if table is None else records(table.drop(columns=["words", "quotes"]))
-            for name, table in parts.items()
-        }
+            **dict.fromkeys(TABLES),
+        } | {name: records(table) for name, table in self._tables.items()}
 
     def plot_drivers(
         self, label: Any = None, *, n_topics: int = 15, ax: "Axes | None" = None
@@ -262,31 +281,61 @@ class Analysis:
     def _leading_topics(self) -> list[int]:
         return self._about.ranked(self.drivers)["topic"].unique().tolist()
 
-    def _displayed(self) -> pd.DataFrame:
-        """The leading drivers, in words and rounded numbers."""
-        ranked, shown = self._about.ranked(self.drivers), []
-        for row in ranked[ranked["is_driver"]][:DRIVERS_DISPLAYED].itertuples():
+    def _displayed(self) -> dict[str, pd.DataFrame]:
+        """The leading rows under their headings, in words and rounded numbers."""
+        about, parts = self._about, {}
+        if self.stances is not None:
+            tone = (about.leading(self.stances, side, "tone") for side in STANCES)
+            parts = {
+                "Complaints that cost most": about.leading(self.stances, "complaint"),
+                "Praise that earns most": about.leading(self.stances, "praise"),
+                "General praise and complaints": pd.concat(tone).sort_values("size")[::-1],
+            }
+        if not any(rows["is_driver"].any() for rows in parts.values()):
+            ranked = about.ranked(self.drivers).assign(is_nested=False)
+            is_tone = ranked["kind"] == "tone"
+            parts = {"Drivers": ranked[~is_tone], "General praise and complaints": ranked[is_tone]}
+        sizes = DRIVERS_DISPLAYED, PRAISE_DISPLAYED, PRAISE_DISPLAYED
+        return {
+            heading: self._in_words(rows[rows["is_driver"]][:size])
+            for (heading, rows), size in zip(parts.items(), sizes, strict=False)
+            if rows["is_driver"].any()
+        }
+
+    def _in_words(self, rows: pd.DataFrame) -> pd.DataFrame:
+        shown = []
+        for row in rows.itertuples():
             outcome = self._about.outcome(row.label)
+            name = on_one_line(row.name)
+            if row.kind == "tone" and "stance" in rows:
+                name += f" ({row.stance})"
+            elif row.is_nested:
+                name = f"  ↳ {name}"
             shown.append(
                 {
-                    "theme": on_one_line(row.name),
+                    "theme": name,
                     "outcome": on_one_line(outcome.name),
-                    "mentions": percent(row.mentions),
-                    "raw": outcome.change(row.raw_difference),
-                    "adjusted": outcome.change(row.difference) + outcome.unit,
+                    "texts": percent(row.mentions),
+                    "effect": outcome.change(row.difference) + outcome.unit,
                     "95% interval": outcome.interval(row.low, row.high),
                     "impact": outcome.change(row.impact, 1),
                 }
             )
-        return pd.DataFrame(shown)
+        is_named = len(self._about.reported) == 1  # by the findings
+        return pd.DataFrame(shown).drop(columns=["outcome"] * is_named)
 
     def __repr__(self) -> str:
-        sentences, table = "\n".join(map(on_one_line, self.findings)), self._displayed()
+        parts = ["\n".join(map(on_one_line, self.findings))]
         with pd.option_context("display.unicode.east_asian_width", True):
-            return f"{sentences}\n\n{table.to_string(index=False)}" if len(table) else sentences
+            for heading, table in self._displayed().items():
+                rows = table.set_index("theme").rename_axis(None)
+                parts.append(f"{heading}\n{rows.to_string()}")
+        return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
         sentences = "".join(f"<li>{escape(sentence)}</li>" for sentence in self.findings)
-        table = self._displayed()
-        rows = table.to_html(index=False) if len(table) else ""
-        return in_notebook(f"<ul>{sentences}</ul>{rows}")
+        tables = "".join(
+            f"<h4>{heading}</h4>{table.to_html(index=False)}"
+            for heading, table in self._displayed().items()
+        )
+        return in_notebook(f"<ul>{sentences}</ul>{tables}")

@@ -1,7 +1,7 @@
 """A file whose texts are never in memory together.
 
-The themes are cross-fitted on a sample of its rows. The other rows are one more fold, which those
-themes read without having seen its labels.
+The model is fitted and cross-fitted on a sample of its rows. The other rows are one more fold,
+which it reads without having seen its labels.
 """
 
 from collections.abc import Hashable, Iterable
@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from slda_fast._analysis.places import Places
 from slda_fast._analysis.themes import Mentioned, as_fitted
 from slda_fast._evaluation.copies import Copies
-from slda_fast._models.theme_model import ThemeModel
+from slda_fast._models.theme_model import ThemeModel, predictor_of
 from slda_fast._tables.labelled import LabelledTable
-from slda_fast._tables.rows import TableRows
+from slda_fast._tables.rows import TableRows, joined_texts
 from slda_fast._themes.codes import Codes
 
 
@@ -45,19 +46,21 @@ class TextStream:
             n_rows += len(chunk)
         return cls(table, texts), pd.concat(cells), pd.concat(labels)
 
-    def scan(self, model: ThemeModel) -> Mentioned:
+    def scan(self, model: ThemeModel) -> tuple[Mentioned, Places]:
         """Read every row with a fitted model."""
         mentions = np.empty((self.table.n_rows, model.n_components_), np.float32)
-        codes, copies, is_seen, start = [], [], [], 0
+        codes, places, copies, is_seen, start = [], [], [], [], 0
         for chunk in self.table.chunks("Reading mentions"):
             found, start = as_fitted(model, chunk.texts), start + len(chunk)
             mentions[start - len(chunk) : start] = found.mentions
+            cells = [joined_texts(chunk.frame, [name]) for name in self.table.text_columns]
+            spans = predictor_of(model).clause_spans(chunk.texts)
+            places.append(Places.of(spans, found.codes.n_clauses, chunk.texts, cells))
             codes.append(found.codes)
             copies.append(found.copies)
             is_seen.append(found.is_seen)
-        return Mentioned(
-            mentions, Codes.joined(codes), Copies.joined(copies), np.concatenate(is_seen)
-        )
+        found = Codes.joined(codes), Copies.joined(copies), np.concatenate(is_seen)
+        return Mentioned(mentions, *found), Places.joined(places)
 
 
 def _names(table: LabelledTable, rows: TableRows) -> pd.Series:

@@ -24,6 +24,8 @@ def run(args: argparse.Namespace) -> None:
     else:
         table = read_training_table(args, stream=args.stream, seed=args.seed)
         model = new_model(args, table.task, None)
+    if args.good is not None:
+        model.good = None if args.good == "none" else args.good
     found = analyze_table(
         table,
         controls=args.control,

@@ -182,6 +182,12 @@ def _analyze(commands: Any) -> None:
         default=[],
         help="columns of numbers or categories to hold fixed",
     )
+    add(
+        "--good",
+        metavar="high|low|CLASS|none",
+        help="the better end of the label, which tells praise from complaints (default: a higher "
+        "number, or a plain name such as positive)",
+    )
     add("--by", metavar="COL", help="compare this column's groups")
     add("--time", metavar="COL", help="a column of dates, for trends")
     add(

@@ -626,3 +626,8 @@ def fit_and_keep_corpus(
     corpus = model._prepare(parts, model._new_target(parts))
     model._remember(parts, *model._train_prepared(corpus))
     return model._predictor, corpus
+
+
+def predictor_of(model: ThemeModel) -> ThemePredictor:
+    """The fitted object that reads texts, with the model's present `good`."""
+    return model._directed()

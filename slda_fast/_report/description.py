@@ -1,9 +1,11 @@
 """What an analysis was about: its columns and outcomes, by the names that a reader sees."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from slda_fast._report.formats import Units
@@ -18,6 +20,7 @@ class Outcome(Units):
     label: Any  # as in the tables' `label` column
     column: str  # the name of the column that it comes from
     mean: float
+    good: int = 0  # 1 if more of it is better, -1 if worse, and 0 if neither or unknown
 
     @property
     def needs_column(self) -> bool:
@@ -72,6 +75,16 @@ class Description:
         return [first if first.mean < second.mean and not second.needs_column else second]
 
     @property
+    def headline(self) -> Outcome | None:
+        """The outcome in which the stances' costs and gains are told. None with no direction."""
+        directed = [outcome for outcome in self.reported if outcome.good]
+        if not (directed and self.only_rises):
+            return next(iter(directed), None)
+        # Of several classes, the commonest that is the only good one or the only bad one.
+        sides = Counter(outcome.good for outcome in directed)
+        return max(directed, key=lambda outcome: (sides[outcome.good] == 1, outcome.mean))
+
+    @property
     def only_rises(self) -> bool:
         """What lowers one class's rate raises another's, so several classes show only rises."""
         return len(self.reported) > 1 and self.outcomes[0].is_rate
@@ -88,7 +101,7 @@ class Description:
         raise ValueError(f"There is no label {label!r}. The labels are {known}.")
 
     def ranked(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Return the reported rows: drivers first, and then by the size of their impact."""
+        """Return the reported rows: drivers first, subjects before tone, and then by impact."""
         if self.two_classes:
             table = self.reported[0].rows(table)
         size = table["impact"] if self.only_rises else table["impact"].abs()
@@ -96,7 +109,25 @@ class Description:
             deviations = {outcome.label: outcome.deviation or 1 for outcome in self.outcomes}
             size /= table["label"].map(deviations).astype(float)
         table = table.assign(size=size, is_driver=table["shows_effect"] & (size > 0))
-        return table.sort_values(["is_driver", "size"], ascending=False, kind="stable")
+        order = ["is_driver", "kind", "size"]
+        return table.sort_values(order, ascending=[False, True, False], kind="stable")
+
+    def leading(self, stances: pd.DataFrame, stance: str, kind: str = "subject") -> pd.DataFrame:
+        """Return the headline's rows of one stance: drivers first, and then by cost or gain.
+
+        A narrow driver follows its parent, whose impact includes its own, and `is_nested`.
+        """
+        assert self.headline is not None
+        rows = self.headline.rows(stances)
+        rows = rows[(rows["stance"] == stance) & (rows["kind"] == kind)]
+        size = rows["impact"] * self.headline.good * (1 if stance == "praise" else -1)
+        is_driver = rows["shows_effect"] & (size > 0)
+        of_parent = rows["parent"].map(size[is_driver].set_axis(rows["topic"][is_driver]))
+        is_nested = is_driver & of_parent.notna()
+        rows = rows.assign(size=size, is_driver=is_driver, is_nested=is_nested)
+        family = of_parent.astype(float).where(is_nested, size).fillna(-np.inf)
+        head = np.where(is_nested, rows["parent"].fillna(-1), rows["topic"])
+        return rows.iloc[np.lexsort([-size, is_nested, head, -family, ~is_driver])]
 
     def group_name(self, group: Any) -> str:
         return f"{self.by} = {group}" if _says_little(group) else str(group)

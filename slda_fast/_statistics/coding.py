@@ -14,11 +14,10 @@ import numpy as np
 from scipy import sparse
 
 
-class Terms(NamedTuple):
+class Columns(NamedTuple):
     """A regression's columns, and what each measured mention adds to them."""
 
-    columns: sparse.csr_matrix  # texts × columns, of which the last `n_lengths` are of length
-    n_lengths: int
+    values: sparse.csr_matrix  # texts × columns, of which the last is the number of clauses
     mentioned: sparse.csr_matrix  # texts × measured terms, of 0 and 1
     added: sparse.csr_matrix  # the entries of `mentioned` × columns
 
@@ -70,7 +69,7 @@ class Coding:
         """Texts × terms, of 0 and 1."""
         return self.counts.sign()
 
-    def terms(self, tone: bool) -> Terms:
+    def columns(self, tone: bool) -> Columns:
         """Return the regression that measures the subjects, or that which measures tone.
 
         General praise follows from the subjects, so it is not held fixed when they are measured.
@@ -86,13 +85,11 @@ class Coding:
 
         # No text is empty, so one with no other clause is compared with a text of one clause.
         others = np.maximum(self.n_clauses[texts] - counts.data, 1)
-        lengths = _length_columns(self.n_clauses)
-        longer = lengths[texts] - _length_columns(others)
-        return Terms(
-            sparse.hstack([own, sparse.csr_matrix(lengths)], "csr"),
-            lengths.shape[1],
+        longer = self.n_clauses[texts] - others
+        return Columns(
+            sparse.hstack([own, sparse.csr_matrix(self.n_clauses[:, None] - 1.0)], "csr"),
             sparse.csr_matrix((np.ones(counts.nnz), counts.indices, counts.indptr), counts.shape),
-            sparse.hstack([added, sparse.csr_matrix(longer)], "csr"),
+            sparse.hstack([added, sparse.csr_matrix(longer[:, None])], "csr"),
         )
 
 
@@ -100,7 +97,3 @@ def _children(parents: np.ndarray) -> sparse.csr_matrix:
     """Return terms × terms, with a 1 where the column is the row's narrow term."""
     narrow = np.flatnonzero(parents >= 0)
     return sparse.csr_matrix((np.ones(len(narrow)), (parents[narrow], narrow)), 2 * parents.shape)
-
-
-def _length_columns(n_clauses: np.ndarray) -> np.ndarray:
-    return np.c_[n_clauses - 1.0]

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from slda_fast._statistics import intervals
-from slda_fast._statistics.coding import Coding, Terms
+from slda_fast._statistics.coding import Coding, Columns
 from slda_fast._statistics.intervals import Side
 from slda_fast._statistics.regression import (
     LINEAR_PENALTY,
@@ -137,7 +137,7 @@ def differences(
     result = np.full((_N_MEASURES, *shape), np.nan)
     block_errors = np.zeros((blocks.shape[1], *shape), np.float32)
     for (known, columns), tone in product(known_together(outcomes), set(coding.is_tone)):
-        comparison = _Comparison(coding[known].terms(tone), rows.take(known))
+        comparison = _Comparison(coding[known].columns(tone), rows.take(known))
         terms = coding.is_tone == tone
         by_block = (comparison.rows.by_cluster @ blocks[known]).sign().T
         for column in columns:
@@ -168,12 +168,12 @@ def _with_complement(second: Differences) -> Differences:
 class _Comparison:
     """The rows with each theme against those without, ready for any outcome."""
 
-    def __init__(self, terms: Terms, rows: StudyRows) -> None:
+    def __init__(self, terms: Columns, rows: StudyRows) -> None:
         self.mentioned, self.added, self.rows = terms.mentioned, terms.added, rows
-        n_columns, n_themes = terms.columns.shape[1], terms.mentioned.shape[1]
+        n_columns, n_themes = terms.values.shape[1], terms.mentioned.shape[1]
         ridge = np.zeros(n_columns + rows.controls.shape[1])
-        ridge[n_columns - terms.n_lengths : n_columns] = LENGTH_RIDGE
-        columns = sparse.hstack([terms.columns, rows.controls], "csr")
+        ridge[n_columns - 1] = LENGTH_RIDGE
+        columns = sparse.hstack([terms.values, rows.controls], "csr")
         self.design = Design(columns, rows.levels, ridge)
         self.added.resize(self.added.shape[0], len(ridge))
         self.entries = terms.mentioned.tocoo()

@@ -42,7 +42,7 @@ def test_the_regressions_run_on_one_blas_thread(monkeypatch):
         before = blas.info()
         analyze(FEEDBACK, "text", "stars", model=small_model())
         assert blas.info() == before
-    assert sizes == [1]
+    assert set(sizes) == {1}
 
 
 def test_groups_and_trends_flag_what_was_planted():

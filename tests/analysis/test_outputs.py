@@ -24,7 +24,11 @@ def marked_analysis():
     frame = frame.assign(text=marked("text") + " " + frame.text)
     frame = frame.rename(columns={"shop": marked("column")})
     columns = {"controls": marked("column"), "by": marked("column"), "time": "date"}
-    return analyze(frame, "text", "verdict", model=model, **columns)
+    found = analyze(frame, "text", "verdict", model=model, **columns)
+    # No one clause has all of the marks.
+    for table in found.themes, found.drivers, found.stances:
+        table["quotes"] = [[marked("text")]] * len(table)
+    return found
 
 
 def text_of(browser, selector):
@@ -83,7 +87,10 @@ def test_the_workbook_has_every_table_and_no_formula(tmp_path):
     found = marked_analysis()
     found.save_tables(tmp_path / "tables.xlsx")
     book = openpyxl.load_workbook(tmp_path / "tables.xlsx")
-    assert book.sheetnames == ["Findings", "Drivers", "Groups", "Trends", "Mentions"]
+    assert book.sheetnames == [
+        "Findings", "Themes", "Stances", "Drivers", "Groups", "Stance groups", "Trends",
+        "Stance trends", "Mentions",
+    ]  # fmt: skip
     assert {cell.data_type for sheet in book for row in sheet for cell in row} <= set("snb")
     header, *rows = book["Drivers"].values
     assert list(header) == list(found.drivers) and rows[0][1].startswith("=\"'></title>")
