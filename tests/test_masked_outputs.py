@@ -19,7 +19,8 @@ COLUMNS = "--text text --label verdict"
 
 def rows(n_rows, seed):
     frame = feedback(n_rows, seed)[["text", "verdict"]]
-    frame["text"] = "annlee&#64;shopmail.org, +44 20 7946 0958: " + frame.text
+    # Within a clause, since only clauses are quoted.
+    frame["text"] = frame.text.str.replace(" ", " annlee&#64;shopmail.org +44 20 7946 0958 ", n=1)
     return frame
 
 

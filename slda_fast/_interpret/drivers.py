@@ -11,6 +11,7 @@ from slda_fast._evaluation.seen_rows import unseen
 from slda_fast._execution.threads import serial_blas
 from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.topics import Topics
+from slda_fast._statistics.coding import Coding
 from slda_fast._statistics.differences import Study, inseparable_topics
 from slda_fast._statistics.intervals import LEVEL, q_values
 from slda_fast._statistics.rows import StudyRows, known_together
@@ -77,18 +78,18 @@ def effects_of_shares(proportions: np.ndarray, labelled: Labelled, copies: Copie
 # The many small regressions are slower on threads.
 @serial_blas()
 def effects_of_mentions(
-    is_mentioned: np.ndarray, has_text: np.ndarray, labelled: Labelled, copies: Copies
+    coding: Coding, has_text: np.ndarray, labelled: Labelled, copies: Copies
 ) -> Measures:
     """Measure a mention of each theme as `analyze` does, which leaves out the rows with no text."""
     clusters = copies[has_text].clusters(labelled.outcomes[has_text])
     study = Study.of(
-        is_mentioned[has_text],
+        coding[has_text],
         labelled.unseen_outcomes[has_text],
         labelled.names,
         labelled.target.is_rate,
         StudyRows.of(len(clusters), clusters=clusters),
     )
-    found = study.differences()
+    found, is_mentioned = study.differences(), coding.mentioned.toarray() > 0
     return Measures(
         is_mentioned[has_text].mean(axis=0),
         lambda rows: is_mentioned[rows],

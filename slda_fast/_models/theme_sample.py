@@ -20,6 +20,7 @@ from slda_fast._interpret.passages import Quoter, segments
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
+from slda_fast._statistics.coding import Coding
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes.mentions import MENTION
 
@@ -108,7 +109,10 @@ class ThemeSample(TextSample):
         return "ThemeModel"
 
     def measures(self, labelled: Labelled) -> Measures:
-        return effects_of_mentions(self.strengths > 0, self.has_text, labelled, self.copies)
+        codes, themes = self.predictor.read(self.tokens)[1].codes, self.predictor.themes
+        mentions = codes.clauses, codes.themes, codes.clause_starts
+        coding = Coding.of(*mentions, themes.parents, themes.is_tone)
+        return effects_of_mentions(coding, self.has_text, labelled, self.copies)
 
     def compare(self, groups: Any) -> pd.DataFrame:
         is_mentioned = np.where(self.has_text[:, None], self.strengths > 0, np.nan)

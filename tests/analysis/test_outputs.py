@@ -24,7 +24,7 @@ def marked_analysis():
     frame = frame.assign(text=marked("text") + " " + frame.text)
     frame = frame.rename(columns={"shop": marked("column")})
     columns = {"controls": marked("column"), "by": marked("column"), "time": "date"}
-    found = analyze(frame, "text", "verdict", model=model, **columns)
+    found = analyze(frame, "text", "verdict", good="good", model=model, **columns)
     # No one clause has all of the marks.
     for table in found.themes, found.drivers, found.stances:
         table["quotes"] = [[marked("text")]] * len(table)
@@ -91,7 +91,10 @@ def test_the_workbook_has_every_table_and_no_formula(tmp_path):
         "Findings", "Themes", "Stances", "Drivers", "Groups", "Stance groups", "Trends",
         "Stance trends", "Mentions",
     ]  # fmt: skip
-    assert {cell.data_type for sheet in book for row in sheet for cell in row} <= set("snb")
+    assert {cell.data_type for sheet in book for row in sheet for cell in row} <= {
+        *"snb",
+        "inlineStr",
+    }
     header, *rows = book["Drivers"].values
     assert list(header) == list(found.drivers) and rows[0][1].startswith("=\"'></title>")
     differences = [row[header.index("difference")] for row in rows]

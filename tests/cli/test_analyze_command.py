@@ -53,7 +53,7 @@ def test_columns_of_text_that_share_a_name_all_count(capsys, mode):
 def test_the_saved_model_serves_again_and_the_workbook_numbers_the_files_rows(capsys):
     openpyxl = pytest.importorskip("openpyxl")
     assert main(f"{COMMAND} --tables tables.xlsx --save-model model.slda".split()) == 0
-    assert "does most to lower the mean “stars”" in capsys.readouterr().out
+    assert "which lowers the mean “stars”" in capsys.readouterr().out
     assert list(openpyxl.load_workbook("tables.xlsx")["Mentions"].values)[1][:2] == (
         2,
         ROWS.text[0],
