@@ -34,7 +34,7 @@ def model(request):
 
 def assert_masked_unless(unmasked, shown):
     assert bool(re.search("annlee|7946", shown)) == unmasked
-    assert ("[e-mail]" in shown and "[number]" in shown) != unmasked
+    assert ("[number]" in shown) != unmasked
 
 
 @pytest.mark.filterwarnings("ignore:.*trained on")
@@ -45,6 +45,7 @@ def test_a_models_quotes_and_report(model, tmp_path, options):
     quotes = model.summary(NEW.text, NEW.verdict, **options).quotes.sum()
     for shown in *page.split('id="mistakes"'), " ".join(quotes):
         assert_masked_unless(bool(options), shown)
+    assert ("[e-mail]" in page) != bool(options)
 
 
 @pytest.mark.parametrize("options", [{}, {"unmasked": True}])
