@@ -33,7 +33,7 @@ def model(request):
 
 
 def assert_masked_unless(unmasked, shown):
-    assert bool(re.search("annlee|7946", shown)) == unmasked
+    assert bool(re.search(r"annlee|\b7946\b", shown)) == unmasked
     assert ("[number]" in shown) != unmasked
 
 
