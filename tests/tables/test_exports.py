@@ -232,7 +232,7 @@ def test_standard_input(monkeypatch):
 
 def test_excels_escape_for_a_carriage_return(read, tmp_path):
     book = openpyxl.Workbook()
-    for row in (list(FRAME), ["delay_x000D_\nagain", "bad"], ["my_x1000_file", "good"]):
+    for row in (list(FRAME), ["delay_x000D_\nagain", "bad"], ["my_x005F_x1000_file", "good"]):
         book.active.append(row)
     book.save(tmp_path / "a.xlsx")
     assert read(None, "a.xlsx") == [["delay\r\nagain", "bad"], ["my_x1000_file", "good"]]
