@@ -23,7 +23,8 @@ _CONTENTS = {
     for holds, suffixes in {
         "model": ".slda",
         "page": ".html .htm",
-        "table": ".csv .tsv .txt .json .jsonl .ndjson .parquet .pq .xlsx .xlsm .xls .ods",
+        "table": ".csv .tsv .txt .json .jsonl .ndjson .parquet .pq .xlsx .xlsm .xlsb .xls .ods "
+        ".sav .zsav .dta",
     }.items()
     for suffix in suffixes.split()
 }

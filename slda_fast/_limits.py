@@ -22,7 +22,6 @@ MAX_OTHER_LEVELS = 3_000  # of the controls, besides the one with the most
 SAMPLE_ROWS = 25_000
 
 MAX_SHEET_ROWS = 2**20  # Excel's own
-MAX_SHEET_CELLS = 100_000_000  # rows in use × columns up to the last in use
 # Prose compresses about 4-fold and repetitive exports 30-fold; deflate's own ceiling is 1,032.
 MAX_EXPANSION = 250
 HARMLESS_BYTES = 10_000_000
@@ -46,6 +45,11 @@ def check_label_cells(n_documents: int, n_labels: int) -> None:
             f"{n_documents:,} documents × {n_labels:,} labels are past the limit of "
             f"{MAX_LABEL_CELLS:,} in memory. Stream the documents from a file, or use fewer labels."
         )
+
+
+def reading_memory(packed_bytes: int) -> int:
+    """The bytes in which a library must read a file whole. It holds each cell twice."""
+    return 2 * max(HARMLESS_CELL_BYTES, MAX_EXPANSION * packed_bytes)
 
 
 def check_expansion(packed_bytes: int, unpacked_bytes: int, harmless: int = HARMLESS_BYTES) -> None:

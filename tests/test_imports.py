@@ -167,7 +167,6 @@ OTHER_LIBRARIES_NAMES = {
     *("_asdict", "_fields", "_make", "_replace"),  # NamedTuple
     "_sklearn_output_config",
     "_meta",  # Dask
-    "_get_source",  # openpyxl
 }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from slda_fast._limits import MAX_COUNT, MAX_NGRAM, MAX_PRIOR, MAX_TOPICS, MAX_WORDS, MIN_PRIOR
 
 _DATA_HELP = (
-    "a CSV, TSV, JSON, Parquet or Excel file, a folder or a quoted pattern of such files, "
+    "a CSV, TSV, JSON, Parquet, Excel, SPSS or Stata file, a folder or a quoted pattern of them, "
     "or - for standard input"
 )
 
@@ -174,7 +174,7 @@ def add_data_options(
     )
     group.add_argument(
         "--format",
-        choices=["csv", "json", "parquet", "excel", "fasttext"],
+        choices=["csv", "json", "parquet", "excel", "spss", "stata", "fasttext"],
         help="the format, if the file's name does not give it; csv covers any separator",
     )
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -28,6 +28,7 @@ _VERSION_NAME = re.compile(r"version|release|build|firmware|(\b|_)ver\b", re.IGN
 _AMOUNT_NAME = re.compile(r"price|cost|amount|spen[dt]|total|weight|duration", re.IGNORECASE)
 # A float holds 15 digits exactly. A longer run of digits is an identifier.
 _TOO_MANY_DIGITS = re.compile(r"[-+]?\d{16,}")
+_MAY_BE_IDENTIFIER = re.compile(r"\d{16}|\d[eE]|[.,]\d*[1-9]0+\b")
 _VERSION = re.compile(r"\d+(\.(0|[1-9]\d*))?")
 
 # How programs write a missing number. Among classes, these are ordinary names.
@@ -38,6 +39,7 @@ _INDICATORS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 # A currency's sign, perhaps with its country as in US$, or a per cent sign.
 _UNIT = re.compile(r"(?:\b[a-z]{1,2})?[$¢-¥\u20a0-\u20c0]|%$")
 
+_PLAIN_NUMBER = re.compile(r"(?:-?(?:[1-9][0-9]{0,14}|0)(?:\.[0-9]+)?)?")
 _NUMBER = {
     mark: re.compile(
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{groups} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -96,8 +98,15 @@ def _is_code(cell: str) -> bool:
     return bool(re.match(r"0\d", cell.strip()))
 
 
-def are_numbers(cells: Iterable[str]) -> bool:
+def _are_plain(cells: Collection[str]) -> bool:
+    """Whether each cell is empty or a number as programs write it, which `float` reads alone."""
+    return all(map(_PLAIN_NUMBER.fullmatch, cells))
+
+
+def are_numbers(cells: Collection[str]) -> bool:
     """Whether some cells are numbers with no leading zero, and the others mark a missing one."""
+    if _are_plain(cells):
+        return any(cells)
     given = (cell for cell in cells if not marks_no_number(cell))
     first = next(given, None)
     return first is not None and all(
@@ -105,8 +114,10 @@ def are_numbers(cells: Iterable[str]) -> bool:
     )
 
 
-def are_identifiers(cells: Iterable[str], column: str) -> bool:
+def are_identifiers(cells: Collection[str], column: str) -> bool:
     """Whether these distinct cells look like numbers, but are names that a float would confuse."""
+    if not _MAY_BE_IDENTIFIER.search("\n".join(cells)):
+        return False
     given = {cell.strip().replace(",", ".") for cell in cells if any(map(str.isdecimal, cell))}
     if any(map(_TOO_MANY_DIGITS.fullmatch, given)):
         return True
@@ -181,7 +192,11 @@ def read_numbers(
     1,000 and 1.000 can each be read two ways. `decimal` settles it, or else the way that the
     other cells use the same sign. With no comma in sight, a point is a decimal point.
     """
-    readings = {cell: _readings(cell) for cell in cells.unique() if not marks_no_number(cell)}
+    codes, distinct = pd.factorize(cells.to_numpy())
+    may_group = (may_use_comma or decimal == ",") and "." in "".join(distinct)
+    if not may_group and _are_plain(distinct):
+        return np.where(distinct == "", "nan", distinct).astype(np.float64)[codes]
+    readings = {cell: _readings(cell) for cell in distinct if not marks_no_number(cell)}
     _check_units(cells, readings)
     marks_shown = {
         sign: {
@@ -216,7 +231,7 @@ def read_numbers(
         )
 
     values = {cell: value(cell, found) for cell, found in readings.items()}
-    return np.array([values.get(cell, np.nan) for cell in cells], dtype=np.float64)
+    return np.array([values.get(cell, np.nan) for cell in distinct], np.float64)[codes]
 
 
 def _check_units(cells: pd.Series, readings: dict[str, dict[str, float]]) -> None:

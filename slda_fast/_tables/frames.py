@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from slda_fast._files import StrPath
-from slda_fast._tables.columns import are_identifiers, are_numbers
+from slda_fast._tables.columns import are_identifiers, are_numbers, marks_no_number
 from slda_fast._tables.label_columns import CellTally, answer_cells, new_label_column
 from slda_fast._tables.readers.table import DataRows, Table, open_table
 
@@ -30,7 +30,7 @@ def read_table(
     quoting: str | None = None,
     format: str | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, JSON, Parquet or Excel file as the command line does.
+    """Read a CSV, TSV, JSON, Parquet, Excel, SPSS or Stata file as the command line does.
 
     The separator and the header are found, and titles, blank rows, repeats of the header and a
     last row of totals are left out. A column of nothing but numbers becomes numbers. Every other
@@ -69,7 +69,7 @@ def read_table(
     quoting : {"standard", "none"}, optional
         Whether double quotes enclose cells, or are just text. By default they enclose cells,
         except in a tab-separated file that cannot be read so.
-    format : {"csv", "json", "parquet", "excel", "fasttext"}, optional
+    format : {"csv", "json", "parquet", "excel", "spss", "stata", "fasttext"}, optional
         The format, for a file whose name does not give it.
 
     Returns
@@ -138,6 +138,8 @@ def _as_labels(table: Table, cells: pd.Series, task: str | None, remarks: list[s
 
 
 def _as_numbers_if_possible(table: Table, cells: pd.Series, remarks: list[str]) -> pd.Series:
+    if not (marks_no_number(first := cells.iloc[0]) or are_numbers([first])):
+        return cells  # without hashing every text
     distinct = cells.unique()
     if not are_numbers(distinct) or are_identifiers(distinct, cells.name):
         return cells
@@ -147,7 +149,7 @@ def _as_numbers_if_possible(table: Table, cells: pd.Series, remarks: list[str]) 
         remarks.append(f"{ambiguity} The column stays text.")
         return cells
     numbers = pd.Series(values, cells.index)
-    if any(re.search(r"[.,eE]", cell) for cell in distinct if re.search(r"\d", cell)):
+    if re.search(r"[.,]|\d[eE]", "".join(distinct)):
         return numbers
     # Whole numbers beside a gap stay whole, since they may be classes.
     return numbers.astype("Int64" if numbers.hasnans else "int64")

@@ -65,6 +65,8 @@ def _feeling(text: str) -> int | None:
     kinds = _kinds(text) or set()
     if len(kinds) == 1 and kinds <= _FIXED.keys():
         return _FIXED[kinds.pop()]
+    if "no_answer" in kinds:
+        return None
     sign = ("positive" in kinds) - ("negative" in kinds)
     degree = max((_DEGREES[kind] for kind in kinds & _DEGREES.keys()), default=_PLAIN)
     degree *= -1 if "not" in kinds else 1
@@ -121,8 +123,10 @@ class Scale:
             }:
                 self.points[cell], is_rated = f"{values[0]:g}", True
             elif found := _NUMBERED.fullmatch(text):
-                self.points[cell] = str(number := int(found["first"] or found["last"]))
-                named[number] = found["after"] or found["before"]
+                answer = found["after"] or found["before"]
+                if _kinds(answer.replace(" / ", " ")) != {"no_answer"}:  # "6 - Don't know"
+                    self.points[cell] = str(number := int(found["first"] or found["last"]))
+                    named[number] = answer
             elif not values and (feeling := _feeling(text)) is not None:
                 feelings[cell] = feeling
         if len(tops) > 1:  # ranges such as "1 to 5" and "6 to 10", or two scales in one column

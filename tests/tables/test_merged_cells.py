@@ -3,7 +3,6 @@
 import pytest
 
 from slda_fast import read_table
-from slda_fast._tables.readers import excel
 
 openpyxl = pytest.importorskip("openpyxl")
 
@@ -18,9 +17,7 @@ def saved(tmp_path, rows, *merges):
     return tmp_path / "a.xlsx"
 
 
-@pytest.mark.parametrize("block", [7, 2**20])
-def test_a_merged_group_is_filled_down_and_a_true_blank_is_not(tmp_path, monkeypatch, block):
-    monkeypatch.setattr(excel, "_BLOCK_BYTES", block)
+def test_a_merged_group_is_filled_down_and_a_true_blank_is_not(tmp_path):
     groups = ["North", *[None] * 99, "South", *[None] * 100]
     rows = [["Survey"], ["region", "text"], *([group, "fine"] for group in groups)]
     frame = read_table(saved(tmp_path, rows, "A1:B1", "A3:A102", "A103:A202"))

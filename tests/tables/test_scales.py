@@ -141,6 +141,14 @@ def test_another_answer_is_named_even_if_it_is_common(tmp_path, answers):
     np.testing.assert_array_equal(read(tmp_path, cells, missing="don't know"), FIVE + [np.nan] * 2)
 
 
+@pytest.mark.parametrize("other", ["6 - Don't know", "N/A (0)", "6 = Weiß nicht"])
+def test_a_numbered_answer_that_is_no_answer_is_no_point(tmp_path, other):
+    cells = [*(f"{n} - {answer}" for n, answer in enumerate(SATISFIED.split("|"), 1)), other]
+    with pytest.raises(ValueError, match=r"Row 7 has .*--missing"):
+        read(tmp_path, cells)
+    np.testing.assert_array_equal(read(tmp_path, cells, missing=other), [*FIVE, np.nan])
+
+
 @pytest.fixture(scope="module")
 def frame():
     rows = reviews(210)

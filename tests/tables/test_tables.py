@@ -162,8 +162,10 @@ def test_another_encoding_needs_the_option(tmp_path, encoding):
         ("a.jsonl", '{"text": "a", "label": 1}\n7', "row 2: expected an object"),
         ("a.json", "[" * 100_000, "not JSON"),
         ("a.parquet", as_csv(), "Cannot read .* as Parquet"),
-        ("a.xlsx", as_csv(), "Cannot read .* as Excel"),
-        ("a.xls", "", "Save the table as"),
+        ("a.xlsx", as_csv(), "Cannot read .* as a spreadsheet.*--format csv"),
+        ("a.sav", as_csv(), "Cannot read .* as SPSS"),
+        ("a.dta", as_csv(), "Cannot read .* as Stata"),
+        ("a.numbers", "", "Save the table as"),
     ],
     ids=lambda value: str(value)[:20],  # every process must collect the same ids
 )
@@ -252,7 +254,7 @@ def test_a_workbook_that_understates_a_size(tmp_path):
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings2.xml", bytes(15_000_000))
         archive.getinfo("xl/sharedStrings2.xml").file_size = 10
-    with pytest.raises(ValueError, match=r"sharedStrings2.xml is damaged"):
+    with pytest.raises(ValueError, match=r"Bad CRC-32 for file .xl/sharedStrings2.xml"):
         read(path)
 
 
@@ -265,20 +267,14 @@ def test_a_distant_stray_cell_costs_one_row_and_one_column(tmp_path):
     assert frame.index[-1] == 1_048_576
 
 
-def test_a_sheet_of_too_many_cells_or_rows(tmp_path):
+def test_a_stray_column_beside_many_rows_costs_one_column(tmp_path):
     book = openpyxl.Workbook()
     book.active["XFD1"] = "stray"
     for _ in range(7000):
         book.active.append(WANTED)
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(ValueError, match="limit of 100,000,000 cells"):
-        read(tmp_path / "a.xlsx")
-    book = openpyxl.Workbook()
-    book.active["A1048576"] = "last"
-    book.active.append(WANTED)
-    book.save(tmp_path / "a.xlsx")
-    with pytest.raises(ValueError, match="limit of 1,048,576"):
-        read(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx").shape == (6999, 3)
+    assert read(tmp_path / "a.xlsx", columns=["1"]).columns.tolist() == ["1", "2", "16384"]
 
 
 def test_excel_errors_are_blank_and_whole_numbers_have_no_point(tmp_path):

@@ -7,6 +7,7 @@ from itertools import islice
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from slda_fast._files import StrPath
@@ -14,7 +15,7 @@ from slda_fast._files import StrPath
 _CHOICES = {
     "decimal": ("point", "comma"),
     "quoting": ("standard", "none"),
-    "format": ("csv", "json", "parquet", "excel", "fasttext"),
+    "format": ("csv", "json", "parquet", "excel", "spss", "stata", "fasttext"),
 }
 
 
@@ -61,13 +62,25 @@ class Source:
             yield pd.DataFrame(list(batch.values()), list(batch), self.columns, object)
 
 
+class HeldTable(Source):
+    """A file that can only be read whole, and so is held in memory."""
+
+    _cells: np.ndarray  # strings, as rows × columns
+    _numbers: np.ndarray  # of the rows
+
+    def frames(self, n_rows: int) -> Iterator[pd.DataFrame]:
+        for start in range(0, len(self._cells), n_rows):
+            rows = slice(start, start + n_rows)
+            yield pd.DataFrame(self._cells[rows], self._numbers[rows], self.columns, object, True)
+
+
 @contextmanager
 def reading(path: StrPath, form: str) -> Iterator[None]:
-    """Turn the errors of openpyxl or pyarrow into a message that names the file."""
+    """Turn a library's errors into a message that names the file."""
     try:
         yield
     except (MemoryError, PermissionError):
         raise
-    # Neither library documents what it raises on a damaged file, and it is nearly anything.
+    # No library documents what it raises on a damaged file, and it is nearly anything.
     except Exception as error:
         raise ValueError(f"Cannot read {path} as {form}: {str(error).rstrip('.')}.") from error

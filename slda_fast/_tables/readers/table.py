@@ -14,13 +14,14 @@ import pandas as pd
 from slda_fast._files import StrPath, table_files
 from slda_fast._tables.columns import read_numbers
 from slda_fast._tables.readers.delimited import open_delimited
-from slda_fast._tables.readers.excel import ExcelFile
 from slda_fast._tables.readers.fasttext import FastTextFile, is_fasttext
 from slda_fast._tables.readers.file_sets import FileSet, RowFilter, refuse_lake_files
 from slda_fast._tables.readers.header import find_column, n_matches, positions
 from slda_fast._tables.readers.json_files import JsonFile
 from slda_fast._tables.readers.parquet import ParquetFile
 from slda_fast._tables.readers.source import ReadOptions, Source
+from slda_fast._tables.readers.spreadsheets import Workbook
+from slda_fast._tables.readers.statistics_files import StatisticsFile
 from slda_fast._tables.remarks import RowList
 from slda_fast._tables.text_files import STANDARD_INPUT, PipeCopy, content_suffix, is_compressed
 
@@ -31,9 +32,14 @@ _DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
 FORMATS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".xlsx", ".xlsm"), "excel"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "excel"),
+    **dict.fromkeys((".sav", ".zsav"), "spss"),
+    ".dta": "stata",
 }
-NOT_READ = (".xls", ".xlsb", ".ods", ".numbers", ".zst", ".7z", ".rar", ".tar", ".tgz")
+NOT_READ = (
+    *(".numbers", ".por", ".sas7bdat", ".xpt", ".rds", ".rdata", ".rda", ".feather", ".pkl"),
+    *(".zst", ".7z", ".rar", ".tar", ".tgz"),
+)
 
 _TOTALS = ("total", "totals", "grand total")
 _QUALTRICS_ID = re.compile(r"""\{\s*["']importid["']\s*:""")
@@ -136,7 +142,9 @@ def open_table(path: StrPath, columns: Sequence[str], **read_options: Any) -> Ta
             path = PipeCopy(path)  # an absent file gets the system's own error
         return Table(path, options, _open_source(path, columns, options))
     if not files and Path(path).is_dir():
-        raise ValueError(f"{path} is a folder with no CSV, JSON, Parquet or Excel file in it.")
+        raise ValueError(
+            f"{path} is a folder with no CSV, JSON, Parquet, Excel or other table in it."
+        )
     if not files:
         raise ValueError(f"No file matches {path}.")
     refuse_lake_files(path, files)
@@ -160,14 +168,16 @@ def _open_member(
 def _open_source(path: StrPath, columns: Sequence[str], options: ReadOptions) -> Source:
     source: Source
     form = options.format or _format_of(path, options.encoding)
-    if form in ("parquet", "excel") and is_compressed(path):
-        raise ValueError(f"{path} holds a file that is already compressed. Unzip it first.")
+    if form in ("parquet", "excel", "spss", "stata") and is_compressed(path):
+        raise ValueError(f"{path} holds a file that is not text. Unzip it first.")
     if form == "json":
         source = JsonFile(path, columns, options.encoding)
     elif form == "parquet":
         source = ParquetFile(path)
     elif form == "excel":
-        source = ExcelFile(path, columns, options)
+        source = Workbook(path, columns, options)
+    elif form in ("spss", "stata"):
+        source = StatisticsFile(path, form, options.encoding)
     elif form == "fasttext":
         source = FastTextFile(path, columns, options.encoding)
     else:
@@ -254,9 +264,13 @@ def _is_among(chunk: pd.DataFrame, rows: set[Row]) -> np.ndarray:
     """Which rows equal one of `rows`. In a single column, an answer may do so by chance."""
     found = np.zeros(len(chunk), dtype=bool)
     if chunk.shape[1] > 1:
-        endings = {row[-1] for row in rows}
-        found[:] = [cell in endings for cell in _tidied(chunk.iloc[:, -1].tolist())]
-        found[found] = [row in rows for row in _rows(chunk[found])]
+        # Short cells are the quickest to compare.
+        probe = int(np.argmin(list(map(len, chunk.iloc[-1].tolist()))))
+        codes, cells = pd.factorize(chunk.iloc[:, probe].to_numpy())
+        wanted = {row[probe] for row in rows}
+        found = np.array([cell in wanted for cell in _tidied(cells)])[codes]
+        if found.any():
+            found[found] = [row in rows for row in _rows(chunk[found])]
     return found
 
 
