@@ -287,6 +287,8 @@ def _settings(model: ThemeModel, y: Any, seed: int) -> ThemeModel:
     if not isinstance(model.random_state, Integral):
         own = model.random_state
         model.set_params(random_state=seed if own is None else own.randint(2**31 - 1))
+    if model.good == "auto" and y.attrs.get("is_reversed"):
+        model.set_params(good="low")
     # Whole numbers are a quantity where the command line would take them for one: 1 to 5 "stars".
     if model.task == "auto" and y.ndim == 1 and y.dtype.kind in "iu":
         model.set_params(task=infer_task(as_cells(y), str(y.name)))

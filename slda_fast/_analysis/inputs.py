@@ -106,7 +106,7 @@ def _answers(given: pd.Series, model: ThemeModel, task: str, remarks: list[str])
     elif is_text:
         scale = Scale(cells.unique(), getattr(model, "label_scale_", ()))
         y = pd.Series(read_numbers(scale.as_digits(cells)), y.index, name=y.name)
-        y.attrs["answers"] = scale.answers
+        y.attrs.update(answers=scale.answers, is_reversed=scale.is_reversed)
         remarks += scale.describe(name)
     values = (
         y.to_numpy(np.float64, na_value=np.nan) if y.dtype.kind in "iuf" else read_numbers(cells)

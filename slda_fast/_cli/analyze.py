@@ -4,7 +4,7 @@ import argparse
 
 from slda_fast._analysis.files import analyze_table
 from slda_fast._cli.data import load_text_model, read_labelled, read_training_table, save_model
-from slda_fast._cli.new_model import new_model, word_files
+from slda_fast._cli.new_model import new_model, set_direction, word_files
 from slda_fast._cli.output import note, print_json
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
@@ -24,8 +24,7 @@ def run(args: argparse.Namespace) -> None:
     else:
         table = read_training_table(args, stream=args.stream, seed=args.seed)
         model = new_model(args, table.task, None)
-    if args.good is not None:
-        model.good = None if args.good == "none" else args.good
+    set_direction(model, args, table)
     found = analyze_table(
         table,
         controls=args.control,

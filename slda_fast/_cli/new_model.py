@@ -55,6 +55,17 @@ def new_model(args: argparse.Namespace, task: str, class_weight: ClassWeight) ->
     return TextModel(kind(**settings, **_fit_parameters(args, class_weight)), **shared)
 
 
+def set_direction(model: AnyTextModel, args: argparse.Namespace, table: LabelledTable) -> None:
+    """Apply `--good`, or else the direction of a scale such as "1 - Very good"."""
+    if not isinstance(model, ThemeModel):
+        if args.good:
+            raise ValueError("--good needs themes.")
+    elif args.good:
+        model.good = None if args.good == "none" else args.good
+    elif model.good == "auto" and table.is_reversed:
+        model.good = "low"
+
+
 def word_files(args: argparse.Namespace) -> list[Path]:
     """The files that the options for words read."""
     names = [args.seed_words, args.word_vectors, args.stop_words, *args.extra_stop_words]

@@ -86,6 +86,15 @@ def add_task_option(group: Any) -> None:
     )
 
 
+def add_good_option(group: Any) -> None:
+    group.add_argument(
+        "--good",
+        metavar="high|low|CLASS|none",
+        help="the better end of the label, which tells praise from complaints (default: a higher "
+        "number, or a plain name such as positive)",
+    )
+
+
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 

@@ -11,6 +11,7 @@ from typing import Any
 from slda_fast._cli.options import (
     add_data_argument,
     add_data_options,
+    add_good_option,
     add_json_option,
     add_output_option,
     add_seed_and_jobs,
@@ -117,6 +118,7 @@ def _fit(commands: Any) -> None:
         "number of classes, at least 20)",
     )
     add_training_options(parser, "the share of labelled rows kept out for scoring; 0 trains on all")
+    add_good_option(parser)
     add("--save-holdout", metavar="OUT.csv", type=Path, help="write the held-out rows to a file")
     add_unmasked_option(parser)
     add_json_option(parser)
@@ -182,12 +184,6 @@ def _analyze(commands: Any) -> None:
         default=[],
         help="columns of numbers or categories to hold fixed",
     )
-    add(
-        "--good",
-        metavar="high|low|CLASS|none",
-        help="the better end of the label, which tells praise from complaints (default: a higher "
-        "number, or a plain name such as positive)",
-    )
     add("--by", metavar="COL", help="compare this column's groups")
     add("--time", metavar="COL", help="a column of dates, for trends")
     add(
@@ -226,6 +222,7 @@ def _analyze(commands: Any) -> None:
         help="the number of themes (default: auto)",
     )
     add_task_option(group)
+    add_good_option(group)
     add_seed_and_jobs(group)
     add_word_options(parser)
 

@@ -76,6 +76,7 @@ class LabelColumn:
         """`known` holds a fitted model's classes, or the answers on its scale."""
         self._table, self._tally = table, tally
         self.answers: list[str] = []  # those of a scale in words
+        self.is_reversed = False  # whether the scale's words say that its low end is good
         self.remarks: list[str] = []
 
     def read(self, cells: pd.Series) -> pd.Series:
@@ -173,6 +174,7 @@ class NumberColumn(LabelColumn):
         super().__init__(table, tally)
         self._scale = Scale(tally.spellings, known)
         self.answers, self.remarks = self._scale.answers, self._scale.describe(tally.name)
+        self.is_reversed = self._scale.is_reversed
 
     def read(self, cells: pd.Series) -> pd.Series:
         # Whether 1,000 is a thousand depends on the other cells, so each form of them comes along.

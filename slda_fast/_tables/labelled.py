@@ -142,6 +142,10 @@ class LabelledTable:
         has = "has" if len(self.label_columns) == 1 else "have"
         return f"Task: {self.task}{' (inferred)' * inferred}. {self._label_names} {has} {found}"
 
+    @property
+    def is_reversed(self) -> bool:
+        return self._labels.is_reversed
+
     def record_columns(self, model: ColumnReader) -> None:
         """Tell a model that was fitted to this table how to read later files."""
         model.text_columns_ = self.text_columns

@@ -158,7 +158,7 @@ class Scale:
     def describe(self, column: str) -> list[str]:
         """Remarks on what a user could not tell from the cells."""
         if self.is_reversed:
-            return [f'The low end of {column!r} is the good one, which good="low" says.']
+            return [f"The low end of {column!r} is the good one."]
         read = [f"{self.points[answer]} for {answer.strip()!r}" for answer in self.answers]
         return [f"Read {column!r} as a scale: {', '.join(read)}."] if read else []
 

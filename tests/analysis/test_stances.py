@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from slda_fast import ThemeModel, analyze
+from slda_fast import ThemeModel, analyze, load
 from slda_fast._cli import main
 from slda_fast._report.description import Description, Outcome
 from slda_fast._tables import labelled
@@ -109,6 +109,19 @@ def test_good_gives_the_direction_and_a_remark_says_when_there_is_none():
         assert turned.findings[0].startswith(f"Complaints about “{complaints.name.iloc[0]}”")
     with pytest.raises(ValueError, match="good must be one of the classes"):
         run(frame, label="mood", good="rainy")
+
+
+def test_a_scale_whose_words_put_the_good_end_first_is_read_so(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    answers = ["4 - Very poor", "3 - Poor", "2 - Good", "1 - Very good"]
+    frame = meals()[:500].assign(q=pd.qcut(meals().stars, 4, answers).astype(str))
+    frame.to_csv("meals.csv")
+    models = [run(frame, label="q").model]
+    for command in "fit -o m.slda", "analyze -o a.html --save-model m.slda":
+        assert main(f"{command} meals.csv --text text --label q --topics 4".split()) == 0
+        models.append(load("m.slda"))
+    for model in models:
+        assert set(model.code([f"The soup pasta salad {ENDINGS[-1]}."]).stance) == {"complaint"}
 
 
 def test_a_label_that_the_words_do_not_predict_gives_no_stances():
