@@ -42,6 +42,12 @@ def folded(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", cell).casefold().replace("−", "-").split())
 
 
+def unaccented(cell: str) -> str:
+    """`folded`, and with no accents or curly apostrophes."""
+    bare = re.sub("[\u0300-\u036f\ufe0f]", "", unicodedata.normalize("NFD", folded(cell)))
+    return unicodedata.normalize("NFC", bare).replace("’", "'")
+
+
 def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 

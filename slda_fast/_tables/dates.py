@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-import warnings
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from slda_fast._tables.columns import as_cells
+from slda_fast._tables.month_names import named_months
 from slda_fast._tables.remarks import first_cell
 
 _GIVE_FORMAT = 'Give the layout with --date-format (in Python, date_format), such as "%d.%m.%y".'
@@ -32,44 +33,54 @@ _FEW_DATES = 5  # fewer different ones may fit a layout by chance
 # A part of the dates that spans this much is their day, if another spans less and can be the year.
 _SPAN_OF_DAYS, _SPAN_OF_YEARS = 25, 15
 
-_MONTH_NAME = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_THREE_NUMBERS = re.compile(
-    r"(?<![\d:])(?<!\d[-/.])(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?![\d:])\.?"
+_ISO = re.compile(
+    r"(?a)(?:19|20)\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:?\d\d)?)?"
 )
 _FRACTION_OF_SECOND = re.compile(r"(?<=:\d\d:\d\d)[.,]\d+")
-_REWRITES = [
-    (r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]", r"\1-\2-\3 "),
-    (r"^(\d{4}) ?[年년] ?(\d\d?) ?[月월]$", r"\1-\2-01"),
+# These give a time its colons.
+_TIME_REWRITES = [
     (r"^(\d{4})(\d\d)(\d\d)(?=$|[t _-])", r"\1-\2-\3"),
     (
         r"^(\d{4}-\d\d-\d\d)[t _-](\d\d)(\d\d)(\d\d)?(?:\.\d+)?(?![\d:])",
         lambda m: _with_time(*m.groups()),
     ),
-    # A time may be written 15.04.05 or 15h04.
     (
-        r"^([^:]*(?:\d{4}|[-/. ]\d\d))\.?(?:,? (?:at |klo |kl\.? )?|[t_])"
-        r"(\d\d?)[-.h](\d\d)(?:[-.](\d\d)(?:[.,]\d+)?)?(?![\d./])",
+        r"^([^:]*(?:\d{4}|[-/. ]\d\d))\.?(?:,? (?:at |[uo]m |klo |kl\.? )?|[t_])"
+        r"(\d\d?)[-.](\d\d)(?:[-.](\d\d)(?:[.,]\d+)?)?(?![\d./])",
         lambda m: _with_time(*m.groups()),
     ),
-    # A date belongs to its writer's own day, so the time zone is dropped.
-    (
-        r"(:\d\d(?: ?[ap]m)?) ?(?:z|(?:utc|gmt)?[-+]\d\d?:?(?:\d\d)?|[a-z]{1,3}[tc])\b",
-        r"\1",
-    ),
-    (r"^(\d{4}) ?([-/. ]) ?(\d\d?) ?\2 ?(\d\d?)(?![\d:])\.?", lambda m: _iso(*m.group(1, 3, 4))),
-    (r"^(\d{4})[-/.](\d\d?)$", lambda m: _iso(m[1], m[2], "1")),
-    (r"^(\d\d?)[-/.](\d{4})$", lambda m: _iso(m[2], m[1], "1")),
-    (r"^q([1-4])[-/ ]?(\d{4})$", r"\2q\1"),
-    (r"^(\d{4})[-/ ]?q([1-4])$", lambda m: _iso(m[1], str(3 * int(m[2]) - 2), "1")),
-    # Excel shows a month as Jan-24.
-    (r"^([a-z]{3})-(\d\d)$", r"1 \1 \2"),
+    (r"^(\d+[-/.]\w+[-/.]\d+|.*\d\D+\d{4})[t ](\d\d)$", r"\1 \2:00"),
+    (r"(?<=\d):(?=\d\d:\d\d:\d\d)", " "),  # as in a web server's log
+    (r"(\d\d?)[時时시] ?(\d\d?)[分분](?: ?(\d\d?)[秒초])?", lambda m: _with_time("", *m.groups())),
 ]
-# pandas makes something of almost any digits, so it gets only these: a year; a date in ISO's
-# order, with a time at most; and a month's name with a year.
-_CLOCK = r"\d\d?(?::\d\d?){1,2}"
-_IS_PLAIN = (
-    rf"^\d{{4}}$|^(?:\D|{_CLOCK})*\d{{4}}-\d\d-\d\d(?:\D|{_CLOCK}|\d\d? ?[ap]m|(?<=[t ])\d\d$)*$"
-    rf"|^(?=.*(?:{_MONTH_NAME}))(?:.*\d{{4}}|.*\d\W*[a-z]{{3,}}\W*\d\d|.*[a-z]{{3}}\W+\d\d?\W+\d\d)"
+_AM, _PM = r"a\.? ?m|π\.μ|ص|sa|öö", r"p\.? ?m|μ\.μ|م|ch|ös"
+# A date belongs to its writer's own day, so the time zone is dropped.
+_CLOCK = re.compile(
+    r"(?<![\d:])(?P<hour>\d\d?)"
+    r"(?:[:h](?P<minute>\d\d?)(?::(?P<second>\d\d?))?|(?= ?[ap]m\b))(?![\d:])"
+    rf"(?: ?(?:(?P<am>{_AM})|(?P<pm>{_PM}))\b\.?)?"
+    r"(?:(?:[^\W\d]|[ (]){0,12}[-+−]\d\d?(?::?\d\d)?(?![\d./-]))?"
+)
+_BEFORE_NOON, _AFTER_NOON = "午前|上午|오전", "午後|下午|晚上|오후"
+# These make a date year-month-day. Words may surround a whole date, but "week 5/2024" is not May.
+_DATE_REWRITES = [
+    (
+        r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(?:(\d\d?) ?[日일])?",
+        lambda m: _iso(m[1], m[2], m[3] or "1"),
+    ),
+    (r"(?:(\d\d?) )?(?:tháng|thg) (\d\d?)\D+(\d{4})", lambda m: _iso(m[3], m[2], m[1] or "1")),
+    (r"^\D*(\d{4}) ?([-/. ]) ?(\d\d?) ?\2 ?(\d\d?)\D*$", lambda m: _iso(*m.group(1, 3, 4))),
+    (r"^(\d{4})(?:[-/.m](\d\d?))?$", lambda m: _iso(m[1], m[2] or "1", "1")),
+    (r"^(\d\d?)[-/.](\d{4})$", lambda m: _iso(m[2], m[1], "1")),
+    (r"^(q[1-4]|(?:w|wk|week|kw) ?\d\d?)[-/., ]*(\d{4})$", r"\2\1"),
+    (r"^(\d{4})[-/ ]?q([1-4])$", lambda m: _iso(m[1], str(3 * int(m[2]) - 2), "1")),
+    (r"^(\d{4})[-/ ]?(?:w|wk|week|kw) ?(\d\d?)(?:-?([1-7]))?$", lambda m: _in_week(*m.groups("1"))),
+]
+_THREE_NUMBERS = re.compile(r"^\D*(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\D*$")
+# The day and the year beside a month's name. Excel shows a month as Jan-24.
+_BESIDE_A_NAME = re.compile(
+    r"\D*(?:(?P<day>\d\d?)\D+(?P<year>\d{4}|\d\d)|(?P<first>\d{4})(?:\D+(?P<last>\d\d?))?)\D*"
+    r"|\D+-(?P<short>\d\d)"
 )
 
 
@@ -87,13 +98,16 @@ def read_times(
             return column
     cells = as_cells(column, blank_words=True)
     distinct = cells[cells != ""].drop_duplicates()
-    texts = distinct.map(_plain_digits).astype(object)
-    if date_format is not None:
-        times = _from_format(texts, date_format)
-    elif len(texts) and pd.to_numeric(texts, errors="coerce").notna().all():
-        times = _from_numbers(texts)
+    if date_format is None and all(map(_ISO.fullmatch, distinct.tolist())):
+        times = pd.to_datetime(distinct.str[:19], format="ISO8601", errors="coerce")
     else:
-        times = _from_words(distinct, texts.str.lower(), day_first)
+        texts = distinct.map(_plain_digits).astype(object)
+        if date_format is not None:
+            times = _from_format(texts, date_format)
+        elif pd.to_numeric(texts := _with_months(texts), errors="coerce").notna().all():
+            times = _from_numbers(texts)
+        else:
+            times = _from_words(distinct, texts.str.lower(), day_first)
     if times.isna().any():
         where = first_cell(distinct, times.isna())
         raise ValueError(
@@ -109,8 +123,21 @@ def _plain_digits(cell: str) -> str:
     """With ASCII digits and single spaces, and a whole number without its ".0"."""
     if not cell.isascii():
         cell = re.sub(r"\d", lambda m: str(int(m[0])), unicodedata.normalize("NFKC", cell))
+        cell = re.sub("[\u200e\u200f\u061c\u202a-\u202e]", "", cell)  # marks of direction
     cell = " ".join(cell.strip("'").split())
     return cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell
+
+
+def _with_months(texts: pd.Series) -> pd.Series:
+    """Give a slash to 03.2021 and 2021.03, which as numbers may have lost their last zeros."""
+    for form, sure, width in (
+        (r"(\d\d?)\.((?:19|2)\d{0,3})", r"\.\d{4}", 4),
+        (r"(\d{4})\.(0[1-9]|1[0-2]?)", r"\.0", 2),
+    ):
+        if texts.str.fullmatch(form).all() and texts.str.contains(sure).any():
+            parts = texts.str.extract(form)
+            return (parts[0] + "/" + parts[1].str.ljust(width, "0")).astype(object)
+    return texts
 
 
 def _common_era(texts: pd.Series, before: str = r"(?<!\d)", after: str = r"(?!\d)") -> pd.Series:
@@ -173,36 +200,64 @@ def _from_numbers(texts: pd.Series) -> pd.Series:
     return nothing
 
 
-def _iso(year: str, month: str, day: str) -> str:
+def _iso(year: str, month: object, day: str) -> str:
     if len(year) == 2:
         year = ("19" if year > "68" else "20") + year
-    # pandas would swap an impossible month for the day.
-    return f"{year}-{month:0>2}-{day:0>2}" if int(month) <= 12 else "?"
+    return f"{year}-{month:0>2}-{day:0>2}"
+
+
+def _in_week(year: str, week: str, day: str) -> str:
+    with suppress(ValueError):
+        return f"{datetime.fromisocalendar(int(year), int(week), int(day)):%Y-%m-%d}"
+    return "?"
 
 
 def _with_time(date: str, hour: str, minute: str, second: str | None) -> str:
     return f"{date} {hour}:{minute}:{second or '00'}"
 
 
+def _rewritten(texts: pd.Series, rewrites: list[Any]) -> pd.Series:
+    for pattern, replacement in rewrites:
+        texts = texts.str.replace(re.compile(pattern), replacement, regex=True)
+    return texts
+
+
 def _from_words(cells: pd.Series, texts: pd.Series, day_first: bool | None) -> pd.Series:
     texts = _common_era(texts.str.replace(_FRACTION_OF_SECOND, "", regex=True))
-    has_short_year = ~texts.str.contains(r"(?<![+\d])(?:1[7-9]|2[01])\d\d")
-    for pattern, replacement in _REWRITES:
-        texts = texts.str.replace(re.compile(pattern), replacement, regex=True)
-    is_named = texts.str.contains(_MONTH_NAME)
-    parts = texts.where(~is_named, "").str.extract(_THREE_NUMBERS)
-    order = _order(cells, parts, day_first)
-    in_order = texts.str.replace(_THREE_NUMBERS, lambda m: _iso(*m.group(*order)), regex=True)
-    texts = texts.where(is_named, in_order).str.strip()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        plain = texts.str.upper().where(texts.str.contains(re.compile(_IS_PLAIN)))
-        times = pd.to_datetime(plain, format="mixed", errors="coerce", utc=True).dt.tz_localize(
-            None
-        )
+    texts = _rewritten(texts, _TIME_REWRITES)
+    codes, dates = pd.factorize(texts.str.replace(_CLOCK, " ", n=1, regex=True).str.strip())
+    examples = cells.iloc[np.unique(codes, return_index=True)[1]]
+    days = _days(examples, pd.Series(dates, dtype=object), day_first)
+    return days.iloc[codes].set_axis(texts.index) + _time_of_day(texts)
+
+
+def _time_of_day(texts: pd.Series) -> pd.Series:
+    clock = texts.str.extract(_CLOCK)
+    hour, minute, second = (clock[part].astype(float).fillna(0) for part in clock.columns[:3])
+    is_valid = (hour <= 24) & (minute < 60) & (second <= 60)
+    is_pm = clock["hour"].notna() & (clock["pm"].notna() | texts.str.contains(_AFTER_NOON))
+    is_am = clock["am"].notna() | texts.str.contains(_BEFORE_NOON)
+    hour += 12 * (is_pm & (hour < 12)) - 12 * (is_am & (hour == 12))
+    return pd.to_timedelta((3600 * hour + 60 * minute + second).where(is_valid), unit="s")
+
+
+def _days(cells: pd.Series, dates: pd.Series, day_first: bool | None) -> pd.Series:
+    """Read dates that have no time. `cells` are what the user wrote, for messages."""
+    has_short_year = ~dates.str.contains(r"\d{4}")
+    dates = _rewritten(dates, _DATE_REWRITES)
+    order = _order(cells, dates.str.extract(_THREE_NUMBERS), day_first)
+    dates = dates.str.replace(_THREE_NUMBERS, lambda m: _iso(*m.group(*order)), regex=True)
+    numbers = {date: found for date in dates if (found := _BESIDE_A_NAME.fullmatch(date))}
+    named = {}
+    for date, month in named_months(numbers).items():
+        day, year, first, last, short = numbers[date].groups()
+        named[date] = _iso(year or first or short, month, day or last or "1")
+    plain = dates.map(lambda date: named.get(date, date)).astype(object)
+    plain = plain.str.extract(r"^\D*(\d{4}-\d\d-\d\d)\D*$")[0]
+    times = pd.to_datetime(plain, format="%Y-%m-%d", errors="coerce")
     years = times.dt.year
     # 23-Feb-17 is taken for 2017, and Mar-04 for 2004, unless such years run as days do.
-    guessed = is_named & has_short_year
+    guessed = dates.isin(named) & has_short_year
     is_wrong = guessed & _are_days(years[guessed] - 2000, times.dt.day[guessed])
     is_wrong |= has_short_year & (years > _LAST_SHORT_YEAR)
     return times.where(years.between(*_YEARS) & ~is_wrong)

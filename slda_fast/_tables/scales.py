@@ -1,7 +1,6 @@
 """Rating scales as people record them: "4 out of 5", "5 - Very satisfied", "Agree" or "★★★☆☆"."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable
 from configparser import ConfigParser
 from functools import cache
@@ -9,7 +8,7 @@ from importlib.resources import files
 
 import pandas as pd
 
-from slda_fast._tables.cells import folded
+from slda_fast._tables.cells import unaccented
 
 # The first and last points of the usual scales. 0 to 4 and 0 to 9 are more often numbered classes.
 _USUAL_SCALES = (1, 5), (1, 7), (0, 10)
@@ -28,12 +27,6 @@ _DEGREES = {"slightly": 1, "somewhat": 2, "very": 4, "extremely": 5}
 _PLAIN = 3  # the degree of "satisfied"
 _FIXED = {"best": 5, "worst": -5, "middle": 0}
 _DENIALS = {"not_at_all": -5, "not_very": -2}
-
-
-def _plain(text: str) -> str:
-    """In lower case and with no accents, as the table of words has it."""
-    bare = re.sub("[\u0300-\u036f\ufe0f]", "", unicodedata.normalize("NFD", folded(text)))
-    return unicodedata.normalize("NFC", bare).replace("’", "'")
 
 
 @cache
@@ -105,7 +98,7 @@ class Scale:
 
     def __init__(self, cells: Iterable[str], known: Collection[str] = ()) -> None:
         self.points: dict[str, str] = {}
-        texts = {cell: _plain(cell) for cell in cells if _MAY_BE_A_POINT.fullmatch(cell)}
+        texts = {cell: unaccented(cell) for cell in cells if _MAY_BE_A_POINT.fullmatch(cell)}
         tops, feelings, named, is_rated = set(), {}, {}, False
         for cell, text in texts.items():
             numbers, rest = re.findall(_DIGITS, text), re.sub(_DIGITS, " ", text)
@@ -135,7 +128,7 @@ class Scale:
         bare = {int(text) for text in texts.values() if re.fullmatch(r"\d\d?", text)}
         if bare or self.points:  # words alone could be anywhere among numbers
             feelings = {}
-        levels = {_feeling(_plain(answer)) or 0 for answer in known} or set(feelings.values())
+        levels = {_feeling(unaccented(answer)) or 0 for answer in known} or set(feelings.values())
         points = _points_of_feelings(levels)
         self.answers = sorted(
             (c for c in feelings if feelings[c] in points), key=feelings.__getitem__
@@ -171,7 +164,7 @@ def are_usual_points(values: Collection[float], *other_tops: int) -> bool:
 
 def kind_of_name(column: str) -> str | None:
     """ "scale" or "category", if a column's name or question says which its numbers are."""
-    name = _plain(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column))
+    name = unaccented(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column))
     found = [kind for kind, pattern in _words("names").items() if pattern.search(name)]
     if re.search(r"\bhow\b", name) or ("?" in name and not found):
         return "scale"
