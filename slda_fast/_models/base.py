@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -45,9 +46,11 @@ from slda_fast._targets.missing import check_answers, without_missing
 from slda_fast._text import languages
 from slda_fast._text.characters import RULES
 from slda_fast._text.copies import are_long, copies_of, ends_of, fingerprints
+from slda_fast._text.detection import describe_languages, language_shares
 from slda_fast._text.first_rules import FirstVectorizer
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.learnable import TINY_CORPUS
+from slda_fast._text.mix import Mix
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Vectorizer, phrase_sizes
 
@@ -115,7 +118,7 @@ class BaseTextModel(  # type: ignore[call-arg]
 ):
     """A fit reads its texts into `TextParts`, and a subclass's `_train` learns from those."""
 
-    language: str
+    language: str | list[str]
     stop_words: str | Iterable[str] | None
     extra_stop_words: Iterable[str] | None
     ngram_range: tuple[int, int]
@@ -158,8 +161,13 @@ class BaseTextModel(  # type: ignore[call-arg]
 
     @property
     def language_(self) -> str:
-        """The ISO 639-1 code of the language that the fit took."""
+        """The ISO 639-1 code of the language that the fit took, or of the first of several."""
         return self.vectorizer_.language
+
+    @property
+    def languages_(self) -> list[str]:
+        """The codes of all the languages that the fit took."""
+        return list(self.vectorizer_.language_shares)
 
     def fit_transform(
         self, texts: Any = None, y: Any = None, *, X: Any = None, **options: Any
@@ -696,12 +704,12 @@ class BaseTextModel(  # type: ignore[call-arg]
         """Texts that stay on disk or on a cluster. `name` is that of their labels."""
         task = self._fixed_task() or "auto"
 
-        def read(language: str) -> TextParts:
+        def read(language: Any) -> TextParts:
             settings = language, self._reads_punctuation, self.missing, task == "regress"
             return TextParts.stored(source(partial(read_stored_part, *settings)), task)
 
         if (texts := read(self.language)).differs_in_casing:
-            texts = read(texts.language)
+            texts = read(texts.languages)
         labels, counts = texts.tally
         if not target_kind(labels, task).is_rate:
             check_answers(labels, self.missing, True, name, counts=counts)
@@ -718,8 +726,8 @@ class BaseTextModel(  # type: ignore[call-arg]
         """Fit to a table's training texts, and return remarks on their words."""
         self._fit_corpus(texts, checkpoint)
         table.record_columns(self)
-        detected = " (detected). If that is wrong, pass --language" * (self.language == "auto")
-        remarks = [f"Language: {languages.NAMES[self.language_]}{detected}."]
+        shares = self.vectorizer_.language_shares
+        remarks = [describe_languages(shares, self.language == "auto", "--language")]
         if n_wordless := self.n_wordless_texts_:
             remarks.append(f"The topics know no word of {counted(n_wordless, 'training row')}.")
         return remarks
@@ -728,6 +736,10 @@ class BaseTextModel(  # type: ignore[call-arg]
         """Take on what a fit has learnt about its texts, in place of an earlier fit's."""
         self._set_vectorizer(vectorizer)
         self._function_words = languages.function_words(self.language_)
+        if mix := vectorizer.mix:
+            # Where a language's stop word is counted, it is another's word: French car, "because".
+            lists = zip(map(languages.function_words, mix.shares), mix.stop_words, strict=True)
+            self._function_words = frozenset().union(*(a.difference(b) for a, b in lists))
         self._seen_texts = SeenTexts().with_more(*texts.fingerprints)
         self.n_wordless_texts_ = n_wordless
         if n_wordless > _MOST_WORDLESS * texts.n_texts:
@@ -800,11 +812,17 @@ class BaseTextModel(  # type: ignore[call-arg]
 
     # The vocabulary.
 
-    def _new_vectorizer(self, language: str, n_texts: int) -> Any:
-        """An unfitted vectoriser for a corpus."""
+    def _new_vectorizer(self, sizes: Counter[str], n_texts: int) -> Any:
+        """An unfitted vectoriser for a corpus that has so many texts in each language."""
+        shares = language_shares(sizes, are_guessed=self.language == "auto")
+        language, mix = next(iter(shares)), None
+        if len(shares) > 1:
+            has_lists = isinstance(self.stop_words, str) and self.stop_words == "auto"
+            mix = Mix.of(shares, [sorted(self._listed_stop_words(c)) * has_lists for c in shares])
         return self._vectorizer_class(
             language=language,
-            stop_words=self._stop_words(language),
+            mix=mix,
+            stop_words=self._stop_words(None if mix else language),
             ngram_range=phrase_sizes(self.ngram_range),
             **self._vocabulary_limits(n_texts),
         )
@@ -814,12 +832,13 @@ class BaseTextModel(  # type: ignore[call-arg]
         min_df = automatic_min_df if self.min_df == "auto" else self.min_df
         return {"min_df": min_df, "max_features": self.max_features}
 
-    def _stop_words(self, language: str) -> list[str] | None:
+    def _stop_words(self, language: str | None) -> list[str] | None:
+        """Those of every text. A mix has no `language`, since it holds each one's own list."""
         words: set[str] = set()
         if isinstance(self.stop_words, str):
             if self.stop_words != "auto":
                 language = languages.language_code(self.stop_words, "stop_words")
-            words.update(self._listed_stop_words(language))
+            words.update(self._listed_stop_words(language) if language else ())
         elif self.stop_words is not None:
             words.update(_word_list("stop_words", self.stop_words))
         if self.extra_stop_words is not None:
@@ -850,6 +869,7 @@ class BaseTextModel(  # type: ignore[call-arg]
             **self._seen_texts.saved(),
             "rules": vectorizer.rules,
             "language": vectorizer.language,
+            "mix": vectorizer.mix and vectorizer.mix.saved(),
             "stop_words": vectorizer.stop_words,
             "function_words": sorted(self._function_words),
             "ngram_range": vectorizer.ngram_range,
@@ -877,7 +897,8 @@ class BaseTextModel(  # type: ignore[call-arg]
             self._set_vectorizer(FirstVectorizer.restored(**options).fit([]))
         elif rules in (2, RULES):
             language = languages.language_code(state["language"])
-            vectorizer = self._vectorizer_class(language=language, rules=rules, **options)
+            mix = Mix.restored(state["mix"]) if state.get("mix") else None
+            vectorizer = self._vectorizer_class(language=language, mix=mix, rules=rules, **options)
             vectorizer.__dict__.update(fitted, whole_words_=whole_words)
             self._set_vectorizer(vectorizer.fit([]))
         else:

@@ -213,7 +213,7 @@ class TextTrials(CountTrials):
     def __init__(self, model: TextModel, texts: Any, y: Any, share: float, seed: int) -> None:
         part = model._read(texts, y)
         self._start(model._new_estimator(part.labels), part.labels, part.copies.groups, share, seed)
-        vectorizer = model._new_vectorizer(part.language, len(part))
+        vectorizer = model._new_vectorizer(part.languages, len(part))
         vectorizer.learn_tokens(part.tokens[self.training])
         self.counts = vectorizer.count_tokens(part.tokens)
         self.whole_words = vectorizer.whole_words_
@@ -227,7 +227,7 @@ class ThemeTrials(Trials):
         self.part = model._read(texts, y)
         self.labels = self.part.labels
         self.target = model._new_target(TextParts.in_memory(self.part))
-        self.vectorizer = model._new_vectorizer(self.part.language, len(self.part))
+        self.vectorizer = model._new_vectorizer(self.part.languages, len(self.part))
         self._split(self.target, self.part.copies.groups, share, seed)
 
     def fit(self, n_topics: int, is_used: Mask) -> tuple[Topics, sparse.csr_matrix]:

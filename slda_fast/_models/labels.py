@@ -70,7 +70,7 @@ def row_names(y: Any) -> Any:
 
 
 def read_stored_part(
-    language: str,
+    language: Any,
     punctuation: bool,
     missing: Any,
     are_numbers: bool,

@@ -27,7 +27,7 @@ from slda_fast._themes.network import continue_network
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.stances import StanceScale
 from slda_fast._themes.themes import Themes
-from slda_fast._themes.vocabulary import ContentVectorizer, NoContentWordsError, stems_of
+from slda_fast._themes.vocabulary import ContentVectorizer, NoContentWordsError
 from slda_fast._unfolded.losses import loss_for
 from slda_fast._unfolded.network import with_outputs
 from slda_fast._unfolded.rehearsal import Rehearsal
@@ -221,8 +221,9 @@ def _with_new_words(model: ThemePredictor, sample: TextPart) -> ContentVectorize
     sizes = counts.getnnz(axis=0) * ~passages.template_words(counts)
     has_risen = sizes > _LEAST_RISE * len(tokens) * _earlier_rates(model, own)
 
-    term_of_stem = dict(zip(stems_of([*old.vocabulary], old.language), old.vocabulary, strict=True))
-    stems = stems_of([*own.vocabulary], old.language)
+    stems = old.stems([*own.vocabulary, *own.forms, *old.forms])
+    of_old_forms = zip(stems[-len(old.forms) :], old.forms.values(), strict=True)
+    term_of_stem = {stem: old.vocabulary[column] for stem, column in of_old_forms}
     vectorizer.add_terms(
         (term_of_stem.get(stems[k], own.vocabulary[k]), spellings[k])
         for k in np.argsort(-sizes, kind="stable")
@@ -242,7 +243,9 @@ def _earlier_rates(model: ThemePredictor, vectorizer: ContentVectorizer) -> Floa
     """
     wording, forms = model.wording, vectorizer.forms
     n_texts = wording.frequencies[: len(wording.vocabulary.words)]
-    rows = Keys(wording.vocabulary.words).find(word_keys(Words(forms)))
+    words = Words()
+    places = words.add(vectorizer.shown(forms))
+    rows = Keys(wording.vocabulary.words).find(word_keys(words))[places]
     sums = np.bincount([*forms.values()], np.append(n_texts, 0)[rows], len(vectorizer.vocabulary))
     of_phrase = np.quantile(word_rates(model.themes.network), _RARE_TERM_QUANTILE)
     rarest = 1 / max(wording.n_texts, 1)

@@ -117,7 +117,7 @@ class ThemePredictor:
     def clause_spans(self, texts: Sequence[str]) -> NDArray[np.int64]:
         """A row for each clause, with its start and its end in its text."""
         tokens, places = self.vectorizer.scanner.locate(texts)
-        return Clauses.of(tokens, self.vectorizer.language).spans(places)
+        return self.vectorizer.clauses(tokens).spans(places)
 
     def infer(self, tokens: Tokens, counts: sparse.csr_matrix | None = None) -> ThemeInference:
         """`counts` are the vectoriser's, if the caller has them."""

@@ -112,7 +112,7 @@ class TextModel(BaseTextModel):
         self,
         estimator: TopicModel | None = None,
         *,
-        language: str = "auto",
+        language: str | list[str] = "auto",
         stop_words: str | Iterable[str] | None = "auto",
         extra_stop_words: Iterable[str] | None = None,
         ngram_range: tuple[int, int] = (1, 1),
@@ -184,7 +184,7 @@ class TextModel(BaseTextModel):
             )
             self._remember_batch(batch, "Fit a new model, with a larger first batch.")
             return self
-        vectorizer = self._new_vectorizer(batch.language, len(batch))
+        vectorizer = self._new_vectorizer(batch.languages, len(batch))
         vectorizer.learn_tokens(batch.tokens)
         counts, estimator = vectorizer.count_tokens(batch.tokens), self._new_estimator(batch.labels)
         self.estimator_ = estimator.partial_fit(counts, batch.labels, **options)
@@ -201,7 +201,7 @@ class TextModel(BaseTextModel):
 
     def _train(self, texts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
         estimator = self._new_estimator(texts.tally.labels)
-        vectorizer = learn_vocabulary(texts, self._new_vectorizer(texts.language, texts.n_used))
+        vectorizer = learn_vocabulary(texts, self._new_vectorizer(texts.languages, texts.n_used))
         counts = count_terms(texts, vectorizer, estimator)
         self.estimator_ = estimator.fit(counts, None, checkpoint=checkpoint)
         return vectorizer.result(), count_wordless(counts)

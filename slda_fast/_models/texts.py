@@ -19,9 +19,10 @@ from slda_fast._execution.corpus import LabelledCounts
 from slda_fast._execution.parts import MemoryParts, Parts, PartSize, Pending
 from slda_fast._targets import Labels, LabelTally, Target
 from slda_fast._targets.tallies import joined_tallies, tally_labels
-from slda_fast._text import languages
 from slda_fast._text.characters import RULES
 from slda_fast._text.copies import copies_of, ends_of, fingerprints
+from slda_fast._text.detection import find_languages
+from slda_fast._text.languages import language_codes
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes.vocabulary import HANDLE
@@ -41,7 +42,7 @@ class TextPart:
     copies: Copies
     labels: Labels
     weights: NDArray[np.float64]
-    language: str
+    languages: Counter[str]  # about how many of the texts are in each
 
     @classmethod
     def read(
@@ -49,16 +50,18 @@ class TextPart:
         texts: list[str],
         labels: Labels,
         weights: NDArray[np.float64],
-        language: str,
+        language: Any,
         punctuation: bool,
         n_jobs: int | None,
         rules: int = RULES,
     ) -> TextPart:
-        """`language` is the model's parameter, which may be "auto"."""
-        is_auto = isinstance(language, str) and language == "auto"
-        code = languages.detect_language(texts) if is_auto else languages.language_code(language)
-        tokens = Tokenizer(code, punctuation, rules).tokenize(texts, n_jobs)
-        return cls(texts, tokens, copies_of(tokens), labels, weights, code)
+        """`language` is the model's parameter, or the `languages` of an earlier reading."""
+        if isinstance(language, str) and language == "auto":
+            language = find_languages(texts)
+        elif not isinstance(language, Counter):
+            language = Counter(language_codes(language))
+        tokens = Tokenizer(_commonest(language), punctuation, rules).tokenize(texts, n_jobs)
+        return cls(texts, tokens, copies_of(tokens), labels, weights, language)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -69,7 +72,7 @@ class TextPart:
             return self
         texts = [self.texts[row] for row in rows.tolist()]
         others = self.tokens[rows], self.copies[rows], self.labels[rows], self.weights[rows]
-        return TextPart(texts, *others, self.language)
+        return TextPart(texts, *others, self.languages)
 
     def for_storage(self) -> TextPart:
         """With only the @names of its texts, which are all that their tokens do not show."""
@@ -112,7 +115,7 @@ class TextSample(NamedTuple):
 class PartSummary(NamedTuple):
     """What a fit knows of a part without reading it again."""
 
-    language: str
+    languages: Counter[str]
     size: PartSize
     used: PartSize
     labelled: PartSize
@@ -142,21 +145,20 @@ class TextParts:
         return cls(parts, summaries, joined_tallies([tally for _, tally in found], weight))
 
     @cached_property
-    def _tokens_by_language(self) -> Counter[str]:
-        votes: Counter[str] = Counter()
-        for summary in self.summaries:
-            votes[summary.language] += summary.size.n_tokens
-        return votes
+    def languages(self) -> Counter[str]:
+        """Each part has told its own."""
+        told = [summary.languages for summary in self.summaries if summary.size.n_tokens]
+        return sum(told, Counter()) or self.summaries[0].languages
 
     @property
     def language(self) -> str:
-        """Each part has told its own, and that of most tokens wins."""
-        return self._tokens_by_language.most_common(1)[0][0]
+        return _commonest(self.languages)
 
     @property
     def differs_in_casing(self) -> bool:
         """Whether the parts' languages gave them unlike rules for capitals."""
-        return len({Tokenizer(code).has_dotless_i for code in +self._tokens_by_language}) > 1
+        codes = [_commonest(s.languages) for s in self.summaries if s.size.n_tokens]
+        return len({Tokenizer(code).has_dotless_i for code in [*codes, self.language]}) > 1
 
     @property
     def n_texts(self) -> int:
@@ -206,6 +208,10 @@ class TextParts:
         return self.parts.counts(_counted, arguments, sizes, n_words, target, tally)
 
 
+def _commonest(languages: Counter[str]) -> str:
+    return max(languages, key=languages.__getitem__, default="en")
+
+
 def sampled_places(size: PartSize, most: PartSize) -> NDArray[np.intp]:
     """The sorted places of a random sample, which depends on nothing but the sizes."""
     n_texts, n_tokens = size
@@ -227,7 +233,7 @@ def count_wordless(counts: LabelledCounts) -> int:
 
 def _summarise(part: TextPart) -> PartSummary:
     sizes = part.size(), part.size(part.is_used), part.size(part.is_labelled)
-    return PartSummary(part.language, *sizes, float(part.weights.sum()), part.fingerprints)
+    return PartSummary(part.languages, *sizes, float(part.weights.sum()), part.fingerprints)
 
 
 def _summarise_with_tally(part: TextPart, task: str) -> tuple[PartSummary, LabelTally]:

@@ -156,7 +156,7 @@ class ThemeModel(BaseTextModel):
         n_components: int | str | None = "auto",
         *,
         good: Any = "auto",
-        language: str = "auto",
+        language: str | list[str] = "auto",
         stop_words: str | Iterable[str] | None = "auto",
         extra_stop_words: Iterable[str] | None = None,
         seed_words: Mapping[str, Iterable[str]] | None = None,
@@ -487,7 +487,7 @@ class ThemeModel(BaseTextModel):
         return target
 
     def _prepare(self, texts: TextParts, target: Target) -> PreparedCorpus:
-        vectorizer = self._new_vectorizer(texts.language, texts.n_used)
+        vectorizer = self._new_vectorizer(texts.languages, texts.n_used)
         settings = StartSettings(vectorizer, resolve(self.n_components, None), self.seed_words)
         vectors = VectorSource(self.word_vectors, texts.language, self.n_jobs)
         return PreparedCorpus(texts, target, settings, vectors)
@@ -595,9 +595,10 @@ class ThemeModel(BaseTextModel):
 
     def _topics(self) -> ThemeTopics:
         check_is_fitted(self)
+        words = self._predictor.vectorizer.shown(self.vocabulary_)
         phrases = {column: (partner, text) for column, partner, text in self._predictor.phrases}
         return ThemeTopics(
-            self.estimator_, self.vocabulary_, None, phrases, function_words=self._function_words
+            self.estimator_, words, None, phrases, function_words=self._function_words
         )
 
     def _sample(self, texts: Any) -> ThemeSample:

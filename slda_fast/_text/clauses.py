@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from slda_fast._kernels.tokenizer import Words, cut_clauses
 from slda_fast._text.characters import fold
+from slda_fast._text.mix import Mix
 from slda_fast._text.tokens import Kind, Tokens
 
 # Writing with no punctuation is cut after this many words.
@@ -31,7 +32,9 @@ _CONTRASTS = {
     "ru": "но однако хотя зато", "sk": "ale avšak", "sl": "ampak vendar", "so": "laakiin",
     "st": "empa", "sv": "men", "sw": "lakini", "tl": "pero ngunit", "tr": "ama fakat ancak",
     "uk": "але однак проте хоча", "ur": "لیکن مگر", "vi": "nhưng", "yo": "ṣùgbọ́n",
-    "zh": "但", "zu": "kodwa",
+    "zh": "但", "zu": "kodwa", "az": "amma lakin ancaq", "ka": "მაგრამ თუმცა", "kn": "ಆದರೆ",
+    "ml": "പക്ഷേ പക്ഷെ എന്നാൽ", "ne": "तर", "pa": "ਪਰ", "sr": "ali али", "ta": "ஆனால்", "te": "కానీ",
+    "yi": "אָבער",
 }  # fmt: skip
 _TRAILING = tuple(",;:.([{<|–—、。")  # punctuation that a clause's span does not end with
 
@@ -41,10 +44,12 @@ class Clauses(NamedTuple):
     starts: NDArray[np.int64]  # text d has the clauses starts[d] to starts[d + 1]
 
     @classmethod
-    def of(cls, tokens: Tokens, language: str) -> Clauses:
-        """Cuts at stops, commas, line breaks and words of contrast."""
+    def of(cls, tokens: Tokens, language: str, mix: Mix | None = None) -> Clauses:
+        """Cuts at stops, commas, line breaks and words of contrast. A mix's tokens are tagged."""
         roles, links = tokens.words.kinds().astype(np.uint8), tokens.links.copy()
-        contrasts = tokens.words.find(Words(map(fold, _CONTRASTS.get(language, "").split())))
+        tags = zip(mix.shares, mix.tags, strict=True) if mix else [(language, "")]
+        words = (fold(w) + tag for code, tag in tags for w in _CONTRASTS.get(code, "").split())
+        contrasts = tokens.words.find(Words(words))
         roles[contrasts[contrasts >= 0]] |= _CONTRAST
         firsts, starts = cut_clauses(tokens.numbers, links, tokens.starts, roles, MOST_WORDS)
         return cls(replace(tokens, links=links, starts=firsts), starts)

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from functools import cache
 from hashlib import blake2b
 from itertools import groupby
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,7 @@ class FirstVectorizer(CountVectorizer):
 
     rules = 1
     language = "en"
+    mix, language_shares = None, MappingProxyType({"en": 1.0})
     scanner = Tokenizer(rules=2)  # by which an updated model knows the texts that it has seen
     whole_words_ = None
     vocabulary: Any

@@ -1,19 +1,18 @@
-"""Telling a corpus's language, its stop words, and leaving them out."""
+"""The languages, their stop words, and leaving those out."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from configparser import ConfigParser
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
-import stopwordsiso
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from slda_fast._kernels.tokenizer import Segmented, Words
+from slda_fast._kernels.tokenizer import Words
 from slda_fast._text.characters import fold
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Tokens
@@ -23,29 +22,30 @@ from slda_fast._text.vocabulary import Vocabulary
 _TABLE = ConfigParser()
 _TABLE.read_string(files(__package__).joinpath("function_words.ini").read_text("utf-8"))
 NAMES = {code: _TABLE[code]["name"] for code in _TABLE.sections()}
+SCRIPTS = {code: _TABLE[code].get("scripts", "LATIN").split() for code in NAMES}
 
 _ENDINGS = "'s 'm 'd 'll 've 're"  # which are tokens of their own
 # Letters that writers often replace, in Russian, Romanian, Arabic and Persian.
 _VARIANTS = str.maketrans("ёșțأإآیک", "еşţااايك")
 
-_TEXTS_TO_READ = 300
-_CHARACTERS_TO_READ = 500  # of each text
-# Prose has a fifth to a half of its tokens in its language's list. Under this share, the texts
-# are keywords or in a language with no list.
-_LEAST_SHARE = 0.08
-# A few words of one language are often in another's list.
-_LEAST_DISTINCT = 5
-
 
 def language_code(language: str, parameter: str = "language") -> str:
     """The ISO 639-1 code, from itself or the language's English name."""
     for code, name in NAMES.items():
-        if isinstance(language, str) and language.lower() in (code, name.lower()):
+        if isinstance(language, str) and language.strip().lower() in (code, name.lower()):
             return code
     raise ValueError(
         f"{parameter} must be 'auto', or a language's English name or code, not {language!r}. "
         f"The codes are {' '.join(NAMES)}. For another language, pass a list as stop_words."
     )
+
+
+def language_codes(names: str | Iterable[str]) -> list[str]:
+    """From one name or code, several with commas between, or a list."""
+    several = names.split(",") if isinstance(names, str) else names
+    if not (isinstance(several, list | tuple) and several):
+        return [language_code(cast(str, names))]
+    return list(dict.fromkeys(map(language_code, several)))
 
 
 def _listed(language: str, *classes: str) -> frozenset[str]:
@@ -64,40 +64,6 @@ def stop_words(language: str) -> frozenset[str]:
 def function_words(language: str) -> frozenset[str]:
     """The words that name no subject, in the language with this code."""
     return stop_words(language) | _listed(language, "negations", "degrees")
-
-
-def _clues(language: str) -> list[Words]:
-    """The function words and a published stop list, whose nouns and verbs do no harm here."""
-    # stopwordsiso's English list has 1,300 words, many of which other languages have too.
-    published = ENGLISH_STOP_WORDS if language == "en" else stopwordsiso.stopwords(language)
-    return [
-        Words(word for word in listed if (word.isalpha() and len(word) > 1) or not word.isascii())
-        for listed in (function_words(language), map(str.lower, published))
-    ]
-
-
-@cache
-def _all_lists() -> tuple[Words, dict[str, np.ndarray]]:
-    """Every language's clues as one set, and the numbers in it of each language's."""
-    words = Words()
-    return words, {code: np.hstack([*map(words.absorb, _clues(code))]) for code in NAMES}
-
-
-def detect_language(texts: Sequence[str]) -> str:
-    """The code of the language whose clues cover most of a sample; English if none does."""
-    step = max(1, len(texts) // _TEXTS_TO_READ)
-    sample = [
-        text if isinstance(text, Segmented) else text[:_CHARACTERS_TO_READ]
-        for text in texts[::step]
-    ]
-    tokens = Tokenizer().tokenize(sample)
-    words, lists = _all_lists()
-    found = tokens.renumbered(words.find(tokens.words), len(words)).frequencies()
-    # A word in both of a language's lists counts twice, which parts Indonesian from Malay.
-    best = max(NAMES, key=lambda code: (found.tokens[lists[code]].sum(), code == "en"))
-    counts = found.tokens[np.unique(lists[best])]
-    is_varied = np.count_nonzero(counts) >= _LEAST_DISTINCT
-    return best if is_varied and counts.sum() > _LEAST_SHARE * len(tokens.numbers) else "en"
 
 
 class StopList:

@@ -21,6 +21,7 @@ from slda_fast._text.characters import RULES
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.languages import StopList
 from slda_fast._text.learnable import learnable
+from slda_fast._text.mix import Mix
 from slda_fast._text.tokenizer import ThreadTokens, Tokenizer
 from slda_fast._text.tokens import Kind, Tokens
 from slda_fast._text.vocabulary import Tally, Vocabulary, whole_words
@@ -45,7 +46,8 @@ class Vectorizer(CountVectorizer):
     """Counts words and phrases.
 
     `stop_words` is a list or None, `language` is a code, and `rules` is the version of the rules
-    for words. The other parameters are CountVectorizer's.
+    for words. With several languages, `mix` has each one's own stop words, and `language` is the
+    first. The other parameters are CountVectorizer's.
     """
 
     whole_words_: list[str] | None = None
@@ -54,6 +56,7 @@ class Vectorizer(CountVectorizer):
         self,
         *,
         language: str = "en",
+        mix: Mix | None = None,
         rules: int = RULES,
         stop_words: list[str] | None = None,
         ngram_range: tuple[int, int] = (1, 1),
@@ -71,8 +74,13 @@ class Vectorizer(CountVectorizer):
             dtype=np.float64,
         )
         self.language = language
+        self.mix = mix
         self.rules = rules
         self.n_jobs = n_jobs
+
+    @property
+    def language_shares(self) -> dict[str, float]:
+        return self.mix.shares if self.mix else {self.language: 1.0}
 
     # From tokens, for a model that uses them in other ways too.
 
@@ -81,7 +89,7 @@ class Vectorizer(CountVectorizer):
         self._learn(learnable(tokens, is_copy), sample=tokens)
 
     def tally_tokens(self, tokens: Tokens) -> Tally:
-        return self._tally(self._stop_list.without_phrases(tokens))
+        return self._tally(self._kept(tokens))
 
     def add_tally(self, total: Tally, more: Tally) -> None:
         total.add(more)
@@ -99,7 +107,7 @@ class Vectorizer(CountVectorizer):
         return 1 if isinstance(self.min_df, Integral) and self.min_df <= 1 else 2
 
     def count_tokens(self, tokens: Tokens, dtype: Any = np.float32) -> sp.csr_matrix:
-        return self._terms.count(self._stop_list.without_phrases(tokens), dtype)
+        return self._terms.count(self._kept(tokens), dtype)
 
     # From strings. `FirstVectorizer` has those that a fitted model uses. Their counts are
     # float64, so that the estimators' results are.
@@ -119,7 +127,7 @@ class Vectorizer(CountVectorizer):
         """The share of the tokens, among those that could have a column, that have none."""
         if self.ngram_range[0] > 1:
             return 0
-        tokens = self._stop_list.without_phrases(self.tokenize(strings))
+        tokens = self._kept(self.tokenize(strings))
         numbers, (_, columns) = tokens.numbers[tokens.numbers >= 0], next(self._terms.find(tokens))
         kinds, is_known = tokens.words.kinds()[numbers], columns[numbers] >= 0
         # In a script without spaces, a run between two known words is no new word.
@@ -135,9 +143,9 @@ class Vectorizer(CountVectorizer):
     def spans(self, text: str) -> list[tuple[str, int, int]]:
         """Each token's word, start and end, but for those of stop phrases."""
         tokens, places = self._word_scanner.locate([text])
-        numbers = self._stop_list.without_phrases(tokens).numbers
-        words = tokens.words.tolist(numbers[numbers >= 0])
-        return list(zip(words, *places[numbers >= 0].T.tolist(), strict=True))
+        kept = self._kept(tokens)
+        words = kept.words.tolist(kept.numbers[kept.numbers >= 0])
+        return list(zip(words, *places[kept.numbers >= 0].T.tolist(), strict=True))
 
     # CountVectorizer's methods.
 
@@ -204,6 +212,13 @@ class Vectorizer(CountVectorizer):
             self.__dict__.pop(name, None)
         self.fixed_vocabulary_ = self.vocabulary is not None
 
+    def _kept(self, tokens: Tokens) -> Tokens:
+        """The tokens, with -1 for those that are left out only where they stand."""
+        kept = self._stop_list.without_phrases(tokens)
+        if self.mix is None:
+            return kept
+        return self.mix.without_stops(kept, self.mix.of_tokens(tokens), words_too=True)
+
     def _is_counted(self, words: Words) -> np.ndarray:
         return (words.kinds() != Kind.PUNCTUATION) & ~self._stop_list.has(words)
 
@@ -219,7 +234,7 @@ class Vectorizer(CountVectorizer):
 
     def _learn(self, tokens: Tokens, sample: Tokens) -> None:
         self._start()
-        kept = self._stop_list.without_phrases(tokens)
+        kept = self._kept(tokens)
         self._choose(self._tally(kept, self._least_texts(len(tokens))), len(tokens), sample)
 
     def _choose(self, tally: Tally, n_texts: int, sample: Tokens) -> None:
@@ -240,7 +255,7 @@ class Vectorizer(CountVectorizer):
 
     def _terms_of(self, text: str) -> list[str]:
         """The text's terms, whether or not the vocabulary has them: words first, in order."""
-        tokens = self._stop_list.without_phrases(self.tokenize(as_strings([text])))
+        tokens = self._kept(self.tokenize(as_strings([text])))
         terms = self._tally(tokens).terms
         found = Vocabulary(terms, self.ngram_range[1]).find(tokens)
         numbers = np.concatenate(

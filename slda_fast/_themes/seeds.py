@@ -19,10 +19,11 @@ from slda_fast._tables.remarks import listed
 from slda_fast._text.clauses import MOST_WORDS
 from slda_fast._text.tokens import Kind, Tokens
 from slda_fast._text.vocabulary import Vocabulary
+from slda_fast._text.word_forms import stems_of
 from slda_fast._themes.loadings import TOP_LOADING
 from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
-from slda_fast._themes.vocabulary import ContentVectorizer, stems_of
+from slda_fast._themes.vocabulary import ContentVectorizer
 
 _MOST_SPELLINGS_OF_A_PHRASE = 200
 _MOST_SEEDS_WARNED_OF = 10

@@ -43,7 +43,7 @@ def first_themes(
     `n_texts` counts the whole corpus, of which the passages may be a sample.
     """
     counts = passages.texts
-    weights = _narrow_and_broad_themes(passages, n_themes or _initial_number(counts, n_texts))
+    weights = _narrow_and_broad_themes(passages, n_themes or initial_number(counts, n_texts))
     topics = topics_from(weights, counts.getnnz(axis=0))
     has_words = weights.max(axis=0) > 0
 
@@ -55,7 +55,7 @@ def first_themes(
     return topics[order], mentions[order]
 
 
-def _initial_number(counts: sparse.csr_matrix, n_texts: int) -> int:
+def initial_number(counts: sparse.csr_matrix, n_texts: int) -> int:
     """The automatic number of themes, before any is left out."""
     n_original = n_texts * np.mean(np.diff(counts.indptr) > 0)
     wanted = round(_THEMES_PER_CUBE_ROOT * n_original ** (1 / 3))

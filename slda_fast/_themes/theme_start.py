@@ -12,10 +12,10 @@ from slda_fast._execution import Rows
 from slda_fast._execution.threads import serial_blas
 from slda_fast._limits import check_model_size
 from slda_fast._text.tokens import Tokens
+from slda_fast._themes.by_language import themes_by_language
 from slda_fast._themes.mentions import Floats, Mentions
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.seeds import SeededThemes, add_seeds, checked_seeds
-from slda_fast._themes.start import first_themes
 from slda_fast._themes.themes import Themes
 from slda_fast._themes.tone import is_tone
 from slda_fast._themes.vocabulary import ContentVectorizer
@@ -58,7 +58,7 @@ class ThemeStart(NamedTuple):
             passages, counts = passages.of_words(~is_template), counts[:, ~is_template]
             seeds, clauses = seeds[~is_template], clauses.of_words(~is_template)
         with serial_blas():
-            found = first_themes(passages, clauses, n_themes, n_texts)
+            found = themes_by_language(vectorizer.languages, passages, clauses, n_themes, n_texts)
             seeded = SeededThemes.grow(names, seeds, passages, counts) if names else None
             if seeded:
                 found = seeded.prepend_to(*found, clauses, keeps_number=n_themes is not None)

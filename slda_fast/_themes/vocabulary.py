@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import Stemmer
 from sklearn.exceptions import NotFittedError
 
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._text.characters import fold
 from slda_fast._text.clauses import Clauses
 from slda_fast._text.learnable import learnable
+from slda_fast._text.mix import tag_of, untagged, with_tag
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Terms, Tokens, split_pairs
 from slda_fast._text.vectorizer import Vectorizer
 from slda_fast._text.vocabulary import Tally, Vocabulary, whole_words
+from slda_fast._text.word_forms import stems_of
 from slda_fast._themes.mentions import ClauseCounts
 
 HANDLE = re.compile(r"@(?<!\w@)(\w+)")
@@ -47,7 +49,10 @@ class NoContentWordsError(ValueError):
 
 
 class ContentVectorizer(Vectorizer):
-    """Counts content words. Its tokens include punctuation, which only the wording uses."""
+    """Counts content words. Its tokens include punctuation, which only the wording uses.
+
+    Each language of a mix has its own columns. Their terms and spellings carry its tag.
+    """
 
     vocabulary: Any
     forms: Mapping[str, int] = {}  # the column of each spelling of the vocabulary's terms
@@ -72,7 +77,53 @@ class ContentVectorizer(Vectorizer):
     def learn_terms(self, tokens: Tokens, strings: Iterable[str]) -> None:
         """Choose the vocabulary from some texts and their tokens."""
         self._start()
-        self._choose(self.tally_tokens(learnable(tokens)), len(tokens), tokens, strings)
+        kept, handles = self._stop_list.without_phrases(learnable(tokens)), _count_handles(strings)
+        if self.mix is None:
+            groups = self._groups(self._tally(kept), len(tokens), tokens, self.language, handles)
+        else:
+            if not self.mix.has_learnt:
+                self.mix = self.mix.learnt(tokens, self.least_sharing)
+            groups, languages = {}, self.mix.of_tokens(tokens)
+            kept, of_texts = (
+                self.mix.without_stops(kept, languages, True),
+                self.mix.of_texts(tokens),
+            )
+            for k, (code, tag) in enumerate(zip(self.mix.shares, self.mix.tags, strict=True)):
+                tally = self._tally(
+                    replace(kept, numbers=np.where(languages == k, kept.numbers, -1))
+                )
+                sample = tokens[of_texts == k]
+                for term, forms in self._groups(tally, len(sample), sample, code, handles).items():
+                    groups[with_tag(term, tag)] = [with_tag(form, tag) for form in forms]
+        self._take_groups(groups, len(tokens))
+
+    @property
+    def tags(self) -> list[str]:
+        """Each language's."""
+        return self.mix.tags if self.mix else [""]
+
+    @property
+    def languages(self) -> np.ndarray:
+        """The number of each column's language."""
+        if self.mix is None:
+            return np.zeros(len(self.vocabulary), np.intp)
+        return np.array([*map(self.mix.tags.index, map(tag_of, self.vocabulary))])
+
+    def tag_of(self, term: str) -> str:
+        return tag_of(term) if self.mix else ""
+
+    def shown(self, terms: Iterable[str]) -> list[str]:
+        """The terms or spellings without their tags."""
+        return untagged(terms) if self.mix else list(terms)
+
+    def stems(self, terms: Sequence[str]) -> list[str]:
+        """`stems_of` each term in its own language. No two languages share a stem."""
+        if self.mix is None:
+            return stems_of(terms, self.language)
+        stems, tags = np.array(untagged(terms), object), np.array([*map(tag_of, terms)], object)
+        for code, tag in zip(self.mix.shares, self.mix.tags, strict=True):
+            stems[tags == tag] = [stem + tag for stem in stems_of(stems[tags == tag], code)]
+        return stems.tolist()
 
     def drop_terms(self, is_dropped: np.ndarray) -> None:
         """Take these columns out of the vocabulary. The later ones move down."""
@@ -96,23 +147,33 @@ class ContentVectorizer(Vectorizer):
         self._start()
 
     def count_clauses(self, tokens: Tokens) -> tuple[Clauses, ClauseCounts]:
-        clauses = Clauses.of(tokens, self.language)
-        return clauses, ClauseCounts(self.count_tokens(clauses.tokens), clauses.starts)
+        languages = self.mix.of_tokens(tokens) if self.mix else None
+        clauses = self.clauses(tokens, languages)
+        counts = self._terms.count(self._kept(clauses.tokens, languages), np.float32)
+        return clauses, ClauseCounts(counts, clauses.starts)
+
+    def clauses(self, tokens: Tokens, languages: np.ndarray | None = None) -> Clauses:
+        """`languages` are those of a mix's tokens, if the caller has them."""
+        if self.mix is None:
+            return Clauses.of(tokens, self.language)
+        languages = self.mix.of_tokens(tokens) if languages is None else languages
+        cut, starts = Clauses.of(self.mix.tagged(tokens, languages), self.language, self.mix)
+        return Clauses(replace(tokens, links=cut.links, starts=cut.starts), starts)
 
     def without_stop_phrases(self, tokens: Tokens) -> Tokens:
-        return self._stop_list.without_phrases(tokens)
+        """The tokens as they are counted, so with their tags."""
+        return self._kept(tokens)
 
     def find_terms(self, tokens: Tokens) -> Iterator[Terms]:
         """For each size of phrase from 1: the column of the term that each token ends, or -1."""
-        for terms, columns in self._terms.find(self._stop_list.without_phrases(tokens)):
+        for terms, columns in self._terms.find(self._kept(tokens)):
             yield terms.renumbered(columns, len(self._terms))
 
     def phrases(self, tokens: Tokens) -> list[tuple[int, int, str]]:
         """For each word that often comes in one phrase: its column, its partner's and the text."""
-        terms = self._terms
-        of_words = terms.forms.find(tokens.words)
-        of_words[tokens.words.kinds() != Kind.WORD] = -1
-        kept = self._stop_list.without_phrases(learnable(tokens))
+        terms, kept = self._terms, self._kept(learnable(tokens))
+        of_words = terms.forms.find(kept.words)
+        of_words[kept.words.kinds() != Kind.WORD] = -1
         forms = kept.renumbered(of_words, len(terms.forms))
         keys, frequencies = forms.find_pairs(_LEAST_PHRASE_TOKENS)
         sizes = forms.renumbered(terms.column_of_form[:-1], len(terms)).frequencies().tokens
@@ -124,7 +185,8 @@ class ContentVectorizer(Vectorizer):
         found: dict[int, tuple[int, int, str]] = {}
         for pair, side in np.argwhere(is_usual & (columns[:, :1] != columns[:, 1:])).tolist():
             column, partner = int(columns[pair, side]), int(columns[pair, 1 - side])
-            found.setdefault(column, (column, partner, " ".join(terms.forms.tolist(pairs[pair]))))
+            text = " ".join(self.shown(terms.forms.tolist(pairs[pair])))
+            found.setdefault(column, (column, partner, text))
         return list(found.values())
 
     @cached_property
@@ -140,21 +202,33 @@ class ContentVectorizer(Vectorizer):
             raise ValueError("The vocabulary has a term twice.")
         return terms
 
+    def _kept(self, tokens: Tokens, languages: np.ndarray | None = None) -> Tokens:
+        """Stop words stay, since a seed may be one."""
+        kept = self._stop_list.without_phrases(tokens)
+        if self.mix is None:
+            return kept
+        languages = self.mix.of_tokens(tokens) if languages is None else languages
+        return self.mix.tagged(self.mix.without_stops(kept, languages, False), languages)
+
     def _is_counted(self, words: Words) -> np.ndarray:
         return super()._is_counted(words) & np.isin(words.kinds(), _CONTENT_KINDS)
 
-    def _choose(
-        self, tally: Tally, n_texts: int, sample: Tokens, strings: Iterable[str] = ()
-    ) -> None:
+    def _choose(self, tally: Tally, n_texts: int, sample: Tokens) -> None:
+        self._take_groups(self._groups(tally, n_texts, sample, self.language, {}), n_texts)
+
+    def _groups(
+        self, tally: Tally, n_texts: int, sample: Tokens, language: str, handles: dict[str, int]
+    ) -> dict[str, list[str]]:
+        """One language's terms in alphabetical order, each with its spellings."""
         most_forms = self.max_features and _FORMS_PER_TERM * self.max_features
         spellings = tally.commonest(self.least_sharing, most_forms)
         n_with, n_tokens = tally.counts[:, tally.terms.find(spellings)]
-        forms, handles = spellings.tolist(), _count_handles(strings)
+        forms = spellings.tolist()
         shown = whole_words(spellings, sample, self.least_sharing) or forms
         is_character = spellings.kinds() == Kind.CHARACTER
         # The commonest spelling comes first, and names its term.
         groups: dict[str, list[int]] = {}
-        stems, uses = stems_of(shown, self.language), n_tokens.tolist()
+        stems, uses = stems_of(shown, language), n_tokens.tolist()
         for i in np.argsort(-n_tokens, kind="stable").tolist():
             # A character that is mostly part of a longer word is counted through that word's runs.
             is_word = shown[i] == forms[i] if is_character[i] else len(shown[i]) > 1
@@ -165,14 +239,18 @@ class ContentVectorizer(Vectorizer):
         sizes = {stem: sum(texts[i] for i in members) for stem, members in groups.items()}
         ranked = sorted((s for s in sizes if sizes[s] >= least_texts), key=lambda s: -sizes[s])
         chosen = sorted((shown[groups[stem][0]], stem) for stem in ranked[: self.max_features])
-        if not chosen:
+        return {term: [forms[i] for i in groups[stem]] for term, stem in chosen}
+
+    def _take_groups(self, groups: dict[str, list[str]], n_texts: int) -> None:
+        if not groups:
+            least_texts = self._least_texts(n_texts)
             rare = f", or words that fewer than {least_texts} texts share, which min_df=1 keeps"
             raise NoContentWordsError(
                 "The texts have no words to find themes in: each is empty, or has only stop words "
                 f"and numbers{rare * (least_texts > 1)}."
             )
-        self.vocabulary = np.array([term for term, _ in chosen], dtype=object)
-        self.forms = {forms[i]: k for k, (_, stem) in enumerate(chosen) for i in groups[stem]}
+        self.vocabulary = np.array(list(groups), dtype=object)
+        self.forms = {form: k for k, forms in enumerate(groups.values()) for form in forms}
 
 
 def _count_handles(strings: Iterable[str]) -> dict[str, int]:
@@ -182,12 +260,3 @@ def _count_handles(strings: Iterable[str]) -> dict[str, int]:
     for name, count in found.items():
         counts[fold(name)] += count
     return counts
-
-
-def stems_of(terms: list[str], language: str) -> list[str]:
-    """By Snowball's stemmers. In a language that has none, each spelling is its own term."""
-    try:
-        stemmer = Stemmer.Stemmer(language, 0)
-    except KeyError:
-        return terms
-    return stemmer.stemWords(terms)

@@ -9,6 +9,7 @@ from slda_fast import TextModel, ThemeModel, load
 from slda_fast._model_file import upgraded
 from slda_fast._text import languages
 from slda_fast._text.characters import fold
+from slda_fast._text.detection import find_languages
 from slda_fast._text.vectorizer import Vectorizer
 
 # Each line has a language, words of content, and after a bar its negations. Model-labelled.
@@ -77,7 +78,7 @@ def test_a_sentence_is_left_with_its_content(language, text, content):
     ],
 )
 def test_a_language_is_told_from_its_neighbours(language, text):
-    assert languages.detect_language([text]) == language
+    assert list(find_languages([text])) == [language]
 
 
 def complaints(n_texts=200):

@@ -7,14 +7,15 @@ from sklearn.base import clone
 
 from slda_fast import SLDAClassifier, TextModel, load
 from slda_fast._text import languages
-from slda_fast._text.languages import detect_language, stop_words
+from slda_fast._text.detection import find_languages
+from slda_fast._text.languages import stop_words
 from slda_fast._text.vectorizer import Vectorizer
 from tests.released.compare import FOLDER as RELEASED
 
 
 def words_of(text, **options):
     model = TextModel(**options)
-    return model._new_vectorizer(model._read([text], [0]).language, 1).build_analyzer()(text)
+    return model._new_vectorizer(model._read([text], [0]).languages, 1).build_analyzer()(text)
 
 
 def fitted(texts, labels, **options):
@@ -124,11 +125,12 @@ SENTENCES = {
 
 @pytest.mark.parametrize("language", SENTENCES)
 def test_the_language_is_told_from_the_texts(language):
-    assert detect_language([SENTENCES[language], "OK", ""]) == language
+    assert list(find_languages([SENTENCES[language], "OK", ""])) == [language]
 
 
 def test_keywords_count_as_english():
-    assert detect_language(["die hard", "bad van", "los angeles"]) == detect_language([]) == "en"
+    assert find_languages(["die hard", "bad van", "los angeles"]) == {"en": 3}
+    assert list(find_languages([])) == list(find_languages(["", "42"])) == ["en"]
 
 
 def test_every_language_has_a_list():
