@@ -1,9 +1,8 @@
 """`analyze`: the steps from a frame to an `Analysis`."""
 
 import copy
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
 from numbers import Integral
 from typing import Any
 
@@ -13,30 +12,37 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from slda_fast._analysis import tables, themes
+from slda_fast._analysis.changes import what_changed, with_the_rest
+from slda_fast._analysis.comparisons import Comparisons
 from slda_fast._analysis.folds import independent_units
-from slda_fast._analysis.inputs import Covariates, as_frame, as_names, check_columns, read_outcome
-from slda_fast._analysis.places import Places
+from slda_fast._analysis.giveaways import deciding_controls, deciding_words
+from slda_fast._analysis.inputs import (
+    Covariates,
+    Question,
+    as_frame,
+    as_names,
+    check_columns,
+    read_outcome,
+)
 from slda_fast._analysis.quotes import Held, Quotes
 from slda_fast._analysis.result import Analysis
-from slda_fast._analysis.stream import TextStream
 from slda_fast._analysis.tables import Terms
+from slda_fast._analysis.texts import RowTexts
 from slda_fast._evaluation.seen_rows import describe_seen
 from slda_fast._execution.threads import serial_blas
 from slda_fast._models.predictor import ThemePredictor
 from slda_fast._models.theme_model import ThemeModel, predictor_of
 from slda_fast._report.description import Description, Outcome
-from slda_fast._report.formats import joined
 from slda_fast._statistics.differences import Study, are_two_classes, inseparable_topics
+from slda_fast._statistics.outcomes import Responses, net_promoter_points
 from slda_fast._statistics.tables import (
     drivers_table,
-    groups_table,
-    trends_table,
 )
-from slda_fast._tables.columns import as_cells, infer_task
+from slda_fast._tables.columns import as_cells, infer_task, read_numbers
 from slda_fast._tables.remarks import counted
+from slda_fast._tables.where import RowFilter
 from slda_fast._targets import text_labels
-from slda_fast._text.inputs import as_strings
-from slda_fast._themes.codes import Codes
+from slda_fast._themes.codes import STANCES
 
 # With fewer clusters than this, their own spread is too uncertain to find much.
 FEW_CLUSTERS = 20
@@ -45,13 +51,17 @@ FEW_CLUSTERS = 20
 def analyze(
     frame: Any,
     text: Hashable | Sequence[Hashable],
-    label: Hashable | Sequence[Hashable],
+    label: Hashable | Sequence[Hashable] | None = None,
     *,
     good: Any = "auto",
+    metric: str = "mean",
     missing: Any = None,
+    where: Mapping[Any, Any] | None = None,
+    stance_of: Mapping[Any, str] | None = None,
     controls: Hashable | Sequence[Hashable] | None = None,
-    by: Hashable | None = None,
+    by: Hashable | Sequence[Hashable] | None = None,
     time: Hashable | None = None,
+    change_at: Any = None,
     cluster: Hashable | None = None,
     weights: Hashable | None = None,
     model: ThemeModel | None = None,
@@ -61,7 +71,7 @@ def analyze(
     random_state: int | np.random.RandomState | None = 0,
     unmasked: bool = False,
 ) -> Analysis:
-    """Find the themes that drive a label, after controls, by group and over time.
+    """Find what people write about and what drives a label, by group and over time.
 
     Each clause is coded by theme and as praise or a complaint. Every row counts: the themes use no
     label, and a row's stances come from a wording that was fitted without its own.
@@ -71,23 +81,32 @@ def analyze(
     frame : DataFrame
         A row for each text.
     text : column or list of columns
-        The text. Several columns are joined.
-    label : column or list of columns
+        The text. Several columns share their themes, and each mention knows its column.
+    label : column or list of columns, optional
         The outcome: classes, numbers or lists of labels, or several columns of numbers. Rows
-        with no label count toward mentions only.
+        with no label count toward mentions only, and rows with no text toward `outcomes` only.
     good : "auto", "high", "low", class or None, default="auto"
         The better end of the label, which tells praise from complaints. "auto" leaves it to the
         model, which by default takes a higher number as better and knows plain names such as
         "positive". With no direction there are no stances.
+    metric : {"mean", "nps"}, default="mean"
+        With "nps" the label is a score from 0 to 10, and the outcome is the share of promoters
+        less that of detractors, in points.
     missing : number, str or list of them, optional
         Labels that mean no answer, such as 99 or "Don't know". By default a number that looks like
         such a code is an error; `[]` says that every value is real. It replaces the model's.
+    where : dict, optional
+        Columns, each with the value or the list of values of the rows to keep.
+    stance_of : dict, optional
+        Text columns whose stance is known, as in `{"pros": "praise", "cons": "complaint"}`.
     controls : list of columns, optional
         Numbers or categories to hold fixed. They may have missing values.
-    by : column, optional
+    by : column or list of columns, optional
         The groups to compare, such as regions or an experiment's arms.
     time : column, optional
-        Dates, for trends.
+        Dates or versions, for trends and for what changed.
+    change_at : date or version, optional
+        The moment from which rows count as after. By default it is the clearest shift, if any.
     cluster : column, optional
         Rows that share a value, such as one customer's, are not taken to be independent.
     weights : column, optional
@@ -118,159 +137,194 @@ def analyze(
     >>> sorted(found.drivers["raw_difference"].round(2).tolist())
     [-3.0, 3.0]
     """
-    columns = text, label, controls, by, time, cluster, weights
+    frame, row_filter = as_frame(frame), RowFilter(where)
+    roles = {"text": text, "label": label, "controls": controls, "by": by}
+    single = {"time": time, "cluster": cluster, "weights": weights}
+    check_columns(frame, **roles, **single, where=list(row_filter.wanted))
+    question = Question(
+        **{role: as_names(names) for role, names in roles.items()},
+        **single,
+        metric=metric,
+        stance_of=stance_of or {},
+        change_at=change_at,
+        period=period,
+        day_first=day_first,
+        date_format=date_format,
+        unmasked=unmasked,
+    )
     if missing is not None:
         model = copy.copy(_checked_model(model)).set_params(missing=missing)
     if good != "auto":
         model = copy.copy(_checked_model(model)).set_params(good=good)
-    dates = period, day_first, date_format
-    return analyze_rows(as_frame(frame), None, *columns, model, *dates, random_state, unmasked)
+    if row_filter.wanted:
+        frame = frame[row_filter(frame)]
+        row_filter.check()
+    texts = RowTexts.of_frame(frame, question.text)
+    return analyze_rows(frame, texts, question, row_filter, model, random_state)
 
 
 # The many small regressions are slower on threads, as NumPy's BLAS and SciPy's contend for cores.
 @serial_blas()
 def analyze_rows(
     frame: pd.DataFrame,
-    stream: TextStream | None,
-    text: Hashable | Sequence[Hashable],
-    label: Hashable | Sequence[Hashable],
-    controls: Hashable | Sequence[Hashable] | None,
-    by: Hashable | None,
-    time: Hashable | None,
-    cluster: Hashable | None,
-    weights: Hashable | None,
+    texts: RowTexts,
+    question: Question,
+    where: RowFilter,
     model: ThemeModel | None,
-    period: str,
-    day_first: bool | None,
-    date_format: str | None,
     random_state: int | np.random.RandomState | None,
-    unmasked: bool,
 ) -> Analysis:
-    """`analyze`, where the texts are in the frame or else in a stream of the same rows."""
-    roles = {"controls": controls, "by": by, "time": time, "cluster": cluster, "weights": weights}
-    check_columns(frame, text=None if stream else text, label=label, **roles)
+    """`analyze`, for the rows that `where` has kept."""
+    # Read the columns.
     model, rng = _checked_model(model), check_random_state(random_state)
-    all_texts: Any = stream.texts if stream else as_strings(_selected(frame, text))
-    kept = np.arange(len(frame)) if stream else np.flatnonzero([bool(t.strip()) for t in all_texts])
-    if not len(kept):
-        raise ValueError(f"No row has any text in {as_names(text)}.")
-    remarks = []
-    if n_blank := len(frame) - len(kept):
-        remarks.append(f"Left out {counted(n_blank, 'row')} with no text.")
-    named = as_names(controls), by, time, cluster, weights
-    columns = Covariates(frame.iloc[kept], *named, period, day_first, date_format, remarks)
-    used = kept[columns.counted]
-    held: Any = np.isin(used, list(all_texts)) if stream else slice(None)  # the texts in memory
-    texts = [all_texts[row] for row in used[held]]
-    text_cells = None if stream else frame[as_names(text)].iloc[used]
-    y = read_outcome(_selected(frame, label).iloc[used], text_cells, model, remarks)
-    labels = text_labels(y)
-    if not labels.labelled.any():
-        raise ValueError(f"No row with text has a label in {label!r}.")
-    if len(y[labels.labelled].astype(str).drop_duplicates()) == 1:
-        raise ValueError(f"Every label in {label!r} is the same: there is nothing to explain.")
+    is_fitted = hasattr(model, "vectorizer_")
+    if question.metric == "nps" and not is_fitted:
+        model = copy.copy(model).set_params(task="regress")
+    remarks = [f"Kept the {counted(len(frame), 'row')} where {where}."] if where.wanted else []
+    remarks += texts.answers.remarks
+    columns = Covariates(frame, question, texts.has_text, remarks)
+    used, has_text = columns.used, columns.has_text
+    # The texts in memory, among the used rows.
+    held: Any = np.isin(used, list(texts.held)) if texts.is_streamed else slice(None)
+    held_texts = [texts.held[row] for row in used[held]]
+    y = _read_label(frame, question, columns, model, not texts.is_streamed, remarks)
+    labels = None if y is None else text_labels(y)
+    points = _points(y) if question.metric == "nps" else None
+    held_labels = None if labels is None else labels[has_text][held]
 
-    if is_fitted := hasattr(model, "vectorizer_"):
-        found = themes.as_fitted(model, texts, labels[held])
+    # Code the texts.
+    if is_fitted:
+        found = themes.as_fitted(model, held_texts, held_labels)
     else:
         # The model takes an integer as it is, so that it finds the themes that `--seed` finds.
         seed = random_state if isinstance(random_state, Integral) else rng.randint(2**31 - 1)
         model = _settings(model, y, seed)
-        given = None if columns.clusters is None else columns.clusters[held]
-        found = themes.cross_fitted(model, texts, labels[held], given, rng)
-        _remember_columns(model, as_names(text), y)
+        given = None if columns.clusters is None else columns.clusters[has_text][held]
+        found = themes.cross_fitted(model, held_texts, held_labels, given, rng)
+        _remember_columns(model, question.text, y)
+    predictor, is_held = predictor_of(model), np.isin(np.arange(len(frame)), used[held])
+    found, places = themes.of_every_row(model, texts, found, is_held)
+    known = np.array(
+        [STANCES.get(question.stance_of.get(n, ""), 0) for n in question.text], np.int8
+    )
+    known = known[places.column[found.codes.clauses]]
+    codes = replace(found.codes, stances=np.where(known, known, found.codes.stances))
 
-    predictor, copies, is_seen = predictor_of(model), found.copies, found.is_seen
-    is_held = np.isin(np.arange(len(frame)), used[held])
-    if stream:
-        others, places = stream.scan(model)
-        copies = others.copies[used]
-        is_seen = others.copies.with_copies(others.is_seen & is_fitted)[used]
-        if len(texts) < len(used):
-            remarks.append(f"The model and the quotes come from a sample of {len(texts):,} rows.")
-        mentions, codes = others.mentions, _merged(found.codes, others.codes[~is_held], is_held)
+    # Decide which rows are independent, and which can be tested.
+    if labels is None:
+        outcomes, names, rates = np.full((len(has_text), 1), np.nan), [None], False
+    elif points is not None:
+        outcomes, names, rates = points, [None], False
     else:
-        mentions, codes = np.zeros((len(frame), model.n_components_), np.float32), found.codes
-        if not is_held.all():
-            others = themes.as_fitted(model, list(compress(all_texts, ~is_held)))
-            mentions[~is_held], codes = others.mentions, _merged(codes, others.codes, is_held)
-        cells = [as_strings(frame[name]) for name in as_names(text)]
-        places = Places.of(predictor.clause_spans(all_texts), codes.n_clauses, all_texts, cells)
-    mentions[is_held] = found.mentions
+        target = model.target_
+        outcomes, rates = target.outcomes(labels), target.is_rate
+        names = [None] if target.names is None else target.names.tolist()
+    copies, is_seen = found.copies, found.is_seen & (labels is not None)
+    if texts.is_streamed:
+        copies, is_seen = copies[used], copies.with_copies(is_seen & is_fitted)[used]
+        if len(held_texts) < len(used):
+            remarks.append(
+                f"The model and the quotes come from a sample of {len(held_texts):,} rows."
+            )
+    repeats = copies.clusters(outcomes[has_text] if labels is not None else np.zeros((0, 0)))
+    if labels is not None:
+        remarks += filter(None, [describe_seen(is_seen, labels.labelled[has_text])])
+        if texts.is_streamed and not is_fitted:  # the sample's wording has seen its rows' copies
+            is_seen = ~held & np.isin(repeats, repeats[held])
+    given = None if columns.clusters is None else columns.clusters[has_text]
+    units = independent_units(repeats, copies.is_long, given)
 
-    target = model.target_
-    outcomes = target.outcomes(labels)
-    names = [None] if target.names is None else target.names.tolist()
-    if remark := describe_seen(is_seen, labels.labelled):
-        remarks.append(remark)
-    repeats = copies.clusters(outcomes)
-    if stream and not is_fitted:  # the themes of the sample read its rows' copies elsewhere
-        is_seen = ~held & np.isin(repeats, repeats[held])
-    clusters = independent_units(repeats, copies.is_long, columns.clusters)
+    # Measure.
     catalogue, of_used = tables.catalogue(model), codes[used]
     plain, sided = Terms(catalogue, by_stance=False), Terms(catalogue, by_stance=True)
-    rows = columns.rows(clusters)
-    study = Study.of(plain.coding(of_used), outcomes, names, target.is_rate, rows, is_seen)
+    rows = columns.rows(units)
+    study = Study.of(plain.coding(of_used), outcomes[has_text], names, rates, rows, is_seen)
     stances = replace(study, coding=sided.coding(of_used)) if codes.stances.any() else None
-    if columns.controls:
-        remarks.append(f"Controls: {joined(columns.control_kinds)}.")
-    remarks += _remarks(study, labels.labelled, cluster)
+    responses = Responses(outcomes, names, rates, has_text, columns.counted_rows())
+    drivers = drivers_table(study)
+    goodness = None if stances is None or labels is None else predictor.goodness
+    about = _describe(study, drivers, goodness, question, is_fitted)
+    remarks += _remarks(study, responses, question)
+    if labels is not None:
+        remarks += _direction_remarks(predictor, about) * (stances is None or bool(about.headline))
+        about = replace(
+            about,
+            deciding_words=deciding_words(
+                held_texts, outcomes[has_text][held], model.vectorizer_.scanner
+            ),
+            deciding_controls=[*map(str, deciding_controls(columns.controls, outcomes[has_text]))],
+        )
+    results: dict[str, Any] = {}
+    compared = Comparisons(columns, units, question.time)
+    if timeline := columns.timeline:
+        studies = (s and replace(s, rows=compared.timed_rows) for s in (study, stances))
+        repeated = replace(responses, rows=columns.counted_rows(units))
+        if changed := what_changed(about, repeated, timeline, columns.sides, *studies):
+            table = (plain if stances is None else sided).named(changed.table)
+            results["changes"] = with_the_rest(table, changed.change)
+            about, timeline = replace(about, change=changed.change), changed.timeline
+        about = replace(about, period=timeline.period)
 
-    drivers, label_name = drivers_table(study), ", ".join(map(str, as_names(label)))
-    goodness = None if stances is None else predictor.goodness
-    about = _describe(study, drivers, label_name, goodness, columns, is_fitted)
-    remarks += _direction_remarks(predictor, about)
     spans = places.spans[np.repeat(is_held, codes.n_clauses)]
-    in_memory = Held(texts, found.codes, spans, predictor, unmasked)
-    timed = None if columns.periods is None else columns.rows(clusters, without=time)
+    in_memory = Held(held_texts, codes[is_held], spans, predictor, question.unmasked)
 
     def measured(terms: Terms, study: Study, effects: pd.DataFrame, quotes: Quotes) -> list[Any]:
         """The table of these terms' effects, and those of their groups and trends or None."""
         effects = terms.quoted(effects, quotes, study.outcomes[held], about)
-        groups = None if columns.groups is None else groups_table(study, columns.groups)
-        trends = (
-            None if timed is None else trends_table(replace(study, rows=timed), columns.periods)
-        )
+        groups, trends = compared.groups(study), timeline and compared.trends(study, timeline)
         parts = effects.drop(columns="quotes"), groups, trends
         return [None if table is None else terms.named(table, effects) for table in parts]
 
-    quotes, by_stance = plain.quotes(in_memory), [None] * 3
+    quotes = plain.quotes(in_memory)
     drivers, groups, trends = measured(plain, study, drivers, quotes)
     if stances is not None:
         by_stance = measured(sided, stances, drivers_table(stances), sided.quotes(in_memory))
+        results |= zip(("stances", "stance_groups", "stance_trends"), by_stance, strict=True)
     about = replace(
         about,
-        groups_tested=groups is not None and groups.attrs.pop("is_tested"),
+        groups_tested=() if groups is None else groups.attrs.pop("tested"),
         trends_tested=trends is not None and trends.attrs.pop("is_tested"),
     )
     return Analysis(
         tables.themes_table(catalogue, study, stances, quotes),
-        drivers,
-        tables.codes_table(codes, places, model.topic_names(), frame.index, as_names(text)),
-        pd.DataFrame(mentions, frame.index, model.topic_names()),
+        drivers[:0] if labels is None else drivers,
+        compared.outcomes(responses, timeline),
+        tables.codes_table(codes, places, model.topic_names(), frame.index, question.text),
+        pd.DataFrame(found.mentions, frame.index, model.topic_names()),
         model,
         remarks,
         about,
         found.quality,
-        None if stream else all_texts,
-        unmasked,
-        stances=by_stance[0],
+        None if texts.is_streamed else texts.held,
+        question.unmasked,
         groups=groups,
-        stance_groups=by_stance[1],
         trends=trends,
-        stance_trends=by_stance[2],
+        **results,
     )
 
 
-def _merged(held: Codes, others: Codes, is_held: np.ndarray) -> Codes:
-    """Return every row's codes in order. If the held rows got no stances, neither do the others."""
-    others = replace(others, stances=others.stances * held.stances.any())
-    return Codes.joined([held, others])[np.argsort(np.argsort(~is_held, kind="stable"))]
+def _read_label(
+    frame: pd.DataFrame,
+    question: Question,
+    columns: Covariates,
+    model: ThemeModel,
+    has_cells: bool,
+    remarks: list[str],
+) -> Any:
+    """Return the counted rows' column or columns of labels, or None."""
+    if not question.label:
+        return None
+    label = question.label if question.label[1:] else question.label[0]
+    cells = frame[question.text].iloc[columns.counted] if has_cells else None
+    y = read_outcome(frame[label].iloc[columns.counted], cells, model, remarks)
+    if not (is_used := text_labels(y).labelled & columns.has_text).any():
+        raise ValueError(f"No row with text has a label in {label!r}.")
+    if len(y[is_used].astype(str).drop_duplicates()) == 1:
+        raise ValueError(f"Every label in {label!r} is the same: there is nothing to explain.")
+    return y
 
 
-def _selected(frame: pd.DataFrame, columns: Any) -> pd.DataFrame | pd.Series:
-    names = as_names(columns)
-    return frame[names[0] if len(names) == 1 else names]
+def _points(y: pd.Series) -> np.ndarray:
+    return net_promoter_points(read_numbers(as_cells(y)), str(y.name))[:, None]
 
 
 def _checked_model(model: object) -> ThemeModel:
@@ -287,6 +341,8 @@ def _settings(model: ThemeModel, y: Any, seed: int) -> ThemeModel:
     if not isinstance(model.random_state, Integral):
         own = model.random_state
         model.set_params(random_state=seed if own is None else own.randint(2**31 - 1))
+    if y is None:
+        return model
     if model.good == "auto" and y.attrs.get("is_reversed"):
         model.set_params(good="low")
     # Whole numbers are a quantity where the command line would take them for one: 1 to 5 "stars".
@@ -301,13 +357,17 @@ def _remember_columns(model: ThemeModel, text: list[Any], y: Any) -> None:
         model.text_columns_ = text
     if isinstance(getattr(y, "name", None), str):
         model.label_column_ = y.name
-    if answers := y.attrs.get("answers"):
+    if answers := y is not None and y.attrs.get("answers"):
         model.label_scale_ = answers
 
 
-def _remarks(study: Study, is_labelled: np.ndarray, cluster: Hashable | None) -> list[str]:
-    remarks, n_clusters = [], study.rows.n_clusters
-    if n_unlabelled := int(np.sum(~is_labelled)):
+def _remarks(study: Study, responses: Responses, question: Question) -> list[str]:
+    remarks, n_clusters, cluster = [], study.rows.n_clusters, question.cluster
+    is_labelled, has_text = ~np.isnan(responses.outcomes).all(axis=1), responses.has_text
+    if n_blank := int(np.sum(~has_text)):
+        but = ", but for the outcome and the volume" * bool(is_labelled[~has_text].any())
+        remarks.append(f"Left out {counted(n_blank, 'row')} with no text{but}.")
+    if question.label and (n_unlabelled := int(np.sum(~is_labelled & has_text))):
         remarks.append(f"The effects leave out {counted(n_unlabelled, 'row')} with no label.")
     if cluster is None and (n_repeats := len(study.rows) - n_clusters):
         remarks.append(
@@ -348,11 +408,11 @@ def _direction_remarks(model: ThemePredictor, about: Description) -> list[str]:
 def _describe(
     study: Study,
     drivers: pd.DataFrame,
-    label: str,
     goodness: np.ndarray | None,
-    columns: Covariates,
+    question: Question,
     was_fitted: bool,
 ) -> Description:
+    label, is_nps = question.label_name, question.metric == "nps"
     weights, outcomes, scale = study.rows.weights, [], 100 if study.rates else 1
     sides = [0] * len(study.labels) if goodness is None else np.sign(goodness).astype(int).tolist()
     for name, values, good in zip(study.labels, study.outcomes.T, sides, strict=True):
@@ -360,7 +420,7 @@ def _describe(
         mean = np.average(values[known], weights=weights[known]) if known.any() else np.nan
         deviation = values[known].std() if known.any() else 0.0
         units = study.rates, float(deviation), scale
-        outcomes.append(Outcome(*units, name, label, float(mean), good))
+        outcomes.append(Outcome(*units, name, label or "", float(mean), good, is_nps))
 
     def name_of(column: Hashable | None) -> str | None:
         return None if column is None else str(column)
@@ -368,16 +428,16 @@ def _describe(
     by_theme = drivers.sort_values("topic")["difference"].to_numpy().reshape(-1, len(outcomes))
     return Description(
         label=label,
-        outcomes=outcomes,
+        outcomes=outcomes if label else [],
         two_classes=study.rates and are_two_classes(study.outcomes),
         n_texts=len(weights),
         share_with_theme=float(np.average(study.mentioned.getnnz(axis=1) > 0, weights=weights)),
-        controls=list(map(str, columns.controls)),
-        by=name_of(columns.by),
-        time=name_of(columns.time),
-        period=columns.period,
-        cluster=name_of(columns.cluster),
-        weights=name_of(columns.weight),
+        controls=list(map(str, question.controls)),
+        by=question.by,
+        time=name_of(question.time),
+        cluster=name_of(question.cluster),
+        weights=name_of(question.weights),
+        metric=question.metric,
         cross_fitted=not was_fitted,
-        inseparable=inseparable_topics(study, by_theme),
+        inseparable=inseparable_topics(study, by_theme) if label else (),
     )

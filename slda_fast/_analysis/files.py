@@ -1,37 +1,42 @@
 """Analysing a file that the command line has read."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from slda_fast._analysis.analyze import analyze_rows
-from slda_fast._analysis.inputs import as_names
+from slda_fast._analysis.inputs import Question, as_names
 from slda_fast._analysis.result import Analysis
-from slda_fast._analysis.stream import TextStream
+from slda_fast._analysis.texts import RowTexts
+from slda_fast._models.theme_model import ThemeModel
 from slda_fast._tables.columns import are_number_cells, are_numbers, holds_quantities
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.rows import joined_texts
 
-_ROLES = "by", "time", "cluster", "weights"
 
-
-def analyze_table(table: LabelledTable, controls: Sequence[str], **options: Any) -> Analysis:
+def analyze_table(
+    table: LabelledTable, model: ThemeModel, random_state: int, **options: Any
+) -> Analysis:
     """Call `analyze`, with columns named as loosely as a file's may be. Rows keep their numbers."""
-    source, cells, labels, stream = table.source, table.rows.frame, table.rows.labels, None
-    controls = [source.column(name) for name in controls]
-    for role in _ROLES:
+    source, cells, labels = table.source, table.rows.frame, table.rows.labels
+    for role in "controls", "by":
+        options[role] = as_names(map(source.column, options[role]))
+    for role in "time", "cluster", "weights":
         options[role] = options[role] and source.column(options[role])
+    options["stance_of"] = {source.column(k): v for k, v in options["stance_of"].items()}
+    label = list(pd.DataFrame(labels).columns)
+    question = Question(as_names(table.text_columns), label, **options)
     if table.is_streamed:
-        named = [options[role] for role in _ROLES if options[role]]
-        stream, cells, labels = TextStream.read(table, [*controls, *named])
+        named = *question.controls, *question.by, question.time, question.cluster, question.weights
+        texts, cells, labels = RowTexts.of_stream(table, filter(None, named))
 
     frame = cells.loc[:, ~cells.columns.duplicated()].copy()
-    if stream is None:
+    if not table.is_streamed:
         # Several columns of text may share a name.
-        for text in table.text_columns:
+        for text in question.text:
             frame[text] = joined_texts(cells, [text])
-    for name in {*controls, *as_names(options["weights"])}:
+        texts = RowTexts.of_frame(frame, question.text)
+    for name in {*question.controls, *as_names(options["weights"])}:
         # Plain digits mean the same in every file. A point or a comma follows the file's custom.
         column, is_weight = frame[name], name == options["weights"]
         is_number = are_number_cells(column.str.strip())
@@ -41,6 +46,4 @@ def analyze_table(table: LabelledTable, controls: Sequence[str], **options: Any)
             frame[name] = source.numbers(column.where(is_number, ""))
     labels = pd.DataFrame(labels)
     frame[labels.columns] = labels
-    return analyze_rows(
-        frame, stream, table.text_columns, list(labels.columns), controls, **options
-    )
+    return analyze_rows(frame, texts, question, table.where, model, random_state)

@@ -5,40 +5,104 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
+from slda_fast._analysis.sentences import (
+    N_NAMED,
+    capitalized,
+    in_quotes,
+    most_telling,
+    next_are,
+    term,
+)
+from slda_fast._analysis.time_findings import of_change, of_trends, of_volume
 from slda_fast._report.description import Description, Outcome
 from slda_fast._report.formats import joined, percent
-from slda_fast._statistics.tables import mention_gaps, rises
+from slda_fast._statistics.intervals import LEVEL
+from slda_fast._statistics.tables import mention_gaps
 from slda_fast._tables.remarks import counted
 
-N_NAMED = 3  # themes or outcomes in one sentence
+LEAST_ROWS_OF_A_GROUP = 20  # whose outcome is named
+MOST_WITH_TEXT = 0.95  # of the rows; with fewer, the writers' outcome is told apart
 
 
 def findings(about: Description, tables: Mapping[str, pd.DataFrame]) -> list[str]:
     """Lead with the complaints that cost most, and then the praise that earns most."""
-    ranked = about.ranked(tables["drivers"])
-    sentences = _of_stances(about, tables["stances"], ranked) if "stances" in tables else []
-    sentences = (sentences or _of_drivers(about, ranked)) + _of_tone(ranked)
-    sentences += _of_inseparable(about, ranked) + _explained_away(about, ranked)
-    if "groups" in tables:
-        sentences += _of_groups(about, tables["groups"], tables.get("stance_groups"))
+    sentences, caveats = _of_giveaways(about), []
+    if about.outcomes:
+        ranked = about.ranked(tables["drivers"])
+        has_stances = "stances" in tables and about.headline
+        of_stances = _of_stances(about, tables["stances"], ranked) if has_stances else []
+        sentences += of_stances or _of_drivers(about, ranked)
+        sentences += _of_overall(about, tables["outcomes"])
+        caveats = _of_tone(ranked) + _of_inseparable(about, ranked) + _explained_away(about, ranked)
+    if not about.outcomes or ("stances" in tables and not about.headline):
+        sentences += _of_subjects(tables["themes"])
+    sentences += of_change(about, tables) + caveats
+    for by in about.by:
+        sentences += _of_outcomes_by(about, by, tables["outcomes"]) if about.outcomes else []
+        themes, stances = (
+            None if table is None else table[table["by"].isin([by])]
+            for table in (tables["groups"], tables.get("stance_groups"))
+        )
+        sentences += _of_groups(about, by, themes, stances)
     if "trends" in tables:
-        sentences.append(_of_trends(about, tables["trends"], tables.get("stance_trends")))
+        sentences += of_volume(about, tables["outcomes"])
+        sentences += of_trends(about, tables["trends"], tables.get("stance_trends"))
     return sentences
 
 
-def _themes(names: Iterable[str]) -> str:
-    return joined(f"“{name}”" for name in names)
+def _of_giveaways(about: Description) -> list[str]:
+    sentences = []
+    if words := about.deciding_words[: N_NAMED + 2]:
+        subject = (
+            "The word {} all but decides" if len(words) == 1 else "The words {} all but decide"
+        )
+        sentences.append(
+            f"{subject.format(in_quotes(words))} “{about.label}”. If the label is written into the "
+            "texts, take it out and run this again: the effects and the score mean little with it."
+        )
+    for name in about.deciding_controls:
+        sentences.append(
+            f"The control {name} all but decides “{about.label}”, which leaves the themes little "
+            "to explain. If it is another form of the label, leave it out."
+        )
+    return sentences
 
 
-def _term(name: str, stance: str | None) -> str:
-    """A theme, or its praise or its complaints."""
-    lead = {"praise": "praise of ", "complaint": "complaints about ", None: ""}[stance]
-    return f"{lead}“{name}”"
+def _of_subjects(themes: pd.DataFrame) -> list[str]:
+    """With no effects to rank them by, the commonest subjects lead."""
+    subjects, sentences = themes[themes["kind"] == "subject"], []
+    broad = subjects[~subjects["parent"].isin(subjects["topic"])]
+    for column, verb in ("mentions", "write"), ("complaints", "complain"), ("praise", None):
+        rows = broad[broad[column] > 0].nlargest(1 + N_NAMED, column)
+        if rows.empty:
+            continue
+        first, *others = (f"“{row['name']}” ({percent(row[column])})" for _, row in rows.iterrows())
+        lead = f"People {verb} most about" if verb else "People most often praise"
+        sentence = f"{lead} {first.removesuffix(')')} of texts)."
+        within = subjects[subjects["parent"].isin(rows["topic"][:1]) & (subjects[column] > 0)]
+        if len(within):
+            sentence += f" That includes {in_quotes(within.nlargest(N_NAMED, column)['name'])}."
+        sentences.append(sentence + next_are(others))
+    return sentences or ["The texts share no subject."]
 
 
-def _capitalized(sentence: str) -> str:
-    return sentence[0].upper() + sentence[1:]
+def _of_overall(about: Description, outcomes: pd.DataFrame) -> list[str]:
+    """Give an NPS, and any outcome of which many rows have no text."""
+    outcome = about.headline or about.reported[0]
+    row = next(outcome.rows(outcomes).itertuples())
+    everyone, writers = outcome.level(row.outcome), outcome.level(row.outcome_of_texts)
+    differs = everyone != writers
+    if not (outcome.is_nps or (differs and row.n_texts < MOST_WITH_TEXT * row.n_rows)):
+        return []
+    ends = " to ".join(map(outcome.level, (row.outcome_low, row.outcome_high)))
+    return [
+        f"{capitalized(outcome.measure)} is {everyone} over all {counted(row.n_outcomes, 'answer')}"
+        f" (95% interval {ends})"
+        + f", and {writers} among those with a text, on which the themes rest" * differs
+        + "."
+    ]
 
 
 def _of_stances(about: Description, stances: pd.DataFrame, ranked: pd.DataFrame) -> list[str]:
@@ -52,7 +116,7 @@ def _of_stances(about: Description, stances: pd.DataFrame, ranked: pd.DataFrame)
         first, *others = rows[~rows["is_nested"]][: 1 + N_NAMED].itertuples()
         each, overall = (outcome.change(x).lstrip("+−") for x in (first.difference, first.impact))
         sentence = (
-            f"{_capitalized(_term(first.name, first.stance))} {verb} most. "
+            f"{capitalized(term(first.name, first.stance))} {verb} most. "
             f"{percent(first.mentions)} of texts have {'one' if verb == 'cost' else 'it'}, which "
             f"{'raises' if first.difference > 0 else 'lowers'} {outcome.measure} by {each}"
             f"{outcome.unit} in those texts and by {overall} overall."
@@ -84,7 +148,7 @@ def _of_tone(ranked: pd.DataFrame) -> list[str]:
     names = ranked["name"][ranked["is_driver"] & (ranked["kind"] == "tone")].unique()
     if not len(names):
         return []
-    examples = _themes(names[: N_NAMED - 1])
+    examples = in_quotes(names[: N_NAMED - 1])
     return [f"General praise and complaints, such as {examples}, name no subject and stand apart."]
 
 
@@ -117,7 +181,7 @@ def _of_drivers(about: Description, ranked: pd.DataFrame) -> list[str]:
         )
         others = rows["name"][rows["difference"] * first.difference > 0].iloc[1:N_NAMED]
         if len(others) and rows is sides[0] and len(about.reported) <= N_NAMED:
-            sentence += f" Next {'is' if len(others) == 1 else 'are'} {_themes(others)}."
+            sentence += f" Next {'is' if len(others) == 1 else 'are'} {in_quotes(others)}."
         sentences.append(sentence)
     return sentences
 
@@ -156,53 +220,47 @@ def _explained_away(about: Description, ranked: pd.DataFrame) -> list[str]:
     ]
 
 
-def _of_groups(about: Description, groups: pd.DataFrame, stances: pd.DataFrame | None) -> list[str]:
-    if not about.groups_tested:
+def _of_groups(
+    about: Description, by: Any, groups: pd.DataFrame, stances: pd.DataFrame | None
+) -> list[str]:
+    if by not in about.groups_tested:
         texts = "texts" if about.cross_fitted else "texts that the model has not seen"
-        return [
-            f"No two groups of {about.by} have enough {texts}, or clusters of them, to compare."
-        ]
-    sentences, gaps = [], _most_telling(groups, stances, "mentions_differ")
+        return [f"No two groups of {by} have enough {texts}, or clusters of them, to compare."]
+    sentences, gaps = [], most_telling(groups, stances, "mentions_differ")
     for row in mention_gaps(gaps[gaps["mentions_differ"]]).head(1).itertuples():
         sentences.append(
-            f"By {about.by}, the clearest gap is in {_term(row.name, row.stance)}: "
-            f"{percent(row.mentions)} of texts where {about.by} is {row.group}, and "
+            f"By {by}, the clearest gap is in {term(row.name, row.stance)}: "
+            f"{percent(row.mentions)} of texts where {by} is {row.group}, and "
             f"{percent(row.mentions_elsewhere)} elsewhere."
         )
-    effects = _most_telling(groups, stances, "effect_differs")
+    effects = most_telling(groups, stances, "effect_differs")
     for row in about.ranked(effects[effects["effect_differs"]]).head(1).itertuples():
         outcome = about.outcome(row.label)
         sentences.append(
-            f"The effect of {_term(row.name, row.stance)} on {outcome.measure} is "
-            f"{outcome.change(row.difference)}{outcome.unit} where {about.by} is {row.group}, and "
+            f"The effect of {term(row.name, row.stance)} on {outcome.measure} is "
+            f"{outcome.change(row.difference)}{outcome.unit} where {by} is {row.group}, and "
             f"{outcome.change(row.difference_elsewhere)} elsewhere."
         )
-    return sentences or [f"No theme differs by {about.by} beyond chance and the texts' length."]
+    return sentences or [f"No theme differs by {by} beyond chance and the texts' length."]
 
 
-def _most_telling(themes: pd.DataFrame, stances: pd.DataFrame | None, flag: str) -> pd.DataFrame:
-    """Return the first of these that has a flagged row: complaints, subjects, praise, tone."""
-    tables = [themes.assign(stance=None)]
-    if stances is not None:
-        tables = [stances[stances["stance"] == "complaint"], *tables, stances]
-    subjects = [table[table["kind"] == "subject"] for table in tables]
-    return next((table for table in subjects + tables if table[flag].any()), tables[0])
-
-
-def _of_trends(about: Description, trends: pd.DataFrame, stances: pd.DataFrame | None) -> str:
-    if trends["period"].nunique() < 2:
-        return f"All the dates fall in one {about.period}, so there is no trend to show."
-    if not about.trends_tested:
-        unseen = "" if about.cross_fitted else " that the model has not seen"
-        return f"The late and the earlier periods have too few texts{unseen} to judge a trend."
-    allowing = f" after allowing for {joined(about.trend_controls)}" if about.trend_controls else ""
-    if not (found := rises(_most_telling(trends, stances, "rising"))):
-        return f"No theme is rising beyond chance{allowing}."
-    first, others = found[0], [rise["name"] for rise in found[1 : 1 + N_NAMED]]
-    verb = "are" if first["stance"] == "complaint" else "is"
-    return (
-        f"{_capitalized(_term(first['name'], first['stance']))} {verb} rising{allowing}: "
-        f"{percent(first['since'])} of texts since {about.period_name(first['start'])}, up from "
-        f"{percent(first['before'])}."
-        + (f" The same goes for {_themes(others)}." if others else "")
+def _of_outcomes_by(about: Description, by: Any, outcomes: pd.DataFrame) -> list[str]:
+    """Name the groups with the highest and the lowest outcome, if they plainly differ."""
+    outcome = about.headline or about.reported[0]
+    rows = outcome.rows(outcomes[outcomes["by"].isin([by])]).dropna(subset="outcome_low")
+    if len(rows := rows[rows["n_outcomes"] >= LEAST_ROWS_OF_A_GROUP]) < 2:
+        return []
+    # The extremes of many groups differ by chance, so the intervals are widened to hold together.
+    widening = special.ndtri(LEVEL / 2 / len(rows)) / special.ndtri(LEVEL / 2)
+    ends = (
+        rows["outcome"] + widening * (rows[f"outcome_{end}"] - rows["outcome"])
+        for end in ("low", "high")
     )
+    lows, highs = (end.to_numpy() for end in ends)
+    if lows.max() <= highs.min():
+        return []
+    best, worst = (
+        f"{outcome.level(rows['outcome'].iloc[place])} where {by} is {rows['group'].iloc[place]}"
+        for place in (lows.argmax(), highs.argmin())
+    )
+    return [f"{capitalized(outcome.measure)} is {best}, and {worst}."]

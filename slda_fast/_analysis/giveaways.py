@@ -1,6 +1,6 @@
 """A word or a control that all but decides the label, beside which no effect can be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -41,11 +41,11 @@ def deciding_words(texts: Sequence[str], outcomes: np.ndarray, tokenizer: Tokeni
     return list(dict.fromkeys(tokens.words.tolist(best[order][is_marked[order]])))
 
 
-def deciding_controls(controls: pd.DataFrame, outcomes: np.ndarray) -> list[str]:
+def deciding_controls(controls: pd.DataFrame, outcomes: np.ndarray) -> list[Hashable]:
     """Return the controls within whose values, or narrow ranges, the label hardly varies."""
     is_known = ~np.isnan(outcomes).any(axis=1)
     outcomes, found = outcomes[is_known], []
-    if len(outcomes) < _LEAST_ROWS:
+    if len(outcomes) < _LEAST_ROWS or not controls.size:
         return []
     outcomes = (outcomes - outcomes.mean(axis=0)) / np.maximum(outcomes.std(axis=0), 1e-12)
     for name, column in controls[is_known].items():
@@ -59,5 +59,5 @@ def deciding_controls(controls: pd.DataFrame, outcomes: np.ndarray) -> list[str]
         n_spare = len(outcomes) - members.shape[1]
         left = np.sum((outcomes - means[levels]) ** 2) / max(n_spare, 1)
         if n_spare >= _LEAST_ROWS / 2 and left < (1 - _DECIDES) * outcomes.var(axis=0).sum():
-            found.append(str(name))
+            found.append(name)
     return found

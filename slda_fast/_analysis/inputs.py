@@ -1,7 +1,7 @@
 """A frame's columns, checked and read before any slow work."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy import sparse
 from slda_fast._limits import MAX_OTHER_LEVELS
 from slda_fast._models.labels import refuse_label_in_texts
 from slda_fast._models.theme_model import ThemeModel
+from slda_fast._report.formats import joined
 from slda_fast._statistics.rows import StudyRows, indicators
 from slda_fast._tables.columns import (
     are_numbers,
@@ -30,6 +31,7 @@ from slda_fast._tables.scales import Scale
 from slda_fast._tables.timeline import Timeline
 from slda_fast._targets import text_labels
 from slda_fast._targets.missing import check_answers, refuse_codes, without_missing
+from slda_fast._themes.codes import STANCES
 
 
 def as_frame(frame: Any) -> pd.DataFrame:
@@ -49,10 +51,56 @@ def as_names(names: Any) -> list[Hashable]:
     return list(dict.fromkeys(names)) if pd.api.types.is_list_like(names) else [names]
 
 
+@dataclass(frozen=True)
+class Question:
+    """What `analyze` is asked: the part that each column plays, and how to read it."""
+
+    text: list[Any]
+    label: list[Any]
+    controls: list[Any]
+    by: list[Any]
+    time: Any
+    cluster: Any
+    weights: Any
+    metric: str
+    stance_of: Mapping[Any, str]
+    change_at: Any
+    period: str
+    day_first: bool | None
+    date_format: str | None
+    unmasked: bool
+
+    def __post_init__(self) -> None:
+        if not self.text:
+            raise ValueError("text must name a column.")
+        if self.metric not in ("mean", "nps"):
+            raise ValueError(f"metric must be 'mean' or 'nps', not {self.metric!r}.")
+        if self.metric == "nps" and len(self.label) != 1:
+            raise ValueError("An NPS needs one label: the column of scores from 0 to 10.")
+        if self.change_at is not None and self.time is None:
+            raise ValueError("change_at needs time, the column of dates or versions.")
+        if not isinstance(self.stance_of, Mapping):
+            raise ValueError('stance_of must be a dict, such as {"cons": "complaint"}.')
+        for name, stance in self.stance_of.items():
+            if name not in self.text:
+                raise ValueError(f"stance_of names {name!r}, and the texts are in {self.text}.")
+            if stance not in STANCES:
+                raise ValueError(f"A column's stance is 'praise' or 'complaint', not {stance!r}.")
+        for role in "text", "controls":
+            if both := set(getattr(self, role)) & set(self.label):
+                raise ValueError(
+                    f"The column {both.pop()!r} cannot be both the label and in {role}."
+                )
+
+    @property
+    def label_name(self) -> str | None:
+        return ", ".join(map(str, self.label)) if self.label else None
+
+
 def check_columns(frame: pd.DataFrame, **roles: Any) -> None:
     """Each keyword is an argument of `analyze`, with the name or names that it gave."""
     for role, names in roles.items():
-        if role not in ("text", "label", "controls") and pd.api.types.is_list_like(names):
+        if role in ("time", "cluster", "weights") and pd.api.types.is_list_like(names):
             raise ValueError(f"{role} must be the name of one column.")
         if isinstance(names, pd.Series) and names.name in frame.columns:
             raise ValueError(f"{role} takes a column's name, as in {role}={names.name!r}.")
@@ -63,9 +111,6 @@ def check_columns(frame: pd.DataFrame, **roles: Any) -> None:
                     f"The frame has {problem} called {name!r}, which was given as {role}. "
                     f"Its columns are {list(frame.columns)}."
                 )
-    for role in "text", "controls":
-        if both := set(as_names(roles[role])) & set(as_names(roles["label"])):
-            raise ValueError(f"The column {both.pop()!r} cannot be both the label and in {role}.")
 
 
 def read_outcome(y: Any, texts: pd.DataFrame | None, model: ThemeModel, remarks: list[str]) -> Any:
@@ -115,51 +160,64 @@ def _answers(given: pd.Series, model: ThemeModel, task: str, remarks: list[str])
     return y
 
 
-@dataclass
 class Covariates:
-    """The columns beside the text and the label, for the rows that count."""
+    """The columns beside the text and the label.
 
-    frame: pd.DataFrame
-    controls: Sequence[Hashable]
-    by: Hashable | None
-    time: Hashable | None
-    cluster: Hashable | None
-    weight: Hashable | None
-    period: str
-    day_first: bool | None
-    date_format: str | None
-    remarks: list[str] = field(default_factory=list)
+    The rows that have a weight are `counted`, and those of them that have a text are `used`. The
+    weights, clusters, groups and timeline are those of the first, and the controls of the second.
+    """
 
-    def __post_init__(self) -> None:
-        frame, self.weights = self.frame, None
-        self.counted = np.arange(len(frame))
-        if self.weight is not None:
-            weights = read_weights(frame[self.weight])
+    def __init__(
+        self, frame: pd.DataFrame, question: Question, has_text: np.ndarray, remarks: list[str]
+    ) -> None:
+        self.counted, self.weights = np.arange(len(frame)), np.ones(len(frame))
+        if question.weights is not None:
+            weights = read_weights(frame[question.weights])
             self.counted = np.flatnonzero(weights)
             if n_left := len(frame) - len(self.counted):
-                self.remarks.append(
-                    f"Left out {counted(n_left, 'row')} whose {self.weight!r} is 0 or blank."
+                remarks.append(
+                    f"Left out {counted(n_left, 'row')} whose {question.weights!r} is 0 or blank."
                 )
             frame, self.weights = frame.iloc[self.counted], weights[self.counted]
-        self.clusters = None if self.cluster is None else read_clusters(frame[self.cluster])
-        self.groups = None if self.by is None else read_groups(frame[self.by])
-        self.periods = None
-        if self.time is not None:
-            timeline = Timeline.read(
-                frame[self.time], self.period, self.day_first, self.date_format
-            )
-            self.periods, self.period = timeline.periods, timeline.period
-            self.remarks += timeline.remarks
-        self._controls = [frame[name] for name in self.controls]
-        *self._encoded, self.control_kinds = encode_controls(self._controls, len(frame))
+        self.has_text = has_text[self.counted]
+        self.used = self.counted[self.has_text]
+        if not len(self.used):
+            raise ValueError(f"No row has any text in {question.text}.")
+        self.clusters = None if question.cluster is None else read_clusters(frame[question.cluster])
+        self.groups = {name: read_groups(frame[name]) for name in question.by}
+        self.timeline = self.sides = None
+        if question.time is not None:
+            layout = question.period, question.day_first, question.date_format
+            self.timeline = Timeline.read(frame[question.time], *layout)
+            remarks += self.timeline.remarks
+            if (self.timeline.periods.codes[self.has_text] < 0).all():
+                raise ValueError(f"No row with text has a date in {question.time!r}.")
+            if question.change_at is not None:
+                self.sides = self.timeline.split(question.change_at)
+        self.controls = frame[question.controls][self.has_text]
+        *self._encoded, kinds = encode_controls(self._columns(), len(self.used))
+        if kinds:
+            remarks.append(f"Controls: {joined(kinds)}.")
 
-    def rows(self, clusters: np.ndarray, without: Hashable | None = None) -> StudyRows:
-        """`without` is a column whose own pattern is wanted, and so is no control."""
+    def rows(self, clusters: np.ndarray, without: Sequence[Hashable] = ()) -> StudyRows:
+        """Return the used rows. `without` are controls that would hide the pattern looked for."""
         levels, controls = self._encoded
-        if without in self.controls:
-            others = [column for column in self._controls if column.name != without]
-            levels, controls, _ = encode_controls(others, len(clusters))
-        return StudyRows.of(len(clusters), levels, controls, self.weights, clusters)
+        if self.controls.columns.isin(without).any():
+            levels, controls, _ = encode_controls(self._columns(without), len(clusters))
+        return StudyRows.of(len(clusters), levels, controls, self.weights[self.has_text], clusters)
+
+    def counted_rows(self, units: np.ndarray | None = None) -> StudyRows:
+        """Return the counted rows, in the user's clusters or else in the used rows' `units`."""
+        n_rows = len(self.counted)
+        clusters = np.arange(n_rows) if self.clusters is None else self.clusters
+        if units is not None:
+            unit_of_cluster = n_rows + np.arange(clusters.max() + 1)
+            unit_of_cluster[clusters[self.has_text]] = units
+            clusters = unit_of_cluster[clusters]
+        return StudyRows.of(n_rows, weights=self.weights, clusters=clusters)
+
+    def _columns(self, without: Sequence[Hashable] = ()) -> list[pd.Series]:
+        return [column for name, column in self.controls.items() if name not in without]
 
 
 def encode_controls(

@@ -94,7 +94,7 @@ def groups(about: Description, table: pd.DataFrame, topic: int, ax: "Axes | None
     draw_intervals(ax, list(rows["group"]), values, colours)
     ax.set_xlim(left=0)
     ax.set_xlabel(_MENTIONS)
-    ax.set_ylabel(str(about.by), parse_math=False)
+    ax.set_ylabel(str(about.by[0]), parse_math=False)
     ax.set_title(rows["name"].iloc[0], parse_math=False)
     return with_fonts(ax)
 

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 TABLES = "themes", "stances", "drivers", "groups", "stance_groups", "trends", "stance_trends"
+TABLES += "outcomes", "changes"
 DRIVERS_DISPLAYED = 10
 PRAISE_DISPLAYED = 5  # and rows of tone
 TRENDS_PLOTTED = 5
@@ -68,11 +69,15 @@ class Analysis:
         A row for each theme's praise and each theme's complaints, for each label, with the largest
         impact first. None if the label has no direction.
     drivers : DataFrame
-        The same for any mention of a theme.
+        The same for any mention of a theme. With no label it has no rows.
+    outcomes : DataFrame
+        The outcome and the number of rows: of all, then of each group and of each period.
+    changes : DataFrame or None
+        Each theme's part in the change at `change_at` or at the clearest shift, and then the rest.
     groups : DataFrame or None
-        Those rows for each `group`, with `differs`. None without `by`.
+        Those rows for each `by` and `group`, with `differs`. None without `by`.
     trends : DataFrame or None
-        Those rows for each `period`, with `rising`. None without `time`.
+        Those rows for each `period`, with `rising` and `falling`. None without `time`.
     stance_groups, stance_trends : DataFrame or None
         The same two for the rows of `stances`.
     codes : DataFrame
@@ -101,6 +106,7 @@ class Analysis:
 
     themes: pd.DataFrame
     drivers: pd.DataFrame
+    outcomes: pd.DataFrame
     codes: pd.DataFrame
     mentions: pd.DataFrame
     model: ThemeModel
@@ -114,6 +120,7 @@ class Analysis:
     stance_groups: pd.DataFrame | None = None
     trends: pd.DataFrame | None = None
     stance_trends: pd.DataFrame | None = None
+    changes: pd.DataFrame | None = None
 
     @property
     def _tables(self) -> dict[str, pd.DataFrame]:
@@ -188,7 +195,7 @@ class Analysis:
 
         def records(table: pd.DataFrame) -> list[dict[str, Any]]:
             if "group" in table or "period" in table:
-                table = table.drop(columns=["words", "quotes"])
+                table = table.drop(columns=["words", "quotes"], errors="ignore")
             rows = table.astype(object).where(table.notna(), None).to_dict("records")
             return json.loads(json.dumps(rows, default=str))
 
@@ -284,7 +291,7 @@ class Analysis:
     def _displayed(self) -> dict[str, pd.DataFrame]:
         """The leading rows under their headings, in words and rounded numbers."""
         about, parts = self._about, {}
-        if self.stances is not None:
+        if self.stances is not None and about.headline:
             tone = (about.leading(self.stances, side, "tone") for side in STANCES)
             parts = {
                 "Complaints that cost most": about.leading(self.stances, "complaint"),

@@ -63,6 +63,8 @@ class Terms(NamedTuple):
         self, table: pd.DataFrame, quotes: Quotes, outcomes: np.ndarray, about: Description
     ) -> pd.DataFrame:
         """Add `quotes`, from texts whose outcome bears out the row's stance or effect."""
+        if not about.outcomes:
+            return table.assign(quotes=[quotes.typical(term) for term in table["topic"]])
         centred = {o.label: row - o.mean for o, row in zip(about.outcomes, outcomes.T, strict=True)}
         if self.by_stance and (headline := about.headline):
             signs = headline.good * np.where(table["topic"] < len(self.themes), PRAISE, COMPLAINT)
@@ -74,12 +76,13 @@ class Terms(NamedTuple):
             quotes=[quotes.typical(term, centred[y], sign) for term, y, sign in rows]
         )
 
-    def named(self, table: pd.DataFrame, quoted: pd.DataFrame) -> pd.DataFrame:
+    def named(self, table: pd.DataFrame, quoted: pd.DataFrame | None = None) -> pd.DataFrame:
         """Put each term's theme and stance in place of its number, and add its row's quotes."""
         side, topic = np.divmod(table["topic"].to_numpy(), len(self.themes))
         themes, key = self.themes.iloc[topic].reset_index(drop=True), ["topic", "label"]
-        quotes = table[key].merge(quoted[[*key, "quotes"]], how="left", on=key)["quotes"]
-        named = table.assign(topic=topic, **themes[["kind", "parent", "words"]], quotes=quotes)
+        named = table.assign(topic=topic, **themes[["kind", "parent", "words"]])
+        if quoted is not None:
+            named["quotes"] = table[key].merge(quoted[[*key, "quotes"]], "left", key)["quotes"]
         after = named.columns.get_loc("topic") + 1
         if self.by_stance:
             named.insert(after, "stance", np.where(side, "complaint", "praise"))

@@ -1,16 +1,19 @@
 """Each row's mentions, from a model that is fitted here or from one that was fitted before."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from slda_fast._analysis.folds import assign_folds
+from slda_fast._analysis.places import Places
 from slda_fast._analysis.result import Quality
+from slda_fast._analysis.texts import RowTexts, joined
 from slda_fast._evaluation.copies import Copies
 from slda_fast._execution import Checkpoint
 from slda_fast._interpret.sample import sample_of
-from slda_fast._models.theme_model import ThemeModel, fit_and_keep_corpus
+from slda_fast._models.theme_model import ThemeModel, fit_and_keep_corpus, predictor_of
 from slda_fast._models.theme_sample import ThemeSample
 from slda_fast._models.training import train_predictor, train_wording
 from slda_fast._targets import Labels
@@ -33,7 +36,7 @@ class Mentioned(NamedTuple):
 def cross_fitted(
     model: ThemeModel,
     texts: list[str],
-    labels: Labels,
+    labels: Labels | None,
     clusters: np.ndarray | None,
     rng: np.random.RandomState,
 ) -> Mentioned:
@@ -42,6 +45,8 @@ def cross_fitted(
 
     `model.random_state` must be an integer.
     """
+    if labels is None:
+        return as_fitted(model.fit(texts), texts)
     whole, corpus = fit_and_keep_corpus(model, texts, labels)
     part, checkpoint, n_jobs = corpus.part, Checkpoint(model.random_state), model.n_jobs
     folds, outcomes = (
@@ -96,3 +101,36 @@ def as_fitted(model: ThemeModel, texts: list[str], labels: Labels | None = None)
     return found._replace(
         quality=Quality.of(sample.predictor, sample.tokens, labels, ~found.is_seen)
     )
+
+
+def of_every_row(
+    model: ThemeModel, texts: RowTexts, held: Mentioned, is_held: np.ndarray
+) -> tuple[Mentioned, Places]:
+    """Add to the rows that were `held` those that the fitted model has yet to read.
+
+    The copies and `is_seen` are those of all the rows if streamed, and otherwise of the held ones.
+    """
+    mentions = np.zeros((len(is_held), model.n_components_), np.float32)
+    codes, places, copies, is_seen, start = [], [], [], [], 0
+    for columns in texts.chunks():
+        chunk = joined(columns) if texts.is_streamed else texts.held
+        rows, start = np.arange(start, start + len(chunk)), start + len(chunk)
+        is_read = ~is_held[rows] | texts.is_streamed
+        n_clauses = np.zeros(len(rows), np.int64)
+        if not texts.is_streamed:
+            n_clauses[is_held] = held.codes.n_clauses
+        if is_read.any():
+            found = as_fitted(model, list(compress(chunk, is_read)))
+            mentions[rows[is_read]], n_clauses[is_read] = found.mentions, found.codes.n_clauses
+            codes.append(found.codes[~is_held[rows[is_read]]])
+            copies.append(found.copies)
+            is_seen.append(found.is_seen)
+        places.append(Places.of(predictor_of(model).clause_spans(chunk), n_clauses, chunk, columns))
+    mentions[is_held] = held.mentions
+    # If the held rows got no stances, neither do the others.
+    codes = [replace(part, stances=part.stances * held.codes.stances.any()) for part in codes]
+    order = np.argsort(np.argsort(~is_held, kind="stable"))
+    found = held._replace(mentions=mentions, codes=Codes.joined([held.codes, *codes])[order])
+    if texts.is_streamed:
+        found = found._replace(copies=Copies.joined(copies), is_seen=np.concatenate(is_seen))
+    return found, Places.joined(places)

@@ -14,30 +14,34 @@ _MODEL_OPTIONS = (
     "topics", "task", "language", "stop_words", "extra_stop_words", "word_vectors", "seed_words",
     "ngrams", "max_words", "min_df",
 )  # fmt: skip
+_SAME_IN_PYTHON = (
+    "by", "time", "cluster", "metric", "change_at", "period", "day_first", "date_format",
+    "unmasked",
+)  # fmt: skip
 
 
 def run(args: argparse.Namespace) -> None:
     _check_options(args)
+    where: dict[str, list[str]] = {}
+    for column, value in args.where:
+        where.setdefault(column, []).append(value)
+    reading = {"stream": args.stream, "seed": args.seed, "where": where, "keeps_textless": True}
     if args.model:
         model = load_text_model(args.model)
-        table = read_labelled(args, model, stream=args.stream, seed=args.seed)
+        table = read_labelled(args, model, **reading)
     else:
-        table = read_training_table(args, stream=args.stream, seed=args.seed)
+        args.task = "regress" if args.metric == "nps" else args.task
+        table = read_training_table(args, **reading)
         model = new_model(args, table.task, None)
     set_direction(model, args, table)
     found = analyze_table(
         table,
+        model,
+        args.seed,
         controls=args.control,
-        by=args.by,
-        time=args.time,
-        cluster=args.cluster,
         weights=args.weight,
-        model=model,
-        period=args.period,
-        day_first=args.day_first,
-        date_format=args.date_format,
-        random_state=args.seed,
-        unmasked=args.unmasked,
+        stance_of=dict(args.stance_of),
+        **{name: getattr(args, name) for name in _SAME_IN_PYTHON},
     )
     note(*found.remarks)
     if not args.model:
@@ -67,8 +71,12 @@ def _check_options(args: argparse.Namespace) -> None:
     if args.tables:
         check_workbook_name(args.tables)
         import_extra("openpyxl", "tables")
-    if not args.model and not (args.text and args.label):
-        raise ValueError("Give the columns with --text and --label.")
+    if not args.model and not args.text:
+        raise ValueError("Give the column of text with --text, and any outcome with --label.")
+    if args.no_label and args.label:
+        raise ValueError("Give --label or --no-label, not both.")
+    if args.time is None and args.change_at is not None:
+        raise ValueError("--change-at needs --time.")
     if args.model and (given := [name for name in _MODEL_OPTIONS if getattr(args, name)]):
         raise ValueError(
             f"--model is used as it is, so --{given[0].replace('_', '-')} cannot apply."

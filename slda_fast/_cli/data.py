@@ -67,13 +67,19 @@ def read_training_table(args: argparse.Namespace, **sampling: Any) -> LabelledTa
     options = read_options(args) | sampling
     table = LabelledTable(args.data, args.text, args.label, task=args.task, **options)
     note(*table.remarks)
-    note(table.describe_task())  # it may refuse the labels, and the remarks may say why
+    if table.label_columns:
+        note(table.describe_task())  # it may refuse the labels, and the remarks may say why
     return table
 
 
 def read_labelled(args: argparse.Namespace, model: AnyTextModel, **sampling: Any) -> LabelledTable:
     """Read DATA's texts and labels as `model` knows them, and say what was found."""
-    target, options = model.target_, read_options(args) | sampling
+    options = read_options(args) | sampling
+    if getattr(args, "no_label", False):
+        table = LabelledTable(args.data, text_columns(args, model), None, **options)
+        note(*table.remarks)
+        return table
+    target = model.target_
     columns = list(map(str, _class_list(model))) if target.form == "frame" else None
     label = _column_option(args, "label", getattr(model, "label_column_", columns))
     options["label_separator"] = args.label_separator or getattr(model, "label_separator_", None)

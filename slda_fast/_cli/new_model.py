@@ -36,6 +36,7 @@ def new_model(args: argparse.Namespace, task: str, class_weight: ClassWeight) ->
             f"--method {args.method} predicts one label for each row, but these rows have several. "
             "Pass --method themes or unfolded."
         )
+    task = "auto" if task == "none" else task
     task, shared = _SEVERAL.get(task, task), _word_parameters(args)
     shared["missing"] = missing_values(args)
     if args.method == "themes":

@@ -43,6 +43,18 @@ def renaming(text: str) -> tuple[int, str]:
     return int(topic), name
 
 
+def column_and_value(example: str) -> Callable[[str], tuple[str, str]]:
+    def convert(text: str) -> tuple[str, str]:
+        column, equals, value = text.partition("=")
+        if not (equals and column.strip()):
+            raise argparse.ArgumentTypeError(
+                f"expected a column and a value, as in {example}, not {text!r}"
+            )
+        return column.strip(), value.strip()
+
+    return convert
+
+
 def numbers(each: Callable[[str], int]) -> Callable[[str], list[int]]:
     """For a list such as 3,7."""
     return lambda text: [each(part) for part in text.replace(",", " ").split() or [text]]

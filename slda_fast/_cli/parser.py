@@ -19,6 +19,7 @@ from slda_fast._cli.options import (
     add_training_options,
     add_unmasked_option,
     add_word_options,
+    column_and_value,
     folder,
     n_topics,
     numbers,
@@ -155,7 +156,7 @@ def _fit(commands: Any) -> None:
 
 
 def _analyze(commands: Any) -> None:
-    summary = "find the themes that drive a label, after controls, by group and over time"
+    summary = "find what people write about and what drives a label, by group and over time"
     parser = _command(commands, "analyze", summary)
     parser.set_defaults(method="themes", quiet=True)
     add_data_argument(parser)
@@ -184,8 +185,41 @@ def _analyze(commands: Any) -> None:
         default=[],
         help="columns of numbers or categories to hold fixed",
     )
-    add("--by", metavar="COL", help="compare this column's groups")
-    add("--time", metavar="COL", help="a column of dates, for trends")
+    add(
+        "--by",
+        metavar="COL",
+        action="append",
+        default=[],
+        help="compare this column's groups (repeatable)",
+    )
+    add(
+        "--where",
+        metavar="COL=VALUE",
+        type=column_and_value("region=North"),
+        action="append",
+        default=[],
+        help="keep only these rows; repeat it for more values or more columns",
+    )
+    add(
+        "--metric",
+        choices=["mean", "nps"],
+        default="mean",
+        help="nps takes a label from 0 to 10, and gives promoters less detractors (default: mean)",
+    )
+    add(
+        "--stance-of",
+        metavar="COL=praise|complaint",
+        type=column_and_value("cons=complaint"),
+        action="append",
+        default=[],
+        help="a column of text whose stance is known (repeatable)",
+    )
+    add("--time", metavar="COL", help="a column of dates or versions, for trends and changes")
+    add(
+        "--change-at",
+        metavar="DATE|VERSION",
+        help="compare the rows from then on with those before (default: the clearest shift)",
+    )
     add(
         "--period",
         choices=["auto", "hour", "day", "week", "month", "quarter", "year"],
@@ -213,8 +247,9 @@ def _analyze(commands: Any) -> None:
         "--model",
         metavar="MODEL",
         type=Path,
-        help="use these fitted themes as they are; without it, --text and --label are required",
+        help="use these fitted themes as they are; without it, --text is required",
     )
+    add("--no-label", action="store_true", help="DATA lacks the label that --model was fitted to")
     add(
         "--topics",
         metavar="K",

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,18 @@ class Outcome(Units):
     column: str  # the name of the column that it comes from
     mean: float
     good: int = 0  # 1 if more of it is better, -1 if worse, and 0 if neither or unknown
+    is_nps: bool = False
+
+    @property
+    def unit(self) -> str:
+        return " points" if self.is_nps else super().unit
+
+    @property
+    def decimals(self) -> int:
+        return 1 if self.is_nps else super().decimals
+
+    def level(self, value: float) -> str:
+        return self.change(value) if self.is_nps else super().level(value)
 
     @property
     def needs_column(self) -> bool:
@@ -35,6 +47,8 @@ class Outcome(Units):
 
     @property
     def measure(self) -> str:
+        if self.is_nps:
+            return "the NPS"
         return f"the {'rate of' if self.is_rate else 'mean'} “{self.name}”"
 
     def rows(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -46,25 +60,48 @@ def _says_little(value: Any) -> bool:
     return text in _ANSWERS or text.lstrip("-").replace(".", "", 1).isdigit()
 
 
+class Change(NamedTuple):
+    """The moment that `changes` is about, and an outcome on each side of it."""
+
+    name: str  # such as "1 December 2021" or "version 4.0.0"
+    period: Any  # the first after it
+    is_given: bool
+    since: str | None = None  # an earlier shift, from which the rows count as before
+    until: str | None = None  # a later one, up to which they count as after
+    label: Any = None
+    before: float = np.nan
+    after: float = np.nan
+    low: float = np.nan  # of after less before
+    high: float = np.nan
+    is_clear: bool = False
+    then: float = np.nan  # the outcome from `until` on
+    others: Sequence[str] = ()  # the moments of its other shifts
+    new: Sequence[tuple[int, float, float]] = ()  # each new theme, and its shares before and after
+
+
 @dataclass(frozen=True)
 class Description:
     """The columns of an analysis, by name, and its outcomes."""
 
-    label: str
+    label: str | None
     outcomes: list[Outcome]
     two_classes: bool
     n_texts: int
     share_with_theme: float
     controls: list[str]
-    by: str | None = None
+    by: list[Any] = field(default_factory=list)
     time: str | None = None
     period: str | None = None
     cluster: str | None = None
     weights: str | None = None
     cross_fitted: bool = True
     inseparable: Sequence[int] = ()  # themes that the others and the controls stand in for
-    groups_tested: bool = False  # whether any two groups were large enough to compare
-    trends_tested: bool = False  # the same for the late periods and those before
+    groups_tested: Sequence[Any] = ()  # those of `by` that have two groups large enough to compare
+    trends_tested: bool = False  # whether the late periods and those before are
+    metric: str = "mean"
+    change: Change | None = None
+    deciding_words: Sequence[str] = ()  # that all but decide the label
+    deciding_controls: Sequence[str] = ()
 
     @property
     def reported(self) -> list[Outcome]:
@@ -88,6 +125,10 @@ class Description:
     def only_rises(self) -> bool:
         """What lowers one class's rate raises another's, so several classes show only rises."""
         return len(self.reported) > 1 and self.outcomes[0].is_rate
+
+    @property
+    def has_dates(self) -> bool:
+        return self.period not in (None, "period", "version")
 
     @property
     def trend_controls(self) -> list[str]:
@@ -129,12 +170,12 @@ class Description:
         head = np.where(is_nested, rows["parent"].fillna(-1), rows["topic"])
         return rows.iloc[np.lexsort([-size, is_nested, head, -family, ~is_driver])]
 
-    def group_name(self, group: Any) -> str:
-        return f"{self.by} = {group}" if _says_little(group) else str(group)
+    def group_name(self, by: Any, group: Any) -> str:
+        return f"{by} = {group}" if _says_little(group) else str(group)
 
     def period_name(self, period: Any) -> str:
         if self.period == "week":
             return f"the week of {period.start_time:%Y-%m-%d}"
-        if self.period in ("period", "version"):
+        if not self.has_dates:
             return f"{self.time} {period}"
         return period.strftime("%B %Y") if self.period == "month" else str(period)

@@ -1,6 +1,6 @@
 """The share of texts that mention each theme."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -53,14 +53,22 @@ class Gap(NamedTuple):
     p_value: np.ndarray
 
 
-def allowing_for_length(study: Study, test: Callable[[sparse.csr_matrix, StudyRows], Gap]) -> Gap:
-    """Return the gap in the share of texts, which counts only if mentions per clause have it too.
+def compare_parts(study: Study, inside: np.ndarray, among: np.ndarray | bool = True) -> Gap:
+    """Compare the rows of a mask with the others `among` some, allowing for controls and length.
 
+    A gap in the share of texts counts only if mentions per clause have it too.
     Longer texts mention more of everything, and more on one subject lowers every other's rate per
     clause. Neither moves both measures, so the larger p-value is a test of both (Berger's
     intersection-union test).
     """
-    texts, clauses = test(study.mentioned, study.rows), test(*study.per_clause())
+    if not (is_compared := ~study.is_seen & among).all():
+        study, inside = study.take(np.flatnonzero(is_compared)), inside[is_compared]
+    if inside.all() or not inside.any():
+        return Gap(*np.full((2, study.mentioned.shape[1]), np.nan))
+    texts, clauses = (
+        compare_shares(mentioned, rows, inside)
+        for mentioned, rows in ((study.mentioned, study.rows), study.per_clause())
+    )
     p_value = np.maximum(texts.p_value, clauses.p_value)
     return Gap(texts.size, np.maximum(p_value, texts.size * clauses.size < 0))
 
@@ -70,6 +78,10 @@ def compare_shares(mentioned: sparse.csr_matrix, rows: StudyRows, inside: np.nda
     untested = Gap(*np.full((2, mentioned.shape[1]), np.nan))
     if inside.all() or not inside.any():
         return untested
+    if rows.levels.any() or rows.controls.shape[1]:
+        rows = replace(rows, weights=_overlap_weights(rows, inside))
+        if min(rows.weights @ inside, rows.weights @ ~inside) < 1e-4:
+            return untested  # the controls decide the side
     first, second = shares(mentioned, rows, inside), shares(mentioned, rows, ~inside)
     sides = first.size, second.size
     if any(side.rows < MIN_ROWS or side.clusters < MIN_CLUSTERS for side in sides):
@@ -90,6 +102,18 @@ def compare_shares(mentioned: sparse.csr_matrix, rows: StudyRows, inside: np.nda
         intervals.degrees_of_freedom(*sides, rows.n_clusters),
     )
     return Gap(first.share - second.share, uncertainty.p_value)
+
+
+def _overlap_weights(rows: StudyRows, inside: np.ndarray) -> np.ndarray:
+    """Weight each row by its chance of being on the other side, which balances the controls.
+
+    These are Li, Morgan and Zaslavsky's weights, with the chances fitted by least squares.
+    """
+    design = Design(rows.controls, rows.levels)
+    right = design.project(design.totals(rows.weights * inside))
+    chances = design.predict(linear_hessian(design, rows.weights).solve(right))
+    others = np.abs(inside - np.clip(chances[design.pattern_of_row], 0, 1))
+    return rows.weights * others * (others > 1e-6)
 
 
 def adjusted_shares(mentioned: sparse.csr_matrix, rows: StudyRows, parts: np.ndarray) -> np.ndarray:

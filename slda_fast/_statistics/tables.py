@@ -1,6 +1,6 @@
 """The numbers of the drivers, groups and trends tables. Nothing here needs the texts."""
 
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,16 +8,11 @@ import pandas as pd
 from scipy import sparse
 
 from slda_fast._statistics import intervals
-from slda_fast._statistics.differences import Differences, Study, are_two_classes, differences
+from slda_fast._statistics.differences import Differences, Study, are_two_classes
 from slda_fast._statistics.intervals import LEVEL, q_values
 from slda_fast._statistics.rows import StudyRows, indicators
-from slda_fast._statistics.shares import (
-    Gap,
-    adjusted_shares,
-    allowing_for_length,
-    compare_shares,
-    shares,
-)
+from slda_fast._statistics.shares import adjusted_shares, compare_parts, shares
+from slda_fast._statistics.trends import movements
 
 # Clusters that span groups are pooled into this many blocks, which tell how the groups covary.
 MAX_BLOCKS = 500
@@ -32,18 +27,24 @@ def drivers_table(study: Study) -> pd.DataFrame:
     return table.sort_values("impact", ascending=False, kind="stable", key=key, ignore_index=True)
 
 
-def groups_table(study: Study, groups: pd.Categorical) -> pd.DataFrame:
-    """Return the drivers within each group, each tested against the other groups together."""
+def groups_table(
+    study: Study, groups: pd.Categorical, rows: StudyRows | None = None
+) -> pd.DataFrame:
+    """Return the drivers within each group, each tested against the other groups together.
+
+    `rows` has the controls that the shares allow for, if not the study's own.
+    """
     table, measured = _by_part(study, groups, "group", _spanning_blocks(study.rows, groups.codes))
     n_groups, n_themes = len(groups.categories), study.mentioned.shape[1]
     of_mentions, elsewhere = np.full((2, n_groups, n_themes), np.nan)
-    unseen = study.take(np.flatnonzero(~study.is_seen))
+    of_shares = replace(study, rows=rows or study.rows)
     for group in range(n_groups if n_groups > 1 else 0):
         inside = groups.codes == group
-        test = partial(compare_shares, inside=inside[~study.is_seen])
-        of_mentions[group] = allowing_for_length(unseen, test).p_value
+        of_mentions[group] = compare_parts(of_shares, inside).p_value
         elsewhere[group] = shares(study.mentioned, study.rows, ~inside).share
     of_effects, others = _compare_effects(Differences(*map(np.stack, zip(*measured, strict=True))))
+    adjusted = adjusted_shares(study.mentioned, of_shares.rows, groups.codes.astype(np.intp))
+    table["adjusted_mentions"] = adjusted.repeat(len(study.labels))
     table["mentions_elsewhere"] = elsewhere.repeat(len(study.labels))
     table["difference_elsewhere"] = others.ravel()
     if study.rates and are_two_classes(study.outcomes):
@@ -111,65 +112,41 @@ def _compare_effects(found: Differences) -> tuple[np.ndarray, np.ndarray]:
     return intervals.t_test((found.difference - elsewhere) / error, freedom), elsewhere
 
 
-def trends_table(study: Study, periods: pd.Categorical) -> pd.DataFrame:
-    """Return the drivers within each period, with the adjusted shares and the rises."""
+def trends_table(
+    study: Study, periods: pd.Categorical, seasons: np.ndarray | None = None
+) -> pd.DataFrame:
+    """Return the drivers within each period, with the adjusted shares, the rises and the falls."""
     dated = np.flatnonzero(periods.codes >= 0)
     study, periods = study.take(dated), periods[dated].remove_unused_categories()
     table, _ = _by_part(study, periods, "period")
-    codes, n_periods = periods.codes.astype(np.intp), len(periods.categories)
+    codes = periods.codes.astype(np.intp)
     adjusted = adjusted_shares(study.mentioned, study.rows, codes)
-    rising, q = np.zeros(adjusted.shape, dtype=bool), np.array(np.nan)
-    if n_periods > 1:
-        since = _onsets(adjusted, np.bincount(codes, study.rows.weights))
-        q = _test_rises(study, codes)
-        rising = (q <= LEVEL) & (np.arange(n_periods)[:, None] >= since)
-    table.attrs["is_tested"] = not np.isnan(q).all()
+    moves = movements(study, codes, 0 * codes if seasons is None else seasons[dated], adjusted)
+    table.attrs["is_tested"] = not np.isnan(moves).all()
     table["adjusted_mentions"] = adjusted.repeat(len(study.labels))
-    table["rising"] = rising.repeat(len(study.labels))
+    table["rising"] = moves.repeat(len(study.labels)) > 0
+    table["falling"] = moves.repeat(len(study.labels)) < 0
     return table
 
 
-def rises(trends: pd.DataFrame) -> list[dict[str, Any]]:
-    """Return each rising theme's first period and its shares before and since, largest first."""
+def rises(trends: pd.DataFrame, way: str = "rising") -> list[dict[str, Any]]:
+    """Return each rising theme's first period and its shares before and since, largest first.
+
+    `way` may be "falling" instead.
+    """
     found = []
     for _, rows in trends.drop_duplicates(["period", *_term(trends)]).groupby(_term(trends)):
-        if rows["rising"].any():
+        if rows[way].any():
             before, since = (
                 np.average(part["adjusted_mentions"], weights=part["n_texts"])
-                for _, part in rows.groupby("rising")
+                for _, part in rows.groupby(way)
             )
-            start = rows[rows["rising"]].iloc[0]
+            start = rows[rows[way]].iloc[0]
             found.append(
                 {column: start.get(column) for column in ("topic", "name", "stance", "kind")}
                 | {"start": start["period"], "before": before, "since": since}
             )
-    return sorted(found, key=lambda rise: rise["before"] - rise["since"])
-
-
-def _test_rises(study: Study, periods: np.ndarray) -> np.ndarray:
-    """Test the last period, and the last quarter of the periods, against those before: q-values."""
-    n_periods, p_values = periods.max() + 1, []
-
-    def test(mentioned: sparse.csr_matrix, rows: StudyRows, recent: np.ndarray) -> Gap:
-        outcomes = mentioned.astype(np.float32).toarray()
-        outcomes[study.is_seen] = np.nan
-        found = differences(sparse.csr_matrix(recent[:, None]), outcomes, rows, rates=True)
-        return Gap(found.difference[0], found.p_value[0])
-
-    for n_recent in {1, max(1, round(n_periods / 4))}:
-        gap = allowing_for_length(study, partial(test, recent=periods >= n_periods - n_recent))
-        p_values.append(np.where(gap.size < 0, 1, gap.p_value))
-    # Falls are not reported, so the two-sided p-values already allow for the two tests.
-    return q_values(np.fmin.reduce(p_values))
-
-
-def _onsets(adjusted: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Return the period from which each theme's share stands out most from those before it."""
-    before = np.cumsum(sizes)[:-1, None]
-    after = sizes.sum() - before
-    centred = adjusted - sizes @ adjusted / sizes.sum()
-    shortfall = -np.cumsum(sizes[:, None] * centred, axis=0)[:-1]
-    return np.argmax(shortfall / np.sqrt(before * after), axis=0) + 1
+    return sorted(found, key=lambda rise: -abs(rise["since"] - rise["before"]))
 
 
 def _by_part(

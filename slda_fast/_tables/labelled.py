@@ -1,6 +1,6 @@
 """A file's texts and labels, held in memory or read again for each pass."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Protocol
 
@@ -22,6 +22,7 @@ from slda_fast._tables.label_columns import (
 from slda_fast._tables.readers.table import DataRows, Table, open_table
 from slda_fast._tables.remarks import RowList, counted, listed
 from slda_fast._tables.rows import TableRows, has_text, joined_texts
+from slda_fast._tables.where import RowFilter
 from slda_fast._targets import Target, text_labels
 
 
@@ -40,13 +41,17 @@ class LabelledTable:
     Parameters
     ----------
     path, text, label
-        The file, its columns of text and its column or columns of labels.
+        The file, its columns of text and its column or columns of labels, or None for no labels.
     task : "classify" or "regress", optional
         By default it is inferred from the labels.
     like : Target, optional
         A fitted model's, whose kind and spellings the labels take.
     answers : list of str, optional
         That model's `label_scale_`.
+    where : dict, optional
+        Columns, and the values of the rows to keep.
+    keeps_textless : bool
+        Keep the rows with no text too.
     stream : bool
         Keep only a random sample of the rows in memory, drawn with `seed`.
     verbose : bool
@@ -74,31 +79,39 @@ class LabelledTable:
         self,
         path: StrPath,
         text: str | Sequence[str],
-        label: str | Sequence[str],
+        label: str | Sequence[str] | None,
         *,
         task: str | None = None,
         like: Target | None = None,
         answers: Sequence[str] = (),
+        where: Mapping[str, Any] | None = None,
+        keeps_textless: bool = False,
         stream: bool = False,
         seed: int = 0,
         verbose: bool = False,
         **options: Any,
     ) -> None:
         names = [text] if isinstance(text, str) else list(text)
-        asked = [label] if isinstance(label, str) else list(label)
+        asked = [label] if isinstance(label, str) else list(label or ())
         self.source = open_table(path, [*names, *asked], **options)
         self.text_columns = self.source.columns_named(names)
         self.label_columns = [self.source.column(name) for name in asked]
-        if not asked or len(set(self.label_columns)) < len(asked):
+        if (label is not None and not asked) or len(set(self.label_columns)) < len(asked):
             raise ValueError(f"Name each column of labels once, not as in {asked}.")
         if both := [name for name in self.label_columns if name in self.text_columns]:
             raise ValueError(f"The column {both[0]!r} cannot be both text and the label.")
+        self.where = RowFilter({self.source.column(k): v for k, v in (where or {}).items()})
+        self._keeps_textless = keeps_textless
         self.is_streamed, self._verbose = stream, verbose and stream
         self.n_rows = self.n_skipped = 0
         self.remarks: list[str] = []
 
         tallies = [CellTally(name) for name in self.label_columns]
         frame, missing = self._first_pass(tallies, seed), self.source.options.missing
+        if label is None:
+            self.task, self._as_rows = "none", partial(_without_labels, self.text_columns)
+            self.rows = self._as_rows(frame)
+            return
         self._is_task_inferred = task is None and self.source.options.label_separator is None
         if like is None:
             cells = answer_cells(frame[self.label_columns], missing)
@@ -144,11 +157,13 @@ class LabelledTable:
 
     @property
     def is_reversed(self) -> bool:
-        return self._labels.is_reversed
+        return bool(self.label_columns) and self._labels.is_reversed
 
     def record_columns(self, model: ColumnReader) -> None:
         """Tell a model that was fitted to this table how to read later files."""
         model.text_columns_ = self.text_columns
+        if not self.label_columns:
+            return
         if len(self.label_columns) == 1:  # several are the names of the model's target
             model.label_column_ = self.label_columns[0]
         if (separator := self.source.options.label_separator) is not None:
@@ -162,7 +177,11 @@ class LabelledTable:
 
     def _frames(self, description: str) -> Iterator[pd.DataFrame]:
         for chunk in self._with_progress(DataRows(self.source), description):
-            yield chunk[has_text(chunk, self.text_columns)]
+            is_kept = self.where(chunk)
+            if not self._keeps_textless:
+                is_kept &= has_text(chunk, self.text_columns)
+            if is_kept.any():
+                yield chunk[is_kept]
 
     def _with_progress(
         self, chunks: Iterable[pd.DataFrame], description: str
@@ -176,21 +195,26 @@ class LabelledTable:
         """Count the rows and labels, and return the rows to keep."""
         rng = np.random.default_rng(seed)
         data_rows, textless = DataRows(self.source), RowList()
-        kept, ranks = [], np.empty(0)
+        kept, ranks, n_texts = [], np.empty(0), 0
         for chunk in self._with_progress(data_rows, "Reading"):
+            chunk = chunk[self.where(chunk)] if self.where.wanted else chunk
             is_text = has_text(chunk, self.text_columns)
-            textless = textless.plus(chunk.index[~is_text])
-            kept.append(chunk[is_text])
-            cells = answer_cells(kept[-1][self.label_columns], self.source.options.missing)
+            if not self._keeps_textless:
+                textless = textless.plus(chunk.index[~is_text])
+                chunk, is_text = chunk[is_text], is_text[is_text]
+            kept.append(chunk)
+            self.n_rows, n_texts = self.n_rows + len(chunk), n_texts + int(is_text.sum())
+            cells = answer_cells(chunk[self.label_columns], self.source.options.missing)
             is_blank = np.all([tally.add(cells[tally.name]) for tally in tallies], axis=0)
             if self.is_streamed:
                 # The rows of least rank are a uniform sample, in which unlabelled rows come last.
-                ranks = np.append(ranks, rng.random(len(is_blank)) + is_blank)
+                ranks = np.append(ranks, rng.random(len(chunk)) + is_blank + 2 * ~is_text)
                 sample = np.sort(np.argsort(ranks)[:SAMPLE_ROWS])
                 kept, ranks = [pd.concat(kept).iloc[sample]], ranks[sample]
 
-        self.n_rows, self.n_skipped = tallies[0].n_rows, data_rows.n_read - tallies[0].n_rows
-        if not self.n_rows:
+        self.n_skipped = data_rows.n_read - self.n_rows
+        self.where.check()
+        if not n_texts:
             raise ValueError(f"No row has any text in {', '.join(map(repr, self.text_columns))}.")
         self.remarks.append(f"Read {counted(data_rows.n_read, 'row')} from {self.source.path}.")
         self.remarks += data_rows.remarks + self.source.describe_columns(self.text_columns)
@@ -222,6 +246,10 @@ def _as_rows(
     text: list[str], label_cells: Callable[..., Any], reader: LabelColumn, frame: pd.DataFrame
 ) -> TableRows:
     return TableRows(frame, joined_texts(frame, text), reader.read(label_cells(frame)))
+
+
+def _without_labels(text: list[str], frame: pd.DataFrame) -> TableRows:
+    return TableRows(frame, joined_texts(frame, text), frame[[]])
 
 
 def _read_file(table: Table, text: list[str], as_rows: Callable[..., TableRows]) -> TableRows:

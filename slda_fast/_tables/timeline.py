@@ -147,17 +147,20 @@ class Timeline:
             )
         return sides, self.name(time)
 
-    def showing(self, cuts: list[int]) -> "Timeline":
-        """With an automatic period short enough to show what lies between these moments."""
-        if not (self.has_dates and self.is_automatic and cuts):
+    def name_at(self, moment: int) -> str:
+        return self.name(self.moments.categories[moment])
+
+    def showing(self, start: int, at: int, stop: int) -> "Timeline":
+        """With an automatic period of which each side of a shift has two, if the rows allow."""
+        if not (self.has_dates and self.is_automatic):
             return self
-        ends = self.moments.categories[[*cuts, -1]]
+        ends = self.moments.categories[[start, at, min(stop, len(self.moments.categories) - 1)]]
         shortest, timeline = (ends[1:] - ends[:-1]).min() / pd.Timedelta(days=1), self
+        most = min(MAX_PERIODS_TO_SHOW_A_SHIFT, self.times.count() // (MIN_ROWS_A_PERIOD // 2))
         for name in reversed(PERIODS):
-            if _DAYS[timeline.period] > 2 * shortest and 1 <= _DAYS[name] < _DAYS[timeline.period]:
+            if 2 * _DAYS[timeline.period] > shortest and 1 <= _DAYS[name] < _DAYS[timeline.period]:
                 finer = replace(self, period=name)
-                n_periods = len(finer.periods.categories)
-                if len(timeline.periods.categories) < n_periods <= MAX_PERIODS_TO_SHOW_A_SHIFT:
+                if len(timeline.periods.categories) < len(finer.periods.categories) <= most:
                     timeline = finer
         return timeline
 

@@ -23,7 +23,7 @@ from slda_fast._themes.themes import Themes
 from slda_fast._unfolded.network import Network
 
 # A word surges if a Poisson test finds its rate above this multiple of its earlier one.
-_SURGE = 3
+SURGE = 3
 _SURGE_CHANCE = 0.01  # the level of that test
 _MOST_SURGING_WORDS = 500
 _LEAST_TEXTS = 5  # of a surging word
@@ -78,7 +78,7 @@ def _new_subjects(
 ) -> SeededThemes | None:
     """Words that surge together are the seeds of a new theme, unless an old one tracks it."""
     passages = Passages.without_copies(clauses)
-    seeds = _together(passages.texts, _surging(themes, passages.texts, unknown_rates))
+    seeds = words_together(passages.texts, _surging(themes, passages.texts, unknown_rates))
     if not seeds.size:
         return None
     strengths = _grown(seeds, passages, counts).mentions.read(clauses).strengths
@@ -107,12 +107,12 @@ def _grown(seeds: Floats, passages: Passages, counts: sparse.csr_matrix) -> Seed
 def _surging(themes: Themes, texts: sparse.csr_matrix, unknown_rates: Floats) -> NDArray[np.intp]:
     rates = np.append(word_rates(themes.network), unknown_rates)
     n_texts = texts.getnnz(axis=0)
-    chances = poisson.sf(n_texts - 1, _SURGE * rates * texts.shape[0])
+    chances = poisson.sf(n_texts - 1, SURGE * rates * texts.shape[0])
     columns = np.flatnonzero((chances < _SURGE_CHANCE) & (n_texts >= _LEAST_TEXTS))
     return columns[np.argsort(chances[columns], kind="stable")[:_MOST_SURGING_WORDS]]
 
 
-def _together(texts: sparse.csr_matrix, columns: NDArray[np.intp]) -> Floats:
+def words_together(texts: sparse.csr_matrix, columns: NDArray[np.intp]) -> Floats:
     """Words × groups, with a 1 for each member, by average linkage."""
     if len(columns) < _LEAST_WORDS:
         return np.zeros((texts.shape[1], 0), np.float32)

@@ -152,7 +152,7 @@ def test_groups_that_cannot_be_tested_are_not_said_to_be_alike():
         ({"controls": FEEDBACK.shop}, "takes a column's name, as in controls='shop'"),
         ({"controls": ["stars"]}, "both the label and in controls"),
         ({"by": "text"}, "the limit for groups is 200"),
-        ({"by": ["shop", "date"]}, "one column"),
+        ({"cluster": ["shop", "date"]}, "one column"),
         ({"time": "shop"}, "which is not a date"),
         ({"weights": "shop"}, "which is not a number"),
         ({"controls": "tags"}, "holds lists"),

@@ -89,7 +89,7 @@ def test_the_workbook_has_every_table_and_no_formula(tmp_path):
     book = openpyxl.load_workbook(tmp_path / "tables.xlsx")
     assert book.sheetnames == [
         "Findings", "Themes", "Stances", "Drivers", "Groups", "Stance groups", "Trends",
-        "Stance trends", "Mentions",
+        "Stance trends", "Outcomes", "Changes", "Mentions",
     ]  # fmt: skip
     assert {cell.data_type for sheet in book for row in sheet for cell in row} <= {
         *"snb",

@@ -75,9 +75,9 @@ def test_distant_dates_are_left_out_with_a_remark():
 def test_the_automatic_period_shortens_to_show_a_dip():
     days = pd.date_range("2016-01-01", "2023-12-31")
     found = timeline(days)
-    assert found.period == "year" and found.showing([1000]).period == "year"
-    assert found.showing([1000, 1100]).period == "quarter"
-    assert timeline(days, period="year").showing([1000, 1100]).period == "year"
+    assert found.period == "year" and found.showing(0, 1000, 9999).period == "year"
+    assert found.showing(0, 1000, 1200).period == "quarter"
+    assert timeline(days, period="year").showing(0, 1000, 1200).period == "year"
 
 
 def test_means_and_intervals_agree_with_a_direct_calculation():
