@@ -25,7 +25,7 @@ class Places(NamedTuple):
         gaps = (np.array(list(map(len, texts))) - sizes.sum(axis=1)) // n_gaps
         steps = sizes + gaps[:, None] * (sizes > 0)
         ends = np.cumsum(steps, axis=1)
-        column = np.sum(ends[rows, :-1] <= spans[:, :1], axis=1, dtype=np.int32)
+        column = (ends[rows, :-1] <= spans[:, :1]).sum(axis=1).astype(np.int32)
         return cls(spans, column, (ends - steps)[rows, column])
 
     @classmethod

@@ -1,6 +1,7 @@
 """Quotes for the tables: clauses that say what a theme's other clauses say."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ class Quotes:
         """`mentions` are positions in the held codes, and `terms` has the term of each."""
         self._texts, self._unmasked = held.texts, held.unmasked
         self._ranked: dict[int, np.ndarray] = {}
-        self._found: dict[bytes, list[str]] = {}
+        self._quote = cache(self._as_shown)
         if not len(terms):
             return
         order, codes, model = np.argsort(terms, kind="stable"), held.codes, held.model
@@ -57,13 +58,14 @@ class Quotes:
         merit = np.minimum(sizes / TELLING_LENGTH, 1) * np.minimum(LONGEST / sizes, 1) ** 2
         merit *= np.where([clause[0].islower() for clause in clauses], MID_SENTENCE, 1)
         merit *= codes.strengths[mentions]
-        if by_stance:
+        leanings = None
+        if by_stance and model.goodness is not None:
             leanings = model.wording.unscaled_scores(tokens) @ model.goodness
         for term in np.unique(terms).tolist():
             own = np.flatnonzero(terms == term)
             words = self._words[own]
             merit[own] *= words @ (words.T @ np.ones(len(own)))
-            if by_stance:  # the half whose stance is least clear counts for less
+            if leanings is not None:  # the half whose stance is least clear counts for less
                 clearness = (leanings[own] * codes.stances[mentions[own]]).argsort().argsort()
                 merit[own] *= np.minimum(2 * (clearness + 1) / len(own), 1)
             self._ranked[term] = own[np.argsort(-merit[own], kind="stable")]
@@ -74,20 +76,24 @@ class Quotes:
             return []
         if values is not None and (is_inside := sign * values[self._places[ranked, 0]] > 0).any():
             ranked = ranked[is_inside]
-        if (key := ranked.tobytes()) not in self._found:
-            self._found[key] = [self._quote(*self._places[c]) for c in self._unlike(ranked)]
-        return list(dict.fromkeys(self._found[key]))
+        return list(dict.fromkeys(map(self._quote, self._unlike(ranked))))
 
     def _unlike(self, ranked: np.ndarray) -> list[int]:
-        words, is_left, chosen = self._words[ranked], np.ones(len(ranked), bool), []
-        while is_left.any() and len(chosen) < N_QUOTES:
-            best = is_left.argmax()
-            chosen.append(ranked[best])
-            is_left &= words @ words[best].toarray()[0] < MOST_ALIKE
-            is_left[best] = False
-        return chosen
+        chosen: dict[int, set[int]] = {}
+        columns, starts = self._words.indices, self._words.indptr
+        for clause in ranked.tolist():
+            own = set(columns[starts[clause] : starts[clause + 1]].tolist())
+            if all(
+                len(own & other) < MOST_ALIKE * math.sqrt(len(own) * len(other))
+                for other in chosen.values()
+            ):
+                chosen[clause] = own
+            if len(chosen) == N_QUOTES:
+                break
+        return list(chosen)
 
-    def _quote(self, row: int, start: int, end: int) -> str:
+    def _as_shown(self, clause: int) -> str:
+        row, start, end = self._places[clause].tolist()
         text = self._texts[row]
         # A clause could end within an address, whose half no pattern would find.
         for first, last, _ in contacts(text):

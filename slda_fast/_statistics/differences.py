@@ -169,7 +169,7 @@ class _Comparison:
     """The rows with each theme against those without, ready for any outcome."""
 
     def __init__(self, terms: Columns, rows: StudyRows) -> None:
-        self.mentioned, self.added, self.rows = terms.mentioned, terms.added, rows
+        self.mentioned, self.added, self.rows = terms.mentioned, terms.added.tocoo(), rows
         n_columns, n_themes = terms.values.shape[1], terms.mentioned.shape[1]
         ridge = np.zeros(n_columns + rows.controls.shape[1])
         ridge[n_columns - 1] = LENGTH_RIDGE
@@ -208,9 +208,10 @@ class _Comparison:
 
     def _added_by_theme(self, values: np.ndarray) -> np.ndarray:
         """Return columns × themes: what the mentions add, times a value of each, summed."""
-        places = np.arange(len(values)), self.entries.col
-        by_theme = sparse.csr_matrix((values, places), (len(values), len(self.size)))
-        return (self.added.T @ by_theme).toarray()
+        added, n_themes = self.added, len(self.size)
+        cells = added.col.astype(np.intp) * n_themes + self.entries.col[added.row]
+        totals = np.bincount(cells, added.data * values[added.row], added.shape[1] * n_themes)
+        return totals.reshape(-1, n_themes).astype(np.float64)
 
     def _effective_sizes(self) -> tuple[np.ndarray, tuple[Side, Side]]:
         """A difference is a weighted mean of the rows with the theme, less one of the others."""
