@@ -359,6 +359,8 @@ def _remember_columns(model: ThemeModel, text: list[Any], y: Any) -> None:
         model.label_column_ = y.name
     if answers := y is not None and y.attrs.get("answers"):
         model.label_scale_ = answers
+    if separator := y is not None and y.attrs.get("separator"):
+        model.label_separator_ = separator
 
 
 def _remarks(study: Study, responses: Responses, question: Question) -> list[str]:

@@ -6,17 +6,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from scipy import sparse
 
+from slda_fast._execution.blockwise import computed
 from slda_fast._limits import MAX_OTHER_LEVELS
 from slda_fast._models.labels import refuse_label_in_texts
 from slda_fast._models.theme_model import ThemeModel
 from slda_fast._report.formats import joined
 from slda_fast._statistics.rows import StudyRows, indicators
+from slda_fast._tables.cells import likely_separator, split_labels
 from slda_fast._tables.columns import (
     are_numbers,
     as_cells,
     as_indicator,
+    class_names,
     infer_task,
     names_classes,
     read_categories,
@@ -26,6 +30,7 @@ from slda_fast._tables.columns import (
     read_quantity,
     read_weights,
 )
+from slda_fast._tables.label_columns import separator_advice
 from slda_fast._tables.remarks import counted
 from slda_fast._tables.scales import Scale
 from slda_fast._tables.timeline import Timeline
@@ -35,13 +40,14 @@ from slda_fast._themes.codes import STANCES
 
 
 def as_frame(frame: Any) -> pd.DataFrame:
-    """Take a pandas DataFrame, a dict of columns, or a table of Polars or Arrow."""
-    if isinstance(frame, pd.DataFrame | dict):
+    """Take a pandas DataFrame, a dict of columns, or a table of Dask, Polars or Arrow."""
+    if isinstance(frame := computed(frame), pd.DataFrame | dict):
         return pd.DataFrame(frame)
     if hasattr(frame, "to_pandas"):
         return frame.to_pandas()
     raise ValueError(
-        f"frame must be a DataFrame, not a {type(frame).__name__}. read_table reads a file."
+        f"frame must be a DataFrame of pandas, Dask or Polars, not a {type(frame).__name__} of "
+        f"{type(frame).__module__}. Collect a lazy table first. read_table reads a file."
     )
 
 
@@ -116,6 +122,8 @@ def check_columns(frame: pd.DataFrame, **roles: Any) -> None:
 def read_outcome(y: Any, texts: pd.DataFrame | None, model: ThemeModel, remarks: list[str]) -> Any:
     """The column or columns of labels, less the model's `missing`, and checked as a file's are."""
     task = model.target_.task if hasattr(model, "estimator_") else model.task
+    if y.ndim == 1 and task in ("auto", "label-sets") and infer_dtype(y) == "string":
+        y = _choices(y, getattr(model, "label_separator_", None), remarks)
     if y.ndim == 2:
         y = pd.concat([_answers(y[name], model, "regress", remarks) for name in y], axis=1)
     elif task in ("classify", "label-sets") or text_labels(y).is_sets:
@@ -125,6 +133,21 @@ def read_outcome(y: Any, texts: pd.DataFrame | None, model: ThemeModel, remarks:
     labels = text_labels(y)
     check_answers(labels, model.missing, False, getattr(y, "name", None), y.index)
     refuse_label_in_texts(texts, labels)
+    return y
+
+
+def _choices(y: pd.Series, separator: str | None, remarks: list[str]) -> pd.Series:
+    """Cells such as "Price;Speed;" as sets, with the separator in `attrs`. Others stay."""
+    cells = as_cells(y)
+    mark = separator or likely_separator(cells.unique())
+    if mark is None or (mark != ";" and not separator):
+        remarks += [separator_advice(str(y.name), mark)] if mark else []
+        return y
+    parts = {cell: split_labels(cell, mark) for cell in cells.unique() if cell}
+    names = class_names(part for spelled in parts.values() for part in spelled)
+    sets = {c: tuple(dict.fromkeys(filter(None, map(names.get, p)))) for c, p in parts.items()}
+    y = pd.Series(list(map(sets.get, cells)), y.index, object, y.name)
+    y.attrs["separator"] = mark
     return y
 
 

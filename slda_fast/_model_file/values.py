@@ -8,9 +8,11 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Mapping, Set
-from datetime import date
+from datetime import date, datetime, time
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 
@@ -18,6 +20,12 @@ from slda_fast._limits import check_expansion
 
 RAW_DTYPE_KINDS = "biufmMS"
 _TYPE = "$type"
+# The types that are saved as their `str`, with what reads each.
+_FROM_TEXT: dict[type, Callable[[str], Any]] = {
+    **{kind: kind for kind in (Decimal, Fraction, UUID)},
+    **{kind: kind.fromisoformat for kind in (date, datetime, time)},
+}
+_READERS = {kind.__name__.lower(): read for kind, read in _FROM_TEXT.items()}
 
 
 def encode(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
@@ -42,13 +50,17 @@ def encode(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
         if all(isinstance(key, str) and key != _TYPE for key in value):
             return {key: encode(item, f"{name}/{key}", arrays) for key, item in value.items()}
         return {_TYPE: "dict", "keys": each(value), "items": each(value.values())}
-    if type(value) in (Decimal, date):
+    if type(value) in _FROM_TEXT:
         return {_TYPE: type(value).__name__.lower(), "value": str(value)}
     pandas = sys.modules.get("pandas")
     if pandas and value is pandas.NA:
         return encode(math.nan, name, arrays)
     if pandas and isinstance(value, pandas.Interval):
         return {_TYPE: "interval", "items": each([value.left, value.right, value.closed])}
+    if pandas and isinstance(value, pandas.Period):
+        return {_TYPE: "period", "items": each([str(value.start_time), value.freqstr])}
+    if pandas and isinstance(value, pandas.Timestamp):
+        return {_TYPE: "timestamp", "items": [str(value)]}
     if hasattr(value, "__array__"):
         array = np.asarray(value)
         if array.dtype.kind in RAW_DTYPE_KINDS:
@@ -57,7 +69,7 @@ def encode(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
                 member = f"{member.removesuffix('.npy')}_.npy"
             arrays[member] = array
             return {_TYPE: "array", "member": member}
-        if array.dtype.kind in "OU" and array.ndim == 1:
+        if array.dtype.kind in "OTU" and array.ndim == 1:
             return {
                 _TYPE: "strings" if array.dtype.kind == "U" else "objects",
                 "items": each(array),
@@ -78,14 +90,12 @@ def decode(data: Any, read_array: Callable[[str], np.ndarray]) -> Any:
     match fields.get(_TYPE):
         case "float":
             return float(fields["value"])
-        case "decimal":
-            return Decimal(fields["value"])
-        case "date":
-            return date.fromisoformat(fields["value"])
-        case "interval":
-            from pandas import Interval
+        case str(kind) if kind in _READERS:
+            return _READERS[kind](str(fields["value"]))
+        case "interval" | "period" | "timestamp" as kind:
+            import pandas
 
-            return Interval(*fields["items"])
+            return getattr(pandas, kind.title())(*fields["items"])
         case "tuple":
             return tuple(fields["items"])
         case "dict":

@@ -20,6 +20,14 @@ _SIGNED_NUMBER = re.compile(r"\s*[-+](?:\d[\d.,]*|\.\d+)(?:[eE][-+]?\d+)?%?\s*")
 _QUOTED = r"""(?:'[^'\\\n]*'|"[^"\\\n]*")"""
 _PYTHON_LIST = re.compile(rf"\[{_QUOTED}(?:, ?{_QUOTED})*\]")
 
+_MAY_HOLD_COMMENTS = re.compile(r"""\[\s*(?:\{\s*["']|\]$)|\{\s*["']""")
+# Where helpdesks and chat logs keep a comment's text, the plainest form first.
+_TEXT_KEYS = (
+    "plainbody", "bodytext", "body", "text", "content", "comment", "commentbody", "message",
+    "htmlbody",
+)  # fmt: skip
+_DEEPEST_COMMENT = 24
+
 
 def as_text(cell: Any) -> str:
     """A typed value as the text that a CSV file would hold."""
@@ -66,6 +74,38 @@ def without_guard(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _needs_guard(cell[1:]) else cell
 
 
+def comments_text(value: Any) -> str | None:
+    """The texts of a list of comments such as {"id": 7, "body": "Late"}, or None for all else."""
+    if isinstance(value, str):
+        if not _MAY_HOLD_COMMENTS.match(value):
+            return None
+        try:
+            value = ast.literal_eval(value) if "'" in value[:4] else json.loads(value, strict=False)
+        except (ValueError, TypeError, SyntaxError, RecursionError):
+            return None
+    texts = _comments(value)
+    return None if texts is None else as_text("\n".join(filter(None, texts)))
+
+
+def _comments(value: Any, is_listed: bool = False, depth: int = 0) -> list[str] | None:
+    """A comment is an object in a list. Its text may be a list again, as it is in Jira."""
+    if depth > _DEEPEST_COMMENT:
+        return None
+    if isinstance(value, dict):
+        fields = {str(key).lower().replace("_", ""): field for key, field in value.items()}
+        own = [fields[key] for key in _TEXT_KEYS if key in fields] if is_listed else []
+        if texts := [field for field in own if isinstance(field, str)]:
+            return texts[:1]
+        parts = [_comments(part, bool(own), depth + 1) for part in own or value.values()]
+        parts += [[]] * bool(own)
+    elif isinstance(value, list | tuple | np.ndarray):
+        parts = [_comments(part, True, depth + 1) for part in value] or [[]] * (depth == 0)
+    else:
+        return None
+    found = [part for part in parts if part is not None]
+    return [text for part in found for text in part] if found else None
+
+
 def _as_list(cell: str) -> list[str] | None:
     """The labels in a JSON or Python list of names or numbers, or None if the cell is not one."""
     cell = cell.strip()
@@ -82,6 +122,22 @@ def hold_lists(cells: Iterable[str]) -> bool:
     """Whether some cells are lists. Intervals, such as [0, 5] beside (5, 10], are not."""
     bracketed = [cell for cell in cells if cell.lstrip().startswith(("[", "("))]
     return bool(bracketed) and all(_as_list(cell) is not None for cell in bracketed)
+
+
+def likely_separator(cells: Iterable[str]) -> str | None:
+    """What seems to separate the choices of a question that allows several, as in "Price;Speed;".
+
+    Unlike a level of "Billing;Refund", a choice is first in some cells and later in others.
+    """
+    given = {cell.strip() for cell in cells} - {""}
+    for mark in ";|,":
+        parts = [[part.strip() for part in cell.rstrip(mark).split(mark)] for cell in given]
+        firsts = {first for first, *_ in parts if mark != "," or not first[-1:].isdecimal()}
+        recur = [not firsts.isdisjoint(later) for _, *later in parts if later]
+        is_ended = mark == ";" and all(cell.endswith(mark) for cell in given)
+        if recur and (is_ended or 2 * sum(recur) > len(recur)):
+            return mark
+    return None
 
 
 def split_labels(cell: str, separator: str | None) -> list[str]:

@@ -226,8 +226,8 @@ def read_numbers(
             f"{where}, which is not a number. If it means no answer, name it with --missing (in "
             "Python, missing). Or correct the cell, or fit with --task classify to treat the "
             "values as classes."
-            + " If the row is part of the header, pass --skip-rows 1."
-            * (cell == cells.iloc[0])
+            + " If the row is part of the header, pass --skip-rows 1, or however many such rows "
+            "there are." * (cell == cells.iloc[0])
         )
 
     values = {cell: value(cell, found) for cell, found in readings.items()}

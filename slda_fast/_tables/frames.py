@@ -11,6 +11,7 @@ from slda_fast._files import StrPath
 from slda_fast._tables.columns import are_identifiers, are_numbers, marks_no_number
 from slda_fast._tables.label_columns import CellTally, answer_cells, new_label_column
 from slda_fast._tables.readers.table import DataRows, Table, open_table
+from slda_fast._tables.rows import as_prose
 
 
 def read_table(
@@ -117,7 +118,9 @@ def read_table(
         cells = frame.iloc[:, position]
         if label is not None and column == table.column(label):
             frame.isetitem(position, _as_labels(table, cells, task, remarks))
-        elif column not in asked_as:
+        elif column in asked_as or any(cell.startswith("[{") for cell in cells.iloc[:100]):
+            frame.isetitem(position, pd.Series(as_prose(cells.tolist()), cells.index, object))
+        else:
             frame.isetitem(position, _as_numbers_if_possible(table, cells, remarks))
 
     frame = frame.rename(columns=asked_as).reset_index(drop=True)

@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from slda_fast._limits import MAX_CLASSES
-from slda_fast._tables.cells import hold_lists, split_labels
+from slda_fast._tables.cells import hold_lists, likely_separator, split_labels
 from slda_fast._tables.columns import (
     as_indicator,
     class_names,
@@ -27,6 +27,7 @@ from slda_fast._targets.missing import are_missing, as_missing, refuse_codes
 MOST_SPELLINGS = 2 * MAX_CLASSES
 # In a handful of rows, most labels may occur once without being identifiers.
 _FEW_ROWS = 20
+_MOST_HEADER_ROWS = 3
 # Every digit but a leading zero. Numbers that differ only in these are read alike.
 _DIGIT = re.compile(r"(?<=\d)\d|[1-9]")
 
@@ -46,6 +47,7 @@ class CellTally:
         self.n_rows = 0
         self.blank = RowList()
         self.marked = RowList()  # the blank cells, and those such as NA
+        self.head: list[tuple[int, str]] = []  # the first rows' numbers and cells
         self.spellings: Counter[str] = Counter()
         self.forms: dict[str, tuple[int, str]] = {}  # the first row and cell of each form
 
@@ -53,6 +55,7 @@ class CellTally:
         """Count more cells, and return a mask of the blank ones."""
         is_blank = np.array([not cell.strip() for cell in cells.tolist()], dtype=bool)
         self.n_rows += len(cells)
+        self.head += cells.iloc[: _MOST_HEADER_ROWS - len(self.head)].items()
         self.blank = self.blank.plus(cells.index[is_blank])
         markers = [cell for cell in cells.unique() if marks_no_number(cell)]
         self.marked = self.marked.plus(cells.index[cells.isin(markers)])
@@ -78,6 +81,7 @@ class LabelColumn:
         self.answers: list[str] = []  # those of a scale in words
         self.is_reversed = False  # whether the scale's words say that its low end is good
         self.remarks: list[str] = []
+        self.separator = table.options.label_separator
 
     def read(self, cells: pd.Series) -> pd.Series:
         """The cells' labels, with None or NaN for none."""
@@ -123,26 +127,38 @@ class ClassColumn(LabelColumn):
                 f"limit of classes is {MAX_CLASSES:,}. Check --label, or pass --task regress."
             )
         self._names = class_names(tally.spellings, known, table.options.exact_labels)
-        self.remarks += _respellings(self._names)
+        self.remarks += _respellings(self._names) + self._suspected_header()
+        if not known and (mark := likely_separator(tally.spellings)):
+            self.remarks.append(separator_advice(tally.name, mark))
+
+    def _suspected_header(self) -> list[str]:
+        """A further row of the header would be the only one of its class, which is rare."""
+        tally, sizes = self._tally, self._sizes()
+        top = list(takewhile(lambda found: sizes[self._names[found[1]]] == 1, tally.head))
+        n_alone = sum(size == 1 for size in sizes.values())
+        if not top or tally.n_rows <= _FEW_ROWS * (n_alone - len(top) + 1):
+            return []
+        n_skipped = self._table.options.skip_rows + top[-1][0] - top[0][0] + 1
+        return [
+            f"The first row, {top[0][0]}, is the only one labelled {quoted(top[0][1])}"
+            + "".join(f", and row {row} the only {quoted(cell)}" for row, cell in top[1:])
+            + f". If that is part of the header, pass --skip-rows {n_skipped}."
+        ]
+
+    def _sizes(self) -> Counter[Any]:
+        sizes: Counter[Any] = Counter()
+        for cell, n_rows in self._tally.spellings.items():
+            sizes[self._names[cell]] += n_rows
+        return sizes
 
     def read(self, cells: pd.Series) -> pd.Series:
         names = [self._names[cell] for cell in cells.tolist()]
         return pd.Series(names, cells.index, object, cells.name)
 
     def count(self, sample: pd.Series, chunks: Chunks) -> tuple[pd.Series, RowList]:
-        sizes: Counter[Any] = Counter()
-        for cell, n_rows in self._tally.spellings.items():
-            sizes[self._names[cell]] += n_rows
+        sizes = self._sizes()
         n_unlabelled, tally = sizes.pop(None, 0), self._tally
         examples = tally.blank if n_unlabelled == tally.blank.count else tally.marked
-        first_row, first_label = next(iter(tally.forms.values()))
-        # A second row of the header would be the only one of its class.
-        rarest = [name for name, size in sizes.items() if size == 1]
-        if rarest == [self._names[first_label]] and tally.n_rows > _FEW_ROWS:
-            self.remarks.append(
-                f"The first row, {first_row}, is the only one labelled {quoted(first_label)}. If "
-                f"it is part of the header, pass --skip-rows {self._table.options.skip_rows + 1}."
-            )
         unlabelled = RowList(n_unlabelled, examples.first)
         return pd.Series(dict(sizes.most_common()), dtype=int), unlabelled
 
@@ -162,8 +178,6 @@ class ClassColumn(LabelColumn):
             )
         could_be_numbers = inferred and str(sizes.index[0])[-1].isdigit()
         advice = " If that is wrong, pass --task regress." if could_be_numbers else ""
-        if any("|" in str(label) for label in sizes.index):
-            advice = ' If a row may have several labels, pass --label-separator "|".'
         return f"{counted(len(sizes), 'class')} (rows: {listed_sizes(sizes)}).{advice}"
 
 
@@ -206,6 +220,13 @@ class NumberColumn(LabelColumn):
         return f"numbers from {sizes.index.min():g} to {sizes.index.max():g}.{advice}"
 
 
+def separator_advice(column: str, mark: str) -> str:
+    return (
+        f"Each different cell of {column!r} is a class. If a row may have several labels, pass "
+        f'--label-separator "{mark}" (in Python, give read_table label_separator="{mark}").'
+    )
+
+
 def _respellings(names: Mapping[str, Any]) -> list[str]:
     """A remark on the spellings that were read as another, if there are any."""
     changes = [
@@ -221,8 +242,11 @@ class SetColumn(LabelColumn):
 
     task = "label-sets"
 
-    def __init__(self, table: Table, tally: CellTally, known: Sequence[Any] = ()) -> None:
+    def __init__(
+        self, table: Table, tally: CellTally, known: Sequence[Any] = (), separator: str = ""
+    ) -> None:
         super().__init__(table, tally)
+        self.separator = separator or self.separator
         self._known, self._names = list(known), dict[str, Any]()
         spellings: Counter[str] = Counter()
         for cell, n_rows in tally.spellings.items():
@@ -231,7 +255,7 @@ class SetColumn(LabelColumn):
         self.remarks += _respellings(self._names)
 
     def _split(self, cell: str) -> list[str]:
-        return split_labels(cell, self._table.options.label_separator)
+        return split_labels(cell, self.separator)
 
     def _name(self, spellings: Counter[str]) -> None:
         """Spellings that are new take the names of the labels so far, if they match one."""
@@ -274,7 +298,8 @@ class SetColumn(LabelColumn):
             raise self._too_many(f"{len(sizes):,}")
         if sizes.empty:
             raise ValueError(f"Every list in {self._tally.name!r} is empty: nothing to learn.")
-        return f"sets drawn from {_described(sizes)}."
+        advice = " If each cell is one class, pass --task classify."
+        return f"sets drawn from {_described(sizes)}.{advice * bool(inferred and self.separator)}"
 
 
 class NumberColumns(LabelColumn):
@@ -379,6 +404,9 @@ def new_label_column(
         return kind(table, tallies, [tally.name for tally in tallies])
     if has_separator or (task != "regress" and hold_lists(first.spellings)):
         return SetColumn(table, first)
+    # Forms join choices with semicolons. A bar or a comma is more often part of a class's name.
+    if task is None and likely_separator(first.spellings) == ";":
+        return SetColumn(table, first, separator=";")
     task = task or infer_task(sample[first.name], first.name)
     return ClassColumn(table, first) if task == "classify" else NumberColumn(table, first)
 

@@ -166,7 +166,7 @@ class LabelledTable:
             return
         if len(self.label_columns) == 1:  # several are the names of the model's target
             model.label_column_ = self.label_columns[0]
-        if (separator := self.source.options.label_separator) is not None:
+        if (separator := self._labels.separator) is not None:
             model.label_separator_ = separator
         if self._labels.answers:
             model.label_scale_ = self._labels.answers

@@ -9,13 +9,26 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from slda_fast._tables.cells import comments_text
+
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def joined_texts(frame: pd.DataFrame, columns: Sequence[str]) -> list[str]:
     """Each row's text: its filled cells in `columns`, one on a line."""
-    return ["\n".join(filter(None, row)) for row in frame[list(columns)].to_numpy().tolist()]
+    cells = [as_prose(column.tolist()) for _, column in frame[list(columns)].items()]
+    if len(cells) == 1:
+        return cells[0]
+    return ["\n".join(filter(None, row)) for row in zip(*cells, strict=True)]
+
+
+def as_prose(cells: list[str]) -> list[str]:
+    """The cells, with each list of comments as its text."""
+    return [
+        cell if cell[:1] not in "[{" or (text := comments_text(cell)) is None else text
+        for cell in cells
+    ]
 
 
 def has_text(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:

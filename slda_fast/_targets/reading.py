@@ -87,6 +87,8 @@ def summary_labels(y: Any, missing_label: Any, target: Target) -> Labels:
 
 def _with_exact_integers(y: Any) -> Any:
     """NumPy makes floats of the integers beside a gap in pandas' categories, polars or pyarrow."""
+    if isinstance(y, np.ndarray) and y.dtype.kind == "T":
+        return y.astype(object)  # NumPy's StringDType cannot sort or compare its gaps
     names = [name for name in ("to_pylist", "tolist", "to_list") if hasattr(y, name)]
     if not names or isinstance(getattr(y, "dtype", None), np.dtype) or hasattr(y, "columns"):
         return y

@@ -10,6 +10,7 @@ import numpy as np
 
 from slda_fast._execution.blockwise import computed
 from slda_fast._kernels.tokenizer import Segmented
+from slda_fast._tables.cells import comments_text
 
 _MOST_WORDS_IN_TOKEN = 8
 
@@ -47,6 +48,8 @@ def _as_string(value: Any) -> str:
         return str(value)
     if isinstance(value, list | tuple | np.ndarray) and all(isinstance(v, str) for v in value):
         return Segmented(" ".join(map(_as_token, value)))
+    if (text := comments_text(value)) is not None:
+        return text
     raise ValueError(
         f"Each text must be a string or a list of tokens, not {type(value).__name__}. "
         "For a matrix of counts, use an estimator such as UnfoldedSLDAClassifier directly."

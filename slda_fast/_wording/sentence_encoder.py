@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import mmap
 import os
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,10 @@ _RECOMMENDED_NAMES = "all-MiniLM-L6-v2", "sentence-transformers/all-MiniLM-L6-v2
 _RECOMMENDED_EXPORT = "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"
 _RECOMMENDED_COMMIT = "751bff37182d3f1213fa05d7196b954e230abad9"
 _TOKENIZER_FILE, _NETWORK_FILE = "tokenizer.json", "onnx/model.onnx"
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+# A large network keeps its weights in other files. This is protobuf's entry for one's name,
+# after the name's length.
+_WEIGHTS_FILE = re.compile(rb"\n\x08location\x12(.)(\w[\w.-]*)", re.DOTALL)
 _MOST_TOKENS_IN_A_WORD = 16
 _WORDS_AT_ONCE = 256
 
@@ -33,10 +39,15 @@ class SentenceEncoder:
         tokenizers = import_extra("tokenizers", "vectors")
         options = runtime.SessionOptions()
         options.intra_op_num_threads = n_threads
-        self._network = runtime.InferenceSession(
-            str(network_path), options, providers=["CPUExecutionProvider"]
-        )
-        self.tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_path))
+        try:
+            self._network = runtime.InferenceSession(
+                str(network_path), options, providers=["CPUExecutionProvider"]
+            )
+            self.tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_path))
+        except Exception as error:  # neither library's errors have a narrower base class
+            raise ValueError(
+                f"The encoder in {tokenizer_path.parent} is damaged or lacks a file: {error}"
+            ) from error
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(_MOST_TOKENS_IN_A_WORD)
         # Every fit asks for the same common words, which take most of the time.
@@ -67,6 +78,11 @@ def _opt_out(variable: str) -> bool:
     return os.environ.setdefault(variable, "1") == "1"
 
 
+def _weights_files(network: Path) -> list[str]:
+    with network.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return sorted({name[: length[0]].decode() for length, name in _WEIGHTS_FILE.findall(data)})
+
+
 @lru_cache(maxsize=1)
 def load_encoder(name: str, n_threads: int) -> SentenceEncoder:
     """From a folder, or else from the Hugging Face Hub, whose client keeps what it downloads.
@@ -78,18 +94,27 @@ def load_encoder(name: str, n_threads: int) -> SentenceEncoder:
         if not all(path.is_file() for path in paths):
             raise ValueError(f"The folder {name} needs {_TOKENIZER_FILE} and {_NETWORK_FILE}.")
         return SentenceEncoder(paths[0], paths[1], n_threads)
+    (model, _, revision), network = name.partition("@"), _NETWORK_FILE
+    if model in _RECOMMENDED_NAMES:
+        (model, network), revision = _RECOMMENDED_EXPORT, revision or _RECOMMENDED_COMMIT
+    # A mistyped path is not sent to the hub.
+    if not _HUB_NAME.fullmatch(model) or (Path(model).parent.is_dir() and not revision):
+        raise ValueError(
+            f"word_vectors={name!r} is no file or folder. Check the path. A model on the Hugging "
+            f"Face Hub is given as OWNER/NAME@main; {_RECOMMENDED_NAMES[0]} suits English."
+        )
     is_quiet = _opt_out("HF_HUB_DISABLE_TELEMETRY")
     hub = import_extra("huggingface_hub", "vectors")
     constants: Any = import_extra("huggingface_hub.constants", "vectors")
     constants.HF_HUB_DISABLE_TELEMETRY |= is_quiet
-    (model, _, revision), network = name.partition("@"), _NETWORK_FILE
-    if model in _RECOMMENDED_NAMES:
-        (model, network), revision = _RECOMMENDED_EXPORT, revision or _RECOMMENDED_COMMIT
+
+    def downloaded(file: str) -> Path:
+        return Path(hub.hf_hub_download(model, file, revision=revision or None))
+
     try:
-        paths = [
-            Path(hub.hf_hub_download(model, file, revision=revision or None))
-            for file in (_TOKENIZER_FILE, network)
-        ]
+        paths = [downloaded(file) for file in (_TOKENIZER_FILE, network)]
+        for file in _weights_files(paths[1]):
+            downloaded(f"onnx/{file}")
     except (OSError, ValueError, hub.errors.EntryNotFoundError) as error:
         raise ValueError(
             f"word_vectors={name!r} is no file or folder, and no model of that name with "

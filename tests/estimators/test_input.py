@@ -4,6 +4,7 @@ import datetime
 import enum
 import pickle
 from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -173,6 +174,11 @@ DAYS = np.datetime64("2020-01-01") + y
         "datetime64": DAYS,
         "dates": DAYS.astype(datetime.date).tolist(),
         "decimals": [Decimal(int(label)) / 2 for label in y],
+        "periods": pd.Series(DAYS).dt.to_period("D"),
+        "times with a zone": pd.Series(DAYS).dt.tz_localize("Asia/Tokyo"),
+        "datetimes": DAYS.astype("datetime64[s]").tolist(),
+        "ids": [UUID(int=int(label)) for label in y],
+        "StringDType": np.array(NAMES, getattr(np.dtypes, "StringDType", object)),
     },
 )
 def test_labels_of_any_type_come_back_as_they_went_in(labels, tmp_path):

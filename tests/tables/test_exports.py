@@ -20,6 +20,7 @@ from slda_fast import read_table
 from slda_fast._tables.cells import as_inert, without_guard
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.readers.table import Table, open_table
+from slda_fast._text.inputs import as_strings
 
 ROWS = [["late again, sadly", "bad"], ['a lovely 15" screen', "good"], ["so slow to come", "bad"]]
 FRAME = pd.DataFrame(ROWS, columns=["text", "label"])
@@ -101,6 +102,85 @@ def test_a_suspected_header_row_is_named_with_the_option_that_skips_it(read):
     assert "--skip-rows" not in read.remarks
     with pytest.raises(ValueError, match=r"Row 2 has 'Stars\?'.*--skip-rows 1"):
         read("text,label\nWhy?,Stars?\n" + "a,1.5\nb,2\nc,3\n" * 5)
+
+
+@pytest.mark.parametrize(
+    ("top", "skipped"),
+    [
+        ("StartDate,ResponseId,text,label\nStart Date,Response ID,Why?,How was it?\n", "1 row"),
+        ("Respondent ID,What for?,text,label\n,Price,Tell us,Overall\n", "1 row"),
+        ("What for?,,text,label\nPrice,Other (please specify),Tell us,Overall\n", "1 row"),
+        (
+            "n,size,text,label\ncontinuous,continuous,string,discrete\n,ignore,meta,class\n",
+            "2 rows",
+        ),
+        ("n,size,text,label\nc,c,s,bad good\n,,meta include=True,class\n", "2 rows"),
+    ],
+    ids=["qualtrics", "surveymonkey", "its other", "orange", "orange in short"],
+)
+def test_other_tools_rows_under_the_header(read, top, skipped):
+    assert read(top + "".join(f"1,2,{line}\n" for line in BODY.splitlines())) == ROWS
+    assert f"Skipped {skipped}" in read.remarks
+
+
+def test_an_answer_that_looks_like_a_heading_is_a_response(read):
+    assert len(read("why,text,label\nOther (please specify),late,bad\nPrice,kind,good\n")) == 2
+    assert len(read("Price,Speed,text,label\nPrice,Speed,late,bad\n,Speed,kind,good\n")) == 2
+
+
+def test_two_suspected_rows_are_named_beside_another_rare_class(read, tmp_path):
+    content = "text,label\nWhy?,How was it?\nfree text,choice\n" + BODY * 20 + "odd,rare\n"
+    read(content)
+    assert "row 3 the only 'choice'" in read.remarks and "--skip-rows 2" in read.remarks
+    with pytest.warns(UserWarning, match="--skip-rows 2"):
+        read_table(tmp_path / "a.csv", label="label")
+
+
+def zendesk(*texts):
+    return [{"id": 7, "body": text, "html_body": "<p>x</p>", "via": {"to": "y"}} for text in texts]
+
+
+@pytest.mark.parametrize(
+    "comments",
+    [
+        zendesk("Late\nagain", "", "It's lost"),
+        [{"role": "user", "content": "Late\nagain"}, {"role": "agent", "content": "It's lost"}],
+        {"total": 2, "comments": zendesk("Late\nagain", "It's lost")},
+        [{"body": {"content": [{"text": "Late\nagain"}, {"text": "It's lost"}]}}, {"body": None}],
+    ],
+    ids=["zendesk", "chat", "in an object", "jira"],
+)
+@pytest.mark.parametrize("form", ["json", "csv", "parquet"])
+def test_a_list_of_comments_is_their_text(read, tmp_path, comments, form):
+    frame, expected = pd.DataFrame({"text": [comments], "label": "a"}), "Late\nagain\nIt's lost"
+    getattr(frame, f"to_{form}")(tmp_path / f"a.{form}")
+    assert read(None, f"a.{form}") == [[expected, "a"]]
+    assert read_table(tmp_path / f"a.{form}", text="text")["text"][0] == expected
+    assert as_strings(frame["text"]) == [expected]
+
+
+def test_other_json_stays_as_it_is_and_no_comment_is_no_text(read):
+    texts = ['{"level": "error", "message": "full"}', '[{"id": 7}]', '[{"body": "cut', "[sic] late"]
+    content = pd.DataFrame({"text": [*texts, "[]"], "label": "a"}).to_csv()
+    assert read(content) == [[text, "a"] for text in texts]
+
+
+def test_choices_between_semicolons_are_sets(read):
+    content = "text,label\na,Price;Speed;\nb,Speed;Price;\nc,Staff;\n"
+    assert [set(labels) for _, labels in read(content)] == [*[{"Price", "Speed"}] * 2, {"Staff"}]
+    assert read("text,label\na,Price;Speed\nb,Speed\n")[0] == ["a", ("Price", "Speed")]
+    assert read(content, task="classify")[0] == ["a", "Price;Speed;"]
+
+
+@pytest.mark.parametrize("mark", "|,")
+def test_other_separators_are_suggested_but_not_for_levels(read, mark):
+    read(f'text,label\na,"Price{mark} Speed"\nb,Speed\n')
+    assert f'--label-separator "{mark}"' in read.remarks
+    assert (
+        read(f'text,label\na,"Card;Lost{mark} or stolen"\nb,Card\nc,Loan;Late\n')[2][1]
+        == "Loan;Late"
+    )
+    assert "--label-separator" not in read.remarks
 
 
 @pytest.mark.parametrize("separator", ",\t;")

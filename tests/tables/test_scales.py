@@ -187,3 +187,18 @@ def test_a_model_reads_a_later_file_on_its_own_scale(frame, tmp_path, capsys):
     assert scores[0] == scores[1]
     words, points = (analyze(fewer, "text", y, model=load(path)).drivers for y in ("q", "points"))
     np.testing.assert_allclose(words["difference"], points["difference"])
+
+
+def test_analyze_takes_a_dask_frame(frame):
+    dask_frame = pytest.importorskip("dask.dataframe").from_pandas(frame, 3)
+    found, expected = (analyze(f, "text", "q", model=themes()) for f in (dask_frame, frame))
+    pd.testing.assert_frame_equal(found.drivers, expected.drivers)
+
+
+def test_choices_between_semicolons_are_sets_in_analyze_and_later_files(frame, tmp_path):
+    frame = frame.assign(q=np.array(["Price;Speed;", "Speed;Price;", "Staff;"])[frame.points % 3])
+    found = analyze(frame, "text", "q", model=themes())
+    assert set(found.drivers["label"]) == {"Price", "Speed", "Staff"}
+    frame.to_csv(tmp_path / "a.csv")
+    model = themes().fit_file(tmp_path / "a.csv", "text", "q")
+    assert model.label_separator_ == found.model.label_separator_ == ";"

@@ -13,10 +13,11 @@ VARIABLES = "ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY"
 
 
 @pytest.fixture
-def libraries(monkeypatch):
+def libraries(monkeypatch, tmp_path):
     """Stand-ins, which record the environment in which each was first imported."""
+    (tmp_path / "file").write_bytes(b"network")
     found = SimpleNamespace(
-        hub=Mock(**{"hf_hub_download.return_value": "file"}),
+        hub=Mock(**{"hf_hub_download.return_value": tmp_path / "file"}),
         constants=SimpleNamespace(HF_HUB_DISABLE_TELEMETRY=False),
         runtime=Mock(),
         environments={},
@@ -67,3 +68,26 @@ def test_both_files_come_from_one_revision(libraries, name, model, revision):
     calls = libraries.hub.hf_hub_download.call_args_list
     assert [call.args[0] for call in calls] == [model] * 2
     assert all(re.fullmatch(revision, str(call.kwargs["revision"])) for call in calls)
+
+
+def test_weights_in_another_file_are_fetched_too(libraries, tmp_path):
+    entry = b"j\x1b\n\x08location\x12\x0fmodel.onnx_dataj\x0b\n\x06offset\x12\x010"
+    (tmp_path / "file").write_bytes(entry * 2)
+    load("team/encoder")
+    files = [call.args[1] for call in libraries.hub.hf_hub_download.call_args_list]
+    assert files == ["tokenizer.json", "onnx/model.onnx", "onnx/model.onnx_data"]
+
+
+@pytest.mark.parametrize("name", ["encodr", "./encodr", "/opt/encodr", "a/b/c", "models/encodr"])
+def test_a_mistyped_folder_is_not_sent_to_the_hub(libraries, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "models").mkdir()
+    with pytest.raises(ValueError, match="is no file or folder"):
+        load(name)
+    assert not libraries.hub.hf_hub_download.called
+
+
+def test_a_damaged_encoder_gets_a_message(libraries):
+    libraries.runtime.InferenceSession.side_effect = Exception("no model.onnx_data")
+    with pytest.raises(ValueError, match=r"lacks a file: no model\.onnx_data"):
+        load("team/encoder")

@@ -11,6 +11,10 @@ from slda_fast._tables.remarks import listed, quoted
 # The header is looked for in this many rows.
 HEADER_SEARCH_ROWS = 100
 _MOST_COLUMNS_LISTED = 60
+_QUALTRICS_ID = re.compile(r"""\{\s*["']importid["']\s*:""")
+_QUALTRICS_FIELDS = "start date", "end date", "recorded date", "response id"
+_ORANGE_TYPES = {"continuous", "discrete", "string", "time", "c", "d", "s", "t"}
+_ORANGE_ROLES = re.compile(r"(?:(?:class|meta|ignore|weight|[cmiw]|\w+=\S+)(?: +|$))*")
 
 Row = Sequence[str]
 
@@ -82,6 +86,28 @@ def find_header(rows: Sequence[Row], names: Sequence[str]) -> int:
     if n_filled(first) == 1 and first[0].strip() and matches[best + 1 : best + 2] == [1]:
         best += n_filled(rows[filled[best + 1]]) > 1
     return filled[best]
+
+
+def n_further_rows(header: Row, first: Sequence[Row]) -> int:
+    """How many of the two `first` rows, in lower case, a survey tool or Orange adds to a header."""
+    for position, row in enumerate(first):
+        if any(map(_QUALTRICS_ID.match, row)):
+            return position + 1
+    row, names = first[0], list(map(name_key, header))
+    filled = set(row) - {""}
+    # Orange may list a column's values in place of its type.
+    if filled & _ORANGE_TYPES and all(cell in _ORANGE_TYPES or " " in cell for cell in filled):
+        roles = " ".join(first[1]) if first[1:] else ""
+        if re.search(r"\b(class|meta)\b", roles) and all(map(_ORANGE_ROLES.fullmatch, first[1])):
+            return 2
+        if len(filled & {"continuous", "discrete", "string"}) > 1:
+            return 1
+    is_questions = any(cell in _QUALTRICS_FIELDS and name_key(cell) in names for cell in row)
+    # SurveyMonkey says "Response" under a closed question, and nothing under the respondent's id.
+    is_closed = filled == {"response"} and len(row) > 1
+    is_unowned = names[0] == "respondentid" and not row[0]
+    is_open = ("", "other (please specify)") in zip(names, row, strict=True)
+    return int(is_questions or is_closed or is_unowned or is_open or "open-ended response" in row)
 
 
 def positions(n_columns: int) -> list[str]:

@@ -1,6 +1,5 @@
 """One way to read every kind of table: all cells as text, in chunks."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,7 +15,7 @@ from slda_fast._tables.columns import read_numbers
 from slda_fast._tables.readers.delimited import open_delimited
 from slda_fast._tables.readers.fasttext import FastTextFile, is_fasttext
 from slda_fast._tables.readers.file_sets import FileSet, RowFilter, refuse_lake_files
-from slda_fast._tables.readers.header import find_column, n_matches, positions
+from slda_fast._tables.readers.header import find_column, n_further_rows, n_matches, positions
 from slda_fast._tables.readers.json_files import JsonFile
 from slda_fast._tables.readers.parquet import ParquetFile
 from slda_fast._tables.readers.source import ReadOptions, Source
@@ -42,7 +41,6 @@ NOT_READ = (
 )
 
 _TOTALS = ("total", "totals", "grand total")
-_QUALTRICS_ID = re.compile(r"""\{\s*["']importid["']\s*:""")
 
 Row = tuple[str, ...]
 
@@ -234,7 +232,7 @@ class DataRows:
             assert chunk is not None
             n_leading = max(self._table.options.skip_rows - n_before, 0)
             if not n_before:
-                n_leading = max(n_leading, _n_survey_rows(_rows(chunk.iloc[:2])))
+                n_leading = max(n_leading, n_further_rows(columns, _rows(chunk.iloc[:2])))
             n_before += len(chunk)
             self.n_read += len(chunk)
             header.update(_rows(chunk.iloc[:n_leading]))
@@ -272,14 +270,3 @@ def _is_among(chunk: pd.DataFrame, rows: set[Row]) -> np.ndarray:
         if found.any():
             found[found] = [row in rows for row in _rows(chunk[found])]
     return found
-
-
-def _n_survey_rows(first: list[Row]) -> int:
-    """How many rows Qualtrics or SurveyMonkey put between the header and the responses."""
-    for position, row in enumerate(first):
-        if any(map(_QUALTRICS_ID.match, row)):
-            return position + 1
-    # SurveyMonkey says "Response" under a closed question, and nothing under the respondent's id.
-    row = first[0]
-    is_closed = "response" in row and set(row) <= {"", "response"} and len(row) > 1
-    return int("open-ended response" in row or is_closed)
