@@ -21,6 +21,8 @@ from slda_fast._models.predictor import ThemePredictor
 from slda_fast._models.prepared import STANCE_SAMPLE, START_SAMPLE
 from slda_fast._models.texts import TextPart, sampled_places
 from slda_fast._targets import Target
+from slda_fast._text.detection import find_languages
+from slda_fast._text.languages import function_words
 from slda_fast._themes.changes import with_new_words_and_subjects, word_rates
 from slda_fast._themes.mentions import Floats
 from slda_fast._themes.network import continue_network
@@ -209,6 +211,9 @@ def _with_new_words(model: ThemePredictor, sample: TextPart) -> ContentVectorize
     """A vectoriser that also counts new forms of the old words, and the commonest new words."""
     old, tokens = model.vectorizer, sample.tokens
     vectorizer, own = copy.copy(old), clone(old).set_params(max_features=None)
+    # The function words of a language that the model lacks would be its commonest new words.
+    unknown = find_languages(sample.texts).keys() - old.language_shares.keys()
+    own.stop_words = sorted(set(old.stop_words or ()).union(*map(function_words, unknown))) or None
     try:
         own.learn_terms(tokens, sample.texts)
     except NoContentWordsError:

@@ -306,7 +306,7 @@ class ThemeModel(BaseTextModel):
         new_outcomes = np.flatnonzero(earlier_positions(old.target, target) < 0)
         self.changes_ = {
             "texts": len(batch),
-            "new_words": self.vocabulary_[n_words:].tolist(),
+            "new_words": new.vectorizer.shown(self.vocabulary_[n_words:]),
             "new_classes": target.names_at(new_outcomes).tolist(),
             "new_themes": dict(list(enumerate(self.topic_names()))[len(names) :]),
             "themes": self._theme_changes(words, batch),

@@ -24,7 +24,7 @@ _CONTRASTS = {
     "el": "αλλά όμως", "en": "but however although whereas except", "eo": "sed",
     "es": "pero aunque sino", "et": "aga kuid", "eu": "baina", "fa": "اما ولی", "fi": "mutta",
     "fr": "mais cependant pourtant toutefois sauf", "ga": "ach", "gl": "pero", "gu": "પરંતુ",
-    "ha": "amma", "he": "אבל אך", "hi": "लेकिन परंतु मगर", "hr": "ali", "hu": "de azonban",
+    "ha": "amma", "he": "אבל אך", "hi": "लेकिन मगर lekin परंतु", "hr": "ali", "hu": "de azonban",
     "hy": "բայց", "id": "tapi tetapi namun cuma tp", "it": "ma però tuttavia",
     "ko": "하지만 그러나 근데 그런데 다만", "ku": "lê", "la": "sed", "lt": "bet tačiau",
     "lv": "bet taču", "mr": "पण परंतु", "ms": "tapi tetapi namun", "nl": "maar hoewel", "no": "men",

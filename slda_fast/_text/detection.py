@@ -16,15 +16,16 @@ from slda_fast._text.languages import NAMES, SCRIPTS, function_words
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind
 
-_TEXTS_TO_READ = 1000
+# The texts to read, and the share of them that a further language needs.
+_FIRST_LOOK, _CLOSER_LOOK = (1000, 0.004), (10_000, 0.0005)
 _CHARACTERS_TO_READ = 300  # of each text
 # Prose has a fifth to a half of its tokens in its language's list. Under this share, the texts
 # are keywords or in a language with no list.
 _LEAST_CLUE_SHARE = 0.08
 # A few words of one language are often in another's list.
 _LEAST_DISTINCT = 5
-# A further language needs this many texts, and this share, in which it has so many more clues.
-_LEAST_TEXTS, _LEAST_SHARE, _LEAST_LEAD = 3, 0.004, 2
+# A further language needs this many texts in which it has so many more clues.
+_LEAST_TEXTS, _LEAST_LEAD = 3, 2
 # Names and "OK" come in Latin letters among any language. In this share of the texts, they are
 # taken for English even with no clue.
 _LEAST_LATIN_SHARE = 0.1
@@ -38,7 +39,13 @@ _KANA = ("HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA")
 
 def find_languages(texts: Sequence[str]) -> Counter[str]:
     """About how many of the texts are in each language. With no sign of any, they are English."""
-    rows = np.random.default_rng(0).choice(len(texts), min(len(texts), _TEXTS_TO_READ), False)
+    found = _in_sample(texts, *_FIRST_LOOK)
+    # A language that is missed goes with another, and would be a large part of a small one.
+    return _in_sample(texts, *_CLOSER_LOOK) if len(found) > 1 else found
+
+
+def _in_sample(texts: Sequence[str], most_texts: int, least_share: float) -> Counter[str]:
+    rows = np.random.default_rng(0).choice(len(texts), min(len(texts), most_texts), False)
     sample = [texts[row] for row in rows.tolist()]
     tokens = Tokenizer().tokenize(
         [text if isinstance(text, Segmented) else text[:_CHARACTERS_TO_READ] for text in sample]
@@ -53,7 +60,7 @@ def find_languages(texts: Sequence[str]) -> Counter[str]:
     sizes = np.bincount(scripts, minlength=len(names) + 1)[:-1]
 
     found: Counter[str] = Counter()
-    least = max(_LEAST_TEXTS, _LEAST_SHARE * len(sample))
+    least = max(_LEAST_TEXTS, least_share * len(sample))
     for script in np.lexsort((-letters.sum(axis=0)[:-1], -sizes)).tolist():
         name, size, is_own = names[script], int(sizes[script]), scripts == script
         if not size or (found and size < least) or not (codes := _written_in(name)):
@@ -79,16 +86,18 @@ def language_shares(sizes: Counter[str], are_guessed: bool = True) -> dict[str, 
         kept[next((twin for twin in twins if twin in kept), code)] += size
     total = kept.total()
     ranked = [(code, size / total) for code, size in kept.most_common()]
-    return dict(ranked[:1] + [pair for pair in ranked[1:] if pair[1] >= _LEAST_SHARE / 2])
+    return dict(ranked[:1] + [pair for pair in ranked[1:] if pair[1] >= _CLOSER_LOOK[1]])
 
 
 def describe_languages(shares: Mapping[str, float], is_detected: bool, option: str) -> str:
     """A remark on the languages that a fit took. `option` is the way to name them."""
-    if len(shares) == 1:
-        remark = f"Language: {NAMES[next(iter(shares))]}"
-    else:
-        parts = (f"{NAMES[c]} {max(s, 0.01):.0%}" for c, s in shares.items())
-        remark = f"Languages: {', '.join(parts if is_detected else map(NAMES.__getitem__, shares))}"
+    parts = [NAMES[code] for code in shares]
+    if is_detected and len(shares) > 1:
+        ranked = Counter(shares).most_common()
+        parts = [f"{NAMES[code]} {share:.0%}" for code, share in ranked if share >= 0.01]
+        if rare := [NAMES[code] for code, _ in ranked[len(parts) :]]:
+            parts.append(f"and under 1% in {', '.join(rare)}")
+    remark = f"Language{'s' * (len(shares) > 1)}: {', '.join(parts)}"
     return remark + f" (detected). If that is wrong, pass {option}" * is_detected + "."
 
 

@@ -29,6 +29,7 @@ _TAG = re.compile(r"(?<=[^ ])@[a-z]{2}(?= |$)")
 _EVIDENCE_OF_SCRIPT = _EVIDENCE_OF_FUNCTION_WORD = 3
 # A stretch between two stops needs this lead, of about two words, to leave its text's language.
 _LEAD_TO_SWITCH = 12
+_CLEAR_LEAD = 2 * _EVIDENCE_OF_FUNCTION_WORD
 _MOST_WORDS_LEARNT = 3000  # for each language
 _RATE_OF_UNSEEN_WORD = 1e-5
 
@@ -60,7 +61,7 @@ class Mix:
         Bayes does. It can then tell that "Excelente servicio" is Spanish."""
         by_word, n_languages = self._evidence_of(tokens.words), len(self.shares)
         first, second = -np.sort(-(tokens.count() @ by_word), axis=1)[:, :2].T
-        is_clear = np.repeat(first > second, np.diff(tokens.starts))
+        is_clear = np.repeat(first - second >= _CLEAR_LEAD, np.diff(tokens.starts))
         languages, numbers = self.of_tokens(tokens), learnable(tokens).numbers
         is_lettered = np.isin(tokens.words.kinds(), (Kind.WORD, Kind.CHARACTER))
         rates = np.zeros((tokens.n_terms, n_languages))

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
-from slda_fast._themes.start import LEAST_MENTION_RATE, first_themes, initial_number
+from slda_fast._themes.start import first_themes, initial_number
 
-_LEAST_MENTIONS, _THEMES_PER_TEXT = 30, 2
+_LEAST_TEXTS_PER_THEME, _LEAST_SHARE_PER_THEME = 25, 0.004
 _OTHER_LANGUAGES_SHARE = 1e-4  # of each topic, since no word may be impossible
 
 
@@ -39,8 +39,8 @@ def themes_by_language(
     alone = np.array(
         [initial_number(p.texts, n) for p, n in zip(own_passages, totals, strict=True)]
     )
-    least_mentions = max(_LEAST_MENTIONS, round(LEAST_MENTION_RATE * n_sampled))
-    numbers = np.minimum(alone, sizes * _THEMES_PER_TEXT // least_mentions)
+    texts_per_theme = max(_LEAST_TEXTS_PER_THEME, round(_LEAST_SHARE_PER_THEME * n_sampled))
+    numbers = np.minimum(alone, sizes // texts_per_theme)
     numbers[sizes.argmax()] = alone[sizes.argmax()]
     if n_themes:
         numbers = _apportioned(n_themes, numbers)
