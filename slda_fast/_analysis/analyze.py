@@ -39,7 +39,7 @@ from slda_fast._statistics.tables import (
     drivers_table,
 )
 from slda_fast._tables.columns import as_cells, infer_task, read_numbers
-from slda_fast._tables.remarks import counted
+from slda_fast._tables.remarks import RowList, counted
 from slda_fast._tables.where import RowFilter
 from slda_fast._targets import text_labels
 from slda_fast._themes.codes import STANCES
@@ -199,7 +199,8 @@ def analyze_rows(
         seed = random_state if isinstance(random_state, Integral) else rng.randint(2**31 - 1)
         model = _settings(model, y, seed)
         given = None if columns.clusters is None else columns.clusters[has_text][held]
-        found = themes.cross_fitted(model, held_texts, held_labels, given, rng)
+        with themes.seeded_with_arrivals(model, held_texts, *columns.moments(held)):
+            found = themes.cross_fitted(model, held_texts, held_labels, given, rng)
         _remember_columns(model, question.text, y)
     predictor, is_held = predictor_of(model), np.isin(np.arange(len(frame)), used[held])
     found, places = themes.of_every_row(model, texts, found, is_held)
@@ -243,7 +244,7 @@ def analyze_rows(
     drivers = drivers_table(study)
     goodness = None if stances is None or labels is None else predictor.goodness
     about = _describe(study, drivers, goodness, question, is_fitted)
-    remarks += _remarks(study, responses, question)
+    remarks += _remarks(study, responses, question, frame.index[columns.counted])
     if labels is not None:
         remarks += _direction_remarks(predictor, about) * (stances is None or bool(about.headline))
         about = replace(
@@ -363,12 +364,12 @@ def _remember_columns(model: ThemeModel, text: list[Any], y: Any) -> None:
         model.label_separator_ = separator
 
 
-def _remarks(study: Study, responses: Responses, question: Question) -> list[str]:
+def _remarks(study: Study, responses: Responses, question: Question, index: pd.Index) -> list[str]:
     remarks, n_clusters, cluster = [], study.rows.n_clusters, question.cluster
     is_labelled, has_text = ~np.isnan(responses.outcomes).all(axis=1), responses.has_text
-    if n_blank := int(np.sum(~has_text)):
+    if not has_text.all():
         but = ", but for the outcome and the volume" * bool(is_labelled[~has_text].any())
-        remarks.append(f"Left out {counted(n_blank, 'row')} with no text{but}.")
+        remarks.append(f"Left out {RowList().plus(index[~has_text])} with no text{but}.")
     if question.label and (n_unlabelled := int(np.sum(~is_labelled & has_text))):
         remarks.append(f"The effects leave out {counted(n_unlabelled, 'row')} with no label.")
     if cluster is None and (n_repeats := len(study.rows) - n_clusters):

@@ -239,6 +239,14 @@ class Covariates:
             clusters = unit_of_cluster[clusters]
         return StudyRows.of(n_rows, weights=self.weights, clusters=clusters)
 
+    def moments(self, among: Any) -> tuple[np.ndarray | None, list[int]]:
+        """Return some used rows' places in time, and that of `change_at` if there is one."""
+        if self.timeline is None:
+            return None, []
+        moments = self.timeline.moments.codes
+        cuts = [] if self.sides is None else [int(moments[self.sides[0] == 1].min())]
+        return moments[self.has_text][among], cuts
+
     def _columns(self, without: Sequence[Hashable] = ()) -> list[pd.Series]:
         return [column for name, column in self.controls.items() if name not in without]
 

@@ -1,5 +1,7 @@
 """Each row's mentions, from a model that is fitted here or from one that was fitted before."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -13,7 +15,12 @@ from slda_fast._analysis.texts import RowTexts, joined
 from slda_fast._evaluation.copies import Copies
 from slda_fast._execution import Checkpoint
 from slda_fast._interpret.sample import sample_of
-from slda_fast._models.theme_model import ThemeModel, fit_and_keep_corpus, predictor_of
+from slda_fast._models.theme_model import (
+    ThemeModel,
+    arriving_subjects,
+    fit_and_keep_corpus,
+    predictor_of,
+)
 from slda_fast._models.theme_sample import ThemeSample
 from slda_fast._models.training import train_predictor, train_wording
 from slda_fast._targets import Labels
@@ -31,6 +38,22 @@ class Mentioned(NamedTuple):
     copies: Copies
     is_seen: np.ndarray  # whether the model that read each row had seen its label
     quality: Quality | None = None
+
+
+@contextmanager
+def seeded_with_arrivals(
+    model: ThemeModel, texts: list[str], moments: np.ndarray | None, cuts: list[int]
+) -> Iterator[None]:
+    """Give a fit, beside any seeds of the user's, those of the subjects that arrive late."""
+    given = model.seed_words
+    subjects = [] if moments is None else arriving_subjects(model, texts, moments, cuts)
+    seeds = {f"arrival {words}": words for words in subjects}
+    if seeds:
+        model.set_params(seed_words={**(given or {}), **seeds})
+    yield
+    if seeds:
+        names = enumerate(model.set_params(seed_words=given).topic_names())
+        model.rename_topics({topic: "" for topic, name in names if name in seeds})
 
 
 def cross_fitted(

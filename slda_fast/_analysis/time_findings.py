@@ -18,7 +18,7 @@ from slda_fast._report.description import Change, Description
 from slda_fast._report.formats import joined, percent
 from slda_fast._statistics.tables import rises
 
-# A period is busy if it has this many times the rows of the median one, and of those two before it.
+# A period is busy if it has this many times the rows of the median one, and of those two away.
 BUSY, LEAST_BUSY_ROWS = 3, 50
 
 
@@ -31,7 +31,9 @@ def of_change(about: Description, tables: Mapping[str, pd.DataFrame]) -> list[st
         sentences = [_of_shares(change, rows, when)]
     else:
         sentences = [_of_outcome(about, change, tables["outcomes"], when)]
-        sentences.append(_of_causes(about, change, rows))
+        sentences.append(
+            _of_causes(about, change, rows, tables["changes"]["contribution"].iloc[-1])
+        )
     names = tables["themes"].set_index("topic")["name"]
     for topic, before, after in change.new[:N_NAMED]:
         sentences.append(
@@ -54,7 +56,8 @@ def _of_outcome(about: Description, change: Change, outcomes: pd.DataFrame, when
             measure, when, *levels
         )
     if not np.isnan(change.low):
-        sentence += f" (95% interval {outcome.interval(change.low, change.high)}{outcome.unit})"
+        ends = outcome.interval(change.low, change.high)
+        sentence += f" ({outcome.change(size)}{outcome.unit}; 95% interval {ends})"
     sentence += "."
     if change.since:
         sentence += f" The earlier figure is that since {change.since}."
@@ -80,7 +83,7 @@ def _moved(size: float) -> str:
     return "rose" if size > 0 else "fell"
 
 
-def _of_causes(about: Description, change: Change, rows: pd.DataFrame) -> str:
+def _of_causes(about: Description, change: Change, rows: pd.DataFrame, rest: float) -> str:
     outcome, size = about.outcome(change.label), change.after - change.before
     if change.is_clear:
         rows = rows[rows["contribution"] * size > 0]
@@ -89,11 +92,13 @@ def _of_causes(about: Description, change: Change, rows: pd.DataFrame) -> str:
     subjects = rows[rows["kind"] == "subject"]
     first, *others = (rows if subjects.empty else subjects)[:N_NAMED].itertuples()
     lead = "The leading cause is" if change.is_clear else "The largest contribution is from"
-    of_all = f" of the {outcome.change(size)}" * change.is_clear
     return (
-        f"{lead} {_move(first)}, which accounts for {outcome.change(first.contribution)}{of_all}"
+        f"{lead} {_move(first)}, which accounts for {outcome.change(first.contribution)}"
         f"{outcome.unit}."
-    ) + next_are([f"{_more(row)} ({outcome.change(row.contribution)})" for row in others])
+        + next_are([f"{_more(row)} ({outcome.change(row.contribution)})" for row in others])
+        + f" All the themes account for {outcome.change(size - rest)} of the "
+        f"{outcome.change(size)}."
+    )
 
 
 def _more(row: Any) -> str:
@@ -126,7 +131,8 @@ def of_volume(about: Description, outcomes: pd.DataFrame) -> list[str]:
     sizes = periods["n_rows"].to_numpy()
     if not about.has_dates or len(sizes) < 4 or (place := int(sizes.argmax())) < 2:
         return []
-    if sizes[place] < max(BUSY * max(np.median(sizes), sizes[place - 2]), LEAST_BUSY_ROWS):
+    usual = max(np.median(sizes), *sizes[place - 2 : place + 3 : 4])
+    if sizes[place] < max(BUSY * usual, LEAST_BUSY_ROWS):
         return []
     return [
         f"The volume peaks in {about.period_name(periods['period'].iloc[place])}, with "

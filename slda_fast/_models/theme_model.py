@@ -31,7 +31,7 @@ from slda_fast._models.code_table import code_table, located_codes
 from slda_fast._models.labels import batch_target, warn_of_single_rows
 from slda_fast._models.later_batches import continued, earlier_positions, widened
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
-from slda_fast._models.prepared import PreparedCorpus
+from slda_fast._models.prepared import START_SAMPLE, PreparedCorpus
 from slda_fast._models.sources import by_partition, detached
 from slda_fast._models.texts import TextPart, TextParts, count_wordless
 from slda_fast._models.theme_sample import ThemeSample, ThemeTopics
@@ -43,12 +43,14 @@ from slda_fast._text import languages
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.learnable import TINY_CORPUS
 from slda_fast._text.vectorizer import Vectorizer
+from slda_fast._themes.arrivals import late_subjects
 from slda_fast._themes.codes import STANCES
 from slda_fast._themes.estimator import ThemesEstimator
 from slda_fast._themes.mentions import MENTION
+from slda_fast._themes.seeds import checked_seeds
 from slda_fast._themes.theme_start import StartSettings
 from slda_fast._themes.themes import Themes
-from slda_fast._themes.vocabulary import ContentVectorizer
+from slda_fast._themes.vocabulary import ContentVectorizer, NoContentWordsError
 from slda_fast._wording.word_vectors import SOURCE_RULE, VectorSource
 
 if TYPE_CHECKING:
@@ -627,6 +629,34 @@ def fit_and_keep_corpus(
     corpus = model._prepare(parts, model._new_target(parts))
     model._remember(parts, *model._train_prepared(corpus))
     return model._predictor, corpus
+
+
+def arriving_subjects(
+    model: ThemeModel, texts: list[str], moments: np.ndarray, cuts: list[int]
+) -> list[list[str]]:
+    """The words of each subject that arrives late, less any that the user has seeded.
+
+    `moments` and `cuts` are as for `late_subjects`, with -1 for a text that has no time.
+    """
+    model._check_parameters()
+    rows = np.flatnonzero(moments >= 0)
+    rows = rows[:: len(rows) // START_SAMPLE.n_documents + 1]
+    part = model._read([texts[row] for row in rows], np.arange(len(rows)) % 2)
+    parts = TextParts.in_memory(part)
+    vectorizer = model._new_vectorizer(parts.languages, len(part))
+    try:
+        vectorizer.learn_terms(part.tokens, part.texts)
+    except NoContentWordsError:
+        return []
+    is_first = part.copies.groups == np.arange(len(part))
+    counts = vectorizer.count_tokens(part.tokens)[is_first]
+    found = late_subjects(counts, moments[rows][is_first], cuts)
+    seeds = checked_seeds(model.seed_words)
+    taken = {word.casefold() for words in seeds.values() for word in words}
+    subjects = [list(vectorizer.shown(vectorizer.vocabulary[columns])) for columns in found]
+    n_themes = resolve(model.n_components, None)
+    room = None if n_themes is None else max(n_themes - len(seeds), 0) // 3
+    return [words for words in subjects if taken.isdisjoint(words)][:room]
 
 
 def predictor_of(model: ThemeModel) -> ThemePredictor:

@@ -16,8 +16,8 @@ from slda_fast._statistics.differences import Study, differences
 from slda_fast._statistics.intervals import LEVEL, Uncertainty, q_values
 from slda_fast._statistics.shares import compare_parts, shares
 
-# A subject is new if its share is this many times what it was, and hardly any text had it.
-NEW_RATIO, MOST_SHARE_BEFORE = 8, 0.01
+# A subject is new if its share is this many times what it was, and passes from rare to noticeable.
+NEW_RATIO, RARE = 8, 0.01
 
 
 def share_changes(study: Study, sides: np.ndarray) -> pd.DataFrame:
@@ -28,7 +28,7 @@ def share_changes(study: Study, sides: np.ndarray) -> pd.DataFrame:
     before, after, change = _shares(study, study.mentioned, sides)
     gap = compare_parts(study, sides == 1, sides >= 0)
     q = q_values(np.maximum(gap.p_value, gap.size * (after - before) < 0))
-    is_new = (q <= LEVEL) & (before <= np.minimum(after / NEW_RATIO, MOST_SHARE_BEFORE))
+    is_new = (q <= LEVEL) & (NEW_RATIO * before <= after) & (before <= RARE) & (after >= RARE)
     columns = {"before": before, "after": after, "contribution": after - before}
     columns |= {"low": change.low, "high": change.high, "q_value": q}
     return pd.DataFrame(

@@ -22,8 +22,10 @@ def movements(
     if len(adjusted) < 2:
         return np.full(adjusted.shape, np.nan)
     last = _last_period(np.bincount(periods))
-    directions = _directions(study, periods, last, seasons)
-    since = _onsets(adjusted * directions, np.bincount(periods, study.rows.weights), last)
+    early, late = np.minimum(np.quantile(periods, [0.25, 0.75], method="lower"), last).tolist()
+    late = max(late, last + 1 - max(1, round((last + 1) / 4)))
+    directions = _directions(study, periods, seasons, early, late, last)
+    since = _onsets(adjusted * directions, np.bincount(periods, study.rows.weights), early, last)
     return directions * (np.arange(len(adjusted))[:, None] >= since)
 
 
@@ -32,23 +34,29 @@ def _last_period(sizes: np.ndarray) -> int:
     return max(int(np.flatnonzero(np.cumsum(sizes[::-1])[::-1] >= least)[-1]), 1)
 
 
-def _directions(study: Study, periods: np.ndarray, last: int, seasons: np.ndarray) -> np.ndarray:
+def _directions(
+    study: Study, periods: np.ndarray, seasons: np.ndarray, early: int, late: int, last: int
+) -> np.ndarray:
     """Return 1 for each theme that is rising, −1 if it is falling, and NaN if there is no test.
 
-    The last period, and the last quarter of the periods, are each tested against all before them.
+    The periods from `last` on, and from `late` on, are each tested against all before them. Those
+    before `early` hold the first quarter of the rows.
     """
 
     @cache
     def since(start: int, first: int = 0) -> Gap:
         return compare_parts(study, periods >= start, periods >= first)
 
-    late = last + 1 - max(1, round((last + 1) / 4))
+    middle = (late + last + 1) // 2
+    lately = [since(last, min(late, last - 1)), since(middle, min(late, middle - 1))]
     gaps = []
     for start in {last, late}:
         gap, is_recent = since(start), periods >= start
         # A bump that is over: the last period is back at the old level, or well on its way.
-        is_over = _opposes(since(last, min(late, last - 1)), gap)
+        is_over = np.any([_opposes(turn, gap) for turn in lately], axis=0)
         is_over |= since(last).size * gap.size < 0
+        if early < start:  # a step of long ago
+            is_over |= ~_agrees(since(start, early), gap)
         # A bump of every year: these months stood out before, and stand no higher now.
         in_season = np.isin(seasons, seasons[is_recent])
         is_seasonal = _agrees(compare_parts(study, in_season, ~is_recent), gap)
@@ -69,10 +77,11 @@ def _opposes(other: Gap, gap: Gap) -> np.ndarray:
     return (other.p_value <= LEVEL) & (other.size * gap.size < 0)
 
 
-def _onsets(adjusted: np.ndarray, sizes: np.ndarray, last: int) -> np.ndarray:
+def _onsets(adjusted: np.ndarray, sizes: np.ndarray, early: int, last: int) -> np.ndarray:
     """Return the period from which each theme's share stands out most above those before it."""
     before = np.cumsum(sizes)[:last, None]
     after = sizes.sum() - before
     centred = adjusted - sizes @ adjusted / sizes.sum()
     shortfall = -np.cumsum(sizes[:, None] * centred, axis=0)[:last]
-    return np.argmax(shortfall / np.sqrt(before * after), axis=0) + 1
+    first = max(early, 1)
+    return first + np.argmax((shortfall / np.sqrt(before * after))[first - 1 :], axis=0)

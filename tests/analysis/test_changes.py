@@ -67,6 +67,7 @@ def test_a_rise_must_be_recent_and_beyond_the_time_of_year():
     months = np.random.default_rng(1).integers(36, size=N_ROWS)
     is_autumn, is_late = months % 12 >= 9, months >= 27
     kinds = [is_late, ~is_late, is_autumn, is_late & (months < 35), is_autumn * (1 + is_late)]
+    kinds.append(months < 5)
     assert moves(months, 0.05 + 0.15 * np.transpose(kinds)) == [[4, 0], [1]]
 
 
