@@ -54,7 +54,7 @@ def _directions(
         gap, is_recent = since(start), periods >= start
         # A bump that is over: the last period is back at the old level, or well on its way.
         is_over = np.any([_opposes(turn, gap) for turn in lately], axis=0)
-        is_over |= since(last).size * gap.size < 0
+        is_over |= since(last).size * gap.size < gap.size**2 / 4
         if early < start:  # a step of long ago
             is_over |= ~_agrees(since(start, early), gap)
         # A bump of every year: these months stood out before, and stand no higher now.
@@ -74,7 +74,8 @@ def _agrees(other: Gap, gap: Gap) -> np.ndarray:
 
 
 def _opposes(other: Gap, gap: Gap) -> np.ndarray:
-    return (other.p_value <= LEVEL) & (other.size * gap.size < 0)
+    """Whether the other gap plainly takes back half of this one."""
+    return (other.p_value <= LEVEL / 5) & (other.size * gap.size < -(gap.size**2) / 2)
 
 
 def _onsets(adjusted: np.ndarray, sizes: np.ndarray, early: int, last: int) -> np.ndarray:
