@@ -271,7 +271,7 @@ def coverage(*, runs: int = 200) -> None:
     """The data sets take turns to have a number and a rate."""
     designs = {"plain": {}, "clusters": {"cluster": "cluster"}, "weights": {"weights": "weight"}}
     for design, options in designs.items():
-        covered: list[list[bool]] = [[], []]
+        covered: dict[str, list[bool]] = {"drivers": [], "stances": []}
         rng = np.random.default_rng(runs)
         populations = [planted_rows(rng, 20_000, design, rate) for rate in (False, True)]
         for seed in range(runs):
@@ -279,18 +279,17 @@ def coverage(*, runs: int = 200) -> None:
             frame = planted_rows(np.random.default_rng(seed), 1000, design, rate)
             options |= {"controls": ["region"], "random_state": seed}
             found = analyze(frame, "text", "y", model=new_model(), **options)
-            truth = analyze(fresh, "text", "y", model=found.model, **options).drivers
-            truth = truth[truth["label"] != 0].set_index("topic")["difference"]
-            table = found.drivers[found.drivers["label"] != 0]
-            table = table.assign(truth=table["topic"].map(truth))
-            table = table.dropna(subset=["difference", "truth"])
-            covered[rate] += table["truth"].between(table["low"], table["high"]).tolist()
-        numbers, rates = covered
-        print(
-            f"{design}: {np.mean(numbers + rates):.1%} of {len(numbers + rates):,} intervals cover "
-            f"({np.mean(numbers):.1%} for numbers, {np.mean(rates):.1%} for rates).",
-            flush=True,
-        )
+            truth = analyze(fresh, "text", "y", model=found.model, **options)
+            for name, key in ("drivers", ["topic"]), ("stances", ["topic", "stance"]):
+                if (table := getattr(found, name)) is None:
+                    continue
+                table = table.merge(
+                    getattr(truth, name), on=[*key, "label"], suffixes=("", "_true")
+                )
+                table = table[table["label"] != 0].dropna(subset=["difference", "difference_true"])
+                covered[name] += list(table["difference_true"].between(table["low"], table["high"]))
+        for name, results in covered.items():
+            print(f"{design}, {name}: {np.mean(results):.1%} of {len(results):,} cover", flush=True)
 
 
 def trends(folder: Path, *, runs: int = 20) -> None:
