@@ -27,7 +27,7 @@ class Coding:
     """Each text's mentions. A mention of a narrow term is also one of its parent."""
 
     counts: sparse.csr_matrix  # texts × terms: the clauses that mention each
-    own: sparse.csr_matrix  # the same shape: 1 if such a clause mentions none of its narrow terms
+    lengths: sparse.csr_matrix  # its share of those that mention none of its narrow terms
     n_clauses: np.ndarray  # of each text, and at least 1
     parents: np.ndarray  # of each term, or -1
     is_tone: np.ndarray
@@ -48,9 +48,13 @@ class Coding:
         by_clause = sparse.csr_matrix((np.ones(len(terms)), (clauses, terms)), shape)
         by_text = sparse.csr_matrix((np.ones(n_clauses), np.arange(n_clauses), clause_starts))
         by_text.resize(len(clause_starts) - 1, n_clauses)
-        own = by_clause > by_clause @ _children(parents).T
-        lengths = np.maximum(np.diff(clause_starts), 1)
-        return cls(by_text @ by_clause, (by_text @ own).sign(), lengths, parents, is_tone)
+        own = (by_clause > by_clause @ _children(parents).T).astype(np.float64)
+        # The terms of one clause share its length, though a subject leaves none to tone.
+        owners = np.repeat(np.arange(n_clauses), np.diff(own.indptr))
+        n_subjects = own @ ~is_tone
+        own.data /= np.where(is_tone[own.indices], own.getnnz(axis=1)[owners], n_subjects[owners])
+        sizes = np.maximum(np.diff(clause_starts), 1)
+        return cls(by_text @ by_clause, by_text @ own, sizes, parents, is_tone)
 
     @classmethod
     def of_texts(cls, is_mentioned: np.ndarray | sparse.csr_matrix) -> "Coding":
@@ -61,13 +65,21 @@ class Coding:
 
     def __getitem__(self, rows: np.ndarray) -> "Coding":
         return replace(
-            self, counts=self.counts[rows], own=self.own[rows], n_clauses=self.n_clauses[rows]
+            self,
+            counts=self.counts[rows],
+            lengths=self.lengths[rows],
+            n_clauses=self.n_clauses[rows],
         )
 
     @cached_property
     def mentioned(self) -> sparse.csr_matrix:
         """Texts × terms, of 0 and 1."""
         return self.counts.sign()
+
+    @property
+    def own(self) -> sparse.csr_matrix:
+        """The same, for the clauses that mention none of the term's narrow terms."""
+        return self.lengths.sign()
 
     def columns(self, tone: bool) -> Columns:
         """Return the regression that measures the subjects, or that which measures tone.
@@ -79,17 +91,17 @@ class Coding:
         is_measured = self.is_tone == tone
         is_column = is_measured | tone
         family = sparse.identity(len(self.parents), format="csr") + _children(self.parents)
-        counts, own = self.counts[:, is_measured], self.own[:, is_column]
+        counts, own = self.counts[:, is_measured], self.lengths[:, is_column]
         texts = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
         added = own[texts].multiply(family[is_measured][:, is_column][counts.indices])
 
         # No text is empty, so one with no other clause is compared with a text of one clause.
-        others = np.maximum(self.n_clauses[texts] - counts.data, 1)
+        others = np.maximum(self.n_clauses[texts] - added @ np.ones(added.shape[1]), 1)
         longer = self.n_clauses[texts] - others
         return Columns(
-            sparse.hstack([own, sparse.csr_matrix(self.n_clauses[:, None] - 1.0)], "csr"),
+            sparse.hstack([own.sign(), sparse.csr_matrix(self.n_clauses[:, None] - 1.0)], "csr"),
             sparse.csr_matrix((np.ones(counts.nnz), counts.indices, counts.indptr), counts.shape),
-            sparse.hstack([added, sparse.csr_matrix(longer[:, None])], "csr"),
+            sparse.hstack([added.sign(), sparse.csr_matrix(longer[:, None])], "csr"),
         )
 
 

@@ -26,8 +26,8 @@ MIN_ROWS = 4.5
 MIN_CLUSTERS = 2.5
 # With this many texts on each side, rarity does not explain why a theme has no difference.
 PLENTY_OF_TEXTS = 10
-# In rows. Where the mentions all but decide the texts' lengths, length is taken to do nothing.
-LENGTH_RIDGE = 10
+# A share of the rows. Where the mentions all but decide the lengths, length is taken to do nothing.
+LENGTH_RIDGE = 0.01
 
 
 class Differences(NamedTuple):
@@ -172,7 +172,7 @@ class _Comparison:
         self.mentioned, self.added, self.rows = terms.mentioned, terms.added.tocoo(), rows
         n_columns, n_themes = terms.values.shape[1], terms.mentioned.shape[1]
         ridge = np.zeros(n_columns + rows.controls.shape[1])
-        ridge[n_columns - 1] = LENGTH_RIDGE
+        ridge[n_columns - 1] = LENGTH_RIDGE * len(rows)
         columns = sparse.hstack([terms.values, rows.controls], "csr")
         self.design = Design(columns, rows.levels, ridge)
         self.added.resize(self.added.shape[0], len(ridge))

@@ -61,6 +61,18 @@ def test_a_broad_theme_with_no_mentions_of_its_own_is_still_measured():
     assert_allclose(found.difference[:, 0], -0.95, atol=0.1)
 
 
+def test_two_themes_of_one_clause_count_its_length_once():
+    """Every clause costs a point, whatever it says."""
+    rng = np.random.default_rng(0)
+    lengths, is_said = rng.integers(2, 8, N_ROWS), rng.random((N_ROWS, 2)) < 0.5
+    starts, (rows, themes) = np.append(0, lengths.cumsum()), is_said.nonzero()
+    coding = Coding.of(starts[rows], themes, starts, np.full(2, -1), np.zeros(2, bool))
+    outcome = rng.normal(size=(N_ROWS, 1)) / 4 - lengths[:, None]
+    found = Study.of(coding, outcome, [None], False, StudyRows.of(N_ROWS)).differences()
+    impact = is_said.mean(axis=0) @ found.difference[:, 0]
+    assert impact == pytest.approx(-is_said.any(axis=1).mean(), abs=0.02)
+
+
 def test_general_complaints_do_not_take_the_effect_of_their_cause():
     rng = np.random.default_rng(0)
     late = rng.random(N_ROWS) < 0.3
