@@ -392,8 +392,8 @@ def _direction_remarks(model: ThemePredictor, about: Description) -> list[str]:
         if model.good != "auto" or (about.headline.is_rate and not about.headline.needs_column):
             return []
         return [
-            f"A higher {about.label!r} is "
-            'taken to be better. If it is worse, pass good="low" (--good low).'
+            f'A higher {about.label!r} is taken to be better. If it is worse, pass good="low" '
+            "(--good low), or if it is neither, good=None (--good none)."
         ]
     if model.good is None:
         return []
