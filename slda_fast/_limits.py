@@ -21,7 +21,7 @@ MAX_OTHER_LEVELS = 3_000  # of the controls, besides the one with the most
 # The rows of a streamed file that stay in memory. The held-out rows are among them.
 SAMPLE_ROWS = 25_000
 
-MAX_SHEET_ROWS = 2**20  # Excel's own
+MAX_SHEET_ROWS, MAX_SHEET_COLUMNS, MAX_CELL_LENGTH = 2**20, 2**14, 2**15 - 1  # Excel's own
 # Prose compresses about 4-fold and repetitive exports 30-fold; deflate's own ceiling is 1,032.
 MAX_EXPANSION = 250
 HARMLESS_BYTES = 10_000_000

@@ -62,12 +62,18 @@ class Browser:
         message = json.loads(raw)
         if "method" in message:
             self.events.append(message)
+        # A page with corrections that were not downloaded asks before it is left.
+        if message.get("params", {}).get("type") == "beforeunload":
+            self._send("Page.handleJavaScriptDialog", id=0, params={"accept": True})
         return message
+
+    def _send(self, method, **request):
+        request |= {"method": method, **self._session}
+        self._process.stdin.write(json.dumps(request).encode() + b"\0")
 
     def call(self, method, **params):
         self._last_id += 1
-        request = {"id": self._last_id, "method": method, "params": params, **self._session}
-        self._process.stdin.write(json.dumps(request).encode() + b"\0")
+        self._send(method, id=self._last_id, params=params)
         while (message := self._receive()).get("id") != self._last_id:
             pass
         assert "error" not in message, message
@@ -80,11 +86,50 @@ class Browser:
         self.call("Page.navigate", url=path.as_uri())
         while not self._seen("Page.loadEventFired"):
             self._receive()
+        self.events = [e for e in self.events if e["params"].get("type") != "beforeunload"]
 
     def evaluate(self, expression):
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        options = {"returnByValue": True, "awaitPromise": True, "userGesture": True}
+        answer = self.call("Runtime.evaluate", expression=expression, **options)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
+
+    def each(self, selector, value="e.innerText"):
+        """A value of each element `e` that matches."""
+        return self.evaluate(f"[...document.querySelectorAll({selector!r})].map(e => {value})")
+
+    def text(self, selector):
+        return self.evaluate(f"document.querySelector({selector!r}).innerText")
+
+    def click(self, selector):
+        self.evaluate(f"document.querySelector({selector!r}).click()")
+
+    def type(self, selector, text):
+        self.evaluate(f"document.querySelector({selector!r}).focus()")
+        self.evaluate("document.activeElement.select()")
+        self.call("Input.insertText", text=text)
+
+    def choose(self, selector, text):
+        """Pick the first option whose text has `text`."""
+        self.evaluate(f"""{{
+            const select = document.querySelector({selector!r});
+            select.value = [...select.options].find(o => o.text.includes({json.dumps(text)})).value;
+            select.dispatchEvent(new Event("input", {{bubbles: true}}));
+        }}""")
+
+    def press(self, key):
+        code = {"Tab": 9, "Enter": 13, "Escape": 27}[key]
+        event = {"key": key, "windowsVirtualKeyCode": code, "text": "\r" * (key == "Enter")}
+        for kind in "keyDown", "keyUp":
+            self.call("Input.dispatchKeyEvent", type=kind, **event)
+
+    def download(self, selector, folder):
+        """Click, and wait until the file is in the folder."""
+        self.call("Page.setDownloadBehavior", behavior="allow", downloadPath=str(folder))
+        first = len(self.events)
+        self.click(selector)
+        while not any(e["params"].get("state") == "completed" for e in self.events[first:]):
+            self._receive()
 
     def screenshot(self):
         return b64decode(self.call("Page.captureScreenshot")["data"])

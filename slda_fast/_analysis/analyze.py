@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from slda_fast._analysis import tables, themes
+from slda_fast._analysis import themes
 from slda_fast._analysis.changes import what_changed, with_the_rest
 from slda_fast._analysis.comparisons import Comparisons
 from slda_fast._analysis.folds import independent_units
@@ -24,14 +24,18 @@ from slda_fast._analysis.inputs import (
     check_columns,
     read_outcome,
 )
-from slda_fast._analysis.quotes import Held, Quotes
+from slda_fast._analysis.outputs import AnalysedRows
+from slda_fast._analysis.places import codes_table
 from slda_fast._analysis.result import Analysis
-from slda_fast._analysis.tables import Terms
 from slda_fast._analysis.texts import RowTexts
 from slda_fast._evaluation.seen_rows import describe_seen
 from slda_fast._execution.threads import serial_blas
+from slda_fast._interpret.sample import topics_of
+from slda_fast._models import theme_tables as tables
 from slda_fast._models.predictor import ThemePredictor
+from slda_fast._models.quotes import Held, Quotes
 from slda_fast._models.theme_model import ThemeModel, predictor_of
+from slda_fast._models.theme_tables import Terms
 from slda_fast._report.description import Description, Outcome
 from slda_fast._statistics.differences import Study, are_two_classes, inseparable_topics
 from slda_fast._statistics.outcomes import Responses, net_promoter_points
@@ -235,7 +239,7 @@ def analyze_rows(
     units = independent_units(repeats, copies.is_long, given)
 
     # Measure.
-    catalogue, of_used = tables.catalogue(model), codes[used]
+    catalogue, of_used = tables.catalogue(topics_of(model), predictor), codes[used]
     plain, sided = Terms(catalogue, by_stance=False), Terms(catalogue, by_stance=True)
     rows = columns.rows(units)
     study = Study.of(plain.coding(of_used), outcomes[has_text], names, rates, rows, is_seen)
@@ -289,14 +293,25 @@ def analyze_rows(
         tables.themes_table(catalogue, study, stances, quotes),
         drivers[:0] if labels is None else drivers,
         compared.outcomes(responses, timeline),
-        tables.codes_table(codes, places, model.topic_names(), frame.index, question.text),
+        codes_table(codes, places, model.topic_names(), frame.index, question.text),
         pd.DataFrame(found.mentions, frame.index, model.topic_names()),
         model,
         remarks,
         about,
         found.quality,
-        None if texts.is_streamed else texts.held,
-        question.unmasked,
+        AnalysedRows(
+            frame,
+            question.text,
+            codes,
+            places,
+            used,
+            held,
+            held_texts,
+            outcomes[has_text],
+            {by: groups[has_text] for by, groups in columns.groups.items()},
+            timeline.periods[has_text] if timeline else None,
+            question.unmasked,
+        ),
         groups=groups,
         trends=trends,
         **results,

@@ -10,12 +10,13 @@ from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.texts import RowTexts
 from slda_fast._models.theme_model import ThemeModel
 from slda_fast._tables.columns import are_number_cells, are_numbers, holds_quantities
+from slda_fast._tables.frames import as_numbers_if_possible
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.rows import joined_texts
 
 
 def analyze_table(
-    table: LabelledTable, model: ThemeModel, random_state: int, **options: Any
+    table: LabelledTable, model: ThemeModel, random_state: int, for_workbook: bool, **options: Any
 ) -> Analysis:
     """Call `analyze`, with columns named as loosely as a file's may be. Rows keep their numbers."""
     source, cells, labels = table.source, table.rows.frame, table.rows.labels
@@ -46,4 +47,9 @@ def analyze_table(
             frame[name] = source.numbers(column.where(is_number, ""))
     labels = pd.DataFrame(labels)
     frame[labels.columns] = labels
-    return analyze_rows(frame, texts, question, table.where, model, random_state)
+    found = analyze_rows(frame, texts, question, table.where, model, random_state)
+    if for_workbook:  # which shows this frame, and in which a column of numbers must add up
+        for name in frame.columns.difference([*question.text, *label]):
+            if frame[name].dtype.kind == "O":
+                frame[name] = as_numbers_if_possible(source, frame[name], [])
+    return found

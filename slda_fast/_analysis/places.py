@@ -1,9 +1,13 @@
 """Where each clause lies in a frame whose text is one column, or several joined."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+
+from slda_fast._models.code_table import code_table
+from slda_fast._themes.codes import Codes
 
 
 class Places(NamedTuple):
@@ -31,3 +35,12 @@ class Places(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence["Places"]) -> "Places":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def codes_table(
+    codes: Codes, places: Places, names: Sequence[str], index: pd.Index, columns: Sequence[Hashable]
+) -> pd.DataFrame:
+    """Return a row for each mention, whose `start` and `end` count within its cell."""
+    table = code_table(codes, places.spans - places.cell_start[:, None], names, index)
+    table.insert(1, "column", pd.Index(columns, tupleize_cols=False)[places.column[codes.clauses]])
+    return table

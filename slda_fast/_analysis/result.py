@@ -1,64 +1,34 @@
 """What `analyze` returns."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from slda_fast._analysis import plots
 from slda_fast._analysis.findings import findings
-from slda_fast._contacts import masked
-from slda_fast._evaluation.metrics import Scores
+from slda_fast._analysis.outputs import AnalysedRows, Quality
+from slda_fast._analysis.plots import Plots
 from slda_fast._files import StrPath
-from slda_fast._interpret.evaluate import score_rows
-from slda_fast._models.predictor import ThemePredictor
 from slda_fast._models.theme_model import ThemeModel
-from slda_fast._report.analysis_page import write_analysis_page
 from slda_fast._report.description import Description
 from slda_fast._report.formats import in_notebook, percent
+from slda_fast._report.page import framed_page, write_page
+from slda_fast._report.result import Report
 from slda_fast._report.workbook import check_workbook_name, write_workbook
-from slda_fast._statistics.tables import rises
-from slda_fast._targets import Labels
 from slda_fast._terminal import on_one_line
-from slda_fast._text.tokens import Tokens
 from slda_fast._themes.codes import STANCES
-from slda_fast._themes.mentions import MENTION
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 TABLES = "themes", "stances", "drivers", "groups", "stance_groups", "trends", "stance_trends"
 TABLES += "outcomes", "changes"
 DRIVERS_DISPLAYED = 10
 PRAISE_DISPLAYED = 5  # and rows of tone
-TRENDS_PLOTTED = 5
-
-
-class Quality(NamedTuple):
-    """How well a model predicts rows that it has not seen."""
-
-    score: float  # as the model's `score` gives it
-    scores: Scores  # as `evaluate` gives them
-
-    @classmethod
-    def of(
-        cls, model: ThemePredictor, tokens: Tokens, labels: Labels, among: np.ndarray
-    ) -> "Quality | None":
-        """Score the labelled rows of a mask. Return None if there are too few."""
-        rows = np.flatnonzero(among & labels.labelled)
-        if len(rows) < 2:
-            return None
-        inference, labels = model.infer(tokens[rows]), labels[rows]
-        score = inference.target.score(labels, inference.scores)
-        return cls(float(score), score_rows(inference, labels, labels.labelled))
 
 
 @dataclass(repr=False, eq=False)
-class Analysis:
+class Analysis(Plots):
     """The themes that drive a label, by group and over time. `analyze` makes it.
 
     Attributes
@@ -113,8 +83,7 @@ class Analysis:
     remarks: list[str]
     _about: Description
     _quality: Quality | None
-    _texts: Sequence[str] | None
-    _unmasked: bool = False
+    _rows: AnalysedRows
     stances: pd.DataFrame | None = None
     groups: pd.DataFrame | None = None
     stance_groups: pd.DataFrame | None = None
@@ -137,51 +106,53 @@ class Analysis:
         """The main results, as the plain sentences that open the report."""
         return findings(self._about, self._tables)
 
-    def save_report(self, path: StrPath, *, title: str | None = None) -> None:
-        """Write one offline HTML page of findings, drivers, groups, trends and quality.
+    def _report(self) -> Report:
+        return Report(
+            self._about,
+            "ThemeModel",
+            rows=self._rows.coded(self._about),
+            findings=self.findings,
+            remarks=self.remarks,
+            **self._tables,
+        )
+
+    def _page_report(self) -> Report:
+        checks = self._quality and self._rows.checks(self.model, self._quality)
+        return replace(
+            self._report(), checks=checks, diagnostics=self._rows.diagnostics(self.model)
+        )
+
+    def save_report(
+        self, path: StrPath, *, title: str | None = None, with_texts: bool = True
+    ) -> None:
+        """Write one offline HTML page, in which every count opens its texts.
 
         Parameters
         ----------
         path : str or path
         title : str, optional
             The page's heading. By default it names the label.
+        with_texts : bool, default=True
+            Whether the page holds the texts, or a random sample of many. Without, it quotes none.
         """
-        write_analysis_page(
-            path,
-            self._about,
-            self.drivers,
-            self.groups,
-            self.trends,
-            title=title,
-            findings=self.findings,
-            remarks=self.remarks,
-            scores=None if self._quality is None else self._quality.scores,
-        )
+        write_page(path, self._page_report(), title, with_texts)
 
-    def save_tables(self, path: StrPath) -> None:
-        """Write an Excel workbook of the findings, every table, and each row's themes.
+    def save_tables(self, path: StrPath, *, with_texts: bool = True) -> None:
+        """Write an Excel workbook of the rows with their themes, the mentions and the tables.
 
         Parameters
         ----------
         path : str or path
             Its name ends in .xlsx.
+        with_texts : bool, default=True
+            Whether it has the columns of text, the clauses and the quotes.
         """
         check_workbook_name(path)
-        names, strengths = self.mentions.columns.to_numpy(), self.mentions.to_numpy(np.float64)
-        texts = self._texts
-        rows = {
-            "row": self.mentions.index.to_flat_index(),
-            "text": texts if texts is None or self._unmasked else list(map(masked, texts)),
-            "themes": [list(names[row >= MENTION]) for row in strengths],
-        }
-        # Rounding down keeps a strength on its side of the threshold.
-        rounded = pd.DataFrame(np.floor(1000 * strengths) / 1000, columns=names)
-        tables = {
-            "Findings": pd.DataFrame({"finding": self.findings + self.remarks}),
-            **{name.replace("_", " ").capitalize(): table for name, table in self._tables.items()},
-            "Mentions": pd.concat([pd.DataFrame(rows), rounded], axis=1),
-        }
-        write_workbook(path, tables)
+        report, frame = self._report(), self._rows.frame
+        if not with_texts:
+            frame = frame.drop(columns=self._rows.text_columns, errors="ignore")
+            report = report.without_texts()
+        write_workbook(path, report, frame, self._rows.used)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the findings and the tables as plain values, as `--json` prints them.
@@ -207,90 +178,14 @@ class Analysis:
             **dict.fromkeys(TABLES),
         } | {name: records(table) for name, table in self._tables.items()}
 
-    def plot_drivers(
-        self, label: Any = None, *, n_topics: int = 15, ax: "Axes | None" = None
-    ) -> "Axes":
-        """Plot the adjusted differences with their 95% intervals, beside the raw ones.
-
-        Parameters
-        ----------
-        label : optional
-            The class or number. By default, that of the leading driver.
-        n_topics : int, default=15
-            How many themes to show, by impact. Those that show no effect are grey.
-        ax : matplotlib Axes, optional
-
-        Returns
-        -------
-        matplotlib Axes
-        """
-        return plots.drivers(self._about, self.drivers, label, n_topics, ax)
-
-    def plot_impact(
-        self, label: Any = None, *, n_topics: int = 8, ax: "Axes | None" = None
-    ) -> "Axes":
-        """Plot each theme's mentions against its adjusted difference.
-
-        Parameters
-        ----------
-        label : optional
-            The class or number. By default, that of the leading driver.
-        n_topics : int, default=8
-            How many drivers to name.
-        ax : matplotlib Axes, optional
-
-        Returns
-        -------
-        matplotlib Axes
-        """
-        return plots.impact(self._about, self.drivers, label, n_topics, ax)
-
-    def plot_groups(self, topic: int | None = None, *, ax: "Axes | None" = None) -> "Axes":
-        """Plot a theme's mentions in each group, with 95% intervals.
-
-        Parameters
-        ----------
-        topic : int, optional
-            The theme's number. By default, the leading driver.
-        ax : matplotlib Axes, optional
-
-        Returns
-        -------
-        matplotlib Axes
-        """
-        if self.groups is None:
-            raise ValueError("This analysis has no groups. Pass by= to analyze.")
-        topic = self._leading_topics()[0] if topic is None else topic
-        return plots.groups(self._about, self.groups, topic, ax)
-
-    def plot_trends(
-        self, topics: int | Sequence[int] | None = None, *, ax: "Axes | None" = None
-    ) -> "Axes":
-        """Plot themes' mentions in each period, adjusted for the controls.
-
-        Parameters
-        ----------
-        topics : int or list of int, optional
-            The themes' numbers. By default five: the rising ones, and then the leading drivers.
-        ax : matplotlib Axes, optional
-
-        Returns
-        -------
-        matplotlib Axes
-        """
-        if self.trends is None:
-            raise ValueError("This analysis has no trends. Pass time= to analyze.")
-        if topics is None:
-            rising = [rise["topic"] for rise in rises(self.trends)]
-            topics = list(dict.fromkeys(rising + self._leading_topics()))[:TRENDS_PLOTTED]
-        return plots.trends(self._about, self.trends, np.atleast_1d(topics).tolist(), ax)
-
-    def _leading_topics(self) -> list[int]:
-        return self._about.ranked(self.drivers)["topic"].unique().tolist()
-
     def _displayed(self) -> dict[str, pd.DataFrame]:
         """The leading rows under their headings, in words and rounded numbers."""
         about, parts = self._about, {}
+        if not about.outcomes:
+            rows = self.themes[self.themes["kind"] == "subject"][: 2 * DRIVERS_DISPLAYED]
+            shares = rows[["mentions", "complaints", "praise"]].dropna(axis=1).map(percent)
+            shown = shares.rename(columns={"mentions": "texts"})
+            return {"What people write about": shown.assign(theme=rows["name"].map(on_one_line))}
         if self.stances is not None and about.headline:
             tone = (about.leading(self.stances, side, "tone") for side in STANCES)
             parts = {
@@ -341,8 +236,4 @@ class Analysis:
 
     def _repr_html_(self) -> str:
         sentences = "".join(f"<li>{escape(sentence)}</li>" for sentence in self.findings)
-        tables = "".join(
-            f"<h4>{heading}</h4>{table.to_html(index=False)}"
-            for heading, table in self._displayed().items()
-        )
-        return in_notebook(f"<ul>{sentences}</ul>{tables}")
+        return in_notebook(f"<ul>{sentences}</ul>{framed_page(self._page_report())}")

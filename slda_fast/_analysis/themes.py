@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from slda_fast._analysis.folds import assign_folds
+from slda_fast._analysis.outputs import Quality
 from slda_fast._analysis.places import Places
-from slda_fast._analysis.result import Quality
 from slda_fast._analysis.texts import RowTexts, joined
 from slda_fast._evaluation.copies import Copies
 from slda_fast._execution import Checkpoint

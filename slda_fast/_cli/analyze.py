@@ -38,6 +38,7 @@ def run(args: argparse.Namespace) -> None:
         table,
         model,
         args.seed,
+        for_workbook=bool(args.tables),
         controls=args.control,
         weights=args.weight,
         stance_of=dict(args.stance_of),
@@ -50,9 +51,9 @@ def run(args: argparse.Namespace) -> None:
     # The model is saved first, so that a failure in what follows loses no fit.
     if args.save_model:
         save_model(found.model, args.save_model)
-    found.save_report(args.output, title=args.title)
+    found.save_report(args.output, title=args.title, with_texts=args.with_texts)
     if args.tables:
-        found.save_tables(args.tables)
+        found.save_tables(args.tables, with_texts=args.with_texts)
     written = filter(None, [args.output, args.tables, args.save_model])
     note(f"Wrote {', '.join(map(str, written))}.")
     if args.json:
@@ -70,7 +71,7 @@ def _check_options(args: argparse.Namespace) -> None:
             in_use.append(path)
     if args.tables:
         check_workbook_name(args.tables)
-        import_extra("openpyxl", "tables")
+        import_extra("xlsxwriter", "tables")
     if not args.model and not args.text:
         raise ValueError("Give the column of text with --text, and any outcome with --label.")
     if args.no_label and args.label:

@@ -94,4 +94,4 @@ def run_report(args: argparse.Namespace) -> None:
     check_output(args.output, args.model, args.data, holds="page")
     model = load_text_model(args.model)
     rows = read_labelled(args, model).rows
-    save_report(model, rows, args.output, title=args.title, unmasked=args.unmasked)
+    save_report(model, rows, args.output, args, title=args.title)

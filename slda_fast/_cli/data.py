@@ -107,6 +107,9 @@ def save_model(model: AnyTextModel, path: Path) -> Path | None:
     return backup
 
 
-def save_report(model: AnyTextModel, rows: TableRows, path: Path, **options: Any) -> None:
+def save_report(
+    model: AnyTextModel, rows: TableRows, path: Path, args: argparse.Namespace, **options: Any
+) -> None:
+    options |= {"unmasked": args.unmasked, "with_texts": args.with_texts}
     model.save_report(path, rows.texts, rows.labels, **options)
     note(f"Wrote {path}.")

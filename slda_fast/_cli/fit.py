@@ -65,7 +65,7 @@ def _fit(args: argparse.Namespace, client: Any) -> None:
         _measure_stability(args, model, split.training)
     if args.report:
         baselines = report_baselines(model.holdout_scores_)
-        save_report(model, split.held_out, args.report, baselines=baselines, unmasked=args.unmasked)
+        save_report(model, split.held_out, args.report, args, baselines=baselines)
     result = {
         "model": str(args.output),
         "method": args.method,

@@ -111,6 +111,16 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    add_unmasked_option(parser)
+    parser.add_argument(
+        "--no-texts",
+        dest="with_texts",
+        action="store_false",
+        help="leave the texts and all quotes out of the page and the workbook",
+    )
+
+
 def add_unmasked_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--unmasked",

@@ -14,6 +14,7 @@ from slda_fast._cli.options import (
     add_good_option,
     add_json_option,
     add_output_option,
+    add_report_options,
     add_seed_and_jobs,
     add_task_option,
     add_training_options,
@@ -121,7 +122,7 @@ def _fit(commands: Any) -> None:
     add_training_options(parser, "the share of labelled rows kept out for scoring; 0 trains on all")
     add_good_option(parser)
     add("--save-holdout", metavar="OUT.csv", type=Path, help="write the held-out rows to a file")
-    add_unmasked_option(parser)
+    add_report_options(parser)
     add_json_option(parser)
     add_data_options(parser, required=True)
     add_word_options(parser)
@@ -171,7 +172,7 @@ def _analyze(commands: Any) -> None:
         help=f"hold only {SAMPLE_ROWS:,} of the texts in memory; the model is fitted to those, and "
         "every row counts in the tables",
     )
-    add_unmasked_option(parser)
+    add_report_options(parser)
     add_json_option(parser)
     add_data_options(parser)
 
@@ -368,7 +369,7 @@ def _report(commands: Any) -> None:
     add_data_argument(parser, "rows not used in training")
     add_output_option(parser, "OUT.html", required=True)
     parser.add_argument("--title", help="the page's heading")
-    add_unmasked_option(parser)
+    add_report_options(parser)
     add_data_options(parser)
 
 

@@ -75,20 +75,26 @@ def effects_of_shares(proportions: np.ndarray, labelled: Labelled, copies: Copie
     )
 
 
-# The many small regressions are slower on threads.
-@serial_blas()
-def effects_of_mentions(
+def study_of_mentions(
     coding: Coding, has_text: np.ndarray, labelled: Labelled, copies: Copies
-) -> Measures:
-    """Measure a mention of each theme as `analyze` does, which leaves out the rows with no text."""
+) -> Study:
+    """Compare the rows as `analyze` does, which leaves out those with no text."""
     clusters = copies[has_text].clusters(labelled.outcomes[has_text])
-    study = Study.of(
+    return Study.of(
         coding[has_text],
         labelled.unseen_outcomes[has_text],
         labelled.names,
         labelled.target.is_rate,
         StudyRows.of(len(clusters), clusters=clusters),
     )
+
+
+# The many small regressions are slower on threads.
+@serial_blas()
+def effects_of_mentions(
+    coding: Coding, has_text: np.ndarray, labelled: Labelled, copies: Copies
+) -> Measures:
+    study = study_of_mentions(coding, has_text, labelled, copies)
     found, is_mentioned = study.differences(), coding.mentioned.toarray() > 0
     return Measures(
         is_mentioned[has_text].mean(axis=0),

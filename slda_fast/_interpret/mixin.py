@@ -12,7 +12,6 @@ from slda_fast._files import StrPath
 from slda_fast._interpret.diagnostics import diagnostics_table, refitted_stability, topic_stability
 from slda_fast._interpret.explanation import Explanations
 from slda_fast._interpret.ldavis import to_pyldavis
-from slda_fast._interpret.report import write_report
 from slda_fast._interpret.sample import RowChecks, Sample
 from slda_fast._interpret.topics import FittedTopics, Topics
 from slda_fast._interpret.words import chosen_names, renamed
@@ -296,5 +295,9 @@ class InterpretationMixin:
         baselines : dict, default=None
             The accuracy, or R², of other models on the same documents, by their names.
         """
+        from slda_fast._interpret.report import model_report
+        from slda_fast._report.page import write_page
+
         X, y = together(X, y)
-        write_report(path, self._sample(X, vocabulary), y, title, baselines)
+        sample = self._sample(X, vocabulary)
+        write_page(path, model_report(sample, sample.labelled(y), y, baselines), title)

@@ -26,7 +26,6 @@ from slda_fast._interpret.diagnostics import diagnostics_table, refitted_stabili
 from slda_fast._interpret.explanation import Explanations
 from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.ldavis import to_pyldavis
-from slda_fast._interpret.report import write_report
 from slda_fast._interpret.sample import RowChecks, TextSample
 from slda_fast._interpret.topics import Topics
 from slda_fast._model_file import SaveMixin
@@ -57,6 +56,8 @@ from slda_fast._text.vectorizer import Vectorizer, phrase_sizes
 if TYPE_CHECKING:
     import pandas as pd
 
+    from slda_fast._interpret.drivers import Labelled
+    from slda_fast._report.result import Report
     from slda_fast._tables.labelled import LabelledTable
 
 # A fit warns if more than this share of its texts have no word of the vocabulary.
@@ -610,13 +611,14 @@ class BaseTextModel(  # type: ignore[call-arg]
         title: str | None = None,
         baselines: Mapping[str, float] | None = None,
         unmasked: bool = False,
+        with_texts: bool = True,
     ) -> None:
-        """Write one offline HTML page of drivers, quality, topics and mistakes.
+        """Write one offline HTML page of drivers, topics, quality and mistakes.
 
         Parameters
         ----------
         path : str or path
-            The file to write. It quotes the texts.
+            The file to write.
         texts : iterable of str, iterable of list of str, or DataFrame
             Those that the model was trained on are left out of the measures, with a warning. If
             too few others remain, it raises ValueError.
@@ -628,10 +630,21 @@ class BaseTextModel(  # type: ignore[call-arg]
             The accuracy, or R², of other models on the same texts, by their names.
         unmasked : bool, default=False
             Whether to show e-mail addresses and phone, card and account numbers.
+        with_texts : bool, default=True
+            Whether the page holds the texts, or a random sample of many. Without, it quotes none.
         """
+        from slda_fast._interpret.report import model_report
+        from slda_fast._report.page import write_page
+
         texts, y = together(texts, y)
         sample = replace(self._sample(texts), unmasked=unmasked)
-        write_report(path, sample, y, title, baselines, getattr(self, "holdout_scores_", None))
+        labelled, holdout = sample.labelled(y), getattr(self, "holdout_scores_", None)
+        report = model_report(sample, labelled, y, baselines, holdout)
+        write_page(path, self._completed(report, sample, labelled), title, with_texts)
+
+    def _completed(self, report: Report, sample: Any, labelled: Labelled) -> Report:
+        """Add to the report what only this kind of model has."""
+        return report
 
     def _topics(self) -> Topics:
         check_is_fitted(self)

@@ -56,6 +56,9 @@ from slda_fast._wording.word_vectors import SOURCE_RULE, VectorSource
 if TYPE_CHECKING:
     import pandas as pd
 
+    from slda_fast._interpret.drivers import Labelled
+    from slda_fast._report.result import Report
+
 _RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress"), "word_vectors": SOURCE_RULE}
 _SMALL_CORPUS = 1000  # texts; with fewer, two that share a word are enough
 _MOST_ROWS_JUDGED = 1000  # of a later batch, for the coding of its labels
@@ -609,6 +612,11 @@ class ThemeModel(BaseTextModel):
         counts = vectorizer.count_tokens(tokens)
         checks, spans = self._row_checks(strings, tokens), vectorizer.spans
         return ThemeSample(topics, checks, counts, strings, spans, tokens, self._directed())
+
+    def _completed(self, report: Report, sample: Any, labelled: Labelled) -> Report:
+        from slda_fast._models.theme_report import with_codes
+
+        return with_codes(report, sample, labelled)
 
     def _fitted_state(self) -> dict[str, Any]:
         return self._predictor.saved() | self._text_state()

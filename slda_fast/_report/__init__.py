@@ -1,1 +1,1 @@
-"""The two pages and the workbook, written from plain results, and how their numbers read."""
+"""The page and the workbook, written from one plain result, and how their numbers read."""

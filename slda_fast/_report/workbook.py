@@ -1,21 +1,68 @@
-"""Writing tables to an Excel workbook, in which text stays text."""
+"""The Excel workbook: each row's themes, each mention, and the tables. Text stays text."""
 
-import re
-from collections.abc import Mapping
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from datetime import date
+from itertools import pairwise
+from numbers import Real
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from slda_fast._contacts import masked
 from slda_fast._extras import import_extra
 from slda_fast._files import StrPath, replacing
-from slda_fast._limits import MAX_SHEET_ROWS
+from slda_fast._limits import MAX_CELL_LENGTH, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
+from slda_fast._report.explorer import shown_pieces
+from slda_fast._report.result import Report
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_WIDTHS = {"name": 30, "label": 16, "words": 50, "quotes": 60, "text": 60, "themes": 40}
-_WIDTHS |= {"finding": 160}
-_USUAL_WIDTH = 16
+CUT_MARK = " […]"
+_SHEETS = {
+    "themes": "Themes",
+    "stances": "Praise and complaints",
+    "drivers": "Drivers",
+    "outcomes": "Outcomes",
+    "changes": "Changes",
+    "groups": "Groups",
+    "stance_groups": "Groups by stance",
+    "trends": "Trends",
+    "stance_trends": "Trends by stance",
+    "accuracy": "Accuracy",
+}
+# The other columns' names read well with spaces in them.
+_HEADINGS = {
+    "topic": "Theme number",
+    "name": "Theme",
+    "by": "Grouped by",
+    "n_rows": "Rows",
+    "n_texts": "Texts",
+    "n_outcomes": "Rows with a label",
+    "n_mentions": "Texts that mention it",
+    "mentions": "Share of texts",
+    "praise": "Share with praise",
+    "complaints": "Share with a complaint",
+    "adjusted_mentions": "Adjusted share",
+    "mentions_elsewhere": "Share elsewhere",
+    "mentions_differ": "Share differs",
+    "outcome_of_texts": "Outcome of the rows with a text",
+    "outcome_with": "Outcome with a mention",
+    "difference": "Adjusted difference",
+    "impact": "Overall impact",
+    "before": "Share before",
+    "after": "Share after",
+    "low": "95% interval, low",
+    "high": "95% interval, high",
+    "p_value": "p-value",
+    "q_value": "q-value",
+}
+_CHANGES = "raw_difference", "difference", "difference_elsewhere", "low", "high"
+_SMALL_CHANGES = "impact", "contribution"
+_WIDTHS = {"Theme": 28, "Parent": 22, "Words": 40, "Quotes": 60, "Clause": 80, "Finding": 140}
+_USUAL_WIDTH, _TEXT_WIDTH = 13, 60
 
 
 def check_workbook_name(path: StrPath) -> None:
@@ -23,32 +70,190 @@ def check_workbook_name(path: StrPath) -> None:
         raise ValueError(f"{path} would hold an Excel workbook. End its name in .xlsx.")
 
 
-def write_workbook(path: StrPath, tables: Mapping[str, pd.DataFrame]) -> None:
-    """Write a sheet for each table. One that is too long for Excel goes on to further sheets."""
-    openpyxl = import_extra("openpyxl", "tables")
-    book = openpyxl.Workbook(write_only=True)
+def write_workbook(path: StrPath, report: Report, frame: pd.DataFrame, used: np.ndarray) -> None:
+    """`frame` is the user's table, and `used` holds the positions in it of `report.rows`."""
+    xlsxwriter = import_extra("xlsxwriter", "tables")
+    # The library keeps each sheet in a temporary file, which a failure must not leave behind.
+    with TemporaryDirectory() as folder, replacing(path) as stream:
+        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        book = _Book(xlsxwriter.Workbook(stream, options | {"remove_timezone": True}))
+        findings = book.book.add_worksheet("Findings")
+        book.add("Rows", _rows(report, frame, used))
+        book.add("Mentions", _mentions(report), {"Strength": "0.00"})
+        for name, sheet in _SHEETS.items():
+            if (table := getattr(report, name)) is not None and len(table):
+                book.add(sheet, *_readable(report, table))
+        remarks = [*report.findings, *report.remarks]
+        if book.n_cut:
+            remarks.append(
+                f"A cell of Excel holds {MAX_CELL_LENGTH:,} characters, so {book.n_cut:,} of the "
+                f"workbook's are cut, and end in{CUT_MARK}."
+            )
+            warnings.warn(remarks[-1], stacklevel=3)
+        book.fill(findings, pd.DataFrame({"Finding": remarks}), {})
+        try:
+            book.book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError, such as a full disk's
 
-    def cell(sheet: Any, value: Any) -> Any:
-        if isinstance(value, list):
-            value = " | ".join(value)
-        if pd.isna(value):
-            return None
-        if isinstance(value, int | float | np.number | np.bool_):
-            return value
-        text = openpyxl.cell.WriteOnlyCell(sheet, _NOT_XML.sub("\ufffd", str(value)))
-        # openpyxl would take "=…" for a formula, and "#N/A" for an error.
-        text.data_type = "s"
-        return text
 
-    for name, table in tables.items():
-        for part, start in enumerate(range(0, len(table), MAX_SHEET_ROWS - 1)):
-            sheet = book.create_sheet(f"{name} {part + 1}" if part else name)
-            sheet.freeze_panes = "A2"
-            for position, column in enumerate(table.columns, 1):
-                letter = openpyxl.utils.get_column_letter(position)
-                sheet.column_dimensions[letter].width = _WIDTHS.get(column, _USUAL_WIDTH)
-            sheet.append([cell(sheet, column) for column in table.columns])
-            for row in table.iloc[start : start + MAX_SHEET_ROWS - 1].itertuples(index=False):
-                sheet.append([cell(sheet, value) for value in row])
-    with replacing(path) as stream:
-        book.save(stream)
+def _rows(report: Report, frame: pd.DataFrame, used: np.ndarray) -> pd.DataFrame:
+    """The user's columns, then 0 or 1 for each theme and stance: blank if the row was left out."""
+    rows, about, own = report.rows, report.about, frame.reset_index(drop=True)
+    named = {about.label, about.time, *map(str, about.by)}
+    for place, (name, column) in enumerate(frame.items()):
+        if not rows.unmasked and str(name) not in named and column.dtype.kind in "OSU":
+            own.isetitem(place, [_masked(cell) for cell in column])
+    added = {}
+    if "period" in rows.facets:
+        added["Period"] = pd.Series(rows.facets["period"].values, used)
+    mentions, kinds = rows.mentions, ["Theme", "Complaint", "Praise"]
+    kinds = kinds[: 3 if mentions["stance"].notna().any() else 1]
+    marks = np.full((len(frame), len(report.themes), len(kinds)), np.nan, np.float32)
+    marks[used] = 0
+    for place, kind in enumerate(kinds):
+        chosen = mentions[mentions["stance"].isin([kind.lower()])] if place else mentions
+        marks[used[chosen["position"]], chosen["topic"], place] = 1
+    headings = [f"{kind}: {name}" for name in report.themes["name"] for kind in kinds]
+    columns = marks[:, report.themes["topic"]].reshape(len(frame), -1)
+    parts = [
+        pd.DataFrame({"Row": frame.index.to_flat_index()}),
+        own,
+        pd.DataFrame(added, own.index),
+    ]
+    return pd.concat([*parts, pd.DataFrame(columns, columns=headings)], axis=1)
+
+
+def _masked(cell: Any) -> Any:
+    if isinstance(cell, list | tuple | set | dict | np.ndarray):
+        cell = _as_text(cell)
+    return masked(cell) if isinstance(cell, str) else cell
+
+
+def _mentions(report: Report) -> pd.DataFrame:
+    rows, names = report.rows, report.themes.set_index("topic")["name"]
+    mentions, positions = rows.mentions, rows.mentions["position"].to_numpy()
+    table = pd.DataFrame({"Row": rows.index.to_flat_index()[positions]})
+    table["Theme"] = names[mentions["topic"]].to_numpy()
+    for column in mentions.columns.intersection(["stance", "strength", "column"]):
+        table[column.capitalize()] = mentions[column].to_numpy()
+    if rows.texts:
+        table["Clause"] = list(_clauses(report))
+    for heading, values in rows.facets.values():
+        table.insert(table.shape[1], heading, values[positions], allow_duplicates=True)
+    return table
+
+
+def _clauses(report: Report) -> Iterator[str | None]:
+    rows = report.rows
+    spans = rows.mentions[["start", "end"]].to_numpy().tolist()
+    for position, (first, end) in enumerate(pairwise(rows.first_mentions.tolist())):
+        if position not in rows.texts:
+            yield from [None] * (end - first)
+        elif own := spans[first:end]:
+            pieces, ranges = shown_pieces(rows.texts[position], own, rows.unmasked)
+            yield from ("".join(pieces[start:stop]) for start, stop in ranges)
+
+
+def _readable(report: Report, table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Return a table under its headings, and the formats of its numbers."""
+    outcomes, formats = report.about.outcomes, {}
+    is_rate = all(outcome.is_rate for outcome in outcomes)
+    decimals = max((outcome.decimals for outcome in outcomes), default=1)
+
+    def heading(column: str) -> str:
+        stem, _, end = column.rpartition("_")
+        if stem and end in ("low", "high"):
+            return f"{heading(stem)}, {end}"
+        return _HEADINGS.get(column, column.replace("_", " ").capitalize())
+
+    for column in table.select_dtypes("floating"):
+        digits = decimals + (column in _SMALL_CHANGES)
+        level = f"#,##0{'.' * bool(digits)}{'0' * digits}{'%' * is_rate}"
+        if column in _CHANGES + _SMALL_CHANGES:
+            formats[heading(column)] = f"+{level};-{level};0"
+        elif column.startswith("outcome"):
+            formats[heading(column)] = level
+        else:
+            formats[heading(column)] = "0.0000" if column.endswith("_value") else "0.0%"
+    if "parent" in table:
+        names = report.themes.set_index("topic")["name"]
+        table = table.assign(parent=table["parent"].map(names))
+    if "words" in table:
+        table = table.assign(words=table["words"].str.join(", "))
+    if "n_texts" in table and ("group" in table or "period" in table):
+        table = table.drop(columns=["words", "quotes"], errors="ignore")  # the theme's own
+    order = sorted(table, key=lambda column: column in ("words", "quotes"))
+    return table[order].dropna(axis=1, how="all").rename(columns=heading), formats
+
+
+def _as_text(value: Any) -> str:
+    is_list = isinstance(value, list | tuple | set | np.ndarray)
+    return " | ".join(map(str, value)) if is_list else str(value)
+
+
+class _Book:
+    def __init__(self, book: Any) -> None:
+        self.book, self.n_cut = book, 0
+        heading = {"bold": True, "text_wrap": True, "valign": "top", "bg_color": "#E8EDF3"}
+        self._heading = book.add_format(heading)
+        self._date = book.add_format({"num_format": "yyyy-mm-dd"})
+
+    def add(self, name: str, table: pd.DataFrame, formats: dict[str, str] | None = None) -> None:
+        """A table that is too long for Excel goes on to further sheets."""
+        if table.shape[1] > MAX_SHEET_COLUMNS:
+            raise ValueError(
+                f"The sheet {name!r} would have {table.shape[1]:,} columns, and Excel's limit is "
+                f"{MAX_SHEET_COLUMNS:,}."
+            )
+        for part, start in enumerate(range(0, len(table) or 1, MAX_SHEET_ROWS - 1)):
+            sheet = self.book.add_worksheet(f"{name} {part + 1}" if part else name)
+            self.fill(sheet, table.iloc[start : start + MAX_SHEET_ROWS - 1], formats or {})
+
+    def fill(self, sheet: Any, table: pd.DataFrame, formats: dict[str, str]) -> None:
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
+        sheet.set_row(0, 45)
+        writers: list[Callable[..., None]] = []
+        for place, (name, column) in enumerate(table.items()):
+            is_long = any(isinstance(cell, str) and len(cell) > 40 for cell in column.iloc[:100])
+            width = _WIDTHS.get(name, _TEXT_WIDTH if is_long else _USUAL_WIDTH)
+            style = {"num_format": formats.get(name, "General"), "text_wrap": name == "Finding"}
+            sheet.set_column(place, place, width, self.book.add_format(style))
+            sheet.write_string(0, place, self._text(name), self._heading)
+            writers.append(_write_number if column.dtype.kind == "f" else self._write)
+        for number, row in enumerate(table.itertuples(index=False, name=None), 1):
+            for place, (write, value) in enumerate(zip(writers, row, strict=True)):
+                write(sheet, number, place, value)
+
+    def _write(self, sheet: Any, row: int, column: int, value: Any) -> None:
+        """Only `write_string` is sure not to take a text for a formula or a link."""
+        if isinstance(value, str):
+            if value:
+                sheet.write_string(row, column, self._text(value))
+        elif isinstance(value, bool | np.bool_):
+            sheet.write_boolean(row, column, bool(value))
+        # Excel keeps 15 digits, which is too few for a long id.
+        elif isinstance(value, float) or (isinstance(value, Real) and abs(value) < 10**15):
+            _write_number(sheet, row, column, value)
+        elif value is None or value is pd.NA or value is pd.NaT:
+            pass
+        elif isinstance(value, date) and value.year > 1900:
+            sheet.write_datetime(row, column, value, self._date)
+        else:
+            sheet.write_string(row, column, self._text(value))
+
+    def _text(self, value: Any) -> str:
+        # Excel counts UTF-16 units, and no file can hold half of a pair.
+        units = _as_text(value).encode("utf-16-le", "replace")
+        if len(units) <= 2 * MAX_CELL_LENGTH:
+            return units.decode("utf-16-le")
+        self.n_cut += 1
+        return (
+            units[: 2 * (MAX_CELL_LENGTH - len(CUT_MARK))].decode("utf-16-le", "ignore") + CUT_MARK
+        )
+
+
+def _write_number(sheet: Any, row: int, column: int, value: Any) -> None:
+    if value is not pd.NA and math.isfinite(value):
+        sheet.write_number(row, column, value)

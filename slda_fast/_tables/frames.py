@@ -121,7 +121,7 @@ def read_table(
         elif column in asked_as or any(cell.startswith("[{") for cell in cells.iloc[:100]):
             frame.isetitem(position, pd.Series(as_prose(cells.tolist()), cells.index, object))
         else:
-            frame.isetitem(position, _as_numbers_if_possible(table, cells, remarks))
+            frame.isetitem(position, as_numbers_if_possible(table, cells, remarks))
 
     frame = frame.rename(columns=asked_as).reset_index(drop=True)
     frame.attrs["remarks"] = remarks
@@ -140,7 +140,7 @@ def _as_labels(table: Table, cells: pd.Series, task: str | None, remarks: list[s
     return labels
 
 
-def _as_numbers_if_possible(table: Table, cells: pd.Series, remarks: list[str]) -> pd.Series:
+def as_numbers_if_possible(table: Table, cells: pd.Series, remarks: list[str]) -> pd.Series:
     if not (marks_no_number(first := cells.iloc[0]) or are_numbers([first])):
         return cells  # without hashing every text
     distinct = cells.unique()

@@ -54,10 +54,8 @@ def test_the_saved_model_serves_again_and_the_workbook_numbers_the_files_rows(ca
     openpyxl = pytest.importorskip("openpyxl")
     assert main(f"{COMMAND} --tables tables.xlsx --save-model model.slda".split()) == 0
     assert "which lowers the mean “stars”" in capsys.readouterr().out
-    assert list(openpyxl.load_workbook("tables.xlsx")["Mentions"].values)[1][:2] == (
-        2,
-        ROWS.text[0],
-    )
+    header, first, *_ = openpyxl.load_workbook("tables.xlsx")["Rows"].values
+    assert header[:6] == ("Row", *ROWS) and first[:6] == (2, *ROWS.iloc[0])
     assert load("model.slda").n_components_ == 5
     assert main(["analyze", "rows.csv", "--model", "model.slda", "-o", "report.html"]) == 1
     assert "was trained on" in capsys.readouterr().err

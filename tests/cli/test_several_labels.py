@@ -73,7 +73,7 @@ def test_a_model_from_analyze_remembers_the_separator(run):
 def test_several_numbers_go_through_every_command(run, method):
     write(**RATINGS)
     run(f"{FIT} --labels wifi food bill --method {method} --report a.html")
-    assert "Lower wifi" in Path("a.html").read_text(encoding="utf-8")
+    assert "“<bdi>wifi</bdi>”" in Path("a.html").read_text(encoding="utf-8")
     write_other_texts()
     run("predict m.slda a.csv -o out.csv")
     written = pd.read_csv("out.csv")

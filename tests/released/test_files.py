@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from slda_fast import load
-from slda_fast._report.model_page import holdout_note
+from slda_fast._report.scores import holdout_note
 from tests.interruption import resumed_or_set_aside
 from tests.released import program
 from tests.released.compare import assert_same_form, assert_same_values, recorded

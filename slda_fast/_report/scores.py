@@ -1,15 +1,10 @@
-"""What the two pages share: their table of scores, and writing a template as one file."""
+"""A model's scores, as the page sets them out."""
 
-from base64 import b64encode
 from collections.abc import Mapping
-from hashlib import sha256
-from importlib.resources import files
 from typing import Any
 
 from slda_fast._evaluation.metrics import Scores
-from slda_fast._files import StrPath, replacing
-from slda_fast._report.formats import coloured_html, joined, percent, probability
-from slda_fast._version import __version__
+from slda_fast._evaluation.tasks import TASKS
 
 # For each task: the keys of the scores to show, with their headings and formats. The first leads.
 MEASURES = {
@@ -49,26 +44,19 @@ def shown_score(score: float | None, spec: str) -> str:
     return "–" if score is None else format(score, spec)
 
 
-def write_page(path: StrPath, template: str, **values: Any) -> None:
-    """Fill a template that extends page.html. Every value is escaped."""
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    # As globals, the formats reach the imported macros too.
-    formats = coloured_html, joined, percent, probability, shown_score
-    environment.globals.update({function.__name__: function for function in formats})
-    script = files(__package__).joinpath("templates/search.js").read_text(encoding="utf-8")
-    page = environment.get_template(template).render(
-        version=__version__,
-        script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-        **values,
-    )
-    with replacing(path) as stream:
-        stream.write(page.encode(errors="replace"))
+def holdout_note(scores: Scores | None) -> dict[str, Any] | None:
+    """The leading score from the fit's held-out rows, beside the linear baseline's."""
+    if not scores or scores.get("task") not in TASKS:
+        return None
+    key, (heading, spec) = next(iter(MEASURES[scores["task"]].items()))
+    # A model that 0.1 saved has one baseline score, under another key.
+    linear = (scores.get("plain_tfidf") or {}).get(key, scores.get("tfidf_score"))
+    if not isinstance(linear, float):
+        return None
+    return {
+        "rows": scores["rows"],
+        "measure": heading if heading == "R²" else heading[0].lower() + heading[1:],
+        "ours": shown_score(scores[key], spec),
+        "linear": shown_score(linear, spec),
+        "linear_model": TASKS[scores["task"]].linear_model,
+    }

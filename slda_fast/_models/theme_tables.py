@@ -1,16 +1,13 @@
 """From numbered terms to tables with names, stances and quotes."""
 
-from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from slda_fast._analysis.places import Places
-from slda_fast._analysis.quotes import Held, Quotes
-from slda_fast._interpret.sample import topics_of
-from slda_fast._models.code_table import code_table
-from slda_fast._models.theme_model import ThemeModel
+from slda_fast._interpret.topics import Topics
+from slda_fast._models.predictor import ThemePredictor
+from slda_fast._models.quotes import Held, Quotes
 from slda_fast._report.description import Description
 from slda_fast._statistics.coding import Coding
 from slda_fast._statistics.differences import Study
@@ -20,16 +17,16 @@ from slda_fast._themes.codes import COMPLAINT, PRAISE, Codes
 N_WORDS = 10
 
 
-def catalogue(model: ThemeModel) -> pd.DataFrame:
+def catalogue(topics: Topics, model: ThemePredictor) -> pd.DataFrame:
     """Return each theme's `topic`, `name`, `words`, `parent` and `kind`, in order of number."""
-    topics, parents = topics_of(model), pd.Series(model.topic_parents_, dtype="Int64")
+    parents = pd.Series(model.themes.parents, dtype="Int64")
     return pd.DataFrame(
         {
             "topic": np.arange(len(parents)),
             "name": topics.names,
             "words": topics.top_words(N_WORDS),
             "parent": parents.mask(parents < 0),
-            "kind": model.topic_kinds_,
+            "kind": np.where(model.themes.is_tone, "tone", "subject"),
         }
     )
 
@@ -108,12 +105,3 @@ def themes_table(
         quotes=[quotes.typical(topic) for topic in themes["topic"]],
     )
     return table.sort_values("mentions", ascending=False, kind="stable", ignore_index=True)
-
-
-def codes_table(
-    codes: Codes, places: Places, names: Sequence[str], index: pd.Index, columns: Sequence[Hashable]
-) -> pd.DataFrame:
-    """Return a row for each mention, whose `start` and `end` count within its cell."""
-    table = code_table(codes, places.spans - places.cell_start[:, None], names, index)
-    table.insert(1, "column", pd.Index(columns, tupleize_cols=False)[places.column[codes.clauses]])
-    return table

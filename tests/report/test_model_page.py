@@ -1,24 +1,19 @@
-"""The report, as a file and in a real browser."""
-
-from copy import deepcopy
+"""The page of a fitted model, as a file and in a real browser."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from slda_fast import SLDAClassifier, TextModel
+from slda_fast import SLDAClassifier, TextModel, analyze
+from tests.report.visits import found, visits
 from tests.tickets import ESTIMATORS, NEW, TRAINING, fitted, label_for
 
-VISIBLE_CARDS = "[...document.querySelectorAll('.card')].filter(c => c.offsetHeight).map(c => c.id)"
+UNFOLD = "document.querySelectorAll('details').forEach(part => part.open = true)"
 
 
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "report.html"
-
-
-def text_of(browser, selector):
-    return browser.evaluate(f"document.querySelector('{selector}').innerText")
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
@@ -28,29 +23,43 @@ def test_the_page_loads_cleanly_and_fits_a_phone(browser, path, estimator):
     browser.open(path, width=360)
     assert browser.complaints == [] and browser.requests == [path.as_uri()]
     assert browser.evaluate("document.documentElement.scrollWidth") <= 360
-    sections = browser.evaluate("[...document.querySelectorAll('section')].map(s => s.id)")
-    assert sections == ["drivers", "quality", "topics", "mistakes"]
+    assert browser.each("section", "e.id") == ["answer", "themes", "quality"]
 
-    drivers, quality = text_of(browser, "#drivers"), text_of(browser, "#quality")
+    browser.evaluate(UNFOLD)
+    drivers, quality = browser.text("#answer"), browser.text("#quality")
     assert "an association, not a cause" in drivers
     assert model.summary(NEW.text, labels).name[0] in drivers
     style = ".3f" if estimator.endswith("Regressor") else ".1%"
     assert f"This model\t{model.score(NEW.text, labels):{style}}" in quality
     assert f"A rival\t{0.123:{style}}" in quality
-    assert ("signal probability" in text_of(browser, "#topics")) == estimator.startswith("Factor")
+    assert ("signal probability" in browser.text("#themes")) == estimator.startswith("Factor")
 
 
-def test_search_filters_the_cards_and_a_link_brings_them_back(browser, path):
-    deepcopy(fitted()).rename_topics({3: "Zebra crossing"}).save_report(path, NEW.text, NEW.outcome)
+def test_a_theme_models_page_has_the_figures_of_analyze(browser, path):
+    model, new, shown = found().model, visits(500, seed=1), []
+    for save in (
+        lambda: model.save_report(path, new.text, new.stars),
+        lambda: analyze(new, "text", "stars", model=model).save_report(path),
+    ):
+        save()
+        browser.open(path)
+        shown.append([browser.text(".panels"), browser.text("#themes")])
+    assert shown[0] == shown[1] and "Complaints that cost most" in shown[0][0]
+
+
+def test_the_counts_of_topics_and_of_the_confusion_open_their_documents(browser, path):
+    model = fitted()
+    model.save_report(path, NEW.text, NEW.outcome)
     browser.open(path)
-    browser.evaluate("document.getElementById('search').focus()")
-    browser.call("Input.insertText", text="cross ZEB")
-    assert browser.evaluate(VISIBLE_CARDS) == ["topic-3"]
-    assert text_of(browser, "#found") == "1 of 6 topics"
-    browser.call("Input.insertText", text="zzz")
-    assert browser.evaluate(VISIBLE_CARDS) == []
-    browser.evaluate("document.querySelector('.driver a').click()")
-    assert len(browser.evaluate(VISIBLE_CARDS)) == 6 and browser.complaints == []
+    browser.click("#topic-2 .count")
+    shares = model.transform(NEW.text)[:, 2]
+    strong = NEW.text[shares >= shares.mean() + shares.std()]
+    assert browser.text("#found").startswith(f"{len(strong)} texts")
+    assert set(browser.each("#texts .text")) <= set(strong)
+    browser.click("#confusion tr:nth-child(2) .cell:last-child .count")
+    wrong = NEW.text[(NEW.outcome == model.classes_[0]) & (model.predict(NEW.text) != NEW.outcome)]
+    assert browser.text("#found").startswith(f"{len(wrong)} texts")
+    assert set(browser.each("#texts .text")) <= set(wrong)
 
 
 def test_markup_in_documents_labels_and_names_stays_text(browser, path):
@@ -69,11 +78,12 @@ def test_markup_in_documents_labels_and_names_stays_text(browser, path):
 
     browser.open(path)
     assert browser.complaints == [] and browser.requests == [path.as_uri()]
-    assert browser.evaluate("document.querySelectorAll('script, svg').length") == 1
-    for section in ("#drivers", "#topics", "#mistakes"):
-        shown = text_of(browser, section)
-        assert all(marked(place) in shown for place in ("document", "label", "name"))
-    assert marked("peer") in text_of(browser, "#quality")
+    assert browser.evaluate("document.querySelectorAll('script, svg').length") == 2
+    browser.evaluate(UNFOLD)
+    for section in ("#answer", "#themes", "#mistakes"):
+        assert all(marked(place) in browser.text(section) for place in ("document", "name"))
+    assert all(marked("label") in browser.text(part) for part in ("#confusion", "#mistakes"))
+    assert marked("peer") in browser.text("#quality")
     assert browser.evaluate("document.title") == marked("title")
 
 
@@ -98,16 +108,19 @@ def test_the_first_mistake_is_the_most_confident(browser, path):
     wrong = model.predict(NEW.text) != NEW.outcome
     worst = np.argmax(model.predict_proba(NEW.text).max(axis=1) * wrong)
     browser.open(path)
-    assert text_of(browser, ".mistake blockquote") == NEW.text[worst]
+    browser.evaluate(UNFOLD)
+    assert browser.text(".mistake blockquote") == NEW.text[worst]
 
 
-def test_100_000_documents_make_a_small_page(path):
+def test_a_page_of_100_000_documents_holds_a_sample(path):
     model = fitted("UnfoldedSLDAClassifier", "queue")
     short = [text.split()[1] for text in NEW.text] * 250
     texts = [text * 40 for text in NEW.text[:50]] + short[50:]
     model.save_report(path, texts, NEW.queue.tolist() * 250)
-    assert "100,000 labelled documents" in path.read_text("utf-8")
-    assert path.stat().st_size < 100_000
+    assert "sample of 30,000 documents. The figures come from all 100,000" in path.read_text(
+        "utf-8"
+    )
+    assert path.stat().st_size < 3_000_000
 
 
 @pytest.mark.parametrize("estimator", ["SLDAClassifier", "SLDARegressor"])

@@ -1,0 +1,54 @@
+"""The report of a fitted ThemeModel, which has the mentions and the stances of `analyze`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from slda_fast._execution.threads import serial_blas
+from slda_fast._interpret.drivers import Labelled, study_of_mentions
+from slda_fast._models.code_table import code_table, located_codes
+from slda_fast._models.quotes import Held
+from slda_fast._models.theme_sample import ThemeSample
+from slda_fast._models.theme_tables import Terms, catalogue, themes_table
+from slda_fast._report.result import Report
+from slda_fast._statistics.tables import drivers_table
+from slda_fast._themes.codes import Codes
+
+
+def mentions_table(codes: Codes, spans: np.ndarray) -> pd.DataFrame:
+    """Return the `mentions` of `CodedRows`."""
+    return code_table(codes, spans, [""] * codes.n_themes).rename(columns={"row": "position"})
+
+
+@serial_blas()
+def with_codes(report: Report, sample: ThemeSample, labelled: Labelled) -> Report:
+    """Put mentions in place of the shares of the report that every model has."""
+    model, about, stances, sided_study = sample.predictor, report.about, None, None
+    codes, spans = located_codes(model, sample.texts, 1)
+    held = Held(sample.texts, codes, spans, model, sample.unmasked)
+    themes = catalogue(sample.topics, model)
+    plain, sided = Terms(themes, by_stance=False), Terms(themes, by_stance=True)
+    study = study_of_mentions(plain.coding(codes), sample.has_text, labelled, sample.copies)
+    if codes.stances.any() and model.goodness is not None:
+        sides = zip(about.outcomes, np.sign(model.goodness).astype(int).tolist(), strict=True)
+        about = replace(about, outcomes=[replace(outcome, good=good) for outcome, good in sides])
+        sided_study = replace(study, coding=sided.coding(codes)[sample.has_text])
+
+    def described(terms: Terms, effects: pd.DataFrame) -> pd.DataFrame:
+        quoted = terms.quoted(effects, terms.quotes(held), labelled.unseen_outcomes, about)
+        return terms.named(effects, quoted)
+
+    if sided_study is not None:
+        stances = described(sided, drivers_table(sided_study))
+    drivers = described(plain, drivers_table(study))
+    drivers.attrs = report.drivers.attrs
+    themes = themes_table(themes, study, sided_study, plain.quotes(held))
+    return replace(
+        report,
+        about=replace(about, share_with_theme=np.mean(study.mentioned.getnnz(axis=1) > 0)),
+        themes=themes.join(report.themes.filter(["stability"]), on="topic"),
+        drivers=drivers,
+        stances=stances,
+        rows=replace(report.rows, mentions=mentions_table(codes, spans)),
+    )

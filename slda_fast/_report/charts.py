@@ -1,0 +1,103 @@
+"""Where the marks of the charts go. On the page that is in percent, so that text keeps its size."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from slda_fast._report.description import Description, Outcome
+
+# A share of fewer texts is noise that would set the scale of its chart.
+MIN_TEXTS_DRAWN = 10
+WATERFALL_STEPS = 8
+
+
+def drawn_periods(table: pd.DataFrame, size: str = "n_texts") -> pd.DataFrame:
+    """Leave out the tiny periods, if enough others remain."""
+    large = table[table[size] >= MIN_TEXTS_DRAWN]
+    return large if large["period"].nunique() > 1 else table
+
+
+def period_places(periods: Iterable[Any]) -> dict[Any, float]:
+    """Place periods from 0 to 100. One with no texts keeps its room; versions are evenly spaced."""
+    steps = {
+        period: period if isinstance(period, Integral) else getattr(period, "ordinal", rank)
+        for rank, period in enumerate(dict.fromkeys(periods))
+    }
+    first, last = min(steps.values()), max(steps.values())
+    return {period: 100 * (step - first) / max(last - first, 1) for period, step in steps.items()}
+
+
+def _points(x: Iterable[float], y: Iterable[float]) -> str:
+    return " ".join(map("{:.1f},{:.1f}".format, x, y))
+
+
+def _ticks(low: float, high: float) -> np.ndarray:
+    """Return about four round numbers that span the range."""
+    rough = (high - low or 1) / 4
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+    first = math.floor(low / step)
+    return step * np.arange(first, max(math.ceil(high / step), first + 1) + 1)
+
+
+def trend_lines(*tables: pd.DataFrame | None) -> dict[tuple[int, str | None], dict[str, Any]]:
+    """Return a line of adjusted shares for each theme and stance, each on its own scale from 0."""
+    lines = {}
+    for table in tables:
+        if table is None or table["period"].nunique() < 2:
+            continue
+        places, keys = period_places(table["period"]), list(table.filter(["topic", "stance"]))
+        table = drawn_periods(table.drop_duplicates(["period", *keys]))
+        for key, rows in table.groupby(keys, observed=True):
+            shares = rows["adjusted_mentions"].fillna(0).to_numpy().clip(0)
+            x, y = [places[p] for p in rows["period"]], 100 - 100 * shares / (shares.max() or 1)
+            moves = [move for move in ("rising", "falling") if np.any(rows.get(move, False))]
+            topic, stance = (*key, None)[:2]
+            lines[topic, stance] = {
+                "topic": topic,
+                "stance": stance,
+                "points": _points(x, y),
+                "move": moves[0] if moves else None,
+                "range": np.ptp(shares),
+                "top": shares.max(),
+                "last": shares[-1],
+            }
+    return lines
+
+
+def outcome_chart(rows: pd.DataFrame, outcome: Outcome) -> dict[str, Any] | None:
+    """Draw an outcome in each period, with the band of its interval."""
+    places = period_places(rows["period"])
+    rows = drawn_periods(outcome.rows(rows), "n_outcomes").dropna(subset="outcome")
+    if len(rows) < 2:
+        return None
+    values = rows[["outcome", "outcome_low", "outcome_high"]].ffill(axis=1).to_numpy(float).T
+    ticks = _ticks(values.min(), values.max())
+    x = [places[period] for period in rows["period"]]
+    line, low, high = 100 - 100 * (values - ticks[0]) / np.ptp(ticks)
+    return {
+        "outcome": outcome,
+        "line": _points(x, line),
+        "band": _points(x + x[::-1], [*low, *high[::-1]]),
+        "ticks": ticks[::-1].tolist(),
+    }
+
+
+def waterfall(about: Description, changes: pd.DataFrame) -> pd.DataFrame:
+    """Return the leading steps of a change, the sum of the others and the rest, with their `start`.
+
+    With no label, each step is a change in a share, and starts at 0.
+    """
+    is_theme = changes["topic"].notna()
+    if not about.outcomes:
+        return changes[is_theme][: 2 * WATERFALL_STEPS].assign(start=0.0)
+    themes = changes[is_theme]
+    steps, others = [themes[:WATERFALL_STEPS]], themes["contribution"][WATERFALL_STEPS:]
+    if len(others):
+        steps.append(pd.DataFrame({"name": ["The other themes"], "contribution": [others.sum()]}))
+    table = pd.concat([*steps, changes[~is_theme]], ignore_index=True)
+    return table.assign(start=table["contribution"].cumsum() - table["contribution"])
