@@ -13,6 +13,8 @@ MIN_PRIOR, MAX_PRIOR = 1e-8, 1e6  # of either Dirichlet
 MAX_NGRAM = 10  # words in a phrase
 MAX_CANDIDATES = 100  # numbers of topics to compare
 MAX_SEED_WORDS = 10_000  # of all the themes together
+MAX_WEIGHTED_WORDS = 200_000  # likewise, in a codebook
+MAX_TAUGHT_THEMES = 500  # that coded rows name
 
 MAX_GROUPS = 200
 MAX_PERIODS = 400

@@ -12,7 +12,7 @@ from slda_fast._report.workbook import check_workbook_name
 
 _MODEL_OPTIONS = (
     "topics", "task", "language", "stop_words", "extra_stop_words", "word_vectors", "seed_words",
-    "ngrams", "max_words", "min_df",
+    "ngrams", "max_words", "min_df", "codebook",
 )  # fmt: skip
 _SAME_IN_PYTHON = (
     "by", "time", "cluster", "metric", "change_at", "period", "day_first", "date_format",

@@ -42,11 +42,11 @@ def new_model(args: argparse.Namespace, task: str, class_weight: ClassWeight) ->
     if args.method == "themes":
         parameters = _fit_parameters(args, class_weight) | shared
         seeds = args.seed_words and read_seed_words(args.seed_words)
-        return ThemeModel(task=task, seed_words=seeds, word_vectors=args.word_vectors, **parameters)
-    if args.seed_words:
-        raise ValueError("--seed-words needs --method themes.")
-    if args.word_vectors:
-        raise ValueError("--word-vectors needs --method themes.")
+        parameters |= {"codebook": args.codebook, "word_vectors": args.word_vectors}
+        return ThemeModel(task=task, seed_words=seeds, **parameters)
+    for name in "codebook", "seed_words", "word_vectors":
+        if getattr(args, name):
+            raise ValueError(f"--{name.replace('_', '-')} needs --method themes.")
     if (args.method, task) not in ESTIMATORS:
         raise ValueError(
             f"--method {args.method} predicts classes only. "
@@ -69,7 +69,8 @@ def set_direction(model: AnyTextModel, args: argparse.Namespace, table: Labelled
 
 def word_files(args: argparse.Namespace) -> list[Path]:
     """The files that the options for words read."""
-    names = [args.seed_words, args.word_vectors, args.stop_words, *args.extra_stop_words]
+    names = [args.codebook, args.seed_words, args.word_vectors, args.stop_words]
+    names += args.extra_stop_words
     return [Path(name) for name in names if name and _is_file(name)]
 
 

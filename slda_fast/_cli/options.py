@@ -264,6 +264,11 @@ def add_word_options(parser: argparse.ArgumentParser) -> None:
         "a model to download, such as all-MiniLM-L6-v2, or a word2vec text file",
     )
     add(
+        "--codebook",
+        metavar="FILE",
+        help="your own themes: a table with `name` and `words`, such as `topics --codebook` writes",
+    )
+    add(
         "--seed-words",
         metavar="FILE",
         help='themes that you know of, with a line such as "Luggage: bag, lost bag" for each',

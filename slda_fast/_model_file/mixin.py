@@ -22,6 +22,8 @@ def describe(model: BaseEstimator) -> dict[str, Any]:
             parameters[name] = os.fspath(value)
         elif name == "word_vectors" and not isinstance(value, str):
             parameters[name] = None  # the state holds what the model needs of an encoder
+        elif name == "codebook" and hasattr(value, "to_dict"):
+            parameters[name] = value.rename(columns=str).fillna("").astype(str).to_dict("list")
         elif isinstance(value, BaseEstimator):
             parameters[name] = describe(value)
         elif isinstance(value, np.random.RandomState | np.random.Generator):

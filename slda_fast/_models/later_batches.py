@@ -24,6 +24,7 @@ from slda_fast._targets import Target
 from slda_fast._text.detection import find_languages
 from slda_fast._text.languages import function_words
 from slda_fast._themes.changes import with_new_words_and_subjects, word_rates
+from slda_fast._themes.listed import with_new_forms
 from slda_fast._themes.mentions import Floats
 from slda_fast._themes.network import continue_network
 from slda_fast._themes.passages import Passages
@@ -174,6 +175,8 @@ def widened(model: ThemePredictor, batch: TextPart) -> ThemePredictor:
     used = np.flatnonzero(batch.is_used)
     sample = batch[used[sampled_places(batch.size(used), START_SAMPLE)]]
     vectorizer, n_old_words = _with_new_words(model, sample), len(model.vectorizer.vocabulary)
+    listed = with_new_forms(model.themes.listed, model.vectorizer, vectorizer, sample.tokens)
+    model = replace(model, themes=replace(model.themes, listed=listed))
     target = model.target.extended(batch.labels)
     sources = earlier_positions(model.target, target)
     clauses, counts = (
@@ -219,9 +222,7 @@ def _with_new_words(model: ThemePredictor, sample: TextPart) -> ContentVectorize
     except NoContentWordsError:
         return vectorizer
     counts = own.count_tokens(tokens)
-    spellings: list[list[str]] = [[] for _ in own.vocabulary]
-    for form, column in own.forms.items():
-        spellings[column].append(form)
+    spellings = own.forms_of_columns()
     passages = Passages.without_copies(own.count_clauses(tokens)[1])
     sizes = counts.getnnz(axis=0) * ~passages.template_words(counts)
     has_risen = sizes > _LEAST_RISE * len(tokens) * _earlier_rates(model, own)

@@ -23,7 +23,7 @@ from slda_fast._kernels.tokenizer import Words
 from slda_fast._models.texts import TextPart, TextParts, TextSample, sampled_places
 from slda_fast._targets import Target
 from slda_fast._text.tokens import Tokens
-from slda_fast._themes.seeds import SeedWarning
+from slda_fast._themes.codebook import SeedWarning
 from slda_fast._themes.theme_start import StartSettings, ThemeStart
 from slda_fast._wording.model import Features
 from slda_fast._wording.vocabulary import WordingVocabulary

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
@@ -36,6 +37,8 @@ from slda_fast._models.sources import by_partition, detached
 from slda_fast._models.texts import TextPart, TextParts, count_wordless
 from slda_fast._models.theme_sample import ThemeSample, ThemeTopics
 from slda_fast._models.training import train_predictor
+from slda_fast._tables.codebook import codebook_table, read_codebook
+from slda_fast._tables.coded import Coded
 from slda_fast._targets import Target, fit_target, text_labels
 from slda_fast._targets.coding import check_coding, check_range, judged_rows
 from slda_fast._targets.goodness import goodness
@@ -44,13 +47,14 @@ from slda_fast._text.inputs import as_strings
 from slda_fast._text.learnable import TINY_CORPUS
 from slda_fast._text.vectorizer import Vectorizer
 from slda_fast._themes.arrivals import late_subjects
+from slda_fast._themes.codebook import Codebook, is_complete
 from slda_fast._themes.codes import STANCES
 from slda_fast._themes.estimator import ThemesEstimator
 from slda_fast._themes.mentions import MENTION
-from slda_fast._themes.seeds import checked_seeds
 from slda_fast._themes.theme_start import StartSettings
 from slda_fast._themes.themes import Themes
 from slda_fast._themes.vocabulary import ContentVectorizer, NoContentWordsError
+from slda_fast._themes.written import words_table, written_themes
 from slda_fast._wording.word_vectors import SOURCE_RULE, VectorSource
 
 if TYPE_CHECKING:
@@ -91,9 +95,12 @@ class ThemeModel(BaseTextModel):
         and a name such as "english" is that language's.
     extra_stop_words : list of str, default=None
         Words and phrases to keep out besides, such as your own company's name.
+    codebook : DataFrame, str or path, default=None
+        Your own themes: a table with `name` and `words`, and perhaps `exclude`, `parent` and
+        `kind`. They come first, and count toward `n_components`. One that `to_codebook` wrote is
+        complete, so "auto" adds no theme to it.
     seed_words : dict of lists of str, default=None
-        Themes that you know of, by name, such as `{"Luggage": ["bag", "lost bag"]}`. They come
-        first, count toward `n_components`, and grow to the words around their seeds.
+        The codebook's short form, such as `{"Luggage": ["bag", "lost bag"]}`.
     word_vectors : str, path or object with `encode`, default=None
         Pretrained vectors for the wording, which help most when labels are few: the name or folder
         of a sentence encoder, such as "all-MiniLM-L6-v2", or a word2vec text file. A name is
@@ -164,6 +171,7 @@ class ThemeModel(BaseTextModel):
         language: str | list[str] = "auto",
         stop_words: str | Iterable[str] | None = "auto",
         extra_stop_words: Iterable[str] | None = None,
+        codebook: Any = None,
         seed_words: Mapping[str, Iterable[str]] | None = None,
         word_vectors: Any = None,
         ngram_range: tuple[int, int] = (1, 1),
@@ -181,6 +189,7 @@ class ThemeModel(BaseTextModel):
         self.language = language
         self.stop_words = stop_words
         self.extra_stop_words = extra_stop_words
+        self.codebook = codebook
         self.seed_words = seed_words
         self.word_vectors = word_vectors
         self.ngram_range = ngram_range
@@ -214,7 +223,13 @@ class ThemeModel(BaseTextModel):
         return np.where(self._predictor.themes.is_tone, "tone", "subject")
 
     def fit(
-        self, texts: Any, y: Any, sample_weight: Any = None, *, checkpoint: StrPath | None = None
+        self,
+        texts: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        codes: Any = None,
+        checkpoint: StrPath | None = None,
     ) -> ThemeModel:
         """Find the themes, and learn to predict the labels from them and the wording.
 
@@ -227,6 +242,9 @@ class ThemeModel(BaseTextModel):
             of 0 and 1. None, NaN or "" marks a text, or a cell, with no label.
         sample_weight : array-like of shape (n_texts,), default=None
             The texts' weights in training. The start counts alike all that have any weight.
+        codes : array-like of shape (n_texts,), default=None
+            People's codes, which teach the themes that they name: for each text a list of names,
+            which is empty if it has none of them, or None if nobody coded it.
         checkpoint : str or path, default=None
             A file in which to save progress. The same call resumes from it.
 
@@ -235,7 +253,10 @@ class ThemeModel(BaseTextModel):
         self : ThemeModel
         """
         self._check_parameters()
-        self._fit_corpus(self._read_corpus(texts, y, sample_weight), checkpoint)
+        texts = list(texts) if isinstance(texts, Iterator) else texts  # it is read twice
+        book, parts = self._new_codebook(texts, codes), self._read_corpus(texts, y, sample_weight)
+        corpus = self._prepare(parts, self._new_target(parts), book)
+        self._remember(parts, *self._train_prepared(corpus, checkpoint))
         return self._remember_columns(texts, y)
 
     def partial_fit(
@@ -389,6 +410,32 @@ class ThemeModel(BaseTextModel):
         found = located_codes(self._directed(), strings, self._n_jobs())
         return code_table(*found, self.topic_names(), getattr(texts, "index", None))
 
+    def to_codebook(self) -> pd.DataFrame:
+        """Write the themes as a table to edit, and to give back as `codebook`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each theme, in the order of their numbers: `name`; `words` and `exclude`,
+            which are parted by commas; `parent`, which is a name or ""; and `kind`. A number in
+            brackets is a word's weight, and a word with none always makes a mention.
+        """
+        names = self.topic_names()
+        return codebook_table(written_themes(self._predictor.themes, self.vectorizer_, names))
+
+    def codebook_words(self) -> pd.DataFrame:
+        """Show which spellings each of your words took in, and offer more words.
+
+        Returns
+        -------
+        DataFrame
+            A row for each word: `topic` and `name`; `role`, which is "listed", "excluded" or
+            "suggested"; the `word`; its `forms` in the training texts; and `n_texts`, the sum of
+            the texts that have each of its terms. It has no rows without a codebook or seed words.
+        """
+        names = self.topic_names()
+        return words_table(self._predictor.themes, self.vectorizer_, names)
+
     def score_themes(self, texts: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy or R² of the themes alone, to set beside `score`.
 
@@ -469,7 +516,11 @@ class ThemeModel(BaseTextModel):
             raise TypeError(f"measure_stability does not take {sorted(fit_params)}.")
         themes, own = self._predictor.themes, self._predictor.strengths(part.tokens)
         rng, used = check_random_state(self.random_state), np.flatnonzero(part.is_used)
-        settings, correlations = (self.target_, self.vectorizer_, len(themes.network.topics)), []
+        n_topics, correlations = len(themes.network.topics), []
+        # The refits get the user's themes as they were learnt, since the coded rows are gone.
+        as_fitted = replace(themes, theme_of_topic=np.arange(n_topics), names=None)
+        rows = written_themes(as_fitted, self.vectorizer_, [*map(str, range(n_topics))])
+        settings = self.target_, self.vectorizer_, n_topics, Codebook(rows[: len(themes.anchors)])
         for _ in range(n_seeds):
             in_half = np.isin(np.arange(len(part)), rng.permutation(used)[: (len(used) + 1) // 2])
             others = self._prepare_trial(part, in_half, *settings).start.strengths(part.tokens)
@@ -491,9 +542,27 @@ class ThemeModel(BaseTextModel):
         warn_of_single_rows(target, sum(part.labelled.n_documents for part in texts.summaries))
         return target
 
-    def _prepare(self, texts: TextParts, target: Target) -> PreparedCorpus:
+    def _new_codebook(self, texts: Any = (), codes: Any = None) -> Codebook:
+        rows = read_codebook(self.codebook, self.seed_words)
+        if codes is None:
+            return Codebook.of(rows)
+        if is_dask_frame(texts) and is_dask_frame(codes):
+            texts, codes = texts[codes.notnull()], codes[codes.notnull()]
+        texts, codes = together(texts, codes)
+        strings = as_strings(texts)
+        if not hasattr(codes, "__len__") or isinstance(codes, str) or len(codes) != len(strings):
+            raise ValueError(
+                f"codes needs an entry for each of the {len(strings):,} texts: a list of themes' "
+                "names, or None if nobody coded it."
+            )
+        return Codebook.of(rows, Coded.of_cells(codes, [row.name for row in rows]), strings)
+
+    def _prepare(
+        self, texts: TextParts, target: Target, book: Codebook | None = None
+    ) -> PreparedCorpus:
+        book = book or self._new_codebook()
         vectorizer = self._new_vectorizer(texts.languages, texts.n_used)
-        settings = StartSettings(vectorizer, resolve(self.n_components, None), self.seed_words)
+        settings = StartSettings(vectorizer, resolve(self.n_components, None), book)
         vectors = VectorSource(self.word_vectors, texts.language, self.n_jobs)
         return PreparedCorpus(texts, target, settings, vectors)
 
@@ -504,11 +573,12 @@ class ThemeModel(BaseTextModel):
         target: Target,
         vectorizer: ContentVectorizer,
         n_themes: int,
+        book: Codebook | None = None,
     ) -> PreparedCorpus:
         """A corpus whose vocabulary and first themes come from a subset, to compare refits."""
         texts = TextParts.in_memory(replace(part, weights=part.weights * is_used))
         vectorizer = clone(vectorizer).set_params(**self._vocabulary_limits(texts.n_used))
-        settings = StartSettings(vectorizer, n_themes, self.seed_words)
+        settings = StartSettings(vectorizer, n_themes, book or self._new_codebook())
         no_vectors = VectorSource(None, texts.language, self.n_jobs)
         return PreparedCorpus(texts, target, settings, no_vectors, warns_of_seeds=False)
 
@@ -519,6 +589,7 @@ class ThemeModel(BaseTextModel):
         derived = {
             "classes": corpus.target.names,
             "order of seed_words": list(self.seed_words or ()),
+            "themes of the codebook": hashlib.sha256(corpus.start.anchors.tobytes()).hexdigest(),
             "theme words": digest_words(vectorizer.get_feature_names_out()),
             "dimensions of word_vectors": columns.features.vectors.shape[1],
         }
@@ -630,11 +701,11 @@ class ThemeModel(BaseTextModel):
 
 
 def fit_and_keep_corpus(
-    model: ThemeModel, texts: list[str], y: Any
+    model: ThemeModel, texts: list[str], y: Any, book: Codebook | None = None
 ) -> tuple[ThemePredictor, PreparedCorpus]:
     """`fit`, for a caller that goes on to tune the same start on some of the rows."""
     parts = TextParts.in_memory(model._read(texts, y))
-    corpus = model._prepare(parts, model._new_target(parts))
+    corpus = model._prepare(parts, model._new_target(parts), book)
     model._remember(parts, *model._train_prepared(corpus))
     return model._predictor, corpus
 
@@ -647,6 +718,12 @@ def arriving_subjects(
     `moments` and `cuts` are as for `late_subjects`, with -1 for a text that has no time.
     """
     model._check_parameters()
+    listed, n_themes = (
+        read_codebook(model.codebook, model.seed_words),
+        resolve(model.n_components, None),
+    )
+    if is_complete(listed, n_themes):
+        return []
     rows = np.flatnonzero(moments >= 0)
     rows = rows[:: len(rows) // START_SAMPLE.n_documents + 1]
     part = model._read([texts[row] for row in rows], np.arange(len(rows)) % 2)
@@ -659,11 +736,9 @@ def arriving_subjects(
     is_first = part.copies.groups == np.arange(len(part))
     counts = vectorizer.count_tokens(part.tokens)[is_first]
     found = late_subjects(counts, moments[rows][is_first], cuts)
-    seeds = checked_seeds(model.seed_words)
-    taken = {word.casefold() for words in seeds.values() for word in words}
+    taken = {entry.text.casefold() for row in listed for entry in row.words}
     subjects = [list(vectorizer.shown(vectorizer.vocabulary[columns])) for columns in found]
-    n_themes = resolve(model.n_components, None)
-    room = None if n_themes is None else max(n_themes - len(seeds), 0) // 3
+    room = None if n_themes is None else max(n_themes - len(listed), 0) // 3
     return [words for words in subjects if taken.isdisjoint(words)][:room]
 
 

@@ -106,7 +106,7 @@ def _comments(value: Any, is_listed: bool = False, depth: int = 0) -> list[str] 
     return [text for part in found for text in part] if found else None
 
 
-def _as_list(cell: str) -> list[str] | None:
+def as_list(cell: str) -> list[str] | None:
     """The labels in a JSON or Python list of names or numbers, or None if the cell is not one."""
     cell = cell.strip()
     if not (cell.startswith("[") and cell.endswith("]")):
@@ -121,7 +121,7 @@ def _as_list(cell: str) -> list[str] | None:
 def hold_lists(cells: Iterable[str]) -> bool:
     """Whether some cells are lists. Intervals, such as [0, 5] beside (5, 10], are not."""
     bracketed = [cell for cell in cells if cell.lstrip().startswith(("[", "("))]
-    return bool(bracketed) and all(_as_list(cell) is not None for cell in bracketed)
+    return bool(bracketed) and all(as_list(cell) is not None for cell in bracketed)
 
 
 def likely_separator(cells: Iterable[str]) -> str | None:
@@ -142,6 +142,6 @@ def likely_separator(cells: Iterable[str]) -> str | None:
 
 def split_labels(cell: str, separator: str | None) -> list[str]:
     """A cell's labels. One that is no list, and has no separator, is a label by itself."""
-    if (listed := _as_list(cell)) is not None:
+    if (listed := as_list(cell)) is not None:
         return listed
     return without_guard(cell).split(separator) if separator else [cell]

@@ -15,9 +15,9 @@ from slda_fast._interpret.diagnostics import correlations
 from slda_fast._limits import check_model_size
 from slda_fast._targets import Target
 from slda_fast._themes.loadings import loadings_of
-from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats
+from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
-from slda_fast._themes.seeds import SAME_THEME, SeededThemes
+from slda_fast._themes.seeds import SAME_THEME, grown_loadings, topics_of
 from slda_fast._themes.start import LEAST_MENTION_RATE
 from slda_fast._themes.themes import Themes
 from slda_fast._unfolded.network import Network
@@ -48,8 +48,10 @@ def with_new_words_and_subjects(
     scale, so that months can be compared.
     """
     n_topics, n_words = old.network.topics.shape
-    subjects = _new_subjects(old, clauses, counts, unknown_rates)
-    new_topics = subjects.topics if subjects else np.zeros((0, counts.shape[1]), np.float32)
+    subjects = _new_subjects(old, clauses, unknown_rates)
+    new_topics = np.zeros((0, counts.shape[1]), np.float32)
+    if subjects:
+        new_topics = topics_of(subjects.loadings, counts)
     check_model_size(n_topics + len(new_topics), counts.shape[1])
 
     # A new word starts in the old topics as the texts that have it are shared among them.
@@ -62,26 +64,31 @@ def with_new_words_and_subjects(
     network = old.network.widened(topics, target, sources)
 
     loadings = loadings_of(network.topics, counts)[n_words:, :n_topics]
-    mentions = replace(old.mentions, loadings=np.vstack([old.mentions.loadings, loadings]))
+    loadings[:, : len(old.anchors)] = 0  # a codebook's themes gain only forms of their own words
+    loadings = np.vstack([old.mentions.loadings, loadings])
+    for word in old.listed:  # whose first column is an old one
+        new = [column for column in word.columns if column >= n_words]
+        loadings[new, word.topic] = loadings[word.columns[:1], word.topic]
+    mentions = replace(old.mentions, loadings=loadings)
     return Themes(
         network,
-        mentions.followed_by(subjects.mentions) if subjects else mentions,
+        mentions.followed_by(subjects) if subjects else mentions,
         np.append(old.theme_of_topic, len(old) + np.arange(len(new_topics))),
         np.pad(old.anchors, [(0, 0), (0, counts.shape[1] - n_words)]),
         np.pad(old.tone_topics, (0, len(new_topics))),
         stability=None if subjects else old.stability,
+        listed=old.listed,
+        taught_texts=old.taught_texts,
     )
 
 
-def _new_subjects(
-    themes: Themes, clauses: ClauseCounts, counts: sparse.csr_matrix, unknown_rates: Floats
-) -> SeededThemes | None:
+def _new_subjects(themes: Themes, clauses: ClauseCounts, unknown_rates: Floats) -> Mentions | None:
     """Words that surge together are the seeds of a new theme, unless an old one tracks it."""
     passages = Passages.without_copies(clauses)
     seeds = words_together(passages.texts, _surging(themes, passages.texts, unknown_rates))
     if not seeds.size:
         return None
-    strengths = _grown(seeds, passages, counts).mentions.read(clauses).strengths
+    strengths = _grown(seeds, passages).read(clauses).strengths
     n_mentions = (strengths >= MENTION).sum(axis=0)
     # Dropped themes count too, so that they do not come back.
     known = themes.mentions.read(clauses.of_words(slice(len(themes.mentions.loadings)))).strengths
@@ -91,7 +98,7 @@ def _new_subjects(
         is_new = correlations(own, known).max() <= SAME_THEME
         if is_new and n_mentions[subject] >= LEAST_MENTION_RATE * len(own):
             known, kept = np.hstack([known, own]), [*kept, subject]
-    return _grown(seeds[:, kept[:_MOST_SUBJECTS]], passages, counts) if kept else None
+    return _grown(seeds[:, kept[:_MOST_SUBJECTS]], passages) if kept else None
 
 
 def word_rates(network: Network) -> NDArray[np.float64]:
@@ -100,8 +107,8 @@ def word_rates(network: Network) -> NDArray[np.float64]:
     return (seen.frequencies + seen.mean_weight) / seen.weight
 
 
-def _grown(seeds: Floats, passages: Passages, counts: sparse.csr_matrix) -> SeededThemes:
-    return SeededThemes.grow([""] * seeds.shape[1], seeds, passages, counts)
+def _grown(seeds: Floats, passages: Passages) -> Mentions:
+    return Mentions.unrelated(grown_loadings(seeds, passages))
 
 
 def _surging(themes: Themes, texts: sparse.csr_matrix, unknown_rates: Floats) -> NDArray[np.intp]:

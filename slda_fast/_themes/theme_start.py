@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,9 +13,9 @@ from slda_fast._execution.threads import serial_blas
 from slda_fast._limits import check_model_size
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes.by_language import themes_by_language
+from slda_fast._themes.codebook import Codebook, ListedThemes
 from slda_fast._themes.mentions import Floats, Mentions
 from slda_fast._themes.passages import Passages
-from slda_fast._themes.seeds import SeededThemes, add_seeds, checked_seeds
 from slda_fast._themes.themes import Themes
 from slda_fast._themes.tone import is_tone
 from slda_fast._themes.vocabulary import ContentVectorizer
@@ -25,7 +25,7 @@ from slda_fast._unfolded.network import Network
 class StartSettings(NamedTuple):
     vectorizer: ContentVectorizer  # which lends only its parameters
     n_themes: int | None  # None lets the corpus decide
-    seed_words: Any
+    codebook: Codebook = Codebook()
 
 
 class ThemeStart(NamedTuple):
@@ -36,7 +36,7 @@ class ThemeStart(NamedTuple):
     themes: Floats  # themes × words
     mentions: Mentions
     counts: sparse.csr_matrix  # of the sample
-    seeded: SeededThemes | None  # the first of the themes
+    listed: ListedThemes | None  # the first of the themes
 
     @classmethod
     def learn(
@@ -45,29 +45,30 @@ class ThemeStart(NamedTuple):
         """From a sample of a corpus of `n_texts`, and the sample's tokens."""
         vectorizer, n_themes = clone(settings.vectorizer), settings.n_themes
         vectorizer.learn_terms(tokens, strings)
-        names, seeds = add_seeds(vectorizer, checked_seeds(settings.seed_words), tokens)
-        if n_themes is not None and n_themes < len(names):
-            raise ValueError(
-                f"{len(names)} themes have seed words, but only {n_themes} were asked for in all."
-            )
-        check_model_size(n_themes or len(names) + 1, len(vectorizer.vocabulary))
+        listed = settings.codebook.add_words(vectorizer, tokens, n_themes)
+        n_listed = len(listed.mentions) if listed else 0
+        check_model_size(n_themes or n_listed + 1, len(vectorizer.vocabulary))
         clauses = vectorizer.count_clauses(tokens)[1]
         passages, counts = Passages.without_copies(clauses), vectorizer.count_tokens(tokens)
-        if (is_template := passages.template_words(counts) & ~seeds.any(axis=1)).any():
+        is_template = passages.template_words(counts) & (~listed.is_needed if listed else True)
+        if is_template.any():
             vectorizer.drop_terms(is_template)
             passages, counts = passages.of_words(~is_template), counts[:, ~is_template]
-            seeds, clauses = seeds[~is_template], clauses.of_words(~is_template)
+            listed, clauses = (
+                listed and listed.of_words(~is_template),
+                clauses.of_words(~is_template),
+            )
         with serial_blas():
             found = themes_by_language(vectorizer.languages, passages, clauses, n_themes, n_texts)
-            seeded = SeededThemes.grow(names, seeds, passages, counts) if names else None
-            if seeded:
-                found = seeded.prepend_to(*found, clauses, keeps_number=n_themes is not None)
-        return cls(vectorizer, vectorizer.phrases(tokens), *found, counts, seeded)
+            if listed:
+                listed = listed.learnt(vectorizer, passages, clauses)
+                found = listed.prepend_to(*found, clauses, counts, keeps_number=bool(n_themes))
+        return cls(vectorizer, vectorizer.phrases(tokens), *found, counts, listed)
 
     @property
     def anchors(self) -> Floats:
-        """The seeded themes, which tuning holds to their subjects."""
-        return self.seeded.topics if self.seeded else self.themes[:0]
+        """The codebook's themes, which tuning holds to their subjects."""
+        return self.themes[: len(self.listed.mentions) if self.listed else 0]
 
     def strengths(self, tokens: Tokens) -> Floats:
         return self.mentions.read(self.vectorizer.count_clauses(tokens)[1]).strengths
@@ -81,7 +82,5 @@ class ThemeStart(NamedTuple):
             of_text = groups.of(known.targets, known.label_weights > 0)
             with serial_blas():
                 tone = is_tone(self.themes, self.counts[rows.labelled], of_text)
-        names = self.seeded.names if self.seeded else []
-        tone[: len(names)] = False
         themes = Themes(network, self.mentions, np.arange(len(tone)), self.anchors, tone)
-        return themes.renamed(dict(enumerate(names))) if names else themes
+        return self.listed.finish(themes) if self.listed else themes

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from scipy import sparse
 from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.words import check_topic, renamed
 from slda_fast._model_file.fields import Field, checked_array, checked_fields
+from slda_fast._themes.listed import Listed
 from slda_fast._themes.mentions import ClauseCounts, Floats, Mentions, Reading
 from slda_fast._unfolded.network import Array, Network
 
@@ -35,6 +36,8 @@ class Themes:
     tone_topics: NDArray[np.bool_]  # which are general praise or complaint, and no subject
     names: NDArray[np.object_] | None = None  # the user's, with "" for an automatic one
     stability: Array | None = None
+    listed: Sequence[Listed] = ()  # the words of a codebook
+    taught_texts: Sequence[int] = ()  # the fingerprints of the coded rows that taught it
 
     def __len__(self) -> int:
         return int(self.theme_of_topic.max()) + 1
@@ -150,6 +153,8 @@ class Themes:
             "mentions": self.mentions.saved(),
             "theme_of_topic": self.theme_of_topic,
             "tone_topics": self.tone_topics,
+            "listed": [word.saved() for word in self.listed],
+            "taught_texts": list(self.taught_texts),
             **{name: value for name, value in optional.items() if value is not None},
         }
 
@@ -168,6 +173,10 @@ class Themes:
             raise ValueError("The model's themes are not numbered from 0.")
         optional = checked_fields(state, _OPTIONAL_FIELDS, {"K": len(numbers)})
         tone = checked_array("tone_topics", state["tone_topics"], (n_topics,), holds_text=True)
+        optional |= {
+            "listed": [Listed.restored(w, n_topics, n_words) for w in state.get("listed", ())],
+            "taught_texts": [*map(int, state.get("taught_texts", ()))],
+        }
         return cls(
             network, mentions, themes.astype(np.intp), anchors, tone.astype(bool), **optional
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -25,6 +25,7 @@ from slda_fast._text.word_forms import stems_of
 from slda_fast._themes.mentions import ClauseCounts
 
 HANDLE = re.compile(r"@(?<!\w@)(\w+)")
+ANY_ENDING = "\t"  # ends a spelling that stands for every unknown word which starts as it does
 # Several spellings merge into a term, so this many are read for each term of max_features.
 _FORMS_PER_TERM = 3
 _CONTENT_KINDS = (Kind.WORD, Kind.CHARACTER, Kind.RUN)
@@ -39,9 +40,18 @@ class MergedVocabulary(Vocabulary):
         super().__init__(Words(forms), longest)
         self.forms, self.terms = self.terms, Words(terms)
         self.column_of_form = np.array([*forms.values(), -1], np.int32)
+        prefixes = sorted((f for f in forms if f.endswith(ANY_ENDING)), key=len, reverse=True)
+        self._prefixes = {prefix[:-1]: forms[prefix] for prefix in prefixes}
 
     def find(self, tokens: Tokens) -> Iterator[tuple[Terms, np.ndarray]]:
-        return ((terms, self.column_of_form[forms]) for terms, forms in super().find(tokens))
+        for terms, forms in super().find(tokens):
+            columns = self.column_of_form[forms]
+            if self._prefixes and terms is tokens:
+                unknown, prefixes = np.flatnonzero(columns < 0), tuple(self._prefixes)
+                for number, word in zip(unknown, tokens.words.tolist(unknown), strict=True):
+                    if word.startswith(prefixes):
+                        columns[number] = self._prefixes[next(filter(word.startswith, prefixes))]
+            yield terms, columns
 
 
 class NoContentWordsError(ValueError):
@@ -145,6 +155,33 @@ class ContentVectorizer(Vectorizer):
             forms.update({form: forms.get(form, column) for form in spellings})
         self.vocabulary, self.forms = np.array(list(columns), dtype=object), forms
         self._start()
+
+    def split_terms(self, groups: Iterable[Iterable[str]]) -> None:
+        """Part the columns, so that each group of spellings shares none with any other spelling.
+
+        A column keeps the spelling that names it. The new columns go last.
+        """
+        groups_of: dict[str, frozenset[int]] = defaultdict(frozenset)
+        for number, group in enumerate(groups):
+            for form in group:
+                groups_of[form] |= {number}
+        forms, columns = dict(self.forms), {t: k for k, t in enumerate(self.vocabulary)}
+        for (term, column), own in zip([*columns.items()], self.forms_of_columns(), strict=True):
+            parts = {groups_of[term if term in own else own[0]]: column}
+            for form in own:
+                if groups_of[form] not in parts:
+                    name = form.replace(ANY_ENDING, "*")
+                    name = f'"{name}"' if name in columns else name
+                    parts[groups_of[form]] = columns.setdefault(name, len(columns))
+                forms[form] = parts[groups_of[form]]
+        self.vocabulary, self.forms = np.array(list(columns), dtype=object), forms
+        self._start()
+
+    def forms_of_columns(self) -> list[list[str]]:
+        spellings: list[list[str]] = [[] for _ in self.vocabulary]
+        for form, column in self.forms.items():
+            spellings[column].append(form)
+        return spellings
 
     def count_clauses(self, tokens: Tokens) -> tuple[Clauses, ClauseCounts]:
         languages = self.mix.of_tokens(tokens) if self.mix else None

@@ -77,13 +77,18 @@ def test_choose_recommends_and_draws(run):
     [
         "Bags: bag, lost bag\nLate: delay",
         "\ufeff# Ours\r\nBags : bag,lost\u00a0bag,\r\n\r\nLate：delay\r\n",
-        '"Bags: bag; lost bag",,\n,,\nLate:\t“delay”',
+        '"Bags: bag; lost bag",,\n,,\n"Late:\t“delay”"',
         "Bags: bag\nLate: delay\nBags: lost bag",
     ],
 )
 def test_a_seed_file_as_people_type_it(tmp_path, text):
     (path := tmp_path / "seeds.txt").write_bytes(text.encode())
     assert read_seed_words(path) == {"Bags": ["bag", "lost bag"], "Late": ["delay"]}
+
+
+def test_quotes_in_a_seed_file_keep_a_word_exact(tmp_path):
+    (path := tmp_path / "seeds.txt").write_text('Border: "customs", duty')
+    assert read_seed_words(path) == {"Border": ['"customs"', "duty"]}
 
 
 @pytest.mark.parametrize("line", ["bag, luggage", "Bags:", ": bag", "Bags: bag Late: delay"])

@@ -9,7 +9,7 @@ from slda_fast._tables.text_files import numbered_lines
 
 _COLON = re.compile("[:：]")
 _SEPARATOR = re.compile("[,;\t，；、]")
-# Around a seed or a name, as a spreadsheet or a word processor leaves them.
+# Around a cell, as a spreadsheet or a word processor leaves them.
 _QUOTES = "\"'“”‘’ "
 
 
@@ -21,7 +21,9 @@ def read_seed_words(path: StrPath) -> dict[str, list[str]]:
         if line.startswith("#") or not _cleaned(_SEPARATOR.sub("", line)):
             continue
         name, *rest = _COLON.split(line)
-        words = [*filter(None, map(_cleaned, _SEPARATOR.split("".join(rest))))]
+        words = [" ".join(word.split()) for word in _SEPARATOR.split("".join(rest))]
+        # Quotes make a word exact, unless they are a spreadsheet's.
+        words = [word if line[0] != '"' else _cleaned(word) for word in words if _cleaned(word)]
         if not (len(rest) == 1 and _cleaned(name) and words):
             raise ValueError(
                 f"Line {number} of {path} is {quoted(line)}. Expected a theme's name, one colon "

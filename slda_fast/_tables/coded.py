@@ -1,0 +1,116 @@
+"""People's codes for some rows: from lists of names, a column, or a table of their own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._limits import MAX_TAUGHT_THEMES
+from slda_fast._tables.cells import as_list, folded
+from slda_fast._tables.codebook import cell_text, text_table
+from slda_fast._tables.remarks import quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SEPARATOR = re.compile("[;|\n；]")
+_NO_THEME = ("none", "-")
+_VERDICTS = {
+    **dict.fromkeys(("1", "1.0", "true", "yes"), 1),
+    **dict.fromkeys(("0", "0.0", "false", "no"), 0),
+}
+
+
+class Coded(NamedTuple):
+    rows: NDArray[np.intp]  # the positions of the coded rows, rising
+    names: list[str]  # of the themes that any of them names
+    marks: NDArray[np.int8]  # those rows × those themes: 1, 0, or -1 where nobody said
+    are_verdicts: bool = False  # on mentions that were found, so they cannot show what was missed
+
+    @classmethod
+    def of_cells(cls, cells: Iterable[Any], known: Sequence[str] = ()) -> Coded:
+        """Each cell is a list of names, the same as text, or blank. A `known` name is not cut at
+        its commas."""
+        import pandas as pd
+
+        column = pd.Series(list(cells), dtype=object)
+        texts = {row: text for row, cell in column.dropna().items() if (text := cell_text(cell))}
+        has_separator = any(map(_SEPARATOR.search, texts.values()))
+        whole = {folded(name) for name in known}
+        marked = []
+        for row, text in texts.items():
+            if (names := as_list(text)) is None:
+                is_commas = not has_separator and folded(text) not in whole
+                names = text.split(",") if is_commas else _SEPARATOR.split(text)
+                names = [n for n in names if folded(n) in whole or folded(n) not in _NO_THEME]
+            marked += [(row, name, 1) for name in names if name.strip()]
+        return cls._of_marks(list(texts), marked, 0)
+
+    @classmethod
+    def of_table(cls, given: Any, index: pd.Index, known: Sequence[str] = ()) -> Coded:
+        """It has `codes`, or else verdicts. A `row` that the `index` lacks is passed over."""
+        table, source = text_table(given, "the table of coded rows", ["row"])
+        if "codes" not in table and not {"name", "correct"} <= set(table):
+            raise ValueError(f"{source} needs the column `codes`, or else `name` and `correct`.")
+        table = table[table["codes" if "codes" in table else "correct"] != ""]
+        labels = index.to_flat_index().map(cell_text)
+        if len(twice := table["row"][table["row"].isin(labels[labels.duplicated()])]):
+            raise ValueError(
+                f"Row {twice.index[0]} of {source} is about {quoted(twice.iloc[0])}, which is the "
+                "index of several rows. Give the frame an index with no repeats."
+            )
+        positions = {label: position for position, label in enumerate(labels)}
+        table = table[table["row"].isin(positions)]
+        if table.empty:
+            raise ValueError(f"No coded row of {source} is among the rows that are analysed.")
+        rows = [positions[label] for label in table["row"]]
+        if "codes" in table:
+            lines = cls.of_cells(table["codes"], known)
+            marked = [(rows[lines.rows[i]], lines.names[k], 1) for i, k in np.argwhere(lines.marks)]
+            return cls._of_marks(rows, marked, 0)
+        for number, name, verdict in table[["name", "correct"]].itertuples():
+            if not name or folded(verdict) not in _VERDICTS:
+                raise ValueError(
+                    f"Row {number} of {source} needs a `name`, and 1 or 0 as `correct`."
+                )
+        verdicts = [_VERDICTS[folded(verdict)] for verdict in table["correct"]]
+        return cls._of_marks(rows, [*zip(rows, table["name"], verdicts, strict=True)], -1)
+
+    @classmethod
+    def _of_marks(cls, rows: list[int], marked: list[tuple[int, str, int]], default: int) -> Coded:
+        names: dict[str, str] = {}
+        for _, name, _ in marked:
+            names.setdefault(folded(name), " ".join(name.split()))
+        if not names:
+            raise ValueError("No coded row names a theme.")
+        if len(names) > MAX_TAUGHT_THEMES:
+            raise ValueError(
+                f"The coded rows name {len(names):,} themes, past the limit of "
+                f"{MAX_TAUGHT_THEMES}. Each row should have only its themes' names."
+            )
+        distinct, columns = np.unique(rows), {key: column for column, key in enumerate(names)}
+        marks = np.full((len(distinct), len(names)), default, np.int8)
+        for row, name, mark in marked:  # one right mention is enough
+            cell = distinct.searchsorted(row), columns[folded(name)]
+            marks[cell] = max(marks[cell], mark)
+        return cls(distinct, list(names.values()), marks, default < 0)
+
+    def among(self, positions: NDArray[np.intp]) -> Coded:
+        """Only the rows at these rising positions, numbered among them."""
+        is_kept = np.isin(self.rows, positions)
+        rows = np.searchsorted(positions, self.rows[is_kept])
+        return self._replace(rows=rows, marks=self.marks[is_kept])
+
+    def for_themes(self, names: Sequence[str], parents: NDArray[np.intp]) -> NDArray[np.int8]:
+        """Coded rows × these themes. A row that has a theme has its parent too."""
+        columns = {folded(name): column for column, name in enumerate(self.names)}
+        padded = np.pad(self.marks, ((0, 0), (0, 1)), constant_values=-1)
+        marks = padded[:, [columns.get(folded(name), -1) for name in names]]
+        for child in np.flatnonzero(parents >= 0):
+            of_parent = marks[:, parents[child]]
+            of_parent[(marks[:, child] == 1) & (of_parent == 0)] = 1
+        return marks
