@@ -24,6 +24,7 @@ from slda_fast._analysis.inputs import (
     check_columns,
     read_outcome,
 )
+from slda_fast._analysis.languages import allow_for_languages
 from slda_fast._analysis.outputs import AnalysedRows
 from slda_fast._analysis.places import codes_table
 from slda_fast._analysis.result import Analysis
@@ -208,6 +209,7 @@ def analyze_rows(
         _remember_columns(model, question.text, y)
     predictor, is_held = predictor_of(model), np.isin(np.arange(len(frame)), used[held])
     found, places = themes.of_every_row(model, texts, found, is_held)
+    remarks += allow_for_languages(model, found.languages[used], columns, is_fitted)
     known = np.array(
         [STANCES.get(question.stance_of.get(n, ""), 0) for n in question.text], np.int8
     )
@@ -249,6 +251,7 @@ def analyze_rows(
     goodness = None if stances is None or labels is None else predictor.goodness
     about = _describe(study, drivers, goodness, question, is_fitted)
     remarks += _remarks(study, responses, question, frame.index[columns.counted])
+    about = replace(about, controls=[*map(str, columns.controls)])
     if labels is not None:
         remarks += _direction_remarks(predictor, about) * (stances is None or bool(about.headline))
         about = replace(

@@ -222,6 +222,10 @@ class Covariates:
         if kinds:
             remarks.append(f"Controls: {joined(kinds)}.")
 
+    def add_control(self, name: str, values: np.ndarray) -> None:
+        self.controls = self.controls.assign(**{name: values})
+        *self._encoded, _ = encode_controls(self._columns(), len(self.used))
+
     def rows(self, clusters: np.ndarray, without: Sequence[Hashable] = ()) -> StudyRows:
         """Return the used rows. `without` are controls that would hide the pattern looked for."""
         levels, controls = self._encoded

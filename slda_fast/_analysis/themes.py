@@ -37,6 +37,7 @@ class Mentioned(NamedTuple):
     codes: Codes
     copies: Copies
     is_seen: np.ndarray  # whether the model that read each row had seen its label
+    languages: np.ndarray  # each text's, by its place in the model's `languages_`
     quality: Quality | None = None
 
 
@@ -99,7 +100,8 @@ def cross_fitted(
 
     if goodness is not None and _predicts(predicted, outcomes @ goodness, part.copies.groups):
         codes = replace(codes, stances=stances[codes.clauses])
-    return Mentioned(strengths, codes, part.copies, np.zeros(len(part), bool), quality)
+    languages = whole.vectorizer.languages_of(part.tokens)
+    return Mentioned(strengths, codes, part.copies, np.zeros(len(part), bool), languages, quality)
 
 
 def _vary(outcomes: np.ndarray) -> bool:
@@ -118,7 +120,8 @@ def as_fitted(model: ThemeModel, texts: list[str], labels: Labels | None = None)
     assert isinstance(sample, ThemeSample)
     clauses, (strengths, codes) = sample.predictor.read(sample.tokens)
     codes = sample.predictor.with_stances(clauses, codes)
-    found = Mentioned(strengths, codes, sample.copies, sample.is_seen)
+    languages = sample.predictor.vectorizer.languages_of(sample.tokens)
+    found = Mentioned(strengths, codes, sample.copies, sample.is_seen, languages)
     if labels is None:
         return found
     return found._replace(
@@ -134,6 +137,7 @@ def of_every_row(
     The copies and `is_seen` are those of all the rows if streamed, and otherwise of the held ones.
     """
     mentions = np.zeros((len(is_held), model.n_components_), np.float32)
+    languages = np.zeros(len(is_held), np.intp)
     codes, places, copies, is_seen, start = [], [], [], [], 0
     for columns in texts.chunks():
         chunk = joined(columns) if texts.is_streamed else texts.held
@@ -147,13 +151,15 @@ def of_every_row(
             mentions[rows[is_read]], n_clauses[is_read] = found.mentions, found.codes.n_clauses
             codes.append(found.codes[~is_held[rows[is_read]]])
             copies.append(found.copies)
+            languages[rows[is_read]] = found.languages
             is_seen.append(found.is_seen)
         places.append(Places.of(predictor_of(model).clause_spans(chunk), n_clauses, chunk, columns))
-    mentions[is_held] = held.mentions
+    mentions[is_held], languages[is_held] = held.mentions, held.languages
     # If the held rows got no stances, neither do the others.
     codes = [replace(part, stances=part.stances * held.codes.stances.any()) for part in codes]
     order = np.argsort(np.argsort(~is_held, kind="stable"))
-    found = held._replace(mentions=mentions, codes=Codes.joined([held.codes, *codes])[order])
+    all_codes = Codes.joined([held.codes, *codes])[order]
+    found = held._replace(mentions=mentions, codes=all_codes, languages=languages)
     if texts.is_streamed:
         found = found._replace(copies=Copies.joined(copies), is_seen=np.concatenate(is_seen))
     return found, Places.joined(places)

@@ -106,6 +106,10 @@ class Vectorizer(CountVectorizer):
         """The texts that must share a spelling before a model may hold it: 2, unless min_df=1."""
         return 1 if isinstance(self.min_df, Integral) and self.min_df <= 1 else 2
 
+    def languages_of(self, tokens: Tokens) -> np.ndarray:
+        """Each text's language, by its place in `language_shares`."""
+        return self.mix.of_texts(tokens) if self.mix else np.zeros(len(tokens), np.intp)
+
     def count_tokens(self, tokens: Tokens, dtype: Any = np.float32) -> sp.csr_matrix:
         return self._terms.count(self._kept(tokens), dtype)
 

@@ -1,0 +1,51 @@
+"""`analyze` says which languages it found, and takes no language's habits for a theme's."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from slda_fast import ThemeModel, analyze
+from slda_fast._cli import main
+from tests.multilingual import reviews
+
+
+def test_it_says_which_language_it_took():
+    rows = reviews(ko=150)
+    assert "Language: Korean (detected)." in " ".join(analyze(rows, "text", "stars").remarks)
+    named = analyze(rows, "text", "stars", model=ThemeModel(language="en"))
+    assert "Language: English." in named.remarks
+
+
+def test_it_says_what_mix_it_found():
+    remarks = " ".join(analyze(reviews(en=480, es=115, de=5), "text", "stars").remarks)
+    assert "Languages: English 80%, Spanish 19%, and under 1% in German (detected)." in remarks
+    assert "Too few texts are in German for a theme." in remarks
+
+
+def test_the_command_says_so_too(tmp_path, capsys):
+    reviews(en=150, es=50).to_csv(path := tmp_path / "r.csv")
+    main(
+        ["analyze", str(path), "--text", "text", "--label", "stars", "-o", str(tmp_path / "r.html")]
+    )
+    assert "Languages: English 75%, Spanish 25%" in "".join(capsys.readouterr())
+
+
+def test_generous_writers_make_no_driver_of_their_languages_themes():
+    rows = reviews(en=500, es=300)
+    rows["stars"] = np.random.default_rng(0).normal(size=len(rows)) + 2 * (rows.language == "es")
+    assert not analyze(rows, "text", "stars", random_state=0).drivers.shows_effect.any()
+
+
+def test_a_subject_is_a_driver_in_each_language():
+    drivers = analyze(reviews(en=400, es=300), "text", "stars", random_state=0).drivers
+    worst = " ".join(drivers[drivers.shows_effect].nsmallest(4, "difference").words.map(str))
+    assert "pillow" in worst and "almohada" in worst
+
+
+@pytest.mark.parametrize("by", [None, "language"])
+def test_a_language_that_spreads_makes_no_theme_rise(by):
+    rows = reviews(en=900, es=300)
+    lateness = np.random.default_rng(0).random(len(rows)) ** np.where(rows.language == "es", 0.3, 1)
+    rows["date"] = pd.Timestamp("2023-01-01") + pd.to_timedelta((lateness * 364).round(), "D")
+    trends = analyze(rows, "text", "stars", time="date", by=by, random_state=0).trends
+    assert not (trends.rising | trends.falling).any()
