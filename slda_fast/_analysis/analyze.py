@@ -290,6 +290,7 @@ def analyze_rows(
     about = replace(
         about,
         groups_tested=() if groups is None else groups.attrs.pop("tested"),
+        groups_by_language=compared.groups_by_language,
         trends_tested=trends is not None and trends.attrs.pop("is_tested"),
     )
     return Analysis(

@@ -3,12 +3,13 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from slda_fast._analysis.giveaways import deciding_controls
-from slda_fast._analysis.inputs import Covariates
+from slda_fast._analysis.inputs import LANGUAGE, Covariates
 from slda_fast._statistics.differences import Study
 from slda_fast._statistics.outcomes import Responses
 from slda_fast._statistics.rows import StudyRows
@@ -29,8 +30,9 @@ class Comparisons:
         return self._columns.rows(self._units, without=[self._time])
 
     @cached_property
-    def _groups(self) -> dict[Hashable, tuple[pd.Categorical, StudyRows]]:
-        """Each column's groups, and the rows by which their shares are compared.
+    def _groups(self) -> dict[Hashable, tuple[pd.Categorical, StudyRows, Any]]:
+        """Each column's groups, the rows by which their shares are compared, and the themes that
+        cannot be, since they have one language and the groups go by language.
 
         A control that decides the group, as a product does its department, would leave no two
         rows to compare.
@@ -40,8 +42,13 @@ class Comparisons:
             groups = groups[columns.has_text].remove_unused_categories()
             largest = np.argsort(-np.bincount(groups.codes))[:_GROUPS_CHECKED]
             deciding = deciding_controls(columns.controls, 1.0 * (groups.codes[:, None] == largest))
-            found[by] = groups, columns.rows(self._units, without=[by, *deciding])
+            rows = columns.rows(self._units, without=[by, *deciding])
+            found[by] = groups, rows, LANGUAGE in deciding and columns.is_in_one
         return found
+
+    @property
+    def groups_by_language(self) -> list[Hashable]:
+        return [by for by, (*_, is_untested) in self._groups.items() if np.any(is_untested)]
 
     def groups(self, study: Study) -> pd.DataFrame | None:
         tables = {by: groups_table(study, *parts) for by, parts in self._groups.items()}

@@ -223,6 +223,11 @@ def _explained_away(about: Description, ranked: pd.DataFrame) -> list[str]:
 def _of_groups(
     about: Description, by: Any, groups: pd.DataFrame, stances: pd.DataFrame | None
 ) -> list[str]:
+    if by in about.groups_by_language and by not in about.groups_tested:
+        return [
+            f"The groups of {by} go by language, and so do the themes. To compare them, give a "
+            "theme words of each language in a codebook."
+        ]
     if by not in about.groups_tested:
         texts = "texts" if about.cross_fitted else "texts that the model has not seen"
         return [f"No two groups of {by} have enough {texts}, or clusters of them, to compare."]

@@ -38,6 +38,8 @@ from slda_fast._targets import text_labels
 from slda_fast._targets.missing import check_answers, refuse_codes, without_missing
 from slda_fast._themes.codes import STANCES
 
+LANGUAGE = "the texts' language"  # the name of that control
+
 
 def as_frame(frame: Any) -> pd.DataFrame:
     """Take a pandas DataFrame, a dict of columns, or a table of Dask, Polars or Arrow."""
@@ -209,6 +211,7 @@ class Covariates:
         self.clusters = None if question.cluster is None else read_clusters(frame[question.cluster])
         self.groups = {name: read_groups(frame[name]) for name in question.by}
         self.timeline = self.sides = None
+        self.is_in_one = np.zeros(1, bool)
         if question.time is not None:
             layout = question.period, question.day_first, question.date_format
             self.timeline = Timeline.read(frame[question.time], *layout)
@@ -222,8 +225,9 @@ class Covariates:
         if kinds:
             remarks.append(f"Controls: {joined(kinds)}.")
 
-    def add_control(self, name: str, values: np.ndarray) -> None:
-        self.controls = self.controls.assign(**{name: values})
+    def add_languages(self, languages: np.ndarray, is_in_one: np.ndarray) -> None:
+        """Control for the used rows' languages. `is_in_one` marks the themes that have only one."""
+        self.controls, self.is_in_one = self.controls.assign(**{LANGUAGE: languages}), is_in_one
         *self._encoded, _ = encode_controls(self._columns(), len(self.used))
 
     def rows(self, clusters: np.ndarray, without: Sequence[Hashable] = ()) -> StudyRows:

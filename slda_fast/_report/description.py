@@ -97,6 +97,7 @@ class Description:
     cross_fitted: bool = True
     inseparable: Sequence[int] = ()  # themes that the others and the controls stand in for
     groups_tested: Sequence[Any] = ()  # those of `by` that have two groups large enough to compare
+    groups_by_language: Sequence[Any] = ()  # those of `by` that the texts' language decides
     trends_tested: bool = False  # whether the late periods and those before are
     metric: str = "mean"
     change: Change | None = None

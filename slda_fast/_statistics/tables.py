@@ -28,11 +28,12 @@ def drivers_table(study: Study) -> pd.DataFrame:
 
 
 def groups_table(
-    study: Study, groups: pd.Categorical, rows: StudyRows | None = None
+    study: Study, groups: pd.Categorical, rows: StudyRows | None = None, is_untested: Any = False
 ) -> pd.DataFrame:
     """Return the drivers within each group, each tested against the other groups together.
 
-    `rows` has the controls that the shares allow for, if not the study's own.
+    `rows` has the controls that the shares allow for, if not the study's own. `is_untested` marks
+    the themes whose shares cannot be compared.
     """
     table, measured = _by_part(study, groups, "group", _spanning_blocks(study.rows, groups.codes))
     n_groups, n_themes = len(groups.categories), study.mentioned.shape[1]
@@ -42,6 +43,7 @@ def groups_table(
         inside = groups.codes == group
         of_mentions[group] = compare_parts(of_shares, inside).p_value
         elsewhere[group] = shares(study.mentioned, study.rows, ~inside).share
+    of_mentions[:, np.resize(is_untested, n_themes)] = np.nan  # repeated for each stance
     of_effects, others = _compare_effects(Differences(*map(np.stack, zip(*measured, strict=True))))
     adjusted = adjusted_shares(study.mentioned, of_shares.rows, groups.codes.astype(np.intp))
     table["adjusted_mentions"] = adjusted.repeat(len(study.labels))

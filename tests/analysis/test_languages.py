@@ -42,10 +42,19 @@ def test_a_subject_is_a_driver_in_each_language():
     assert "pillow" in worst and "almohada" in worst
 
 
-@pytest.mark.parametrize("by", [None, "language"])
-def test_a_language_that_spreads_makes_no_theme_rise(by):
+@pytest.mark.parametrize("strays", [0, 0.05, 0.3])
+def test_countries_do_not_differ_merely_by_their_languages(strays):
+    rows = reviews(en=400, es=300)
+    is_stray = np.random.default_rng(0).random(len(rows)) < strays
+    rows["country"] = np.where((rows.language == "es") ^ is_stray, "Spain", "Ireland")
+    found = analyze(rows, "text", "stars", by="country", random_state=0)
+    assert not (found.groups.mentions_differ.any() or found.stance_groups.mentions_differ.any())
+    assert strays or "groups of country go by language" in " ".join(found.findings)
+
+
+def test_a_language_that_spreads_makes_no_theme_rise():
     rows = reviews(en=900, es=300)
     lateness = np.random.default_rng(0).random(len(rows)) ** np.where(rows.language == "es", 0.3, 1)
     rows["date"] = pd.Timestamp("2023-01-01") + pd.to_timedelta((lateness * 364).round(), "D")
-    trends = analyze(rows, "text", "stars", time="date", by=by, random_state=0).trends
+    trends = analyze(rows, "text", "stars", time="date", random_state=0).trends
     assert not (trends.rising | trends.falling).any()
