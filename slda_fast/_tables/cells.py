@@ -45,6 +45,22 @@ def as_text(cell: Any) -> str:
     return str(cell)
 
 
+def as_texts(values: list[Any]) -> list[str]:
+    """`as_text` of a column's values."""
+    kinds = set(map(type, values))
+    if kinds <= {int, bool} or (kinds == {float} and not any(map(math.isnan, values))):
+        return list(map(str, values))
+    return [v if type(v) is str and v.isascii() else as_text(v) for v in values]
+
+
+def are_blank(cells: np.ndarray) -> np.ndarray:
+    """Which rows of a table of strings have nothing but spaces."""
+    is_blank = np.ones(len(cells), bool)
+    for column in cells.T:
+        is_blank[is_blank] = [not cell.strip() for cell in column[is_blank].tolist()]
+    return is_blank
+
+
 def folded(cell: str) -> str:
     """Equal for cells that differ only in case, spacing or the width of their characters."""
     return " ".join(unicodedata.normalize("NFKC", cell).casefold().replace("−", "-").split())

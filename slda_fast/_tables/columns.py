@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -28,7 +29,6 @@ _VERSION_NAME = re.compile(r"version|release|build|firmware|(\b|_)ver\b", re.IGN
 _AMOUNT_NAME = re.compile(r"price|cost|amount|spen[dt]|total|weight|duration", re.IGNORECASE)
 # A float holds 15 digits exactly. A longer run of digits is an identifier.
 _TOO_MANY_DIGITS = re.compile(r"[-+]?\d{16,}")
-_MAY_BE_IDENTIFIER = re.compile(r"\d{16}|\d[eE]|[.,]\d*[1-9]0+\b")
 _VERSION = re.compile(r"\d+(\.(0|[1-9]\d*))?")
 
 # How programs write a missing number. Among classes, these are ordinary names.
@@ -39,7 +39,7 @@ _INDICATORS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 # A currency's sign, perhaps with its country as in US$, or a per cent sign.
 _UNIT = re.compile(r"(?:\b[a-z]{1,2})?[$¢-¥\u20a0-\u20c0]|%$")
 
-_PLAIN_NUMBER = re.compile(r"(?:-?(?:[1-9][0-9]{0,14}|0)(?:\.[0-9]+)?)?")
+_LEADING_ZERO, _PADDED = re.compile(r"\n0\d"), re.compile(r"\.\d*[1-9]0+\n")
 _NUMBER = {
     mark: re.compile(
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{groups} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -98,15 +98,24 @@ def _is_code(cell: str) -> bool:
     return bool(re.match(r"0\d", cell.strip()))
 
 
-def _are_plain(cells: Collection[str]) -> bool:
-    """Whether each cell is empty or a number as programs write it, which `float` reads alone."""
-    return all(map(_PLAIN_NUMBER.fullmatch, cells))
+def plain_numbers(cells: list[str]) -> np.ndarray | None:
+    """The values of cells that are empty or just as programs write a number, or else None.
+
+    It is a short cut for a long column, and leaves to the other rules any that may hold codes.
+    """
+    joined = "\n".join(["", *cells, ""])
+    if joined.encode(errors="replace").translate(None, b"0123456789.-\n"):
+        return None
+    if _LEADING_ZERO.search(joined) or _PADDED.search(joined):
+        return None
+    with suppress(ValueError):
+        values = np.array([cell or "nan" for cell in cells] if "\n\n" in joined else cells, float)
+        return None if (np.abs(values) >= 1e15).any() else values
+    return None
 
 
 def are_numbers(cells: Collection[str]) -> bool:
     """Whether some cells are numbers with no leading zero, and the others mark a missing one."""
-    if _are_plain(cells):
-        return any(cells)
     given = (cell for cell in cells if not marks_no_number(cell))
     first = next(given, None)
     return first is not None and all(
@@ -116,8 +125,6 @@ def are_numbers(cells: Collection[str]) -> bool:
 
 def are_identifiers(cells: Collection[str], column: str) -> bool:
     """Whether these distinct cells look like numbers, but are names that a float would confuse."""
-    if not _MAY_BE_IDENTIFIER.search("\n".join(cells)):
-        return False
     given = {cell.strip().replace(",", ".") for cell in cells if any(map(str.isdecimal, cell))}
     if any(map(_TOO_MANY_DIGITS.fullmatch, given)):
         return True
@@ -194,8 +201,8 @@ def read_numbers(
     """
     codes, distinct = pd.factorize(cells.to_numpy())
     may_group = (may_use_comma or decimal == ",") and "." in "".join(distinct)
-    if not may_group and _are_plain(distinct):
-        return np.where(distinct == "", "nan", distinct).astype(np.float64)[codes]
+    if not may_group and (plain := plain_numbers(distinct.tolist())) is not None:
+        return plain[codes]
     readings = {cell: _readings(cell) for cell in distinct if not marks_no_number(cell)}
     _check_units(cells, readings)
     marks_shown = {

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from slda_fast._files import StrPath
-from slda_fast._tables.columns import are_identifiers, are_numbers, marks_no_number
+from slda_fast._tables.columns import are_identifiers, are_numbers, marks_no_number, plain_numbers
 from slda_fast._tables.label_columns import CellTally, answer_cells, new_label_column
 from slda_fast._tables.readers.table import DataRows, Table, open_table
 from slda_fast._tables.rows import as_prose
@@ -143,16 +143,19 @@ def _as_labels(table: Table, cells: pd.Series, task: str | None, remarks: list[s
 def as_numbers_if_possible(table: Table, cells: pd.Series, remarks: list[str]) -> pd.Series:
     if not (marks_no_number(first := cells.iloc[0]) or are_numbers([first])):
         return cells  # without hashing every text
-    distinct = cells.unique()
-    if not are_numbers(distinct) or are_identifiers(distinct, cells.name):
-        return cells
-    try:
-        values = table.numbers(cells)
-    except ValueError as ambiguity:
-        remarks.append(f"{ambiguity} The column stays text.")
-        return cells
+    values = plain_numbers(texts := cells.tolist())
+    joined = "".join(texts)
+    if values is None or not joined or ("." in joined and table.may_use_comma):
+        distinct = cells.unique()
+        if not are_numbers(distinct) or are_identifiers(distinct, cells.name):
+            return cells
+        try:
+            values = table.numbers(cells)
+        except ValueError as ambiguity:
+            remarks.append(f"{ambiguity} The column stays text.")
+            return cells
     numbers = pd.Series(values, cells.index)
-    if re.search(r"[.,]|\d[eE]", "".join(distinct)):
+    if "." in joined or "," in joined or ("e" in joined.lower() and re.search(r"\d[eE]", joined)):
         return numbers
     # Whole numbers beside a gap stay whole, since they may be classes.
     return numbers.astype("Int64" if numbers.hasnans else "int64")

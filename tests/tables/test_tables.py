@@ -174,6 +174,30 @@ def test_faults_are_named(tmp_path, name, content, message):
         read(tmp_path / name, content)
 
 
+@pytest.mark.parametrize("n_rows", [1, 2, 100])
+@pytest.mark.parametrize(
+    "fault, message",
+    [
+        ("c,d,e", "line 8 has 3 cells"),
+        ('"c,d', "line 8 has a stray"),
+        ('"c,d\ne,f\ng",h', "8 .* to 10"),
+    ],
+)
+def test_a_fault_keeps_its_line_after_cells_of_several_lines(tmp_path, fault, message, n_rows):
+    path = tmp_path / "a.csv"
+    path.write_bytes(f'text,label\r\n"a\r\nb\rc",x\r\n\r\n"d\n",y\r\n{fault}\r\n'.encode())
+    with pytest.raises(ValueError, match=message):
+        list(open_table(path, WANTED).chunks(n_rows))
+
+
+def test_json_lines_are_whole_and_nested_numbers_stay_numbers(tmp_path):
+    line = '{"text": "a", "label": [1.5, {"x": 2.0}]}\n'
+    assert read(tmp_path / "a.jsonl", line * 2)["label"][1] == '[1.5, {"x": 2.0}]'
+    for broken in '{"text": "b\n", "label": 1}', '{"text": "b"}, {"text": "c"}':
+        with pytest.raises(ValueError, match="line 2, is not JSON"):
+            read(tmp_path / "a.jsonl", line + broken)
+
+
 def test_two_sheets_with_the_columns_need_the_option(tmp_path):
     path = workbook(tmp_path / "a.xlsx", May=[HEADER, ROWS[0]], June=[HEADER, ROWS[1]])
     with pytest.raises(ValueError, match=r"May, June.*--sheet"):

@@ -5,11 +5,14 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from slda_fast._files import StrPath
-from slda_fast._tables.cells import without_guard
+from slda_fast._tables.cells import are_blank, without_guard
 from slda_fast._tables.readers.header import (
     HEADER_SEARCH_ROWS,
     find_header,
@@ -18,7 +21,7 @@ from slda_fast._tables.readers.header import (
     n_matches,
     positions,
 )
-from slda_fast._tables.readers.source import ReadOptions, Source
+from slda_fast._tables.readers.source import CHUNK_ROWS, ReadOptions, Source
 from slda_fast._tables.text_files import open_text
 
 # Two lines of prose often have a comma each, so it takes more to suggest swallowed rows.
@@ -63,55 +66,93 @@ class DelimitedFile(Source):
             strict=strict,
         )
 
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
+    def frames(self, n_rows: int) -> Iterator[pd.DataFrame]:
         # The csv module parses them, since pandas lets through faults that shift cells or swallow
         # rows, and gives no line for the others.
-        width = len(self.columns)
         self.remarks.clear()
         with open_text(self.path, self.encoding) as lines:
-            reader = self.reader(lines, strict=True)
-            line = self.lines_above + 1
-            try:
-                for number, row in enumerate(reader, self.rows_above + 1):
-                    last_line = self.lines_above + reader.line_num
-                    if last_line > line and not self.is_quoting_certain:
-                        self._check_for_swallowed_rows(row, line, last_line)
-                    # In one column, a line of "" is an empty text; a bare line is nothing.
-                    if any(map(str.strip, row)) or (width == 1 and row == [""]):
-                        cells = row if len(row) == width else self._fitted(row, line)
-                        yield number, list(map(without_guard, cells))
-                    line = last_line + 1
-            except csv.Error as error:
-                raise RowError(
-                    f"{self.path}: the row at line {line} has a stray or unclosed double quote "
-                    f'({error}). Put quotes around the whole cell, and write "" for a quote '
-                    "inside it. If the file's quotes are just text, pass --quoting none."
-                ) from None
+            reader, number = self.reader(lines, strict=True), self.rows_above + 1
+            while True:
+                line, fault = self.lines_above + reader.line_num + 1, None
+                rows: list[list[str]] = []
+                try:
+                    rows.extend(islice(reader, n_rows))
+                except csv.Error as error:
+                    fault = error
+                frame = self._checked(rows, number, line)
+                if fault:
+                    raise RowError(
+                        f"{self.path}: the row at line {line + _n_lines(rows)} has a stray or "
+                        f"unclosed double quote ({fault}). Put quotes around the whole cell, and "
+                        'write "" for a quote inside it. If the file\'s quotes are just text, pass '
+                        "--quoting none."
+                    )
+                if not rows:
+                    return
+                number += len(rows)
+                if len(frame):
+                    yield frame
 
-    def _fitted(self, row: list[str], line: int) -> list[str]:
+    def _checked(self, rows: list[list[str]], number: int, line: int) -> pd.DataFrame:
+        """The rows that are not blank. `number` and `line` are those of the first of `rows`."""
         width = len(self.columns)
-        if n_filled(row[width:]) or (self.quoting == csv.QUOTE_NONE and len(row) < width):
+        widths = np.fromiter(map(len, rows), int, len(rows))
+        fitted, misfit = rows.copy(), len(rows)
+        for position in np.flatnonzero(widths != width).tolist():
+            row = rows[position]
+            is_short = self.quoting == csv.QUOTE_NONE and len(row) < width and n_filled(row)
+            if n_filled(row[width:]) or is_short:
+                misfit = min(misfit, position)
+            fitted[position] = row[:width] + [""] * (width - len(row))
+        cells = np.fromiter(chain.from_iterable(fitted), object, len(rows) * width)
+        cells, has_lines = cells.reshape(-1, width), np.zeros(len(rows), bool)
+        for column in cells.T:
+            joined = "\0".join(["", *(texts := column.tolist())])
+            if "\n" in joined or "\r" in joined:
+                has_lines |= ["\n" in text or "\r" in text for text in texts]
+            if "\0'" in joined:
+                column[:] = list(map(without_guard, texts))
+        for position in np.flatnonzero(has_lines[: misfit + 1]).tolist():
+            if not self.is_quoting_certain:
+                self._check_for_swallowed_rows(rows, position, line)
+        if misfit < len(rows):
             raise RowError(
-                f"{self.path}: line {line} has {len(row)} cells and the header has {width}. "
-                f"Put double quotes around a cell that holds {self.separator!r}."
+                f"{self.path}: line {line + _n_lines(rows[:misfit])} has {widths[misfit]} cells "
+                f"and the header has {width}. Put double quotes around a cell that holds "
+                f"{self.separator!r}."
             )
-        return row[:width] + [""] * (width - len(row))
+        is_kept = ~are_blank(cells)
+        if width == 1:  # a line of "" is then an empty text, though a bare line is nothing
+            is_kept |= (widths == 1) & (cells[:, 0] == "")
+        return self._frame(list(cells[is_kept].T), number + np.flatnonzero(is_kept))
 
-    def _check_for_swallowed_rows(self, row: list[str], first_line: int, last_line: int) -> None:
+    def _check_for_swallowed_rows(self, rows: list[list[str]], position: int, line: int) -> None:
         """A text that opens with a quote runs on to the next quote, taking whole rows with it."""
-        lines = self.separator.join(row).replace("\r", "\n").split("\n")
-        widths = [line.count(self.separator) + 1 for line in lines if line]
-        least = 2 if self.separator == "\t" else _LINES_TO_SUSPECT
-        if len(widths) >= least and set(widths) == {len(self.columns)} != {1}:
+        lines = self.separator.join(rows[position]).replace("\r", "\n").split("\n")
+        if len(lines) < (least := 2 if self.separator == "\t" else _LINES_TO_SUSPECT):
+            return
+        widths = [text.count(self.separator) + 1 for text in lines if text]
+        if len(widths) < least or not set(widths) == {len(self.columns)} != {1}:
+            return
+        # Prose has a space after its commas. Tabs are settled by reading the file both ways.
+        is_fault = self.separator != "\t" and not any(
+            f"{self.separator} " in text for text in lines
+        )
+        if is_fault or not self.remarks:
+            first = line + _n_lines(rows[:position])
             doubt = (
-                f"A quote on line {first_line} of {self.path} makes one row of the lines up to "
-                f"{last_line}, though each looks like a row. If they are rows, pass --quoting "
-                "none; if the quotes enclose one cell, pass --quoting standard."
+                f"A quote on line {first} of {self.path} makes one row of the lines up to "
+                f"{first + _n_lines([rows[position]]) - 1}, though each looks like a row. If they "
+                "are rows, pass --quoting none; if the quotes enclose one cell, pass --quoting "
+                "standard."
             )
-            # Prose has a space after its commas. Tabs are settled by reading the file both ways.
-            if self.separator != "\t" and not any(f"{self.separator} " in line for line in lines):
+            if is_fault:
                 raise ValueError(doubt)
-            self.remarks[:] = self.remarks or [doubt]
+            self.remarks.append(doubt)
+
+
+def _n_lines(rows: list[list[str]]) -> int:
+    return len(rows) + sum(len(re.findall(r"\r\n?|\n", ",".join(row))) for row in rows)
 
 
 def open_delimited(path: StrPath, names: Sequence[str], options: ReadOptions) -> DelimitedFile:
@@ -228,7 +269,7 @@ def _with_settled_quoting(file: DelimitedFile) -> DelimitedFile:
 
 def _is_sound(file: DelimitedFile) -> bool:
     try:
-        deque(file.rows(), maxlen=0)
+        deque(file.frames(CHUNK_ROWS), maxlen=0)
     except RowError:
         return False
     return True

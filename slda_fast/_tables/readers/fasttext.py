@@ -3,6 +3,9 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import pandas as pd
 
 from slda_fast._files import StrPath
 from slda_fast._tables.readers.header import are_positions, positions
@@ -25,8 +28,10 @@ class FastTextFile(Source):
         self._path, self._encoding = path, encoding
         self.columns = positions(2) if are_positions(names) else ["label", "text"]
 
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        for number, line in numbered_lines(self._path, self._encoding):
-            labels = _LABEL.findall(line)
-            label = json.dumps(labels, ensure_ascii=False) if len(labels) > 1 else "".join(labels)
-            yield number, [label, _LABEL.sub("", line).strip()]
+    def frames(self, n_rows: int) -> Iterator[pd.DataFrame]:
+        lines = numbered_lines(self._path, self._encoding)
+        while batch := dict(islice(lines, n_rows)):
+            found = map(_LABEL.findall, batch.values())
+            labels = [json.dumps(f, ensure_ascii=False) if f[1:] else "".join(f) for f in found]
+            texts = [_LABEL.sub("", line).strip() for line in batch.values()]
+            yield self._frame([labels, texts], list(batch))

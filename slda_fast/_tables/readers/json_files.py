@@ -6,13 +6,16 @@ labels and long identifiers.
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
+import pandas as pd
+
 from slda_fast._files import StrPath
-from slda_fast._tables.cells import as_text
+from slda_fast._tables.cells import as_text, as_texts
 from slda_fast._tables.readers.header import n_matches
-from slda_fast._tables.readers.source import Source
+from slda_fast._tables.readers.source import CHUNK_ROWS, Source
 from slda_fast._tables.remarks import quoted
 from slda_fast._tables.text_files import numbered_lines, open_text
 
@@ -21,18 +24,8 @@ Record = dict[str, Any]
 # Fields and lists of records are looked for within this many levels of objects.
 _DEEPEST = 8
 
-
-class _Spelled(float):
-    """A number that keeps the file's spelling, since version 8.10 is not 8.1."""
-
-    def __init__(self, spelling: str) -> None:
-        self._spelling = spelling
-
-    def __str__(self) -> str:
-        return self._spelling
-
-
-_DECODER = json.JSONDecoder(strict=False, parse_float=_Spelled)
+# A fraction keeps the file's spelling, as bytes, since version 8.10 is not 8.1.
+_DECODER = json.JSONDecoder(strict=False, parse_float=str.encode)
 
 
 class JsonFile(Source):
@@ -41,20 +34,22 @@ class JsonFile(Source):
     def __init__(self, path: StrPath, names: Sequence[str], encoding: str) -> None:
         self._path, self._encoding = path, encoding
         self._document = self._read_document(names)
-        keys = list({key: None for _, record in self._records() for key in record})
+        keys = list(dict.fromkeys(chain.from_iterable(self._records())))
         if not keys:
             raise ValueError(f"{path} is empty.")
         absent = [name for name in names if not n_matches(keys, [name])]
         self._nested = self._nested_fields(absent) if absent else []
         self.columns = keys + self._nested
 
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        for number, record in self._records():
-            fields = dict(_fields(record)) if self._nested else record
-            yield number, [as_text(fields.get(column)) for column in self.columns]
+    def frames(self, n_rows: int) -> Iterator[pd.DataFrame]:
+        for numbers, records in self._batches(n_rows):
+            if self._nested:
+                records = [dict(_fields(record)) for record in records]
+            columns = ([record.get(name) for record in records] for name in self.columns)
+            yield self._frame(list(map(_as_cells, columns)), numbers)
 
     def _nested_fields(self, names: Sequence[str]) -> list[str]:
-        paths = list({path: None for _, record in self._records() for path, _ in _fields(record)})
+        paths = list({path: None for record in self._records() for path, _ in _fields(record)})
         for name in names:
             longer = [path for path in paths if n_matches(path.split(".")[-1:], [name])]
             if longer and not n_matches(paths, [name]):
@@ -64,20 +59,32 @@ class JsonFile(Source):
                 )
         return [path for path in paths if n_matches([path], names)]
 
-    def _records(self) -> Iterator[tuple[int, Record]]:
-        values: Iterable[tuple[int, Any]]
-        if self._document is None:
-            lines = numbered_lines(self._path, self._encoding)
-            values = ((number, self._parse(line, number)) for number, line in lines)
-        else:
-            values = enumerate(self._document, 1)
-        for number, record in values:
-            if not isinstance(record, dict):
-                raise ValueError(
-                    f"{self._path}, row {number}: expected an object such as "
-                    f'{{"text": "…", "label": "…"}}, not {quoted(as_text(record))}.'
-                )
-            yield number, record
+    def _records(self) -> Iterator[Record]:
+        return chain.from_iterable(records for _, records in self._batches(CHUNK_ROWS))
+
+    def _batches(self, n_rows: int) -> Iterator[tuple[list[int], list[Record]]]:
+        """The records with their numbers."""
+        is_lines = self._document is None
+        numbered = numbered_lines(self._path, self._encoding) if is_lines else None
+        values: Iterator[tuple[int, Any]] = numbered or enumerate(self._document or (), 1)
+        while batch := dict(islice(values, n_rows)):
+            records = self._parse_lines(batch) if is_lines else list(batch.values())
+            for number, record in zip(batch, records, strict=True):
+                if not isinstance(record, dict):
+                    raise ValueError(
+                        f"{self._path}, row {number}: expected an object such as "
+                        f'{{"text": "…", "label": "…"}}, not {quoted(as_text(record))}.'
+                    )
+            yield list(batch), records
+
+    def _parse_lines(self, lines: dict[int, str]) -> list[Any]:
+        """One call parses them all. A line that is no whole value is then found one by one."""
+        # A line that ends within a string cannot run on into the next, since this call is strict.
+        with suppress(ValueError, RecursionError):
+            values = json.loads("[" + ",\n".join(lines.values()) + "]", parse_float=str.encode)
+            if len(values) == len(lines):
+                return values
+        return [self._parse(line, number) for number, line in lines.items()]
 
     def _read_document(self, names: Sequence[str]) -> list[Any] | None:
         """The records of a file that is one JSON value, or None for JSON Lines."""
@@ -99,6 +106,13 @@ class JsonFile(Source):
                 f"{self._path}, line {line}, is not JSON ({getattr(error, 'msg', error)}). "
                 "The file must be one JSON value, or have one whole object on each line."
             ) from None
+
+
+def _as_cells(values: list[Any]) -> list[str]:
+    if not {list, dict}.isdisjoint(map(type, values)):
+        dumped = json.JSONEncoder(ensure_ascii=False, default=float).encode
+        values = [dumped(v) if isinstance(v, list | dict) else v for v in values]
+    return as_texts(values)
 
 
 def _fields(record: Record, prefix: str = "", depth: int = 1) -> Iterator[tuple[str, Any]]:

@@ -1,16 +1,18 @@
 """Parquet, through pyarrow: `pandas.read_parquet` can only load a file whole."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from slda_fast._extras import import_extra
 from slda_fast._files import StrPath
 from slda_fast._limits import HARMLESS_CELL_BYTES, check_expansion
-from slda_fast._tables.cells import as_text
+from slda_fast._tables.cells import as_texts
 from slda_fast._tables.readers.source import Source, reading
 
 _ROWS_MEASURED_AT_ONCE = 10_000
@@ -42,13 +44,11 @@ class ParquetFile(Source):
         with reading(self._path, "Parquet"), opened() as file:
             n_read = 0
             for batch in file.iter_batches(n_rows, columns=self._stored):
-                chunk = batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)
-                for name, values in self._ranges.items():
-                    chunk[name] = values[n_read : n_read + len(chunk)]
-                chunk.index += n_read + 1
-                n_read += len(chunk)
-                if len(chunk):
-                    yield _as_cells(chunk)
+                rows = slice(n_read, n_read := n_read + len(batch))
+                ranges = [as_texts(list(values[rows])) for values in self._ranges.values()]
+                if len(batch):
+                    columns = [*map(_as_cells, batch.columns), *ranges]
+                    yield self._frame(columns, range(rows.start + 1, rows.stop + 1))
 
     def _check_size(self, metadata: Any) -> None:
         """The declared sizes are those before runs and dictionaries are spelled out."""
@@ -85,13 +85,26 @@ def _named_ranges(file: Any) -> dict[str, range]:
     }
 
 
-def _as_cells(frame: pd.DataFrame) -> pd.DataFrame:
-    for position, dtype in enumerate(frame.dtypes):
-        # Widen single precision by its digits, so that 4.1 does not become 4.099999904632568.
-        if dtype.kind == "f" and dtype.itemsize < 8:
-            frame.isetitem(position, frame.iloc[:, position].to_numpy().astype(str).astype(float))
-    cells = frame.astype(object)
-    return cells.where(cells.notna(), "").map(as_text).astype(object)
+def _as_cells(column: Any) -> Any:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    kind = column.type
+    if pa.types.is_timestamp(kind) and kind.tz is None:
+        with suppress(pa.ArrowInvalid):  # fractions of a second
+            column = column.cast(pa.timestamp("s")).cast(pa.string())
+            column = pc.replace_substring(column, " 00:00:00", "")
+    elif pa.types.is_integer(kind):
+        column = column.cast(pa.string())
+    if column.type in (pa.string(), pa.large_string()):
+        return column.fill_null("").to_numpy(zero_copy_only=False)
+    values = column.to_pandas(integer_object_nulls=True)
+    if values.dtype.kind == "f":
+        # Single precision is widened by its digits, so that 4.1 is not 4.099999904632568.
+        distinct, codes = np.unique(values.to_numpy(), return_inverse=True)
+        texts = distinct.astype(str).astype(float) if distinct.itemsize < 8 else distinct
+        return np.array(as_texts(texts.tolist()), object)[codes]
+    return as_texts(values.astype(object).where(values.notna(), "").tolist())
 
 
 def _dictionary_bytes(file: Any, group: int, name: str) -> int:

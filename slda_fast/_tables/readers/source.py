@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._files import StrPath
+
+CHUNK_ROWS = 10_000
 
 _CHOICES = {
     "decimal": ("point", "comma"),
@@ -45,21 +46,21 @@ class ReadOptions:
 
 
 class Source:
-    """A file of one format. A subclass finds its `columns`, and gives `rows` or `frames`."""
+    """A file of one format. A subclass finds its `columns`, and gives its `frames`."""
 
     columns: list[str]
     remarks: Sequence[str] = ()  # what the last pass over the rows found doubtful
     separator = ","  # it hints at the decimal mark
 
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """The rows that are not blank, with their numbers and a cell for each column."""
+    def frames(self, n_rows: int) -> Iterator[pd.DataFrame]:
+        """The rows that are not blank, 1 to `n_rows` at a time. The index holds their numbers."""
         raise NotImplementedError
 
-    def frames(self, n_rows: int) -> Iterator[pd.DataFrame]:
-        """The same in frames of 1 to `n_rows` rows, whose index holds the numbers."""
-        rows = self.rows()
-        while batch := dict(islice(rows, n_rows)):
-            yield pd.DataFrame(list(batch.values()), list(batch), self.columns, object)
+    def _frame(self, columns: Sequence[Any], numbers: Any) -> pd.DataFrame:
+        cells = np.empty((len(columns), len(numbers)), object)
+        for position, column in enumerate(columns):
+            cells[position] = column
+        return pd.DataFrame(cells.T, numbers, self.columns, object, False)
 
 
 class HeldTable(Source):
@@ -71,7 +72,7 @@ class HeldTable(Source):
     def frames(self, n_rows: int) -> Iterator[pd.DataFrame]:
         for start in range(0, len(self._cells), n_rows):
             rows = slice(start, start + n_rows)
-            yield pd.DataFrame(self._cells[rows], self._numbers[rows], self.columns, object, True)
+            yield self._frame(list(self._cells[rows].T), self._numbers[rows])
 
 
 @contextmanager

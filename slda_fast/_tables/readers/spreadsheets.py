@@ -13,6 +13,7 @@ import numpy as np
 from slda_fast._extras import import_extra
 from slda_fast._files import StrPath
 from slda_fast._limits import HARMLESS_CELL_BYTES, check_expansion, reading_memory
+from slda_fast._tables.cells import are_blank
 from slda_fast._tables.readers.confined import Columns, read_confined
 from slda_fast._tables.readers.header import (
     HEADER_SEARCH_ROWS,
@@ -184,9 +185,7 @@ def _sheet(
     start: tuple[int, int], columns: Columns, merges: list[Merge], in_use: list[np.ndarray] | None
 ) -> Sheet:
     cells = np.array(columns or [[]], object).T
-    is_blank = np.ones(len(cells), bool)
-    for column in cells.T:
-        is_blank[is_blank] = [not cell.strip() for cell in column[is_blank].tolist()]
+    is_blank = are_blank(cells)
     kept = [np.flatnonzero(~is_blank), np.flatnonzero([any(c[~is_blank]) for c in cells.T])]
     rows, used = (
         in_use[axis][kept[axis] + start[axis]] if in_use else kept[axis] + start[axis] + 1

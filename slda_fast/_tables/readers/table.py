@@ -18,13 +18,12 @@ from slda_fast._tables.readers.file_sets import FileSet, RowFilter, refuse_lake_
 from slda_fast._tables.readers.header import find_column, n_further_rows, n_matches, positions
 from slda_fast._tables.readers.json_files import JsonFile
 from slda_fast._tables.readers.parquet import ParquetFile
-from slda_fast._tables.readers.source import ReadOptions, Source
+from slda_fast._tables.readers.source import CHUNK_ROWS, ReadOptions, Source
 from slda_fast._tables.readers.spreadsheets import Workbook
 from slda_fast._tables.readers.statistics_files import StatisticsFile
 from slda_fast._tables.remarks import RowList
 from slda_fast._tables.text_files import STANDARD_INPUT, PipeCopy, content_suffix, is_compressed
 
-CHUNK_ROWS = 10_000
 _DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
 
 # A file with any other ending is delimited text, or in fastText's format.
@@ -116,6 +115,11 @@ class Table:
             return [replace(self, _source=source) for source in self._source.split()]
         path = Path(self.path).absolute()
         return [Table(path, self.options, _open_source(path, self.columns, self.options))]
+
+    @property
+    def may_use_comma(self) -> bool:
+        """Whether 1.000 can be a thousand, in a column with no comma."""
+        return self._source.separator != "," or self.options.decimal == "comma"
 
     def numbers(self, cells: pd.Series) -> np.ndarray:
         """The values of some of its cells, with NaN for a missing one."""
