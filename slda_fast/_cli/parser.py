@@ -69,6 +69,7 @@ def build_parser() -> argparse.ArgumentParser:
     for add_command in (
         _fit,
         _analyze,
+        _code,
         _predict,
         _evaluate,
         _topics,
@@ -261,6 +262,21 @@ def _analyze(commands: Any) -> None:
     add_good_option(group)
     add_seed_and_jobs(group)
     add_word_options(parser)
+
+
+def _code(commands: Any) -> None:
+    parser = _model_command(
+        commands,
+        "code",
+        "list every mention of a theme in a table, with its stance",
+        description="Write a CSV file with a line for each clause and theme that it mentions: row "
+        "(from 0), topic, name, stance, strength, start, end, file_row and clause.",
+    )
+    add_data_argument(parser)
+    add_output_option(
+        parser, "OUT.csv", "the file to write (default: standard output)", default="-"
+    )
+    add_data_options(parser, labels=False)
 
 
 def _predict(commands: Any) -> None:

@@ -1,0 +1,39 @@
+"""`slda-fast code`."""
+
+import pandas as pd
+import pytest
+
+from tests.analysis.feedback import FEEDBACK, analysis
+
+
+@pytest.fixture
+def model(run):
+    analysis().model.save("model.slda")
+    return analysis().model
+
+
+def test_the_file_has_the_table_of_code_across_chunks(run, model):
+    rows = pd.concat([FEEDBACK[["text", "shop"]]] * 25, ignore_index=True)
+    rows.loc[3, "text"] = ""
+    rows.rename(columns={"text": "comment"}).to_csv("rows.csv", index=False)
+    assert (
+        "in 22,499 of 22,500 rows" in run("code model.slda rows.csv --text comment -o out.csv").err
+    )
+    found, expected = pd.read_csv("out.csv"), model.code(rows.text.tolist())
+    pd.testing.assert_frame_equal(found[expected.columns], expected, atol=1e-4, check_dtype=False)
+    last = found.iloc[-1]
+    assert last.file_row == 22_501 and last.clause == rows.text.iloc[-1][last.start : last.end]
+
+
+def test_a_file_with_no_mention_gives_a_header(run, model):
+    pd.DataFrame({"text": ["zebra", "yak"]}).to_csv("rows.csv", index=False)
+    assert run("code model.slda rows.csv").out.split() == [
+        "row,topic,name,stance,strength,start,end,file_row,clause"
+    ]
+
+
+def test_mistakes_are_named(run, model):
+    assert "would replace" in run("code model.slda new.csv -o new.csv", succeeds=False).err
+    FEEDBACK.to_csv("rows.csv")
+    run("fit rows.csv --text text --label verdict --method unfolded --topics 2 -o plain.slda")
+    assert "--method themes" in run("code plain.slda rows.csv", succeeds=False).err
