@@ -408,7 +408,11 @@ def _direction_remarks(model: ThemePredictor, about: Description) -> list[str]:
     """Say why there are no stances, or which direction was guessed for a number."""
     lack = "Praise is not told from complaints"
     if about.headline is not None:
-        if model.good != "auto" or (about.headline.is_rate and not about.headline.needs_column):
+        if (
+            model.good != "auto"
+            or about.metric == "nps"
+            or (about.headline.is_rate and not about.headline.needs_column)
+        ):
             return []
         return [
             f'A higher {about.label!r} is taken to be better. If it is worse, pass good="low" '

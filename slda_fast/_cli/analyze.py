@@ -22,10 +22,12 @@ _SAME_IN_PYTHON = (
 
 def run(args: argparse.Namespace) -> None:
     _check_options(args)
-    where: dict[str, list[str]] = {}
-    for column, value in args.where:
-        where.setdefault(column, []).append(value)
-    reading = {"stream": args.stream, "seed": args.seed, "where": where, "keeps_textless": True}
+    reading = {
+        "stream": args.stream,
+        "seed": args.seed,
+        "where": args.where,
+        "keeps_textless": True,
+    }
     if args.model:
         model = load_text_model(args.model)
         table = read_labelled(args, model, **reading)

@@ -1,6 +1,6 @@
 """A file's texts and labels, held in memory or read again for each pass."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, Protocol
 
@@ -48,8 +48,8 @@ class LabelledTable:
         A fitted model's, whose kind and spellings the labels take.
     answers : list of str, optional
         That model's `label_scale_`.
-    where : dict, optional
-        Columns, and the values of the rows to keep.
+    where : list of (str, str), optional
+        Columns, each with a value of the rows to keep.
     keeps_textless : bool
         Keep the rows with no text too.
     stream : bool
@@ -84,7 +84,7 @@ class LabelledTable:
         task: str | None = None,
         like: Target | None = None,
         answers: Sequence[str] = (),
-        where: Mapping[str, Any] | None = None,
+        where: Iterable[tuple[str, str]] = (),
         keeps_textless: bool = False,
         stream: bool = False,
         seed: int = 0,
@@ -100,7 +100,10 @@ class LabelledTable:
             raise ValueError(f"Name each column of labels once, not as in {asked}.")
         if both := [name for name in self.label_columns if name in self.text_columns]:
             raise ValueError(f"The column {both[0]!r} cannot be both text and the label.")
-        self.where = RowFilter({self.source.column(k): v for k, v in (where or {}).items()})
+        wanted: dict[str, list[str]] = {}
+        for name, value in where:
+            wanted.setdefault(self.source.column(name), []).append(value)
+        self.where = RowFilter(wanted)
         self._keeps_textless = keeps_textless
         self.is_streamed, self._verbose = stream, verbose and stream
         self.n_rows = self.n_skipped = 0
