@@ -243,7 +243,7 @@ def add_word_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--language",
         metavar="auto|CODE",
-        help="the language, such as de or german, for its casing and stop words (default: auto)",
+        help="the language, such as de or german, or several, such as en,es (default: auto)",
     )
     add(
         "--stop-words",

@@ -44,9 +44,9 @@ class TextModel(BaseTextModel):
         It is cloned before fitting, and its `n_jobs` is the tokeniser's too. None means
         `UnfoldedSLDAClassifier`, or `UnfoldedSLDARegressor` when the labels are floats with a
         fraction or more than two distinct values.
-    language : str, default="auto"
-        An ISO 639-1 code or an English name, such as "de" or "german". It chooses the casing and
-        the default stop words. "auto" tells it from the texts.
+    language : str or list of str, default="auto"
+        An ISO 639-1 code or an English name, such as "de" or "german", or several. It chooses the
+        casing and each text's default stop words. "auto" tells them from the texts.
     stop_words : str, list of str or None, default="auto"
         Words and phrases to leave out. "auto" is the list of `language`, and a name such as
         "english" is that language's. The English list keeps negations, such as "not" and "never".
@@ -75,7 +75,9 @@ class TextModel(BaseTextModel):
     vocabulary_ : ndarray of str, of shape (n_words,)
         The word of each column of `components_`.
     language_ : str
-        The code of the language that the fit took.
+        The code of the language that the fit took, or of the first of several.
+    languages_ : list of str
+        The codes of all of them.
     n_wordless_texts_ : int
         The training texts that have no word of the vocabulary.
     text_columns_ : list of str

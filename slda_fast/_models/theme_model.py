@@ -87,9 +87,9 @@ class ThemeModel(BaseTextModel):
         The better end of the label, which tells praise from complaints. "auto" takes a higher
         number as better, and knows plain names such as "positive". Other classes, and None, give
         no stances.
-    language : str, default="auto"
-        An ISO 639-1 code or an English name. It chooses the casing, the default stop words and
-        which forms of a word are merged. "auto" tells it from the texts.
+    language : str or list of str, default="auto"
+        An ISO 639-1 code or an English name, or several. Each language has its own default stop
+        words, forms of a word and themes. "auto" tells them from the texts.
     stop_words : str, list of str or None, default="auto"
         Words and phrases to keep out of the themes. "auto" is the function words of `language`,
         and a name such as "english" is that language's.
@@ -108,7 +108,7 @@ class ThemeModel(BaseTextModel):
     ngram_range : (int, int), default=(1, 1)
         The shortest and longest phrases to count. Usual phrases are shown without this.
     max_features : int or None, default=5000
-        The most words in the themes. The most frequent are kept.
+        The most words in the themes, for each language. The most frequent are kept.
     min_df : "auto", int or float, default="auto"
         The fewest texts (or the least share of them) that a word must occur in. "auto" is 3,
         or 2 with fewer than 1,000 texts, or 1 with fewer than 20. Only with 1 does the model,
@@ -138,7 +138,7 @@ class ThemeModel(BaseTextModel):
     vectorizer_ : sklearn.feature_extraction.text.CountVectorizer
     vocabulary_ : ndarray of str, of shape (n_words,)
         The commonest form of each column's word.
-    classes_, n_components_, topic_shares_, language_, n_wordless_texts_
+    classes_, n_components_, topic_shares_, language_, languages_, n_wordless_texts_
         As for `TextModel`.
     topic_stability_ : ndarray of shape (n_components_,)
         Only after `measure_stability`.

@@ -56,14 +56,17 @@ class Mix:
     def tags(self) -> list[str]:
         return ["", *(f"@{code}" for code in list(self.shares)[1:])]
 
-    def learnt(self, tokens: Tokens, least_texts: int) -> Mix:
+    def learnt(self, tokens: Tokens, is_allowed: NDArray[np.bool_], least_texts: int) -> Mix:
         """One that also goes by the common words of the texts whose language is clear, as naive
-        Bayes does. It can then tell that "Excelente servicio" is Spanish."""
+        Bayes does. It can then tell that "Excelente servicio" is Spanish.
+
+        A model spells out those words, so they are `learnable`, and marked by `is_allowed`.
+        """
         by_word, n_languages = self._evidence_of(tokens.words), len(self.shares)
         first, second = -np.sort(-(tokens.count() @ by_word), axis=1)[:, :2].T
         is_clear = np.repeat(first - second >= _CLEAR_LEAD, np.diff(tokens.starts))
         languages, numbers = self.of_tokens(tokens), learnable(tokens).numbers
-        is_lettered = np.isin(tokens.words.kinds(), (Kind.WORD, Kind.CHARACTER))
+        is_lettered = is_allowed & np.isin(tokens.words.kinds(), (Kind.WORD, Kind.CHARACTER))
         rates = np.zeros((tokens.n_terms, n_languages))
         for language in range(n_languages):
             own = np.where(is_clear & (languages == language), numbers, -1)

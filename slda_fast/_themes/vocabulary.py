@@ -92,7 +92,8 @@ class ContentVectorizer(Vectorizer):
             groups = self._groups(self._tally(kept), len(tokens), tokens, self.language, handles)
         else:
             if not self.mix.has_learnt:
-                self.mix = self.mix.learnt(tokens, self.least_sharing)
+                limits = self._is_counted(tokens.words), self._least_texts(len(tokens))
+                self.mix = self.mix.learnt(tokens, *limits)
             groups, languages = {}, self.mix.of_tokens(tokens)
             kept, of_texts = (
                 self.mix.without_stops(kept, languages, True),

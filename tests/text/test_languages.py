@@ -147,6 +147,15 @@ def test_the_users_stop_words_are_left_out_of_every_language():
     assert "señal@es" in model.vocabulary_ and not {"wifi", "wifi@es"} & set(model.vocabulary_)
 
 
+def test_the_words_that_tell_a_language_reveal_no_more_than_the_themes_do():
+    rows = reviews(en=200, es=100)
+    rows.loc[rows.index[rows.language == "es"][0], "text"] += " y el zebulon que zebulon"
+    rows.loc[:9, "text"] += " quixby ord48213"
+    model = ThemeModel(4, extra_stop_words=["quixby"]).fit(rows.text, rows.stars)
+    clues = set(model.vectorizer_.mix.clues)
+    assert "almohada" in clues and not clues & {"zebulon", "quixby", "ord48213"}
+
+
 def test_an_update_keeps_the_languages_apart():
     rows, more = reviews(en=300, es=200), reviews(1, en=100, es=100)
     model = ThemeModel(random_state=0).fit(rows.text, rows.stars)
