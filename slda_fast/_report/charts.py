@@ -9,15 +9,18 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._report.description import Description, Outcome
+from slda_fast._statistics.tables import rises
 
 # A share of fewer texts is noise that would set the scale of its chart.
 MIN_TEXTS_DRAWN = 10
+MIN_TEXTS_IN_A_SPARK = 40  # which has no band to show the noise
+AXIS_LABELS = 5
 WATERFALL_STEPS = 8
 
 
-def drawn_periods(table: pd.DataFrame, size: str = "n_texts") -> pd.DataFrame:
+def drawn_periods(table: pd.DataFrame, least: int = MIN_TEXTS_DRAWN) -> pd.DataFrame:
     """Leave out the tiny periods, if enough others remain."""
-    large = table[table[size] >= MIN_TEXTS_DRAWN]
+    large = table[table["n_texts"] >= least]
     return large if large["period"].nunique() > 1 else table
 
 
@@ -29,6 +32,13 @@ def period_places(periods: Iterable[Any]) -> dict[Any, float]:
     }
     first, last = min(steps.values()), max(steps.values())
     return {period: 100 * (step - first) / max(last - first, 1) for period, step in steps.items()}
+
+
+def labelled_periods(places: dict[Any, float]) -> list[Any]:
+    """Return the first period, the last, and those between that lie near evenly spaced marks."""
+    marks = np.linspace(0, 100, AXIS_LABELS)
+    nearest = [min(places, key=lambda period: abs(places[period] - mark)) for mark in marks]
+    return [p for p, mark in zip(nearest, marks, strict=True) if abs(places[p] - mark) < 9]
 
 
 def _points(x: Iterable[float], y: Iterable[float]) -> str:
@@ -50,19 +60,23 @@ def trend_lines(*tables: pd.DataFrame | None) -> dict[tuple[int, str | None], di
     for table in tables:
         if table is None or table["period"].nunique() < 2:
             continue
-        places, keys = period_places(table["period"]), list(table.filter(["topic", "stance"]))
-        table = drawn_periods(table.drop_duplicates(["period", *keys]))
+        moves = {
+            (move["topic"], move["stance"]): move | {"way": way}
+            for way in ("rising", "falling")
+            for move in rises(table, way)
+        }
+        keys = list(table.filter(["topic", "stance"]))
+        table = drawn_periods(table.drop_duplicates(["period", *keys]), MIN_TEXTS_IN_A_SPARK)
+        places = period_places(table["period"])
         for key, rows in table.groupby(keys, observed=True):
             shares = rows["adjusted_mentions"].fillna(0).to_numpy().clip(0)
             x, y = [places[p] for p in rows["period"]], 100 - 100 * shares / (shares.max() or 1)
-            moves = [move for move in ("rising", "falling") if np.any(rows.get(move, False))]
             topic, stance = (*key, None)[:2]
             lines[topic, stance] = {
                 "topic": topic,
                 "stance": stance,
                 "points": _points(x, y),
-                "move": moves[0] if moves else None,
-                "range": np.ptp(shares),
+                "move": moves.get((topic, stance)),
                 "top": shares.max(),
                 "last": shares[-1],
             }
@@ -72,7 +86,7 @@ def trend_lines(*tables: pd.DataFrame | None) -> dict[tuple[int, str | None], di
 def outcome_chart(rows: pd.DataFrame, outcome: Outcome) -> dict[str, Any] | None:
     """Draw an outcome in each period, with the band of its interval."""
     places = period_places(rows["period"])
-    rows = drawn_periods(outcome.rows(rows), "n_outcomes").dropna(subset="outcome")
+    rows = drawn_periods(outcome.rows(rows)).dropna(subset="outcome")
     if len(rows) < 2:
         return None
     values = rows[["outcome", "outcome_low", "outcome_high"]].ffill(axis=1).to_numpy(float).T

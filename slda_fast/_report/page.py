@@ -185,11 +185,14 @@ def _over_time(report: Report, lines: dict[Any, Row]) -> Row | None:
     moving = [
         line for line in lines.values() if line["move"] and bool(line["stance"]) == has_stances
     ]
+    moving.sort(key=lambda line: -abs(line["move"]["since"] - line["move"]["before"]))
+    places = charts.period_places(rows["period"])
     return {
-        "places": charts.period_places(rows["period"]),
+        "places": places,
+        "labelled": charts.labelled_periods(places),
         "charts": list(filter(None, (charts.outcome_chart(rows, outcome) for outcome in told))),
         "periods": _with_levels(rows, "period", told),
-        "moving": sorted(moving, key=lambda line: -line["range"])[:MAX_MOVING],
+        "moving": moving[:MAX_MOVING],
     }
 
 

@@ -55,7 +55,7 @@ def test_the_saved_model_serves_again_and_the_workbook_numbers_the_files_rows(ca
     assert main(f"{COMMAND} --tables tables.xlsx --save-model model.slda".split()) == 0
     assert "which lowers the mean “stars”" in capsys.readouterr().out
     header, first, *_ = openpyxl.load_workbook("tables.xlsx")["Rows"].values
-    assert header[:6] == ("Row", *ROWS) and first[:6] == (2, *ROWS.iloc[0])
+    assert header[1 : ROWS.shape[1] + 1] == tuple(ROWS) and first[:6] == (2, *ROWS.iloc[0, :5])
     assert load("model.slda").n_components_ == 5
     assert main(["analyze", "rows.csv", "--model", "model.slda", "-o", "report.html"]) == 1
     assert "was trained on" in capsys.readouterr().err

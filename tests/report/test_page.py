@@ -42,6 +42,7 @@ def test_the_first_screen_answers_the_question(browser, tmp_path):
 def test_the_waterfall_leads_with_the_cause_and_adds_up(browser, tmp_path):
     opened(browser, found(), tmp_path, width=1280)
     assert browser.each(".step a", "e.hash")[0] == f"#topic-{topic_of(found(), 'staff')}"
+    assert len(browser.each(".end")) == 2 and "complaints" in browser.text(".moving")
     steps = [float(step.replace("−", "-")) for step in browser.each(".step .impact")]
     assert sum(steps) == pytest.approx(found().changes.contribution.sum(), abs=0.03)
     # Each bar starts where the last one ended.

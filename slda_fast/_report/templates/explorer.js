@@ -114,8 +114,7 @@ function textItem(text) {
     buttons.append(element("button", { onclick }, "Whole text"));
   }
   if (data.codebook && chosen("theme") !== null) buttons.append(...verdictButtons(text, chosen("theme")));
-  const item = element("li", { tabIndex: -1 }, body, element("div", { className: "facts" }, facts, buttons));
-  return item;
+  return element("li", { tabIndex: -1 }, body, element("div", { className: "facts" }, facts, buttons));
 }
 
 function explore(button) {
@@ -148,8 +147,7 @@ function successor(topic) {
 
 function showTheme() {
   const topic = chosen("theme");
-  const heading = topic === null ? "All texts" : data.names[topic];
-  byId("explored").textContent = heading;
+  byId("explored").textContent = topic === null ? "All texts" : data.names[topic];
   byId("editor").hidden = topic === null || !data.codebook;
   if (byId("editor").hidden) return;
   const fates = [new Option("Keep it", "keep"), new Option("Drop it", "drop")];
@@ -256,7 +254,8 @@ document.addEventListener("click", ({ target }) => {
   const [button, link] = [target.closest("[data-open]"), target.closest('a[href^="#"]')];
   if (button) explore(button);
   if (link || target === byId("close")) byId("explorer").close();
-  if (link?.hash.startsWith("#topic-")) document.querySelector(`${link.hash} details`).open = true;
+  if (!link?.hash.startsWith("#topic-")) return;
+  for (const part of document.querySelectorAll(`${link.hash} details, details:has(${link.hash})`)) part.open = true;
 });
 byId("filters").addEventListener("input", findTexts);
 byId("more").addEventListener("click", () => showMore().focus());
