@@ -22,7 +22,7 @@ def sections(browser):
 def test_the_page_has_every_section_and_fits_a_phone(browser, tmp_path, label):
     opened(browser, found(label), tmp_path)
     assert sections(browser) == SECTIONS
-    assert browser.each("#findings li") == found(label).findings
+    assert browser.each("#findings li", "e.textContent") == found(label).findings
     assert browser.each("#quality details", "e.open") == [False] * (3 + (label == "mood"))
 
 

@@ -1,0 +1,94 @@
+"""The size and the speed of the page and the workbook. It needs Chromium.
+
+    python -m bench.report page FOLDER       writing, opening and filtering, up to 200,000 rows
+    python -m bench.report workbook FOLDER   writing it, and whether LibreOffice gets the same sums
+
+FOLDER holds `airline-tweets.csv.gz` and `clothing-reviews.csv.gz`.
+"""
+
+import shutil
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from bench import commands
+from bench.analysis import new_model, read
+from bench.measures import timed
+from slda_fast import Analysis, analyze
+from tests.browser import Browser
+
+# The milliseconds that each action takes, with its layout: every count of the first screen, and
+# then each letter of a search among all the texts.
+_ACTIONS = """{
+    const timed = (action) => {
+        const start = performance.now();
+        action();
+        document.getElementById("texts").offsetHeight;
+        return performance.now() - start;
+    };
+    const search = document.getElementById("search");
+    const times = [...document.querySelectorAll(".driver .count, header .count")].reverse()
+        .map((count) => timed(() => count.click()));
+    for (const letter of "the flight was late") times.push(timed(() => {
+        search.value += letter;
+        search.dispatchEvent(new Event("input", {bubbles: true}));
+    }));
+    times;
+}"""
+
+
+def tweets(folder: Path, n_rows: int) -> Analysis:
+    """Two tweets a row, so that no text is a copy."""
+    given, rng = read(folder, "airline-tweets"), np.random.default_rng(0)
+    frame, more = (given.sample(n_rows, replace=True, random_state=rng) for _ in range(2))
+    frame = frame.assign(text=frame["text"] + " " + more["text"].to_numpy()).reset_index(drop=True)
+    return analyze(frame, "text", "sentiment", by="airline", time="created", model=new_model())
+
+
+def page(folder: Path) -> None:
+    with TemporaryDirectory() as work, Browser(shutil.which("chromium"), work) as browser:
+        for n_rows in 5000, 200_000:
+            path, openings, actions = Path(work, "report.html"), [], []
+            seconds, _ = timed(tweets(folder, n_rows).save_report, path)
+            for _ in range(5):
+                browser.open(path)
+                openings.append(browser.evaluate("document.body.offsetHeight, performance.now()"))
+                actions += browser.evaluate(_ACTIONS)
+            print(
+                f"{n_rows:,} rows: {browser.evaluate('texts.length'):,} texts in "
+                f"{path.stat().st_size / 1e6:.1f} MB, written in {seconds:.1f} s. It opens in "
+                f"{np.median(openings):.0f} ms, and filters in {np.median(actions):.0f} ms, or "
+                f"{np.quantile(actions, 0.95):.0f} ms at the 95th percentile.",
+                flush=True,
+            )
+
+
+def workbook(folder: Path) -> None:
+    frame = read(folder, "clothing-reviews")
+    for rows in frame[:3000], frame:
+        found = analyze(rows, "text", "rating", by="department", model=new_model())
+        assert found.stances is not None
+        counts = {f"Theme: {row.name}": row.n_mentions for row in found.themes.itertuples()}
+        for row in found.stances.itertuples():
+            counts[f"{row.stance.capitalize()}: {row.name}"] = row.n_mentions
+        with TemporaryDirectory() as work:
+            seconds, _ = timed(found.save_tables, path := Path(work, "tables.xlsx"))
+            # The last of the filter's options asks for the second sheet.
+            to_csv = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,false,false,false,2"
+            profile = f"-env:UserInstallation={Path(work).as_uri()}"
+            command = ["soffice", profile, "--headless", "--convert-to", to_csv, path.name]
+            subprocess.run(command, cwd=work, check=True, capture_output=True)
+            sums = pd.read_csv(Path(work, "tables-Rows.csv"))[list(counts)].sum()
+            print(
+                f"{len(rows):,} rows: {path.stat().st_size / 1e6:.1f} MB, written in {seconds:.1f} "
+                f"s. In LibreOffice, {(sums == pd.Series(counts)).sum()} of {len(counts)} columns "
+                "add up to the report's counts.",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    commands.run(__doc__, page, workbook)
