@@ -209,7 +209,7 @@ def analyze_rows(
         _remember_columns(model, question.text, y)
     predictor, is_held = predictor_of(model), np.isin(np.arange(len(frame)), used[held])
     found, places = themes.of_every_row(model, texts, found, is_held)
-    remarks += allow_for_languages(model, found.languages[used], columns, is_fitted)
+    remarks += allow_for_languages(model, found, columns, is_fitted)
     known = np.array(
         [STANCES.get(question.stance_of.get(n, ""), 0) for n in question.text], np.int8
     )

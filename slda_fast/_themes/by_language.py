@@ -27,9 +27,10 @@ def themes_by_language(
     n_texts: int,
 ) -> tuple[Floats, Mentions]:
     """As `first_themes`, given each word's language."""
-    columns = [np.flatnonzero(languages == language) for language in np.unique(languages)]
-    if len(columns) == 1:
+    if not languages.any():
         return first_themes(passages, clauses, n_themes, n_texts)
+    present = np.unique(languages[clauses.counts.indices])
+    columns = [np.flatnonzero(languages == language) for language in present]
     parts = [_texts_with_words(clauses.of_words(own)) for own in columns]
     own_passages = [Passages.without_copies(part) for part in parts]
     sizes, n_sampled = np.array([len(p.starts) - 1 for p in parts]), len(clauses.starts) - 1

@@ -166,10 +166,11 @@ def _patterns(vectorizer: ContentVectorizer, entry: Entry) -> list[_Pattern]:
     stars = {match.start() for match in re.finditer(r"\*(?!\S)", text) if not is_unspaced}
     prefixes = {k for k, end in enumerate(places[is_kept, 1].tolist()) if end in stars}
     parts = tokens.words.tolist(tokens.numbers[is_kept])
+    codes = [language] if language else vectorizer.languages_meant(" ".join(parts))
     return [
         _Pattern(parts, prefixes, is_unspaced, tag)
         for code, tag in zip(vectorizer.language_shares, vectorizer.tags, strict=True)
-        if parts and language in ("", code)
+        if parts and code in codes
     ]
 
 

@@ -120,6 +120,16 @@ class ContentVectorizer(Vectorizer):
             return np.zeros(len(self.vocabulary), np.intp)
         return np.array([*map(self.mix.tags.index, map(tag_of, self.vocabulary))])
 
+    def languages_meant(self, word: str) -> list[str]:
+        """Those in which to look for a user's word. Car is not meant as the French for "because",
+        but a stop word of the first language is meant as such, unless another has it as a term."""
+        if self.mix is None:
+            return [self.language]
+        lists = zip(self.mix.shares, self.mix.stop_words, strict=True)
+        codes = [code for code, stop_words in lists if word not in stop_words]
+        is_term = any(word + tag in self.forms for tag in self.tags[1:]) and word not in self.forms
+        return codes if self.language in codes or is_term else [self.language]
+
     def tag_of(self, term: str) -> str:
         return tag_of(term) if self.mix else ""
 

@@ -52,6 +52,16 @@ def test_countries_do_not_differ_merely_by_their_languages(strays):
     assert strays or "groups of country go by language" in " ".join(found.findings)
 
 
+def test_countries_are_compared_by_a_theme_with_words_of_both_languages():
+    rows = reviews(en=400, es=500)
+    is_left_out = rows.subjects.map(lambda own: 0 in own) & (rows.index % 4 > 0)
+    rows = rows[~is_left_out | (rows.language == "en")]
+    seeds = {"Beds": ["pillow", "bed", "almohada", "cama"], "Food": ["breakfast", "coffee"]}
+    model = ThemeModel(seed_words=seeds)
+    groups = analyze(rows, "text", "stars", by="language", model=model, random_state=0).groups
+    assert set(groups.name[groups.mentions_differ]) == {"Beds"}
+
+
 def test_a_language_that_spreads_makes_no_theme_rise():
     rows = reviews(en=900, es=300)
     lateness = np.random.default_rng(0).random(len(rows)) ** np.where(rows.language == "es", 0.3, 1)

@@ -168,3 +168,30 @@ def test_an_update_in_a_new_language_adds_none_of_its_function_words():
     rows, more = reviews(en=300), reviews(1, en=100, es=100)
     model = ThemeModel(random_state=0).fit(rows.text, rows.stars).update(more.text, more.stars)
     assert "desayuno" in model.vocabulary_ and not {*model.vocabulary_} & function_words("es")
+
+
+def test_a_seed_is_found_in_every_language():
+    rows, seeds = reviews(en=300, es=200), {"Internet": ["wifi"], "Beds": ["pillows", "camas"]}
+    model = ThemeModel(seed_words=seeds, random_state=0).fit(rows.text, rows.stars)
+    texts = ["It was the wifi", "Es el wifi que nos", "It was the pillow", "Es la cama que nos"]
+    assert (model.mentions(texts)[:, :2] >= 0.5).tolist() == [[1, 0], [1, 0], [0, 1], [0, 1]]
+
+
+def test_a_seed_is_not_found_in_a_language_whose_function_word_it_spells():
+    rows = reviews(en=300, fr=200)
+    model = ThemeModel(seed_words={"Cars": ["car"]}, random_state=0).fit(rows.text, rows.stars)
+    texts = ["It was their car", "Il y a du café car les oeufs sont là"]
+    assert (model.mentions(texts)[:, 0] >= 0.5).tolist() == [True, False]
+
+
+def test_a_written_codebook_keeps_each_theme_in_its_language():
+    model, rows = fitted(en=400, id=300), reviews(en=400, id=300)
+    again = ThemeModel(codebook=model.to_codebook(), random_state=0).fit(rows.text, rows.stars)
+    is_mention = again.mentions(["It was the air", "Tidak ada air di sini"]) >= 0.5
+    assert is_mention.any(axis=1).all() and not is_mention.all(axis=0).any()
+
+
+def test_a_named_language_may_have_no_texts():
+    rows, seeds = reviews(en=200), {"Internet": ["wifi"]}
+    model = ThemeModel(language="de,en", seed_words=seeds).fit(rows.text, rows.stars)
+    assert agreements(model, "en").min() > 0.6

@@ -52,3 +52,12 @@ def test_an_update_adds_a_new_form_to_its_word():
 def test_a_language_that_snowball_stems_can_be_named(name, code):
     model = ThemeModel(2, language=name, random_state=0).fit(*corpus(code.replace("yi", "he")))
     assert model.language_ == code
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("language", ["ko", "tr", "ar", "he", "hu", "uk", "ta", "ne", "sr"])
+def test_a_seed_finds_forms_even_if_no_text_has_it_bare(language):
+    (seed, *forms), (other, *_), *_ = FORMS[language]
+    model = ThemeModel(2, language=language, seed_words={"Seeded": [seed]}, random_state=0)
+    is_mention = model.fit(*corpus(language)).mentions([*forms, other])[:, 0] >= 0.5
+    assert is_mention.tolist() == [True] * len(forms) + [False]
