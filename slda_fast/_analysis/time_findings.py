@@ -16,6 +16,7 @@ from slda_fast._analysis.sentences import (
 )
 from slda_fast._report.description import Change, Description
 from slda_fast._report.formats import joined, percent
+from slda_fast._statistics.changes import is_arrival
 from slda_fast._statistics.tables import rises
 
 # A period is busy if it has this many times the rows of the median one, and of those two away.
@@ -70,7 +71,8 @@ def _of_outcome(about: Description, change: Change, outcomes: pd.DataFrame, when
         place = np.flatnonzero(periods["period"] == change.period)
         if len(place) and place[0] and len(periods) > 2:
             old, new = periods.iloc[place[0] - 1 : place[0] + 1].itertuples()
-            if old.outcome_low > new.outcome_high or old.outcome_high < new.outcome_low:
+            differs = old.outcome_low > new.outcome_high or old.outcome_high < new.outcome_low
+            if differs and abs(new.outcome - old.outcome - size) > abs(size) / 2:
                 sentence += (
                     f" Close up, it {_moved(new.outcome - old.outcome)} from "
                     f"{outcome.level(old.outcome)} in {about.period_name(old.period)} to "
@@ -147,7 +149,14 @@ def of_trends(about: Description, trends: pd.DataFrame, stances: pd.DataFrame | 
         unseen = "" if about.cross_fitted else " that the model has not seen"
         return [f"The late and the earlier periods have too few texts{unseen} to judge a trend."]
     allowing = f" after allowing for {joined(about.trend_controls)}" if about.trend_controls else ""
-    sentences = []
+    # A subject may arrive at another time than the change that was reported.
+    told = [topic for topic, *_ in about.change.new] if about.change else []
+    sentences = [
+        f"“{rise['name']}” is new: {percent(rise['since'])} of texts mention it since "
+        f"{about.period_name(rise['start'])}, against {percent(rise['before'])} before."
+        for rise in rises(trends)
+        if is_arrival(rise["before"], rise["since"]) and rise["topic"] not in told
+    ][:N_NAMED]
     for way, adverb in ("rising", "up"), ("falling", "down"):
         if not (found := rises(most_telling(trends, stances, way), way)):
             sentences += [f"No theme is rising beyond chance{allowing}."] * (way == "rising")

@@ -5,6 +5,7 @@ its share of the texts, times the effect of a mention.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,10 @@ from slda_fast._statistics.shares import compare_parts, shares
 NEW_RATIO, RARE = 8, 0.01
 
 
+def is_arrival(before: Any, after: Any) -> Any:
+    return (NEW_RATIO * before <= after) & (before <= RARE) & (after >= RARE)
+
+
 def share_changes(study: Study, sides: np.ndarray) -> pd.DataFrame:
     """Return a row for each term, whose `contribution` is the change in its share of the texts.
 
@@ -28,7 +33,7 @@ def share_changes(study: Study, sides: np.ndarray) -> pd.DataFrame:
     before, after, change = _shares(study, study.mentioned, sides)
     gap = compare_parts(study, sides == 1, sides >= 0)
     q = q_values(np.maximum(gap.p_value, gap.size * (after - before) < 0))
-    is_new = (q <= LEVEL) & (NEW_RATIO * before <= after) & (before <= RARE) & (after >= RARE)
+    is_new = (q <= LEVEL) & is_arrival(before, after)
     columns = {"before": before, "after": after, "contribution": after - before}
     columns |= {"low": change.low, "high": change.high, "q_value": q}
     return pd.DataFrame(

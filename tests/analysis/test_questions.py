@@ -95,7 +95,7 @@ def test_random_dates_show_no_change():
     assert not found.changes.shows_change.any() and "no clear change" in " ".join(found.findings)
 
 
-@pytest.mark.parametrize("change_at", [None, "2024-12-01"])
+@pytest.mark.parametrize("change_at", [None, "2024-12-01", "2024-01-15"])
 def test_a_small_subject_that_arrives_late_is_a_theme_and_new(change_at):
     rows, rng = feedback(3000), np.random.default_rng(0)
     has_it = (rows.date >= "2024-12") & (rng.random(len(rows)) < 0.15)
@@ -104,8 +104,10 @@ def test_a_small_subject_that_arrives_late_is_a_theme_and_new(change_at):
         ". " + " ".join(rng.permutation(words)[:3]) for _ in rows[has_it].index
     ]
     found = found_in(rows, time="date", change_at=change_at, model=small_model(n_components=6))
-    (name,) = set(found.changes.name[found.changes.is_new])
-    assert name.split(",")[0].split()[0] in words and found.model.seed_words is None
+    (name,) = found.themes.name[[own[0].split()[0] in words for own in found.themes.words]]
+    assert found.model.seed_words is None and "arrival" not in name
+    if change_at != "2024-01-15":
+        assert set(found.changes.name[found.changes.is_new]) == {name}
     assert f"“{name}” is new" in " ".join(found.findings)
 
 
