@@ -119,5 +119,5 @@ def _with_outcome(
     best = int(np.argmin(np.nan_to_num(found.p_value[0], nan=1)))
     after, before, _, _, low, high, p_value = (float(values[0, best]) for values in found[:7])
     is_clear = is_shift or p_value <= LEVEL / len(columns)
-    measured = {"before": before, "after": after, "low": low, "high": high, "is_clear": is_clear}
-    return change._replace(label=responses.labels[columns[best]], **measured), columns[best]
+    change = change._replace(before=before, after=after, low=low, high=high, is_clear=is_clear)
+    return change._replace(label=responses.labels[columns[best]]), columns[best]

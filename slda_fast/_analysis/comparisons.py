@@ -72,7 +72,7 @@ class Comparisons:
         kinds = [(None, "group", pd.Categorical(np.zeros(len(responses.rows))))]
         kinds += [(by, "group", groups) for by, groups in self._columns.groups.items()]
         kinds += [(None, "period", timeline.periods)] if timeline else []
-        tables = []
+        tables: list[pd.DataFrame] = []
         for by, column, parts in kinds:
             parts = parts.remove_unused_categories()
             table = responses.table(parts.codes.astype(np.intp))

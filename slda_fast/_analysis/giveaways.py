@@ -23,7 +23,7 @@ def deciding_words(texts: Sequence[str], outcomes: np.ndarray, tokenizer: Tokeni
     values = np.unique(outcomes[rows], axis=0, return_inverse=True)[1].ravel()
     if len(rows) < _LEAST_ROWS or not 0 < values.max() < _MOST_VALUES:
         return []
-    tokens = tokenizer.tokenize([texts[row] for row in rows])
+    tokens = tokenizer.tokenize([texts[row] for row in rows.tolist()])
     present = tokens.count().sign()
     sizes, n_texts = np.bincount(values), present.getnnz(axis=0)
     if not len(words := np.flatnonzero(np.minimum(n_texts, len(rows) - n_texts) >= _LEAST_TEXTS)):

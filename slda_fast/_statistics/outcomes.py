@@ -1,6 +1,7 @@
 """The outcome and the volume of rows: over all, by group and by period."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ class Responses:
     """Every row's outcomes, whether or not it has a text."""
 
     outcomes: np.ndarray  # rows × labels, with NaN for a missing cell
-    labels: list[object]
+    labels: list[Any]
     rates: bool
     has_text: np.ndarray
     rows: StudyRows
