@@ -12,7 +12,9 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from slda_fast._analysis import themes
+from slda_fast._analysis.accuracy import accuracy_table
 from slda_fast._analysis.changes import what_changed, with_the_rest
+from slda_fast._analysis.checking import describe_words, read_coded
 from slda_fast._analysis.comparisons import Comparisons
 from slda_fast._analysis.folds import independent_units
 from slda_fast._analysis.giveaways import deciding_controls, deciding_words
@@ -63,6 +65,8 @@ def analyze(
     missing: Any = None,
     where: Mapping[Any, Any] | None = None,
     stance_of: Mapping[Any, str] | None = None,
+    codebook: Any = None,
+    coded: Any = None,
     controls: Hashable | Sequence[Hashable] | None = None,
     by: Hashable | Sequence[Hashable] | None = None,
     time: Hashable | None = None,
@@ -104,6 +108,12 @@ def analyze(
         Columns, each with the value or the list of values of the rows to keep.
     stance_of : dict, optional
         Text columns whose stance is known, as in `{"pros": "praise", "cons": "complaint"}`.
+    codebook : DataFrame or path, optional
+        Your own themes, as for `ThemeModel`, such as an edited `found.model.to_codebook()`.
+    coded : column, DataFrame or path, optional
+        People's codes for some rows: a column of lists of themes' names, with None for a row that
+        nobody coded, or a table such as `Analysis.sample` draws. They stand for their rows, teach
+        an unfitted model, and give `accuracy`.
     controls : list of columns, optional
         Numbers or categories to hold fixed. They may have missing values.
     by : column or list of columns, optional
@@ -156,7 +166,12 @@ def analyze(
         day_first=day_first,
         date_format=date_format,
         unmasked=unmasked,
+        coded=coded,
     )
+    if codebook is not None:
+        if hasattr(model, "vectorizer_"):
+            raise ValueError("A fitted model is used as it is, so it cannot take a codebook.")
+        model = copy.copy(_checked_model(model)).set_params(codebook=codebook)
     if missing is not None:
         model = copy.copy(_checked_model(model)).set_params(missing=missing)
     if good != "auto":
@@ -195,18 +210,20 @@ def analyze_rows(
     labels = None if y is None else text_labels(y)
     points = _points(y) if question.metric == "nps" else None
     held_labels = None if labels is None else labels[has_text][held]
+    coded = read_coded(frame, question.coded, model, used[held], held_texts)
 
     # Code the texts.
     if is_fitted:
-        found = themes.as_fitted(model, held_texts, held_labels)
+        found = themes.as_fitted(model, held_texts, held_labels, coded)
     else:
         # The model takes an integer as it is, so that it finds the themes that `--seed` finds.
         seed = random_state if isinstance(random_state, Integral) else rng.randint(2**31 - 1)
         model = _settings(model, y, seed)
         given = None if columns.clusters is None else columns.clusters[has_text][held]
         with themes.seeded_with_arrivals(model, held_texts, *columns.moments(held)):
-            found = themes.cross_fitted(model, held_texts, held_labels, given, rng)
+            found = themes.cross_fitted(model, held_texts, held_labels, given, rng, coded)
         _remember_columns(model, question.text, y)
+        remarks += describe_words(model)
     predictor, is_held = predictor_of(model), np.isin(np.arange(len(frame)), used[held])
     found, places = themes.of_every_row(model, texts, found, is_held)
     remarks += allow_for_languages(model, found, columns, is_fitted)
@@ -262,6 +279,11 @@ def analyze_rows(
             deciding_controls=[*map(str, deciding_controls(columns.controls, outcomes[has_text]))],
         )
     results: dict[str, Any] = {}
+    if coded is not None:
+        of_held = held_texts, columns.weights[has_text][held], outcomes[has_text][held]
+        results["accuracy"] = accuracy_table(
+            predictor, model.topic_names(), found.taught, *of_held, coded, remarks
+        )
     compared = Comparisons(columns, units, question.time)
     if timeline := columns.timeline:
         studies = (s and replace(s, rows=compared.timed_rows) for s in (study, stances))
@@ -315,6 +337,7 @@ def analyze_rows(
             {by: groups[has_text] for by, groups in columns.groups.items()},
             timeline.periods[has_text] if timeline else None,
             question.unmasked,
+            np.zeros(0, np.intp) if coded is None or coded.are_verdicts else coded.rows,
         ),
         groups=groups,
         trends=trends,

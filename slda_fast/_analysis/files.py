@@ -5,10 +5,12 @@ from typing import Any
 import pandas as pd
 
 from slda_fast._analysis.analyze import analyze_rows
+from slda_fast._analysis.checking import names_a_column
 from slda_fast._analysis.inputs import Question, as_names
 from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.texts import RowTexts
 from slda_fast._models.theme_model import ThemeModel
+from slda_fast._tables.codebook import text_table
 from slda_fast._tables.columns import are_number_cells, are_numbers, holds_quantities
 from slda_fast._tables.frames import as_numbers_if_possible
 from slda_fast._tables.labelled import LabelledTable
@@ -25,11 +27,22 @@ def analyze_table(
     for role in "time", "cluster", "weights":
         options[role] = options[role] and source.column(options[role])
     options["stance_of"] = {source.column(k): v for k, v in options["stance_of"].items()}
+    coded = options["coded"]
+    if is_column := names_a_column(coded, source.columns):
+        options["coded"] = source.column(coded)
     label = list(pd.DataFrame(labels).columns)
     question = Question(as_names(table.text_columns), label, **options)
     if table.is_streamed:
         named = *question.controls, *question.by, question.time, question.cluster, question.weights
-        texts, cells, labels = RowTexts.of_stream(table, filter(None, named))
+        rows = [] if is_column or not coded else text_table(coded, "", ["row"])[0]["row"]
+
+        def is_coded(chunk: pd.DataFrame) -> Any:
+            if is_column:
+                return chunk[question.coded].to_numpy() != ""
+            return chunk.index.astype(str).isin(rows) if coded else False
+
+        wanted = filter(None, [*named, is_column and question.coded])
+        texts, cells, labels = RowTexts.of_stream(table, wanted, is_coded)
 
     frame = cells.loc[:, ~cells.columns.duplicated()].copy()
     if not table.is_streamed:

@@ -77,6 +77,7 @@ class Question:
     day_first: bool | None
     date_format: str | None
     unmasked: bool
+    coded: Any = None
 
     def __post_init__(self) -> None:
         if not self.text:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._analysis.places import Places
+from slda_fast._contacts import masked
 from slda_fast._evaluation.metrics import Scores
 from slda_fast._interpret.diagnostics import diagnostics_table
 from slda_fast._interpret.drivers import Labelled
@@ -67,6 +68,19 @@ class AnalysedRows:
     groups: Mapping[Hashable, pd.Categorical]
     periods: pd.Categorical | None
     unmasked: bool
+    coded_texts: np.ndarray  # the places among `texts` of those that people have coded
+
+    def sample(self, n: int, names: list[str], rng: np.random.RandomState) -> pd.DataFrame:
+        chosen = rng.permutation(np.setdiff1d(np.arange(len(self.texts)), self.coded_texts))[:n]
+        positions, texts = self.used[self.held][chosen], [self.texts[row] for row in chosen]
+        index, found = self.frame.index[positions], self.codes[positions].counts().tolil().rows
+        table = {
+            "row": index.to_flat_index(),
+            "text": texts if self.unmasked else list(map(masked, texts)),
+            "found": ["; ".join(names[topic] for topic in own) or "none" for own in found],
+            "codes": None,
+        }
+        return pd.DataFrame(table, index.set_names([None] * index.nlevels))
 
     @property
     def _held_positions(self) -> np.ndarray:

@@ -3,10 +3,12 @@
 import json
 from dataclasses import dataclass, replace
 from html import escape
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import check_random_state
 
 from slda_fast._analysis.findings import findings
 from slda_fast._analysis.outputs import AnalysedRows, Quality
@@ -22,7 +24,7 @@ from slda_fast._terminal import on_one_line
 from slda_fast._themes.codes import STANCES
 
 TABLES = "themes", "stances", "drivers", "groups", "stance_groups", "trends", "stance_trends"
-TABLES += "outcomes", "changes"
+TABLES += "outcomes", "changes", "accuracy"
 DRIVERS_DISPLAYED = 10
 PRAISE_DISPLAYED = 5  # and rows of tone
 
@@ -50,6 +52,9 @@ class Analysis(Plots):
         Those rows for each `period`, with `rising` and `falling`. None without `time`.
     stance_groups, stance_trends : DataFrame or None
         The same two for the rows of `stances`.
+    accuracy : DataFrame or None
+        For each theme that people coded: its `precision` and `recall` on rows that did not teach
+        it, and its share `corrected` for both, each with an interval. None without `coded`.
     codes : DataFrame
         A row for each mention: the frame's `row` and `column`, the theme, the `stance`, and the
         clause's `start` and `end` in that cell.
@@ -90,6 +95,7 @@ class Analysis(Plots):
     trends: pd.DataFrame | None = None
     stance_trends: pd.DataFrame | None = None
     changes: pd.DataFrame | None = None
+    accuracy: pd.DataFrame | None = None
 
     @property
     def _tables(self) -> dict[str, pd.DataFrame]:
@@ -105,6 +111,25 @@ class Analysis(Plots):
     def findings(self) -> list[str]:
         """The main results, as the plain sentences that open the report."""
         return findings(self._about, self._tables)
+
+    def sample(self, n: int = 200, random_state: Any = 0) -> pd.DataFrame:
+        """Draw rows at random for a person to code, and to give back as `coded`.
+
+        Parameters
+        ----------
+        n : int, default=200
+            The number of rows, or all if there are fewer. None of them has been coded.
+        random_state : int, RandomState or None, default=0
+
+        Returns
+        -------
+        DataFrame
+            Under the frame's index: `row`, which repeats it; `text`; the themes that were `found`;
+            and `codes`, to fill with names parted by semicolons, or with "none".
+        """
+        if not isinstance(n, Integral) or n < 1:
+            raise ValueError(f"n must be a whole number of rows from 1, not {n!r}.")
+        return self._rows.sample(n, list(self.mentions), check_random_state(random_state))
 
     def _report(self) -> Report:
         return Report(

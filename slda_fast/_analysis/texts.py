@@ -4,7 +4,7 @@ For such a file the model is fitted and cross-fitted on a sample of the rows. Th
 one more fold, which it reads without having seen its labels.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -42,9 +42,12 @@ class RowTexts:
 
     @classmethod
     def of_stream(
-        cls, table: LabelledTable, columns: Iterable[Hashable]
+        cls,
+        table: LabelledTable,
+        columns: Iterable[Hashable],
+        is_coded: Callable[[pd.DataFrame], Any],
     ) -> tuple["RowTexts", pd.DataFrame, Any]:
-        """Also return every row's cells in these columns, and its labels."""
+        """Also return every row's cells in these columns, and its labels. Coded rows are held."""
         wanted, cells, labels, has_text = list(dict.fromkeys(columns)), [], [], []
         answers = AnswerFilter.learn(_cells(table, table.rows))
         in_sample = _are_filled(joined(_cells(table, table.rows, AnswerFilter(answers.formulas))))
@@ -58,7 +61,7 @@ class RowTexts:
             new = new[~new.isin(named)]
             named.update(new)
             is_held = chunk.frame.index.isin(table.rows.frame.index.union(new.index.unique()))
-            held.update(compress(enumerate(texts, n_rows), is_held))
+            held.update(compress(enumerate(texts, n_rows), is_held | is_coded(chunk.frame)))
             cells.append(chunk.frame.loc[:, ~chunk.frame.columns.duplicated()][wanted].copy())
             labels.append(chunk.labels)
             n_rows += len(chunk)

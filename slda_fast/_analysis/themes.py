@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slda_fast._analysis.checking import read_with_codes
 from slda_fast._analysis.folds import assign_folds
 from slda_fast._analysis.outputs import Quality
 from slda_fast._analysis.places import Places
@@ -23,7 +24,9 @@ from slda_fast._models.theme_model import (
 )
 from slda_fast._models.theme_sample import ThemeSample
 from slda_fast._models.training import train_predictor, train_wording
+from slda_fast._tables.coded import Coded
 from slda_fast._targets import Labels
+from slda_fast._themes.codebook import ListedThemes
 from slda_fast._themes.codes import Codes
 from slda_fast._themes.stances import StanceScale
 from slda_fast._unfolded.held_back import NOTHING_HELD_BACK
@@ -39,6 +42,7 @@ class Mentioned(NamedTuple):
     is_seen: np.ndarray  # whether the model that read each row had seen its label
     languages: np.ndarray  # each text's, by its place in the model's `languages_`
     quality: Quality | None = None
+    taught: ListedThemes | None = None  # the codebook's themes, if they were fitted here
 
 
 @contextmanager
@@ -63,21 +67,22 @@ def cross_fitted(
     labels: Labels | None,
     clusters: np.ndarray | None,
     rng: np.random.RandomState,
+    coded: Coded | None = None,
 ) -> Mentioned:
     """Fit the model to all the rows. Its mentions use no label, so they stand as they are, and
     each row's stances come from a wording that never saw its label.
 
     `model.random_state` must be an integer.
     """
+    whole, corpus = fit_and_keep_corpus(model, texts, labels, coded)
     if labels is None:
-        return as_fitted(model.fit(texts), texts)
-    whole, corpus = fit_and_keep_corpus(model, texts, labels)
+        return as_fitted(model, texts, None, coded)._replace(taught=corpus.start.listed)
     part, checkpoint, n_jobs = corpus.part, Checkpoint(model.random_state), model.n_jobs
     folds, outcomes = (
         assign_folds(part.copies.groups, clusters, rng),
         corpus.target.outcomes(labels),
     )
-    clauses, (strengths, codes) = whole.read(part.tokens)
+    clauses, (strengths, codes) = read_with_codes(whole, part.tokens, coded, model.topic_names())
     goodness, quality = whole.goodness, None
     stances, predicted = np.zeros(len(clauses.tokens), np.int8), np.zeros(len(part))
     fold_of_clause = np.repeat(folds, codes.n_clauses)
@@ -101,7 +106,8 @@ def cross_fitted(
     if goodness is not None and _predicts(predicted, outcomes @ goodness, part.copies.groups):
         codes = replace(codes, stances=stances[codes.clauses])
     languages = whole.vectorizer.languages_of(part.tokens)
-    return Mentioned(strengths, codes, part.copies, np.zeros(len(part), bool), languages, quality)
+    is_seen = np.zeros(len(part), bool)
+    return Mentioned(strengths, codes, part.copies, is_seen, languages, quality, corpus.start.listed)
 
 
 def _vary(outcomes: np.ndarray) -> bool:
@@ -114,11 +120,15 @@ def _predicts(predicted: np.ndarray, outcome: np.ndarray, copies: np.ndarray) ->
     return bool(products.sum() > _LEAST_EVIDENCE * np.linalg.norm(products))
 
 
-def as_fitted(model: ThemeModel, texts: list[str], labels: Labels | None = None) -> Mentioned:
+def as_fitted(
+    model: ThemeModel, texts: list[str], labels: Labels | None = None, coded: Coded | None = None
+) -> Mentioned:
     """With `labels`, the model is also scored."""
     sample = sample_of(model, texts)
     assert isinstance(sample, ThemeSample)
-    clauses, (strengths, codes) = sample.predictor.read(sample.tokens)
+    clauses, (strengths, codes) = read_with_codes(
+        sample.predictor, sample.tokens, coded, sample.topics.names
+    )
     codes = sample.predictor.with_stances(clauses, codes)
     languages = sample.predictor.vectorizer.languages_of(sample.tokens)
     found = Mentioned(strengths, codes, sample.copies, sample.is_seen, languages)

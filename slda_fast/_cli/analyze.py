@@ -1,6 +1,7 @@
 """`slda-fast analyze`."""
 
 import argparse
+from pathlib import Path
 
 from slda_fast._analysis.files import analyze_table
 from slda_fast._cli.data import load_text_model, read_labelled, read_training_table, save_model
@@ -9,6 +10,7 @@ from slda_fast._cli.output import note, print_json
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
 from slda_fast._report.workbook import check_workbook_name
+from slda_fast._tables.csv_output import check_csv_output, write_csv
 
 _MODEL_OPTIONS = (
     "topics", "task", "language", "stop_words", "extra_stop_words", "word_vectors", "seed_words",
@@ -16,7 +18,7 @@ _MODEL_OPTIONS = (
 )  # fmt: skip
 _SAME_IN_PYTHON = (
     "by", "time", "cluster", "metric", "change_at", "period", "day_first", "date_format",
-    "unmasked",
+    "unmasked", "coded",
 )  # fmt: skip
 
 
@@ -56,7 +58,9 @@ def run(args: argparse.Namespace) -> None:
     found.save_report(args.output, title=args.title, with_texts=args.with_texts)
     if args.tables:
         found.save_tables(args.tables, with_texts=args.with_texts)
-    written = filter(None, [args.output, args.tables, args.save_model])
+    if args.sample:
+        write_csv(args.sample, [found.sample(args.sample_rows, args.seed)], for_excel=True)
+    written = filter(None, [args.output, args.tables, args.save_model, args.sample])
     note(f"Wrote {', '.join(map(str, written))}.")
     if args.json:
         print_json(found.to_dict())
@@ -66,11 +70,13 @@ def run(args: argparse.Namespace) -> None:
 
 def _check_options(args: argparse.Namespace) -> None:
     """Refuse, before DATA is read, what could not be done or written afterwards."""
-    in_use = [args.data, args.model, *word_files(args)]
+    in_use = [args.data, args.model, *word_files(args), args.coded and Path(args.coded)]
     for path, holds in (args.output, "page"), (args.tables, "table"), (args.save_model, "model"):
         if path:
             check_output(path, *in_use, holds=holds)
             in_use.append(path)
+    if args.sample:
+        check_csv_output(args.sample, *in_use)
     if args.tables:
         check_workbook_name(args.tables)
         import_extra("xlsxwriter", "tables")

@@ -167,6 +167,20 @@ def _analyze(commands: Any) -> None:
     add("--title", help="the page's heading")
     add("--tables", metavar="OUT.xlsx", type=Path, help="write every table, and each row's themes")
     add("--save-model", metavar="MODEL", type=Path, help="write the model, fitted to all the rows")
+    add("--sample", metavar="OUT.csv", type=Path, help="write random rows for a person to code")
+    add(
+        "--sample-rows",
+        metavar="N",
+        type=whole_number(1, SAMPLE_ROWS),
+        default=200,
+        help="how many (default: %(default)s)",
+    )
+    add(
+        "--coded",
+        metavar="COL|FILE",
+        help="people's codes for some rows, which teach the themes and measure them: a column, a "
+        "--sample that is filled in, or the page's coded.csv",
+    )
     add(
         "--stream",
         action="store_true",
@@ -355,6 +369,12 @@ def _topics(commands: Any) -> None:
         )
     add_output_option(
         parser, "NEW", "where to save the changed model (default: MODEL, with a backup)"
+    )
+    add("--codebook", metavar="OUT.csv", type=Path, help="write the themes as a table to edit")
+    add(
+        "--forms",
+        action="store_true",
+        help="list the forms that your own words took in, and more words to add",
     )
     add(
         "--diagnostics",

@@ -25,8 +25,10 @@ from slda_fast._files import check_output
 from slda_fast._interpret.words import check_topic
 from slda_fast._models import AnyTextModel, ThemeModel
 from slda_fast._report.formats import holds_rates, is_of_mentions, summary_units
+from slda_fast._tables.csv_output import STANDARD_OUTPUT, check_csv_output, write_csv
 from slda_fast._tables.labelled import read_grouped_rows
 from slda_fast._tables.remarks import counted
+from slda_fast._terminal import on_one_line
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,6 +51,8 @@ def run(args: argparse.Namespace) -> None:
     model = load_text_model(args.model)
     if is_changed:
         check_output(output, args.data, holds="model")
+    if args.codebook:
+        check_csv_output(args.codebook, args.model, args.data, args.output)
     label = chosen_class(model, args.class_name)
     if args.rename:
         model.rename_topics(dict(args.rename))
@@ -57,15 +61,21 @@ def run(args: argparse.Namespace) -> None:
     # A command that fails on DATA must change nothing, or its next try would merge other themes.
     with redirect_stdout(io.StringIO()) as table:
         _show(args, model, label)
+    if args.codebook:
+        book = as_theme_model(model, "--codebook").to_codebook()
+        write_csv(args.codebook, [book], for_excel=True)
+        note(f"Wrote {args.codebook}.")
     if is_changed:
         save_model(model, output)
         names = f"{counted(len(args.rename), 'name')} in " if args.rename else ""
         note(f"Saved {names}{output}.")
-    print(table.getvalue(), end="")
+    print(table.getvalue() * (args.codebook != STANDARD_OUTPUT), end="")
 
 
 def _show(args: argparse.Namespace, model: AnyTextModel, label: Any) -> None:
-    if args.data is None:
+    if args.forms:
+        _show_forms(args, as_theme_model(model, "--forms"))
+    elif args.data is None:
         _show_topics(args, model, label)
     elif args.diagnostics:
         _show_diagnostics(args, model)
@@ -89,6 +99,20 @@ def _regroup(args: argparse.Namespace, model: ThemeModel) -> None:
         left = [topic for topic in left if topic == min(topics) or topic not in topics]
     model.drop_topics([left.index(topic) for topic in dropped])
     note(f"That leaves {counted(model.n_components_, 'theme')}; later ones have moved down.")
+
+
+def _show_forms(args: argparse.Namespace, model: ThemeModel) -> None:
+    table = model.codebook_words()
+    if args.json:
+        print_json({"words": records(table)})
+    elif table.empty:
+        note("The model has no words of yours. --codebook and --seed-words give it some.")
+    else:
+        for (topic, name), words in table.groupby(["topic", "name"]):
+            print(on_one_line(f"{topic:>3}  {name}"))
+            for role, word, forms, n_texts in words.iloc[:, 2:].to_numpy():
+                found = f"{counted(n_texts, 'text')}: {', '.join(forms)}".rstrip(": ")
+                print(_INDENT + on_one_line(f"{role:9}  {word}  ({found})"))
 
 
 def _show_diagnostics(args: argparse.Namespace, model: AnyTextModel) -> None:

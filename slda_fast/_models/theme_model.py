@@ -701,9 +701,10 @@ class ThemeModel(BaseTextModel):
 
 
 def fit_and_keep_corpus(
-    model: ThemeModel, texts: list[str], y: Any, book: Codebook | None = None
+    model: ThemeModel, texts: list[str], y: Any, coded: Coded | None = None
 ) -> tuple[ThemePredictor, PreparedCorpus]:
     """`fit`, for a caller that goes on to tune the same start on some of the rows."""
+    book = Codebook.of(read_codebook(model.codebook, model.seed_words), coded, texts)
     parts = TextParts.in_memory(model._read(texts, y))
     corpus = model._prepare(parts, model._new_target(parts), book)
     model._remember(parts, *model._train_prepared(corpus))

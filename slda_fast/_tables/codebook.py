@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from slda_fast._limits import MAX_SEED_WORDS, MAX_TOPICS, MAX_WEIGHTED_WORDS
+from slda_fast._limits import MAX_NGRAM, MAX_SEED_WORDS, MAX_TOPICS, MAX_WEIGHTED_WORDS
 from slda_fast._tables.cells import as_list, as_text, folded, without_guard
 from slda_fast._tables.readers.header import find_column, name_key
 from slda_fast._tables.remarks import quoted
@@ -49,6 +49,10 @@ class Entry(NamedTuple):
             text = text[: match.start()].rstrip()
             if abs(weight) > MOST_WEIGHT:
                 raise ValueError(f"{quoted(written)} has a weight beyond ±{MOST_WEIGHT}.")
+        if len(text.split()) > MAX_NGRAM:
+            raise ValueError(
+                f"{quoted(written)} is past the limit of {MAX_NGRAM} words. Is a comma missing?"
+            )
         if exact := _QUOTED.fullmatch(text):
             text = exact[exact.lastindex or 0].strip()
         elif _STRAY_QUOTE.search(text):
@@ -161,6 +165,8 @@ def cell_text(cell: Any) -> str:
 def _table_rows(codebook: Any) -> Iterable[Theme]:
     if codebook is None:
         return
+    if isinstance(codebook, Mapping) and "words" not in map(name_key, map(str, codebook)):
+        raise ValueError("The codebook is a table. Give a dict from names to words as seed_words.")
     table, source = text_table(codebook, "the codebook", COLUMNS[:2])
     for column in table.columns.difference(COLUMNS):
         missing = [name for name in COLUMNS if name not in table]

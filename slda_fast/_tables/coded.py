@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ class Coded(NamedTuple):
     names: list[str]  # of the themes that any of them names
     marks: NDArray[np.int8]  # those rows × those themes: 1, 0, or -1 where nobody said
     are_verdicts: bool = False  # on mentions that were found, so they cannot show what was missed
+    quotes: Sequence[str] = ()  # of each row's text, if a table showed them
 
     @classmethod
     def of_cells(cls, cells: Iterable[Any], known: Sequence[str] = ()) -> Coded:
@@ -68,17 +70,20 @@ class Coded(NamedTuple):
         if table.empty:
             raise ValueError(f"No coded row of {source} is among the rows that are analysed.")
         rows = [positions[label] for label in table["row"]]
+        quote_of = dict(zip(rows, table.get("text", [""] * len(rows)), strict=True))
+        quotes = [quote_of[row] for row in sorted(quote_of)]
         if "codes" in table:
             lines = cls.of_cells(table["codes"], known)
             marked = [(rows[lines.rows[i]], lines.names[k], 1) for i, k in np.argwhere(lines.marks)]
-            return cls._of_marks(rows, marked, 0)
+            return cls._of_marks(rows, marked, 0)._replace(quotes=quotes)
         for number, name, verdict in table[["name", "correct"]].itertuples():
             if not name or folded(verdict) not in _VERDICTS:
                 raise ValueError(
                     f"Row {number} of {source} needs a `name`, and 1 or 0 as `correct`."
                 )
         verdicts = [_VERDICTS[folded(verdict)] for verdict in table["correct"]]
-        return cls._of_marks(rows, [*zip(rows, table["name"], verdicts, strict=True)], -1)
+        marked = [*zip(rows, table["name"], verdicts, strict=True)]
+        return cls._of_marks(rows, marked, -1)._replace(quotes=quotes)
 
     @classmethod
     def _of_marks(cls, rows: list[int], marked: list[tuple[int, str, int]], default: int) -> Coded:
@@ -103,7 +108,8 @@ class Coded(NamedTuple):
         """Only the rows at these rising positions, numbered among them."""
         is_kept = np.isin(self.rows, positions)
         rows = np.searchsorted(positions, self.rows[is_kept])
-        return self._replace(rows=rows, marks=self.marks[is_kept])
+        quotes = [*compress(self.quotes, is_kept)]
+        return self._replace(rows=rows, marks=self.marks[is_kept], quotes=quotes)
 
     def for_themes(self, names: Sequence[str], parents: NDArray[np.intp]) -> NDArray[np.int8]:
         """Coded rows × these themes. A row that has a theme has its parent too."""

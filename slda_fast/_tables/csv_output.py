@@ -1,6 +1,7 @@
 """Write tables that are safe to open in a spreadsheet."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import sys
@@ -33,8 +34,11 @@ def check_csv_output(path: Path, *others: Path | None) -> None:
         check_output(path, *others, holds="table")
 
 
-def write_csv(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
-    """Write frames as one UTF-8 table. A file appears only once it is whole."""
+def write_csv(path: Path, chunks: Iterable[pd.DataFrame], for_excel: bool = False) -> None:
+    """Write frames as one UTF-8 table. A file appears only once it is whole.
+
+    Excel reads a file as UTF-8 only if it starts with a byte-order mark.
+    """
     texts = _as_csv(chunks, "\t" if format_suffix(path) == ".tsv" else ",")
     if path == STANDARD_OUTPUT and sys.stdout.isatty():
         for text in texts:  # as text, which the command line keeps from acting on the terminal
@@ -49,6 +53,8 @@ def write_csv(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
             stream = stack.enter_context(replacing(path))
         if compress := _COMPRESSORS.get(path.suffix.lower()):
             stream = stack.enter_context(compress(stream))
+        if for_excel and path != STANDARD_OUTPUT:
+            stream.write(codecs.BOM_UTF8)
         for text in texts:
             stream.write(text.encode("utf-8", "backslashreplace"))
 
