@@ -143,9 +143,8 @@ class Analysis(Plots):
 
     def _page_report(self) -> Report:
         checks = self._quality and self._rows.checks(self.model, self._quality)
-        return replace(
-            self._report(), checks=checks, diagnostics=self._rows.diagnostics(self.model)
-        )
+        diagnostics, codebook = self._rows.diagnostics(self.model), self.model.to_codebook()
+        return replace(self._report(), checks=checks, diagnostics=diagnostics, codebook=codebook)
 
     def save_report(
         self, path: StrPath, *, title: str | None = None, with_texts: bool = True

@@ -107,7 +107,9 @@ def cross_fitted(
         codes = replace(codes, stances=stances[codes.clauses])
     languages = whole.vectorizer.languages_of(part.tokens)
     is_seen = np.zeros(len(part), bool)
-    return Mentioned(strengths, codes, part.copies, is_seen, languages, quality, corpus.start.listed)
+    return Mentioned(
+        strengths, codes, part.copies, is_seen, languages, quality, corpus.start.listed
+    )
 
 
 def _vary(outcomes: np.ndarray) -> bool:

@@ -67,7 +67,7 @@ class PreparedCorpus:
         warns_of_seeds: bool = True,
     ) -> None:
         self.texts, self.target, self.settings = texts, target, settings
-        self._vectors, self._warns_of_seeds = vectors, warns_of_seeds
+        self.vectors, self._warns_of_seeds = vectors, warns_of_seeds
         learn = partial(_learn_start, settings, texts.n_used)
         self._started = texts.on_sample(learn, target, START_SAMPLE)
 
@@ -93,7 +93,7 @@ class PreparedCorpus:
     @cached_property
     def wording(self) -> tuple[WordingColumns, LabelledCounts]:
         least_texts, whole = self.settings.vectorizer.least_sharing, self.texts.whole
-        learn = partial(_learn_wording, self.target.n_outputs, least_texts, self._vectors)
+        learn = partial(_learn_wording, self.target.n_outputs, least_texts, self.vectors)
         # Texts in memory need no sample, and those with no label may still have word vectors.
         most = _WORDING_SAMPLE if whole is None else whole.size()
         columns = self.texts.on_sample(learn, self.target, most, needs_label=whole is None)

@@ -34,6 +34,7 @@ from slda_fast._models.later_batches import continued, earlier_positions, widene
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
 from slda_fast._models.prepared import START_SAMPLE, PreparedCorpus
 from slda_fast._models.sources import by_partition, detached
+from slda_fast._models.teacher import labelled_by_encoder
 from slda_fast._models.texts import TextPart, TextParts, count_wordless
 from slda_fast._models.theme_sample import ThemeSample, ThemeTopics
 from slda_fast._models.training import train_predictor
@@ -104,7 +105,8 @@ class ThemeModel(BaseTextModel):
     word_vectors : str, path or object with `encode`, default=None
         Pretrained vectors for the wording, which help most when labels are few: the name or folder
         of a sentence encoder, such as "all-MiniLM-L6-v2", or a word2vec text file. A name is
-        downloaded, and needs the `vectors` extra. Prediction needs none of them.
+        downloaded, and needs the `vectors` extra. An encoder also labels the unlabelled texts,
+        if it beats the model on held-back classes. Prediction needs none of them.
     ngram_range : (int, int), default=(1, 1)
         The shortest and longest phrases to count. Usual phrases are shown without this.
     max_features : int or None, default=5000
@@ -255,8 +257,7 @@ class ThemeModel(BaseTextModel):
         self._check_parameters()
         texts = list(texts) if isinstance(texts, Iterator) else texts  # it is read twice
         book, parts = self._new_codebook(texts, codes), self._read_corpus(texts, y, sample_weight)
-        corpus = self._prepare(parts, self._new_target(parts), book)
-        self._remember(parts, *self._train_prepared(corpus, checkpoint))
+        self._remember(parts, *self._train(parts, checkpoint, book))
         return self._remember_columns(texts, y)
 
     def partial_fit(
@@ -532,8 +533,17 @@ class ThemeModel(BaseTextModel):
     def _check_parameters(self) -> None:
         check_parameters(self.get_params(deep=False), _RULES)
 
-    def _train(self, texts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
-        return self._train_prepared(self._prepare(texts, self._new_target(texts)), checkpoint)
+    def _train(
+        self, texts: TextParts, checkpoint: StrPath | None, book: Codebook | None = None
+    ) -> tuple[Vectorizer, int]:
+        corpus = self._prepare(texts, self._new_target(texts), book)
+        if (taught := labelled_by_encoder(corpus, self.n_jobs)) is None:
+            return self._train_prepared(corpus, checkpoint)
+        texts = TextParts.in_memory(taught.part)
+        others = self._new_target(texts), corpus.settings, corpus.vectors
+        result = self._train_prepared(PreparedCorpus(texts, *others, False), checkpoint)
+        self._set_predictor(taught.calibrated(self._predictor))
+        return result
 
     def _new_target(self, texts: TextParts) -> Target:
         self._check_parameters()

@@ -24,12 +24,13 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 # A large network keeps its weights in other files. This is protobuf's entry for one's name,
 # after the name's length.
 _WEIGHTS_FILE = re.compile(rb"\n\x08location\x12(.)(\w[\w.-]*)", re.DOTALL)
-_MOST_TOKENS_IN_A_WORD = 16
-_WORDS_AT_ONCE = 256
+_MOST_TOKENS = 128
+_MOST_CHARACTERS = 2000  # which hold that many tokens
+_WORDS_AT_ONCE, _TEXTS_AT_ONCE = 256, 32
 
 
 class SentenceEncoder:
-    """Gives a word the mean of the network's last layer over the word's tokens."""
+    """Gives a word or a text the mean of the network's last layer over its tokens."""
 
     def __init__(self, tokenizer_path: Path, network_path: Path, n_threads: int) -> None:
         is_quiet = _opt_out("ORT_DISABLE_TELEMETRY")
@@ -49,20 +50,24 @@ class SentenceEncoder:
                 f"The encoder in {tokenizer_path.parent} is damaged or lacks a file: {error}"
             ) from error
         self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(_MOST_TOKENS_IN_A_WORD)
+        self.tokenizer.enable_truncation(_MOST_TOKENS)
         # Every fit asks for the same common words, which take most of the time.
         self._encode = lru_cache(maxsize=2)(self._run)
 
     def encode(self, words: list[str]) -> NDArray[np.float32]:
         return self._encode(tuple(words))
 
-    def _run(self, words: tuple[str, ...]) -> NDArray[np.float32]:
+    def encode_texts(self, texts: list[str]) -> NDArray[np.float32]:
+        starts = (text[:_MOST_CHARACTERS].encode(errors="replace").decode() for text in texts)
+        return self._run(tuple(starts), _TEXTS_AT_ONCE)
+
+    def _run(self, words: tuple[str, ...], at_once: int = _WORDS_AT_ONCE) -> NDArray[np.float32]:
         """Words of one length go together, so that nothing is padded."""
         numbers = [self.tokenizer.encode(word).ids for word in words]
         lengths = np.array([len(tokens) for tokens in numbers])
         order, parts = np.argsort(lengths, kind="stable"), []
         for alike in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
-            for batch in np.array_split(alike, -(-len(alike) // _WORDS_AT_ONCE)):
+            for batch in np.array_split(alike, -(-len(alike) // at_once)):
                 ids = np.array([numbers[i] for i in batch], np.int64)
                 known = {"input_ids": ids, "attention_mask": 0 * ids + 1, "token_type_ids": 0 * ids}
                 inputs = {wanted.name: known[wanted.name] for wanted in self._network.get_inputs()}

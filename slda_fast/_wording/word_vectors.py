@@ -116,6 +116,20 @@ class VectorSource(NamedTuple):
         numbers = distinct.add(words)
         return WordVectors.compact(word_keys(distinct)[numbers], vectors)
 
+    def of_texts(self, texts: list[str]) -> NDArray[np.float64] | None:
+        """A unit vector for each text, or None if the source has vectors only for words."""
+        if not isinstance(self.given, str | os.PathLike):
+            try:
+                vectors = np.asarray(self.given.encode(texts), np.float64)
+            except LookupError:  # from a table of words
+                return None
+        elif _names_a_file(self.given):
+            return None
+        else:
+            encoder = load_encoder(os.fspath(self.given), usable_threads(self.n_jobs))
+            vectors = encoder.encode_texts(texts).astype(np.float64)
+        return _unit_rows(np.nan_to_num(vectors))
+
     def _encoded(self, encoder: Any, wanted: list[str]) -> Iterator[tuple[list[str], Floats]]:
         common = self._common_words(encoder, _blocks("".join(wanted)))
         for words in filter(None, [common, sorted(set(wanted).difference(common))]):

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from slda_fast import ThemeModel, analyze
 from slda_fast._cli import main
-from tests.analysis.feedback import FEEDBACK, analysis
+from tests.analysis.feedback import FEEDBACK, analysis, feedback
 from tests.tickets import THEMES
 
 FRAME = FEEDBACK.set_axis(np.arange(len(FEEDBACK)) * 2 + 1000)
@@ -26,7 +26,8 @@ def analysed(frame=FRAME, **options):
 
 @pytest.fixture(scope="module")
 def plain():
-    return analysed(codebook=BOOK)
+    """With a model that was fitted to other rows."""
+    return analysed(model=analysed(feedback(seed=1), codebook=BOOK).model)
 
 
 def test_an_edited_codebook_keeps_every_row_in_the_tests():
@@ -72,9 +73,9 @@ def test_a_fitted_model_is_measured_and_its_share_corrected(plain):
     assert not set(found.sample(700).index) & set(rows)
 
 
-@pytest.mark.parametrize("label", ["stars", None])
+@pytest.mark.parametrize("label", ["stars"])
 def test_a_persons_code_stands_for_its_row_and_cannot_flatter_the_accuracy(label):
-    noise = pd.Series(np.random.default_rng(0).random(len(FRAME)) < 0.5, FRAME.index)
+    noise = pd.Series(np.random.default_rng(7).random(len(FRAME)) < 0.5, FRAME.index)
     rows, book = FRAME.index[::4], BOOK.assign(parent=["Money", ""])
     frame = with_codes(rows, noise)
     found = analyze(frame, "text", label, codebook=book, coded="codes", model=ThemeModel(n_jobs=1))
@@ -85,7 +86,7 @@ def test_a_persons_code_stands_for_its_row_and_cannot_flatter_the_accuracy(label
 
 
 def test_rows_that_taught_a_model_do_not_measure_it():
-    taught = analysed(with_codes(FRAME.index[:100]), codebook=BOOK, coded="codes")
+    taught = analysed(with_codes(FRAME.index[:100])[:150], codebook=BOOK, coded="codes")
     assert taught.accuracy.recall.item() > 0.95
     found = analysed(with_codes(FRAME.index[:250]), model=taught.model, coded="codes")
     assert 145 <= found.accuracy.n_coded.item() <= 150

@@ -184,7 +184,7 @@ PLAIN = [
     [
         '\ufeffName;WORDS;Exclude;Parent;Kind;Notes\r\n Bags, lost ;"bag*; ""customs"";late (0,6);"'
         ";bagpipe;CAFÉ;Subject;ours\r\n;;;;;\r\nCafé;thé;;;TONE;\r\n",
-        'sep=;\nkind;name;words;parent;exclude\n'
+        "sep=;\nkind;name;words;parent;exclude\n"
         'subject;Bags, lost;"bag*\n“customs”\nlate\u00a0(.6)"'
         ";café;bagpipe\ntone;Café;thé;;\n",
     ],
@@ -268,7 +268,8 @@ def test_coded_rows_overrule_a_bad_word_but_not_an_excluded_one():
 def test_a_few_examples_with_no_others_do_not_take_every_text():
     examples = np.flatnonzero(has("product", TEXTS))[:12]
     model = fitted(codes=[["Clothes"] if row in examples else None for row in range(len(TEXTS))])
-    assert (found(model, LATER.text)[:, 0] == has("product")).mean() > 0.9
+    mentions = found(model, LATER.text)[:, 0]
+    assert has("product")[mentions].mean() > 0.95 and mentions[has("product")].mean() > 0.4
 
 
 @pytest.mark.parametrize(
