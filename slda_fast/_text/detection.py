@@ -18,7 +18,7 @@ from slda_fast._text.tokens import Kind
 
 # The texts to read, and the share of them that a further language needs.
 _FIRST_LOOK, _CLOSER_LOOK = (1000, 0.004), (10_000, 0.0005)
-_CHARACTERS_TO_READ = 300  # of each text
+_CHARACTERS_TO_READ = 200  # of each text
 # Prose has a fifth to a half of its tokens in its language's list. Under this share, the texts
 # are keywords or in a language with no list.
 _LEAST_CLUE_SHARE = 0.08
@@ -66,7 +66,7 @@ def _in_sample(texts: Sequence[str], most_texts: int, least_share: float) -> Cou
         if not size or (found and size < least) or not (codes := _written_in(name)):
             continue
         words, is_clue = _clues(name)
-        hits = tokens[is_own].count(words.find(tokens.words), len(words))
+        hits = tokens.count(words.find(tokens.words), len(words))[is_own]
         shown = _shown_by_clues(hits, is_clue, lengths[is_own], least)
         if shown:
             found.update({codes[k]: n for k, n in shown.items()})
@@ -103,19 +103,20 @@ def describe_languages(shares: Mapping[str, float], is_detected: bool, option: s
 
 def scripts_of(words: Words) -> tuple[list[str], NDArray[np.intp]]:
     """The names of the words' scripts, and each word's number among them, or -1 for no letters."""
-    lettered = np.flatnonzero(np.isin(words.kinds(), (Kind.WORD, Kind.CHARACTER)))
-    initials = [word[:1] for word in words.tolist(lettered)]
-    script_of = {initial: _script(initial) for initial in set(initials)}
-    names = sorted(set(script_of.values()))
-    number_of = {initial: names.index(script) for initial, script in script_of.items()}
-    numbers = np.full(len(words), -1)
-    numbers[lettered] = [number_of[initial] for initial in initials]
-    return names, numbers
+    kinds = words.kinds()
+    is_lettered = (kinds == Kind.WORD) | (kinds == Kind.CHARACTER)
+    initials = words.initials()[is_lettered]
+    present = np.flatnonzero(np.bincount(initials))
+    names, places = np.unique([*map(_script, present.tolist())], return_inverse=True)
+    of_initials, numbers = np.zeros(present.max(initial=0) + 1, np.intp), np.full(len(words), -1)
+    of_initials[present] = places
+    numbers[is_lettered] = of_initials[initials]
+    return names.tolist(), numbers
 
 
 @cache
-def _script(letter: str) -> str:
-    name = unicodedata.name(letter or " ", "").partition(" ")[0]
+def _script(code: int) -> str:
+    name = unicodedata.name(chr(code), "").partition(" ")[0]
     return "KANA" if name in _KANA else name
 
 

@@ -52,7 +52,7 @@ class Mix:
             evidence[own, language] = _EVIDENCE_OF_FUNCTION_WORD
         return cls(dict(shares), stop_words, words.tolist(), evidence)
 
-    @property
+    @cached_property
     def tags(self) -> list[str]:
         return ["", *(f"@{code}" for code in list(self.shares)[1:])]
 

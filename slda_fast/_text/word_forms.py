@@ -56,6 +56,7 @@ class _Affixes:
     ) -> None:
         self._prefixes = re.compile(prefixes, re.VERBOSE) if prefixes else None
         self._suffixes = re.compile(suffixes, re.VERBOSE)
+        self._suffix_letters = "".join(set(suffixes)) + "\u200c"  # which is written as an escape
         self._alike = str.maketrans({pair[0]: pair[1] for pair in alike.split()})
         self._changed_by_suffix = {pair[0]: pair[1] for pair in changed_by_suffix.split()}
         self._shortest, self.stemmer = int(shortest), stemmer
@@ -77,7 +78,7 @@ class _Affixes:
         bases: dict[str, str] = {}
         for word in sorted(remainders, key=len):
             base, ours = word, forms[word]
-            for other in remainders[word]:
+            for other in remainders[word][1:]:
                 theirs = forms[other]
                 if len(ours) < len(theirs) and len(ours - theirs) <= _STRAY_SHARE * len(ours):
                     base, ours = other, theirs
@@ -86,9 +87,9 @@ class _Affixes:
 
     def _remainders(self, word: str) -> list[str]:
         """The word, and then what each choice of affixes would leave of it, the longest first."""
-        n, least, is_suffix = len(word), self._shortest, self._suffixes.fullmatch
-        found = [word]
-        for end in range(n - 1, max(least, n - _LONGEST_SUFFIXES) - 1, -1):
+        found, least, is_suffix = [word], self._shortest, self._suffixes.fullmatch
+        first = max(least, len(word.rstrip(self._suffix_letters)), len(word) - _LONGEST_SUFFIXES)
+        for end in range(len(word) - 1, first - 1, -1):
             if is_suffix(word, end):
                 found.append(word[:end])
                 if changed := self._changed_by_suffix.get(word[end - 1]):

@@ -118,7 +118,7 @@ class ContentVectorizer(Vectorizer):
         """The number of each column's language."""
         if self.mix is None:
             return np.zeros(len(self.vocabulary), np.intp)
-        return np.array([*map(self.mix.tags.index, map(tag_of, self.vocabulary))])
+        return np.array([*map(self.mix.tags.index, map(self.tag_of, self.vocabulary))])
 
     def languages_meant(self, word: str) -> list[str]:
         """Those in which to look for a user's word. Car is not meant as the French for "because",
@@ -131,7 +131,7 @@ class ContentVectorizer(Vectorizer):
         return codes if self.language in codes or is_term else [self.language]
 
     def tag_of(self, term: str) -> str:
-        return tag_of(term) if self.mix else ""
+        return tag if self.mix and (tag := tag_of(term)) and tag in self.mix.tags else ""
 
     def shown(self, terms: Iterable[str]) -> list[str]:
         """The terms or spellings without their tags."""
@@ -141,7 +141,10 @@ class ContentVectorizer(Vectorizer):
         """`stems_of` each term in its own language. No two languages share a stem."""
         if self.mix is None:
             return stems_of(terms, self.language)
-        stems, tags = np.array(untagged(terms), object), np.array([*map(tag_of, terms)], object)
+        stems, tags = (
+            np.array(untagged(terms), object),
+            np.array([*map(self.tag_of, terms)], object),
+        )
         for code, tag in zip(self.mix.shares, self.mix.tags, strict=True):
             stems[tags == tag] = [stem + tag for stem in stems_of(stems[tags == tag], code)]
         return stems.tolist()

@@ -141,6 +141,12 @@ def test_languages_can_be_named():
             ThemeModel(language=wrong).fit(rows.text, rows.stars)
 
 
+def test_a_token_of_the_users_may_look_tagged():
+    rows = reviews(en=200, es=100)
+    tokens = [[*words, f"{words[1]}@qq", "x@en"] for words in rows.text.str.split()]
+    assert ThemeModel(4).fit(tokens, rows.stars).languages_ == ["en", "es"]
+
+
 def test_the_users_stop_words_are_left_out_of_every_language():
     rows = reviews(en=200, es=100)
     model = ThemeModel(4, extra_stop_words=["wifi"]).fit(rows.text, rows.stars)

@@ -61,6 +61,11 @@ def test_spans_lie_in_the_text_as_it_was_written():
     assert found == ["Caf&eacute;", "ship&shy;ment", "&#x1F621;", "DON&#39;T", "nosuch", "x"]
 
 
+def test_a_words_initial_is_its_first_code_point():
+    words = ["", "a", "\x7f", "éa", "\u07ff", "字", "\ud83d", "😡!", "\U0010ffff"]
+    assert Words(words).initials().tolist() == [0, *(ord(word[0]) for word in words[1:])]
+
+
 def test_a_word_in_its_normal_form_stays_so():
     tokens = Tokenizer().tokenize(random_texts(200))
     assert all(fold(word) == word for word in tokens.words.tolist())

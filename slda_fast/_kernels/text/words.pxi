@@ -134,6 +134,21 @@ cdef class Words:
             kinds[w] = self.table.kinds[w]
         return result
 
+    def initials(self):
+        """Each word's first code point, or 0 if it is empty."""
+        result = np.zeros(self.table.size, np.int32)
+        cdef int32_t[::1] initials = result
+        cdef Py_ssize_t w, i, size
+        cdef const uint8_t* first
+        for w in range(self.table.size):
+            if length_of(&self.table, w):
+                first = self.table.bytes + self.table.starts[w]
+                size = 1 + (first[0] >= 0xC0) + (first[0] >= 0xE0) + (first[0] >= 0xF0)  # in UTF-8
+                initials[w] = first[0] & (0xFF >> size)
+                for i in range(1, size):
+                    initials[w] = initials[w] << 6 | first[i] & 0x3F
+        return result
+
     def n_digits(self):
         """Each word's number of decimal digits, in any script."""
         result = np.zeros(self.table.size, np.int32)
