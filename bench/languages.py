@@ -1,10 +1,8 @@
 """Whether a language keeps its themes among others.
 
-    python -m bench.languages FOLDER
+    python -m bench.languages DATA
 
-FOLDER holds the text corpora that docs/benchmarks.md lists, and `../marked/` has
-`hotels.jsonl.gz` and `guesthouses-id.jsonl.gz`, with the columns `text`, `label`, `codes` and
-`split`. The codes are never used in fitting.
+DATA is the folder that bench/marked.py describes. The codes are never used in fitting.
 """
 
 from collections.abc import Sequence
@@ -14,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from bench import commands
+from bench.marked import load_marked
 from bench.measures import paired
 from bench.tables import print_header, print_row
 from bench.texts import load_texts
 from slda_fast import ThemeModel
 
 MARKED = ("hotels", "guesthouses-id")
-VALUES = {"positive": 1, "negative": -1}
 
 
 def fitted(rows: pd.DataFrame, n_themes: int | str, seed: int) -> ThemeModel:
@@ -33,12 +31,10 @@ def agreement(model: ThemeModel, rows: pd.DataFrame) -> float:
     return paired(marks, model.mentions(rows["text"]) >= 0.5)[0].mean()
 
 
-def main(folder: Path, *, seeds: int = 3, themes: Sequence[str] = ("auto", "32")) -> None:
-    tables = [pd.read_json(folder.parent / f"marked/{n}.jsonl.gz", lines=True) for n in MARKED]
-    tests = [rows[rows["split"] == "test"] for rows in tables]
-    trains = [rows[rows["split"] == "train"] for rows in tables]
-    trains.append(load_texts(folder, "chinese-deliveries")[0])
-    trains = [rows.assign(y=rows["label"].map(VALUES).fillna(0.0)) for rows in trains]
+def main(data: Path, *, seeds: int = 3, themes: Sequence[str] = ("auto", "32")) -> None:
+    trains, tests = zip(*(load_marked(data, name) for name in MARKED), strict=True)
+    chinese = load_texts(data / "text", "chinese-deliveries")[0]
+    trains += (chinese.assign(y=2.0 * chinese["label"].astype(int) - 1),)
 
     print_header("Corpus", "Themes apart", "Agreement alone", "In the mix")
     for number in themes:

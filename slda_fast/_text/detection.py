@@ -152,13 +152,13 @@ def _shown_by_clues(
     Many words are in several lists. So the languages are taken one by one, and each must explain
     some texts clearly better than those before it do.
     """
-    scores, chosen = hits.sign() @ is_clue, []
-    leads = scores
+    chosen: list[int] = []
+    leads = scores = hits.sign() @ is_clue
     while leads.any():
         best = int(leads.sum(axis=0).argmax())
         is_won = leads[:, best] >= (_LEAST_LEAD if chosen else 0)
         counts = (is_won @ hits) * is_clue[:, best]
-        n_distinct = np.count_nonzero(counts * ~is_clue[:, chosen].any(axis=1))
+        n_distinct = np.count_nonzero(counts * ~is_clue.take(chosen, axis=1).any(axis=1))
         is_prose = counts.sum() > _LEAST_CLUE_SHARE * lengths[is_won].sum()
         if not (
             is_prose and n_distinct >= _LEAST_DISTINCT and is_won.sum() >= least * bool(chosen)

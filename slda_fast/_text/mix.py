@@ -7,7 +7,7 @@ word than the English air.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -180,5 +180,5 @@ def with_tag(term: str, tag: str) -> str:
     return term.replace(" ", f"{tag} ") + tag
 
 
-def untagged(terms: Sequence[str]) -> list[str]:
+def untagged(terms: Iterable[str]) -> list[str]:
     return [_TAG.sub("", term) if "@" in term else term for term in terms]
