@@ -8,6 +8,8 @@ FOLDER holds `airline-tweets.csv.gz` and `clothing-reviews.csv.gz`.
 
 import shutil
 import subprocess
+import time
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,24 +22,8 @@ from bench.measures import timed
 from slda_fast import Analysis, analyze
 from tests.browser import Browser
 
-# The milliseconds that each action takes, with its layout: every count of the first screen, and
-# then each letter of a search among all the texts.
-_ACTIONS = """{
-    const timed = (action) => {
-        const start = performance.now();
-        action();
-        document.getElementById("texts").offsetHeight;
-        return performance.now() - start;
-    };
-    const search = document.getElementById("search");
-    const times = [...document.querySelectorAll(".driver .count, header .count")].reverse()
-        .map((count) => timed(() => count.click()));
-    for (const letter of "the flight was late") times.push(timed(() => {
-        search.value += letter;
-        search.dispatchEvent(new Event("input", {bubbles: true}));
-    }));
-    times;
-}"""
+SEARCHED = "the flight was late"
+LAY_OUT = "document.getElementById('texts').offsetHeight"
 
 
 def tweets(folder: Path, n_rows: int) -> Analysis:
@@ -48,22 +34,47 @@ def tweets(folder: Path, n_rows: int) -> Analysis:
     return analyze(frame, "text", "sentiment", by="airline", time="created", model=new_model())
 
 
+def _milliseconds(
+    browser: Browser, action: Callable[..., object], *arguments: object
+) -> list[float]:
+    """Return the time by the clock, and the CPU time of the page's thread, with the layout."""
+    browser.call("Performance.enable", timeDomain="threadTicks")
+    start = time.perf_counter()
+    action(*arguments)
+    browser.evaluate(LAY_OUT)
+    seconds = time.perf_counter() - start
+    metrics = {m["name"]: m["value"] for m in browser.call("Performance.getMetrics")["metrics"]}
+    browser.call("Performance.disable")
+    return [1000 * seconds, 1000 * metrics["TaskDuration"]]
+
+
 def page(folder: Path) -> None:
+    """To filter is to open a count of the first screen, or to type a letter of a search."""
     with TemporaryDirectory() as work, Browser(shutil.which("chromium"), work) as browser:
         for n_rows in 5000, 200_000:
-            path, openings, actions = Path(work, "report.html"), [], []
+            path, opening, filtering = Path(work, "report.html"), [], []
             seconds, _ = timed(tweets(folder, n_rows).save_report, path)
             for _ in range(5):
-                browser.open(path)
-                openings.append(browser.evaluate("document.body.offsetHeight, performance.now()"))
-                actions += browser.evaluate(_ACTIONS)
+                opening.append(_milliseconds(browser, browser.open, path))
+                for count in (
+                    *(f".driver:nth-child({n}) .count" for n in (1, 2, 3)),
+                    "header .count",
+                ):
+                    filtering.append(_milliseconds(browser, browser.click, count))
+                for end in range(1, len(SEARCHED) + 1):
+                    filtering.append(
+                        _milliseconds(browser, browser.type, "#search", SEARCHED[:end])
+                    )
             print(
                 f"{n_rows:,} rows: {browser.evaluate('texts.length'):,} texts in "
-                f"{path.stat().st_size / 1e6:.1f} MB, written in {seconds:.1f} s. It opens in "
-                f"{np.median(openings):.0f} ms, and filters in {np.median(actions):.0f} ms, or "
-                f"{np.quantile(actions, 0.95):.0f} ms at the 95th percentile.",
-                flush=True,
+                f"{path.stat().st_size / 1e6:.1f} MB, written in {seconds:.1f} s."
             )
+            for name, times in ("open", opening), ("filter", filtering):
+                medians, most = np.median(times, axis=0), np.max(times, axis=0)
+                for kind, median, longest in zip(("clock", "CPU"), medians, most, strict=True):
+                    print(
+                        f"    To {name}, {kind} time: {median:.0f} ms, and at most {longest:.0f}."
+                    )
 
 
 def workbook(folder: Path) -> None:

@@ -23,7 +23,7 @@ from tests.browser import Browser
 IMAGES = manual.ROOT / "docs" / "images"
 _WIDTH = 1000
 # Each picture's page, and the CSS selector of the element at whose foot the picture ends.
-SCREENSHOTS = {"findings": ("analysis.html", "section"), "report": ("report.html", "blockquote")}
+SCREENSHOTS = {"findings": ("analysis.html", "section"), "report": ("report.html", "section")}
 
 
 def fill_in(page):

@@ -697,7 +697,7 @@ class ThemeModel(BaseTextModel):
     def _completed(self, report: Report, sample: Any, labelled: Labelled) -> Report:
         from slda_fast._models.theme_report import with_codes
 
-        return with_codes(report, sample, labelled)
+        return with_codes(report, sample, labelled, self.to_codebook())
 
     def _fitted_state(self) -> dict[str, Any]:
         return self._predictor.saved() | self._text_state()

@@ -22,7 +22,9 @@ def mentions_table(codes: Codes, spans: np.ndarray) -> pd.DataFrame:
 
 
 @serial_blas()
-def with_codes(report: Report, sample: ThemeSample, labelled: Labelled) -> Report:
+def with_codes(
+    report: Report, sample: ThemeSample, labelled: Labelled, codebook: pd.DataFrame
+) -> Report:
     """Put mentions in place of the shares of the report that every model has."""
     model, about, stances, sided_study = sample.predictor, report.about, None, None
     codes, spans = located_codes(model, sample.texts, 1)
@@ -50,5 +52,6 @@ def with_codes(report: Report, sample: ThemeSample, labelled: Labelled) -> Repor
         themes=themes.join(report.themes.filter(["stability"]), on="topic"),
         drivers=drivers,
         stances=stances,
+        codebook=codebook,
         rows=replace(report.rows, mentions=mentions_table(codes, spans)),
     )
