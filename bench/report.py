@@ -38,19 +38,22 @@ def _milliseconds(
     browser: Browser, action: Callable[..., object], *arguments: object
 ) -> list[float]:
     """Return the time by the clock, and the CPU time of the page's thread, with the layout."""
-    browser.call("Performance.enable", timeDomain="threadTicks")
-    start = time.perf_counter()
+
+    def cpu_seconds() -> float:
+        metrics = browser.call("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+
+    # Opening a page sets its count back to 0.
+    used, start = 0 if action == browser.open else cpu_seconds(), time.perf_counter()
     action(*arguments)
     browser.evaluate(LAY_OUT)
-    seconds = time.perf_counter() - start
-    metrics = {m["name"]: m["value"] for m in browser.call("Performance.getMetrics")["metrics"]}
-    browser.call("Performance.disable")
-    return [1000 * seconds, 1000 * metrics["TaskDuration"]]
+    return [1000 * (time.perf_counter() - start), 1000 * (cpu_seconds() - used)]
 
 
 def page(folder: Path) -> None:
     """To filter is to open a count of the first screen, or to type a letter of a search."""
     with TemporaryDirectory() as work, Browser(shutil.which("chromium"), work) as browser:
+        browser.call("Performance.enable", timeDomain="threadTicks")
         for n_rows in 5000, 200_000:
             path, opening, filtering = Path(work, "report.html"), [], []
             seconds, _ = timed(tweets(folder, n_rows).save_report, path)

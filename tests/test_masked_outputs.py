@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -88,12 +89,17 @@ def test_a_mask_takes_the_contributions_of_the_words_that_it_hides():
 
 
 @pytest.mark.parametrize("kind", [TextModel, ThemeModel])
-def test_topics_of_a_users_own_tokens(kind):
+def test_topics_of_a_users_own_tokens(kind, tmp_path):
     tokens = [["annlee@shopmail.org", "bag", "lost"], ["kind", "crew", "meal"]] * 30
     model = kind(random_state=0).fit(tokens, [0, 1] * 30)
     assert "annlee@shopmail.org" in model.vocabulary_
     shown = str([model.topic_names(), model.top_words()])
     assert "[e-mail]" in shown and not DETAILS.search(shown)
+    new = [["bag", "lost", "again"], ["kind", "crew", "today"]] * 20
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that two texts are too few to measure
+        model.save_report(tmp_path / "page.html", new, [0, 1] * 20)
+    assert "annlee" not in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_no_cut_leaves_half_a_detail():

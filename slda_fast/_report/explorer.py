@@ -62,12 +62,14 @@ def explorer_data(report: Report, max_bytes: int) -> tuple[str, int]:
         names = [[int(code), name_of(values.categories[code])] for code in used]
         facets.append({"key": key, "heading": heading, "values": names})
     codebook = report.codebook
+    if codebook is not None and not rows.unmasked:
+        codebook = codebook.assign(words=codebook["words"].map(_without_contacts))
     others = {
         "nRows": len(rows.index),
         "names": report.themes.sort_values("topic")["name"].tolist(),
         "hasStances": bool(np.any(stances)),
         "facets": facets,
-        "codebook": None if codebook is None else codebook.fillna("").to_dict("records"),
+        "codebook": None if codebook is None else codebook.to_dict("records"),
     }
     return f'{{"texts":[{",".join(entries)}],{_as_json(others)[1:]}', len(entries)
 
@@ -82,6 +84,11 @@ def _marked(text: str, mentions: list[list[int]], unmasked: bool) -> list[Any]:
         pieces[-1] = " […]"
     marks = {(*mention[:2], *own) for mention, own in zip(mentions, ranges, strict=False)}
     return [pieces, sorted(marks)]
+
+
+def _without_contacts(words: str) -> str:
+    """A user's own tokens can be addresses. A word's weight follows it in brackets."""
+    return ", ".join(word for word in words.split(", ") if not contacts(word.split(" (")[0]))
 
 
 def _as_json(value: Any) -> str:

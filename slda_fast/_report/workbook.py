@@ -62,6 +62,7 @@ _HEADINGS = {
 _CHANGES = "raw_difference", "difference", "difference_elsewhere", "low", "high"
 _SMALL_CHANGES = "impact", "contribution"
 _WIDTHS = {"Theme": 28, "Parent": 22, "Words": 40, "Quotes": 60, "Clause": 80, "Finding": 140}
+_STYLES = {"Finding": {"text_wrap": True}}
 _USUAL_WIDTH, _TEXT_WIDTH = 13, 60
 
 
@@ -218,8 +219,9 @@ class _Book:
         for place, (name, column) in enumerate(table.items()):
             is_long = any(isinstance(cell, str) and len(cell) > 40 for cell in column.iloc[:100])
             width = _WIDTHS.get(name, _TEXT_WIDTH if is_long else _USUAL_WIDTH)
-            style = {"num_format": formats.get(name, "General"), "text_wrap": name == "Finding"}
-            sheet.set_column(place, place, width, self.book.add_format(style))
+            # A cell with no style is written much faster.
+            style = {"num_format": formats[name]} if name in formats else _STYLES.get(name)
+            sheet.set_column(place, place, width, style and self.book.add_format(style))
             sheet.write_string(0, place, self._text(name), self._heading)
             writers.append(_write_number if column.dtype.kind == "f" else self._write)
         for number, row in enumerate(table.itertuples(index=False, name=None), 1):
