@@ -93,7 +93,7 @@ class AnalysedRows:
             mentions["column"] = names[self.places.column[self.codes.clauses]]
         mentions["position"] = pd.Index(self.used).get_indexer(mentions["position"])
         facets = {f"by {name}": Facet(str(name), own) for name, own in self.groups.items()}
-        if about.outcomes:
+        if about.label is not None:
             facets = {"label": label_facet(about.label, about.outcomes, self.outcomes)} | facets
         if self.periods is not None:
             facets["period"] = Facet("Period", self.periods)

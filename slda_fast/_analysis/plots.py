@@ -309,7 +309,8 @@ class Plots:
         """
         if self.trends is None:
             raise ValueError("This analysis has no trends. Pass time= to analyze.")
-        about, moves = self._about, {}
+        about = self._about
+        moves: dict[int, str] = {}
         for move in "rising", "falling":
             moves |= dict.fromkeys(self.trends["topic"][self.trends[move]], f" ({move})")
         if topics is None:

@@ -27,7 +27,7 @@ def drawn_periods(table: pd.DataFrame, least: int = MIN_TEXTS_DRAWN) -> pd.DataF
 def period_places(periods: Iterable[Any]) -> dict[Any, float]:
     """Place periods from 0 to 100. One with no texts keeps its room; versions are evenly spaced."""
     steps = {
-        period: period if isinstance(period, Integral) else getattr(period, "ordinal", rank)
+        period: int(period) if isinstance(period, Integral) else getattr(period, "ordinal", rank)
         for rank, period in enumerate(dict.fromkeys(periods))
     }
     first, last = min(steps.values()), max(steps.values())
@@ -56,7 +56,7 @@ def _ticks(low: float, high: float) -> np.ndarray:
 
 def trend_lines(*tables: pd.DataFrame | None) -> dict[tuple[int, str | None], dict[str, Any]]:
     """Return a line of adjusted shares for each theme and stance, each on its own scale from 0."""
-    lines = {}
+    lines: dict[Any, dict[str, Any]] = {}
     for table in tables:
         if table is None or table["period"].nunique() < 2:
             continue

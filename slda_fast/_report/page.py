@@ -119,7 +119,8 @@ def _overall(report: Report) -> list[Row]:
 
 def _panels(report: Report) -> list[Row]:
     """Return the first screen's lists: of complaints and praise, of drivers, or of subjects."""
-    about, panels = report.about, []
+    about = report.about
+    panels: list[Row] = []
 
     def add(heading: str, is_warm: bool, rows: pd.DataFrame, **others: Any) -> None:
         panels.append({"heading": heading, "is_warm": is_warm, "rows": _nested(rows)} | others)
@@ -161,7 +162,7 @@ def _panels(report: Report) -> list[Row]:
 
 def _nested(table: pd.DataFrame) -> list[Row]:
     """Return the rows in order, with each narrow theme among its parent's `children`."""
-    rows = {row["topic"]: row | {"children": []} for row in _records(table)}
+    rows: dict[Any, Row] = {row["topic"]: row | {"children": []} for row in _records(table)}
     for row in rows.values():
         if row.get("parent") in rows:
             rows[row["parent"]]["children"].append(row)

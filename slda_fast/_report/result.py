@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,14 +21,15 @@ class Facet(NamedTuple):
 
 def label_facet(heading: str, outcomes: Sequence[Outcome], values: np.ndarray) -> Facet:
     """Put each row's label in words. `values` is rows × outcomes, with NaN for a missing cell."""
+    names = ["" if outcome.label is None else str(outcome.label) for outcome in outcomes]
 
     def in_words(row: np.ndarray) -> str | None:
-        known = [(outcomes[place].label, row[place]) for place in np.flatnonzero(~np.isnan(row))]
-        if not known:
+        if not (is_known := ~np.isnan(row)).any():
             return None
         if outcomes[0].is_rate:
-            return ", ".join(str(label) for label, value in known if value == 1) or "no label"
-        return ", ".join(f"{label or ''} {value:.6g}".strip() for label, value in known)
+            return ", ".join(compress(names, row == 1)) or "no label"
+        pairs = compress(zip(names, row, strict=True), is_known)
+        return ", ".join(f"{name} {value:.6g}".strip() for name, value in pairs)
 
     # Rows that differ have different random projections.
     keys = np.nan_to_num(values, nan=-np.pi) @ np.random.default_rng(0).random(len(outcomes))

@@ -4,8 +4,8 @@ import math
 import warnings
 from collections.abc import Callable, Iterator
 from datetime import date
+from decimal import Decimal
 from itertools import pairwise
-from numbers import Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -62,6 +62,7 @@ _HEADINGS = {
 _CHANGES = "raw_difference", "difference", "difference_elsewhere", "low", "high"
 _SMALL_CHANGES = "impact", "contribution"
 _WIDTHS = {"Theme": 28, "Parent": 22, "Words": 40, "Quotes": 60, "Clause": 80, "Finding": 140}
+_NUMBERS = int, np.integer, np.floating, Decimal
 _STYLES = {"Finding": {"text_wrap": True}}
 _USUAL_WIDTH, _TEXT_WIDTH = 13, 60
 
@@ -236,7 +237,7 @@ class _Book:
         elif isinstance(value, bool | np.bool_):
             sheet.write_boolean(row, column, bool(value))
         # Excel keeps 15 digits, which is too few for a long id.
-        elif isinstance(value, float) or (isinstance(value, Real) and abs(value) < 10**15):
+        elif isinstance(value, float) or (isinstance(value, _NUMBERS) and abs(value) < 10**15):
             _write_number(sheet, row, column, value)
         elif value is None or value is pd.NA or value is pd.NaT:
             pass
