@@ -138,10 +138,11 @@ def text_table(given: Any, what: str, needed: Sequence[str]) -> tuple[pd.DataFra
     """A user's small table or its path as cells of text under `name_key`s, and what to call it."""
     import pandas as pd
 
-    from slda_fast._tables.readers.table import open_table
+    from slda_fast._tables.readers.table import DataRows, open_table
 
     if isinstance(given, str | os.PathLike):
-        frame, what = pd.concat(open_table(given, needed).chunks()), os.fspath(given)
+        table = open_table(given, needed, encoding=None)  # --encoding is only for the data
+        frame, what = pd.concat(DataRows(table, keep_totals=True)), os.fspath(given)
     elif isinstance(given, pd.DataFrame):
         frame = given
     elif isinstance(given, Mapping | list):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -60,6 +61,8 @@ class Coded(NamedTuple):
             raise ValueError(f"{source} needs the column `codes`, or else `name` and `correct`.")
         table = table[table["codes" if "codes" in table else "correct"] != ""]
         labels = index.to_flat_index().map(cell_text)
+        if index.dtype.kind in "iu":
+            table = table.assign(row=_whole_numbers(table["row"], source))
         if len(twice := table["row"][table["row"].isin(labels[labels.duplicated()])]):
             raise ValueError(
                 f"Row {twice.index[0]} of {source} is about {quoted(twice.iloc[0])}, which is the "
@@ -120,3 +123,16 @@ class Coded(NamedTuple):
             of_parent = marks[:, parents[child]]
             of_parent[(marks[:, child] == 1) & (of_parent == 0)] = 1
         return marks
+
+
+def _whole_numbers(cells: pd.Series, source: str) -> list[str]:
+    """As an index spells them, where a spreadsheet may have written 1,024 or 12.0."""
+    spelled = []
+    for number, cell in cells.items():
+        digits = re.sub(r"[,. '’](?=\d{3}(?!\d))(?!\d*e)", "", folded(cell)).replace(",", ".")
+        if not re.fullmatch(r"[-+]?\d{1,20}(\.\d+)?(e\+?0?\d)?", digits) or (
+            (value := Decimal(digits)) != int(value)
+        ):
+            raise ValueError(f"Row {number} of {source} has {quoted(cell)} as `row`, not a number.")
+        spelled.append(str(int(value)))
+    return spelled

@@ -198,6 +198,8 @@ def _read_versions(column: pd.Series) -> pd.Series | None:
     if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
         return None
     cells = as_cells(column, blank_words=True)
+    if names_versions(str(column.name)):  # a spreadsheet may have given 8.9 a decimal comma
+        cells = cells.map({cell: re.sub(r"^(\d+),(?=\d+$)", r"\1.", cell) for cell in set(cells)})
     filled = cells[cells != ""]
     sizes = filled.iloc[:: len(filled) // 1000 + 1].value_counts(normalize=True)
 

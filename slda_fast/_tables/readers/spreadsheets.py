@@ -83,7 +83,7 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, Sheet]:
     with path.open("rb") as file:
         signature = file.read(2)
     if signature not in (_ARCHIVE, _OLD_EXCEL):
-        raise ValueError("only its name is one. If it is text, pass --format csv")
+        raise ValueError("it is none. If it is text, pass --format csv" if size else "it is empty")
     if signature == _ARCHIVE:
         with zipfile.ZipFile(path) as archive:
             check_expansion(size, sum(member.file_size for member in archive.infolist()))
