@@ -16,6 +16,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from sklearn.metrics import log_loss
+from sklearn.model_selection import train_test_split
 
 from bench import commands
 from bench.marked import CORPORA, agreement, load_marked, marks_of
@@ -141,7 +142,7 @@ def few_labels(data: Path, split: str) -> None:
     for name, label in PANEL.items():
         train, test = load_texts(data / "text", name, label)
         if split == "dev":
-            train, test = train.iloc[1::4], train.iloc[::4]
+            train, test = train_test_split(train, test_size=0.2, random_state=0)
         train = train.sample(frac=1, random_state=0)
         y = train[label].astype(str).where(train.groupby(label).cumcount() < 10)
         truth, figures = test[label].astype(str), []

@@ -11,6 +11,7 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from slda_fast._execution import Checkpoint
+from slda_fast._execution.parts import PartSize
 from slda_fast._execution.threads import serial_blas
 from slda_fast._models.predictor import ThemePredictor
 from slda_fast._models.prepared import PreparedCorpus
@@ -21,7 +22,10 @@ from slda_fast._text.tokens import Tokens
 
 MOST_LABELS = 3000
 _LEAST_LABELS = 15
-_MOST_TEXTS_LABELLED = 20_000
+_MOST_LABELLED = PartSize(
+    20_000, 600_000
+)  # texts and tokens, which take the encoder a minute or two
+_TOKENS_READ = 128  # of each text
 _N_FOLDS = 5
 _LEAST_EVIDENCE = 2  # standard errors, in McNemar's test
 _INVERSE_PENALTY = 100  # for vectors of unit length
@@ -83,7 +87,11 @@ def labelled_by_encoder(corpus: PreparedCorpus, n_jobs: int | None) -> Taught | 
     if gains.sum() <= _LEAST_EVIDENCE * np.linalg.norm(gains):
         return None
 
-    others = rng.permutation(others)[:_MOST_TEXTS_LABELLED]
+    others = rng.permutation(others)[: _MOST_LABELLED.n_documents]
+    others = others[
+        np.diff(part.tokens.starts)[others].clip(0, _TOKENS_READ).cumsum()
+        <= _MOST_LABELLED.n_tokens
+    ]
     if (of_others := corpus.vectors.of_texts([part.texts[row] for row in others])) is None:
         return None
     values, is_known = labels.values.astype(object), labels.known.copy()

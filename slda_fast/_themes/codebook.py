@@ -22,14 +22,13 @@ from slda_fast._themes.listed import Listed, add_entries, describe_unseen
 from slda_fast._themes.mentions import ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.seeds import SAME_THEME, SURE_LOADING, grown_loadings, topics_of
-from slda_fast._themes.teaching import LISTED_LOADING, Lesson
+from slda_fast._themes.teaching import LISTED_LOADING, NAME_LOADING, Lesson
 from slda_fast._themes.themes import Themes
 from slda_fast._themes.vocabulary import ContentVectorizer
 
 EXCLUDED_LOADING = -100 * SURE_LOADING  # outweighs all that a clause can hold
 # A found theme is a twin if more than this share of its mentions are one listed theme's.
 _MOST_SHARED = 0.5
-_NAME_LOADING = 1  # of each word in the name of a taught theme that has no words
 _LEAST_EXAMPLES = 3
 
 
@@ -151,7 +150,7 @@ class ListedThemes(NamedTuple):
         for topic in np.flatnonzero(taught & [not theme.words for theme in themes]):
             name, n_examples = themes[topic].name, np.sum(marks[:, topic] == 1)
             prior[vectorizer.count_tokens(vectorizer.tokenize([name])).indices, topic] = (
-                _NAME_LOADING
+                NAME_LOADING
             )
             if n_examples < _LEAST_EXAMPLES and topic not in self.mentions.parents:
                 few = f"{name!r} has no words, and only {n_examples} of the coded rows."

@@ -16,7 +16,7 @@ SAME_THEME = 0.6
 _ROUNDS = 3
 _SEED_CERTAINTY = 0.95  # the chance that a passage with a seed is about the seed's theme
 _MOST_GROWN = 0.9  # a seed has 1
-_GROWN_SCALE = 1.25
+_MOST_IN_A_TOPIC = 1.25  # of a loading, so that the seeds leave room for other words
 _PRIOR_PASSAGES = 5  # with no lift, added to each word's
 
 
@@ -28,13 +28,13 @@ def grown_loadings(seeds: Floats, passages: Passages) -> Floats:
         nearness = np.maximum(seeds, lift.clip(0, _MOST_GROWN))
     # A word goes mostly to the theme that it is nearest to.
     nearness *= np.square(nearness / nearness.max(axis=1, keepdims=True).clip(1e-9))
-    return np.maximum(_GROWN_SCALE * nearness, SURE_LOADING * seeds)
+    return np.maximum(nearness, SURE_LOADING * seeds)
 
 
 def topics_of(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
     """Themes × words, for the network to start from. `counts` are the whole texts'."""
     frequencies = counts.getnnz(axis=0)
-    weights = loadings.clip(0, _GROWN_SCALE) * frequencies.clip(0.5)[:, None]
+    weights = loadings.clip(0, _MOST_IN_A_TOPIC) * frequencies.clip(0.5)[:, None]
     return topics_from(weights, frequencies)
 
 

@@ -19,15 +19,16 @@ from slda_fast._themes.passages import Passages
 Array = NDArray[np.float64]
 
 LISTED_LOADING = 3  # of a listed word, before coded rows move it
+NAME_LOADING = 1  # likewise of each word in the name of a theme that has no words
 # The prior's standard deviations: of a word's own change, and of a listed word's; of a change that
 # the words of one context share, and that all words share; and of the grown loadings' scale.
-_OWN, _LISTED, _BY_CONTEXT, _OF_ALL, _OF_SCALE = 0.3, 1.0, 0.17, 0.15, 1.5
+_OWN, _LISTED, _BY_CONTEXT, _OF_ALL, _OF_SCALE = 0.2, 1.0, 0.17, 0.15, 0.3
 _N_CONTEXTS = 24
 _LOGITS_PER_STRENGTH = 5
 _SOFTNESS = 0.05  # of the maximum over a text's clauses
 # A row with the theme counts as the odds against it, to this power, since a missed mention costs a
-# rare theme more than a false one does.
-_BALANCE = 0.8
+# rare theme more than a false one does. The second is for a theme with no words.
+_BALANCE, _WORDLESS_BALANCE = 0.6, 0.9
 # Where few coded rows are plainly not about a theme, uncoded ones stand in for up to this many.
 _LEAST_COUNTEREXAMPLES, _N_UNCODED = 50, 300
 _MOST_STEPS = 30
@@ -67,7 +68,8 @@ class Lesson(NamedTuple):
         targets = np.vstack([marks == 1, of_others])
         weights = np.vstack([marks >= 0, np.ones(of_others.shape) * lacking / len(of_others)])
         odds = ((weights * ~targets).sum(axis=0) + 1) / ((weights * targets).sum(axis=0) + 1)
-        balanced = weights * np.where(targets, odds**_BALANCE, 1)
+        powers = np.where(self.prior.max(axis=0) > NAME_LOADING, _BALANCE, _WORDLESS_BALANCE)
+        balanced = weights * np.where(targets, odds**powers, 1)
         balanced *= weights.sum(axis=0) / balanced.sum(axis=0)
         # Each theme is fitted alone, so that it does not depend on which others were coded.
         rows = unit_rows(self.clauses.counts, binary=True)
