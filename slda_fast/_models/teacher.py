@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import NearestNeighbors
 
 from slda_fast._execution import Checkpoint
 from slda_fast._execution.parts import PartSize
@@ -28,7 +29,8 @@ _MOST_LABELLED = PartSize(
 _TOKENS_READ = 128  # of each text
 _N_FOLDS = 5
 _LEAST_EVIDENCE = 2  # standard errors, in McNemar's test
-_INVERSE_PENALTY = 100  # for vectors of unit length
+_INVERSE_PENALTY = 20  # for vectors of unit length
+_N_NEIGHBOURS, _OWN_SHARE = 10, 0.25
 _MOST_TEXTS_TO_CALIBRATE = 2000
 
 
@@ -63,13 +65,16 @@ def labelled_by_encoder(corpus: PreparedCorpus, n_jobs: int | None) -> Taught | 
     if (vectors := corpus.vectors.of_texts([part.texts[row] for row in known])) is None:
         return None
     labels, rng = part.labels.as_column(), np.random.default_rng(0)
-    classes, weights = corpus.target.outcomes(labels[known]).argmax(axis=1), part.weights[known]
+    outcomes, weights = corpus.target.outcomes(labels[known]), part.weights[known]
+    classes = outcomes.argmax(axis=1)
 
     @serial_blas()
-    def predicted(rows: np.ndarray | slice, of: np.ndarray) -> np.ndarray:
-        teacher = LogisticRegression(C=_INVERSE_PENALTY, max_iter=300, tol=1e-3)
-        own = weights[rows] / weights[rows].mean()
-        return teacher.fit(vectors[rows], classes[rows], sample_weight=own).predict(of)
+    def probabilities(rows: np.ndarray | slice, of: np.ndarray) -> np.ndarray:
+        teacher = LogisticRegression(C=_INVERSE_PENALTY, max_iter=300)
+        teacher.fit(vectors[rows], classes[rows], weights[rows] / weights[rows].mean())
+        found = np.zeros((len(of), outcomes.shape[1]))
+        found[:, teacher.classes_] = teacher.predict_proba(of)
+        return found
 
     # Copies share a fold, and each class is dealt evenly among the folds.
     _, firsts, copies = np.unique(part.copies.groups[known], True, True)
@@ -81,8 +86,8 @@ def labelled_by_encoder(corpus: PreparedCorpus, n_jobs: int | None) -> Taught | 
             return None
         is_kept = np.isin(np.arange(len(part)), known[~held])
         fast = train_predictor(corpus.among(is_kept), Checkpoint(0), n_jobs)
-        of_fast = fast.infer(part.tokens[known[held]]).expected.argmax(axis=1)
-        are_right[:, held] = np.array([predicted(~held, vectors[held]), of_fast]) == classes[held]
+        both = probabilities(~held, vectors[held]), fast.infer(part.tokens[known[held]]).expected
+        are_right[:, held] = np.argmax(both, axis=2) == classes[held]
     gains = np.subtract(*are_right[:, firsts].astype(int))
     if gains.sum() <= _LEAST_EVIDENCE * np.linalg.norm(gains):
         return None
@@ -94,10 +99,19 @@ def labelled_by_encoder(corpus: PreparedCorpus, n_jobs: int | None) -> Taught | 
     ]
     if (of_others := corpus.vectors.of_texts([part.texts[row] for row in others])) is None:
         return None
-    values, is_known = labels.values.astype(object), labels.known.copy()
-    values[others], is_known[others] = (
-        corpus.target.names_at(predicted(slice(None), of_others)),
-        True,
+    # Texts that lie close together mostly share a class, so each takes its neighbours' mean.
+    every = np.vstack([vectors, of_others]).astype(np.float32)
+    with serial_blas():
+        nearest = (
+            NearestNeighbors(n_neighbors=_N_NEIGHBOURS)
+            .fit(every)
+            .kneighbors_graph(every[len(known) :])
+        )
+    own = probabilities(slice(None), of_others)
+    pooled = (
+        _OWN_SHARE * own + (1 - _OWN_SHARE) * nearest @ np.vstack([outcomes, own]) / _N_NEIGHBOURS
     )
+    values, is_known = labels.values.astype(object), labels.known.copy()
+    values[others], is_known[others] = corpus.target.names_at(pooled.argmax(axis=1)), True
     sample, accuracy = part.tokens[others[:_MOST_TEXTS_TO_CALIBRATE]], are_right[0].mean()
     return Taught(replace(part, labels=Labels(values, is_known)), float(accuracy), sample)
