@@ -98,7 +98,7 @@ def cross_fitted(
             trained = train_wording(corpus.among(others), NOTHING_HELD_BACK, checkpoint, n_jobs)
             wording = trained.blend()[0]
         if goodness is not None and (own := fold_of_clause == fold).any():
-            scores = wording.unscaled_scores(clauses.tokens[own])
+            scores = wording.clause_scores(whole.vectorizer.clauses(part.tokens[~others]))
             stances[own] = StanceScale.fit(scores[has_mention[own]]).stances(scores, goodness)
             of_texts = wording.unscaled_scores(part.tokens[~others]) @ goodness
             predicted[~others] = of_texts - of_texts.mean()

@@ -87,8 +87,12 @@ def _themes_by_clause(themes: Saved) -> Saved:
     """Format 2's loadings had unit length, beside thresholds for whole texts."""
     loadings = np.asarray(themes["mentions"]["loadings"])
     loadings, n_topics = 1.25 * loadings / loadings.max(axis=0).clip(1e-20), loadings.shape[-1]
-    mentions = {"loadings": loadings, "parents": np.full(n_topics, -1)}
-    return themes | {"mentions": mentions, "tone_topics": np.zeros(n_topics, bool)}
+    mentions = {
+        "loadings": loadings,
+        "parents": np.full(n_topics, -1),
+        "is_tone": [False] * n_topics,
+    }
+    return themes | {"mentions": mentions, "names_of_topics": [""] * n_topics}
 
 
 # By format, the step to the next one.

@@ -234,7 +234,7 @@ class ThemeTrials(Trials):
         corpus = self._prepared(n_topics, is_used)
         counts, n_jobs = corpus.themes_among(is_used), self.model.n_jobs
         network = tune_themes(corpus, counts, Checkpoint(self.seed), n_jobs).network
-        themes = corpus.start.finish(network, corpus.start_rows)
+        themes = corpus.start.finish(network)
         return Topics(ThemesEstimator.of(themes, n_jobs)), corpus.theme_matrix
 
     def held_out_strengths(self, n_topics: int, is_used: Mask) -> np.ndarray:

@@ -106,12 +106,12 @@ class ThemePredictor:
     def with_stances(self, clauses: Clauses, codes: Codes) -> Codes:
         if self.stance_scale is None or (weights := self.goodness) is None:
             return codes
-        stances = self.stance_scale.stances(self.wording.unscaled_scores(clauses.tokens), weights)
+        stances = self.stance_scale.stances(self.wording.clause_scores(clauses), weights)
         return replace(codes, stances=stances[codes.clauses])
 
     def scale_of_stances(self, tokens: Tokens) -> StanceScale:
         clauses, reading = self.read(tokens)
-        scores = self.wording.unscaled_scores(clauses.tokens)
+        scores = self.wording.clause_scores(clauses)
         return StanceScale.fit(scores[np.unique(reading.codes.clauses)])
 
     def clause_spans(self, texts: Sequence[str]) -> NDArray[np.int64]:

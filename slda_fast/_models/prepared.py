@@ -16,11 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from slda_fast._execution import Rows
 from slda_fast._execution.corpus import LabelledCounts, MemoryCounts
 from slda_fast._execution.parts import PartSize
 from slda_fast._kernels.tokenizer import Words
-from slda_fast._models.texts import TextPart, TextParts, TextSample, sampled_places
+from slda_fast._models.texts import TextPart, TextParts, TextSample
 from slda_fast._targets import Target
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes.codebook import SeedWarning
@@ -39,7 +38,6 @@ _ANY_OTHER_WORD = " "  # it has no features
 
 class _Started(NamedTuple):
     start: ThemeStart
-    rows: Rows  # the labels of its sample
     warnings: list[Any]  # which a user would not see from a worker
 
 
@@ -77,11 +75,6 @@ class PreparedCorpus:
         for warning in started.warnings * self._warns_of_seeds:
             warnings.warn(warning, stacklevel=2)
         return started.start
-
-    @cached_property
-    def start_rows(self) -> Rows:
-        """The labels of the texts that the start has the counts of."""
-        return self._started.result().rows
 
     @cached_property
     def theme_counts(self) -> LabelledCounts:
@@ -122,9 +115,6 @@ class PreparedCorpus:
         corpus, (columns, counts) = copy.copy(self), self.wording
         corpus.theme_counts = self.themes_among(is_kept)
         corpus.wording = columns, _among(counts, is_kept)
-        used = np.flatnonzero(self.part.is_used)
-        sampled = used[sampled_places(self.part.size(used), START_SAMPLE)]
-        corpus.start_rows = self.start_rows.among(is_kept[sampled])
         return corpus
 
 
@@ -141,7 +131,7 @@ def _learn_start(settings: StartSettings, n_texts: int, sample: TextSample) -> _
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", SeedWarning)
         start = ThemeStart.learn(settings, sample.texts, sample.tokens, n_texts)
-    return _Started(start, sample.rows, [warning.message for warning in caught])
+    return _Started(start, [warning.message for warning in caught])
 
 
 def _learn_wording(

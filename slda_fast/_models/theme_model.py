@@ -673,7 +673,7 @@ class ThemeModel(BaseTextModel):
         return {"min_df": resolve(self.min_df, automatic), "max_features": self.max_features}
 
     def _listed_stop_words(self, language: str) -> Iterable[str]:
-        return languages.function_words(language)
+        return languages.function_words(language) | languages.filler(language)
 
     def _counts(self, texts: Any) -> Any:
         tokens = self._tokens(texts)
@@ -684,7 +684,12 @@ class ThemeModel(BaseTextModel):
         words = self._predictor.vectorizer.shown(self.vocabulary_)
         phrases = {column: (partner, text) for column, partner, text in self._predictor.phrases}
         return ThemeTopics(
-            self.estimator_, words, None, phrases, function_words=self._function_words
+            self.estimator_,
+            words,
+            None,
+            phrases,
+            self._predictor.themes.automatic_names,
+            function_words=self._function_words,
         )
 
     def _sample(self, texts: Any) -> ThemeSample:

@@ -36,6 +36,7 @@ class ThemeTopics(Topics):
     """Shows a word in its usual phrase, where the other word belongs to the theme too."""
 
     phrases: dict[int, tuple[int, str]] = field(default_factory=dict)
+    automatic_names: list[str] = field(default_factory=list)  # "" goes by the top words
     is_masked: bool = field(default=True, kw_only=True)
 
     def shown_words(self, n_words: int, ranking: str = "distinctive") -> list[dict[int, Any]]:
@@ -45,17 +46,14 @@ class ThemeTopics(Topics):
 
     def _words_to_name_from(self) -> list[list[Any]]:
         """A theme of one or two words is not named by what merely comes next."""
-        return [
-            [
-                word
-                for column, word in words.items()
-                if theme[column] >= _LEAST_TO_NAME * theme.max()
-            ]
-            or list(words.values())
-            for theme, words in zip(
-                self.model.components_, self.shown_words(WORDS_TO_NAME_FROM), strict=True
-            )
-        ]
+        found = [[name] * bool(name) for name in self.automatic_names]
+        if all(found):
+            return found
+        for k, words in enumerate(self.shown_words(WORDS_TO_NAME_FROM)):
+            theme = self.model.components_[k]
+            likely = [w for c, w in words.items() if theme[c] >= _LEAST_TO_NAME * theme.max()]
+            found[k] = found[k] or likely or list(words.values())
+        return found
 
     def _in_phrases(self, columns: list[int]) -> dict[int, str]:
         shown: dict[int, str] = {}

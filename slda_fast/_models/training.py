@@ -29,7 +29,7 @@ def train_predictor(
     wording, network_weight = trained.blend(theme_scores)
     network = replace(network, target=trained.thresholded(theme_scores, wording, network_weight))
 
-    themes = start.finish(network, corpus.start_rows)
+    themes = start.finish(network)
     score_range = corpus.target.score_range(corpus.wording[1].tally)
     model = ThemePredictor(
         start.vectorizer, start.phrases, themes, wording, network_weight, score_range

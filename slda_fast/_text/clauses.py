@@ -36,12 +36,15 @@ _CONTRASTS = {
     "ml": "പക്ഷേ പക്ഷെ എന്നാൽ", "ne": "तर", "pa": "ਪਰ", "sr": "ali али", "ta": "ஆனால்", "te": "కానీ",
     "yi": "אָבער",
 }  # fmt: skip
+# A clause's score gains this share of those that commas join it to: "the zip, which broke at once".
+_NEIGHBOURS_SHARE = 0.3
 _TRAILING = tuple(",;:.([{<|–—、。")  # punctuation that a clause's span does not end with
 
 
 class Clauses(NamedTuple):
     tokens: Tokens  # the texts' own, with each clause as a text
     starts: NDArray[np.int64]  # text d has the clauses starts[d] to starts[d + 1]
+    is_contrast: NDArray[np.bool_]  # whether each clause starts with a word of contrast
 
     @classmethod
     def of(cls, tokens: Tokens, language: str, mix: Mix | None = None) -> Clauses:
@@ -52,7 +55,22 @@ class Clauses(NamedTuple):
         contrasts = tokens.words.find(Words(words))
         roles[contrasts[contrasts >= 0]] |= _CONTRAST
         firsts, starts = cut_clauses(tokens.numbers, links, tokens.starts, roles, MOST_WORDS)
-        return cls(replace(tokens, links=links, starts=firsts), starts)
+        return cls(
+            replace(tokens, links=links, starts=firsts),
+            starts,
+            roles[tokens.numbers[firsts[:-1]]] >= _CONTRAST,
+        )
+
+    def in_context(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Clauses × outputs, given each one's own. No score crosses a stop or a contrast."""
+        tokens, is_comma = self.tokens, Words([",", "、", "،"]).find(self.tokens.words) >= 0
+        opens = np.append(
+            ~is_comma[tokens.numbers[tokens.starts[:-1] - 1]] | self.is_contrast, True
+        )
+        opens[self.starts] = True
+        bounds = np.flatnonzero(opens)
+        totals = np.add.reduceat(scores, bounds[:-1]).repeat(np.diff(bounds), axis=0)
+        return scores + _NEIGHBOURS_SHARE * (totals - scores)
 
     def spans(self, places: NDArray[np.int64]) -> NDArray[np.int64]:
         """A row for each clause with its start and its end in its text, given each token's."""

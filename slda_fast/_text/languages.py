@@ -18,9 +18,10 @@ from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Tokens
 from slda_fast._text.vocabulary import Vocabulary
 
-# A section for each language, by its ISO 639-1 code. The file's head states the rule.
+# A section for each language, by its ISO 639-1 code. Each file's head states its rule.
 _TABLE = ConfigParser()
-_TABLE.read_string(files(__package__).joinpath("function_words.ini").read_text("utf-8"))
+for _name in ("function_words.ini", "general_words.ini"):
+    _TABLE.read_string(files(__package__).joinpath(_name).read_text("utf-8"))
 NAMES = {code: _TABLE[code]["name"] for code in _TABLE.sections()}
 SCRIPTS = {code: _TABLE[code].get("scripts", "LATIN").split() for code in NAMES}
 
@@ -50,7 +51,7 @@ def language_codes(names: str | Iterable[str]) -> list[str]:
 
 def _listed(language: str, *classes: str) -> frozenset[str]:
     """The words of these classes, spelled as tokens are."""
-    listed = " ".join(_TABLE[language][name] for name in classes)
+    listed = " ".join(_TABLE[language].get(name, "") for name in classes)
     return frozenset(map(fold, f"{listed} {listed.translate(_VARIANTS)}".split()))
 
 
@@ -64,6 +65,20 @@ def stop_words(language: str) -> frozenset[str]:
 def function_words(language: str) -> frozenset[str]:
     """The words that name no subject, in the language with this code."""
     return stop_words(language) | _listed(language, "negations", "degrees")
+
+
+def filler(language: str) -> frozenset[str]:
+    """Words such as "just" and "want", which go with any subject."""
+    return _listed(language, "filler")
+
+
+def degree_words(language: str) -> frozenset[str]:
+    return _listed(language, "degrees")
+
+
+def tone_words(language: str, side: str) -> frozenset[str]:
+    """Words such as "great" for the side "praise", and "awful" for "complaint"."""
+    return _listed(language, side)
 
 
 class StopList:

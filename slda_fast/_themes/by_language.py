@@ -23,12 +23,13 @@ def themes_by_language(
     languages: NDArray[np.intp],
     passages: Passages,
     clauses: ClauseCounts,
+    tones: NDArray[np.intp],
     n_themes: int | None,
     n_texts: int,
 ) -> tuple[Floats, Mentions]:
     """As `first_themes`, given each word's language."""
     if not languages.any():
-        return first_themes(passages, clauses, n_themes, n_texts)
+        return first_themes(passages, clauses, tones, n_themes, n_texts)
     present = np.unique(languages[clauses.counts.indices])
     columns = [np.flatnonzero(languages == language) for language in present]
     parts = [_texts_with_words(clauses.of_words(own)) for own in columns]
@@ -49,7 +50,9 @@ def themes_by_language(
     topics, mentions = [], []
     for k in np.flatnonzero(numbers).tolist():
         number = None if not n_themes and numbers[k] == alone[k] else int(numbers[k])
-        own_topics, own = first_themes(own_passages[k], parts[k], number, totals[k])
+        own_topics, own = first_themes(
+            own_passages[k], parts[k], tones[columns[k]], number, totals[k]
+        )
         topics.append(np.full((len(own), len(languages)), _OTHER_LANGUAGES_SHARE / len(languages)))
         topics[-1][:, columns[k]] = own_topics
         loadings = np.zeros((len(languages), len(own)), np.float32)

@@ -18,7 +18,7 @@ from slda_fast._themes.loadings import loadings_of
 from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.seeds import SAME_THEME, grown_loadings, topics_of
-from slda_fast._themes.start import LEAST_MENTION_RATE
+from slda_fast._themes.selection import LEAST_MENTION_RATE
 from slda_fast._themes.themes import Themes
 from slda_fast._unfolded.network import Network
 
@@ -75,7 +75,7 @@ def with_new_words_and_subjects(
         mentions.followed_by(subjects) if subjects else mentions,
         np.append(old.theme_of_topic, len(old) + np.arange(len(new_topics))),
         np.pad(old.anchors, [(0, 0), (0, counts.shape[1] - n_words)]),
-        np.pad(old.tone_topics, (0, len(new_topics))),
+        np.append(old.names_of_topics, [""] * len(new_topics)),
         stability=None if subjects else old.stability,
         listed=old.listed,
         taught_texts=old.taught_texts,

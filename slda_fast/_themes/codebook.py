@@ -103,7 +103,8 @@ class Codebook(NamedTuple):
         names = [theme.name for theme in themes]
         parents = np.array([names.index(theme.parent) if theme.parent else -1 for theme in themes])
         book = self._replace(themes=themes)
-        return ListedThemes(book, kept, Mentions(loadings, parents), is_complete(themes, n_themes))
+        mentions = Mentions(loadings, parents, np.array([theme.kind == "tone" for theme in themes]))
+        return ListedThemes(book, kept, mentions, is_complete(themes, n_themes))
 
 
 class ListedThemes(NamedTuple):
@@ -203,10 +204,9 @@ class ListedThemes(NamedTuple):
         return topics, self.mentions.followed_by(mentions[~is_twin])
 
     def finish(self, themes: Themes) -> Themes:
-        own, tone = self.book.themes, themes.tone_topics.copy()
-        tone[: len(own)] = [theme.kind == "tone" for theme in own]
+        own = self.book.themes
         themes = replace(
-            themes, tone_topics=tone, listed=self.listed, taught_texts=self.taught_texts
+            themes, listed=self.listed, taught_texts=self.taught_texts
         )
         themes = themes.renamed({topic: theme.name for topic, theme in enumerate(own)})
         return themes.without(range(len(own), len(themes))) if self.is_complete else themes

@@ -9,7 +9,7 @@ from scipy import sparse
 from slda_fast._themes.mentions import Floats
 
 # A theme's best word alone makes a mention in a clause of up to (this / 0.5)² content words.
-TOP_LOADING = 1.25
+TOP_LOADING = 1.75
 # How much a word gains from the texts that it is in, beside a top word's loading of 1.
 _CONTEXT_WEIGHT = 0.25
 _CONTEXT_PRIOR = 5  # texts with no lift, added to each word's
@@ -25,12 +25,6 @@ def own_loadings(topics: NDArray[np.floating]) -> Floats:
     """Words × themes: β over the square root of its mean over the themes, which discounts the
     words that every theme has."""
     return unit_columns((topics / np.sqrt(topics.mean(axis=0))).T)
-
-
-def is_top_word(loadings: NDArray[np.floating], n_words: int) -> NDArray[np.bool_]:
-    """Words × themes: whether the word is among the theme's largest loadings, ties included."""
-    place = -min(n_words, len(loadings))
-    return loadings >= np.partition(loadings, place, axis=0)[place]
 
 
 def unit_rows(counts: sparse.csr_matrix, binary: bool = False) -> sparse.csr_matrix:

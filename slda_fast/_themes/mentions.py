@@ -45,10 +45,12 @@ class Mentions:
 
     loadings: Floats  # words × topics
     parents: NDArray[np.intp]  # a mention of a topic is one of its parent too; -1 for none
+    is_tone: NDArray[np.bool_]  # general praise or complaint, and no subject
 
     @classmethod
     def unrelated(cls, loadings: NDArray[np.floating]) -> Mentions:
-        return cls(np.ascontiguousarray(loadings, np.float32), np.full(loadings.shape[1], -1))
+        none = np.full(loadings.shape[1], -1)
+        return cls(np.ascontiguousarray(loadings, np.float32), none, none > 0)
 
     def __len__(self) -> int:
         return len(self.parents)
@@ -85,12 +87,15 @@ class Mentions:
         """Some of the topics. One whose parent is not among them has none."""
         kept, numbers = np.arange(len(self))[chosen], np.full(len(self) + 1, -1)
         numbers[kept] = np.arange(len(kept))
-        return Mentions(np.ascontiguousarray(self.loadings[:, kept]), numbers[self.parents[kept]])
+        loadings = np.ascontiguousarray(self.loadings[:, kept])
+        return Mentions(loadings, numbers[self.parents[kept]], self.is_tone[kept])
 
     def followed_by(self, other: Mentions) -> Mentions:
         parents = np.where(other.parents < 0, -1, other.parents + len(self))
         return Mentions(
-            np.hstack([self.loadings, other.loadings]), np.append(self.parents, parents)
+            np.hstack([self.loadings, other.loadings]),
+            np.append(self.parents, parents),
+            np.append(self.is_tone, other.is_tone),
         )
 
     def saved(self) -> dict[str, Any]:
@@ -102,4 +107,9 @@ class Mentions:
         parents = checked_array("parents", saved["parents"], (n_topics,))
         if not np.isin(parents, [-1, *np.flatnonzero(parents == -1)]).all():
             raise ValueError("The model's parents are not topics that have no parent themselves.")
-        return cls(np.ascontiguousarray(loadings, np.float32), parents.astype(np.intp))
+        is_tone = checked_array("is_tone", saved["is_tone"], (n_topics,), holds_text=True)
+        return cls(
+            np.ascontiguousarray(loadings, np.float32),
+            parents.astype(np.intp),
+            is_tone.astype(bool),
+        )

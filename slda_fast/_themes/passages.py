@@ -66,5 +66,13 @@ class Passages(NamedTuple):
         is_template = (n_original <= most_original) & (n_texts > 0)
         return is_template & (is_template.mean() < 0.5)
 
+    def without(self, is_dropped: NDArray[np.bool_]) -> Passages:
+        """These words keep their columns, which become empty."""
+        passages = Passages(self.texts.copy(), self.clauses.copy())
+        for counts in passages:
+            counts.data[is_dropped[counts.indices]] = 0
+            counts.eliminate_zeros()
+        return passages
+
     def of_words(self, is_kept: NDArray[np.bool_]) -> Passages:
         return Passages(self.texts[:, is_kept], self.clauses[:, is_kept])

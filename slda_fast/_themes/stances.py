@@ -1,4 +1,4 @@
-"""Whether a clause is praise or a complaint, from the wording's scores for that clause alone."""
+"""Whether a clause is praise or a complaint, from the wording's scores for that clause."""
 
 from __future__ import annotations
 
@@ -13,24 +13,30 @@ from slda_fast._model_file.fields import checked_array
 Array = NDArray[np.float64]
 
 # A clause within this many standard deviations of the usual one takes neither side.
-_NEUTRAL = 0.15
+_NEUTRAL = 0.1
+# Where most clauses are praise, one that is a little below the mean is praise too.
+# So the middle moves toward the long tail, by this many standard deviations times the skewness.
+_SKEW_SHIFT = 0.5
 
 
 class StanceScale(NamedTuple):
-    """The mean and the standard deviation of each output, over clauses that mention a theme."""
+    """The middle and the standard deviation of each output, over clauses that mention a theme."""
 
-    means: Array
+    middles: Array
     deviations: Array
 
     @classmethod
     def fit(cls, scores: Array) -> StanceScale:
         """`scores` are clauses × outputs."""
         scores = scores if len(scores) else np.zeros((1, scores.shape[1]))
-        return cls(scores.mean(axis=0), scores.std(axis=0))
+        means, deviations = scores.mean(axis=0), scores.std(axis=0)
+        standard = (scores - means) / deviations.clip(1e-30)
+        skews = (standard * standard * standard).mean(axis=0).clip(-1, 1)
+        return cls(means + _SKEW_SHIFT * skews * deviations, deviations)
 
     def stances(self, scores: Array, goodness: Array) -> NDArray[np.int8]:
         """`goodness` weighs the outputs into one that is higher for better."""
-        leanings, margin = (scores - self.means) @ goodness, self.deviations @ np.abs(goodness)
+        leanings, margin = (scores - self.middles) @ goodness, self.deviations @ np.abs(goodness)
         return (np.sign(leanings) * (np.abs(leanings) > _NEUTRAL * margin)).astype(np.int8)
 
     def moved(self, before: StanceScale, after: StanceScale, share: float) -> StanceScale:
@@ -42,12 +48,12 @@ class StanceScale(NamedTuple):
         stretch = np.divide(
             after.deviations,
             before.deviations,
-            np.ones_like(self.means),
+            np.ones_like(self.middles),
             where=before.deviations > 0,
         )
-        offset = (1 - share) * stretch * (self.means - before.means)
+        offset = (1 - share) * stretch * (self.middles - before.middles)
         deviations = (1 - share) * stretch * self.deviations + share * after.deviations
-        return StanceScale(after.means + offset, deviations)
+        return StanceScale(after.middles + offset, deviations)
 
     @classmethod
     def restored(cls, saved: Mapping[str, Any], n_outputs: int) -> StanceScale:

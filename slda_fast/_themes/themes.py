@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from slda_fast._interpret.inference import Inference
-from slda_fast._interpret.words import check_topic, renamed
+from slda_fast._interpret.words import WORDS_IN_NAME, check_topic, renamed
 from slda_fast._model_file.fields import Field, checked_array, checked_fields
 from slda_fast._themes.listed import Listed
 from slda_fast._themes.mentions import ClauseCounts, Floats, Mentions, Reading
@@ -33,7 +33,7 @@ class Themes:
     mentions: Mentions  # of the topics
     theme_of_topic: NDArray[np.intp]  # numbered from 0 with no gap, or -1 for none
     anchors: Floats  # seeded topics × words: the start of the first few topics
-    tone_topics: NDArray[np.bool_]  # which are general praise or complaint, and no subject
+    names_of_topics: NDArray[np.object_]  # by their mentions, or "" to go by their top words
     names: NDArray[np.object_] | None = None  # the user's, with "" for an automatic one
     stability: Array | None = None
     listed: Sequence[Listed] = ()  # the words of a codebook
@@ -72,7 +72,7 @@ class Themes:
 
     @cached_property
     def is_tone(self) -> NDArray[np.bool_]:
-        return ~self.tone_topics @ self._membership == 0
+        return ~self.mentions.is_tone @ self._membership == 0
 
     @cached_property
     def parents(self) -> NDArray[np.intp]:
@@ -81,6 +81,15 @@ class Themes:
         choices = [set(above[self.theme_of_topic == k].tolist()) - {k} for k in range(len(self))]
         parents = np.array([one.pop() if len(one) == 1 else -1 for one in choices])
         return np.where(np.append(parents, -1)[parents] < 0, parents, -1)
+
+    @cached_property
+    def automatic_names(self) -> list[str]:
+        """A merged theme is named by the first term of each of its parts."""
+        names = []
+        for parts in (self.names_of_topics[topics] for topics in self._membership.T > 0):
+            firsts = dict.fromkeys(name.partition(", ")[0] for name in parts if name)
+            names.append(", ".join(list(firsts)[:WORDS_IN_NAME]) if len(parts) > 1 else parts[0])
+        return names
 
     def read(self, clauses: ClauseCounts, n_jobs: int | None = 1) -> Reading:
         return self.mentions.read(clauses, self.theme_of_topic, n_jobs)
@@ -152,9 +161,9 @@ class Themes:
             "network": self.network.saved() | {"anchors_": self.anchors},
             "mentions": self.mentions.saved(),
             "theme_of_topic": self.theme_of_topic,
-            "tone_topics": self.tone_topics,
             "listed": [word.saved() for word in self.listed],
             "taught_texts": list(self.taught_texts),
+            "names_of_topics": self.names_of_topics.tolist(),
             **{name: value for name, value in optional.items() if value is not None},
         }
 
@@ -172,11 +181,10 @@ class Themes:
         if not len(numbers) or not np.array_equal(numbers, np.arange(len(numbers))):
             raise ValueError("The model's themes are not numbered from 0.")
         optional = checked_fields(state, _OPTIONAL_FIELDS, {"K": len(numbers)})
-        tone = checked_array("tone_topics", state["tone_topics"], (n_topics,), holds_text=True)
         optional |= {
             "listed": [Listed.restored(w, n_topics, n_words) for w in state.get("listed", ())],
             "taught_texts": [*map(int, state.get("taught_texts", ()))],
         }
-        return cls(
-            network, mentions, themes.astype(np.intp), anchors, tone.astype(bool), **optional
-        )
+        names = np.array([*map(str, state["names_of_topics"])], object)
+        checked_array("names_of_topics", names, (n_topics,), holds_text=True)
+        return cls(network, mentions, themes.astype(np.intp), anchors, names, **optional)

@@ -15,6 +15,7 @@ from sklearn.exceptions import NotFittedError
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._text.characters import fold
 from slda_fast._text.clauses import Clauses
+from slda_fast._text.languages import tone_words
 from slda_fast._text.learnable import learnable
 from slda_fast._text.mix import tag_of, untagged, with_tag
 from slda_fast._text.tokenizer import Tokenizer
@@ -22,6 +23,7 @@ from slda_fast._text.tokens import Kind, Terms, Tokens, split_pairs
 from slda_fast._text.vectorizer import Vectorizer
 from slda_fast._text.vocabulary import Tally, Vocabulary, whole_words
 from slda_fast._text.word_forms import stems_of
+from slda_fast._themes.codes import STANCES
 from slda_fast._themes.mentions import ClauseCounts
 
 HANDLE = re.compile(r"@(?<!\w@)(\w+)")
@@ -109,6 +111,11 @@ class ContentVectorizer(Vectorizer):
         self._take_groups(groups, len(tokens))
 
     @property
+    def codes(self) -> list[str]:
+        """Each language's."""
+        return list(self.mix.shares) if self.mix else [self.language]
+
+    @property
     def tags(self) -> list[str]:
         """Each language's."""
         return self.mix.tags if self.mix else [""]
@@ -148,6 +155,18 @@ class ContentVectorizer(Vectorizer):
         for code, tag in zip(self.mix.shares, self.mix.tags, strict=True):
             stems[tags == tag] = [stem + tag for stem in stems_of(stems[tags == tag], code)]
         return stems.tolist()
+
+    def tones(self) -> np.ndarray:
+        """For each term, the stance that it has if it says only how good something is, or 0."""
+        listed = {
+            word + tag: stance
+            for side, stance in STANCES.items()
+            for code, tag in zip(self.codes, self.tags, strict=True)
+            for word in sorted(tone_words(code, side))
+        }
+        stems, n_terms = self.stems([*self.vocabulary, *listed]), len(self.vocabulary)
+        by_stem = dict(zip(stems[n_terms:], listed.values(), strict=True))
+        return np.array([by_stem.get(stem, 0) for stem in stems[:n_terms]])
 
     def drop_terms(self, is_dropped: np.ndarray) -> None:
         """Take these columns out of the vocabulary. The later ones move down."""
@@ -208,8 +227,10 @@ class ContentVectorizer(Vectorizer):
         if self.mix is None:
             return Clauses.of(tokens, self.language)
         languages = self.mix.of_tokens(tokens) if languages is None else languages
-        cut, starts = Clauses.of(self.mix.tagged(tokens, languages), self.language, self.mix)
-        return Clauses(replace(tokens, links=cut.links, starts=cut.starts), starts)
+        cut = Clauses.of(self.mix.tagged(tokens, languages), self.language, self.mix)
+        return cut._replace(
+            tokens=replace(tokens, links=cut.tokens.links, starts=cut.tokens.starts)
+        )
 
     def without_stop_phrases(self, tokens: Tokens) -> Tokens:
         """The tokens as they are counted, so with their tags."""

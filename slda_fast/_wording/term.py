@@ -15,6 +15,7 @@ from slda_fast._execution import Shard
 from slda_fast._kernels import PADDING
 from slda_fast._model_file.fields import checked_array, checked_number
 from slda_fast._targets import Target
+from slda_fast._text.clauses import Clauses
 from slda_fast._text.tokens import Tokens
 from slda_fast._unfolded.losses import Loss
 from slda_fast._wording.blend import fit_blend
@@ -82,6 +83,10 @@ class Wording:
     def scores(self, tokens: Tokens) -> NDArray[np.float64]:
         """Texts × outputs, without the intercept."""
         return self.scale * self.unscaled_scores(tokens)
+
+    def clause_scores(self, clauses: Clauses) -> NDArray[np.float64]:
+        """Clauses × outputs, from which their stances come."""
+        return clauses.in_context(self.unscaled_scores(clauses.tokens))
 
     def unscaled_scores(self, tokens: Tokens) -> NDArray[np.float64]:
         """The same, whatever share the blend with the themes gives the wording."""

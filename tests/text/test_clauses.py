@@ -69,7 +69,7 @@ def test_the_strengths_agree_with_their_twin(n_jobs, monkeypatch):
     starts = np.array([0, *np.sort(rng.integers(200, size=80)), 200])
     loadings = rng.normal(0.1, 0.5, (40, 7)).astype(np.float32)
     parents, themes = np.array([-1, 0, 0, -1, 3, -1, 5]), np.array([0, 1, -1, 2, 3, -1, 3])
-    strengths, codes = Mentions(loadings, parents).read(
+    strengths, codes = Mentions(loadings, parents, parents > 9).read(
         ClauseCounts(counts, starts), themes, n_jobs
     )
 

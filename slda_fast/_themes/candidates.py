@@ -1,0 +1,132 @@
+"""Possible themes of four kinds, of which only some get a place. No label is used."""
+
+from __future__ import annotations
+
+import math
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._lda import WordGraph, topics_from
+from slda_fast._themes.codes import STANCES
+from slda_fast._themes.loadings import TOP_LOADING, loadings_of
+from slda_fast._themes.mentions import Floats
+from slda_fast._themes.passages import Passages
+from slda_fast._themes.selection import Overlaps
+
+# Words that share a clause are about one subject more surely than words that share a short text,
+# which may touch on several. An article keeps to one, and its clauses give only set phrases. These
+# are the clauses' shares of the graph, for texts with these mean numbers of distinct words.
+_TEXT_LENGTHS, _CLAUSE_SHARES = (25, 70), (0.75, 0.02)
+
+_BROAD_LOADING = 1.5
+# A weaker factor of the whole texts is a mixture, and a commoner one is what all texts share.
+_LEAST_BROAD_STRENGTH, _MOST_BROAD_RATE = 0.35, 0.45
+_LONE_WORDS_PER_THEME = 3
+# A word stands alone if the other words of its clauses have less loading than this on any theme.
+_MOST_COMPANY = 1.2
+_LONE_LOADING = 2
+_PRIOR_CLAUSES = 5  # with no lift, added to each word's
+
+_BROAD_WORTH, _LONE_WORTH = 0.4, 0.7  # beside a narrow theme of the same size
+_MOST_LONE_SHARE = 0.2  # of the places
+_CLEAR_LEAD_SHARE = 0.4  # a theme whose commonest word is in fewer of its mentions is vague
+_FEWEST_THEMES_WITH_TONE = 8  # fewer places are needed for the subjects
+
+
+class Kind(IntEnum):
+    NARROW = 0
+    BROAD = 1
+    LONE_WORD = 2
+    TONE = 3
+
+
+class Candidates(NamedTuple):
+    weights: Floats  # words × candidates, from which their topics start
+    loadings: Floats
+    kinds: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, kind: Kind, weights: NDArray[np.floating], loadings: np.ndarray) -> Candidates:
+        return cls(weights.astype("f4"), loadings.astype("f4"), np.full(weights.shape[1], kind))
+
+    def worths(self, overlaps: Overlaps, n_themes: int | None) -> NDArray[np.float64]:
+        """A theme is worth more the more evenly it parts the texts. One of no use has 0."""
+        by_kind = np.array(
+            np.broadcast_arrays(
+                np.minimum(overlaps.lead_shares / _CLEAR_LEAD_SHARE, 1) ** 2 + 1e-3,
+                _BROAD_WORTH * (overlaps.rates < _MOST_BROAD_RATE),
+                _LONE_WORTH,
+                1e9 if (n_themes or math.inf) >= _FEWEST_THEMES_WITH_TONE else 1e-9,
+            )
+        )
+        evenness = overlaps.rates * (1 - overlaps.rates) + 1e-9
+        worths = np.choose(self.kinds, by_kind) * evenness * (overlaps.rates > 0)
+        # Where the texts are longer, many common words would outdo the smaller subjects.
+        lone = np.flatnonzero(self.kinds == Kind.LONE_WORD)
+        n_lone = math.ceil(_MOST_LONE_SHARE * np.count_nonzero(self.kinds == Kind.NARROW))
+        worths[lone[np.argsort(-worths[lone], kind="stable")[n_lone:]]] *= 1e-3
+        return worths
+
+
+def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Candidates:
+    """Words of tone go with every subject, so they have themes of their own and no other."""
+    subjects = passages.without(tones != 0)
+    length = passages.texts.nnz / max(np.count_nonzero(np.diff(passages.texts.indptr)), 1)
+    share = float(np.interp(length, _TEXT_LENGTHS, _CLAUSE_SHARES))
+    graph = WordGraph([subjects.clauses, subjects.texts], [share, 1 - share])
+    narrow = _of_factors(Kind.NARROW, graph, graph.factorise(n_themes), subjects, TOP_LOADING)
+    n_lone = _LONE_WORDS_PER_THEME * n_themes * (length < _TEXT_LENGTHS[1])
+    is_side = tones[:, None] == list(STANCES.values())
+    sizes = passages.texts.getnnz(axis=0)[:, None]
+    kinds = [
+        narrow,
+        _lone_words(subjects, narrow.loadings, n_lone),
+        Candidates.of(Kind.TONE, sizes * is_side, TOP_LOADING * is_side),
+    ]
+    if (n_broad := min(round(math.sqrt(n_themes)), n_themes // 3)) >= 2:
+        kinds.append(_broad(subjects, n_broad))
+    return Candidates(*map(np.hstack, zip(*kinds, strict=True)))
+
+
+def _broad(passages: Passages, n_broad: int) -> Candidates:
+    """Many themes cut a large subject, such as food, into dishes. A few keep it together."""
+    graph = WordGraph([passages.texts, passages.texts[:0]], [1, 0])  # no word is linked to itself
+    factors = graph.factorise(n_broad)
+    strengths = np.square(factors).sum(axis=0)
+    found = _of_factors(Kind.BROAD, graph, factors, passages, _BROAD_LOADING)
+    is_strong = strengths >= _LEAST_BROAD_STRENGTH * strengths.max()
+    return Candidates(*(values[..., is_strong] for values in found))
+
+
+def _of_factors(
+    kind: Kind, graph: WordGraph, factors: Floats, passages: Passages, top_loading: float
+) -> Candidates:
+    """A word tells the theme that has most of it, and the others much less. Otherwise a common
+    word would make most of the mentions of several themes."""
+    weights, sizes = factors / graph.scales, passages.texts.getnnz(axis=0)
+    loadings = loadings_of(topics_from(weights, sizes), passages.texts)
+    loadings *= np.outer(sizes > 0, factors.max(axis=0) > 0)
+    claims = factors + 1e-6 * loadings
+    loadings *= np.square(claims / claims.max(axis=1, keepdims=True).clip(1e-20))
+    return Candidates.of(kind, weights, top_loading * loadings / loadings.max(axis=0).clip(1e-20))
+
+
+def _lone_words(passages: Passages, narrow: Floats, n_words: int) -> Candidates:
+    """Common words such as "clean", which need no other word, and so have little part in the
+    graph. `narrow` are the loadings of its themes, whose own leading words are passed over."""
+    present, frequencies = passages.clauses.sign(), passages.texts.getnnz(axis=0)
+    sizes, lengths = present.getnnz(axis=0)[:, None], np.diff(present.indptr)
+    words = np.argsort(-frequencies, kind="stable")[: min(n_words, np.count_nonzero(frequencies))]
+    words = words[~np.isin(words, (sizes * narrow**2).argmax(axis=0))]
+    columns = present[:, words].T
+    company = (columns @ present) @ narrow / sizes[words] - narrow[words]
+    is_alone = company.max(axis=1) < _MOST_COMPANY
+    words, shared = words[is_alone], (columns.tocsr()[is_alone] @ present).toarray().T
+    # Another word counts as far as it comes with this one more than chance would have it.
+    expected = (present.T @ lengths)[:, None] * sizes[words].T / max(present.nnz, 1)
+    loadings = (_BROAD_LOADING * (shared - expected) / (sizes + _PRIOR_CLAUSES)).clip(0)
+    loadings[words, np.arange(len(words))] = _LONE_LOADING
+    return Candidates.of(Kind.LONE_WORD, loadings * sizes, loadings)

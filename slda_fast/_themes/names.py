@@ -1,0 +1,135 @@
+"""Each theme's name: the words and phrases that its mentions really have, the subject first."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slda_fast._kernels.tokenizer import Words, word_keys
+from slda_fast._text.clauses import Clauses
+from slda_fast._text.languages import degree_words
+from slda_fast._text.tokens import Kind, Tokens
+from slda_fast._themes.codes import Codes
+from slda_fast._themes.loadings import TOP_LOADING
+from slda_fast._themes.mentions import Floats
+from slda_fast._themes.vocabulary import ContentVectorizer
+
+_MENTIONS_READ = 1000  # of each theme
+_LEAST_SHARE = 0.18  # of those must have a word or a phrase, with or without an ending
+_LEAST_FORM_SHARE = 0.03
+_LEAST_TEXTS_OF_PHRASE = 4
+_LEAST_LOADING = 0.2 * TOP_LOADING
+_MOST_WORDS = 3  # of the theme's own, in a name
+_MOST_TOKENS = 5  # in a phrase, with the hyphens and function words inside it
+_PHRASE_WORTH = 2  # times as much for each further word
+# A word that follows "very" or "too" this often describes the subject, and comes after it.
+_SHARE_AFTER_DEGREE, _ADJECTIVE_WORTH = 0.05, 0.4
+_JOINERS = Words(["-", "'"])
+_SPACE_AT_JOINER = re.compile(r" ?([-']) ?")
+
+
+class _Term(NamedTuple):
+    worth: float  # for each unit of its share
+    share: float
+    text: str
+    columns: set[int]
+
+
+def names_of(
+    vectorizer: ContentVectorizer, clauses: Clauses, codes: Codes, loadings: Floats
+) -> NDArray[np.object_]:
+    """A theme with no mention gets ""."""
+    # One mention for each text, so that no phrase of a single text can make a name.
+    _, mentions = np.unique(codes.themes.astype(np.int64) << 32 | codes.rows, return_index=True)
+    sizes = np.bincount(codes.themes[mentions], minlength=codes.n_themes)
+    steps = np.ceil(sizes / _MENTIONS_READ).astype(np.intp)[codes.themes[mentions]]
+    mentions = mentions[np.arange(len(mentions)) % steps == 0]
+    tokens, themes = clauses.tokens[codes.clauses[mentions]], codes.themes[mentions]
+    return np.array([*map(_name, _terms(vectorizer, tokens, themes, loadings))], object)
+
+
+def _name(terms: list[_Term]) -> str:
+    terms = sorted((_with_endings(term, terms) for term in terms), key=lambda term: -term.share)
+    usual = [term for term in terms if term.share >= _LEAST_SHARE]
+    parts, used = [], set[int]()
+    for term in sorted(usual, key=lambda term: -term.worth * term.share) or terms[:1]:
+        if not used & term.columns and len(used | term.columns) <= _MOST_WORDS:
+            parts.append(term.text)
+            used |= term.columns
+    return ", ".join(parts)
+
+
+def _with_endings(term: _Term, terms: list[_Term]) -> _Term:
+    """The word "crash" stands for "crashes" and "crashing" too."""
+    forms = [t for t in terms if t.columns == term.columns and t.text.startswith(term.text)]
+    return term._replace(share=sum(form.share for form in forms))
+
+
+def _terms(
+    vectorizer: ContentVectorizer, tokens: Tokens, themes: NDArray[np.int32], loadings: Floats
+) -> list[list[_Term]]:
+    """For each theme, the commonest terms of its clauses. `tokens` has a clause as each text."""
+    columns, kinds = next(vectorizer.find_terms(tokens)).numbers, tokens.words.kinds()
+    rows = np.repeat(np.arange(len(tokens)), np.diff(tokens.starts))
+    weights = np.minimum(loadings[columns, themes[rows]], TOP_LOADING) * (columns >= 0)
+    firsts, lasts, n_words = _stretches(tokens, rows, columns, weights >= _LEAST_LOADING)
+
+    # The runs of one unspaced word share its column.
+    is_word = (kinds == Kind.WORD)[tokens.numbers]
+    own_keys = word_keys(tokens.words)[tokens.numbers]
+    own_keys[~is_word] = columns[~is_word] + 1
+    sums = np.append(np.uint64(0), own_keys.cumsum())
+    keys = sums[lasts + 1] - sums[firsts] + own_keys[firsts] * np.uint64(2)
+    keys = keys * np.uint64(loadings.shape[1] | 1) + themes[rows[firsts]].astype(np.uint64)
+    _, examples, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    n_texts = np.bincount(np.unique(numbers << 32 | rows[firsts]) >> 32)
+    is_degree = Words(set().union(*map(degree_words, vectorizer.codes))).find(tokens.words) >= 0
+    follows_degree = is_degree[tokens.numbers[firsts - 1]] & (tokens.links[firsts] == 1)
+    is_adjective = np.bincount(numbers, follows_degree) > _SHARE_AFTER_DEGREE * n_texts
+
+    firsts, lasts, n_words = firsts[examples], lasts[examples], n_words[examples]
+    shares = n_texts / np.bincount(themes)[themes[rows[firsts]]]
+    worths = (
+        np.maximum(weights[firsts], weights[lasts]) ** 2 * _PHRASE_WORTH ** (n_words - 1)
+    )
+    worths[is_adjective & (n_words == 1)] *= _ADJECTIVE_WORTH
+    order = np.argsort(-shares, kind="stable")
+    order = order[((n_words == 1) | (n_texts >= _LEAST_TEXTS_OF_PHRASE))[order]]
+    is_wanted = shares[order] >= _LEAST_FORM_SHARE
+    is_wanted[np.unique(themes[rows[firsts[order]]], return_index=True)[1]] = True
+
+    terms: list[list[_Term]] = [[] for _ in loadings.T]
+    for k in order[is_wanted].tolist():
+        own = slice(firsts[k], lasts[k] + 1)
+        text = _SPACE_AT_JOINER.sub(r"\1", " ".join(tokens.words.tolist(tokens.numbers[own])))
+        if not is_word[firsts[k]]:
+            (text,) = vectorizer.shown([vectorizer.vocabulary[columns[firsts[k]]]])
+        term = _Term(worths[k], shares[k], text, set(columns[own].tolist()) - {-1})
+        terms[themes[rows[firsts[k]]]].append(term)
+    return terms
+
+
+def _stretches(
+    tokens: Tokens, rows: np.ndarray, columns: np.ndarray, is_own: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """The first and last token, and the number of words, of each run of the theme's own words.
+
+    Function words, hyphens and apostrophes may stand between them, as in "value for money".
+    """
+    is_word = (tokens.words.kinds() == Kind.WORD)[tokens.numbers]
+    is_inner = is_word & (columns < 0) | (_JOINERS.find(tokens.words) >= 0)[tokens.numbers]
+    places = np.flatnonzero(~is_inner)
+    is_joined = is_own[places] & is_word[places]
+    is_joined = is_joined[:-1] & is_joined[1:] & (np.diff(rows[places]) == 0)
+    found, is_start = [], is_own[places]
+    for n_more in range(_MOST_WORDS):
+        starts = np.flatnonzero(is_start)
+        firsts, lasts = places[starts], places[starts + n_more]
+        found.append(
+            np.c_[firsts, lasts, np.full(len(starts), n_more + 1)][lasts - firsts < _MOST_TOKENS]
+        )
+        is_start = is_start[:-1] & is_joined[n_more:]
+    return tuple(np.vstack(found).T)
