@@ -205,9 +205,7 @@ class ListedThemes(NamedTuple):
 
     def finish(self, themes: Themes) -> Themes:
         own = self.book.themes
-        themes = replace(
-            themes, listed=self.listed, taught_texts=self.taught_texts
-        )
+        themes = replace(themes, listed=self.listed, taught_texts=self.taught_texts)
         themes = themes.renamed({topic: theme.name for topic, theme in enumerate(own)})
         return themes.without(range(len(own), len(themes))) if self.is_complete else themes
 

@@ -17,8 +17,8 @@ from slda_fast._themes.loadings import TOP_LOADING
 from slda_fast._themes.mentions import Floats
 from slda_fast._themes.vocabulary import ContentVectorizer
 
-_MENTIONS_READ = 1000  # of each theme
-_LEAST_SHARE = 0.18  # of those must have a word or a phrase, with or without an ending
+_MENTIONS_READ = 1500  # of each theme
+_LEAST_SHARE = 0.165  # of those must have a word or a phrase, with or without an ending
 _LEAST_FORM_SHARE = 0.03
 _LEAST_TEXTS_OF_PHRASE = 4
 _LEAST_LOADING = 0.2 * TOP_LOADING
@@ -32,7 +32,7 @@ _SPACE_AT_JOINER = re.compile(r" ?([-']) ?")
 
 
 class _Term(NamedTuple):
-    worth: float  # for each unit of its share
+    worth: float
     share: float
     text: str
     columns: set[int]
@@ -42,20 +42,19 @@ def names_of(
     vectorizer: ContentVectorizer, clauses: Clauses, codes: Codes, loadings: Floats
 ) -> NDArray[np.object_]:
     """A theme with no mention gets ""."""
-    # One mention for each text, so that no phrase of a single text can make a name.
-    _, mentions = np.unique(codes.themes.astype(np.int64) << 32 | codes.rows, return_index=True)
-    sizes = np.bincount(codes.themes[mentions], minlength=codes.n_themes)
+    mentions, sizes = np.argsort(codes.themes, kind="stable"), np.bincount(codes.themes)
     steps = np.ceil(sizes / _MENTIONS_READ).astype(np.intp)[codes.themes[mentions]]
     mentions = mentions[np.arange(len(mentions)) % steps == 0]
     tokens, themes = clauses.tokens[codes.clauses[mentions]], codes.themes[mentions]
-    return np.array([*map(_name, _terms(vectorizer, tokens, themes, loadings))], object)
+    terms = _terms(vectorizer, tokens, themes, codes.rows[mentions], loadings)
+    return np.array([*map(_name, terms)], object)
 
 
 def _name(terms: list[_Term]) -> str:
-    terms = sorted((_with_endings(term, terms) for term in terms), key=lambda term: -term.share)
+    terms = [term if term.share >= _LEAST_SHARE else _with_endings(term, terms) for term in terms]
     usual = [term for term in terms if term.share >= _LEAST_SHARE]
     parts, used = [], set[int]()
-    for term in sorted(usual, key=lambda term: -term.worth * term.share) or terms[:1]:
+    for term in sorted(usual, key=lambda term: -term.worth) or terms[:1]:
         if not used & term.columns and len(used | term.columns) <= _MOST_WORDS:
             parts.append(term.text)
             used |= term.columns
@@ -69,9 +68,13 @@ def _with_endings(term: _Term, terms: list[_Term]) -> _Term:
 
 
 def _terms(
-    vectorizer: ContentVectorizer, tokens: Tokens, themes: NDArray[np.int32], loadings: Floats
+    vectorizer: ContentVectorizer,
+    tokens: Tokens,
+    themes: NDArray[np.int32],
+    owners: NDArray[np.intp],
+    loadings: Floats,
 ) -> list[list[_Term]]:
-    """For each theme, the commonest terms of its clauses. `tokens` has a clause as each text."""
+    """For each theme, the commonest terms of its clauses. `owners` are the clauses' texts."""
     columns, kinds = next(vectorizer.find_terms(tokens)).numbers, tokens.words.kinds()
     rows = np.repeat(np.arange(len(tokens)), np.diff(tokens.starts))
     weights = np.minimum(loadings[columns, themes[rows]], TOP_LOADING) * (columns >= 0)
@@ -85,16 +88,19 @@ def _terms(
     keys = sums[lasts + 1] - sums[firsts] + own_keys[firsts] * np.uint64(2)
     keys = keys * np.uint64(loadings.shape[1] | 1) + themes[rows[firsts]].astype(np.uint64)
     _, examples, numbers = np.unique(keys, return_index=True, return_inverse=True)
-    n_texts = np.bincount(np.unique(numbers << 32 | rows[firsts]) >> 32)
+    n_clauses, n_texts = (_n_distinct(numbers, of) for of in (rows[firsts], owners[rows[firsts]]))
     is_degree = Words(set().union(*map(degree_words, vectorizer.codes))).find(tokens.words) >= 0
     follows_degree = is_degree[tokens.numbers[firsts - 1]] & (tokens.links[firsts] == 1)
-    is_adjective = np.bincount(numbers, follows_degree) > _SHARE_AFTER_DEGREE * n_texts
+    is_adjective = np.bincount(numbers, follows_degree) > _SHARE_AFTER_DEGREE * n_clauses
 
     firsts, lasts, n_words = firsts[examples], lasts[examples], n_words[examples]
-    shares = n_texts / np.bincount(themes)[themes[rows[firsts]]]
-    worths = (
-        np.maximum(weights[firsts], weights[lasts]) ** 2 * _PHRASE_WORTH ** (n_words - 1)
+    shares = n_clauses / np.bincount(themes)[themes[rows[firsts]]]
+    worths = np.maximum(weights[firsts], weights[lasts]) ** 2 * _PHRASE_WORTH ** (n_words - 1)
+    # The forms of a word count together, and the commonest of them comes first.
+    _, words = np.unique(
+        columns[firsts] * loadings.shape[1] + themes[rows[firsts]], return_inverse=True
     )
+    worths *= np.where(n_words == 1, np.bincount(words, shares * (n_words == 1))[words], shares)
     worths[is_adjective & (n_words == 1)] *= _ADJECTIVE_WORTH
     order = np.argsort(-shares, kind="stable")
     order = order[((n_words == 1) | (n_texts >= _LEAST_TEXTS_OF_PHRASE))[order]]
@@ -110,6 +116,12 @@ def _terms(
         term = _Term(worths[k], shares[k], text, set(columns[own].tolist()) - {-1})
         terms[themes[rows[firsts[k]]]].append(term)
     return terms
+
+
+def _n_distinct(groups: NDArray[np.intp], values: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The number of different values in each group."""
+    pairs = np.sort(groups << 32 | values)
+    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32)
 
 
 def _stretches(

@@ -61,7 +61,9 @@ class ThemeStart(NamedTuple):
             )
         with serial_blas():
             tones = vectorizer.tones()
-            found = themes_by_language(vectorizer.languages, passages, clauses, tones, n_themes, n_texts)
+            found = themes_by_language(
+                vectorizer.languages, passages, clauses, tones, n_themes, n_texts
+            )
             if listed:
                 listed = listed.learnt(vectorizer, passages, clauses)
                 found = listed.prepend_to(*found, clauses, counts, keeps_number=bool(n_themes))

@@ -36,7 +36,7 @@ def strengths(counts, loadings, parents, theme_of_topic):
     by_topic = present @ loadings / np.sqrt(present.sum(axis=1, keepdims=True).clip(1))
     result = np.zeros((len(present), max(theme_of_topic) + 1))
     for topic, parent in enumerate(parents):
-        for theme in theme_of_topic[[topic] + [parent] * (parent >= 0)]:
+        for theme in theme_of_topic[[topic, topic if parent < 0 else parent]]:
             if theme >= 0:
                 result[:, theme] = np.maximum(result[:, theme], by_topic[:, topic].clip(0, 1))
     return result

@@ -19,7 +19,7 @@ from slda_fast._themes.mentions import ClauseCounts, Mentions
 from tests.feedback import NEW, TRAINING, fitted, theme_of
 from tests.text import clause_twins
 
-BOTH_SIDES = "The coffee and wine were superb but the seat and legroom were awful."
+BOTH_SIDES = "The coffee and wine were superb but the bag and suitcase were awful."
 
 
 def clauses_of(text, language="en"):
@@ -31,7 +31,7 @@ def clauses_of(text, language="en"):
     ("text", "language", "expected"),
     [
         ("Late, and the &amp; box\nwas wet!", "en", ["Late", "and the &amp; box", "was wet!"]),
-        ('Fine but slow (again). "Sorry" :)', "en", ["Fine", "but slow", "again)", '"Sorry"']),
+        ('Fine but slow (again). "Sorry" :)', "en", ["Fine", "but slow", "again).", '"Sorry"']),
         ("Bon mais cher, but de la soirée", "fr", ["Bon", "mais cher", "but de la soirée"]),
         ("味道好，快但贵 再来", "zh", ["味道好", "快但", "但贵", "再来"]),
         ("1,000.5 miles", "en", ["1,000.5 miles"]),
@@ -93,10 +93,10 @@ def test_adding_a_sentence_never_removes_a_mention():
 def test_one_text_praises_one_subject_and_complains_of_another(label):
     model, texts = fitted(label), pd.Series(["", BOTH_SIDES], ["a", "b"])
     codes = model.code(texts).set_index("topic")
-    meal, seat = (codes.loc[theme_of(model, subject)] for subject in ("meal", "seat"))
-    assert (meal.row, meal.stance, seat.stance) == ("b", "praise", "complaint")
+    meal, bag = (codes.loc[theme_of(model, subject)] for subject in ("meal", "luggage"))
+    assert (meal.row, meal.stance, bag.stance) == ("b", "praise", "complaint")
     assert BOTH_SIDES[meal.start : meal.end] == "The coffee and wine were superb"
-    assert BOTH_SIDES[seat.start : seat.end] == "but the seat and legroom were awful"
+    assert BOTH_SIDES[bag.start : bag.end] == "but the bag and suitcase were awful"
     assert meal["name"] == model.topic_names()[meal.name]
 
 

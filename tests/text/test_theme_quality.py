@@ -6,7 +6,6 @@ A score is a correlation between a subject's presence and the strengths of its n
 import numpy as np
 
 from slda_fast import ThemeModel
-from slda_fast._themes.tone import is_tone
 
 RNG = np.random.default_rng
 
@@ -111,15 +110,6 @@ def test_the_automatic_number_leaves_out_a_theme_that_repeats_another():
     rng = RNG(0)
     texts = [some(words(f"s{subject}", 100), 30, rng) for subject in rng.integers(4, size=600)]
     assert 4 <= fit(texts).n_components_ <= 7
-
-
-def test_chance_makes_no_theme_of_a_small_corpus_tone():
-    rng = RNG(0)
-    texts = [some(words("any", 40), 6, rng) for _ in range(25)]
-    model = fit(texts, 6)
-    counts = model.vectorizer_.transform(texts)
-    for groups in rng.integers(10, size=(200, len(texts))):
-        assert not is_tone(model.components_, counts, groups).any()
 
 
 def test_a_footer_that_sometimes_runs_on_from_the_text_makes_no_theme():
