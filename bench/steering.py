@@ -1,6 +1,6 @@
-"""Steering the themes: seeds, merging, the recommended number, coherence, and updates.
+"""Steering the themes: merging, the recommended number, coherence, and updates.
 
-    python -m bench.steering TEXTS [--parts seeds merge number coherence update lopsided ordered]
+    python -m bench.steering TEXTS [--parts merge number coherence update lopsided ordered]
 
 TEXTS is a folder as bench/texts.py describes. `coherence` needs gensim. `lopsided` also reads
 `../marked/apps.jsonl.gz`, with the columns `text`, `label` and `split`.
@@ -17,22 +17,6 @@ import pandas as pd
 from bench import commands
 from bench.texts import load_texts
 from slda_fast import ThemeModel, choose_n_components
-
-# For each corpus, each marked theme's seeds.
-SEEDS = {
-    "restaurant-sentences": {
-        "food": "food dish delicious pizza",
-        "service": "service staff waiter rude",
-        "price": "price cheap expensive overpriced",
-        "ambience": "atmosphere decor music noisy",
-    },
-    "airline-tweets": {
-        "Lost Luggage": "bag luggage lost baggage",
-        "Late Flight": "delayed late delay waiting",
-        "Cancelled Flight": "cancelled cancel rebook cancellation",
-        "Customer Service Issue": "hold phone call service",
-    },
-}
 
 
 def planted_themes(n_themes: int, n_texts: int, seed: int = 0) -> tuple[list[str], np.ndarray]:
@@ -60,27 +44,6 @@ def _model(**settings: Any) -> ThemeModel:
 
 def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.array([np.corrcoef(a, b)[0, 1] for a, b in zip(first.T, second.T, strict=True)])
-
-
-def seeds(folder: Path) -> None:
-    for name, themes in SEEDS.items():
-        train, test = load_texts(folder, name)
-        by_reason = "negative_reason" in test
-        marks = np.column_stack(
-            [test["negative_reason"] == t if by_reason else test[t].notna() for t in themes]
-        )
-        seed_words = {theme: words.split() for theme, words in themes.items()}
-        plain = _model().fit(train["text"], train["sentiment"])
-        seeded = _model(seed_words=seed_words).fit(train["text"], train["sentiment"])
-        patterns = (rf"\b(?:{'|'.join(words)})" for words in seed_words.values())
-        searched = np.column_stack([test["text"].str.contains(p, case=False) for p in patterns])
-        found = _correlations(seeded.mentions(test["text"])[:, : len(themes)], marks)
-        before, after = (m.score(test["text"], test["sentiment"]) for m in (plain, seeded))
-        print(
-            f"{name}: correlation {found.mean():.3f} {found.round(2)}, and "
-            f"{_correlations(searched, marks).mean():.3f} by search; accuracy {after:.4f}, and "
-            f"{before:.4f} without seeds"
-        )
 
 
 def merge(folder: Path) -> None:
@@ -207,7 +170,7 @@ def ordered(folder: Path) -> None:
         print("{}: shuffled {:.3f}, rising {:.3f}, falling {:.3f}".format(name, *scores))
 
 
-PARTS = {p.__name__: p for p in (seeds, merge, number, coherence, update, lopsided, ordered)}
+PARTS = {p.__name__: p for p in (merge, number, coherence, update, lopsided, ordered)}
 
 
 def main(texts: Path, *, parts: Sequence[Literal[tuple(PARTS)]] = tuple(PARTS)) -> None:

@@ -1,6 +1,6 @@
 """How well each theme agrees with people's codes, and its share once that is allowed for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from slda_fast._tables.coded import Coded
 from slda_fast._tables.remarks import counted, listed
 from slda_fast._text.copies import fingerprints
 from slda_fast._themes.codebook import ListedThemes
-from slda_fast._themes.mentions import MENTION
+from slda_fast._themes.mentions import MENTION, ClauseCounts, Reading
 
 N_FOLDS = 5
 LEAST_ROWS_TO_CORRECT = 30
@@ -41,10 +41,11 @@ def accuracy_table(
         remarks.append(f"The coded rows name {listed(unknown)}, which the model has no theme for.")
 
     # Each coded row is read by themes that neither it nor a copy has taught.
+    readers: list[Callable[[ClauseCounts], Reading]]
     if taught is None:
         is_unseen = ~np.isin(keys, np.array(model.themes.taught_texts, np.uint64))
         folds, readers = np.where(is_unseen, 0, -1), [model.themes.read]
-        if n_seen := np.sum(~is_unseen):
+        if n_seen := int(np.sum(~is_unseen)):
             remarks.append(
                 f"The accuracy leaves out {counted(n_seen, 'row')} that taught the model."
             )
@@ -79,7 +80,7 @@ def accuracy_table(
             f"No share is corrected, since the {counted(len(rows), 'coded row')} are too few or "
             "unlike the others. `sample` (--sample) draws rows at random."
         )
-    table = {"topic": topics, "name": [names[topic] for topic in topics]}
+    table = {"topic": topics, "name": [names[topic] for topic in topics.tolist()]}
     table |= {"n_coded": (marks >= 0).sum(axis=0), "n_marked": is_marked.sum(axis=0)}
     for name, values in {"precision": precision, "recall": recall, "corrected": corrected}.items():
         table |= {"mentions": rate} if name == "corrected" else {}

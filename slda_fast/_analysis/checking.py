@@ -90,8 +90,8 @@ def read_with_codes(
     cells, firsts = np.unique(np.concatenate(found), axis=0, return_index=True)
     values = np.append(codes.strengths[kept], np.float32(1))[firsts.clip(max=kept.sum())]
     neither = np.zeros(len(cells), np.int8)
-    themes = cells[:, 1].astype(np.int32)
-    codes = replace(codes, clauses=cells[:, 0], themes=themes, strengths=values, stances=neither)
+    numbers = cells[:, 1].astype(np.int32)
+    codes = replace(codes, clauses=cells[:, 0], themes=numbers, strengths=values, stances=neither)
     return clauses, Reading(np.where(is_wrong, 0, strengths), codes)
 
 

@@ -23,7 +23,15 @@ from slda_fast._report.workbook import check_workbook_name, write_workbook
 from slda_fast._terminal import on_one_line
 from slda_fast._themes.codes import STANCES
 
-TABLES = "themes", "stances", "drivers", "groups", "stance_groups", "trends", "stance_trends"
+TABLES: tuple[str, ...] = (
+    "themes",
+    "stances",
+    "drivers",
+    "groups",
+    "stance_groups",
+    "trends",
+    "stance_trends",
+)
 TABLES += "outcomes", "changes", "accuracy"
 DRIVERS_DISPLAYED = 10
 PRAISE_DISPLAYED = 5  # and rows of tone

@@ -92,8 +92,8 @@ class Codebook(NamedTuple):
         kept = []
         for topic, theme in enumerate(themes):
             # Of a word's several weights, as in merged rows, the largest is set last.
-            entries = [(SURE_LOADING if e.weight is None else e.weight, e) for e in theme.words]
-            for weight, entry in sorted(entries, key=lambda pair: pair[0]):
+            weighed = [(SURE_LOADING if e.weight is None else e.weight, e) for e in theme.words]
+            for weight, entry in sorted(weighed, key=lambda pair: pair[0]):
                 loadings[matches[entry].columns, topic] = weight
             for entry in theme.exclude:
                 loadings[matches[entry].columns, topic] = EXCLUDED_LOADING
@@ -128,7 +128,7 @@ class ListedThemes(NamedTuple):
     @property
     def is_needed(self) -> NDArray[np.bool_]:
         """Which words the codebook has."""
-        is_needed = self.mentions.loadings.any(axis=1)
+        is_needed = np.count_nonzero(self.mentions.loadings, axis=1) > 0
         is_needed[[column for word in self.listed for column in word.columns]] = True
         return is_needed
 
@@ -146,9 +146,9 @@ class ListedThemes(NamedTuple):
         if (coded := self.book.coded) is None or not len(coded.rows):
             return result
         marks = coded.for_themes([theme.name for theme in themes], self.mentions.parents)
-        taught, tokens = (marks >= 0).any(axis=0), vectorizer.tokenize(self.book.coded_texts)
+        taught, tokens = marks.max(axis=0) >= 0, vectorizer.tokenize(self.book.coded_texts)
         prior = np.where(is_sure, LISTED_LOADING, loadings * (loadings > -SURE_LOADING))
-        for topic in np.flatnonzero(taught & [not theme.words for theme in themes]):
+        for topic in np.flatnonzero(taught & [not theme.words for theme in themes]).tolist():
             name, n_examples = themes[topic].name, np.sum(marks[:, topic] == 1)
             prior[vectorizer.count_tokens(vectorizer.tokenize([name])).indices, topic] = (
                 NAME_LOADING

@@ -105,7 +105,7 @@ class Lesson(NamedTuple):
             errors = _LOGITS_PER_STRENGTH * weights * (expit(logits) - targets)
             slopes = transposed @ ((errors / totals)[owners] * parts)
             value = weights @ (np.logaddexp(0, logits) - targets * logits) + point @ point / 2
-            return value, point + np.append(slopes @ of_used, own * slopes)
+            return float(value), point + np.append(slopes @ of_used, own * slopes)
 
         start, options = np.zeros(n_shared + len(used)), {"maxiter": _MOST_STEPS, "ftol": 1e-5}
         point = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x

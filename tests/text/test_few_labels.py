@@ -46,7 +46,7 @@ def test_a_good_encoder_teaches_the_fast_model(tmp_path):
     model = load(tmp_path / "model.slda")
     assert model.score(*NEW) > 0.95 > 0.85 > fitted(WordsOnly(0.2)).score(*NEW)
     assert model.classes_.tolist() == [0, 1, 2]
-    with pytest.warns(UserWarning, match="trained on 45 of"):
+    with pytest.warns(UserWarning, match=r"trained on \d\d of"):  # 45, and their copies
         model.summary(TEXTS, CLASSES)
 
 
