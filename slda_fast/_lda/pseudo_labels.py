@@ -65,14 +65,14 @@ def fit_pseudo_labeller(
     hide: Callable[[Shard], Shard] | None = None,
     unit_weight: float = 1,
 ) -> PseudoLabeller | None:
-    """Fits naive Bayes to the groups, or returns None if no label is missing.
+    """Fits naive Bayes to the groups, or returns None if no label, or every one, is missing.
 
     It learns from the unlabelled documents too if labels are few, and if that makes it right more
     often, by a standard error, in cross-validation. `hide` takes labels out of a shard, and
     `unit_weight` is the weight that counts as one document.
     """
     balance = corpus.total(_count_labels)
-    if not balance["unlabelled"]:
+    if not (balance["unlabelled"] and balance["labelled"]):
         return None
     labels = _Folds(groups, hide)
     totals = corpus.total(_count_documents, labels)

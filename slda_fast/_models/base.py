@@ -130,6 +130,7 @@ class BaseTextModel(  # type: ignore[call-arg]
     _vectorizer_class: ClassVar[type[Vectorizer]] = Vectorizer
     _reads_punctuation: ClassVar[bool] = False
     _unnests_labels: ClassVar[bool] = False
+    _needs_label: ClassVar[bool] = True
 
     estimator_: Any
     vectorizer_: AnyVectorizer
@@ -374,7 +375,7 @@ class BaseTextModel(  # type: ignore[call-arg]
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        tags.target_tags.required = True
+        tags.target_tags.required = self._needs_label
         if _has_classes(self):
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
         else:
@@ -699,6 +700,8 @@ class BaseTextModel(  # type: ignore[call-arg]
         columns = None if afresh else getattr(self, "text_columns_", None)
         strings = as_strings(texts, columns)
         refuse_label_named(texts, y, columns)
+        if y is None and not self._needs_label:
+            y = np.full(len(strings), np.nan)
         labels = labels_of(strings, y, unnest=afresh and self._unnests_labels)
         labels = without_missing(labels, self.missing)
         kind = target_kind(labels, self._fixed_task() or "auto") if afresh else self.target_

@@ -81,6 +81,7 @@ def read_stored_part(
 ) -> TextPart:
     """Read one part of a corpus. Codes for no answer are looked for later, in all the parts."""
     strings = as_strings(texts)
+    y = np.full(len(strings), np.nan) if y is None else y
     labels = text_labels(y) if len(y) else Labels(np.zeros(0), np.zeros(0, bool))
     if len(strings) != len(labels):
         raise ValueError(

@@ -75,6 +75,8 @@ def _training_part_of_file(
 def dask_source(texts: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> Source:
     """The partitions as a `Source`: on the active cluster, or else one at a time, on disk."""
     own, labels, weights = paired_partitions(texts, y, sample_weight)
+    if y is None:
+        labels = [None] * len(own)
     labels = labels or cut_like(own, text_labels(y), "labels")
     if sample_weight is None:
         weights = [None] * len(own)

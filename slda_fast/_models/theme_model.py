@@ -40,7 +40,7 @@ from slda_fast._models.theme_sample import ThemeSample, ThemeTopics
 from slda_fast._models.training import train_predictor
 from slda_fast._tables.codebook import codebook_table, read_codebook
 from slda_fast._tables.coded import Coded
-from slda_fast._targets import Target, fit_target, text_labels
+from slda_fast._targets import NoLabel, Target, fit_target, text_labels
 from slda_fast._targets.coding import check_coding, check_range, judged_rows
 from slda_fast._targets.goodness import goodness
 from slda_fast._text import languages
@@ -159,6 +159,7 @@ class ThemeModel(BaseTextModel):
     """
 
     _reads_punctuation = True
+    _needs_label = False
     _vectorizer_class = ContentVectorizer
 
     estimator_: ThemesEstimator
@@ -227,7 +228,7 @@ class ThemeModel(BaseTextModel):
     def fit(
         self,
         texts: Any,
-        y: Any,
+        y: Any = None,
         sample_weight: Any = None,
         *,
         codes: Any = None,
@@ -239,9 +240,10 @@ class ThemeModel(BaseTextModel):
         ----------
         texts : iterable of str, iterable of list of str, or DataFrame
             A Dask Series or DataFrame is fitted on the active cluster, by all its workers at once.
-        y : array-like of shape (n_texts,) or (n_texts, n_labels)
+        y : array-like of shape (n_texts,) or (n_texts, n_labels), default=None
             A class, a number, or a list or set of labels for each text; or a table of numbers or
-            of 0 and 1. None, NaN or "" marks a text, or a cell, with no label.
+            of 0 and 1. None, NaN or "" marks a text, or a cell, with no label. Without `y` the
+            model finds the same mentions, but has no stances and cannot predict.
         sample_weight : array-like of shape (n_texts,), default=None
             The texts' weights in training. The start counts alike all that have any weight.
         codes : array-like of shape (n_texts,), default=None
@@ -257,7 +259,7 @@ class ThemeModel(BaseTextModel):
         self._check_parameters()
         texts = list(texts) if isinstance(texts, Iterator) else texts  # it is read twice
         book, parts = self._new_codebook(texts, codes), self._read_corpus(texts, y, sample_weight)
-        self._remember(parts, *self._train(parts, checkpoint, book))
+        self._remember(parts, *self._train(parts, checkpoint, book, y is not None))
         return self._remember_columns(texts, y)
 
     def partial_fit(
@@ -296,7 +298,7 @@ class ThemeModel(BaseTextModel):
         self._remember_batch(batch, "`update` takes in new words.")
         return self
 
-    def update(self, texts: Any, y: Any, sample_weight: Any = None) -> ThemeModel:
+    def update(self, texts: Any, y: Any = None, sample_weight: Any = None) -> ThemeModel:
         """Learn from later texts, without the earlier ones, and keep the themes.
 
         It takes in new words and new classes. Each theme keeps its number, its name and the scale
@@ -380,7 +382,7 @@ class ThemeModel(BaseTextModel):
         if stance not in list(STANCES):
             raise ValueError(f'stance must be "praise", "complaint" or None, not {stance!r}.')
         if (model := self._directed()).stance_scale is None:
-            raise ValueError("This model has no stances. Fit or update it with labels.")
+            raise ValueError("This model has no stances. It needs labels to learn them from.")
         if model.goodness is None:
             raise ValueError(
                 "Praise cannot be told from complaints, since the better end of the label is not "
@@ -492,7 +494,7 @@ class ThemeModel(BaseTextModel):
         return self._regroup(self._predictor.themes.without(topics))
 
     def measure_stability(
-        self, texts: Any, y: Any, n_seeds: int = 5, **fit_params: Any
+        self, texts: Any, y: Any = None, n_seeds: int = 5, **fit_params: Any
     ) -> ThemeModel:
         """Refit the themes on random halves of the texts, and set `topic_stability_`.
 
@@ -534,9 +536,13 @@ class ThemeModel(BaseTextModel):
         check_parameters(self.get_params(deep=False), _RULES)
 
     def _train(
-        self, texts: TextParts, checkpoint: StrPath | None, book: Codebook | None = None
+        self,
+        texts: TextParts,
+        checkpoint: StrPath | None,
+        book: Codebook | None = None,
+        has_label: bool = True,
     ) -> tuple[Vectorizer, int]:
-        corpus = self._prepare(texts, self._new_target(texts), book)
+        corpus = self._prepare(texts, self._new_target(texts) if has_label else NoLabel(), book)
         if (taught := labelled_by_encoder(corpus, self.n_jobs)) is None:
             return self._train_prepared(corpus, checkpoint)
         texts = TextParts.in_memory(taught.part)
@@ -721,7 +727,7 @@ def fit_and_keep_corpus(
     """`fit`, for a caller that goes on to tune the same start on some of the rows."""
     book = Codebook.of(read_codebook(model.codebook, model.seed_words), coded, texts)
     parts = TextParts.in_memory(model._read(texts, y))
-    corpus = model._prepare(parts, model._new_target(parts), book)
+    corpus = model._prepare(parts, NoLabel() if y is None else model._new_target(parts), book)
     model._remember(parts, *model._train_prepared(corpus))
     return model._predictor, corpus
 
@@ -742,7 +748,7 @@ def arriving_subjects(
         return []
     rows = np.flatnonzero(moments >= 0)
     rows = rows[:: len(rows) // START_SAMPLE.n_documents + 1]
-    part = model._read([texts[row] for row in rows], np.arange(len(rows)) % 2)
+    part = model._read([texts[row] for row in rows], None)
     parts = TextParts.in_memory(part)
     vectorizer = model._new_vectorizer(parts.languages, len(part))
     try:

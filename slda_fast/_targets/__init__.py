@@ -6,6 +6,7 @@ from slda_fast._targets.groups import Groups
 from slda_fast._targets.kinds import fit_target, named_target, restore_target, target_kind
 from slda_fast._targets.label_sets import LabelSets
 from slda_fast._targets.labels import Labels, LabelTally
+from slda_fast._targets.no_label import NoLabel
 from slda_fast._targets.quantities import Quantities, Quantity
 from slda_fast._targets.reading import (
     check_sample_weight,

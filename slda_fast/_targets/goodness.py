@@ -9,6 +9,7 @@ import numpy as np
 
 from slda_fast._targets.base import Array, Target
 from slda_fast._targets.classes import Classes
+from slda_fast._targets.no_label import NoLabel
 
 _MOST_GRADES = 11  # whole numbers with more values than 0 to 10 has are likelier to be names
 _GOOD = re.compile(
@@ -26,7 +27,7 @@ def goodness(target: Target, good: Any) -> Array | None:
 
     `good` is "auto", "high", "low", a class, or None for no direction.
     """
-    if good is None:
+    if good is None or isinstance(target, NoLabel):
         return None
     names = [] if target.names is None else target.names.tolist()
     spelled = [str(name).casefold() for name in names]

@@ -10,10 +10,11 @@ from slda_fast._targets.base import Array, Target
 from slda_fast._targets.classes import Classes, distinct_classes
 from slda_fast._targets.label_sets import LabelSets, is_indicators
 from slda_fast._targets.labels import Labels
+from slda_fast._targets.no_label import NoLabel
 from slda_fast._targets.quantities import Quantities, Quantity
 
 _KINDS: dict[str, type[Target]] = {
-    kind.kind: kind for kind in (Classes, Quantity, LabelSets, Quantities)
+    kind.kind: kind for kind in (Classes, Quantity, LabelSets, Quantities, NoLabel)
 }
 
 

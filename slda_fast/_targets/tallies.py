@@ -43,7 +43,7 @@ def joined_tallies(tallies: Sequence[LabelTally], total_weight: float) -> LabelT
     """All the parts' labels, and one missing label that has the rest of the weight."""
     filled = [tally for tally in tallies if len(tally.labels)]
     if not filled:
-        raise ValueError("y has no label: every row is missing one.")
+        return LabelTally(Labels(np.full(1, np.nan), np.zeros(1, bool)), np.array([total_weight]))
     if len({(part.is_sets, part.values.shape[1:]) for part, _ in filled}) > 1:
         raise ValueError("y has one label for each text in some partitions, and several in others.")
     first, counts = filled[0].labels, np.concatenate([tally.counts for tally in filled])

@@ -15,7 +15,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logit
 
 from slda_fast._execution import Rows
-from slda_fast._targets import Classes, Groups, LabelSets, Quantities, Quantity, Target
+from slda_fast._targets import Classes, Groups, LabelSets, NoLabel, Quantities, Quantity, Target
 
 Array = NDArray[np.float64]
 Floats = NDArray[np.float32]
@@ -281,6 +281,7 @@ def _best_scale(loss: Callable[[float], float]) -> Calibration:
 _LOSSES: dict[type[Target], type[Loss]] = {
     Classes: SoftmaxLoss,
     Quantity: SquaredLoss,
+    NoLabel: SquaredLoss,
     Quantities: SquaredLoss,
     LabelSets: LogisticLoss,
 }
