@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from slda_fast._analysis.analyze import analyze_rows
+from slda_fast._analysis.analyze import analyze_rows, checked_model
 from slda_fast._analysis.checking import names_a_column
 from slda_fast._analysis.inputs import Question, as_names
 from slda_fast._analysis.result import Analysis
@@ -60,7 +60,7 @@ def analyze_table(
             frame[name] = source.numbers(column.where(is_number, ""))
     labels = pd.DataFrame(labels)
     frame[labels.columns] = labels
-    found = analyze_rows(frame, texts, question, table.where, model, random_state)
+    found = analyze_rows(frame, texts, question, table.where, checked_model(model), random_state)
     if for_workbook:  # which shows this frame, and in which a column of numbers must add up
         for name in frame.columns.difference([*question.text, *label]):
             if frame[name].dtype.kind == "O":

@@ -137,7 +137,8 @@ def rises(trends: pd.DataFrame, way: str = "rising") -> list[dict[str, Any]]:
     `way` may be "falling" instead.
     """
     found = []
-    for _, rows in trends.drop_duplicates(["period", *_term(trends)]).groupby(_term(trends)):
+    trends = trends.drop_duplicates(["period", *_term(trends)])
+    for _, rows in trends.groupby(_term(trends), dropna=False):
         if rows[way].any():
             before, since = (
                 np.average(part["adjusted_mentions"], weights=part["n_texts"])

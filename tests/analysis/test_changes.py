@@ -60,7 +60,10 @@ def moves(months, chances, seed=0):
     """The themes that rise and those that fall. The last month is a December."""
     mentioned = np.random.default_rng(seed).random(np.shape(chances)) < chances
     table = trends_table(study(mentioned, 0.0 * months), pd.Categorical(months), months % 12)
-    return [[move["topic"] for move in rises(table, way)] for way in ("rising", "falling")]
+    return [
+        [move["topic"] for move in rises(table.assign(stance=None), way)]
+        for way in ("rising", "falling")
+    ]
 
 
 def test_a_rise_must_be_recent_and_beyond_the_time_of_year():
