@@ -192,7 +192,7 @@ def analyze_rows(
     study = Study.of(plain.coding(of_used), *measures, columns.rows(coding.units), coding.is_seen)
     stances = replace(study, coding=sided.coding(of_used)) if codes.stances.any() else None
     drivers = drivers_table(study)
-    goodness = predictor.goodness if stances and question.label else None
+    goodness = coding.goodness if stances else None
     about = describe(study, drivers, goodness, question, columns, coding)
     remarks += row_remarks(study, responses, question, frame.index[columns.counted])
     if question.label and (about.headline or not stances):

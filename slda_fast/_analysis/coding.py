@@ -1,6 +1,5 @@
 """From a frame's texts and labels to a model, its codes, and the rows that can be tested."""
 
-import copy
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -27,7 +26,8 @@ from slda_fast._models.theme_model import ThemeModel
 from slda_fast._statistics.outcomes import Responses, net_promoter_points
 from slda_fast._tables.coded import Coded
 from slda_fast._tables.columns import as_cells, infer_task, read_numbers
-from slda_fast._targets import text_labels
+from slda_fast._targets import NoLabel, fit_target, text_labels
+from slda_fast._targets.goodness import goodness
 from slda_fast._themes.codes import STANCES
 
 
@@ -46,6 +46,7 @@ class CodedFrame:
     held_texts: list[str]
     coded: Coded | None
     outcomes: Responses
+    goodness: np.ndarray | None  # of each outcome
     units: np.ndarray  # the clusters of rows that are not independent
     is_seen: np.ndarray  # the rows that count in no test
 
@@ -61,24 +62,27 @@ def code_frame(
 ) -> CodedFrame:
     """Fit the model, unless it is fitted, and code every row."""
     rng, is_fitted = check_random_state(random_state), hasattr(model, "vectorizer_")
-    if question.metric == "nps" and not is_fitted:
-        model = copy.copy(model).set_params(task="regress")
+    # A model that was fitted with no label leaves the reading of one to its settings.
+    knows_label = is_fitted and not isinstance(model.target_, NoLabel)
+    settings = model if knows_label else clone(model)
+    if question.metric == "nps" and not knows_label:
+        settings.set_params(task="regress")
     used, has_text = columns.used, columns.has_text
     clusters = None if columns.clusters is None else columns.clusters[has_text]
     held: Any = np.isin(used, list(texts.held)) if texts.is_streamed else slice(None)
     held_texts = [texts.held[row] for row in used[held]]
-    y = _read_label(frame, question, columns, model, not texts.is_streamed, remarks)
+    y = _read_label(frame, question, columns, settings, not texts.is_streamed, remarks)
     labels = None if y is None else text_labels(y)
     points = _points(y) if question.metric == "nps" else None
     held_labels = None if labels is None else labels[has_text][held]
     coded = read_coded(frame, question.coded, model, used[held], held_texts)
 
     if is_fitted:
-        found = themes.as_fitted(model, held_texts, held_labels, coded)
+        found = themes.as_fitted(model, held_texts, held_labels if knows_label else None, coded)
     else:
         # The model takes an integer as it is, so that it finds the themes that `--seed` finds.
         seed = random_state if isinstance(random_state, Integral) else rng.randint(2**31 - 1)
-        model, given = _settings(model, y, seed), None if clusters is None else clusters[held]
+        model, given = _settings(settings, y, seed), None if clusters is None else clusters[held]
         with themes.seeded_with_arrivals(model, held_texts, *columns.moments(held)):
             found = themes.cross_fitted(model, held_texts, held_labels, given, rng, coded)
         _remember_columns(model, question.text, y)
@@ -90,16 +94,18 @@ def code_frame(
     known = stances.astype(np.int8)[places.column[found.codes.clauses]]
     codes = replace(found.codes, stances=np.where(known, known, found.codes.stances))
 
+    target = model.target_
+    if labels is not None and isinstance(target, NoLabel):
+        target = fit_target(labels, np.ones(len(labels)), _settings(settings, y, 0).task)
     if labels is None or points is not None:
         values = np.full((len(has_text), 1), np.nan) if points is None else points
         outcomes = Responses(values, [None], False, has_text, columns.counted_rows())
     else:
-        target = model.target_
         names = [None] if target.names is None else target.names.tolist()
         values = target.outcomes(labels)
         outcomes = Responses(values, names, target.is_rate, has_text, columns.counted_rows())
 
-    copies, is_seen = found.copies, found.is_seen & (labels is not None)
+    copies, is_seen = found.copies, found.is_seen & (labels is not None and knows_label)
     if texts.is_streamed:
         copies, is_seen = copies[used], copies.with_copies(is_seen & is_fitted)[used]
         if (n_held := len(held_texts)) < len(used):
@@ -110,9 +116,12 @@ def code_frame(
         if texts.is_streamed and not is_fitted:  # the sample's wording has seen its rows' copies
             is_seen = ~held & np.isin(repeats, repeats[held])
     units = independent_units(repeats, copies.is_long, clusters)
-    found = found._replace(codes=codes)
+    found, sides = (
+        found._replace(codes=codes),
+        None if labels is None else goodness(target, model.good),
+    )
     return CodedFrame(
-        model, is_fitted, found, places, held, held_texts, coded, outcomes, units, is_seen
+        model, is_fitted, found, places, held, held_texts, coded, outcomes, sides, units, is_seen
     )
 
 

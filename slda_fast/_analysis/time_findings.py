@@ -137,8 +137,8 @@ def of_volume(about: Description, outcomes: pd.DataFrame) -> list[str]:
     if sizes[place] < max(BUSY * usual, LEAST_BUSY_ROWS):
         return []
     return [
-        f"The volume peaks in {about.period_name(periods['period'].iloc[place])}, with "
-        f"{sizes[place]:,} rows against {np.median(sizes):,.0f} in a typical {about.period}."
+        f"The busiest {about.period} is {about.period_name(periods['period'].iloc[place])}, with "
+        f"{sizes[place]:,} rows against {np.median(sizes):,.0f} in a typical one."
     ]
 
 

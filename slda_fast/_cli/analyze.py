@@ -4,13 +4,21 @@ import argparse
 from pathlib import Path
 
 from slda_fast._analysis.files import analyze_table
-from slda_fast._cli.data import load_text_model, read_labelled, read_training_table, save_model
+from slda_fast._cli.data import (
+    load_text_model,
+    missing_values,
+    read_apart,
+    read_labelled,
+    read_training_table,
+    save_model,
+)
 from slda_fast._cli.new_model import new_model, set_direction, word_files
 from slda_fast._cli.output import note, print_json
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
 from slda_fast._report.workbook import check_workbook_name
 from slda_fast._tables.csv_output import check_csv_output, write_csv
+from slda_fast._targets import NoLabel
 
 _MODEL_OPTIONS = (
     "topics", "task", "language", "stop_words", "extra_stop_words", "word_vectors", "seed_words",
@@ -24,6 +32,7 @@ _SAME_IN_PYTHON = (
 
 def run(args: argparse.Namespace) -> None:
     _check_options(args)
+    task = "regress" if args.metric == "nps" else args.task
     reading = {
         "stream": args.stream,
         "seed": args.seed,
@@ -32,9 +41,15 @@ def run(args: argparse.Namespace) -> None:
     }
     if args.model:
         model = load_text_model(args.model)
-        table = read_labelled(args, model, **reading)
+        if args.no_label or isinstance(model.target_, NoLabel):
+            table, model.missing = (
+                read_apart(args, model, task=task, **reading),
+                missing_values(args),
+            )
+        else:
+            table = read_labelled(args, model, **reading)
     else:
-        args.task = "regress" if args.metric == "nps" else args.task
+        args.task = task
         table = read_training_table(args, **reading)
         model = new_model(args, table.task, None)
     set_direction(model, args, table)

@@ -13,6 +13,7 @@ from slda_fast._tables.columns import class_names
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.readers.source import ReadOptions
 from slda_fast._tables.rows import TableRows
+from slda_fast._targets import NoLabel
 
 
 def load_text_model(path: Path) -> AnyTextModel:
@@ -75,11 +76,11 @@ def read_training_table(args: argparse.Namespace, **sampling: Any) -> LabelledTa
 def read_labelled(args: argparse.Namespace, model: AnyTextModel, **sampling: Any) -> LabelledTable:
     """Read DATA's texts and labels as `model` knows them, and say what was found."""
     options = read_options(args) | sampling
-    if getattr(args, "no_label", False):
-        table = LabelledTable(args.data, text_columns(args, model), None, **options)
-        note(*table.remarks)
-        return table
-    target = model.target_
+    if isinstance(target := model.target_, NoLabel):
+        raise ValueError(
+            "This model was fitted with no label, so it has none to score or explain. `code` and "
+            "`analyze --model` apply it to a file."
+        )
     columns = list(map(str, _class_list(model))) if target.form == "frame" else None
     label = _column_option(args, "label", getattr(model, "label_column_", columns))
     options["label_separator"] = args.label_separator or getattr(model, "label_separator_", None)
@@ -87,6 +88,14 @@ def read_labelled(args: argparse.Namespace, model: AnyTextModel, **sampling: Any
         model.missing = options["missing"]
     options["missing"], options["answers"] = model.missing, getattr(model, "label_scale_", ())
     table = LabelledTable(args.data, text_columns(args, model), label, like=target, **options)
+    note(*table.remarks)
+    return table
+
+
+def read_apart(args: argparse.Namespace, model: AnyTextModel, **options: Any) -> LabelledTable:
+    """Read DATA's texts as `model` knows them, with no label or with one that it does not know."""
+    options |= read_options(args)
+    table = LabelledTable(args.data, text_columns(args, model), args.label, **options)
     note(*table.remarks)
     return table
 

@@ -3,18 +3,27 @@
 import argparse
 from typing import Any
 
-from slda_fast._cli.data import as_theme_model, load_text_model, read_labelled, save_model
+from slda_fast._cli.data import (
+    as_theme_model,
+    load_text_model,
+    read_apart,
+    read_labelled,
+    save_model,
+)
 from slda_fast._cli.output import format_table, print_json
 from slda_fast._files import check_output
 from slda_fast._tables.remarks import counted, listed
+from slda_fast._targets import NoLabel
 
 
 def run(args: argparse.Namespace) -> None:
     output = args.output or args.model
     check_output(output, args.data, holds="model")
     model = as_theme_model(load_text_model(args.model), "update")
-    rows = read_labelled(args, model).rows
-    backup = save_model(model.update(rows.texts, rows.labels), output)
+    read = read_apart if isinstance(model.target_, NoLabel) else read_labelled
+    rows = read(args, model).rows
+    labels = rows.labels if rows.labels.size else None
+    backup = save_model(model.update(rows.texts, labels), output)
     if args.json:
         print_json({"model": str(output), "backup": backup and str(backup), **model.changes_})
     else:

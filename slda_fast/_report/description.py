@@ -179,4 +179,6 @@ class Description:
             return f"the week of {period.start_time:%Y-%m-%d}"
         if not self.has_dates:
             return f"{self.time} {period}"
+        if self.period == "day":
+            return f"{period.day} {period.strftime('%B %Y')}"
         return period.strftime("%B %Y") if self.period == "month" else str(period)

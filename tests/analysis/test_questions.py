@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 
 from slda_fast import analyze
 from slda_fast._cli import main
-from tests.analysis.feedback import FEEDBACK, about, feedback, small_model
+from slda_fast._tables import labelled
+from tests.analysis.feedback import FEEDBACK, about, analysis, feedback, small_model
 
 IS_LATE = FEEDBACK.date >= "2024-10"
 
@@ -131,7 +132,7 @@ def two_columns():
     return FEEDBACK.assign(pros=parts[0], cons=parts[2].replace("", "None"))
 
 
-@pytest.mark.parametrize("label", ["stars", "shop"])
+@pytest.mark.parametrize("label", ["stars", "shop", None])
 def test_a_columns_stance_is_taken_as_given(label):
     rows = two_columns()
     stance_of = {"pros": "praise", "cons": "complaint"}
@@ -203,3 +204,45 @@ def test_the_command_gives_the_results_of_python(command, mode):
     assert [row["outcome"] for row in found["outcomes"]] == [
         row["outcome"] for row in expected["outcomes"]
     ]
+
+
+def test_with_no_label_the_subjects_are_ranked_and_their_shares_compared(tmp_path):
+    found = found_in(FEEDBACK, None, by="shop", time="date")
+    assert found.drivers.empty and found.stances is None and np.isnan(found.score)
+    assert found.findings[0].startswith(f"People write most about “{found.themes.name[0]}”")
+    assert about(found.groups, "billing").differs.all()
+    assert f"“{about(found.themes, 'delivery').name.item()}” is rising" in " ".join(found.findings)
+    assert found.outcomes.n_rows[0] == 900 and found.outcomes.outcome.isna().all()
+    first = found.changes.iloc[0]
+    assert first.topic == topic_of(found, "delivery") and found.changes.topic.notna().all()
+    assert (
+        first.contribution == pytest.approx(first.after - first.before)
+        and first.low < 0.3 < first.high
+    )
+    found.save_report(tmp_path / "page.html")
+    assert json.dumps(found.to_dict()) and found.themes.name[0] in str(found)
+
+
+def test_a_fitted_model_serves_with_or_without_a_label():
+    rows = feedback(600, seed=1)
+    found = found_in(rows, None, model=analysis().model)
+    assert about(found.themes, "delivery").complaints.item() > 0.15
+    found = found_in(rows, model=found_in(FEEDBACK, None).model)
+    assert about(found.drivers, "delivery").difference.item() == pytest.approx(-1, abs=0.25)
+
+
+def test_a_stream_needs_no_label_and_its_model_serves_again(command, monkeypatch, capsys):
+    monkeypatch.setattr(labelled, "SAMPLE_ROWS", 400)
+    survey().to_csv("rows.csv", index=False)
+    found = command("--text text --topics 5 --time date --stream --save-model model.slda")
+    assert (found["rows"], found["outcomes"][0]["n_rows"]) == (900, 2700)
+    assert found["changes"][0]["contribution"] == pytest.approx(0.3, abs=0.08)
+    again = command("--model model.slda --time date")
+    assert again["changes"] == found["changes"] and again["drivers"] == []
+    assert command("--model model.slda --label stars")["drivers"]
+    assert main(["update", "model.slda", "rows.csv"]) == 0
+    for name in "predict", "evaluate":
+        assert main([name, "model.slda", "rows.csv"]) == 1
+        assert "fitted with no label" in capsys.readouterr().err
+    analysis().model.save("rated.slda")
+    assert command("--model rated.slda --no-label")["stances"]
