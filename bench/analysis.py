@@ -52,7 +52,7 @@ def random_dates(rng: np.random.Generator, n_rows: int) -> pd.DatetimeIndex:
     return pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(365, size=n_rows), unit="D")
 
 
-def shuffled(folder: Path, *, runs: int = 200) -> None:
+def shuffled(folder: Path, *, runs: int = 100) -> None:
     survey, model = read(folder, "immigration-survey"), new_model()
     real = [analyze(survey, "text", "treatment", model=model, random_state=s) for s in range(10)]
     counts = [found.drivers.query("shows_effect")["topic"].nunique() for found in real]
@@ -60,8 +60,7 @@ def shuffled(folder: Path, *, runs: int = 200) -> None:
 
     clothing = reviews(folder)
     cases = [(survey, "treatment", "pid_rep")]
-    cases += [(clothing, label, "department") for label in ("rating", "recommended")]
-    cases += [(tweets(folder), "sentiment", "airline")]
+    cases += [(clothing, "rating", "department"), (tweets(folder), "sentiment", "airline")]
     for frame, label, by in cases:
         shown = Counter[str]()
         for seed in range(runs):
@@ -91,7 +90,7 @@ def stances(folder: Path) -> None:
     found = analyze(employees, ["pros", "cons"], "rating", model=new_model())
     assert found.stances is not None
     both = pd.concat([found.drivers.assign(stance="any"), found.stances])
-    balance = both[["balance" in " ".join(words[:3]) for words in both["words"]]]
+    balance = both[both["name"].str.contains("balance")]
     print(balance[["stance", *columns]].round(3).to_string(index=False))
 
     frame = read(folder, "airline-tweets")
@@ -267,7 +266,7 @@ def planted_rows(rng: np.random.Generator, n_rows: int, design: str, rate: bool)
     )
 
 
-def coverage(*, runs: int = 200) -> None:
+def coverage(*, runs: int = 100) -> None:
     """The data sets take turns to have a number and a rate."""
     designs = {"plain": {}, "clusters": {"cluster": "cluster"}, "weights": {"weights": "weight"}}
     for design, options in designs.items():

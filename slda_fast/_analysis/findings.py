@@ -35,7 +35,11 @@ def findings(about: Description, tables: Mapping[str, pd.DataFrame]) -> list[str
         of_stances = _of_stances(about, tables["stances"], ranked) if has_stances else []
         sentences += of_stances or _of_drivers(about, ranked)
         sentences += _of_overall(about, tables["outcomes"])
-        caveats = _of_tone(ranked) + _of_inseparable(about, ranked) + _explained_away(about, ranked)
+        caveats = _of_tone(ranked) + _of_inseparable(about, ranked)
+        # A theme whose praise or complaints have an effect is not without one.
+        sides = tables.get("stances", ranked[:0])
+        is_sided = ranked["topic"].isin(sides["topic"][sides["shows_effect"]])
+        caveats += _explained_away(about, ranked[~is_sided])
     if not about.outcomes or ("stances" in tables and not about.headline):
         sentences += _of_subjects(tables["themes"])
     sentences += of_change(about, tables) + caveats

@@ -67,6 +67,16 @@ def test_praise_and_complaints_that_cancel_each_show_their_effect():
         assert all(q.endswith(ENDINGS[side]) and q.count("The") == 1 for q in food.quotes[stance])
 
 
+def test_a_control_does_not_explain_away_a_theme_whose_stances_have_effects():
+    has_food = meals().text.str.contains("|".join(NOUNS["food"]))
+    is_dear = has_food ^ (meals().index % 5 == 0)
+    frame = meals().assign(stars=meals().stars + 1.5 * is_dear, dear=is_dear)
+    name = about(found().drivers, "food").name.item()
+    for good in None, "high":
+        findings = run(frame, controls="dear", good=good).findings
+        assert any(s.startswith(f"“{name}” has a raw") for s in findings) == (good is None)
+
+
 def test_groups_can_differ_in_a_stance_and_not_in_the_theme():
     assert not found().groups.mentions_differ.any()
     differing = found().stance_groups.query("mentions_differ")
