@@ -1,4 +1,4 @@
-"""Made-up hotel reviews in several languages, each about two of four subjects."""
+"""Made-up hotel reviews in several languages, each about one to three of four subjects."""
 
 import numpy as np
 import pandas as pd
@@ -50,7 +50,7 @@ def reviews(seed=0, **sizes):
     for code, size in sizes.items():
         sentences = _LANGUAGES[code][0].split("|")
         for _ in range(size):
-            subjects = rng.choice(4, 2, replace=False).tolist()
+            subjects = rng.choice(4, rng.integers(1, 4), replace=False).tolist()
             words = [rng.choice(SUBJECTS[code][subject], 2, False) for subject in subjects]
             text = ". ".join(rng.choice(sentences).format(*pair) for pair in words)
             rows.append((text, code, subjects, 4 - 2 * (0 in subjects) + rng.normal(0, 0.5)))

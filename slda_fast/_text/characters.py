@@ -66,7 +66,9 @@ _MANY_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){32,}")
 
 def normal_form(text: str) -> str:
     """Unicode's NFKC form. Python sorts marks in quadratic time, so long runs are sorted first."""
-    return unicodedata.normalize("NFKC", _MANY_MARKS.sub(_sorted_marks, text))
+    if len(text) >= 32:
+        text = _MANY_MARKS.sub(_sorted_marks, text)
+    return unicodedata.normalize("NFKC", text)
 
 
 def _sorted_marks(match: re.Match[str]) -> str:

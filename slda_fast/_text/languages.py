@@ -52,7 +52,7 @@ def language_codes(names: str | Iterable[str]) -> list[str]:
 def _listed(language: str, *classes: str) -> frozenset[str]:
     """The words of these classes, spelled as tokens are."""
     listed = " ".join(_TABLE[language].get(name, "") for name in classes)
-    return frozenset(map(fold, f"{listed} {listed.translate(_VARIANTS)}".split()))
+    return frozenset(map(fold, {*listed.split(), *listed.translate(_VARIANTS).split()}))
 
 
 @cache

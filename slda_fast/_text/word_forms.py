@@ -70,23 +70,25 @@ class _Affixes:
         """
         if self._alike:
             words = [word.translate(self._alike) for word in words]
-        remainders = {word: self._remainders(word) for word in words}
+        remainders = {word: own for word in words if (own := self._remainders(word))}
         forms = defaultdict(set)
         for word, own in remainders.items():
             for remainder in own:
                 forms[remainder].add(word)
+        for word in forms.keys() & words:
+            forms[word].add(word)
         bases: dict[str, str] = {}
         for word in sorted(remainders, key=len):
-            base, ours = word, forms[word]
-            for other in remainders[word][1:]:
+            base, ours = word, forms.get(word) or {word}
+            for other in remainders[word]:
                 theirs = forms[other]
                 if len(ours) < len(theirs) and len(ours - theirs) <= _STRAY_SHARE * len(ours):
                     base, ours = other, theirs
             bases[word] = bases.get(base, base)
-        return [bases[word] for word in words]
+        return [bases.get(word, word) for word in words]
 
     def _remainders(self, word: str) -> list[str]:
-        """The word, and then what each choice of affixes would leave of it, the longest first."""
+        """What each choice of affixes would leave of the word, the longest first."""
         found, least, is_suffix = [word], self._shortest, self._suffixes.fullmatch
         first = max(least, len(word.rstrip(self._suffix_letters)), len(word) - _LONGEST_SUFFIXES)
         for end in range(len(word) - 1, first - 1, -1):
@@ -100,4 +102,4 @@ class _Affixes:
             ]
             found += [left[k + 1 :] for left in found for k in starts if len(left) - k > least]
             found.sort(key=len, reverse=True)
-        return found
+        return found[1:]

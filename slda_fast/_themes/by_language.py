@@ -11,9 +11,11 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
+from slda_fast._text.languages import NAMES
 from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.start import first_themes, initial_number
+from slda_fast._themes.vocabulary import ContentVectorizer
 
 _LEAST_TEXTS_PER_THEME, _LEAST_SHARE_PER_THEME = 25, 0.004
 _OTHER_LANGUAGES_SHARE = 1e-4  # of each topic, since no word may be impossible
@@ -49,10 +51,11 @@ def themes_by_language(
 
     topics, mentions = [], []
     for k in np.flatnonzero(numbers).tolist():
-        number = None if not n_themes and numbers[k] == alone[k] else int(numbers[k])
+        number = int(numbers[k]) if n_themes else None
         own_topics, own = first_themes(
             own_passages[k], parts[k], tones[columns[k]], number, totals[k]
         )
+        own_topics, own = own_topics[: numbers[k]], own[: numbers[k]]  # the most mentioned
         topics.append(np.full((len(own), len(languages)), _OTHER_LANGUAGES_SHARE / len(languages)))
         topics[-1][:, columns[k]] = own_topics
         loadings = np.zeros((len(languages), len(own)), np.float32)
@@ -61,6 +64,16 @@ def themes_by_language(
     joined, stacked = reduce(Mentions.followed_by, mentions), np.vstack(topics)
     order = np.argsort(-(joined.read(clauses).strengths >= MENTION).sum(axis=0), kind="stable")
     return (stacked / stacked.sum(axis=1, keepdims=True))[order].astype(np.float32), joined[order]
+
+
+def told_apart(
+    names: NDArray[np.object_], loadings: Floats, vectorizer: ContentVectorizer
+) -> NDArray[np.object_]:
+    """Adds its language to a name that a theme of an earlier language has too."""
+    languages = vectorizer.languages[loadings.argmax(axis=0)]
+    is_taken = ((names[:, None] == names) & (languages[:, None] > languages)).any(axis=1)
+    endings = np.array([f" ({NAMES[code]})" for code in vectorizer.codes], object)
+    return np.where(is_taken & (names != ""), names + endings[languages], names)
 
 
 def _texts_with_words(clauses: ClauseCounts) -> ClauseCounts:

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from slda_fast._execution.threads import serial_blas
 from slda_fast._limits import check_model_size
 from slda_fast._text.tokens import Tokens
-from slda_fast._themes.by_language import themes_by_language
+from slda_fast._themes.by_language import themes_by_language, told_apart
 from slda_fast._themes.codebook import Codebook, ListedThemes
 from slda_fast._themes.mentions import Floats, Mentions
 from slda_fast._themes.names import names_of
@@ -69,6 +69,7 @@ class ThemeStart(NamedTuple):
                 found = listed.prepend_to(*found, clauses, counts, keeps_number=bool(n_themes))
         themes, mentions = found
         names = names_of(vectorizer, cut, mentions.read(clauses).codes, mentions.loadings)
+        names = told_apart(names, mentions.loadings, vectorizer)
         return cls(vectorizer, vectorizer.phrases(tokens), themes, mentions, names, counts, listed)
 
     @property

@@ -200,4 +200,13 @@ def test_a_written_codebook_keeps_each_theme_in_its_language():
 def test_a_named_language_may_have_no_texts():
     rows, seeds = reviews(en=200), {"Internet": ["wifi"]}
     model = ThemeModel(language="de,en", seed_words=seeds).fit(rows.text, rows.stars)
-    assert agreements(model, "en").min() > 0.6
+    assert model.topic_names()[0] == "Internet" and agreements(model, "en")[:3].min() > 0.6
+
+
+def test_themes_of_one_name_are_told_apart_by_their_languages():
+    rows = reviews(en=200, es=150)
+    rows.loc[::3, "text"] += np.where(
+        rows.language[::3] == "en", ". It is a taxi", ". Es el taxi que nos"
+    )
+    names = ThemeModel(random_state=0).fit(rows.text, rows.stars).topic_names()
+    assert {"taxi", "taxi (Spanish)"} <= set(names)
