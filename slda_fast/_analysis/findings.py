@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from slda_fast._analysis.inputs import LANGUAGE
 from slda_fast._analysis.sentences import (
     N_NAMED,
     capitalized,
@@ -213,7 +214,7 @@ def _explained_away(about: Description, ranked: pd.DataFrame) -> list[str]:
     rows = ranked[covers_zero & (removed > ranked["high"] - ranked["low"])]
     if about.only_rises:
         rows = rows[rows["raw_difference"] > 0]
-    if rows.empty or not about.controls:
+    if rows.empty or not set(about.controls) - {LANGUAGE}:
         return []
     row = rows.iloc[np.argmax(rows["raw_difference"].abs() * rows["mentions"])]
     outcome = about.outcome(row["label"])

@@ -21,6 +21,7 @@ from slda_fast._statistics.tables import rises
 
 # A period is busy if it has this many times the rows of the median one, and of those two away.
 BUSY, LEAST_BUSY_ROWS = 3, 50
+LEAST_SHARE_OF_A_CAUSE = 0.1  # of the change
 
 
 def of_change(about: Description, tables: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -93,7 +94,8 @@ def _of_causes(about: Description, change: Change, rows: pd.DataFrame, rest: flo
         return "No theme accounts for a change there beyond chance."
     subjects = rows[rows["kind"] == "subject"]
     first, *others = (rows if subjects.empty else subjects)[:N_NAMED].itertuples()
-    lead = "The leading cause is" if change.is_clear else "The largest contribution is from"
+    is_cause = change.is_clear and first.contribution / size >= LEAST_SHARE_OF_A_CAUSE
+    lead = "The leading cause is" if is_cause else "The largest contribution is from"
     return (
         f"{lead} {_move(first)}, which accounts for {outcome.change(first.contribution)}"
         f"{outcome.unit}."
