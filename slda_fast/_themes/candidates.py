@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from slda_fast._lda import WordGraph, topics_from
 from slda_fast._themes.codes import STANCES
@@ -16,10 +17,17 @@ from slda_fast._themes.mentions import Floats
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.selection import Overlaps
 
+# Texts are short up to the first mean number of distinct words, and long from the second. Each
+# pair below has a value for short texts and one for long ones.
+_TEXT_LENGTHS = 25, 65
 # Words that share a clause are about one subject more surely than words that share a short text,
-# which may touch on several. An article keeps to one, and its clauses give only set phrases. These
-# are the clauses' shares of the graph, for texts with these mean numbers of distinct words.
-_TEXT_LENGTHS, _CLAUSE_SHARES = (25, 70), (0.75, 0.02)
+# which may touch on several. An article keeps to one, and its clauses give only set phrases.
+_CLAUSE_SHARES = 0.75, 0.02  # of the graph
+# Among an article's many clauses some word of most themes turns up, so a mention takes several.
+_LOADING_FACTORS = 1, 0.4
+# A word tells the theme that has most of it. Its loading on another falls by this power of the
+# ratio, or a common word would make most of the mentions of several themes.
+_CLAIM_POWERS = 2, 0
 
 _BROAD_LOADING = 1.5
 # A weaker factor of the whole texts is a mixture, and a commoner one is what all texts share.
@@ -75,10 +83,19 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
     """Words of tone go with every subject, so they have themes of their own and no other."""
     subjects = passages.without(tones != 0)
     length = passages.texts.nnz / max(np.count_nonzero(np.diff(passages.texts.indptr)), 1)
-    share = float(np.interp(length, _TEXT_LENGTHS, _CLAUSE_SHARES))
+    share, factor, power, has_lone = (
+        float(np.interp(length, _TEXT_LENGTHS, pair))
+        for pair in (_CLAUSE_SHARES, _LOADING_FACTORS, _CLAIM_POWERS, (1, 0))
+    )
+
+    def of_graph(kind: Kind, graph: WordGraph, factors: Floats, top: float) -> Candidates:
+        weights = factors / graph.scales
+        loadings = _claimed(factors, weights, subjects.texts, power)
+        return Candidates.of(kind, weights, factor * top * loadings)
+
     graph = WordGraph([subjects.clauses, subjects.texts], [share, 1 - share])
-    narrow = _of_factors(Kind.NARROW, graph, graph.factorise(n_themes), subjects, TOP_LOADING)
-    n_lone = _LONE_WORDS_PER_THEME * n_themes * (length < _TEXT_LENGTHS[1])
+    narrow = of_graph(Kind.NARROW, graph, graph.factorise(n_themes), TOP_LOADING)
+    n_lone = round(_LONE_WORDS_PER_THEME * n_themes * has_lone)
     is_side = tones[:, None] == list(STANCES.values())
     sizes = passages.texts.getnnz(axis=0)[:, None]
     kinds = [
@@ -87,31 +104,25 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
         Candidates.of(Kind.TONE, sizes * is_side, TOP_LOADING * is_side),
     ]
     if (n_broad := min(round(math.sqrt(n_themes)), n_themes // 3)) >= 2:
-        kinds.append(_broad(subjects, n_broad))
+        # Many themes cut a large subject, such as food, into dishes. A few keep it together.
+        # The empty last matrix stops a text of one word from linking it to itself.
+        graph = WordGraph([subjects.texts, subjects.texts[:0]], [1, 0])
+        factors = graph.factorise(n_broad)
+        strengths = np.square(factors).sum(axis=0)
+        is_strong = strengths >= _LEAST_BROAD_STRENGTH * strengths.max()
+        broad = of_graph(Kind.BROAD, graph, factors, _BROAD_LOADING)
+        kinds.append(Candidates(*(values[..., is_strong] for values in broad)))
     return Candidates(*map(np.hstack, zip(*kinds, strict=True)))
 
 
-def _broad(passages: Passages, n_broad: int) -> Candidates:
-    """Many themes cut a large subject, such as food, into dishes. A few keep it together."""
-    graph = WordGraph([passages.texts, passages.texts[:0]], [1, 0])  # no word is linked to itself
-    factors = graph.factorise(n_broad)
-    strengths = np.square(factors).sum(axis=0)
-    found = _of_factors(Kind.BROAD, graph, factors, passages, _BROAD_LOADING)
-    is_strong = strengths >= _LEAST_BROAD_STRENGTH * strengths.max()
-    return Candidates(*(values[..., is_strong] for values in found))
-
-
-def _of_factors(
-    kind: Kind, graph: WordGraph, factors: Floats, passages: Passages, top_loading: float
-) -> Candidates:
-    """A word tells the theme that has most of it, and the others much less. Otherwise a common
-    word would make most of the mentions of several themes."""
-    weights, sizes = factors / graph.scales, passages.texts.getnnz(axis=0)
-    loadings = loadings_of(topics_from(weights, sizes), passages.texts)
+def _claimed(factors: Floats, weights: Floats, texts: sparse.csr_matrix, power: float) -> Floats:
+    """The loadings of a factorisation, each theme's largest being 1."""
+    sizes = texts.getnnz(axis=0)
+    loadings = loadings_of(topics_from(weights, sizes), texts)
     loadings *= np.outer(sizes > 0, factors.max(axis=0) > 0)
     claims = factors + 1e-6 * loadings
-    loadings *= np.square(claims / claims.max(axis=1, keepdims=True).clip(1e-20))
-    return Candidates.of(kind, weights, top_loading * loadings / loadings.max(axis=0).clip(1e-20))
+    loadings *= (claims / claims.max(axis=1, keepdims=True).clip(1e-20)) ** power
+    return loadings / loadings.max(axis=0).clip(1e-20)
 
 
 def _lone_words(passages: Passages, narrow: Floats, n_words: int) -> Candidates:

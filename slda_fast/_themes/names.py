@@ -21,7 +21,7 @@ _MENTIONS_READ = 1500  # of each theme
 _LEAST_SHARE = 0.165  # of those must have a word or a phrase, with or without an ending
 _LEAST_FORM_SHARE = 0.03
 _LEAST_TEXTS_OF_PHRASE = 4
-_LEAST_LOADING = 0.2 * TOP_LOADING
+_LEAST_LOADING = 0.2  # of the theme's largest
 _MOST_WORDS = 3  # of the theme's own, in a name
 _MOST_TOKENS = 5  # in a phrase, with the hyphens and function words inside it
 _PHRASE_WORTH = 2  # times as much for each further word
@@ -55,7 +55,8 @@ def _name(terms: list[_Term]) -> str:
     usual = [term for term in terms if term.share >= _LEAST_SHARE]
     parts, used = [], set[int]()
     for term in sorted(usual, key=lambda term: -term.worth) or terms[:1]:
-        if not used & term.columns and len(used | term.columns) <= _MOST_WORDS:
+        is_new = not (used & term.columns or any(term.text in p or p in term.text for p in parts))
+        if is_new and len(used | term.columns) <= _MOST_WORDS:
             parts.append(term.text)
             used |= term.columns
     return ", ".join(parts)
@@ -77,7 +78,8 @@ def _terms(
     """For each theme, the commonest terms of its clauses. `owners` are the clauses' texts."""
     columns, kinds = next(vectorizer.find_terms(tokens)).numbers, tokens.words.kinds()
     rows = np.repeat(np.arange(len(tokens)), np.diff(tokens.starts))
-    weights = np.minimum(loadings[columns, themes[rows]], TOP_LOADING) * (columns >= 0)
+    tops = loadings.max(axis=0).clip(1e-9, TOP_LOADING)[themes[rows]]
+    weights = np.minimum(loadings[columns, themes[rows]] / tops, 1) * (columns >= 0)
     firsts, lasts, n_words = _stretches(tokens, rows, columns, weights >= _LEAST_LOADING)
 
     # The runs of one unspaced word share its column.

@@ -18,6 +18,7 @@ from slda_fast._themes.selection import Overlaps
 # The automatic number starts from this many times the cube root of the number of texts.
 _THEMES_PER_CUBE_ROOT = 2.2
 _FEWEST_THEMES, _MOST_THEMES = 2, 48
+_WORDS_IN_LONG_TEXT = 150  # a longer one counts as several
 _LEAST_WORDS_PER_THEME = 4
 _FEW_WORDS = 10  # up to this many words may each have a theme
 
@@ -46,7 +47,8 @@ def first_themes(
 
 def initial_number(counts: sparse.csr_matrix, n_texts: int) -> int:
     """The automatic number of themes, before any is left out."""
-    n_original = n_texts * np.mean(np.diff(counts.indptr) > 0)
+    sizes = np.maximum(np.diff(counts.indptr) > 0, counts.sum(axis=1).A1 / _WORDS_IN_LONG_TEXT)
+    n_original = n_texts * sizes.mean()
     wanted = round(_THEMES_PER_CUBE_ROOT * n_original ** (1 / 3))
     # A few words may each be an answer of its own, but many come in groups.
     affordable = max(counts.shape[1] // _LEAST_WORDS_PER_THEME, min(counts.shape[1], _FEW_WORDS))

@@ -121,3 +121,16 @@ def test_a_footer_that_sometimes_runs_on_from_the_text_makes_no_theme():
         for subject in rng.integers(4, size=600)
     ]
     assert "gateway" not in fit(texts).vocabulary_
+
+
+def test_a_few_sentences_in_very_long_documents_make_a_theme():
+    rng, zipf = RNG(0), 1 / np.arange(1, 201)
+    has_subject, texts = rng.random(120) < 0.4, []
+    for is_there, mix in zip(has_subject, rng.dirichlet(np.full(12, 0.3), 120), strict=True):
+        topics, ranks = rng.choice(12, 200, p=mix), rng.choice(200, (200, 8), p=zipf / zipf.sum())
+        sentences = [
+            " ".join(f"t{t}w{w}" for w in row) for t, row in zip(topics, ranks, strict=True)
+        ]
+        sentences[90:90] = [some(words("subject", 10), 4, rng) for _ in range(3 * is_there)]
+        texts.append(". ".join(sentences))
+    assert recovery(fit(texts), texts, has_subject[:, None]) > 0.9
