@@ -59,8 +59,8 @@ _HEADINGS = {
     "p_value": "p-value",
     "q_value": "q-value",
 }
-_CHANGES = "raw_difference", "difference", "difference_elsewhere", "low", "high"
-_SMALL_CHANGES = "impact", "contribution"
+_CHANGES = "raw_difference", "difference", "difference_elsewhere", "impact", "contribution"
+_INTERVAL = "low", "high"
 _WIDTHS = {"Theme": 28, "Parent": 22, "Words": 40, "Quotes": 60, "Clause": 80, "Finding": 140}
 _NUMBERS = int, np.integer, np.floating, Decimal
 _STYLES = {"Finding": {"text_wrap": True}}
@@ -170,9 +170,9 @@ def _readable(report: Report, table: pd.DataFrame) -> tuple[pd.DataFrame, dict[s
         return _HEADINGS.get(column, column.replace("_", " ").capitalize())
 
     for column in table.select_dtypes("floating"):
-        digits = decimals + (column in _SMALL_CHANGES)
+        digits = decimals + (column == "impact" or "contribution" in table)
         level = f"#,##0{'.' * bool(digits)}{'0' * digits}{'%' * is_rate}"
-        if column in _CHANGES + _SMALL_CHANGES:
+        if column in _CHANGES + _INTERVAL:
             formats[heading(column)] = f"+{level};-{level};0"
         elif column.startswith("outcome"):
             formats[heading(column)] = level

@@ -44,8 +44,8 @@ def test_the_next_analysis_takes_both_downloads(browser, tmp_path):
     edit(browser, room, fate="Merge it into “Dining”")
     edit(browser, bill, fate="Drop it")
     right, wrong = mark(browser, staff, True, False)
-    assert "no figure until the next run" in browser.text("#edited")
-    browser.click("#edited a")
+    assert "no figure until the next run" in browser.text("#advice")
+    browser.click("#advice a")
     assert browser.text("#tally") == "4 themes edited, 2 mentions marked."
     assert browser.text("#answer") == figures and "dropped" in browser.text(f"#topic-{bill}")
     downloaded(browser, tmp_path, "codebook"), downloaded(browser, tmp_path, "coded")
@@ -73,7 +73,10 @@ def test_the_command_line_takes_them_too(browser, tmp_path, monkeypatch, capsys)
     capsys.readouterr()
     assert main(f"{COMMAND} --codebook codebook.csv --coded coded.csv --tables t.xlsx".split()) == 0
     assert "=Mine" in [theme["name"] for theme in json.loads(capsys.readouterr().out)["themes"]]
-    assert pd.read_excel("t.xlsx", "Rows", index_col="Row")["Theme: =Mine"][row] == 0
+    assert (
+        pd.read_excel("t.xlsx", "Rows", index_col="Row", engine="openpyxl")["Theme: =Mine"][row]
+        == 0
+    )
 
 
 def test_users_text_stays_text_in_the_downloads(browser, tmp_path):

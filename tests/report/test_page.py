@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from slda_fast import ThemeModel, analyze
 from slda_fast._cli import main
 from slda_fast._report.charts import period_places
 from tests.analysis.feedback import FEEDBACK, small_model
@@ -174,3 +175,23 @@ def test_an_option_leaves_the_texts_out(browser, tmp_path, monkeypatch, command)
 )
 def test_a_chart_leaves_room_for_periods_with_no_texts(periods, places):
     assert list(period_places(periods).values()) == places
+
+
+def test_with_no_label_it_opens_with_what_people_write_about(browser, tmp_path):
+    analysis = run(visits(), None, by="region", time="date", change_at="2024-07-01")
+    opened(browser, analysis, tmp_path)
+    assert sections(browser) == SECTIONS and "What people write about" in str(analysis)
+    assert browser.text(".panel h2").startswith("What people write about")
+    assert browser.each(".driver .count") == [f"{n} texts" for n in analysis.themes.n_mentions]
+    assert not browser.each(".overall, #scores") and "effect" not in browser.text("#answer")
+
+
+def test_columns_of_known_stance_give_complaints_and_praise_with_no_label(browser, tmp_path):
+    frame = {"pros": visits().text[:300].tolist(), "cons": visits().text[300:600].tolist()}
+    sides = {"pros": "praise", "cons": "complaint"}
+    analysis = analyze(frame, list(sides), stance_of=sides, model=ThemeModel(4, n_jobs=1))
+    opened(browser, analysis, tmp_path)
+    assert browser.each(".panel h2 > :first-child")[0] == "What people complain about"
+    browser.click(".driver .count")
+    row = int(browser.text("#texts .quiet > bdi"))
+    assert browser.text("#texts mark") in frame["cons"][row]

@@ -148,7 +148,7 @@ function successor(topic) {
 function showTheme() {
   const topic = chosen("theme");
   byId("explored").textContent = topic === null ? "All texts" : data.names[topic];
-  byId("editor").hidden = topic === null || !data.codebook;
+  byId("editor").hidden = byId("advice").hidden = topic === null || !data.codebook;
   if (byId("editor").hidden) return;
   const fates = [new Option("Keep it", "keep"), new Option("Drop it", "drop")];
   themes.forEach(({ name, fate }, other) => {
@@ -197,7 +197,6 @@ function noteCorrection(file) {
   const nMarked = texts.reduce((sum, text) => sum + (text.verdicts?.size ?? 0), 0);
   byId("tally").textContent = `${counted(nEdited, "theme")} edited, ${counted(nMarked, "mention")} marked.`;
   byId("save-coded").disabled = !nMarked;
-  byId("edited").hidden = false;
 }
 
 function parentOf(topic) {
