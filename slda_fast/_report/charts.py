@@ -13,14 +13,15 @@ from slda_fast._statistics.tables import rises
 
 # A share of fewer texts is noise that would set the scale of its chart.
 MIN_TEXTS_DRAWN = 10
-MIN_TEXTS_IN_A_SPARK = 40  # which has no band to show the noise
+# A small line has no band to show the noise, so it pools periods, and asks for more texts.
+SPARK_POINTS, MIN_TEXTS_IN_A_SPARK = 16, 30
 AXIS_LABELS = 5
 WATERFALL_STEPS = 8
 
 
-def drawn_periods(table: pd.DataFrame, least: int = MIN_TEXTS_DRAWN) -> pd.DataFrame:
+def drawn_periods(table: pd.DataFrame) -> pd.DataFrame:
     """Leave out the tiny periods, if enough others remain."""
-    large = table[table["n_texts"] >= least]
+    large = table[table["n_texts"] >= MIN_TEXTS_DRAWN]
     return large if large["period"].nunique() > 1 else table
 
 
@@ -65,13 +66,20 @@ def trend_lines(*tables: pd.DataFrame | None) -> dict[tuple[int, str | None], di
             for way in ("rising", "falling")
             for move in rises(table, way)
         }
-        keys = list(table.filter(["topic", "stance"]))
-        table = drawn_periods(table.drop_duplicates(["period", *keys]), MIN_TEXTS_IN_A_SPARK)
-        places = period_places(table["period"])
-        for key, rows in table.groupby(keys, observed=True):
-            shares = rows["adjusted_mentions"].fillna(0).to_numpy().clip(0)
-            x, y = [places[p] for p in rows["period"]], 100 - 100 * shares / (shares.max() or 1)
-            topic, stance = (*key, None)[:2]
+        keys, places = list(table.filter(["topic", "stance"])), period_places(table["period"])
+        table = table.drop_duplicates(["period", *keys])
+        x, sizes = table["period"].map(places).astype(float), table["n_texts"]
+        totals = table[[*keys, "n_texts"]].assign(
+            x=x * sizes,
+            share=table["adjusted_mentions"].clip(0) * sizes,
+            point=(x * (SPARK_POINTS - 1) / 100).round(),
+        )
+        totals = totals.groupby([*keys, "point"], observed=True).sum().reset_index()
+        large = totals[totals["n_texts"] >= MIN_TEXTS_IN_A_SPARK]
+        totals = large if large["point"].nunique() > 1 else totals
+        for key, rows in totals.groupby(keys, observed=True):
+            x, shares = rows[["x", "share"]].to_numpy().T / rows["n_texts"].to_numpy()
+            y, (topic, stance) = 100 - 100 * shares / (shares.max() or 1), (*key, None)[:2]
             lines[topic, stance] = {
                 "topic": topic,
                 "stance": stance,
@@ -108,7 +116,7 @@ def waterfall(about: Description, changes: pd.DataFrame) -> pd.DataFrame:
     """
     is_theme = changes["topic"].notna()
     if not about.outcomes:
-        return changes[is_theme][: 2 * WATERFALL_STEPS].assign(start=0.0)
+        return changes[is_theme][:WATERFALL_STEPS].assign(start=0.0)
     themes = changes[is_theme]
     steps, others = [themes[:WATERFALL_STEPS]], themes["contribution"][WATERFALL_STEPS:]
     if len(others):

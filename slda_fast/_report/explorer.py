@@ -11,7 +11,7 @@ from slda_fast._contacts import contacts
 from slda_fast._markup import displayed
 from slda_fast._report.result import Facet, Report
 
-MAX_TEXTS = 30_000
+MAX_TEXTS = 50_000
 MAX_TEXT_LENGTH = 50_000  # characters
 _STANCES = {"praise": 1, "complaint": -1}
 

@@ -7,6 +7,7 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from slda_fast._files import StrPath, replacing
@@ -25,7 +26,7 @@ MAX_OUTCOME_LINES = 200
 LEAST_PART = 0.2  # of the leading driver's impact, for another to share its line
 MAX_OUTCOME_CHARTS = 4
 MAX_GROUP_LINES = 60
-MAX_GROUP_COLUMNS = 8
+GROUPS_UNFOLDED = 8  # of more, the largest come first
 MAX_MOVING = 8
 
 Row = dict[str, Any]
@@ -182,14 +183,15 @@ def _over_time(report: Report, lines: dict[Any, Row]) -> Row | None:
         return None
     rows, about = report.outcomes.dropna(subset="period"), report.about
     told = _told(about)
-    has_stances = report.stance_trends is not None
-    moving = [
-        line for line in lines.values() if line["move"] and bool(line["stance"]) == has_stances
-    ]
+    # A theme's own line adds nothing to that of its praise or its complaints.
+    moving = [line for line in lines.values() if line["move"]]
+    by_stance = {line["topic"] for line in moving if line["stance"]}
+    moving = [line for line in moving if line["stance"] or line["topic"] not in by_stance]
     moving.sort(key=lambda line: -abs(line["move"]["since"] - line["move"]["before"]))
     places = charts.period_places(rows["period"])
     return {
         "places": places,
+        "bar_width": min(0.7 * np.diff(list(places.values())).min(), 3),
         "labelled": charts.labelled_periods(places),
         "charts": list(filter(None, (charts.outcome_chart(rows, outcome) for outcome in told))),
         "periods": _with_levels(rows, "period", told),
@@ -224,12 +226,14 @@ def _group_table(report: Report, by: str) -> Row:
     effects = table[table["effect_differs"]]
     effects = about.ranked(effects) if len(effects) else effects
     groups = _with_levels(report.outcomes[report.outcomes["by"] == by], "group", _told(about))
-    largest = [row["group"] for row in sorted(groups, key=lambda row: -row["n_texts"])]
-    shown = [row for row in groups if row["group"] in largest[:MAX_GROUP_LINES]]
+    groups = [row for row in groups if row["n_texts"] or row["n_outcomes"]]
+    if len(groups) > GROUPS_UNFOLDED:
+        groups.sort(key=lambda row: -row["n_texts"])
+    shown = groups[:MAX_GROUP_LINES]
     for row in shown:
         row["more"] = _records(gaps[gaps["group"] == row["group"]][:3])
         row["effects"] = _records(effects[effects["group"] == row["group"]][:1])
-    columns = [row["group"] for row in groups if row["group"] in largest[:MAX_GROUP_COLUMNS]]
+    columns = [row["group"] for row in groups[:GROUPS_UNFOLDED]]
     cells = _records(mention_gaps(themes[themes["group"].isin(columns)]))
     return {
         "by": by,
@@ -256,7 +260,5 @@ def _theme_rows(report: Report) -> list[Row]:
         effects = {(row["topic"], None): row for row in _records(leading)}
     stances = list(dict.fromkeys(sorted(stance or "" for _, stance in effects)))
     themes = report.themes.sort_values("kind", kind="stable")
-    if report.diagnostics is not None:
-        themes = themes.join(report.diagnostics[["reasons", "nearest"]], on="topic")
     own = [[effects[topic, stance or None] for stance in stances] for topic in themes["topic"]]
     return _nested(themes.assign(effects=own))

@@ -117,10 +117,10 @@ def test_a_page_of_100_000_documents_holds_a_sample(path):
     short = [text.split()[1] for text in NEW.text] * 250
     texts = [text * 40 for text in NEW.text[:50]] + short[50:]
     model.save_report(path, texts, NEW.queue.tolist() * 250)
-    assert "sample of 30,000 documents. The figures come from all 100,000" in path.read_text(
+    assert "sample of 50,000 documents. The figures come from all 100,000" in path.read_text(
         "utf-8"
     )
-    assert path.stat().st_size < 3_000_000
+    assert path.stat().st_size < 5_000_000
 
 
 @pytest.mark.parametrize("estimator", ["SLDAClassifier", "SLDARegressor"])

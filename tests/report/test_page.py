@@ -8,7 +8,7 @@ import pytest
 
 from slda_fast import ThemeModel, analyze
 from slda_fast._cli import main
-from slda_fast._report.charts import period_places
+from slda_fast._report.charts import period_places, trend_lines
 from tests.analysis.feedback import FEEDBACK, small_model
 from tests.report.visits import found, marked, marked_analysis, opened, run, topic_of, visits
 
@@ -24,7 +24,10 @@ def test_the_page_has_every_section_and_fits_a_phone(browser, tmp_path, label):
     opened(browser, found(label), tmp_path)
     assert sections(browser) == SECTIONS
     assert browser.each("#findings li", "e.textContent") == found(label).findings
-    assert browser.each("#quality details", "e.open") == [False] * (3 + (label == "mood"))
+    assert not any(browser.each("#quality details", "e.open")) and browser.each(
+        "#mistakes .mistake"
+    )
+    assert len(browser.each("#confusion .cell")) == 4 * (label == "mood")
 
 
 def test_the_first_screen_answers_the_question(browser, tmp_path):
@@ -195,3 +198,12 @@ def test_columns_of_known_stance_give_complaints_and_praise_with_no_label(browse
     browser.click(".driver .count")
     row = int(browser.text("#texts .quiet > bdi"))
     assert browser.text("#texts mark") in frame["cons"][row]
+
+
+def test_a_small_line_pools_periods_that_are_too_small():
+    days = np.arange(160)
+    shares = np.where(days < 80, 0.1, 0.3) + 0.1 * (-1.0) ** days
+    rows = {"period": days, "n_texts": 8, "adjusted_mentions": shares}
+    table = pd.DataFrame(rows).assign(topic=0, rising=False, falling=False)
+    line = trend_lines(table)[0, None]
+    assert len(line["points"].split()) == 16 and line["top"] == pytest.approx(0.3, abs=0.02)
