@@ -173,9 +173,16 @@ def _nested(table: pd.DataFrame) -> list[Row]:
 def _outcome_lines(panels: list[Row]) -> list[Row]:
     """Keep only the drivers that matter beside each panel's first."""
     for panel in panels:
-        rows = panel["rows"]
-        panel["rows"] = [row for row in rows[:3] if row["size"] >= LEAST_PART * rows[0]["size"]]
+        rows = [
+            row for row in panel["rows"] if row["size"] >= LEAST_PART * panel["rows"][0]["size"]
+        ]
+        panel["rows"] = list(map(_most_telling, rows[:3]))
     return panels
+
+
+def _most_telling(row: Row) -> Row:
+    """A narrow theme says more than its parent, if it has most of the parent's impact."""
+    return next((child for child in row["children"] if child["size"] > row["size"] / 2), row)
 
 
 def _over_time(report: Report, lines: dict[Any, Row]) -> Row | None:

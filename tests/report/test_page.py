@@ -9,6 +9,7 @@ import pytest
 from slda_fast import ThemeModel, analyze
 from slda_fast._cli import main
 from slda_fast._report.charts import period_places, trend_lines
+from slda_fast._report.page import _outcome_lines
 from tests.analysis.feedback import FEEDBACK, small_model
 from tests.report.visits import found, marked, marked_analysis, opened, run, topic_of, visits
 
@@ -60,6 +61,14 @@ def test_the_waterfall_leads_with_the_cause_and_adds_up(browser, tmp_path):
 def test_a_section_appears_only_with_its_table(browser, tmp_path):
     opened(browser, run(visits()[:300]), tmp_path)
     assert sections(browser) == ["answer", "findings", "themes", "quality"]
+
+
+def test_a_labels_line_names_a_narrow_theme_that_has_most_of_its_parents_impact():
+    def row(topic, size, *children):
+        return {"topic": topic, "size": size, "children": children}
+
+    rows = [row(0, 10, row(1, 9)), row(2, 5, row(3, 2)), row(4, 1)]
+    assert [row["topic"] for row in _outcome_lines([{"rows": rows}])[0]["rows"]] == [1, 2]
 
 
 def test_a_narrow_theme_stands_under_its_parent(browser, tmp_path):
