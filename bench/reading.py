@@ -29,7 +29,10 @@ _FORMATS = {
         partial(pd.read_json, **_LINES),
     ),
     "parquet": (pd.DataFrame.to_parquet, pd.read_parquet),
-    "xlsx": (partial(pd.DataFrame.to_excel, index=False), pd.read_excel),
+    "xlsx": (
+        partial(pd.DataFrame.to_excel, index=False),
+        partial(pd.read_excel, engine="openpyxl"),
+    ),
 }
 
 

@@ -21,12 +21,18 @@ _NUMBERED = re.compile(
     r"|(?P<before>[^\W\d]\D*?) ?(?:[(\[:=–—]|- ?) ?(?P<last>[-+]?\d\d?)[)\]]?"
 )
 _LISTED = re.compile(", |\n").split
+_IN_WORDS = "one", "two", "three", "four", "five"
 _STARS = re.compile(r"(?P<full>[★⭐🌟*]+)☆*")
 
 _DEGREES = {"slightly": 1, "somewhat": 2, "very": 4, "extremely": 5}
 _PLAIN = 3  # the degree of "satisfied"
-_FIXED = {"best": 5, "worst": -5, "middle": 0}
+_FIXED = {"best": 5, "worst": -5, "middle": 0, "above": 2, "below": -2}
 _DENIALS = {"not_at_all": -5, "not_very": -2}
+
+
+def _spaced(text: str) -> str:
+    """As the table of words has it, so that "Very_Good" and "VeryGood" are "very good"."""
+    return unaccented(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", text))
 
 
 @cache
@@ -43,7 +49,8 @@ def _words(section: str) -> dict[str, re.Pattern[str]]:
 def _kinds(text: str) -> set[str] | None:
     """The kinds of word that make up a text, or None if it has any other word."""
     kinds = set()
-    while text := text.lstrip(" .,!-"):
+    text = re.sub(r"\([aeo]\)|(?<=\w\w)/[ao]\b|·e\b", "", text)  # "satisfait(e)"
+    while text := re.sub(r"^\W+", "", text):
         found = [(m.end(), kind) for kind, p in _words("answers").items() if (m := p.match(text))]
         if not found:
             return None
@@ -98,7 +105,7 @@ class Scale:
 
     def __init__(self, cells: Iterable[str], known: Collection[str] = ()) -> None:
         self.points: dict[str, str] = {}
-        texts = {cell: unaccented(cell) for cell in cells if _MAY_BE_A_POINT.fullmatch(cell)}
+        texts = {cell: _spaced(cell) for cell in cells if _MAY_BE_A_POINT.fullmatch(cell)}
         tops, feelings, named, is_rated = set(), {}, {}, False
         for cell, text in texts.items():
             numbers, rest = re.findall(_DIGITS, text), re.sub(_DIGITS, " ", text)
@@ -107,6 +114,9 @@ class Scale:
                 continue
             if stars := _STARS.fullmatch(text.replace(" ", "")):
                 self.points[cell], is_rated = str(len(stars["full"])), True
+            elif (word := re.sub(r"[ -]stars?$", "", text)) in _IN_WORDS:
+                self.points[cell] = str(_IN_WORDS.index(word) + 1)
+                is_rated |= word != text
             elif len(values) == 2 and values[1] in _TOPS:
                 # Japanese puts the top first.
                 self.points[cell] = f"{values[0]:g}"
@@ -128,7 +138,7 @@ class Scale:
         bare = {int(text) for text in texts.values() if re.fullmatch(r"\d\d?", text)}
         if bare or self.points:  # words alone could be anywhere among numbers
             feelings = {}
-        levels = {_feeling(unaccented(answer)) or 0 for answer in known} or set(feelings.values())
+        levels = {_feeling(_spaced(answer)) or 0 for answer in known} or set(feelings.values())
         points = _points_of_feelings(levels)
         self.answers = sorted(
             (c for c in feelings if feelings[c] in points), key=feelings.__getitem__
@@ -164,7 +174,7 @@ def are_usual_points(values: Collection[float], *other_tops: int) -> bool:
 
 def kind_of_name(column: str) -> str | None:
     """ "scale" or "category", if a column's name or question says which its numbers are."""
-    name = unaccented(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column))
+    name = _spaced(column)
     found = [kind for kind, pattern in _words("names").items() if pattern.search(name)]
     if re.search(r"\bhow\b", name) or ("?" in name and not found):
         return "scale"

@@ -5,6 +5,7 @@ more than there is, which would end the caller's process. This file is the other
 so it imports nothing of ours.
 """
 
+import gc
 import io
 import os
 import pickle
@@ -102,6 +103,7 @@ def _limit_memory(n_bytes: int) -> None:
 
 def _serve() -> None:
     warnings.simplefilter("ignore")
+    gc.disable()  # it would walk the rows again and again
     name, memory, arguments = pickle.load(sys.stdin.buffer)
     library = import_module(name)
     _limit_memory(memory)
@@ -112,7 +114,9 @@ def _serve() -> None:
         raise
     except Exception as error:
         found = str(error)
-    pickle.dump(found, sys.stdout.buffer)
+    pickler = pickle.Pickler(sys.stdout.buffer)
+    pickler.fast = True  # no cell is shared, so none need be remembered
+    pickler.dump(found)
 
 
 if __name__ == "__main__":
