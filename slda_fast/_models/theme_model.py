@@ -695,6 +695,7 @@ class ThemeModel(BaseTextModel):
             None,
             phrases,
             self._predictor.themes.automatic_names,
+            self._predictor.themes.telling_words,
             function_words=self._function_words,
         )
 

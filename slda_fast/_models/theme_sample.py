@@ -19,6 +19,7 @@ from slda_fast._interpret.explanation import (
 from slda_fast._interpret.passages import Quoter, segments
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
+from slda_fast._interpret.words import top_columns
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
 from slda_fast._statistics.coding import Coding
 from slda_fast._text.tokens import Tokens
@@ -37,7 +38,15 @@ class ThemeTopics(Topics):
 
     phrases: dict[int, tuple[int, str]] = field(default_factory=dict)
     automatic_names: list[str] = field(default_factory=list)  # "" goes by the top words
+    telling: np.ndarray | None = None  # themes × words: their parts in the mentions
     is_masked: bool = field(default=True, kw_only=True)
+
+    def top_columns(self, n_words: int, ranking: str = "distinctive") -> np.ndarray:
+        """The label moves the topics' words, and the mentions' stay where they are."""
+        if self.telling is None or ranking != "distinctive":
+            return super().top_columns(n_words, ranking)
+        ranks = self.telling + 1e-9 * self.model.components_
+        return top_columns(ranks, self.model.topic_shares_, n_words, "probability")
 
     def shown_words(self, n_words: int, ranking: str = "distinctive") -> list[dict[int, Any]]:
         self.top_columns(n_words, ranking)  # checks the arguments as they were given

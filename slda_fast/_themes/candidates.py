@@ -16,6 +16,7 @@ from slda_fast._themes.loadings import TOP_LOADING, loadings_of
 from slda_fast._themes.mentions import Floats
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.selection import Overlaps
+from slda_fast._themes.whole import words_for_the_whole
 
 # Texts are short up to the first mean number of distinct words, and long from the second. Each
 # pair below has a value for short texts and one for long ones.
@@ -80,8 +81,11 @@ class Candidates(NamedTuple):
 
 
 def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Candidates:
-    """Words of tone go with every subject, so they have themes of their own and no other."""
+    """Words of praise, of complaint and for the whole go with every subject. So each of the three
+    has a theme of tone, and no part in any other."""
     subjects = passages.without(tones != 0)
+    is_side = np.c_[tones[:, None] == list(STANCES.values()), words_for_the_whole(subjects.clauses)]
+    subjects = subjects.without(is_side[:, -1])
     length = passages.texts.nnz / max(np.count_nonzero(np.diff(passages.texts.indptr)), 1)
     share, factor, power, has_lone = (
         float(np.interp(length, _TEXT_LENGTHS, pair))
@@ -96,7 +100,6 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
     graph = WordGraph([subjects.clauses, subjects.texts], [share, 1 - share])
     narrow = of_graph(Kind.NARROW, graph, graph.factorise(n_themes), TOP_LOADING)
     n_lone = round(_LONE_WORDS_PER_THEME * n_themes * has_lone)
-    is_side = tones[:, None] == list(STANCES.values())
     sizes = passages.texts.getnnz(axis=0)[:, None]
     kinds = [
         narrow,

@@ -15,6 +15,7 @@ from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.words import WORDS_IN_NAME, check_topic, renamed
 from slda_fast._model_file.fields import Field, checked_array, checked_fields
 from slda_fast._themes.listed import Listed
+from slda_fast._themes.loadings import TOP_LOADING
 from slda_fast._themes.mentions import ClauseCounts, Floats, Mentions, Reading
 from slda_fast._unfolded.network import Array, Network
 
@@ -90,6 +91,18 @@ class Themes:
             firsts = dict.fromkeys(name.partition(", ")[0] for name in parts if name)
             names.append(", ".join(list(firsts)[:WORDS_IN_NAME]) if len(parts) > 1 else parts[0])
         return names
+
+    @cached_property
+    def telling_words(self) -> Array | None:
+        """Themes × words: how common each is, and how surely it tells the theme.
+
+        A model of format 2 has none, since it keeps the words and the names that it had.
+        """
+        if not any(self.names_of_topics):
+            return None
+        by_topic = self.mentions.loadings.clip(0, TOP_LOADING).T ** 3
+        by_topic *= np.sqrt(self.network.statistics.frequencies + 1e-3)
+        return np.array([by_topic[topics].max(axis=0) for topics in self._membership.T > 0])
 
     def read(self, clauses: ClauseCounts, n_jobs: int | None = 1) -> Reading:
         return self.mentions.read(clauses, self.theme_of_topic, n_jobs)
