@@ -36,6 +36,9 @@ def accuracy_table(
     clauses, keys = model.vectorizer.count_clauses(tokens)[1], fingerprints(tokens[coded.rows])
     marks = coded.for_themes(names, model.themes.parents)
     topics = np.flatnonzero((marks >= 0).any(axis=0))
+    if coded.n_passed_over:
+        left = counted(coded.n_passed_over, "coded row")
+        remarks.append(f"Passed over {left} with no text, or not among the rows analysed.")
     known = set(map(folded, names))
     if unknown := [repr(name) for name in coded.names if folded(name) not in known]:
         remarks.append(f"The coded rows name {listed(unknown)}, which the model has no theme for.")

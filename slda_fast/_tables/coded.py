@@ -33,6 +33,7 @@ class Coded(NamedTuple):
     marks: NDArray[np.int8]  # those rows × those themes: 1, 0, or -1 where nobody said
     are_verdicts: bool = False  # on mentions that were found, so they cannot show what was missed
     quotes: Sequence[str] = ()  # of each row's text, if a table showed them
+    n_passed_over: int = 0  # coded rows that are not among those at hand
 
     @classmethod
     def of_cells(cls, cells: Iterable[Any], known: Sequence[str] = ()) -> Coded:
@@ -69,6 +70,7 @@ class Coded(NamedTuple):
                 "index of several rows. Give the frame an index with no repeats."
             )
         positions = {label: position for position, label in enumerate(labels)}
+        n_absent = len(set(table["row"]).difference(positions))
         table = table[table["row"].isin(positions)]
         if table.empty:
             raise ValueError(f"No coded row of {source} is among the rows that are analysed.")
@@ -78,7 +80,7 @@ class Coded(NamedTuple):
         if "codes" in table:
             lines = cls.of_cells(table["codes"], known)
             marked = [(rows[lines.rows[i]], lines.names[k], 1) for i, k in np.argwhere(lines.marks)]
-            return cls._of_marks(rows, marked, 0)._replace(quotes=quotes)
+            return cls._of_marks(rows, marked, 0)._replace(quotes=quotes, n_passed_over=n_absent)
         for number, name, verdict in table[["name", "correct"]].itertuples():
             if not name or folded(verdict) not in _VERDICTS:
                 raise ValueError(
@@ -86,7 +88,7 @@ class Coded(NamedTuple):
                 )
         verdicts = [_VERDICTS[folded(verdict)] for verdict in table["correct"]]
         marked = [*zip(rows, table["name"], verdicts, strict=True)]
-        return cls._of_marks(rows, marked, -1)._replace(quotes=quotes)
+        return cls._of_marks(rows, marked, -1)._replace(quotes=quotes, n_passed_over=n_absent)
 
     @classmethod
     def _of_marks(cls, rows: list[int], marked: list[tuple[int, str, int]], default: int) -> Coded:
@@ -112,7 +114,8 @@ class Coded(NamedTuple):
         is_kept = np.isin(self.rows, positions)
         rows = np.searchsorted(positions, self.rows[is_kept])
         quotes = [*compress(self.quotes, is_kept)]
-        return self._replace(rows=rows, marks=self.marks[is_kept], quotes=quotes)
+        n_left = self.n_passed_over + len(self.rows) - len(rows)
+        return Coded(rows, self.names, self.marks[is_kept], self.are_verdicts, quotes, n_left)
 
     def for_themes(self, names: Sequence[str], parents: NDArray[np.intp]) -> NDArray[np.int8]:
         """Coded rows × these themes. A row that has a theme has its parent too."""

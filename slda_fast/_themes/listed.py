@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice, product
 from typing import Any, NamedTuple
@@ -132,9 +132,14 @@ def with_new_forms(
 
 
 def written_terms(vectorizer: ContentVectorizer) -> list[str]:
-    """Each column's term as a codebook has it. In a mix of languages, each has its own tag."""
-    first = f"@{vectorizer.language}" if vectorizer.mix else ""
-    return [t if vectorizer.tag_of(t) else with_tag(t, first) for t in vectorizer.vocabulary]
+    """Each column's term as a codebook has it: with its tag, which the first language needs
+    only where another has the same word."""
+    shown, first = vectorizer.shown(vectorizer.vocabulary), f"@{vectorizer.language}"
+    n_languages = Counter(shown)
+    return [
+        with_tag(word, first) if word == term and n_languages[word] > 1 else term
+        for word, term in zip(shown, vectorizer.vocabulary, strict=True)
+    ]
 
 
 def describe_unseen(entries: Sequence[Entry], tokens: Tokens) -> str:

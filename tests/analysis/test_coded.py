@@ -73,7 +73,7 @@ def test_a_fitted_model_is_measured_and_its_share_corrected(plain):
     assert not set(found.sample(700).index) & set(rows)
 
 
-@pytest.mark.parametrize("label", ["stars"])
+@pytest.mark.parametrize("label", ["stars", None])
 def test_a_persons_code_stands_for_its_row_and_cannot_flatter_the_accuracy(label):
     noise = pd.Series(np.random.default_rng(7).random(len(FRAME)) < 0.5, FRAME.index)
     rows, book = FRAME.index[::4], BOOK.assign(parent=["Money", ""])
@@ -110,6 +110,14 @@ def test_verdicts_give_only_precision_and_say_nothing_of_other_themes(plain):
     assert not taught[~IS_POST].any()
     with pytest.raises(ValueError, match="which the codebook lacks"):
         analysed(coded=verdicts)
+
+
+def test_coded_rows_that_are_not_analysed_are_counted(plain):
+    sample = plain.sample(50).assign(codes="Post")
+    found = analysed(model=plain.model, coded=sample, where={"shop": "main"})
+    n_left = (FRAME.shop[sample.index] != "main").sum()
+    assert f"Passed over {n_left} coded rows" in " ".join(found.remarks)
+    assert found.accuracy.n_coded.item() == 50 - n_left
 
 
 def test_a_table_about_other_rows_is_refused(plain):

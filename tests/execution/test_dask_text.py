@@ -67,6 +67,15 @@ def test_empty_and_unlabelled_partitions_with_weights_and_seeds(client):
     assert_array_equal(model.predict(frame).compute(), model.predict(rows[:320]))
 
 
+def test_codes_on_the_cluster_teach_as_they_do_in_memory(client):
+    codes = TRAINING.queue.map({"delivery": "Post"}).fillna("none").where(TRAINING.index % 4 == 0)
+    frame = partitioned(TRAINING.assign(codes=codes))
+    model = themes().fit(frame.text, frame.outcome, codes=frame.codes)
+    whole = themes().fit(TRAINING.text, TRAINING.outcome, codes=codes)
+    assert model.topic_names()[0] == "Post"
+    assert_array_equal(model.mentions(NEW.text)[:, 0], whole.mentions(NEW.text)[:, 0])
+
+
 def test_a_fit_on_the_cluster_resumes_to_the_same_bits(client, tmp_path):
     frame, path = partitioned(TRAINING), tmp_path / "checkpoint"
     interrupt(themes(), frame.text, frame.outcome, path, at=8)
