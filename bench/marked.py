@@ -1,7 +1,7 @@
 """The ten corpora in which people marked each text's themes.
 
 A data folder holds `text/`, as bench/texts.py describes, and `marked/NAME.jsonl.gz`, whose rows
-have `text`, `label`, `split` and the list `codes`.
+have `text`, `label`, `split`, the list `codes` and, in most, the dict `stances`.
 """
 
 from pathlib import Path
@@ -20,11 +20,12 @@ _ASPECTS = {
     "restaurant-sentences": ["food", "service", "price", "ambience"],
     "restaurant-edits": ["food", "service", "ambiance", "noise"],
 }
+SIDES = {"praise": "positive", "complaint": "negative"}  # as people marked them
 _GOODNESS = {"positive": 1, "like": 1, "negative": -1, "dislike": -1, "complaint": -1}
 
 
 def load_marked(data: Path, name: str, split: str = "test") -> list[pd.DataFrame]:
-    """The rows to fit and to judge on, with `text`, `codes` and a number `y`.
+    """The rows to fit and to judge on, with `text`, `codes`, `stances` and a number `y`.
 
     With "dev" both are training rows.
     """
@@ -36,6 +37,11 @@ def load_marked(data: Path, name: str, split: str = "test") -> list[pd.DataFrame
     else:
         path = data / "marked" / f"{name}.jsonl.gz"
         rows = pd.read_json(path, lines=True, dtype=False, convert_dates=False)
+    if name in _ASPECTS:
+        marks = rows[_ASPECTS[name]].map(str).map(str.lower)
+        rows["stances"] = marks.to_dict("records")
+    elif "stances" not in rows:
+        rows["stances"] = [{}] * len(rows)
     label = rows["label"]
     rows["y"] = 1.0 * (label if label.dtype.kind in "if" else label.map(_GOODNESS).fillna(0))
     train, test = (rows[rows["split"] == part] for part in ("train", "test"))

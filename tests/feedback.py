@@ -19,7 +19,7 @@ SUBJECTS = {name: words.split() for name, words in SUBJECTS.items()}
 EFFECTS = np.array([-2.5, -2, -1.5, 1, 0, 0])  # on the log odds of a good review
 TONE = {
     "good": ["lovely", "superb", "perfect", "delighted", "brilliant", "wonderful"],
-    "bad": ["awful", "dreadful", "useless", "horrid", "pathetic", "rubbish"],
+    "bad": ["awful", "dreadful", "useless", "horrid", "pathetic", "terrible"],
 }
 
 

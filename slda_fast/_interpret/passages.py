@@ -141,20 +141,6 @@ class Quoter:
             for columns in topics.top_columns(WORDS_TO_QUOTE)
         ]
 
-    @classmethod
-    def of_mentions(
-        cls,
-        topics: Topics,
-        texts: list[str],
-        strengths: np.ndarray,
-        tokenize: FindTokens,
-        unmasked: bool,
-    ) -> "Quoter":
-        """`strengths` are 0 where a text does not mention a theme."""
-        # Six characters are about one word.
-        lengths = np.fromiter(map(len, texts), np.float64, len(texts)) / 6
-        return cls(topics, texts, lengths, strengths, cache(tokenize), unmasked)
-
     def typical(self, topic: int, n_quotes: int, among: np.ndarray | None = None) -> dict[int, str]:
         """Return quotes by row, none twice, from rows (of `among`) where the topic is strong."""
         typicality = self._typicality[:, topic]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -65,6 +65,7 @@ _MOST_WORDLESS = 0.25
 # `partial_fit` warns if more than this share of the words in a sample of its texts are unknown.
 _MOST_UNKNOWN = 0.5
 _TEXTS_TO_CHECK = 200
+_QUOTES_TO_NAME = 8
 
 # Fitted attributes that a model may lack, with the type of each.
 _OPTIONAL_STATE = {
@@ -81,6 +82,7 @@ _OPTIONAL_STATE = {
 _VOCABULARY_LIMITS = "min_df", "max_features"
 
 AnyVectorizer = Vectorizer | FirstVectorizer
+Namer = Callable[[list[str], list[str]], str]
 AnyModel = TypeVar("AnyModel", bound="BaseTextModel")
 
 
@@ -434,19 +436,32 @@ class BaseTextModel(  # type: ignore[call-arg]
         """
         return self._topics().weights_table(n_words, ranking, label)
 
-    def rename_topics(self: AnyModel, names: Mapping[int, str] | Sequence[str]) -> AnyModel:
+    def rename_topics(
+        self: AnyModel, names: Mapping[int, str] | Sequence[str] | Namer, texts: Any = None
+    ) -> AnyModel:
         """Give topics names of your own. `save` keeps them, and a new `fit` drops them.
 
         Parameters
         ----------
-        names : dict or list of str
-            Names for some topics, by number, or for all. "" restores the automatic name.
+        names : dict, list of str or function
+            Names for some topics, by number, or for all. "" restores the automatic name. A
+            function, such as one that asks a language model, is called as `names(words, quotes)`
+            with two lists of str for each topic, and returns its name.
+        texts : iterable of str, iterable of list of str, or DataFrame, default=None
+            Where the function's quotes come from, with contact details masked. A model keeps no
+            texts, so without them there are no quotes.
 
         Returns
         -------
         self
         """
         check_is_fitted(self)
+        if callable(names):
+            sample = None if texts is None else self._sample(texts)
+            names = [
+                names(words, list(sample.typical(k, _QUOTES_TO_NAME).values()) if sample else [])
+                for k, words in enumerate(self.top_words())
+            ]
         self._rename(names)
         return self
 

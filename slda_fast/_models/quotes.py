@@ -76,9 +76,16 @@ class Quotes:
             return []
         if values is not None and (is_inside := sign * values[self._places[ranked, 0]] > 0).any():
             ranked = ranked[is_inside]
-        return list(dict.fromkeys(map(self._quote, self._unlike(ranked))))
+        return list(dict.fromkeys(map(self._quote, self._unlike(ranked, N_QUOTES))))
 
-    def _unlike(self, ranked: np.ndarray) -> list[int]:
+    def by_row(self, term: int, n_quotes: int, among: np.ndarray | None) -> dict[int, str]:
+        ranked = self._ranked.get(term, np.zeros(0, np.intp))
+        if among is not None and len(ranked):
+            ranked = ranked[np.isin(self._places[ranked, 0], among)]
+        chosen = self._unlike(ranked, n_quotes) if n_quotes and len(ranked) else []
+        return {int(self._places[clause, 0]): self._quote(clause) for clause in chosen}
+
+    def _unlike(self, ranked: np.ndarray, n_quotes: int) -> list[int]:
         chosen: dict[int, set[int]] = {}
         columns, starts = self._words.indices, self._words.indptr
         for clause in ranked.tolist():
@@ -88,7 +95,7 @@ class Quotes:
                 for other in chosen.values()
             ):
                 chosen[clause] = own
-            if len(chosen) == N_QUOTES:
+            if len(chosen) == n_quotes:
                 break
         return list(chosen)
 

@@ -21,9 +21,10 @@ from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
 from slda_fast._interpret.words import top_columns
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
+from slda_fast._models.quotes import Held, Quotes
 from slda_fast._statistics.coding import Coding
 from slda_fast._text.tokens import Tokens
-from slda_fast._themes.mentions import MENTION
+from slda_fast._themes.codes import Codes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,6 +81,16 @@ class ThemeTopics(Topics):
         return shown
 
 
+class ClauseQuoter(Quoter):
+    """A theme's quotes are clauses that mention it."""
+
+    def __init__(self, quotes: Quotes) -> None:
+        self._quotes = quotes
+
+    def typical(self, topic: int, n_quotes: int, among: np.ndarray | None = None) -> dict[int, str]:
+        return self._quotes.by_row(topic, n_quotes, among)
+
+
 @dataclass
 class ThemeSample(TextSample):
     """Texts whose effects, groups and quotes go by their mentions."""
@@ -92,14 +103,9 @@ class ThemeSample(TextSample):
         return self.predictor.infer(self.tokens, self.counts)
 
     @cached_property
-    def mentions(self) -> np.ndarray:
-        """What the model's `mentions` returns."""
-        return self.predictor.strengths(self.tokens).astype(np.float64)
-
-    @cached_property
-    def strengths(self) -> np.ndarray:
-        """Texts × themes: the strength of each mention, and 0 where there is none."""
-        return np.where(self.mentions >= MENTION, self.mentions, 0)
+    def codes(self) -> Codes:
+        """With no stances."""
+        return self.predictor.read(self.tokens)[1].codes
 
     @cached_property
     def has_text(self) -> np.ndarray:
@@ -107,22 +113,22 @@ class ThemeSample(TextSample):
 
     @cached_property
     def quoter(self) -> Quoter:
-        return Quoter.of_mentions(
-            self.topics, self.texts, self.strengths, self.tokenize, self.unmasked
-        )
+        codes, spans = self.codes, self.predictor.clause_spans(self.texts)
+        held = Held(self.texts, codes, spans, self.predictor, self.unmasked)
+        return ClauseQuoter(Quotes(held, np.arange(len(codes.themes)), codes.themes, False))
 
     @property
     def model_name(self) -> str:
         return "ThemeModel"
 
     def measures(self, labelled: Labelled) -> Measures:
-        codes, themes = self.predictor.read(self.tokens)[1].codes, self.predictor.themes
+        codes, themes = self.codes, self.predictor.themes
         mentions = codes.clauses, codes.themes, codes.clause_starts
         coding = Coding.of(*mentions, themes.parents, themes.is_tone)
         return effects_of_mentions(coding, self.has_text, labelled, self.copies)
 
     def compare(self, groups: Any) -> pd.DataFrame:
-        is_mentioned = np.where(self.has_text[:, None], self.strengths > 0, np.nan)
+        is_mentioned = np.where(self.has_text[:, None], self.codes.counts().toarray() > 0, np.nan)
         shares = shares_by_group(self.topics, is_mentioned, groups, self.is_seen)
         shares.attrs["of_mentions"] = True
         return shares

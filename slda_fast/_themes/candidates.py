@@ -114,7 +114,7 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
         strengths = np.square(factors).sum(axis=0)
         is_strong = strengths >= _LEAST_BROAD_STRENGTH * strengths.max()
         broad = of_graph(Kind.BROAD, graph, factors, _BROAD_LOADING)
-        kinds.append(Candidates(*(values[..., is_strong] for values in broad)))
+        kinds.append(Candidates._make(values[..., is_strong] for values in broad))
     return Candidates(*map(np.hstack, zip(*kinds, strict=True)))
 
 

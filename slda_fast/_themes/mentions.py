@@ -69,11 +69,14 @@ class Mentions:
         members = np.column_stack([np.tile(topics, 2), themes[np.append(topics, self.parents)]])
         members = members[members[:, 1] >= 0].astype(np.int32)
         strengths = np.zeros((len(starts) - 1, themes.max() + 1), np.float32)
-        words = counts.indptr.astype(np.int64), counts.indices.astype(np.int32, copy=False)
+        word_starts, words = (
+            counts.indptr.astype(np.int64),
+            counts.indices.astype(np.int32, copy=False),
+        )
 
         def score(first: int, end: int, _thread: int) -> tuple[np.ndarray, ...]:
-            model = self.loadings, members, MENTION
-            return score_clauses(*words, starts[first : end + 1], *model, strengths[first:end])
+            own, out = starts[first : end + 1], strengths[first:end]
+            return score_clauses(word_starts, words, own, self.loadings, members, MENTION, out)
 
         ranges = equal_ranges(starts, counts.shape[0] * len(self) // _CELLS_AT_ONCE + 1)
         with Team(min(usable_threads(n_jobs), len(ranges))) as team:

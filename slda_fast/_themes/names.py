@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from slda_fast._kernels.tokenizer import Words, word_keys
 from slda_fast._text.clauses import Clauses
-from slda_fast._text.languages import degree_words
+from slda_fast._text.languages import degree_words, function_words
 from slda_fast._text.tokens import Kind, Tokens
 from slda_fast._themes.codes import Codes
 from slda_fast._themes.loadings import TOP_LOADING
@@ -27,7 +27,7 @@ _MOST_TOKENS = 5  # in a phrase, with the hyphens and function words inside it
 _PHRASE_WORTH = 2  # times as much for each further word
 # A word that follows "very" or "too" this often describes the subject, and comes after it.
 _SHARE_AFTER_DEGREE, _ADJECTIVE_WORTH = 0.05, 0.4
-_JOINERS = Words(["-", "'"])
+_JOINERS = {"-", "'"}
 _SPACE_AT_JOINER = re.compile(r" ?([-']) ?")
 
 
@@ -53,7 +53,7 @@ def names_of(
 def _name(terms: list[_Term]) -> str:
     terms = [term if term.share >= _LEAST_SHARE else _with_endings(term, terms) for term in terms]
     usual = [term for term in terms if term.share >= _LEAST_SHARE]
-    parts, used = [], set[int]()
+    parts, used = list[str](), set[int]()
     for term in sorted(usual, key=lambda term: -term.worth) or terms[:1]:
         is_new = not (used & term.columns or any(term.text in p or p in term.text for p in parts))
         if is_new and len(used | term.columns) <= _MOST_WORDS:
@@ -80,7 +80,7 @@ def _terms(
     rows = np.repeat(np.arange(len(tokens)), np.diff(tokens.starts))
     tops = loadings.max(axis=0).clip(1e-9, TOP_LOADING)[themes[rows]]
     weights = np.minimum(loadings[columns, themes[rows]] / tops, 1) * (columns >= 0)
-    firsts, lasts, n_words = _stretches(tokens, rows, columns, weights >= _LEAST_LOADING)
+    firsts, lasts, n_words = _stretches(tokens, rows, vectorizer.codes, weights >= _LEAST_LOADING)
 
     # The runs of one unspaced word share its column.
     is_word = (kinds == Kind.WORD)[tokens.numbers]
@@ -127,14 +127,15 @@ def _n_distinct(groups: NDArray[np.intp], values: NDArray[np.intp]) -> NDArray[n
 
 
 def _stretches(
-    tokens: Tokens, rows: np.ndarray, columns: np.ndarray, is_own: np.ndarray
+    tokens: Tokens, rows: np.ndarray, languages: list[str], is_own: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     """The first and last token, and the number of words, of each run of the theme's own words.
 
     Function words, hyphens and apostrophes may stand between them, as in "value for money".
     """
     is_word = (tokens.words.kinds() == Kind.WORD)[tokens.numbers]
-    is_inner = is_word & (columns < 0) | (_JOINERS.find(tokens.words) >= 0)[tokens.numbers]
+    inner = Words(_JOINERS.union(*map(function_words, languages)))
+    is_inner = (inner.find(tokens.words) >= 0)[tokens.numbers] & ~is_own
     places = np.flatnonzero(~is_inner)
     is_joined = is_own[places] & is_word[places]
     is_joined = is_joined[:-1] & is_joined[1:] & (np.diff(rows[places]) == 0)

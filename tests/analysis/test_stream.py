@@ -35,7 +35,7 @@ def test_rows_outside_the_sample_count(analyzed, monkeypatch):
     found = analyzed("--label hours --topics 5 --stream --save-model model.slda")
     assert found["rows"] == 599
     best = max(found["drivers"], key=lambda row: -row["difference"])
-    assert "thanks" in best["words"] and best["shows_effect"] and best["quotes"]
+    assert "grateful" in best["words"] and best["shows_effect"] and best["quotes"]
     assert analyzed("--model model.slda --stream")["rows"] == 599
     classes = {row["label"] for row in analyzed("--label queue --topics 5 --stream")["drivers"]}
     assert "seen once" in classes

@@ -151,3 +151,20 @@ def test_a_batch_of_complaints_does_not_make_complaints_look_usual():
 def test_the_better_end_of_a_label(labels, good, signs):
     found = goodness(fit_target(text_labels(labels), np.ones(len(labels))), good)
     assert (found if found is None else np.sign(found).tolist()) == signs
+
+
+def test_a_comma_passes_some_of_a_score_on_and_a_stop_or_a_contrast_does_not():
+    tokens = Tokenizer(punctuation=True).tokenize(["a, b. c, but d,", "", "e"])
+    scores = Clauses.of(tokens, "en").in_context(10.0 ** np.arange(5)[:, None])
+    assert_allclose(scores.ravel(), [4, 10.3, 100, 1000, 10000])
+
+
+def test_a_function_names_each_theme_from_its_words_and_clauses():
+    model, asked = copy.deepcopy(fitted()), []
+    model.rename_topics(lambda *given: asked.append(given) or given[0][0].upper(), NEW.text)
+    assert model.topic_names() == [words[0].upper() for words in model.top_words()]
+    codes = model.code(NEW.text).query(f"topic == {theme_of(model, 'meal')}")
+    clauses = {NEW.text[c.row][c.start : c.end] for c in codes.itertuples()}
+    assert set() < set(asked[theme_of(model, "meal")][1]) <= clauses
+    with pytest.raises(ValueError, match="must be a string"):
+        model.rename_topics(lambda words, quotes: quotes)

@@ -106,7 +106,8 @@ def test_the_coefficients_give_the_themes_own_prediction(label):
     assert_allclose(
         shares @ model.coef_.T + model.intercept_, model.estimator_.infer(counts).scores
     )
-    assert model.score(NEW.text, NEW[label]) > model.score_themes(NEW.text, NEW[label]) > 0.15
+    subjects = copy.deepcopy(model).drop_topics(np.flatnonzero(model.topic_kinds_ == "tone"))
+    assert model.score(NEW.text, NEW[label]) > subjects.score_themes(NEW.text, NEW[label]) > 0.15
 
 
 @pytest.mark.parametrize("parameters", [{}, {"ngram_range": (1, 2)}], ids=["words", "phrases"])

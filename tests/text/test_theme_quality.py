@@ -42,7 +42,11 @@ def test_broad_themes_keep_a_subject_of_many_parts_together():
         )
         for subject in subjects
     ]
-    assert recovery(fit(texts, 24), texts, np.eye(4)[subjects]) > 0.8
+    model = fit(texts, 24)
+    assert recovery(model, texts, np.eye(4)[subjects]) > 0.8
+    is_mentioned, parents = model.mentions(texts) >= 0.5, model.topic_parents_
+    assert len(set(parents) - {-1}) == 4
+    assert (is_mentioned[:, parents] >= is_mentioned)[:, parents >= 0].all()
 
 
 def test_clauses_part_the_subjects_that_share_short_texts():
@@ -126,11 +130,42 @@ def test_a_footer_that_sometimes_runs_on_from_the_text_makes_no_theme():
 def test_a_few_sentences_in_very_long_documents_make_a_theme():
     rng, zipf = RNG(0), 1 / np.arange(1, 201)
     has_subject, texts = rng.random(120) < 0.4, []
-    for is_there, mix in zip(has_subject, rng.dirichlet(np.full(12, 0.3), 120), strict=True):
-        topics, ranks = rng.choice(12, 200, p=mix), rng.choice(200, (200, 8), p=zipf / zipf.sum())
+    for is_there, mix in zip(has_subject, rng.dirichlet(np.full(6, 0.3), 120), strict=True):
+        topics, ranks = rng.choice(6, 200, p=mix), rng.choice(200, (200, 8), p=zipf / zipf.sum())
         sentences = [
             " ".join(f"t{t}w{w}" for w in row) for t, row in zip(topics, ranks, strict=True)
         ]
         sentences[90:90] = [some(words("subject", 10), 4, rng) for _ in range(3 * is_there)]
         texts.append(". ".join(sentences))
     assert recovery(fit(texts), texts, has_subject[:, None]) > 0.9
+
+
+def reviews(rng, n_texts, clause):
+    """Two clauses on made-up subjects, and one more."""
+    subjects = (words(f"s{subject}", 30) for subject in rng.integers(8, size=2 * n_texts))
+    return [
+        f"{some(next(subjects), 3, rng)}, {some(next(subjects), 3, rng)}. {clause()}"
+        for _ in range(n_texts)
+    ]
+
+
+def test_a_word_that_needs_no_other_has_a_theme_and_filler_has_none():
+    rng = RNG(0)
+    texts = reviews(rng, 800, lambda: rng.choice(["Very clean", "I just want to use it", ""]))
+    names = fit(texts).topic_names()
+    assert "clean" in names and not {"just", "want", "use"} & set(" ".join(names).split())
+
+
+def test_the_word_for_the_whole_thing_is_set_apart():
+    rng = RNG(0)
+    texts = [f"gadget {text}" if rng.random() < 0.6 else text for text in reviews(rng, 1500, str)]
+    model = fit(texts)
+    (theme,) = np.flatnonzero(model.mentions(["gadget"])[0] >= 0.5)
+    assert (model.topic_names()[theme], model.topic_kinds_[theme]) == ("gadget", "tone")
+
+
+def test_a_name_is_the_phrase_that_the_texts_use_and_the_subject_leads():
+    rng = RNG(0)
+    clauses = ["Value for money", "Wait-time", "Very awkward 5 zipper"]
+    names = fit(reviews(rng, 800, lambda: rng.choice([*clauses, "", "", ""]))).topic_names()
+    assert {"value for money", "wait-time", "zipper, awkward"} <= set(names)
