@@ -23,12 +23,17 @@ def describe(model: BaseEstimator) -> dict[str, Any]:
         elif name == "word_vectors" and not isinstance(value, str):
             parameters[name] = None  # the state holds what the model needs of an encoder
         elif name == "codebook" and hasattr(value, "to_dict"):
-            parameters[name] = value.rename(columns=str).fillna("").astype(str).to_dict("list")
+            cells = value.rename(columns=str).astype(object).fillna("").to_dict("list")
+            parameters[name] = {column: [*map(_as_text, own)] for column, own in cells.items()}
         elif isinstance(value, BaseEstimator):
             parameters[name] = describe(value)
         elif isinstance(value, np.random.RandomState | np.random.Generator):
             parameters[name] = None
     return {"kind": ours.__name__, "parameters": parameters}
+
+
+def _as_text(cell: Any) -> str | list[str]:
+    return [*map(str, cell)] if isinstance(cell, list | tuple | set | np.ndarray) else str(cell)
 
 
 def saved_model(model: SaveMixin) -> dict[str, Any]:

@@ -199,6 +199,9 @@ def test_a_codebook_in_a_workbook_or_with_lists(tmp_path):
     table.to_excel(tmp_path / "book.xlsx", index=False)
     lists = table.assign(words=[["bag*", '"customs"', "late (0.6)"], ("thé",)])
     assert read(tmp_path / "book.xlsx") == read(lists) == PLAIN
+    with pytest.warns(UserWarning, match="thé"):
+        fitted(lists.astype({"parent": "category"})).save(tmp_path / "model.slda")
+    assert read(load(tmp_path / "model.slda").codebook) == PLAIN
 
 
 @pytest.mark.parametrize(
