@@ -34,6 +34,11 @@ class Inference:
     intercept: Any
     entry_shares: NDArray[np.float64] | None = None
 
+    @property
+    def lengths(self) -> NDArray[np.float64]:
+        """Each document's number of known words."""
+        return np.asarray(self.counts.sum(axis=1)).ravel()
+
     @cached_property
     def scores(self) -> NDArray[np.float64]:
         """`proportions @ coef.T + intercept`."""

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from itertools import pairwise
+from itertools import count, pairwise
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,8 @@ FindTokens = Callable[[str], list[tuple[str, int, int]]]
 
 def _spread_over_tokens(values: Mapping[str, float]) -> dict[str, float]:
     """Divide each phrase's value among its words."""
+    if " " not in "".join(values):
+        return dict(values)
     spread: dict[str, float] = defaultdict(float)
     for term, value in values.items():
         tokens = term.split(" ")
@@ -46,21 +48,23 @@ def _spread_over_tokens(values: Mapping[str, float]) -> dict[str, float]:
     return spread
 
 
-def segments(text: str, contributions: Mapping[str, float], tokenize: FindTokens) -> list[Segment]:
+def segments(
+    text: str, contributions: Mapping[str, float], tokens: Iterable[tuple[str, int, int]]
+) -> list[Segment]:
     """Cut the text into pieces, each with its contribution; repeats of a word share equally."""
     totals = _spread_over_tokens(contributions)
-    found = [place for place in tokenize(text) if place[0] in totals]
-    repeats = Counter(token for token, _, _ in found)
-    cuts = sorted({0, len(text), *(cut for _, start, end in found for cut in (start, end))})
-    rank = {cut: i for i, cut in enumerate(cuts)}
-    values = [0.0] * (len(cuts) - 1)
-    for token, start, end in found:
+    found = [place for place in tokens if place[0] in totals]
+    words, starts, ends = zip(*found, strict=True) if found else ((), (), ())
+    repeats, cuts = Counter(words), sorted({0, len(text), *starts, *ends})
+    rank, values = dict(zip(cuts, count())), [0.0] * (len(cuts) - 1)
+    for word, start, end in found:
         # Runs of characters overlap, so one token may cover several pieces.
-        covered = range(rank[start], rank[end])
-        for i in covered:
-            values[i] += totals[token] / repeats[token] / len(covered)
-    pieces = [displayed(text[start:end]) for start, end in pairwise(cuts)]
-    return list(zip(pieces, values, strict=True))
+        first, last = rank[start], rank[end]
+        for i in range(first, last):
+            values[i] += totals[word] / repeats[word] / (last - first)
+    pieces = [text[start:end] for start, end in pairwise(cuts)]
+    has_markup = "&" in text or "<" in text
+    return list(zip(map(displayed, pieces) if has_markup else pieces, values, strict=True))
 
 
 def masked_segments(pieces: list[Segment]) -> list[Segment]:

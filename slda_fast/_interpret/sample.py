@@ -169,7 +169,9 @@ class TextSample(Sample):
     def explain(self, label: Any = None) -> Explanations:
         explanations = super().explain(label)
         for explanation, text in zip(explanations, self.texts, strict=True):
-            explanation.segments = segments(text, explanation.word_contributions, self.tokenize)
+            explanation.segments = segments(
+                text, explanation.word_contributions, self.tokenize(text)
+            )
         return explanations
 
     def take(self, rows: list[int]) -> "TextSample":

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from slda_fast._contacts import masked
 from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.words import (
+    WORDS_TO_NAME_FROM,
     automatic_names,
     chosen_names,
     distinct_words,
@@ -22,7 +23,6 @@ from slda_fast._targets import Target
 if TYPE_CHECKING:
     import pandas as pd
 
-WORDS_TO_NAME_FROM = 10
 COLUMNS_PER_WHOLE_WORD = 10  # the most that are looked at to find one
 
 
@@ -86,14 +86,9 @@ class Topics:
         if self.vocabulary is None:
             automatic = [f"topic {topic}" for topic in range(len(self))]
         else:
-            automatic = automatic_names(
-                self._masked(self._words_to_name_from()), self.function_words
-            )
+            automatic = automatic_names(self.top_words(WORDS_TO_NAME_FROM), self.function_words)
         chosen = chosen_names(self.model)
         return [name or fallback for name, fallback in zip(chosen, automatic, strict=True)]
-
-    def _words_to_name_from(self) -> list[list[Any]]:
-        return self.top_words(WORDS_TO_NAME_FROM)
 
     def proportions(self, X: Any) -> np.ndarray:
         return np.asarray(self.model.transform(X), dtype=np.float64)

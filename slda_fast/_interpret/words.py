@@ -9,7 +9,7 @@ import numpy as np
 # Weight of a word's log probability against its log lift, in Sievert and Shirley's relevance.
 PROBABILITY_WEIGHT = {"distinctive": 0.5, "probability": 1.0}
 
-WORDS_IN_NAME = 3
+WORDS_IN_NAME, WORDS_TO_NAME_FROM = 3, 10
 SHARED_STEM = 4  # letters that two words must begin with to count as forms of one word
 
 

@@ -19,7 +19,7 @@ class Words:
     def kinds(self) -> Array: ...
     def initials(self) -> Array: ...
     def n_digits(self) -> Array: ...
-    def find(self, other: Words) -> Array: ...
+    def find(self, other: Words, values: Array | None = None) -> Array: ...
     def absorb(self, other: Words) -> Array: ...
 
 class Keys:
@@ -34,7 +34,7 @@ class Scanner:
         self,
         table: Array,
         classify: Callable[[list[int]], None],
-        fold: Callable[[str], str],
+        fold: Callable[[str, int], str],
         punctuation: bool,
         rules: int,
         expected_tokens: int = 0,
@@ -46,6 +46,21 @@ class Scanner:
     def scan(self, texts: Iterable[str], with_spans: bool = False) -> Any: ...
     def finish(self) -> tuple[Array, Array, Array]: ...
 
+class WordingScorer:
+    def __init__(
+        self,
+        keys: tuple[Keys, Keys, Keys, Keys],
+        table: Array,
+        squared_norms: Array,
+        vectors: Array,
+        vector_weights: Array,
+        piece_size: int,
+    ) -> None: ...
+    def score(
+        self, tokens: Any, start: int, stop: int, result: Array, outputs: Array | None = None
+    ) -> None: ...
+
+def blend_scores(scores: Array, scale: float, masses: Array, coef: Array) -> None: ...
 def alphabetical(words: Words, numbers: Any) -> Array: ...
 def merge_tallies(
     first: Words, first_counts: Array, second: Words, second_counts: Array
@@ -53,14 +68,13 @@ def merge_tallies(
 def text_lengths(strings: Iterable[str]) -> Array: ...
 def find_markup(texts: Iterable[str]) -> list[int]: ...
 def count_rows(
-    numbers: Array,
+    layers: list[tuple[Array, Array]],
     starts: Array,
-    columns: Array,
+    start: int,
+    stop: int,
     n_columns: int,
-    indices: Array,
-    counts: Array,
-    lengths: Array,
-) -> None: ...
+    dtype: Any,
+) -> tuple[Array, Array, Array]: ...
 def count_terms(numbers: Array, starts: Array, n_terms: int) -> Array: ...
 def renumber(numbers: Array, columns: Array, result: Array) -> None: ...
 def find_pairs(
@@ -89,8 +103,8 @@ def join_near_copies(
     sketches: Array, least_shared: int, least_share: float, most_texts: int
 ) -> Array: ...
 def cut_clauses(
-    numbers: Array, links: Array, starts: Array, roles: Array, most_words: int
-) -> tuple[Array, Array]: ...
+    tokens: Any, contrasts: Words, most_words: int
+) -> tuple[Array, Array, Array, Array]: ...
 def score_clauses(
     word_starts: Array,
     words: Array,
@@ -99,4 +113,4 @@ def score_clauses(
     members: Array,
     least: float,
     strengths: Array,
-) -> tuple[Array, Array, Array]: ...
+) -> list[Array]: ...

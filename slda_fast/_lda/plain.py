@@ -112,9 +112,12 @@ def probability_table(topics: NDArray[np.float64]) -> WordTable:
 
 
 def topic_proportions(
-    masses: NDArray[np.floating], shard: Shard, prior: NDArray[np.float64]
+    masses: NDArray[np.floating], shard: Any, prior: NDArray[np.float64]
 ) -> NDArray[np.float64]:
-    """Rows that sum to 1, from any multiple of each document's z̄. An empty one has the prior's."""
+    """Rows that sum to 1, from any multiple of each document's z̄. An empty one has the prior's.
+
+    `shard` needs only its `lengths`.
+    """
     proportions = masses.astype(np.float64)
     proportions[shard.lengths == 0] = prior
     proportions /= proportions.sum(axis=1, keepdims=True)

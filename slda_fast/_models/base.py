@@ -523,7 +523,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         list of Explanation
             One for each text. It prints as text, and a notebook shows its words in colour.
         """
-        return self._sample(texts).explain(label)
+        return self._explain(texts, label)
 
     def compare_topics(self, texts: Any, groups: Any) -> pd.DataFrame:
         """Compare the topics' shares between groups of texts.
@@ -679,6 +679,9 @@ class BaseTextModel(  # type: ignore[call-arg]
         counts, spans = self._counts_of(strings, tokens), self.vectorizer_.spans
         return TextSample(topics, self._row_checks(strings, tokens), counts, strings, spans)
 
+    def _explain(self, texts: Any, label: Any) -> Explanations:
+        return self._sample(texts).explain(label)
+
     def _row_checks(self, strings: list[str], tokens: Tokens) -> RowChecks:
         seen, copies = partial(self._seen, strings, tokens), partial(copies_of, tokens)
         return RowChecks(seen, copies, self._answers)
@@ -819,12 +822,17 @@ class BaseTextModel(  # type: ignore[call-arg]
             raise ValueError("There are no texts.")
         return strings
 
+    def _check_fitted(self) -> None:
+        """scikit-learn's own check would take a third as long as a tweet's prediction."""
+        if "estimator_" not in vars(self):
+            check_is_fitted(self)
+
     def _counts(self, texts: Any) -> sp.csr_matrix:
-        check_is_fitted(self)
+        self._check_fitted()
         return self.vectorizer_.count(self._strings(texts), self._n_jobs())
 
     def _tokens(self, texts: Any) -> Tokens:
-        check_is_fitted(self)
+        self._check_fitted()
         return self.vectorizer_.scanner.tokenize(self._strings(texts), self._n_jobs())
 
     def _counts_of(self, strings: list[str], tokens: Tokens) -> sp.csr_matrix:

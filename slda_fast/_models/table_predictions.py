@@ -54,7 +54,7 @@ class TablePredictions:
     def _columns(self, texts: list[str]) -> dict[str, np.ndarray]:
         inference = self._model.infer(texts)
         target, proportions = inference.target, inference.proportions
-        known_words = np.asarray(inference.counts.sum(axis=1)).ravel().astype(np.int64)
+        known_words = inference.lengths.astype(np.int64)
 
         columns = self._predictions(target, inference.predictions)
         if target.is_rate and target.names is not None:

@@ -27,6 +27,7 @@ from slda_fast._execution.checkpoint import digest_words, open_checkpoint
 from slda_fast._execution.pairing import together
 from slda_fast._files import StrPath
 from slda_fast._interpret.diagnostics import check_n_seeds, matched_correlations
+from slda_fast._interpret.explanation import Explanations
 from slda_fast._models.base import BaseTextModel
 from slda_fast._models.code_table import code_table, located_codes
 from slda_fast._models.labels import batch_target, warn_of_single_rows
@@ -36,7 +37,7 @@ from slda_fast._models.prepared import START_SAMPLE, PreparedCorpus
 from slda_fast._models.sources import by_partition, detached
 from slda_fast._models.teacher import labelled_by_encoder
 from slda_fast._models.texts import TextPart, TextParts, count_wordless
-from slda_fast._models.theme_sample import ThemeSample, ThemeTopics
+from slda_fast._models.theme_sample import ThemeSample, ThemeTopics, explained
 from slda_fast._models.training import train_predictor
 from slda_fast._tables.codebook import codebook_table, read_codebook
 from slda_fast._tables.coded import Coded
@@ -49,7 +50,6 @@ from slda_fast._text.learnable import TINY_CORPUS
 from slda_fast._text.vectorizer import Vectorizer
 from slda_fast._themes.arrivals import late_subjects
 from slda_fast._themes.codebook import Codebook, is_complete
-from slda_fast._themes.codes import STANCES
 from slda_fast._themes.estimator import ThemesEstimator
 from slda_fast._themes.mentions import MENTION
 from slda_fast._themes.theme_start import StartSettings
@@ -377,18 +377,7 @@ class ThemeModel(BaseTextModel):
             From 0 to 1. A strength of 0.5 or more counts as a mention.
         """
         tokens = self._tokens(texts)
-        if stance is None:
-            return self._predictor.strengths(tokens).astype(np.float64)
-        if stance not in list(STANCES):
-            raise ValueError(f'stance must be "praise", "complaint" or None, not {stance!r}.')
-        if (model := self._directed()).stance_scale is None:
-            raise ValueError("This model has no stances. It needs labels to learn them from.")
-        if model.goodness is None:
-            raise ValueError(
-                "Praise cannot be told from complaints, since the better end of the label is not "
-                'known. Set good to the better class, or to "high" or "low".'
-            )
-        return model.codes(tokens).strongest(STANCES[stance]).astype(np.float64)
+        return self._directed().mentions(tokens, stance)
 
     def code(self, texts: Any) -> pd.DataFrame:
         """List every mention: which clause, which theme, and whether it is praise or a complaint.
@@ -405,13 +394,13 @@ class ThemeModel(BaseTextModel):
             and `name`; `stance`, which is "praise", "complaint" or "neither"; `strength`, from 0.5
             to 1; and `start` and `end`, so that `text[start:end]` is the clause.
         """
-        check_is_fitted(self)
+        self._check_fitted()
         if is_dask_frame(texts):
             model = detached(self)
             return texts.map_partitions(model.code, meta=model.code(texts._meta)).clear_divisions()
         strings = as_strings(texts, getattr(self, "text_columns_", None))
         found = located_codes(self._directed(), strings, self._n_jobs())
-        return code_table(*found, self.topic_names(), getattr(texts, "index", None))
+        return code_table(*found, self._predictor.shown.names, getattr(texts, "index", None))
 
     def to_codebook(self) -> pd.DataFrame:
         """Write the themes as a table to edit, and to give back as `codebook`.
@@ -687,17 +676,16 @@ class ThemeModel(BaseTextModel):
 
     def _topics(self) -> ThemeTopics:
         check_is_fitted(self)
-        words = self._predictor.vectorizer.shown(self.vocabulary_)
-        phrases = {column: (partner, text) for column, partner, text in self._predictor.phrases}
-        return ThemeTopics(
-            self.estimator_,
-            words,
-            None,
-            phrases,
-            self._predictor.themes.automatic_names,
-            self._predictor.themes.telling_words,
-            function_words=self._function_words,
-        )
+        shown = self._predictor.shown
+        return ThemeTopics(self.estimator_, shown.words, shown=shown)
+
+    def _explain(self, texts: Any, label: Any) -> Explanations:
+        self._check_fitted()
+        return explained(self._predictor, self._strings(texts), label)
+
+    def _remember(self, texts: TextParts, vectorizer: Vectorizer, n_wordless: int) -> None:
+        super()._remember(texts, vectorizer, n_wordless)
+        self._predictor = replace(self._predictor, function_words=self._function_words)
 
     def _sample(self, texts: Any) -> ThemeSample:
         topics, strings, vectorizer = self._topics(), self._strings(texts), self.vectorizer_
@@ -719,7 +707,6 @@ class ThemeModel(BaseTextModel):
         forms = dict(zip(map(str, state["forms"]), map(int, state["form_columns"]), strict=True))
         self._restore_text_state(state, forms=forms)
         self._set_predictor(ThemePredictor.restored(state, self.vectorizer_))
-        self._check_vocabulary(self.estimator_.n_features_in_)
 
 
 def fit_and_keep_corpus(

@@ -18,67 +18,36 @@ from slda_fast._interpret.explanation import (
 )
 from slda_fast._interpret.passages import Quoter, segments
 from slda_fast._interpret.sample import TextSample
-from slda_fast._interpret.topics import WORDS_TO_NAME_FROM, Topics
-from slda_fast._interpret.words import top_columns
+from slda_fast._interpret.topics import Topics
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
 from slda_fast._models.quotes import Held, Quotes
 from slda_fast._statistics.coding import Coding
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes.codes import Codes
+from slda_fast._themes.shown import ShownThemes
 
 if TYPE_CHECKING:
     import pandas as pd
 
 NO_THEME_WORDS = "(no word of any theme)"
-_LEAST_TO_NAME = 0.03  # of the probability of the theme's likeliest word
 
 
 @dataclass
 class ThemeTopics(Topics):
-    """Shows a word in its usual phrase, where the other word belongs to the theme too."""
+    """The themes, with the words and the names that a predictor shows."""
 
-    phrases: dict[int, tuple[int, str]] = field(default_factory=dict)
-    automatic_names: list[str] = field(default_factory=list)  # "" goes by the top words
-    telling: np.ndarray | None = None  # themes × words: their parts in the mentions
+    shown: ShownThemes = field(kw_only=True)
     is_masked: bool = field(default=True, kw_only=True)
 
     def top_columns(self, n_words: int, ranking: str = "distinctive") -> np.ndarray:
-        """The label moves the topics' words, and the mentions' stay where they are."""
-        if self.telling is None or ranking != "distinctive":
-            return super().top_columns(n_words, ranking)
-        ranks = self.telling + 1e-9 * self.model.components_
-        return top_columns(ranks, self.model.topic_shares_, n_words, "probability")
+        return self.shown.top_columns(n_words, ranking)
 
     def shown_words(self, n_words: int, ranking: str = "distinctive") -> list[dict[int, Any]]:
-        self.top_columns(n_words, ranking)  # checks the arguments as they were given
-        candidates = self.top_columns(2 * max(n_words, 10), ranking).tolist()
-        return [dict(list(self._in_phrases(columns).items())[:n_words]) for columns in candidates]
+        return self.shown.shown_words(n_words, ranking)
 
-    def _words_to_name_from(self) -> list[list[Any]]:
-        """A theme of one or two words is not named by what merely comes next."""
-        found = [[name] * bool(name) for name in self.automatic_names]
-        if all(found):
-            return found
-        for k, words in enumerate(self.shown_words(WORDS_TO_NAME_FROM)):
-            theme = self.model.components_[k]
-            likely = [w for c, w in words.items() if theme[c] >= _LEAST_TO_NAME * theme.max()]
-            found[k] = found[k] or likely or list(words.values())
-        return found
-
-    def _in_phrases(self, columns: list[int]) -> dict[int, str]:
-        shown: dict[int, str] = {}
-        used: set[int] = set()
-        for column in columns:
-            partner, phrase = self.phrases.get(column, (-1, ""))
-            if column in used:
-                continue
-            if partner in columns and partner not in used:
-                shown[column] = phrase
-                used.add(partner)
-            else:
-                shown[column] = self.words[column]
-            used.add(column)
-        return shown
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.shown.names)
 
 
 class ClauseQuoter(Quoter):
@@ -100,7 +69,7 @@ class ThemeSample(TextSample):
 
     @cached_property
     def inference(self) -> ThemeInference:
-        return self.predictor.infer(self.tokens, self.counts)
+        return self.predictor.infer(self.tokens)
 
     @cached_property
     def codes(self) -> Codes:
@@ -138,27 +107,32 @@ class ThemeSample(TextSample):
         return replace(self, counts=self.counts[rows], texts=texts, tokens=self.tokens[rows])
 
     def explain(self, label: Any = None) -> Explanations:
-        """The wording's row is what the words say beyond the themes' own prediction."""
-        tokens, inference, spans = (
-            self.tokens,
-            self.inference,
-            self.predictor.vectorizer.scanner.spans,
-        )
-        positions = explained_outcomes(inference, label)
-        by_token, of_prior = self.predictor.by_token(tokens, self.counts, positions)
+        return explained(self.predictor, self.texts, label)
 
-        explanations = explain_by_topic(inference, positions, [*self.topics.names, WORDING])
-        for row, why in enumerate(explanations):
-            own = slice(tokens.starts[row], tokens.starts[row + 1])
-            numbers, places = np.unique(tokens.numbers[own], return_inverse=True)
-            values = np.bincount(places, by_token[own], len(numbers)).tolist()
-            by_word = {w: v for w, v in zip(tokens.words.tolist(numbers), values, strict=True) if v}
-            why.segments = segments(self.texts[row], by_word, spans)
-            if of_prior[row] or not by_word:
-                by_word[NO_THEME_WORDS if by_word else NO_WORDS] = float(of_prior[row])
-            why.word_contributions = dict(sorted(by_word.items(), key=lambda p: -abs(p[1])))
-            total, by_theme = sum(by_word.values()), why.topic_contributions
-            why.decision_value = why.intercept + total
-            why.topic_shares = np.append(why.topic_shares, 0)
-            why.topic_contributions = np.append(by_theme, total - by_theme.sum())
-        return explanations
+
+def explained(model: ThemePredictor, texts: list[str], label: Any) -> Explanations:
+    """The wording's row is what the words say beyond the themes' own prediction."""
+    tokens, places = model.vectorizer.scanner.locate(texts)
+    inference = model.infer(tokens)
+    positions = explained_outcomes(inference, label)
+    by_token, of_prior = model.by_token(inference, positions)
+    explanations = explain_by_topic(inference, positions, [*model.shown.names, WORDING])
+
+    shares = np.zeros((2, len(texts), inference.proportions.shape[1] + 1))
+    spellings, starts = np.array(tokens.words.tolist(), object), tokens.starts.tolist()
+    for row, why in enumerate(explanations):
+        own = slice(starts[row], starts[row + 1])
+        words, by_word = spellings[tokens.numbers[own]].tolist(), {}
+        for word, part in zip(words, by_token[own].tolist(), strict=True):
+            by_word[word] = by_word.get(word, 0.0) + part
+        by_word = {word: value for word, value in by_word.items() if value}
+        why.segments = segments(texts[row], by_word, zip(words, *places[own].T.tolist()))  # noqa: B905
+        if of_prior[row] or not by_word:
+            by_word[NO_THEME_WORDS if by_word else NO_WORDS] = float(of_prior[row])
+        why.word_contributions = dict(sorted(by_word.items(), key=lambda p: -abs(p[1])))
+        of_words = sum(by_word.values())
+        shares[0, row, :-1], shares[1, row, :-1] = why.topic_shares, why.topic_contributions
+        shares[1, row, -1] = of_words - (why.decision_value - why.intercept)
+        why.topic_shares, why.topic_contributions = shares[0, row], shares[1, row]
+        why.decision_value = why.intercept + of_words
+    return explanations

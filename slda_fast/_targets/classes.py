@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from slda_fast._execution import Rows
 from slda_fast._limits import MAX_CLASSES
@@ -126,7 +125,11 @@ class Classes(Target):
         self, coef: NDArray[Any], intercept: NDArray[Any], fit_intercept: bool = True
     ) -> tuple[Array, Array]:
         coef, intercept = coef.astype(np.float64), intercept.astype(np.float64)
-        return (np.diff(coef, axis=0), np.diff(intercept)) if self._is_binary else (coef, intercept)
+        return (
+            (coef[1:] - coef[:1], intercept[1:] - intercept[:1])
+            if self._is_binary
+            else (coef, intercept)
+        )
 
     @property
     def score_shape(self) -> tuple[int, ...]:
@@ -137,13 +140,18 @@ class Classes(Target):
         return len(self.classes) == 2
 
     def _logits(self, scores: Array) -> Array:
-        return np.hstack([np.zeros_like(scores), scores]) if self._is_binary else scores
+        if self._is_binary:
+            return np.concatenate([np.zeros(scores.shape, scores.dtype), scores], axis=1)
+        return scores
 
     def decode(self, scores: Array) -> NDArray[Any]:
         return self.classes[self._logits(scores).argmax(axis=1)]
 
     def expected(self, scores: Array) -> Array:
-        return softmax(self._logits(scores), axis=1)
+        # SciPy's softmax would take longer than the rest of a tweet's prediction.
+        logits = self._logits(scores)
+        odds = np.exp(logits - np.maximum.reduce(logits, axis=1, keepdims=True))
+        return odds / np.add.reduce(odds, axis=1, keepdims=True)
 
     def decision(self, scores: Array) -> Array:
         return scores.ravel() if self._is_binary else scores

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,6 @@ from slda_fast._text.tokens import Kind, Tokens
 # Writing with no punctuation is cut after this many words.
 MOST_WORDS = 30
 
-_CONTRAST = 8  # the kernel's flag
 # "But" and its like, model-labelled. Each starts a clause even where no comma comes before it.
 _CONTRASTS = {
     "af": "maar egter", "ar": "لكن ولكن لكنه لكنها بس", "bg": "но обаче", "bn": "কিন্তু তবে",
@@ -41,6 +40,14 @@ _NEIGHBOURS_SHARE = 0.3
 _TRAILING = tuple(",;:.([{<|–—、。")  # punctuation that a clause's span does not end with
 
 
+@cache
+def _contrasts(tags: tuple[tuple[str, str], ...]) -> Words:
+    """Those of some languages, each given with its tag."""
+    words = Words()
+    words.add(fold(w) + tag for code, tag in tags for w in _CONTRASTS.get(code, "").split())
+    return words
+
+
 class Clauses(NamedTuple):
     tokens: Tokens  # the texts' own, with each clause as a text
     starts: NDArray[np.int64]  # text d has the clauses starts[d] to starts[d + 1]
@@ -49,17 +56,10 @@ class Clauses(NamedTuple):
     @classmethod
     def of(cls, tokens: Tokens, language: str, mix: Mix | None = None) -> Clauses:
         """Cuts at stops, commas, line breaks and words of contrast. A mix's tokens are tagged."""
-        roles, links = tokens.words.kinds().astype(np.uint8), tokens.links.copy()
-        tags = zip(mix.shares, mix.tags, strict=True) if mix else [(language, "")]
-        words = (fold(w) + tag for code, tag in tags for w in _CONTRASTS.get(code, "").split())
-        contrasts = tokens.words.find(Words(words))
-        roles[contrasts[contrasts >= 0]] |= _CONTRAST
-        firsts, starts = cut_clauses(tokens.numbers, links, tokens.starts, roles, MOST_WORDS)
-        return cls(
-            replace(tokens, links=links, starts=firsts),
-            starts,
-            roles[tokens.numbers[firsts[:-1]]] >= _CONTRAST,
-        )
+        tags = tuple(zip(mix.shares, mix.tags, strict=True)) if mix else ((language, ""),)
+        links, firsts, *others = cut_clauses(tokens, _contrasts(tags), MOST_WORDS)
+        own = Tokens(tokens.numbers, links, firsts, tokens.n_terms, tokens.n_jobs, tokens.words)
+        return cls(own, *others)
 
     def in_context(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         """Clauses × outputs, given each one's own. No score crosses a stop or a contrast."""

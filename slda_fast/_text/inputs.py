@@ -58,6 +58,8 @@ def _as_string(value: Any) -> str:
 
 def as_strings(texts: Any, columns: list[str] | None = None) -> list[str]:
     """One string per document. A table's `columns`, or else all of them, are joined by lines."""
+    if type(texts) is list:
+        return [text if type(text) is str else _as_string(text) for text in texts]
     texts = computed(texts)
     if type(texts).__module__.startswith("pyarrow") and hasattr(texts, "to_pandas"):
         texts = texts.to_pandas()
@@ -68,7 +70,7 @@ def as_strings(texts: Any, columns: list[str] | None = None) -> list[str]:
     if isinstance(texts, np.ndarray) and texts.ndim == 2 and texts.dtype.kind in "OU":
         return [_joined(row) for row in texts]
     if not hasattr(texts, "columns"):
-        return [text if type(text) is str else _as_string(text) for text in texts]
+        return as_strings(list(texts))
     if absent := [name for name in columns or () if name not in texts.columns]:
         raise ValueError(
             f"The table lacks the text columns {absent}; it has {list(texts.columns)}."

@@ -109,7 +109,7 @@ class StopList:
 
     def without_phrases(self, tokens: Tokens) -> Tokens:
         """The tokens, with -1 for those of each stop phrase."""
-        if not len(self._phrases):
+        if not len(self._phrases.terms):
             return tokens
         dropped = []
         for size, (phrases, columns) in enumerate(self._phrases.find(tokens), 1):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import scipy.sparse as sp
+import scipy
 
 from slda_fast._execution.threads import Team
 from slda_fast._kernels.tokenizer import (
@@ -20,7 +20,14 @@ from slda_fast._kernels.tokenizer import (
 )
 from slda_fast._markup import original_places, without_markup
 from slda_fast._text.characters import RULES, TABLES, classify, fold
-from slda_fast._text.tokens import Tokens, equal_ranges, in_threads, starts_of, threads_for
+from slda_fast._text.tokens import (
+    LEAST_PER_THREAD,
+    Tokens,
+    equal_ranges,
+    in_threads,
+    starts_of,
+    threads_for,
+)
 
 # A batch stays in the cache from the search for markup to the scan. Threads take batches in turn,
 # so they finish together, and Ctrl-C works between two.
@@ -40,7 +47,11 @@ class Tokenizer:
 
     def tokenize(self, texts: Sequence[str], n_jobs: int | None = 1) -> Tokens:
         """Every token of every text, stop words included. `n_jobs` does not change the result."""
-        return self.by_thread(texts, n_jobs).joined()
+        if sum(map(len, texts)) > LEAST_PER_THREAD:
+            return self.by_thread(texts, n_jobs).joined()
+        scanner = self._scanner()
+        scanner.scan(self._prepared(texts))
+        return _tokens_of(scanner, n_jobs)
 
     @property
     def has_dotless_i(self) -> bool:
@@ -83,8 +94,8 @@ class Tokenizer:
         return list(zip(tokens.words.tolist(tokens.numbers), *places.T.tolist(), strict=True))
 
     def _scanner(self, expected_tokens: int = 0) -> Scanner:
-        table, normal = TABLES[self.rules], partial(fold, rules=self.rules)
-        return Scanner(table, classify, normal, self.punctuation, self.rules, expected_tokens)
+        rules = self.rules
+        return Scanner(TABLES[rules], classify, fold, self.punctuation, rules, expected_tokens)
 
     def _prepared(self, texts: Sequence[str]) -> list[str]:
         prepared = list(texts)
@@ -95,9 +106,11 @@ class Tokenizer:
         return prepared
 
 
-def _tokens_of(scanner: Scanner) -> Tokens:
-    numbers, links, lengths = scanner.finish()
-    return Tokens(numbers, links, starts_of(lengths), len(scanner.words), None, scanner.words)
+tokenizer_of = cache(Tokenizer)  # which is quicker than making one for each text
+
+
+def _tokens_of(scanner: Scanner, n_jobs: int | None = None) -> Tokens:
+    return Tokens(*scanner.finish(), len(scanner.words), n_jobs, scanner.words)
 
 
 class Batch(NamedTuple):
@@ -122,7 +135,9 @@ class ThreadTokens:
             ranges = [(thread, thread + 1) for thread in range(team.size)]
             return team.map(lambda thread, *_: work(self.tokens[thread]), ranges)
 
-    def count(self, count_share: Callable[[Tokens], sp.csr_matrix]) -> sp.csr_matrix:
+    def count(
+        self, count_share: Callable[[Tokens], scipy.sparse.csr_matrix]
+    ) -> scipy.sparse.csr_matrix:
         """The rows that `count_share` gives for each thread's tokens, in the order of the texts."""
         parts = self.map(count_share)
         if len(parts) == 1:
@@ -135,7 +150,9 @@ class ThreadTokens:
             indices[target] = parts[thread].indices[source]
 
         starts = self._reorder([part.indptr for part in parts], copy)
-        matrix = sp.csr_matrix((counts, indices, starts), (len(starts) - 1, parts[0].shape[1]))
+        matrix = scipy.sparse.csr_matrix(
+            (counts, indices, starts), (len(starts) - 1, parts[0].shape[1])
+        )
         matrix.has_canonical_format = True
         return matrix
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-import scipy.sparse as sp
+import scipy
 
 from slda_fast._execution.threads import Team, usable_threads
 from slda_fast._kernels import tokenizer as kernels
@@ -19,7 +19,8 @@ Result = TypeVar("Result")
 AnyTerms = TypeVar("AnyTerms", bound="Terms")
 
 # Starting a thread takes about as long as handling this many characters or tokens.
-_LEAST_PER_THREAD = 50_000
+LEAST_PER_THREAD = 50_000
+TOKENS_AT_ONCE = 2**21  # in one call of a kernel that predicts, so that Ctrl-C works
 
 
 class Kind(IntEnum):
@@ -40,6 +41,26 @@ class Frequencies(NamedTuple):
     tokens: np.ndarray
 
 
+class Counts(NamedTuple):
+    """Texts × columns, in a CSR matrix's arrays. Making a matrix takes longer than a prediction."""
+
+    starts: np.ndarray  # int64
+    words: np.ndarray  # int32, and sorted in each row
+    counts: np.ndarray
+    n_words: int
+
+    @classmethod
+    def of(cls, matrix: scipy.sparse.csr_matrix) -> Counts:
+        starts, words = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
+        return cls(starts, words, matrix.data, matrix.shape[1])
+
+    def matrix(self) -> scipy.sparse.csr_matrix:
+        shape = len(self.starts) - 1, self.n_words
+        matrix = scipy.sparse.csr_matrix((self.counts, self.words, self.starts), shape)
+        matrix.has_canonical_format = True
+        return matrix
+
+
 def equal_ranges(starts: np.ndarray, n_ranges: int) -> list[tuple[int, int]]:
     """Ranges of rows of about equal size, where row r runs from starts[r] to starts[r + 1]."""
     middles = (starts[:-1] + starts[1:]) / 2
@@ -49,18 +70,40 @@ def equal_ranges(starts: np.ndarray, n_ranges: int) -> list[tuple[int, int]]:
 
 def threads_for(size: int, n_jobs: int | None) -> int:
     """The number of threads worth starting for so many characters or tokens."""
-    return max(1, min(usable_threads(n_jobs), size // _LEAST_PER_THREAD))
+    return min(usable_threads(n_jobs), size // LEAST_PER_THREAD) if size > LEAST_PER_THREAD else 1
 
 
 def in_threads(
-    work: Callable[[int, int], Result], starts: np.ndarray, n_jobs: int | None
+    work: Callable[[int, int], Result], starts: np.ndarray, n_jobs: int | None, most: int = 2**62
 ) -> list[Result]:
-    """work(first row, end row) for one range of rows on each thread, with the results in order."""
-    n_threads = threads_for(int(starts[-1]), n_jobs)
-    if n_threads == 1:
+    """work(first row, end row) for a range of rows on each thread, with the results in order.
+
+    There are more ranges if one would have much more than `most` characters or tokens.
+    """
+    size = starts.item(-1)
+    n_threads = threads_for(size, n_jobs)
+    if n_threads == 1 and size <= most:
         return [work(0, len(starts) - 1)]
+    ranges = equal_ranges(starts, -(-size // (most * n_threads)) * n_threads)
     with Team(n_threads) as team:
-        return team.map(lambda start, stop, _: work(start, stop), equal_ranges(starts, n_threads))
+        return team.map(lambda start, stop, _: work(start, stop), ranges)
+
+
+def count_layers(
+    layers: list[tuple[np.ndarray, np.ndarray]], terms: Terms, n_columns: int, dtype: Any
+) -> Counts:
+    """Each layer has a number for each token of `terms`, and a column or -1 for each number."""
+    starts = terms.starts
+    parts = in_threads(
+        lambda start, stop: kernels.count_rows(layers, starts, start, stop, n_columns, dtype),
+        starts,
+        terms.n_jobs,
+    )
+    if len(parts) == 1:
+        return Counts(*parts[0], n_columns)
+    row_starts, words, counts = zip(*parts, strict=True)
+    lengths = np.concatenate([*map(np.diff, row_starts)])
+    return Counts(starts_of(lengths), np.concatenate(words), np.concatenate(counts), n_columns)
 
 
 def starts_of(lengths: np.ndarray) -> np.ndarray:
@@ -105,31 +148,10 @@ class Terms:
 
     def count(
         self, columns: Any = None, n_columns: int | None = None, dtype: Any = np.float32
-    ) -> sp.csr_matrix:
-        """The matrix of texts × columns, with sorted indices."""
+    ) -> scipy.sparse.csr_matrix:
+        """The matrix of texts × columns, with sorted indices, in float32 or float64."""
         columns, width = self._checked(columns, n_columns)
-        indices = np.empty(len(self.numbers), np.int32)
-        counts = np.empty(len(self.numbers), dtype)
-        lengths = np.empty(len(self), np.int64)
-
-        def count_range(start: int, stop: int) -> tuple[int, int]:
-            starts = self.starts[start : stop + 1]
-            kernels.count_rows(
-                self.numbers, starts, columns, width, indices, counts, lengths[start:stop]
-            )
-            return start, stop
-
-        ranges = in_threads(count_range, self.starts, self.n_jobs)
-        row_starts = starts_of(lengths)
-        for values in (indices, counts):
-            # Each thread wrote from its first token's place, so close the gaps.
-            for start, stop in ranges[1:]:
-                size = row_starts[stop] - row_starts[start]
-                values[row_starts[start] :][:size] = values[self.starts[start] :][:size]
-            values.resize(row_starts[-1], refcheck=False)
-        matrix = sp.csr_matrix((counts, indices, row_starts), shape=(len(self), width))
-        matrix.has_canonical_format = True
-        return matrix
+        return count_layers([(self.numbers, columns)], self, width, dtype).matrix()
 
     def frequencies(self) -> Frequencies:
         """Each term's document frequency and total count."""

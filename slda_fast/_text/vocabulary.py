@@ -7,11 +7,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
+import scipy
 
 from slda_fast._kernels.tokenizer import Keys, Words, alphabetical, merge_tallies, word_keys
 from slda_fast._text.learnable import copy_keys, later_copies
-from slda_fast._text.tokens import Kind, Terms, Tokens, join_pairs, split_pairs
+from slda_fast._text.tokens import (
+    Counts,
+    Kind,
+    Terms,
+    Tokens,
+    count_layers,
+    join_pairs,
+    split_pairs,
+)
 
 _TOKENS_TO_READ = 500_000
 # The attachment of AB is count(AB) / √(count(A) count(B)). A word ends where it is under the first
@@ -58,20 +66,23 @@ class Vocabulary:
 
     def find(self, tokens: Tokens) -> Iterator[tuple[Terms, np.ndarray]]:
         """For each size from 1: the phrase that each token ends, and each phrase's column."""
-        numbers = self._words.find(tokens.words)
-        yield tokens, np.append(self._columns, np.int32(-1))[numbers]
+        yield tokens, self._find_words(tokens.words)
         if self._phrases:
-            phrases = words = tokens.renumbered(numbers, len(self._words))
+            phrases = words = tokens.renumbered(self._words.find(tokens.words), len(self._words))
             for pairs, columns in self._phrases:
                 phrases = words.pairs(pairs, firsts=phrases)
                 yield phrases, columns
 
-    def count(self, tokens: Tokens, dtype: Any) -> sp.csr_matrix:
-        """The matrix of texts × terms."""
-        first, *others = (
-            terms.count(columns, len(self), dtype) for terms, columns in self.find(tokens)
-        )
-        return sum(others, first)
+    def _find_words(self, words: Words) -> np.ndarray:
+        return self._words.find(words, self._columns)
+
+    def entries(self, tokens: Tokens, dtype: Any = np.float32) -> Counts:
+        """Texts × terms."""
+        layers = [(terms.numbers, columns) for terms, columns in self.find(tokens)]
+        return count_layers(layers, tokens, len(self.terms), dtype)
+
+    def count(self, tokens: Tokens, dtype: Any) -> scipy.sparse.csr_matrix:
+        return self.entries(tokens, dtype).matrix()
 
 
 def _no_counts() -> np.ndarray:

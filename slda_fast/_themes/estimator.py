@@ -58,4 +58,9 @@ class ThemesEstimator(TopicModel):
 
     def _inference_of(self, counts: sparse.csr_matrix, by_entry: bool = False) -> Inference:
         themes = self._themes
-        return themes.grouped(counts, *themes.network.infer(counts, self.n_jobs, by_entry))
+        of_topics, entry_shares = themes.network.infer(counts, self.n_jobs, by_entry)
+        proportions, totals = themes.grouped(of_topics)
+        if entry_shares is not None:
+            entry_totals = np.repeat(totals, np.diff(counts.indptr), axis=0)
+            entry_shares = entry_shares @ themes.membership / entry_totals
+        return Inference(self.target_, counts, proportions, *themes.coefficients, entry_shares)

@@ -18,7 +18,8 @@ from slda_fast._text.learnable import learnable
 from slda_fast._text.mix import tag_of, untagged, with_tag
 from slda_fast._text.tokens import Kind, Tokens
 from slda_fast._text.vocabulary import Vocabulary
-from slda_fast._themes.vocabulary import ANY_ENDING, ContentVectorizer
+from slda_fast._themes.terms import ANY_ENDING
+from slda_fast._themes.vocabulary import ContentVectorizer
 
 _MOST_SPELLINGS_OF_A_PHRASE = 200
 _MOST_WORDS_WARNED_OF = 10

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
-from slda_fast._execution.threads import Team, usable_threads
 from slda_fast._kernels.tokenizer import score_clauses
 from slda_fast._model_file.fields import checked_array
-from slda_fast._text.tokens import equal_ranges
+from slda_fast._text.tokens import Counts, in_threads
 from slda_fast._themes.codes import Codes
 
 Floats = NDArray[np.float32]
@@ -23,15 +22,20 @@ _CELLS_AT_ONCE = 2**20  # clauses × themes in a call of the kernel
 
 
 class ClauseCounts(NamedTuple):
-    counts: sparse.csr_matrix  # clauses × words
+    counts: scipy.sparse.csr_matrix  # clauses × words
     starts: NDArray[np.int64]  # text d has the clauses starts[d] to starts[d + 1]
 
     @classmethod
-    def each_a_text(cls, counts: sparse.csr_matrix) -> ClauseCounts:
+    def each_a_text(cls, counts: scipy.sparse.csr_matrix) -> ClauseCounts:
         return cls(counts, np.arange(counts.shape[0] + 1, dtype=np.int64))
 
     def of_words(self, columns: Any) -> ClauseCounts:
         return ClauseCounts(self.counts[:, columns], self.starts)
+
+
+class Members(NamedTuple):
+    pairs: NDArray[np.int32]  # a row for each topic and theme that it counts for
+    n_themes: int
 
 
 class Reading(NamedTuple):
@@ -62,29 +66,32 @@ class Mentions:
         n_jobs: int | None = 1,
     ) -> Reading:
         """A theme has the largest strength of its topics. By default each topic is a theme."""
-        (counts, starts), topics = clauses, np.arange(len(self))
-        if counts.shape[1] != len(self.loadings):
+        members = self.members(np.arange(len(self)) if theme_of_topic is None else theme_of_topic)
+        return self.read_entries(Counts.of(clauses.counts), clauses.starts, members, n_jobs)
+
+    def members(self, theme_of_topic: NDArray[np.intp]) -> Members:
+        topics, themes = np.arange(len(self)), np.append(theme_of_topic, -1)
+        pairs = np.column_stack([np.tile(topics, 2), themes[np.append(topics, self.parents)]])
+        return Members(pairs[pairs[:, 1] >= 0].astype(np.int32), int(themes.max()) + 1)
+
+    def read_entries(
+        self, counts: Counts, starts: NDArray[np.int64], members: Members, n_jobs: int | None
+    ) -> Reading:
+        """`counts` and `starts` are as in `ClauseCounts`."""
+        if counts.n_words != len(self.loadings):
             raise ValueError("The clauses are counted in another vocabulary.")
-        themes = np.append(topics if theme_of_topic is None else theme_of_topic, -1)
-        members = np.column_stack([np.tile(topics, 2), themes[np.append(topics, self.parents)]])
-        members = members[members[:, 1] >= 0].astype(np.int32)
-        strengths = np.zeros((len(starts) - 1, themes.max() + 1), np.float32)
-        word_starts, words = (
-            counts.indptr.astype(np.int64),
-            counts.indices.astype(np.int32, copy=False),
-        )
+        strengths = np.zeros((len(starts) - 1, members.n_themes), np.float32)
+        model = self.loadings, members.pairs, MENTION
 
-        def score(first: int, end: int, _thread: int) -> tuple[np.ndarray, ...]:
+        def score(first: int, end: int) -> list[np.ndarray]:
             own, out = starts[first : end + 1], strengths[first:end]
-            return score_clauses(word_starts, words, own, self.loadings, members, MENTION, out)
+            return score_clauses(counts.starts, counts.words, own, *model, out)
 
-        ranges = equal_ranges(starts, counts.shape[0] * len(self) // _CELLS_AT_ONCE + 1)
-        with Team(min(usable_threads(n_jobs), len(ranges))) as team:
-            numbers, found, values = map(np.concatenate, zip(*team.map(score, ranges), strict=True))
+        parts = in_threads(score, starts, n_jobs, _CELLS_AT_ONCE // (len(self) + 1))
+        found = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        numbers, themes, values = found
         neither = np.zeros(len(numbers), np.int8)
-        return Reading(
-            strengths, Codes(numbers, found, values, neither, starts, strengths.shape[1])
-        )
+        return Reading(strengths, Codes(numbers, themes, values, neither, starts, members.n_themes))
 
     def __getitem__(self, chosen: Any) -> Mentions:
         """Some of the topics. One whose parent is not among them has none."""

@@ -9,14 +9,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.words import WORDS_IN_NAME, check_topic, renamed
 from slda_fast._model_file.fields import Field, checked_array, checked_fields
 from slda_fast._themes.listed import Listed
 from slda_fast._themes.loadings import TOP_LOADING
-from slda_fast._themes.mentions import ClauseCounts, Floats, Mentions, Reading
+from slda_fast._themes.mentions import ClauseCounts, Floats, Members, Mentions, Reading
 from slda_fast._unfolded.network import Array, Network
 
 _OPTIONAL_FIELDS = {
@@ -44,13 +42,13 @@ class Themes:
         return int(self.theme_of_topic.max()) + 1
 
     @cached_property
-    def _membership(self) -> Array:
+    def membership(self) -> Array:
         return (self.theme_of_topic[:, None] == np.arange(len(self))).astype(np.float64)
 
     @cached_property
     def _masses(self) -> Array:
         """Topics × themes: each topic's share of the tokens, under its theme."""
-        return self.network.topic_shares.clip(1e-12)[:, None] * self._membership
+        return self.network.topic_shares.clip(1e-12)[:, None] * self.membership
 
     @property
     def shares(self) -> Array:
@@ -62,7 +60,7 @@ class Themes:
 
     @property
     def prior(self) -> Array:
-        return self.network.prior @ self._membership
+        return self.network.prior @ self.membership
 
     @cached_property
     def coefficients(self) -> tuple[Array, Any]:
@@ -73,7 +71,7 @@ class Themes:
 
     @cached_property
     def is_tone(self) -> NDArray[np.bool_]:
-        return ~self.mentions.is_tone @ self._membership == 0
+        return ~self.mentions.is_tone @ self.membership == 0
 
     @cached_property
     def parents(self) -> NDArray[np.intp]:
@@ -87,7 +85,7 @@ class Themes:
     def automatic_names(self) -> list[str]:
         """A merged theme is named by the first term of each of its parts."""
         names = []
-        for parts in (self.names_of_topics[topics] for topics in self._membership.T > 0):
+        for parts in (self.names_of_topics[topics] for topics in self.membership.T > 0):
             firsts = dict.fromkeys(name.partition(", ")[0] for name in parts if name)
             names.append(", ".join(list(firsts)[:WORDS_IN_NAME]) if len(parts) > 1 else parts[0])
         return names
@@ -102,27 +100,25 @@ class Themes:
             return None
         by_topic = self.mentions.loadings.clip(0, TOP_LOADING).T ** 3
         by_topic *= np.sqrt(self.network.statistics.frequencies + 1e-3)
-        return np.array([by_topic[topics].max(axis=0) for topics in self._membership.T > 0])
+        return np.array([by_topic[topics].max(axis=0) for topics in self.membership.T > 0])
+
+    @cached_property
+    def members(self) -> Members:
+        return self.mentions.members(self.theme_of_topic)
 
     def read(self, clauses: ClauseCounts, n_jobs: int | None = 1) -> Reading:
         return self.mentions.read(clauses, self.theme_of_topic, n_jobs)
 
-    def grouped(
-        self, counts: sparse.csr_matrix, proportions: Array, entry_shares: Array | None = None
-    ) -> Inference:
-        """The themes' inference, from the network's."""
-        masses = np.einsum("dk,kt->dt", proportions, self._membership).clip(1e-30)
+    def grouped(self, proportions: Array) -> tuple[Array, Array]:
+        """The themes' shares, from the topics'; and their totals before they were rescaled."""
+        masses = np.maximum(np.einsum("dk,kt->dt", proportions, self.membership), 1e-30)
         totals = masses.sum(axis=1, keepdims=True)
-        if entry_shares is not None:
-            entry_totals = np.repeat(totals, np.diff(counts.indptr), axis=0)
-            entry_shares = entry_shares @ self._membership / entry_totals
-        target = self.network.target
-        return Inference(target, counts, masses / totals, *self.coefficients, entry_shares)
+        return masses / totals, totals
 
     # Renaming, merging and dropping, none of which changes the network.
 
     def renamed(self, names: Any) -> Themes:
-        return replace(self, names=renamed(self._chosen_names, names))
+        return replace(self, names=renamed(self.chosen_names, names))
 
     def merged(self, themes: Any, name: str | None = None) -> Themes:
         chosen, leaders = self._distinct(themes), np.arange(len(self))
@@ -139,7 +135,7 @@ class Themes:
         return self._regrouped(leaders)
 
     @property
-    def _chosen_names(self) -> list[str]:
+    def chosen_names(self) -> list[str]:
         return [""] * len(self) if self.names is None else list(self.names)
 
     def _distinct(self, themes: Any) -> list[int]:
@@ -154,7 +150,7 @@ class Themes:
 
     def _regrouped(self, leaders: NDArray[np.intp]) -> Themes:
         """`leaders` gives each theme the lowest number in its new group, or -1 to drop it."""
-        kept, names = np.unique(leaders[leaders >= 0]), self._chosen_names
+        kept, names = np.unique(leaders[leaders >= 0]), self.chosen_names
         numbers = np.where(leaders >= 0, np.searchsorted(kept, leaders), -1)
         groups, stability = [np.flatnonzero(leaders == leader) for leader in kept], self.stability
         if stability is not None:

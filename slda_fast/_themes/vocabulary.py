@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -14,20 +14,17 @@ from sklearn.exceptions import NotFittedError
 
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._text.characters import fold
-from slda_fast._text.clauses import Clauses
 from slda_fast._text.languages import tone_words
 from slda_fast._text.learnable import learnable
 from slda_fast._text.mix import tag_of, untagged, with_tag
-from slda_fast._text.tokenizer import Tokenizer
-from slda_fast._text.tokens import Kind, Terms, Tokens, split_pairs
+from slda_fast._text.tokens import Kind, Tokens, split_pairs
 from slda_fast._text.vectorizer import Vectorizer
-from slda_fast._text.vocabulary import Tally, Vocabulary, whole_words
+from slda_fast._text.vocabulary import Tally, whole_words
 from slda_fast._text.word_forms import stems_of
 from slda_fast._themes.codes import STANCES
-from slda_fast._themes.mentions import ClauseCounts
+from slda_fast._themes.terms import ANY_ENDING, ContentTerms, MergedVocabulary
 
 HANDLE = re.compile(r"@(?<!\w@)(\w+)")
-ANY_ENDING = "\t"  # ends a spelling that stands for every unknown word which starts as it does
 # Several spellings merge into a term, so this many are read for each term of max_features.
 _FORMS_PER_TERM = 3
 _CONTENT_KINDS = (Kind.WORD, Kind.CHARACTER, Kind.RUN)
@@ -35,32 +32,11 @@ _CONTENT_KINDS = (Kind.WORD, Kind.CHARACTER, Kind.RUN)
 _LEAST_PHRASE_SHARE, _LEAST_PHRASE_TOKENS = 0.3, 4
 
 
-class MergedVocabulary(Vocabulary):
-    """Several spellings share each column."""
-
-    def __init__(self, terms: Iterable[str], forms: Mapping[str, int], longest: int) -> None:
-        super().__init__(Words(forms), longest)
-        self.forms, self.terms = self.terms, Words(terms)
-        self.column_of_form = np.array([*forms.values(), -1], np.int32)
-        prefixes = sorted((f for f in forms if f.endswith(ANY_ENDING)), key=len, reverse=True)
-        self._prefixes = {prefix[:-1]: forms[prefix] for prefix in prefixes}
-
-    def find(self, tokens: Tokens) -> Iterator[tuple[Terms, np.ndarray]]:
-        for terms, forms in super().find(tokens):
-            columns = self.column_of_form[forms]
-            if self._prefixes and terms is tokens:
-                unknown, prefixes = np.flatnonzero(columns < 0), tuple(self._prefixes)
-                for number, word in zip(unknown, tokens.words.tolist(unknown), strict=True):
-                    if word.startswith(prefixes):
-                        columns[number] = self._prefixes[next(filter(word.startswith, prefixes))]
-            yield terms, columns
-
-
 class NoContentWordsError(ValueError):
     """No content word is common enough to count."""
 
 
-class ContentVectorizer(Vectorizer):
+class ContentVectorizer(ContentTerms, Vectorizer):
     """Counts content words. Its tokens include punctuation, which only the wording uses.
 
     Each language of a mix has its own columns. Their terms and spellings carry its tag.
@@ -74,10 +50,6 @@ class ContentVectorizer(Vectorizer):
         clone = super().__sklearn_clone__()
         clone.forms = self.forms
         return clone
-
-    @property
-    def scanner(self) -> Tokenizer:
-        return Tokenizer(self.language, punctuation=True, rules=self.rules)
 
     def spans(self, text: str) -> list[tuple[str, int, int]]:
         """Each token's term, or its own spelling if it has none, with its start and end."""
@@ -139,10 +111,6 @@ class ContentVectorizer(Vectorizer):
 
     def tag_of(self, term: str) -> str:
         return tag if self.mix and (tag := tag_of(term)) and tag in self.mix.tags else ""
-
-    def shown(self, terms: Iterable[str]) -> list[str]:
-        """The terms or spellings without their tags."""
-        return untagged(terms) if self.mix else list(terms)
 
     def stems(self, terms: Sequence[str]) -> list[str]:
         """`stems_of` each term in its own language. No two languages share a stem."""
@@ -216,31 +184,6 @@ class ContentVectorizer(Vectorizer):
             spellings[column].append(form)
         return spellings
 
-    def count_clauses(self, tokens: Tokens) -> tuple[Clauses, ClauseCounts]:
-        languages = self.mix.of_tokens(tokens) if self.mix else None
-        clauses = self.clauses(tokens, languages)
-        counts = self._terms.count(self._kept(clauses.tokens, languages), np.float32)
-        return clauses, ClauseCounts(counts, clauses.starts)
-
-    def clauses(self, tokens: Tokens, languages: np.ndarray | None = None) -> Clauses:
-        """`languages` are those of a mix's tokens, if the caller has them."""
-        if self.mix is None:
-            return Clauses.of(tokens, self.language)
-        languages = self.mix.of_tokens(tokens) if languages is None else languages
-        cut = Clauses.of(self.mix.tagged(tokens, languages), self.language, self.mix)
-        return cut._replace(
-            tokens=replace(tokens, links=cut.tokens.links, starts=cut.tokens.starts)
-        )
-
-    def without_stop_phrases(self, tokens: Tokens) -> Tokens:
-        """The tokens as they are counted, so with their tags."""
-        return self._kept(tokens)
-
-    def find_terms(self, tokens: Tokens) -> Iterator[Terms]:
-        """For each size of phrase from 1: the column of the term that each token ends, or -1."""
-        for terms, columns in self._terms.find(self._kept(tokens)):
-            yield terms.renumbered(columns, len(self._terms))
-
     def phrases(self, tokens: Tokens) -> list[tuple[int, int, str]]:
         """For each word that often comes in one phrase: its column, its partner's and the text."""
         terms, kept = self._terms, self._kept(learnable(tokens))
@@ -265,22 +208,7 @@ class ContentVectorizer(Vectorizer):
     def _terms(self) -> MergedVocabulary:
         if self.vocabulary is None or not self.forms:
             raise NotFittedError("The vectoriser has no vocabulary yet.")
-        if not set(self.forms.values()) <= set(range(len(self.vocabulary))):
-            raise ValueError("A spelling has a column that the vocabulary lacks.")
-        # A seed may be a phrase, whatever the ngram_range.
-        longest = 1 + max(form.count(" ") for form in self.forms)
-        terms = MergedVocabulary(self.vocabulary, self.forms, longest)
-        if len(terms) != len(self.vocabulary):
-            raise ValueError("The vocabulary has a term twice.")
-        return terms
-
-    def _kept(self, tokens: Tokens, languages: np.ndarray | None = None) -> Tokens:
-        """Stop words stay, since a seed may be one."""
-        kept = self._stop_list.without_phrases(tokens)
-        if self.mix is None:
-            return kept
-        languages = self.mix.of_tokens(tokens) if languages is None else languages
-        return self.mix.tagged(self.mix.without_stops(kept, languages, False), languages)
+        return MergedVocabulary(self.vocabulary, self.forms)
 
     def _is_counted(self, words: Words) -> np.ndarray:
         return super()._is_counted(words) & np.isin(words.kinds(), _CONTENT_KINDS)

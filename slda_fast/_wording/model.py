@@ -70,10 +70,8 @@ class LinearModel(NamedTuple):
         """
         by_row = squared_idf if row_norms is None else row_norms
         norms = np.concatenate([features.of_words() @ by_row, by_row[features.pairs]])
-        own = np.append(squared_idf[: features.first_pair], np.float32(0))[features.own_rows]
-        # An unknown word is as rare as any.
-        rarest = squared_idf[: features.first_pair].max(initial=1)
-        return cls(table, intercept, norms, np.sqrt(np.where(own > 0, own, rarest)))
+        weights = vector_weights(squared_idf[: features.first_pair])[features.own_rows]
+        return cls(table, intercept, norms, weights)
 
     def scores(
         self, shard: Shard, features: Features, rows: NDArray[np.int64] | None = None
@@ -91,6 +89,12 @@ class LinearModel(NamedTuple):
         self.table[rows] = features.of_words()[known] @ self.table[: features.n_features]
         norms[rows] = self.squared_norms[known]
         return norms
+
+
+def vector_weights(squared_idf: Floats) -> Floats:
+    """Each known word's idf, and last that of an unknown one, which is as rare as any."""
+    own = np.append(squared_idf, np.float32(0))
+    return np.sqrt(np.where(own > 0, own, own.max(initial=1)))
 
 
 def table_width(n_outputs: int) -> int:

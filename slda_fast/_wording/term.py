@@ -9,17 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from slda_fast._execution import Shard
 from slda_fast._kernels import PADDING
+from slda_fast._kernels.tokenizer import WordingScorer
 from slda_fast._model_file.fields import checked_array, checked_number
 from slda_fast._targets import Target
 from slda_fast._text.clauses import Clauses
-from slda_fast._text.tokens import Tokens
+from slda_fast._text.tokens import TOKENS_AT_ONCE, Tokens, in_threads
 from slda_fast._unfolded.losses import Loss
 from slda_fast._wording.blend import fit_blend
-from slda_fast._wording.model import Features, Floats, LinearModel, padded_table, squared_idf
+from slda_fast._wording.model import Floats, squared_idf, vector_weights
 from slda_fast._wording.training import Trained
 from slda_fast._wording.vocabulary import WordingVocabulary
 from slda_fast._wording.word_vectors import WordVectors
@@ -90,64 +89,34 @@ class Wording:
 
     def unscaled_scores(self, tokens: Tokens) -> NDArray[np.float64]:
         """The same, whatever share the blend with the themes gives the wording."""
-        features, model = self._over(tokens)
-        parts = self.vocabulary.map_counts(
-            lambda counts: model.scores(Shard.from_matrix(counts), features), tokens, features
-        )
-        return np.concatenate(parts)[:, : self.weights.shape[1]].astype(np.float64)
+        scores = np.empty((len(tokens), self.weights.shape[1]))
+        self._write(tokens, scores)
+        return scores
 
     def token_contributions(self, tokens: Tokens, outputs: Any) -> NDArray[np.float64]:
-        """Each token's part of its text's score for an output, which may be one for each text.
+        """Each token's part of its text's score for an output, which may be one for each text."""
+        parts = np.empty((len(tokens.numbers), 1))
+        self._write(tokens, parts, np.full(len(tokens), outputs, np.int64))
+        return self.scale * parts[:, 0]
 
-        The tokens of a word share its part, and the two tokens of a pair share the pair's.
-        """
-        features, model = self._over(tokens)
-        texts = np.repeat(np.arange(len(tokens)), np.diff(tokens.starts))
-        output = np.broadcast_to(outputs, len(tokens))[texts]
-        pairs = self.vocabulary.number_pairs(tokens, features)
-        ends = np.flatnonzero(pairs >= 0)
-        pairs = pairs[ends]
-
-        word_shares, word_squares = _sublinear_shares(texts, tokens.numbers)
-        pair_shares, pair_squares = _sublinear_shares(texts[ends], pairs)
-        word_norms, pair_norms = np.split(model.squared_norms, [features.n_words])
-        squared_lengths = np.bincount(
-            np.concatenate([texts, texts[ends]]),
-            np.concatenate(
-                [word_squares * word_norms[tokens.numbers], pair_squares * pair_norms[pairs]]
-            ),
-            len(tokens),
+    def _write(self, tokens: Tokens, result: NDArray[np.float64], outputs: Any = None) -> None:
+        score = self._scorer.score
+        in_threads(
+            lambda start, stop: score(tokens, start, stop, result, outputs),
+            tokens.starts,
+            tokens.n_jobs,
+            TOKENS_AT_ONCE,
         )
 
-        by_word = features.of_words() @ model.table[: features.n_features]
-        parts = word_shares * by_word[tokens.numbers, output]
-        halves = pair_shares * model.table[features.first_pair + pairs, output[ends]] / 2
-        places = np.concatenate([ends, ends - tokens.links[ends]])
-        parts += np.bincount(places, np.tile(halves, 2), len(parts))
-        parts /= np.sqrt(np.where(squared_lengths, squared_lengths, 1))[texts]
-
-        # The sum of a text's vectors is scaled to a length of its own.
-        weights = word_shares * model.vector_weights[tokens.numbers]
-        shape = len(tokens), features.n_words
-        sums = sparse.csr_matrix((weights, tokens.numbers, tokens.starts), shape) @ features.vectors
-        by_word = features.vectors @ model.table[features.n_features :]
-        lengths = np.linalg.norm(sums, axis=1).clip(1e-30)
-        parts += weights * by_word[tokens.numbers, output] / lengths[texts]
-        return self.scale * parts
-
-    def _over(self, tokens: Tokens) -> tuple[Features, LinearModel]:
-        features = self.vocabulary.features(tokens.words, folded=True)
-        return features, LinearModel.over(features, *self._unpacked)
-
     @cached_property
-    def _unpacked(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """The table, an intercept of 0, each feature's idf², and that of each row."""
-        table, idf_squares = padded_table(self.weights), squared_idf(self.frequencies, self.n_texts)
-        row_norms = np.concatenate([self.word_norms, idf_squares[len(self.word_norms) :]])
-        return table, np.zeros(table.shape[1], np.float32), idf_squares, row_norms
+    def _scorer(self) -> WordingScorer:
+        squares, n_words = squared_idf(self.frequencies, self.n_texts), len(self.word_norms)
+        norms = np.concatenate([self.word_norms, squares[n_words:]])
+        weights = vector_weights(squares[:n_words])
+        return self.vocabulary.scorer(self.weights.astype(np.float32), norms, weights)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_unpacked"}
+        return {name: value for name, value in vars(self).items() if name != "_scorer"}
 
     def state(self) -> dict[str, Any]:
         """Numbers and plain arrays, under the names that docs/file-formats.md lists."""
@@ -200,12 +169,3 @@ class Wording:
 def in_half_precision(weights: Floats) -> NDArray[np.float16]:
     """That halves the file, and changes a score by about 0.0001."""
     return weights.clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT).astype(np.float16)
-
-
-def _sublinear_shares(
-    texts: NDArray[np.intp], terms: NDArray[np.int32]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Each token's share of 1 + log c, and of its square, where its text has its term c times."""
-    _, places, counts = np.unique(texts << 32 | terms, return_inverse=True, return_counts=True)
-    values = 1 + np.log(counts)
-    return (values / counts)[places], (values**2 / counts)[places]

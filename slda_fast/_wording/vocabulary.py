@@ -3,43 +3,38 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from slda_fast import _kernels
-from slda_fast._execution import Team, usable_threads
-from slda_fast._kernels.tokenizer import Keys, Words, word_keys
+from slda_fast._kernels.tokenizer import Keys, WordingScorer, Words, word_keys
 from slda_fast._text.learnable import learnable
 from slda_fast._text.tokens import (
     Terms,
     Tokens,
-    equal_ranges,
+    in_threads,
     join_pairs,
     pieces,
     split_pairs,
     starts_of,
 )
-from slda_fast._wording.model import ROWS_READ_AHEAD, Features
+from slda_fast._wording.model import ROWS_READ_AHEAD, Features, Floats
 from slda_fast._wording.word_vectors import NO_VECTORS, WordVectors
 
 KeyArray = NDArray[np.uint64]
-Result = TypeVar("Result")
 
 # Pieces of other lengths add time and no accuracy.
-_PIECE_SIZES = (4, 4)
+_PIECE_SIZE = 4
 # Features × √outputs is at most this, so that neither a large corpus nor many classes make a
 # table that is too large to train quickly or to save.
 _FEATURE_BUDGET = 1_400_000
 # Features are ranked by the texts that have them, and a word's texts count this many times.
 _WORD_PREFERENCE = 2.5
-# A part of this size is scored while its counts are still in the cache.
-_TOKENS_IN_A_PART = 2**18
 
 
 def most_features(n_outputs: int) -> int:
@@ -70,7 +65,7 @@ class WordingVocabulary:
         pairs, pair_frequencies = tokens.find_pairs(2 if is_crowded else least_texts)
         words, frequencies = tokens.words, tokens.frequencies().texts
         seen = np.flatnonzero(frequencies)
-        starts, keys = pieces(words, _PIECE_SIZES, seen)
+        starts, keys = pieces(words, (_PIECE_SIZE, _PIECE_SIZE), seen)
         distinct = Keys()
         numbers, owners = distinct.add(keys), np.repeat(seen, np.diff(starts))
         piece_frequencies = np.bincount(numbers, frequencies[owners], len(distinct))
@@ -103,23 +98,22 @@ class WordingVocabulary:
     def has_repeats(self) -> bool:
         return sum(map(len, self._lookups)) < len(self)
 
-    def features(self, words: Words, folded: bool = False) -> Features:
-        """Describes the columns of a matrix over these words.
+    def scorer(self, table: Floats, norms: Floats, vector_weights: Floats) -> WordingScorer:
+        """For a table in which a word's row includes its pieces'."""
+        keys, vectors = (*self._lookups, Keys(self.vectors.keys)), self.vectors.values
+        return WordingScorer(keys, table, norms, vectors, vector_weights, _PIECE_SIZE)
 
-        In a `folded` table a word's row includes its pieces', so only unknown words need theirs.
-        """
+    def features(self, words: Words) -> Features:
+        """Describes the columns of a matrix over these words."""
         own_rows = self._lookups[0].find(word_keys(words))
-        spelled = np.flatnonzero((own_rows < 0) | (not folded))
-        piece_starts, keys = pieces(words, _PIECE_SIZES, spelled)
-        n_pieces = np.zeros(len(words), np.int64)
-        n_pieces[spelled] = np.diff(piece_starts)
+        piece_starts, keys = pieces(words, (_PIECE_SIZE, _PIECE_SIZE))
         found = self._lookups[2].find(keys)
         piece_rows = np.where(found < 0, found, found + len(self.words) + len(self.pairs))
-        rows = np.insert(piece_rows, starts_of(n_pieces)[:-1], own_rows)
+        rows = np.insert(piece_rows, piece_starts[:-1], own_rows)
         is_known = rows >= 0
         return Features(
             own_rows,
-            starts_of(is_known)[starts_of(n_pieces + 1)],
+            starts_of(is_known)[piece_starts + np.arange(len(words) + 1)],
             np.append(rows[is_known], np.zeros(ROWS_READ_AHEAD, np.int32)),
             len(self.words),
             len(self.pairs),
@@ -127,31 +121,20 @@ class WordingVocabulary:
             self.vectors.of(words),
         )
 
-    def number_pairs(self, terms: Terms, features: Features) -> NDArray[np.int32]:
-        """For each token, the number of the known pair that it ends, or -1."""
-        return terms.renumbered(features.own_rows, len(self.words)).pairs(self._lookups[1]).numbers
-
     def count(self, terms: Terms, features: Features) -> sparse.csr_matrix:
         """Texts × columns, holding 1 + log(count). `terms` must be numbered by the words that
         `features` was made from."""
-        return sparse.vstack(self.map_counts(lambda counts: counts, terms, features), format="csr")
-
-    def map_counts(
-        self, use: Callable[[sparse.csr_matrix], Result], terms: Terms, features: Features
-    ) -> list[Result]:
-        """`use` of each part of that matrix, in order. The parts are shared among threads."""
         if terms.n_terms != features.n_words:
             raise ValueError("The features describe other words than the texts have.")
-        pairs, n_columns = self.number_pairs(terms, features), features.n_words + features.n_pairs
+        pairs = terms.renumbered(features.own_rows, len(self.words)).pairs(self._lookups[1]).numbers
 
-        def use_range(start: int, stop: int, _rank: int) -> Result:
+        def count_range(start: int, stop: int) -> sparse.csr_matrix:
             starts = terms.starts[start : stop + 1]
             arrays = _kernels.active.count_wording(terms.numbers, pairs, starts, features)
-            return use(sparse.csr_matrix(arrays[::-1], (stop - start, n_columns)))
+            shape = stop - start, features.n_words + features.n_pairs
+            return sparse.csr_matrix(arrays[::-1], shape)
 
-        ranges = equal_ranges(terms.starts, len(terms.numbers) // _TOKENS_IN_A_PART + 1)
-        with Team(usable_threads(terms.n_jobs)) as team:
-            return team.map(use_range, ranges)
+        return sparse.vstack(in_threads(count_range, terms.starts, terms.n_jobs), format="csr")
 
 
 def _only_texts(tokens: Tokens, frequencies: NDArray[np.int64]) -> NDArray[np.intp]:

@@ -7,17 +7,27 @@ cdef enum:
     CONTRAST = 8  # a flag beside a word's kind: it starts a clause, as "but" does
 
 
-def cut_clauses(const int32_t[::1] numbers, uint8_t[::1] links, const int64_t[::1] starts,
-                const uint8_t[::1] roles, Py_ssize_t most_words):
-    """Each clause's first token, and each text's first clause. Both end with the total.
+def cut_clauses(tokens, Words contrasts not None, Py_ssize_t most_words):
+    """The tokens' links, each clause's first token, each text's first clause, and whether each
+    clause starts with one of the `contrasts`. The two middle ones end with the total.
 
-    `roles` are the words' kinds and flags. A link that would leave its clause becomes 0.
+    A link that would leave its clause becomes 0.
     """
+    cdef const int32_t[::1] numbers = tokens.numbers
+    cdef const int64_t[::1] starts = tokens.starts
+    cdef Words words = tokens.words
     cdef Py_ssize_t d, t, size, first, n = 0, n_texts = starts.shape[0] - 1
     cdef uint8_t role, before
     cdef bint opens
-    firsts, text_starts = np.empty(numbers.shape[0] + 1, np.int64), np.empty(n_texts + 1, np.int64)
-    cdef int64_t[::1] clause = firsts, text = text_starts
+    own_links, kinds, found = tokens.links.copy(), words.kinds(), contrasts.find(words)
+    firsts, text_starts = empty(numbers.shape[0] + 1, INT64), empty(n_texts + 1, INT64)
+    cdef uint8_t* links = <uint8_t*>address(own_links)
+    cdef uint8_t* roles = <uint8_t*>address(kinds)
+    cdef int32_t* contrast = <int32_t*>address(found)
+    cdef int64_t* clause = <int64_t*>address(firsts)
+    cdef int64_t* text = <int64_t*>address(text_starts)
+    for t in range(words.table.size):
+        roles[t] |= CONTRAST * (contrast[t] >= 0)
     with nogil:
         for d in range(n_texts):
             text[d], first, size, before = n, starts[d], 0, PUNCTUATION
@@ -39,8 +49,11 @@ def cut_clauses(const int32_t[::1] numbers, uint8_t[::1] links, const int64_t[::
             # Punctuation at the end belongs to the last clause that has a word.
             n -= size == 0 and n > text[d] + 1
         clause[n], text[n_texts] = starts[n_texts], n
-    clause = None
-    return shortened(firsts, n + 1), text_starts
+    is_contrast = empty(n, bool)
+    cdef uint8_t* marks = <uint8_t*>address(is_contrast)
+    for t in range(n):
+        marks[t] = roles[numbers[clause[t]]] >= CONTRAST
+    return own_links, shortened(firsts, n + 1), text_starts, is_contrast
 
 
 def score_clauses(const int64_t[::1] word_starts, const int32_t[::1] words,
@@ -56,10 +69,10 @@ def score_clauses(const int64_t[::1] word_starts, const int32_t[::1] words,
     cdef Py_ssize_t n_topics = loadings.shape[1], n_themes = strengths.shape[1]
     cdef Py_ssize_t d, c, i, k, n = 0, n_texts = clause_starts.shape[0] - 1
     room = (clause_starts[n_texts] - clause_starts[0]) * n_themes + 1
-    found = np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.float32)
-    cdef int64_t[::1] found_clauses = found[0]
-    cdef int32_t[::1] found_themes = found[1]
-    cdef float[::1] found_strengths = found[2]
+    found = empty(room, INT64), empty(room, INT32), empty(room, FLOAT32)
+    cdef int64_t* found_clauses = <int64_t*>address(found[0])
+    cdef int32_t* found_themes = <int32_t*>address(found[1])
+    cdef float* found_strengths = <float*>address(found[2])
     cdef float* sums = <float*>zeros(n_topics + n_themes, sizeof(float))
     cdef float* by_theme = sums + n_topics
     cdef const float* row
@@ -86,4 +99,4 @@ def score_clauses(const int64_t[::1] word_starts, const int32_t[::1] words,
                         found_clauses[n], found_themes[n], found_strengths[n] = c, k, strength
                         n += 1
     PyMem_RawFree(sums)
-    return tuple(values[:n].copy() for values in found)
+    return [values[:n].copy() for values in found]

@@ -60,19 +60,42 @@ cdef inline Py_ssize_t list_columns(Tally* tally, int32_t* columns) noexcept nog
     return n
 
 
-def count_rows(const int32_t[::1] numbers, const int64_t[::1] starts, const int32_t[::1] columns,
-               Py_ssize_t n_columns, int32_t[::1] indices, cython.floating[::1] counts,
-               int64_t[::1] lengths):
-    """Write each text's sorted columns and counts from position starts[0], and how many it has."""
-    cdef Tally tally = new_tally(n_columns)
-    cdef Py_ssize_t d, t, i, end, n_tokens, n = starts[0]
+cdef struct Layer:
+    const int32_t* numbers
+    const int32_t* columns
+
+
+def count_rows(list layers, const int64_t[::1] starts, Py_ssize_t start, Py_ssize_t stop,
+               Py_ssize_t n_columns, dtype):
+    """The row starts, sorted columns and counts of some texts, in float32 or float64.
+
+    Each layer numbers the same tokens, such as by their words or by the phrases that they end. It
+    is a pair of `numbers` and `columns`.
+    """
+    cdef Py_ssize_t d, t, i, k, end, n_tokens, n = 0, n_layers = len(layers)
+    cdef Py_ssize_t room = n_layers * (starts[stop] - starts[start])
+    found = empty(stop - start + 1, INT64), empty(room, INT32), empty(room, dtype)
+    cdef int64_t* row_starts = <int64_t*>address(found[0])
+    cdef int32_t* indices = <int32_t*>address(found[1])
+    cdef void* counts = address(found[2])
+    cdef bint is_wide = found[2].itemsize == 8
+    cdef const int32_t[::1] numbers, columns
     cdef int32_t column
+    pointers = bytearray(n_layers * sizeof(Layer))
+    cdef Layer* layer = <Layer*><char*>pointers
+    for k in range(n_layers):
+        numbers, columns = layers[k]
+        layer[k] = Layer(&numbers[0], &columns[0])
+    cdef Tally tally = new_tally(n_columns)
     with nogil:
-        for d in range(starts.shape[0] - 1):
-            n_tokens = starts[d + 1] - starts[d]
-            for t in range(n_tokens):
-                indices[n + t] = column_of(numbers[starts[d] + t], &columns[0])
-                prefetch(tally.counts + indices[n + t])
+        row_starts[0] = 0
+        for d in range(start, stop):
+            n_tokens = 0
+            for k in range(n_layers):
+                for t in range(starts[d], starts[d + 1]):
+                    indices[n + n_tokens] = column_of(layer[k].numbers[t], layer[k].columns)
+                    prefetch(tally.counts + indices[n + n_tokens])
+                    n_tokens += 1
             # A column is listed at its first token, with no branch for the processor to guess.
             end, (tally.counts - 1)[0] = n, 1
             for t in range(n, n + n_tokens):
@@ -81,11 +104,16 @@ def count_rows(const int32_t[::1] numbers, const int64_t[::1] starts, const int3
                 tally.counts[column] += 1
             for i in range(n, end):
                 mark_column(&tally, indices[i])
-            lengths[d] = list_columns(&tally, &indices[n])
+            list_columns(&tally, indices + n)
             for i in range(n, end):
-                counts[i], tally.counts[indices[i]] = tally.counts[indices[i]], 0
-            n = end
+                if is_wide:
+                    (<double*>counts)[i] = tally.counts[indices[i]]
+                else:
+                    (<float*>counts)[i] = tally.counts[indices[i]]
+                tally.counts[indices[i]] = 0
+            n = row_starts[d - start + 1] = end
     PyMem_RawFree(tally.low)
+    return found[0], shortened(found[1], n), shortened(found[2], n)
 
 
 def count_terms(const int32_t[::1] numbers, const int64_t[::1] starts, Py_ssize_t n_terms):

@@ -26,13 +26,37 @@ cdef inline Py_ssize_t spell(const WordTable* table, Py_ssize_t w,
     return n + 2
 
 
+cdef inline Py_ssize_t write_pieces(const uint32_t* characters, Py_ssize_t length,
+                                    Py_ssize_t shortest, Py_ssize_t longest,
+                                    uint64_t* keys) noexcept nogil:
+    """Write the keys of a spelled word's pieces, and return their number."""
+    cdef Py_ssize_t i, size, n = 0
+    cdef uint64_t key
+    for i in range(length - shortest + 1):
+        key = STABLE_SEED
+        for size in range(1, min(longest, length - i) + 1):
+            key = mix(key ^ characters[i + size - 1])
+            if size >= shortest:
+                keys[n] = key
+                n += 1
+    return n
+
+
+cdef inline uint64_t word_key(const WordTable* table, Py_ssize_t w) noexcept nogil:
+    cdef uint64_t key = STABLE_SEED
+    cdef Py_ssize_t i, length = length_of(table, w)
+    for i in range(0, length, 8):
+        key = mix(key ^ head_of(table.bytes + table.starts[w] + i, length - i))
+    return key
+
+
 def piece_keys(Words words not None, numbers, Py_ssize_t shortest, Py_ssize_t longest):
     """The keys of the character n-grams of " word ", for the words with these numbers.
 
     Returns where each word's keys start, and the keys.
     """
     cdef const int64_t[::1] chosen = words.checked(numbers)
-    cdef Py_ssize_t w, i, size, length, n = 0
+    cdef Py_ssize_t w, size, length, n = 0
     if not 1 <= shortest <= longest:
         raise ValueError("Pieces need 1 <= shortest <= longest.")
     cdef uint32_t characters[LONGEST_SPELLING + 2]
@@ -46,18 +70,10 @@ def piece_keys(Words words not None, numbers, Py_ssize_t shortest, Py_ssize_t lo
             starts_view[w + 1] = n
     keys = np.empty(n, np.uint64)
     cdef uint64_t[::1] keys_view = keys
-    cdef uint64_t key
-    n = 0
     with nogil:
         for w in range(chosen.shape[0]):
             length = spell(&words.table, chosen[w], characters)
-            for i in range(length):
-                key = STABLE_SEED
-                for size in range(1, min(longest, length - i) + 1):
-                    key = mix(key ^ characters[i + size - 1])
-                    if size >= shortest:
-                        keys_view[n] = key
-                        n += 1
+            write_pieces(characters, length, shortest, longest, &keys_view[starts_view[w]])
     return starts, keys
 
 
@@ -65,13 +81,10 @@ def word_keys(Words words not None):
     """A key for each word."""
     result = np.empty(words.table.size, np.uint64)
     cdef uint64_t[::1] keys = result
-    cdef Py_ssize_t w, i, length
+    cdef Py_ssize_t w
     with nogil:
         for w in range(words.table.size):
-            keys[w], length = STABLE_SEED, length_of(&words.table, w)
-            for i in range(0, length, 8):
-                keys[w] = mix(keys[w] ^ head_of(words.table.bytes + words.table.starts[w] + i,
-                                                length - i))
+            keys[w] = word_key(&words.table, w)
     return result
 
 

@@ -45,8 +45,8 @@ cdef bint may_have_markup(const Char* text, Py_ssize_t n) noexcept nogil:
 def find_markup(texts):
     """The numbers of the texts that may have markup. A segmented text has none."""
     cdef TextViews views = TextViews(texts)
-    result = np.zeros(views.size, np.uint8)
-    cdef uint8_t[::1] found = result
+    result = bytearray(views.size)
+    cdef char* found = result
     cdef const Text* text
     cdef Py_ssize_t d
     with nogil:
@@ -60,4 +60,4 @@ def find_markup(texts):
                 found[d] = may_have_markup(<uint16_t*>text.characters, text.length)
             else:
                 found[d] = may_have_markup(<uint32_t*>text.characters, text.length)
-    return np.flatnonzero(result).tolist()
+    return [d for d in range(views.size) if found[d]]

@@ -5,8 +5,9 @@ import os
 import numpy as np
 
 cimport cython
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree, PyMem_RawRealloc
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memchr, memcmp, memcpy, memset
 
@@ -57,12 +58,28 @@ cdef void* resized(void* block, size_t n_bytes) except NULL nogil:
     return block
 
 
+# NumPy finds these faster than it does a scalar type's.
+cdef object empty = np.empty
+cdef object UINT8 = np.dtype(np.uint8), INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
+cdef object FLOAT32 = np.dtype(np.float32)
+
+
+cdef void* address(array) except? NULL:
+    """The data of an array that was made here. A typed view takes longer than a tweet's scan."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
+    cdef void* data = view.buf
+    PyBuffer_Release(&view)
+    return data
+
+
 cdef object with_room(array, Py_ssize_t n_used, Py_ssize_t n_more):
     """The array, or a longer one with its first entries. Memory not yet written costs nothing."""
     if n_used + n_more <= len(array):
         return array
-    longer = np.empty(2 * n_used + n_more, array.dtype)
-    longer[:n_used] = array[:n_used]
+    longer = empty(2 * n_used + n_more, array.dtype)
+    if n_used:
+        longer[:n_used] = array[:n_used]
     return longer
 
 

@@ -195,19 +195,18 @@ cdef class Scanner:
     """Finds the tokens of one batch of texts after another, for one thread.
 
     `table` has an entry for each code point. The first 256 must be filled in, and `classify` is
-    called to fill in any others that a batch needs. `fold` gives any word's normal form. The
+    called to fill in any others that a batch needs. `fold(word, rules)` gives a normal form. The
     buffers start with room for `expected_tokens`. After an error or `finish`, the scanner is not
     to be used again.
     """
     cdef readonly Words words
     cdef Words unfolded
-    cdef int32_t[::1] folded_numbers
+    cdef int32_t* folded_numbers
     cdef const uint32_t[::1] table
     cdef object classify, fold
     cdef bint punctuation
     cdef int rules
-    cdef object numbers, links
-    cdef list lengths
+    cdef object numbers, links, starts
     cdef Py_ssize_t n_tokens
     cdef readonly Py_ssize_t n_texts
 
@@ -217,19 +216,22 @@ cdef class Scanner:
             raise ValueError("The table must have an entry for each code point.")
         self.table, self.classify, self.fold, self.punctuation = table, classify, fold, punctuation
         self.rules, self.words, self.unfolded = rules, Words(), Words()
-        self.folded_numbers = np.zeros(64, np.int32)
-        self.numbers = np.empty(expected_tokens, np.int32)
-        self.links = np.empty(expected_tokens, np.uint8)
-        self.lengths = [np.zeros(0, np.int64)]
+        self.numbers, self.links = empty(expected_tokens, INT32), empty(expected_tokens, UINT8)
+        self.starts = empty(2, INT64)
+        (<int64_t*>address(self.starts))[0] = 0
         make_slots(&self.words.table, 0)
         make_slots(&self.unfolded.table, 0)
 
+    def __dealloc__(self):
+        PyMem_RawFree(self.folded_numbers)
+
     cdef int32_t* fold_newest(self, uint8_t kind) except NULL:
         cdef Py_ssize_t w = self.unfolded.table.size - 1
-        if w == self.folded_numbers.shape[0]:
-            self.folded_numbers = np.tile(self.folded_numbers, 2)
-        self.folded_numbers[w] = self.words.add_word(self.fold(self.unfolded.word(w)), kind)
-        return &self.folded_numbers[0]
+        if w & (w - 1) == 0:  # it doubles at each power of 2
+            self.folded_numbers = <int32_t*>resized(self.folded_numbers, 8 * w + 4)
+        self.folded_numbers[w] = self.words.add_word(self.fold(self.unfolded.word(w), self.rules),
+                                                     kind)
+        return self.folded_numbers
 
     def scan(self, texts, bint with_spans=False):
         """Add these texts' tokens. Returns a row with the start and end of each, if asked."""
@@ -238,10 +240,10 @@ cdef class Scanner:
         return self.scan_views(views.texts, views.size, with_spans)
 
     def finish(self):
-        """Each token's word and link, and the number of tokens in each text."""
+        """Each token's word and link, and where each text's tokens start and the last end."""
         numbers, links, self.numbers, self.links = self.numbers, self.links, None, None
         return (shortened(numbers, self.n_tokens), shortened(links, self.n_tokens),
-                np.concatenate(self.lengths))
+                shortened(self.starts, self.n_texts + 1))
 
     cdef complete_table(self, const Text* texts, Py_ssize_t n_texts):
         cdef Py_ssize_t d
@@ -263,42 +265,40 @@ cdef class Scanner:
         self.classify(np.flatnonzero(unknown.view(bool)).tolist())
 
     cdef scan_views(self, const Text* texts, Py_ssize_t n_texts, bint with_spans):
-        cdef Py_ssize_t d, before, most_tokens = 1, longest = 0
+        cdef Py_ssize_t d, most_tokens = 1, longest = 0
         for d in range(n_texts):
             # A character of an unspaced script, which is never one byte wide, starts two tokens.
             most_tokens += texts[d].length * min(texts[d].width, 2)
             longest = max(longest, texts[d].length)
         self.numbers = with_room(self.numbers, self.n_tokens, most_tokens)
         self.links = with_room(self.links, self.n_tokens, most_tokens)
-        spans = np.empty(2 * most_tokens if with_spans else 1, np.int64)
-        lengths = np.empty(n_texts, np.int64)
-        cdef int32_t[::1] numbers_view = self.numbers[self.n_tokens:]
-        cdef uint8_t[::1] links_view = self.links[self.n_tokens:]
-        cdef uint8_t[::1] letters = np.zeros(QUEUED_BYTES + 4 * longest + BLOCK + SLACK, np.uint8)
+        self.starts = with_room(self.starts, self.n_texts + 1, n_texts)
+        cdef int64_t* ends = <int64_t*>address(self.starts) + self.n_texts + 1
         cdef Queued queue[QUEUE_ROOM]
-        cdef int64_t[::1] spans_view = spans, lengths_view = lengths
         cdef Output out = Output(&self.table[0], &self.words.table, &self.unfolded.table,
-                                 &self.folded_numbers[0], <void*>self, &queue[0], 0,
-                                 &letters[0], 0, 0,
-                                 &numbers_view[0], &links_view[0], NULL, self.punctuation,
-                                 self.rules)
+                                 self.folded_numbers, <void*>self, &queue[0], 0, NULL, 0, 0,
+                                 <int32_t*>address(self.numbers) + self.n_tokens,
+                                 <uint8_t*>address(self.links) + self.n_tokens, NULL,
+                                 self.punctuation, self.rules)
         if with_spans:
-            out.spans = &spans_view[0]
-        with nogil:
-            for d in range(n_texts):
-                before = out.n_tokens
-                if texts[d].width == 1:
-                    scan_text(&out, <uint8_t*>texts[d].characters, texts + d)
-                elif texts[d].width == 2:
-                    scan_text(&out, <uint16_t*>texts[d].characters, texts + d)
-                else:
-                    scan_text(&out, <uint32_t*>texts[d].characters, texts + d)
-                lengths_view[d] = out.n_tokens - before
-            empty_queue(&out)
+            spans = empty(2 * most_tokens, INT64)
+            out.spans = <int64_t*>address(spans)
+        out.letters = <uint8_t*>zeros(QUEUED_BYTES + 4 * longest + BLOCK + SLACK, 1)
+        try:
+            with nogil:
+                for d in range(n_texts):
+                    if texts[d].width == 1:
+                        scan_text(&out, <uint8_t*>texts[d].characters, texts + d)
+                    elif texts[d].width == 2:
+                        scan_text(&out, <uint16_t*>texts[d].characters, texts + d)
+                    else:
+                        scan_text(&out, <uint32_t*>texts[d].characters, texts + d)
+                    ends[d] = self.n_tokens + out.n_tokens
+                empty_queue(&out)
+        finally:
+            PyMem_RawFree(out.letters)
         self.n_tokens += out.n_tokens
         self.n_texts += n_texts
-        self.lengths.append(lengths)
-        spans_view = None
         return shortened(spans, 2 * out.n_tokens).reshape(-1, 2) if with_spans else None
 
 

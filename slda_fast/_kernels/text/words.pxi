@@ -77,10 +77,13 @@ cdef class Words:
             numbers[w] = number_word(&self.table, &word, other.table.kinds[w])
         return result
 
-    def find(self, Words other not None):
-        """The number here of each of the other's words, or -1."""
-        result = np.empty(other.table.size, np.int32)
-        cdef int32_t[::1] numbers = result
+    def find(self, Words other not None, const int32_t[::1] values=None):
+        """The number here of each of the other's words, or its entry of `values`; or else -1."""
+        cdef bint has_values = values is not None
+        if has_values and values.shape[0] < self.table.size:
+            raise ValueError("Each word needs a value.")
+        result = empty(other.table.size, INT32)
+        cdef int32_t* numbers = <int32_t*>address(result)
         cdef Spelling word
         cdef Py_ssize_t w
         make_slots(&self.table, 0)
@@ -89,6 +92,8 @@ cdef class Words:
                 prefetch_word(&self.table, &other.table, w + LOOK_AHEAD)
                 word = spelling_of(&other.table, w)
                 numbers[w] = <int32_t>slot_of(&self.table, &word).entry - 1
+                if has_values and numbers[w] >= 0:
+                    numbers[w] = values[numbers[w]]
         return result
 
     def take(self, numbers):
@@ -120,15 +125,16 @@ cdef class Words:
 
     def tolist(self, numbers=None):
         """The words with these numbers, or all of them, as strings."""
-        cdef const int64_t[::1] chosen = self.checked(
-            np.arange(self.table.size) if numbers is None else numbers)
         cdef Py_ssize_t i
+        if numbers is None:
+            return [self.word(i) for i in range(self.table.size)]
+        cdef const int64_t[::1] chosen = self.checked(numbers)
         return [self.word(chosen[i]) for i in range(chosen.shape[0])]
 
     def kinds(self):
         """Each word's kind."""
-        result = np.empty(self.table.size, np.uint8)
-        cdef uint8_t[::1] kinds = result
+        result = empty(self.table.size, UINT8)
+        cdef uint8_t* kinds = <uint8_t*>address(result)
         cdef Py_ssize_t w
         for w in range(self.table.size):
             kinds[w] = self.table.kinds[w]
