@@ -20,14 +20,7 @@ from slda_fast._kernels.tokenizer import (
 )
 from slda_fast._markup import original_places, without_markup
 from slda_fast._text.characters import RULES, TABLES, classify, fold
-from slda_fast._text.tokens import (
-    LEAST_PER_THREAD,
-    Tokens,
-    equal_ranges,
-    in_threads,
-    starts_of,
-    threads_for,
-)
+from slda_fast._text.tokens import Tokens, equal_ranges, in_threads, starts_of, threads_for
 
 # A batch stays in the cache from the search for markup to the scan. Threads take batches in turn,
 # so they finish together, and Ctrl-C works between two.
@@ -47,7 +40,8 @@ class Tokenizer:
 
     def tokenize(self, texts: Sequence[str], n_jobs: int | None = 1) -> Tokens:
         """Every token of every text, stop words included. `n_jobs` does not change the result."""
-        if sum(map(len, texts)) > LEAST_PER_THREAD:
+        size = sum(map(len, texts))
+        if size > _CHARACTERS_AT_ONCE or threads_for(size, n_jobs) > 1:
             return self.by_thread(texts, n_jobs).joined()
         scanner = self._scanner()
         scanner.scan(self._prepared(texts))

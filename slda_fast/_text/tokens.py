@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 AnyTerms = TypeVar("AnyTerms", bound="Terms")
 
 # Starting a thread takes about as long as handling this many characters or tokens.
-LEAST_PER_THREAD = 50_000
+_LEAST_PER_THREAD = 50_000
 TOKENS_AT_ONCE = 2**21  # in one call of a kernel that predicts, so that Ctrl-C works
 
 
@@ -70,7 +70,7 @@ def equal_ranges(starts: np.ndarray, n_ranges: int) -> list[tuple[int, int]]:
 
 def threads_for(size: int, n_jobs: int | None) -> int:
     """The number of threads worth starting for so many characters or tokens."""
-    return min(usable_threads(n_jobs), size // LEAST_PER_THREAD) if size > LEAST_PER_THREAD else 1
+    return min(usable_threads(n_jobs), size // _LEAST_PER_THREAD) if size > _LEAST_PER_THREAD else 1
 
 
 def in_threads(
