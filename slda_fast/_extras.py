@@ -10,5 +10,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise ImportError(
             f"This needs {module.partition('.')[0]} ({error}). "
-            f"In your clone of slda-fast, run: pip install '.[{extra}]'"
+            f'In your clone of slda-fast, run: pip install ".[{extra}]"'
         ) from error

@@ -8,8 +8,10 @@ import os
 import re
 import secrets
 import shutil
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +19,7 @@ StrPath = str | os.PathLike[str]
 
 _NUMBER = re.compile(r"\d+")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_OPEN_ELSEWHERE = "Another program has the file open. Close it there, or choose another name"
 # What a file holds, by its name's ending.
 _CONTENTS = {
     suffix: holds
@@ -42,6 +45,17 @@ def naming_full_disk(name: StrPath) -> Iterator[None]:
 
 
 @contextmanager
+def writing_standard_output() -> Iterator[None]:
+    try:
+        with naming_full_disk("standard output"):
+            yield
+    except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
+            raise BrokenPipeError from error  # which Windows reports as an invalid argument
+        raise
+
+
+@contextmanager
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only once it is written whole."""
     if Path(path).exists() and not Path(path).is_file():
@@ -52,7 +66,7 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
 
     _check_not_protected(Path(path))
     target = Path(path).resolve()
-    partial = target.with_name(f".{secrets.token_hex(8)}.partial")
+    partial = _partial_beside(target)
     try:
         with naming_full_disk(path), partial.open("xb") as stream:
             if target.exists():
@@ -60,13 +74,28 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        partial.replace(target)
+        move_over(partial, target)
     except OSError as error:
         if error.filename == str(partial):
             error.filename = os.fspath(path)
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _partial_beside(target: Path) -> Path:
+    return target.with_name(f".{secrets.token_hex(8)}.partial")
+
+
+def move_over(source: Path, target: Path) -> None:
+    """Rename. Windows refuses while either file is open, as a virus scanner keeps a new one."""
+    for _ in range(20 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.1)
+    _check_not_protected(target)
+    source.replace(target)
 
 
 @contextmanager
@@ -115,7 +144,8 @@ def table_files(path: StrPath) -> list[Path] | None:
     else:
         return None
     # By their numbers, so that part 10 follows part 9.
-    return sorted(filter(Path.is_file, found), key=lambda file: _NUMBER.sub(_padded, str(file)))
+    files = filter(Path.is_file, found)
+    return sorted(files, key=lambda file: _NUMBER.sub(_padded, file.as_posix()))
 
 
 def _padded(number: re.Match[str]) -> str:
@@ -144,8 +174,15 @@ def check_output(path: Path, *others: Path | None, holds: str | None = None) -> 
         return
     if not target.parent.is_dir():
         raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if not os.access(target.parent, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+    try:
+        with suppress(FileNotFoundError):
+            path.stat()  # Windows allows no ? or " in a name
+        # Only a trial shows whether a folder on Windows may be written to.
+        (trial := _partial_beside(target)).touch(exist_ok=False)
+        trial.unlink()
+    except OSError as error:
+        error.filename = str(path)
+        raise
     _check_not_protected(path)
     if holds and path.exists() and (found := _contents(path)) not in (holds, None):
         raise ValueError(
@@ -158,6 +195,11 @@ def _check_not_protected(path: Path) -> None:
     """Renaming over a file ignores its permissions, which are the user's way to protect it."""
     if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
         raise PermissionError(errno.EACCES, "The file is write-protected", str(path))
+    if sys.platform == "win32" and path.exists():
+        try:
+            path.open("r+b").close()
+        except PermissionError:  # Excel locks the file that it shows
+            raise PermissionError(errno.EACCES, _OPEN_ELSEWHERE, str(path)) from None
 
 
 def _contents(path: Path) -> str | None:

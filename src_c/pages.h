@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#ifndef _WIN32
 #include <sys/mman.h>
+#endif
 
 #define HUGE_PAGE ((size_t)2 << 20)
 

@@ -2,10 +2,19 @@
 #ifndef SLDA_TRAINING_H
 #define SLDA_TRAINING_H
 
+#include "matrix.h"
+
+#ifdef _WIN32
+/* Declared here, since windows.h makes macros of common words. */
+__declspec(dllimport) int __stdcall SwitchToThread(void);
+static inline void yield_core(void) { SwitchToThread(); }
+static inline void nap(void) { SwitchToThread(); } /* the shortest sleep there can last 16 ms */
+#else
 #include <sched.h>
 #include <time.h>
-
-#include "matrix.h"
+static inline void yield_core(void) { sched_yield(); }
+static inline void nap(void) { nanosleep(&(struct timespec){0, 20000}, NULL); }
+#endif
 
 /* One to a cache line, so that threads that use different counters do not slow each other. */
 typedef struct {
@@ -28,10 +37,9 @@ INLINE void count_done(Counter *done, int64_t n_tasks) {
  * last, since a virtual machine's idle core can take milliseconds to wake. */
 static inline void wait_until_done(Counter *done, int64_t n_tasks) {
     const int64_t spins = 4000, yields = 4000;
-    const struct timespec nap = {0, 20000};
     for (int64_t tries = 0; __atomic_load_n(&done->value, __ATOMIC_ACQUIRE) < n_tasks; tries++) {
-        if (tries >= spins + yields) nanosleep(&nap, NULL);
-        else if (tries >= spins) sched_yield();
+        if (tries >= spins + yields) nap();
+        else if (tries >= spins) yield_core();
 #if defined(__SSE2__)
         _mm_pause();
 #elif defined(__aarch64__)

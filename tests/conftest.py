@@ -5,6 +5,9 @@ import pytest
 
 from slda_fast import _kernels
 from tests.browser import Browser
+from tests.systems import IS_WINDOWS
+
+collect_ignore = ["bench"] * IS_WINDOWS  # the benchmarks measure memory as Linux reports it
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -35,7 +38,7 @@ def short_solves(monkeypatch):
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
     executable = shutil.which("chromium")
-    if executable is None:
-        pytest.skip("chromium is not on PATH")
+    if executable is None or IS_WINDOWS:
+        pytest.skip("it needs chromium on PATH, and a POSIX shell to start it")
     with Browser(executable, tmp_path_factory.mktemp("profile")) as started:
         yield started

@@ -28,6 +28,7 @@ from slda_fast._execution import Shard
 from tests.all_estimators import ALL, CLASSIFIERS, each
 from tests.corpora import small_corpus
 from tests.models import assert_finite, assert_same_model, fitted, learn_batch, scores
+from tests.systems import not_on_windows
 from tests.watch import before_each_kernel, held_bytes, leaking_lines, peak_bytes, tracing_memory
 
 pytestmark = pytest.mark.filterwarnings("ignore:EM was still gaining")
@@ -206,6 +207,7 @@ def test_one_job_takes_one_core_with_blas(make):
 
 @each(ONE_OF_EACH_FAMILY)
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+@not_on_windows("fork")
 def test_a_forked_child_fits_after_its_parent(make):
     counts, labels = corpus_for_threads()
 

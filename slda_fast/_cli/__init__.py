@@ -4,8 +4,8 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 
 from slda_fast._cli.output import guarded_output, note
@@ -17,7 +17,9 @@ _EXIT_USAGE = 2
 # A shell reports death by a signal as this plus the signal's number.
 _EXIT_BY_SIGNAL = 128
 
-_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
+_SIGPIPE = 13  # Windows has no name for it
+
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGBREAK if sys.platform == "win32" else signal.SIGHUP)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -26,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with _stopping_tidily(), guarded_output():
             return _run(argv)
     except BrokenPipeError:
-        return _EXIT_BY_SIGNAL + signal.SIGPIPE
+        return _EXIT_BY_SIGNAL + _SIGPIPE
     except KeyboardInterrupt as stop:
         note("Interrupted.")
         return _EXIT_BY_SIGNAL + (stop.args[0] if isinstance(stop, _Stopped) else signal.SIGINT)
@@ -75,32 +77,34 @@ class _Stopped(KeyboardInterrupt):
     """A signal asked the process to end. Its argument is the signal's number."""
 
 
-@contextmanager
-def _stopping_tidily() -> Iterator[None]:
+def _stopping_tidily() -> AbstractContextManager[None]:
     """Treat a request to end like Ctrl-C, so that unfinished files are removed."""
 
-    def stop(number: int, _frame: object) -> None:
+    def stop(number: int) -> None:
         raise _Stopped(number)
 
-    is_main_thread = threading.current_thread() is threading.main_thread()
     # A signal that is ignored, as under nohup, or that the caller handles, is left alone.
-    caught = [
-        n for n in _ENDING_SIGNALS if is_main_thread and signal.getsignal(n) == signal.SIG_DFL
-    ]
-    for number in caught:
-        signal.signal(number, stop)
-    try:
-        yield
-    finally:
-        for number in caught:
-            signal.signal(number, signal.SIG_DFL)
+    return _handling([n for n in _ENDING_SIGNALS if signal.getsignal(n) == signal.SIG_DFL], stop)
 
 
 @contextmanager
 def _holding_signals() -> Iterator[None]:
     """For imports: compiled libraries turn an interrupt there into other errors, or lose it."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, *_ENDING_SIGNALS])
+    caught = [n for n in (signal.SIGINT, *_ENDING_SIGNALS) if callable(signal.getsignal(n))]
+    held: list[int] = []
+    with _handling(caught, held.append):
+        yield
+    for number in held:
+        signal.raise_signal(number)
+
+
+@contextmanager
+def _handling(numbers: Sequence[int], handler: Callable[[int], None]) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():  # no other gets signals
+        numbers = []
+    before = {n: signal.signal(n, lambda number, _frame: handler(number)) for n in numbers}
     try:
         yield
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        for number, earlier in before.items():
+            signal.signal(number, earlier)

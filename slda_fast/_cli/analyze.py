@@ -74,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
     if args.tables:
         found.save_tables(args.tables, with_texts=args.with_texts)
     if args.sample:
-        write_csv(args.sample, [found.sample(args.sample_rows, args.seed)], for_excel=True)
+        write_csv(args.sample, [found.sample(args.sample_rows, args.seed)])
     written = filter(None, [args.output, args.tables, args.save_model, args.sample])
     note(f"Wrote {', '.join(map(str, written))}.")
     if args.json:

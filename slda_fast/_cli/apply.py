@@ -72,9 +72,15 @@ def run_evaluate(args: argparse.Namespace) -> None:
         print(f"\n{format_classes(scores)}")
 
 
+def _standard_input() -> str:
+    if sys.platform == "win32":  # where Python reads a pipe in the region's code page
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    return sys.stdin.read()
+
+
 def run_explain(args: argparse.Namespace) -> None:
     model = load_text_model(args.model)
-    texts = [sys.stdin.read() if args.text == "-" else args.text]
+    texts = [_standard_input() if args.text == "-" else args.text]
     if os.path.isfile(args.text):  # noqa: PTH113, since Path refuses a long name
         note(f"Explaining the text {args.text!r}, and not the file. `predict` takes a table.")
     label = chosen_class(model, args.class_name)

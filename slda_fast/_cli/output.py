@@ -11,13 +11,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any, cast
 
-from slda_fast._files import naming_full_disk
+from slda_fast._files import writing_standard_output
 from slda_fast._terminal import as_visible, on_one_line
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_STDOUT_NAME = "standard output"
 
 
 def note(*messages: str) -> None:
@@ -57,7 +55,7 @@ class _Output:
         self.stream = stream
 
     def write(self, text: str) -> int:
-        with naming_full_disk(_STDOUT_NAME):
+        with writing_standard_output():
             self.stream.write(as_visible(text))
         return len(text)
 
@@ -68,6 +66,11 @@ class _Output:
 @contextmanager
 def guarded_output() -> Iterator[None]:
     """Within it, whatever is printed is escaped, and is written whole or raises an OSError."""
+    if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
+        # A console takes any character, but a pipe or a file would get the region's code page.
+        for standard in sys.stdout, sys.stderr:
+            if isinstance(standard, io.TextIOWrapper):
+                standard.reconfigure(encoding="utf-8", errors="backslashreplace")
     stream = sys.stdout
     if isinstance(getattr(stream, "buffer", None), io.RawIOBase):
         # With PYTHONUNBUFFERED, nothing would look at how much of a write succeeded.
@@ -79,7 +82,7 @@ def guarded_output() -> Iterator[None]:
             yield
     finally:
         try:
-            with naming_full_disk(_STDOUT_NAME):
+            with writing_standard_output():
                 stream.flush()
         except OSError:
             # Python flushes standard output again at exit, and would complain a second time.

@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
         _show(args, model, label)
     if args.codebook:
         book = as_theme_model(model, "--codebook").to_codebook()
-        write_csv(args.codebook, [book], for_excel=True)
+        write_csv(args.codebook, [book])
         note(f"Wrote {args.codebook}.")
     if is_changed:
         save_model(model, output)

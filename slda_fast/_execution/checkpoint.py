@@ -21,7 +21,7 @@ from sklearn.base import BaseEstimator
 from slda_fast._execution.corpus import Corpus, Statistics
 from slda_fast._execution.shard import Shard
 from slda_fast._execution.threads import Team
-from slda_fast._files import StrPath
+from slda_fast._files import StrPath, move_over
 from slda_fast._kernels import aligned_copy
 from slda_fast._model_file import describe
 from slda_fast._model_file.archive import ModelFileError, read_archive, read_array, write_archive
@@ -134,7 +134,7 @@ class FileCheckpoint(Checkpoint):
         self._drafts.mkdir(exist_ok=True)
         try:
             write_archive(draft, content, _HOLDS, () if state is None else state_arrays())
-            draft.replace(self._path)
+            move_over(draft, self._path)
         finally:
             shutil.rmtree(self._drafts, ignore_errors=True)
 
@@ -156,7 +156,7 @@ class FileCheckpoint(Checkpoint):
             with suppress(FileExistsError):
                 aside.touch(exist_ok=False)  # claims the name, since a rename would replace a file
                 break
-        self._path.replace(aside)
+        move_over(self._path, aside)
         self._saved, self.seed = {}, self._new_seed
         warnings.warn(
             f"{self._path} is an earlier release's checkpoint, of a fit with {difference}. "

@@ -1,6 +1,7 @@
 """A pool of threads over kernels that release the GIL. OpenMP would hang after a fork."""
 
 import os
+import sys
 import threading
 import time
 from collections import deque
@@ -18,7 +19,8 @@ Result = TypeVar("Result")
 
 # Threads in lockstep count as short of cores if they got this much less than one each, in all.
 _CORES_SHORT = 0.3
-_LEAST_SECONDS_TO_JUDGE = 0.004  # a shorter run is too noisy to tell
+# A shorter run is too noisy to tell. Windows counts a thread's time in steps of 16 ms.
+_LEAST_SECONDS_TO_JUDGE = 0.16 if sys.platform == "win32" else 0.004
 # Fewer threads are then used for this many times as long as the slow run took.
 _BACK_OFF = 30
 

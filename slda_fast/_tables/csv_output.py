@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from slda_fast._files import check_output, naming_full_disk, replacing
+from slda_fast._files import check_output, replacing, writing_standard_output
 from slda_fast._tables.cells import as_inert
 from slda_fast._tables.readers.table import FORMATS, NOT_READ
 from slda_fast._tables.text_files import format_suffix
@@ -34,10 +34,11 @@ def check_csv_output(path: Path, *others: Path | None) -> None:
         check_output(path, *others, holds="table")
 
 
-def write_csv(path: Path, chunks: Iterable[pd.DataFrame], for_excel: bool = False) -> None:
+def write_csv(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
     """Write frames as one UTF-8 table. A file appears only once it is whole.
 
-    Excel reads a file as UTF-8 only if it starts with a byte-order mark.
+    Excel reads a file as UTF-8 only if it starts with a byte-order mark. Pipes and compressed
+    files are for other programs, and get none.
     """
     texts = _as_csv(chunks, "\t" if format_suffix(path) == ".tsv" else ",")
     if path == STANDARD_OUTPUT and sys.stdout.isatty():
@@ -47,13 +48,13 @@ def write_csv(path: Path, chunks: Iterable[pd.DataFrame], for_excel: bool = Fals
     with ExitStack() as stack:
         stream: Any
         if path == STANDARD_OUTPUT:
-            stack.enter_context(naming_full_disk("standard output"))
+            stack.enter_context(writing_standard_output())
             stream = sys.stdout.buffer
         else:
             stream = stack.enter_context(replacing(path))
         if compress := _COMPRESSORS.get(path.suffix.lower()):
             stream = stack.enter_context(compress(stream))
-        if for_excel and path != STANDARD_OUTPUT:
+        if path.suffix.lower() in (".csv", ".tsv", ".txt"):
             stream.write(codecs.BOM_UTF8)
         for text in texts:
             stream.write(text.encode("utf-8", "backslashreplace"))

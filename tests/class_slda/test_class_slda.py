@@ -13,6 +13,7 @@ from slda_fast._class_slda.model import read_model
 from slda_fast._cli import main
 from tests import manual
 from tests.fuzz.parsers import CLASS_SLDA_MODEL, SETTINGS
+from tests.systems import needs_links
 
 INPUTS = "data.dat labels.dat settings.txt"
 # What each line of each output looks like, after the text model's header.
@@ -128,6 +129,7 @@ def test_inf_agrees_with_lda_in_float64_and_ignores_unknown_words(run):
     np.testing.assert_array_equal(load("a.slda").predict_proba(counts), model.predict_proba(counts))
 
 
+@needs_links
 def test_its_own_sample(run, shared_data):
     sample = shared_data / "class-slda"
     Path("sample").symlink_to(sample)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from slda_fast import ThemeModel, load
+from tests.systems import IS_WINDOWS, needs_links
 from tests.tickets import NEW, TRAINING
 
 COLUMNS = "--text text --label outcome"
@@ -56,10 +57,11 @@ def test_no_backup_or_other_file_is_overwritten(run, original):
     assert result["backup"] == "m.backup-3.slda"
     assert Path("m.backup-1.slda").read_text() == "someone's"
     assert Path("m.backup-2.slda").read_bytes() == original
-    assert Path("m.backup-2.slda").stat().st_mode & 0o777 == 0o600
+    assert IS_WINDOWS or Path("m.backup-2.slda").stat().st_mode & 0o777 == 0o600
     assert load("m.backup-3.slda").n_components_ == 4
 
 
+@needs_links
 def test_a_link_stays_and_its_file_is_kept(run, original):
     Path("current.slda").symlink_to("m.slda")
     run("topics current.slda --drop 0")

@@ -1,7 +1,6 @@
 """What is written, what is kept, and how a command ends when it cannot finish."""
 
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -15,6 +14,7 @@ import pytest
 import slda_fast
 from slda_fast import _cli
 from slda_fast._models.table_predictions import TablePredictions
+from tests.systems import not_on_windows
 from tests.toy_text import reviews
 
 FIT = "fit train.csv --text text --label label --method unfolded --topics 3 --jobs 1 --quiet"
@@ -80,7 +80,10 @@ def test_escape_sequences_do_not_reach_the_terminal(run, monkeypatch):
         assert not set(printed) & set("\x1b\r\x9b"), command
 
 
+@not_on_windows("limit on a file's size")
 def test_unbuffered_output_that_runs_out_of_room_is_an_error(run, tmp_path):
+    import resource
+
     run(f"{FIT} -o m.slda")
     with Path("out.csv").open("wb") as file:
         done = subprocess.run(
@@ -102,7 +105,7 @@ def test_a_full_disk_names_the_file_and_leaves_nothing(run):
     assert files() == before
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, *_cli._ENDING_SIGNALS])
 @pytest.mark.parametrize("when", ["starting", "writing"])
 def test_a_signal_gives_one_message_and_leaves_nothing(run, capsys, request, number, when):
     def importing(name):

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_info
 from tests.all_estimators import ALL, each
 from tests.corpora import small_corpus
 from tests.models import assert_same_model, fitted, scores
+from tests.systems import IS_WINDOWS
 from tests.watch import before_each_kernel, held_bytes, leaking_lines, tracing_memory
 
 pytestmark = pytest.mark.filterwarnings("ignore:EM was still gaining")
@@ -48,7 +49,7 @@ def test_fits_that_overlap_do_not_disturb_each_other(pool):
 
 
 def open_files():
-    return len(list(Path("/dev/fd").iterdir()))
+    return 0 if IS_WINDOWS else len(list(Path("/dev/fd").iterdir()))
 
 
 def test_a_thousand_fits_leak_no_memory_and_no_threads(monkeypatch, short_solves):

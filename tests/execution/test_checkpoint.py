@@ -25,6 +25,7 @@ from tests.interruption import (
 )
 from tests.saved_checkpoints.write import COUNT_FITS, TEXT_FITS, fit_texts
 from tests.saved_models.write import LetterCounts
+from tests.systems import not_on_windows
 from tests.toy_text import reviews
 
 X, y = small_corpus()
@@ -90,6 +91,7 @@ for name, make in ALL.items():
 """
 
 
+@not_on_windows("fork")
 def test_a_fit_killed_while_it_saves_resumes_to_the_same_bits(tmp_path):
     command = [sys.executable, "-c", KILLED_FIT, tmp_path]
     endings = subprocess.check_output(command, cwd=Path(__file__).parents[2]).split()
@@ -238,6 +240,7 @@ def test_an_empty_file_is_a_new_checkpoint(path):
     assert not path.exists()
 
 
+@not_on_windows("pipes among its files")
 def test_a_pipe_is_refused(path):
     os.mkfifo(path)
     with pytest.raises(ValueError, match="must be a file"):

@@ -1,5 +1,4 @@
 import os
-import signal
 import threading
 import time
 from unittest.mock import patch
@@ -24,6 +23,7 @@ from tests.executions import (
     count_passes,
 )
 from tests.interruption import assert_same_bits, interrupt
+from tests.systems import KILL
 from tests.tickets import TRAINING
 
 dask = pytest.importorskip("dask")
@@ -71,7 +71,7 @@ def open_blocks(matrix, rows, n_rows):
 
 def kill_a_worker(client, index=0):
     client.wait_for_workers(2, timeout=300)
-    os.kill(sorted(client.run(os.getpid).items())[index][1], signal.SIGKILL)
+    os.kill(sorted(client.run(os.getpid).items())[index][1], KILL)
 
 
 def assert_matches_the_local_fit(model, make):

@@ -1,7 +1,6 @@
 import io
 import json
 import pickle
-import signal
 import subprocess
 import sys
 import zipfile
@@ -12,6 +11,7 @@ from numpy.lib import format as npy
 
 from slda_fast._model_file import ModelFileError, read_archive, write_archive
 from slda_fast._model_file.archive import HEADER
+from tests.systems import KILL, KILLED, needs_links
 
 CONTENT = {
     "topics": np.asfortranarray(np.arange(12, dtype=np.float32).reshape(3, 4)),
@@ -132,15 +132,16 @@ def test_a_failed_save_leaves_the_earlier_file_and_nothing_else(path, monkeypatc
 def test_a_killed_save_leaves_the_earlier_file(path):
     before = path.read_bytes()
     script = (
-        "import os, signal, sys, numpy as np\n"
+        "import os, sys, numpy as np\n"
         "from slda_fast._model_file import write_archive\n"
-        "np.lib.format.write_array = lambda *a, **k: os.kill(os.getpid(), signal.SIGKILL)\n"
+        f"np.lib.format.write_array = lambda *a, **k: os.kill(os.getpid(), {KILL:d})\n"
         "write_archive(sys.argv[1], {'x': np.ones(3)})"
     )
-    assert subprocess.run([sys.executable, "-c", script, path]).returncode == -signal.SIGKILL
+    assert subprocess.run([sys.executable, "-c", script, path]).returncode == KILLED
     assert path.read_bytes() == before
 
 
+@needs_links
 def test_saving_keeps_a_link_and_the_permissions(path, tmp_path):
     path.chmod(0o600)
     (tmp_path / "link").symlink_to(path)
@@ -150,5 +151,5 @@ def test_saving_keeps_a_link_and_the_permissions(path, tmp_path):
 
 
 def test_a_missing_folder_is_reported_by_the_name_given(tmp_path):
-    with pytest.raises(FileNotFoundError, match=r"absent/a\.slda"):
+    with pytest.raises(FileNotFoundError, match=r"absent[/\\]+a\.slda"):
         write_archive(tmp_path / "absent" / "a.slda", {})

@@ -3,6 +3,7 @@
 import pytest
 
 from slda_fast import TextModel, read_table
+from tests.systems import needs_links
 from tests.toy_text import reviews
 
 pytest.importorskip("pyarrow")
@@ -31,6 +32,7 @@ def test_a_table_with_a_log_is_refused_however_it_is_reached(tmp_path, name, pat
         read_table(tmp_path / path)
 
 
+@needs_links
 def test_it_is_refused_from_inside_and_through_a_link(tmp_path, monkeypatch):
     write_table(tmp_path / "t", LOGS["Delta Lake"])
     (tmp_path / "link").symlink_to(tmp_path / "t/data")

@@ -1,7 +1,6 @@
 """Workbooks in the other formats, and those that would take all the memory."""
 
 import struct
-import sys
 import zipfile
 from datetime import date, datetime
 
@@ -12,7 +11,6 @@ import xlwt
 from slda_fast import read_table
 
 ROWS = [["region", "text", "stars"], ["North", "très tard", 1], ["North", "kind", 5]]
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits the memory")
 
 
 def rewritten(path, *changes):
@@ -161,14 +159,12 @@ def test_a_merge_keeps_its_rows_beside_a_distant_cell(tmp_path):
     assert read_table(tmp_path / "a.xlsx")["region"].tolist() == ["North", "North", ""]
 
 
-@on_linux
 def test_a_distant_cell_that_the_sheet_does_not_declare_is_refused(tmp_path):
     path = xlsx(tmp_path / "a.xlsx", ROWS, BZ1048576="stray")
     with pytest.raises(ValueError, match=r"limit of 400,000,000 bytes of memory.*stray cells"):
         read_table(rewritten(path, (b"A1:BZ1048576", b"A1")))
 
 
-@on_linux
 def test_a_long_text_that_is_repeated_without_end_is_refused(tmp_path):
     path = ods(tmp_path / "a.ods", row(cell("word " * 6000), times=1_000_000))
     with pytest.raises(ValueError, match="limit of 400,000,000 bytes of memory"):

@@ -1,5 +1,3 @@
-import os
-import signal
 import subprocess
 import sys
 
@@ -15,6 +13,7 @@ from slda_fast._models import prepared
 from slda_fast._targets import fit_target, text_labels
 from slda_fast._targets.tallies import joined_tallies, tally_labels
 from tests.interruption import assert_same_bits, interrupt
+from tests.systems import KILLED
 from tests.tickets import NEW, TRAINING
 
 
@@ -114,20 +113,20 @@ def test_a_fit_resumes_to_the_same_bits_in_either_part(tmp_path, n_saves):
 
 
 KILLED_AT_THE_EIGHTH_SAVE = """
-import os, signal, sys
+import os, sys
 from slda_fast import _cli
 from slda_fast._execution import checkpoint
+from tests.systems import KILL
 checkpoint.WORK_PER_SAVE, save, saves = 0, checkpoint.FileCheckpoint.save, []
 def save_and_die(*arguments):
     saves.append(save(*arguments))
     if len(saves) == 8:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), KILL)
 checkpoint.FileCheckpoint.save = save_and_die
 _cli.main(sys.argv[1:])
 """
 
 
-@pytest.mark.skipif(os.name != "posix", reason="It needs SIGKILL.")
 def test_a_killed_command_resumes_to_the_same_bits(tmp_path, monkeypatch, capsys):
     from slda_fast._cli import main
 
@@ -137,7 +136,7 @@ def test_a_killed_command_resumes_to_the_same_bits(tmp_path, monkeypatch, capsys
     fit = command.split()
     again = [*fit, "-o", "resumed.slda", "--checkpoint", "checkpoint"]
     killed = subprocess.run([sys.executable, "-c", KILLED_AT_THE_EIGHTH_SAVE, *again], check=False)
-    assert killed.returncode == -signal.SIGKILL
+    assert killed.returncode == KILLED
     assert main(again) == main([*fit, "-o", "whole.slda"]) == 0
     assert "Found progress" in capsys.readouterr().err
     assert_same_bits(load("resumed.slda"), load("whole.slda"))

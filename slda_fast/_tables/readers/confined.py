@@ -11,8 +11,11 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
+import time
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -22,20 +25,44 @@ Columns = list[list[str]]
 
 def read_confined(library: str, memory: int, *arguments: Any) -> Any:
     """What the reader for `library` returns, if `memory` bytes are enough for it."""
-    done = subprocess.run(
-        [sys.executable, __file__],
-        input=pickle.dumps((library, memory, arguments)),
-        capture_output=True,
+    with subprocess.Popen(
+        [sys.executable, __file__, library],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-    )
-    if done.returncode:
+    ) as child:
+        try:
+            assert child.stdout
+            if (reader := child.stdout.readline()) and sys.platform != "linux":
+                _watch_memory(int(reader), memory)
+            output, _ = child.communicate(pickle.dumps((memory, arguments)))
+        finally:
+            child.kill()
+    if child.returncode:
         raise ValueError(
             f"it is damaged, or needs more than the limit of {memory:,} bytes of memory. Delete "
             "any stray cells far from the table, or save it as CSV"
         )
-    if isinstance(found := pickle.loads(done.stdout), str):
+    if isinstance(found := pickle.loads(output), str):
         raise ValueError(found)
     return found
+
+
+def _watch_memory(process_id: int, n_bytes: int) -> None:
+    """End the process if it grows by `n_bytes`. Only Linux enforces a limit on address space."""
+    import psutil
+
+    process = psutil.Process(process_id)
+    limit = process.memory_info().rss + n_bytes
+
+    def watch() -> None:
+        with suppress(psutil.Error):  # it has ended
+            while process.memory_info().rss <= limit:
+                time.sleep(0.005)
+            process.kill()
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _text(value: Any) -> str:
@@ -104,8 +131,9 @@ def _limit_memory(n_bytes: int) -> None:
 def _serve() -> None:
     warnings.simplefilter("ignore")
     gc.disable()  # it would walk the rows again and again
-    name, memory, arguments = pickle.load(sys.stdin.buffer)
-    library = import_module(name)
+    library = import_module(name := sys.argv[1])
+    print(os.getpid(), flush=True)  # on Windows, the caller's child may be only a launcher
+    memory, arguments = pickle.load(sys.stdin.buffer)
     _limit_memory(memory)
     found: Any
     try:
