@@ -42,6 +42,9 @@ _HEADINGS = {
     "n_texts": "Texts",
     "n_outcomes": "Rows with a label",
     "n_mentions": "Texts that mention it",
+    "n_coded": "Rows coded",
+    "n_marked": "Rows that people gave it",
+    "corrected": "Corrected share",
     "mentions": "Share of texts",
     "praise": "Share with praise",
     "complaints": "Share with a complaint",
@@ -237,7 +240,7 @@ class _Book:
         elif isinstance(value, bool | np.bool_):
             sheet.write_boolean(row, column, bool(value))
         # Excel keeps 15 digits, which is too few for a long id.
-        elif isinstance(value, float) or (isinstance(value, _NUMBERS) and abs(value) < 10**15):
+        elif isinstance(value, float) or (isinstance(value, _NUMBERS) and abs(float(value)) < 1e15):
             _write_number(sheet, row, column, value)
         elif value is None or value is pd.NA or value is pd.NaT:
             pass
