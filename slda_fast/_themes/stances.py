@@ -13,7 +13,7 @@ from slda_fast._model_file.fields import checked_array
 Array = NDArray[np.float64]
 
 # A clause within this many standard deviations of the usual one takes neither side.
-_NEUTRAL = 0.1
+_NEUTRAL = 0.15
 # Where most clauses are praise, one that is a little below the mean is praise too.
 # So the middle moves toward the long tail, by this many standard deviations times the skewness.
 _SKEW_SHIFT = 0.5
