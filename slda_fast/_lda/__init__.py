@@ -17,7 +17,7 @@ from slda_fast._lda.plain import (
 )
 from slda_fast._lda.pseudo_labels import PseudoLabeller, fit_pseudo_labeller
 from slda_fast._lda.starts.first_topics import flat_start, flat_topics, seeded_blocks
-from slda_fast._lda.starts.graph import WordGraph, topics_from
+from slda_fast._lda.starts.graph import Rounds, WordGraph, topics_from
 from slda_fast._lda.starts.sampled import SampleSettings, sampled_start
 from slda_fast._lda.starts.staged import refined_topics, staged_start
 from slda_fast._lda.topics import CorpusSize, DirichletTopics, WordCounter, WordTable

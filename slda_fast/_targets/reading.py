@@ -93,9 +93,8 @@ def _with_exact_integers(y: Any) -> Any:
     if not names or isinstance(getattr(y, "dtype", None), np.dtype) or hasattr(y, "columns"):
         return y
     cells = getattr(y, names[0])()
-    has_gap = any(not isinstance(cell, Integral) for cell in cells)
-    has_integers = any(isinstance(cell, Integral) for cell in cells)
-    return np.fromiter(cells, object, len(cells)) if has_gap and has_integers else y
+    is_mixed = len({issubclass(kind, Integral) for kind in set(map(type, cells))}) == 2
+    return np.fromiter(cells, object, len(cells)) if is_mixed else y
 
 
 def _several(y: Any, lists_are_rows: bool = False) -> Labels | None:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from slda_fast._lda import WordGraph, topics_from
+from slda_fast._lda import Rounds, WordGraph, topics_from
 from slda_fast._themes.codes import STANCES
 from slda_fast._themes.loadings import TOP_LOADING, loadings_of
 from slda_fast._themes.mentions import Floats
@@ -30,6 +30,7 @@ _LOADING_FACTORS = 1, 0.4
 # ratio, or a common word would make most of the mentions of several themes.
 _CLAIM_POWERS = 2, 0
 
+_ROUNDS = Rounds(2, 6, 4)  # more find no better themes
 _BROAD_LOADING = 1.5
 # A weaker factor of the whole texts is a mixture, and a commoner one is what all texts share.
 _LEAST_BROAD_STRENGTH, _MOST_BROAD_RATE = 0.35, 0.45
@@ -98,7 +99,7 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
         return Candidates.of(kind, weights, factor * top * loadings)
 
     graph = WordGraph([subjects.clauses, subjects.texts], [share, 1 - share])
-    narrow = of_graph(Kind.NARROW, graph, graph.factorise(n_themes), TOP_LOADING)
+    narrow = of_graph(Kind.NARROW, graph, graph.factorise(n_themes, _ROUNDS), TOP_LOADING)
     n_lone = round(_LONE_WORDS_PER_THEME * n_themes * has_lone)
     sizes = passages.texts.getnnz(axis=0)[:, None]
     kinds = [
@@ -110,7 +111,7 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
         # Many themes cut a large subject, such as food, into dishes. A few keep it together.
         # The empty last matrix stops a text of one word from linking it to itself.
         graph = WordGraph([subjects.texts, subjects.texts[:0]], [1, 0])
-        factors = graph.factorise(n_broad)
+        factors = graph.factorise(n_broad, _ROUNDS)
         strengths = np.square(factors).sum(axis=0)
         is_strong = strengths >= _LEAST_BROAD_STRENGTH * strengths.max()
         broad = of_graph(Kind.BROAD, graph, factors, _BROAD_LOADING)
@@ -135,10 +136,10 @@ def _lone_words(passages: Passages, narrow: Floats, n_words: int) -> Candidates:
     sizes, lengths = present.getnnz(axis=0)[:, None], np.diff(present.indptr)
     words = np.argsort(-frequencies, kind="stable")[: min(n_words, np.count_nonzero(frequencies))]
     words = words[~np.isin(words, (sizes * narrow**2).argmax(axis=0))]
-    columns = present[:, words].T
-    company = (columns @ present) @ narrow / sizes[words] - narrow[words]
+    shared = (present.T @ present[:, words]).toarray()
+    company = shared.T @ narrow / sizes[words] - narrow[words]
     is_alone = company.max(axis=1) < _MOST_COMPANY
-    words, shared = words[is_alone], (columns.tocsr()[is_alone] @ present).toarray().T
+    words, shared = words[is_alone], shared[:, is_alone]
     # Another word counts as far as it comes with this one more than chance would have it.
     expected = (present.T @ lengths)[:, None] * sizes[words].T / max(present.nnz, 1)
     loadings = (_BROAD_LOADING * (shared - expected) / (sizes + _PRIOR_CLAUSES)).clip(0)

@@ -33,6 +33,7 @@ from slda_fast._wording.model import (
 _EPOCHS = ((2_000, 6), (10_000, 4), (200_000, 3), (math.inf, 2))
 # If at most this share of the documents is held back, the pilot is the only model.
 _NEGLIGIBLE_SHARE = 0.02
+_EPOCHS_PER_PILOT_EPOCH = 3
 _INTERCEPT_RATE = 0.1
 # A sorted file's shards take turns in slices of no fewer documents than this.
 _LEAST_TURN = 32
@@ -201,25 +202,31 @@ def visit(
     rng = np.random.default_rng([epoch.seed, SeedUse.WORDING, epoch.number + 1, shard.first_row])
     rows = rng.permutation(np.repeat(np.arange(shard.n_documents), n_visits))[turn::n_turns]
     places = np.cumsum(np.append(n_visited, 1 / n_visits[rows]))
-    elapsed = (epoch.number + places[:-1] / epoch.n_documents) / epoch.n_epochs
-    rates = (epoch.descent.total_rate / epoch.n_epochs * (1 - elapsed).clip(0)).astype(np.float32)
+    # A pilot beside the model has only the first few epochs, in which it takes longer steps.
+    lengths = [epoch.n_epochs, math.ceil(epoch.n_epochs / _EPOCHS_PER_PILOT_EPOCH)][: len(learners)]
+    elapsed = epoch.number + places[:-1] / epoch.n_documents
+    rates = [
+        (epoch.descent.total_rate / n * (1 - elapsed / n).clip(0)).astype(np.float32)
+        for n in lengths
+        if epoch.number < n
+    ]
     targets = shard.targets[rows].astype(np.float32)
     label_weights = (weights[rows] / n_visits[rows, None]).astype(np.float32)
 
     width = learners[0].table.shape[1]
     work = int(np.diff(shard.starts)[rows].sum()) * max(width, _kernels.PADDING)
     n_calls = work // _MOST_WORK_IN_A_CALL + 1
-    is_seen = [~learner.held_back.rows(shard)[rows] for learner in learners]
+    is_seen = [~learner.held_back.rows(shard)[rows] for learner in learners[: len(rates)]]
 
     def train_one(start: int, stop: int, i: int, _next: int, _rank: int) -> float:
         part = start + np.flatnonzero(is_seen[i][start:stop])
-        by_visit = rows[part], rates[part], targets[part], label_weights[part]
+        by_visit = rows[part], rates[i][part], targets[part], label_weights[part]
         plan = Visits(*by_visit, epoch.descent.curvature, _INTERCEPT_RATE, epoch.descent.margin)
         return _kernels.active.train_wording(
             shard, plan, epoch.features, learners[i], epoch.loss.kernel_number, epoch.loss.n_outputs
         )
 
-    each_learner = list(pairwise(range(len(learners) + 1)))
+    each_learner = list(pairwise(range(len(rates) + 1)))
     for start, stop in pairwise(i * len(rows) // n_calls for i in range(n_calls + 1)):
         log_likelihood += team.map(partial(train_one, start, stop), each_learner)[0]
     return DescentTotals(learners, float(places[-1]), log_likelihood)

@@ -5,6 +5,7 @@ scaled to S G S, where S = (degree + a constant)^−½, and factorised as U Uᵀ
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,15 @@ Floats = NDArray[np.float32]
 _DEGREE_SMOOTHING = 3
 _SPARE_DIRECTIONS = 8  # more than are wanted, so that the last wanted ones converge too
 _BACKGROUND_SHARE = 0.02  # of each topic, from the corpus's frequencies
-_POWER_ROUNDS, _VARIMAX_ROUNDS, _NMF_ROUNDS = 4, 20, 10
+
+
+class Rounds(NamedTuple):
+    power: int = 4
+    varimax: int = 20
+    nmf: int = 10
+
+
+_THOROUGH = Rounds()
 
 
 class WordGraph:
@@ -58,22 +67,22 @@ class WordGraph:
             _kernels.active.multiply_by_graph(*part, scaled, products)
         return products[:, : factors.shape[1]] * self.scales
 
-    def factorise(self, n_topics: int) -> Floats:
+    def factorise(self, n_topics: int, rounds: Rounds = _THOROUGH) -> Floats:
         """U, as words × topics. A column is 0 where the graph has too few directions."""
-        values, vectors = self._leading_eigenvectors(n_topics)
+        values, vectors = self._leading_eigenvectors(n_topics, rounds.power)
         factors = np.zeros((self.n_words, n_topics), np.float32)
         if len(values):
-            rotated = _varimax(vectors * np.sqrt(values))
+            rotated = _varimax(vectors * np.sqrt(values), rounds.varimax)
             factors[:, : len(values)] = rotated.clip(0)
-        return self._refine(factors)
+        return self._refine(factors, rounds.nmf)
 
-    def _refine(self, factors: Floats) -> Floats:
+    def _refine(self, factors: Floats, n_rounds: int) -> Floats:
         """Rounds of NMF by coordinate descent, one topic at a time, on each factor in turn.
 
         The two factors start equal, and U is their mean.
         """
         left, right = np.array(factors.T, order="C"), np.array(factors.T, order="C")
-        for _ in range(_NMF_ROUNDS):
+        for _ in range(n_rounds):
             gram, targets = right @ right.T, self.times(right.T).T
             diagonal = gram.diagonal()[:, None].clip(1e-12)
             targets, gram = np.divide(targets, diagonal, order="C"), gram / diagonal
@@ -83,11 +92,11 @@ class WordGraph:
             left, right = right, left
         return np.ascontiguousarray((left + right).T / 2)
 
-    def _leading_eigenvectors(self, n_wanted: int) -> tuple[Floats, Floats]:
+    def _leading_eigenvectors(self, n_wanted: int, n_rounds: int) -> tuple[Floats, Floats]:
         """Finds the largest positive eigenvalues and their vectors, by subspace iteration."""
         width = min(padded(n_wanted + _SPARE_DIRECTIONS), self.n_words)
         basis = np.random.default_rng(0).standard_normal((self.n_words, width), np.float32)
-        for _ in range(_POWER_ROUNDS):
+        for _ in range(n_rounds):
             # Multiplying by λ (λ + shift) keeps the negative eigenvalues from taking places.
             product = self.times(basis)
             shift = np.linalg.norm(product) / np.linalg.norm(basis)
@@ -115,14 +124,14 @@ def _orthonormal(columns: Floats) -> Floats:
     return (exact @ (vectors[:, kept] / np.sqrt(values[kept]))).astype(np.float32)
 
 
-def _varimax(loadings: Floats) -> Floats:
+def _varimax(loadings: Floats, n_rounds: int) -> Floats:
     """The rotation in which each column has a few large values, turned so that they are positive.
 
     An eigenvector mixes several subjects with opposite signs, and the mixture changes with the
     sample. The rotated columns are single subjects, and they recur.
     """
     rotated = loadings
-    for _ in range(_VARIMAX_ROUNDS):
+    for _ in range(n_rounds):
         squares = rotated * rotated
         left, _, right = np.linalg.svd(loadings.T @ (rotated * (squares - squares.mean(axis=0))))
         rotated = loadings @ (left @ right)
