@@ -42,6 +42,8 @@ _PRIOR_CLAUSES = 5  # with no lift, added to each word's
 
 _BROAD_WORTH, _LONE_WORTH = 0.4, 0.7  # beside a narrow theme of the same size
 _MOST_LONE_SHARE = 0.2  # of the places
+_SURE_SHARE = 0.5  # of the narrow candidates
+_WORDS_OF_A_SUBJECT = 8  # a factor of fewer may be a set phrase, and its strength counts less
 _CLEAR_LEAD_SHARE = 0.4  # a theme whose commonest word is in fewer of its mentions is vague
 _FEWEST_THEMES_WITH_TONE = 8  # fewer places are needed for the subjects
 
@@ -57,10 +59,12 @@ class Candidates(NamedTuple):
     weights: Floats  # words × candidates, from which their topics start
     loadings: Floats
     kinds: NDArray[np.intp]
+    cohesions: Floats  # how tightly a factor's words go together
 
     @classmethod
     def of(cls, kind: Kind, weights: NDArray[np.floating], loadings: np.ndarray) -> Candidates:
-        return cls(weights.astype("f4"), loadings.astype("f4"), np.full(weights.shape[1], kind))
+        kinds, none = np.full(weights.shape[1], kind), np.zeros(weights.shape[1], np.float32)
+        return cls(weights.astype("f4"), loadings.astype("f4"), kinds, none)
 
     def worths(self, overlaps: Overlaps, n_themes: int | None) -> NDArray[np.float64]:
         """A theme is worth more the more evenly it parts the texts. One of no use has 0."""
@@ -76,8 +80,14 @@ class Candidates(NamedTuple):
         worths = np.choose(self.kinds, by_kind) * evenness * (overlaps.rates > 0)
         # Where the texts are longer, many common words would outdo the smaller subjects.
         lone = np.flatnonzero(self.kinds == Kind.LONE_WORD)
-        n_lone = math.ceil(_MOST_LONE_SHARE * np.count_nonzero(self.kinds == Kind.NARROW))
+        narrow = np.flatnonzero(self.kinds == Kind.NARROW)
+        n_lone, n_sure = (
+            math.ceil(share * len(narrow)) for share in (_MOST_LONE_SHARE, _SURE_SHARE)
+        )
         worths[lone[np.argsort(-worths[lone], kind="stable")[n_lone:]]] *= 1e-3
+        # A clear-cut subject keeps its place, however few texts have it.
+        tightest = narrow[np.argsort(-self.cohesions[narrow], kind="stable")[:n_sure]]
+        worths[tightest] += worths[tightest] > 0
         return worths
 
 
@@ -96,7 +106,10 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
     def of_graph(kind: Kind, graph: WordGraph, factors: Floats, top: float) -> Candidates:
         weights = factors / graph.scales
         loadings = _claimed(factors, weights, subjects.texts, power)
-        return Candidates.of(kind, weights, factor * top * loadings)
+        strengths = np.square(factors).sum(axis=0)
+        n_words = strengths**2 / np.square(np.square(factors)).sum(axis=0).clip(1e-30)
+        cohesions = strengths * np.minimum(n_words / _WORDS_OF_A_SUBJECT, 1)
+        return Candidates.of(kind, weights, factor * top * loadings)._replace(cohesions=cohesions)
 
     graph = WordGraph([subjects.clauses, subjects.texts], [share, 1 - share])
     narrow = of_graph(Kind.NARROW, graph, graph.factorise(n_themes, _ROUNDS), TOP_LOADING)

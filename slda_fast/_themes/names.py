@@ -17,8 +17,8 @@ from slda_fast._themes.loadings import TOP_LOADING
 from slda_fast._themes.mentions import Floats
 from slda_fast._themes.vocabulary import ContentVectorizer
 
-_MENTIONS_READ = 1500  # of each theme
-_LEAST_SHARE = 0.165  # of those must have a word or a phrase, with or without an ending
+_MENTIONS_READ = 800  # of each theme
+_LEAST_SHARE = 0.17  # of those must have a word or a phrase, with or without an ending
 _LEAST_FORM_SHARE = 0.03
 _LEAST_TEXTS_OF_PHRASE = 4
 _LEAST_LOADING = 0.2  # of the theme's largest
@@ -78,16 +78,17 @@ def _terms(
     """For each theme, the commonest terms of its clauses. `owners` are the clauses' texts."""
     columns, kinds = next(vectorizer.find_terms(tokens)).numbers, tokens.words.kinds()
     rows = np.repeat(np.arange(len(tokens)), np.diff(tokens.starts))
-    tops = loadings.max(axis=0).clip(1e-9, TOP_LOADING)[themes[rows]]
-    weights = np.minimum(loadings[columns, themes[rows]] / tops, 1) * (columns >= 0)
+    relative = np.minimum(loadings / loadings.max(axis=0).clip(1e-9, TOP_LOADING), 1)
+    weights, known = np.zeros(len(rows), np.float32), np.flatnonzero(columns >= 0)
+    weights[known] = relative[columns[known], themes[rows[known]]]
     firsts, lasts, n_words = _stretches(tokens, rows, vectorizer.codes, weights >= _LEAST_LOADING)
 
     # The runs of one unspaced word share its column.
-    is_word = (kinds == Kind.WORD)[tokens.numbers]
-    own_keys = word_keys(tokens.words)[tokens.numbers]
-    own_keys[~is_word] = columns[~is_word] + 1
-    sums = np.append(np.uint64(0), own_keys.cumsum())
-    keys = sums[lasts + 1] - sums[firsts] + own_keys[firsts] * np.uint64(2)
+    of_words = word_keys(tokens.words) * (kinds == Kind.WORD)
+    keys = 2 * of_words[tokens.numbers[firsts]] + columns[firsts].astype(np.uint64)
+    for step in range(1, _MOST_TOKENS):
+        longer = np.flatnonzero(firsts + step <= lasts)
+        keys[longer] += of_words[tokens.numbers[firsts[longer] + step]]
     keys = keys * np.uint64(loadings.shape[1] | 1) + themes[rows[firsts]].astype(np.uint64)
     _, examples, numbers = np.unique(keys, return_index=True, return_inverse=True)
     n_clauses, n_texts = (_n_distinct(numbers, of) for of in (rows[firsts], owners[rows[firsts]]))
@@ -113,7 +114,7 @@ def _terms(
     for k in order[is_wanted].tolist():
         own = slice(firsts[k], lasts[k] + 1)
         text = _SPACE_AT_JOINER.sub(r"\1", " ".join(tokens.words.tolist(tokens.numbers[own])))
-        if not is_word[firsts[k]]:
+        if kinds[tokens.numbers[firsts[k]]] != Kind.WORD:
             (text,) = vectorizer.shown([vectorizer.vocabulary[columns[firsts[k]]]])
         term = _Term(worths[k], shares[k], text, set(columns[own].tolist()) - {-1})
         terms[themes[rows[firsts[k]]]].append(term)

@@ -61,14 +61,15 @@ def test_the_cuts_agree_with_their_twin_and_no_link_leaves_a_clause():
     ).all()
 
 
+@pytest.mark.parametrize("themes", [[0, 1, -1, 2, 3, -1, 3], range(7), range(6, -1, -1)])
 @pytest.mark.parametrize("n_jobs", [1, 3])
-def test_the_strengths_agree_with_their_twin(n_jobs, monkeypatch):
+def test_the_strengths_agree_with_their_twin(n_jobs, themes, monkeypatch):
     monkeypatch.setattr("slda_fast._themes.mentions._CELLS_AT_ONCE", 100)
     rng = np.random.default_rng(0)
     counts = sparse.csr_matrix(rng.poisson(0.08, (200, 40)))
     starts = np.array([0, *np.sort(rng.integers(200, size=80)), 200])
     loadings = rng.normal(0.1, 0.5, (40, 7)).astype(np.float32)
-    parents, themes = np.array([-1, 0, 0, -1, 3, -1, 5]), np.array([0, 1, -1, 2, 3, -1, 3])
+    parents, themes = np.array([-1, 0, 0, -1, 3, -1, 5]), np.array(themes)
     strengths, codes = Mentions(loadings, parents, parents > 9).read(
         ClauseCounts(counts, starts), themes, n_jobs
     )

@@ -159,3 +159,14 @@ def test_a_name_is_the_phrase_that_the_texts_use_and_the_subject_leads():
     clauses = ["Value for money", "Wait-time", "Very awkward 5 zipper"]
     names = fit(reviews(rng, 800, lambda: rng.choice([*clauses, "", "", ""]))).topic_names()
     assert {"value for money", "wait-time", "zipper, awkward"} <= set(names)
+
+
+def test_a_rare_and_clear_subject_keeps_its_place_among_common_and_loose_ones():
+    rng, zipf = RNG(0), 1 / np.arange(5, 305)
+    has_subject = rng.random(1500) < 0.03
+    texts = [
+        ", ".join(map(" ".join, rng.choice(words("any", 300), (8, 2), p=zipf / zipf.sum())))
+        + f". {some(words('subject', 10), 4, rng)}" * is_there
+        for is_there in has_subject.tolist()
+    ]
+    assert recovery(fit(texts, 16), texts, has_subject[:, None]) > 0.6

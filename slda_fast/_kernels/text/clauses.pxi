@@ -77,26 +77,33 @@ def score_clauses(const int64_t[::1] word_starts, const int32_t[::1] words,
     cdef float* by_theme = sums + n_topics
     cdef const float* row
     cdef float* of_text
-    cdef float scale, strength
+    cdef float scale
+    # Where each topic is the theme of its own number, only the parents are left to work out.
+    cdef Py_ssize_t first_member = n_topics * (n_topics == n_themes <= members.shape[0])
+    for k in range(first_member):
+        first_member *= members[k, 0] == members[k, 1] == k
+    if first_member:
+        by_theme = sums
     with nogil:
         for d in range(n_texts):
             of_text = &strengths[d, 0]
             for c in range(clause_starts[d], clause_starts[d + 1]):
                 if word_starts[c] == word_starts[c + 1]:
                     continue
-                memset(sums, 0, (n_topics + n_themes) * sizeof(float))
+                memset(sums, 0, (n_topics + n_themes * (by_theme != sums)) * sizeof(float))
                 for i in range(word_starts[c], word_starts[c + 1]):
                     row = &loadings[words[i], 0]
                     for k in range(n_topics):
                         sums[k] += row[k]
-                for i in range(members.shape[0]):
+                for i in range(first_member, members.shape[0]):
                     by_theme[members[i, 1]] = max(by_theme[members[i, 1]], sums[members[i, 0]])
                 scale = 1 / sqrtf(word_starts[c + 1] - word_starts[c])
+                for k in range(n_themes):  # apart from the branch below, so that it is vectorised
+                    by_theme[k] = min(by_theme[k] * scale, <float>1)
+                    of_text[k] = max(of_text[k], by_theme[k])
                 for k in range(n_themes):
-                    strength = min(by_theme[k] * scale, <float>1)
-                    of_text[k] = max(of_text[k], strength)
-                    if strength >= least:
-                        found_clauses[n], found_themes[n], found_strengths[n] = c, k, strength
+                    if by_theme[k] >= least:
+                        found_clauses[n], found_themes[n], found_strengths[n] = c, k, by_theme[k]
                         n += 1
     PyMem_RawFree(sums)
     return [values[:n].copy() for values in found]
