@@ -12,14 +12,15 @@ _MODULES = {
     "FactorizedSLDAClassifier": "_estimators.slda",
     "SLDAClassifier": "_estimators.slda",
     "SLDARegressor": "_estimators.slda",
-    "TextModel": "_models",
-    "ThemeModel": "_models",
+    "TextModel": "_models.text_model",
+    "ThemeModel": "_models.theme_model",
     "UnfoldedSLDAClassifier": "_estimators.unfolded",
     "UnfoldedSLDARegressor": "_estimators.unfolded",
     "analyze": "_analysis.analyze",
     "choose_n_components": "_models.choosing",
     "evaluate": "_interpret.evaluate",
     "load": "_load",
+    "load_predictor": "_load",
     "read_ldac": "_tables.readers.ldac",
     "read_table": "_tables.frames",
     "show_config": "_config",
@@ -39,6 +40,7 @@ __all__ = [
     "choose_n_components",
     "evaluate",
     "load",
+    "load_predictor",
     "read_ldac",
     "read_table",
     "show_config",
@@ -51,9 +53,9 @@ if TYPE_CHECKING:
     from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
     from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
     from slda_fast._interpret.evaluate import evaluate
-    from slda_fast._load import load
-    from slda_fast._models import TextModel, ThemeModel
+    from slda_fast._load import load, load_predictor
     from slda_fast._models.choosing import choose_n_components
+    from slda_fast._models.kinds import TextModel, ThemeModel
     from slda_fast._tables.frames import read_table
     from slda_fast._tables.readers.ldac import read_ldac
 else:

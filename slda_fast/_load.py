@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from slda_fast._class_slda import is_class_slda_model, read_model
-from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
-from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
 from slda_fast._files import StrPath
 from slda_fast._model_file import (
     ForeignFileError,
@@ -16,22 +13,7 @@ from slda_fast._model_file import (
     restore_model,
     upgraded,
 )
-from slda_fast._models import TextModel, ThemeModel
-from slda_fast._models.text_model import DefaultEstimator
-
-# A file can name only these classes.
-_ESTIMATORS = {
-    kind.__name__: kind
-    for kind in (
-        SLDAClassifier,
-        FactorizedSLDAClassifier,
-        SLDARegressor,
-        UnfoldedSLDAClassifier,
-        UnfoldedSLDARegressor,
-        DefaultEstimator,
-    )
-}
-_KINDS = {**_ESTIMATORS, "TextModel": TextModel, "ThemeModel": ThemeModel}
+from slda_fast._models.service import Predictor
 
 
 def load(path: StrPath) -> Any:
@@ -56,17 +38,61 @@ def load(path: StrPath) -> Any:
         If the file is truncated, corrupt, not a model, or from a newer release. The message
         says which.
     """
+    return _open(path, {})
+
+
+def load_predictor(path: StrPath) -> Any:
+    """Open a model only to apply it, for a program that starts often.
+
+    A `ThemeModel` opens without importing scikit-learn or pandas. Any other opens as with `load`.
+
+    Parameters
+    ----------
+    path : str or path
+        The model's file.
+
+    Returns
+    -------
+    Predictor, or what `load` returns
+        It has the model's `predict`, `predict_proba`, `decision_function`, `infer`, `mentions`,
+        `code`, `topic_names` and `classes_`, which give the same results.
+
+    Raises
+    ------
+    ValueError
+        As for `load`.
+    """
+    return _open(path, {"ThemeModel": Predictor})
+
+
+def _open(path: StrPath, stand_ins: dict[str, Any]) -> Any:
     try:
         content, format_version = read_with_format(path)
     except ForeignFileError:
+        from slda_fast._class_slda import is_class_slda_model, read_model
+
         if not is_class_slda_model(path):
             raise
         return read_model(path).to_estimator()
     with blaming_damage(path):
-        return _build(path, upgraded(content, format_version), fitted=True)
+        saved = upgraded(content, format_version)
+        if saved["kind"] in stand_ins:
+            return stand_ins[saved["kind"]](saved["parameters"], saved["state"])
+        return _build(path, saved, fitted=True)
 
 
-def _build(path: StrPath, saved: Any, fitted: bool, kinds: dict[str, Any] = _KINDS) -> Any:
+def _build(path: StrPath, saved: Any, fitted: bool, takes_text: bool = True) -> Any:
+    from slda_fast._estimators import slda, unfolded
+    from slda_fast._models.kinds import TextModel, ThemeModel
+    from slda_fast._models.text_model import DefaultEstimator
+
+    # A file can name only these classes.
+    classes = (
+        *(slda.SLDAClassifier, slda.FactorizedSLDAClassifier, slda.SLDARegressor),
+        *(unfolded.UnfoldedSLDAClassifier, unfolded.UnfoldedSLDARegressor, DefaultEstimator),
+        *((TextModel, ThemeModel) if takes_text else ()),
+    )
+    kinds: dict[str, Any] = {kind.__name__: kind for kind in classes}
     if saved["kind"] not in kinds:
         raise ModelFileError(
             f"{path} is from a newer slda-fast: this release has no {saved['kind']!r}. "
@@ -78,8 +104,8 @@ def _build(path: StrPath, saved: Any, fitted: bool, kinds: dict[str, Any] = _KIN
     state = dict(saved["state"]) if fitted else {}
     if isinstance(model, TextModel):
         if parameters.get("estimator") is not None:
-            parameters["estimator"] = _build(path, parameters["estimator"], False, _ESTIMATORS)
-        state["estimator_"] = _build(path, state["estimator_"], True, _ESTIMATORS)
+            parameters["estimator"] = _build(path, parameters["estimator"], False, takes_text=False)
+        state["estimator_"] = _build(path, state["estimator_"], True, takes_text=False)
     model.set_params(**parameters)
     if fitted:
         restore_model(model, state)

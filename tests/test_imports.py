@@ -260,3 +260,29 @@ def test_plain_lda_has_one_entry_point(imports):
     used = {name for name in outside if name.startswith("slda_fast._lda")}
     assert used
     assert used <= {f"slda_fast._lda.{name}" for name in vars(_lda)}
+
+
+@pytest.mark.parametrize(
+    ("program", "absent"),
+    [
+        (
+            "m = slda_fast.load_predictor(MODEL); m.predict_proba(['bag']); m.mentions(['a bag'])",
+            ["sklearn", "pandas", "scipy.sparse", "scipy.special", "joblib"],
+        ),
+        *(
+            (
+                f"assert main(['{command}', MODEL, 'in.csv', '--text', 'text', '-o', 'o.csv']) == 0",
+                ["sklearn", "scipy.sparse", "scipy.special", "scipy.stats", "joblib"],
+            )
+            for command in ("predict", "code")
+        ),
+    ],
+    ids=["load_predictor", "predict", "code"],
+)
+def test_applying_a_model_leaves_the_slow_libraries_alone(program, absent, tmp_path):
+    model = Path(__file__).parent / "saved_models" / "format-3" / "ThemeModel-classes.slda"
+    (tmp_path / "in.csv").write_text("id,text\n1,They lost my bag\n")
+    start = f"import sys, slda_fast; from slda_fast._cli import main; MODEL = {str(model)!r}"
+    end = f"print([name for name in {absent} if name in sys.modules])"
+    command = [sys.executable, "-c", f"{start}; {program}; {end}"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == "[]\n"

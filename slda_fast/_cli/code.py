@@ -8,6 +8,7 @@ import pandas as pd
 
 from slda_fast._cli.data import as_theme_model, load_text_model, read_options, text_columns
 from slda_fast._cli.output import note
+from slda_fast._load import load_predictor
 from slda_fast._progress import progress_bar
 from slda_fast._tables.csv_output import STANDARD_OUTPUT, check_csv_output, write_csv
 from slda_fast._tables.readers.table import DataRows, open_table
@@ -17,7 +18,7 @@ from slda_fast._tables.rows import joined_texts
 
 def run(args: argparse.Namespace) -> None:
     check_csv_output(args.output, args.data, args.model)
-    model = as_theme_model(load_text_model(args.model), "code")
+    model = as_theme_model(load_text_model(args.model, load_predictor), "code")
     names = text_columns(args, model)
     table = open_table(args.data, names, **read_options(args))
     columns, rows = table.columns_named(names), DataRows(table)

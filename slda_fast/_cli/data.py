@@ -1,24 +1,29 @@
 """The files that the commands share: MODEL and DATA in, and a model or its report out."""
 
+from __future__ import annotations
+
 import argparse
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from slda_fast._cli.output import note
 from slda_fast._files import backed_up
 from slda_fast._load import load
-from slda_fast._models import AnyTextModel, ThemeModel
 from slda_fast._tables.columns import class_names
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.readers.source import ReadOptions
 from slda_fast._tables.rows import TableRows
 from slda_fast._targets import NoLabel
 
+if TYPE_CHECKING:  # `predict` and `code` do without scikit-learn
+    from slda_fast._models.kinds import AnyTextModel, ThemeModel
 
-def load_text_model(path: Path) -> AnyTextModel:
-    model = load(path)
-    if not isinstance(model, AnyTextModel):
+
+def load_text_model(path: Path, opener: Callable[[Path], Any] = load) -> AnyTextModel:
+    model = opener(path)
+    if not hasattr(model, "vectorizer_") and not hasattr(model, "mentions"):
         raise ValueError(
             f"{path} holds a {type(model).__name__}, which takes word counts and has no "
             "vocabulary. Use it from Python, or make a model of text with `slda-fast fit`."
@@ -27,9 +32,9 @@ def load_text_model(path: Path) -> AnyTextModel:
 
 
 def as_theme_model(model: AnyTextModel, asked: str) -> ThemeModel:
-    if not isinstance(model, ThemeModel):
+    if not hasattr(model, "mentions"):
         raise ValueError(f"{asked} needs a model that was fitted with --method themes.")
-    return model
+    return cast("ThemeModel", model)
 
 
 def chosen_class(model: AnyTextModel, name: str | None) -> Any:

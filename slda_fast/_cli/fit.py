@@ -11,7 +11,7 @@ from slda_fast._cli.scores import format_scores, report_baselines
 from slda_fast._execution.checkpoint import read_checkpoint
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
-from slda_fast._models import AnyTextModel
+from slda_fast._models.kinds import AnyTextModel
 from slda_fast._models.table_fit import TableFit
 from slda_fast._tables.csv_output import check_csv_output, write_csv
 from slda_fast._tables.remarks import counted

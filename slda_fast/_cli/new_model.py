@@ -9,7 +9,7 @@ from typing import Any
 from slda_fast._cli.data import missing_values
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
-from slda_fast._models import AnyTextModel, TextModel, ThemeModel
+from slda_fast._models.kinds import AnyTextModel, TextModel, ThemeModel
 from slda_fast._tables.columns import class_names
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.readers.seed_words import read_seed_words

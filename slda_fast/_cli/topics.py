@@ -23,7 +23,7 @@ from slda_fast._cli.data import (
 from slda_fast._cli.output import format_table, note, print_json, records
 from slda_fast._files import check_output
 from slda_fast._interpret.words import check_topic
-from slda_fast._models import AnyTextModel, ThemeModel
+from slda_fast._models.kinds import AnyTextModel, ThemeModel
 from slda_fast._report.formats import holds_rates, is_of_mentions, summary_units
 from slda_fast._tables.csv_output import STANDARD_OUTPUT, check_csv_output, write_csv
 from slda_fast._tables.labelled import read_grouped_rows

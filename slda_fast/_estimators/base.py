@@ -33,12 +33,19 @@ from slda_fast._execution.corpus import LabelledCounts, ShardedCounts
 from slda_fast._execution.counts import canonical_counts
 from slda_fast._execution.pairing import together_unless_blocks
 from slda_fast._files import StrPath
-from slda_fast._interpret import InterpretationMixin
 from slda_fast._interpret.inference import Inference
-from slda_fast._lda import check_topics, document_bounds
+from slda_fast._interpret.mixin import InterpretationMixin
+from slda_fast._lda import document_bounds
 from slda_fast._limits import check_model_size
 from slda_fast._model_file import SaveMixin
-from slda_fast._model_file.fields import Field, Fields, checked_fields, checked_number, saved_fields
+from slda_fast._model_file.fields import (
+    Field,
+    Fields,
+    check_topics,
+    checked_fields,
+    checked_number,
+    saved_fields,
+)
 from slda_fast._targets import (
     Labels,
     Target,

@@ -7,7 +7,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from slda_fast._limits import MAX_COUNT, MAX_PRIOR, MAX_TOPICS, MIN_PRIOR
 
@@ -111,6 +110,8 @@ def check_parameters(parameters: Mapping[str, Any], rules: Mapping[str, Rule]) -
 
 
 def draw_seed(random_state: Any) -> int:
+    from sklearn.utils import check_random_state
+
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 

@@ -23,6 +23,7 @@ from slda_fast._estimators.parameters import (
     resolve,
 )
 from slda_fast._execution import Checkpoint, Corpus, Rows, Shard, Team, usable_threads
+from slda_fast._execution.shard import topic_proportions
 from slda_fast._lda import (
     Blocks,
     DirichletTopics,
@@ -30,7 +31,6 @@ from slda_fast._lda import (
     flat_start,
     infer,
     infer_entry_shares,
-    topic_proportions,
 )
 from slda_fast._model_file.fields import Field, Fields
 from slda_fast._variational.em import EMModel, EMProgress, EMSettings, Priors, stochastic_step
@@ -215,7 +215,7 @@ class VariationalModel(TopicModel):
                 masses, shares = infer_entry_shares(shard, team, *model)
             else:
                 masses = infer(shard, team, *model)
-        return topic_proportions(masses[:, : self.n_components_], shard, prior), shares
+        return topic_proportions(masses[:, : self.n_components_], shard.lengths, prior), shares
 
     def _set_coefficients(self, coef: NDArray[Any], intercept: NDArray[Any]) -> None:
         """Sets `coef_` and `intercept_` from training's, which have a row for each output."""

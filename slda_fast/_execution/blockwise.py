@@ -1,14 +1,15 @@
 """Recognises Dask's collections without importing Dask, and predicts for an array by blocks."""
 
+from __future__ import annotations
+
 import copy
 import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.base import BaseEstimator
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -48,13 +49,13 @@ def blockwise(method: Method) -> Method:
     The result is then a lazy Dask array with the same blocks."""
 
     @wraps(method)
-    def dispatch(model: BaseEstimator, X: Any) -> Any:
+    def dispatch(model: Any, X: Any) -> Any:
         return _lazily(model, method.__name__, X) if is_dask_array(X) else method(model, X)
 
     return cast(Method, dispatch)
 
 
-def _lazily(model: BaseEstimator, name: str, X: Any) -> Any:
+def _lazily(model: Any, name: str, X: Any) -> Any:
     import dask
     import dask.array as da
 
@@ -64,7 +65,7 @@ def _lazily(model: BaseEstimator, name: str, X: Any) -> Any:
     model = copy.copy(model).set_params(n_jobs=1)
     model._sklearn_output_config = {"transform": "default"}
     # An empty document shows the result's type, and raises now if X's width is wrong.
-    no_rows = getattr(model, name)(sparse.csr_matrix((1, X.shape[1]), dtype=X.dtype))[:0]
+    no_rows = getattr(model, name)(scipy.sparse.csr_matrix((1, X.shape[1]), dtype=X.dtype))[:0]
     shared = dask.delayed(model, traverse=False)
     return da.concatenate(
         [
@@ -78,7 +79,7 @@ def _lazily(model: BaseEstimator, name: str, X: Any) -> Any:
     )
 
 
-def _apply(model: BaseEstimator, name: str, block: Any, no_rows: NDArray[Any]) -> NDArray[Any]:
+def _apply(model: Any, name: str, block: Any, no_rows: NDArray[Any]) -> NDArray[Any]:
     if block.shape[0] == 0:
         return no_rows
     return getattr(model, name)(block).astype(no_rows.dtype, copy=False)

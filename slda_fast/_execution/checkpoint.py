@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 
 from slda_fast._execution.corpus import Corpus, Statistics
 from slda_fast._execution.shard import Shard
@@ -197,7 +196,7 @@ class _Stage(Checkpoint):
 
 
 def open_checkpoint(
-    path: StrPath | None, model: BaseEstimator, seed: int, corpus: Corpus, **derived: Any
+    path: StrPath | None, model: Any, seed: int, corpus: Corpus, **derived: Any
 ) -> Checkpoint:
     """The checkpoint of a fit of this model to this corpus.
 

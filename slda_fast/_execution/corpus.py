@@ -5,6 +5,8 @@ added over the shards. What it keeps per document (a ShardState) stays beside it
 loop holds only a handle to it, which it passes back as `state`.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -13,8 +15,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from slda_fast._execution.shard import Rows, Shard
 from slda_fast._execution.threads import Team, serial_blas, usable_threads
@@ -166,7 +168,7 @@ class MemoryCounts(LabelledCounts):
 
 @contextmanager
 def open_corpus(
-    counts: sparse.csr_matrix | ShardedCounts, rows: Rows, n_jobs: int | None
+    counts: scipy.sparse.csr_matrix | ShardedCounts, rows: Rows, n_jobs: int | None
 ) -> Iterator[Corpus]:
     with serial_blas(), Team(usable_threads(n_jobs)) as team:
         if isinstance(counts, ShardedCounts):
@@ -191,7 +193,7 @@ def sampled(corpus: Corpus, share: float) -> Corpus:
 def gathered(corpus: Corpus, select: ShardChange) -> MemoryCorpus:
     """The documents that `select` keeps of each shard, together in this process's memory."""
     parts = corpus.total(_selected, select)
-    matrix = sparse.vstack(parts["counts"], format="csr")
+    matrix = scipy.sparse.vstack(parts["counts"], format="csr")
     return MemoryCorpus(Shard.from_matrix(matrix, Rows.joined(parts["rows"])), corpus.team)
 
 

@@ -1,13 +1,15 @@
 """Documents and their labels, in the arrays that the kernels read."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from slda_fast import _kernels
 from slda_fast._kernels.tokenizer import row_keys
@@ -45,13 +47,13 @@ class Rows:
     @classmethod
     def unlabelled(
         cls, n_documents: int, n_targets: int = 1, weights: NDArray[np.float64] | None = None
-    ) -> "Rows":
+    ) -> Rows:
         shape = n_documents, n_targets
         weights = np.ones(n_documents) if weights is None else weights
         return cls(np.zeros(shape), np.zeros(shape), weights)
 
     @classmethod
-    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+    def joined(cls, parts: Sequence[Rows]) -> Rows:
         fields = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*(np.concatenate(field) for field in fields if all(map(np.ndim, field))))
 
@@ -60,12 +62,12 @@ class Rows:
         """Whether each document has any target."""
         return np.asarray(self.label_weights.any(axis=1))
 
-    def among(self, is_kept: NDArray[np.bool_]) -> "Rows":
+    def among(self, is_kept: NDArray[np.bool_]) -> Rows:
         """The same rows, of which only these have a weight and a label."""
         label_weights = self.label_weights * is_kept[:, None]
         return Rows(self.targets, label_weights, self.weights * is_kept, self.copy_keys)
 
-    def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Rows":
+    def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> Rows:
         return Rows(*(field[rows] for field in vars(self).values() if field is not None))
 
 
@@ -86,8 +88,8 @@ class Shard:
 
     @classmethod
     def from_matrix(
-        cls, matrix: sparse.csr_matrix, rows: Rows | None = None, first_row: int = 0
-    ) -> "Shard":
+        cls, matrix: scipy.sparse.csr_matrix, rows: Rows | None = None, first_row: int = 0
+    ) -> Shard:
         """From a matrix that `canonical_counts` returned: the kernels trust its indices."""
         n_documents, n_words = matrix.shape
         rows = Rows.unlabelled(n_documents) if rows is None else rows
@@ -107,7 +109,7 @@ class Shard:
         )
 
     @classmethod
-    def joined(cls, shards: Sequence["Shard"], first_row: int) -> "Shard":
+    def joined(cls, shards: Sequence[Shard], first_row: int) -> Shard:
         parts = [shard.arrays() for shard in shards]
         sizes = np.concatenate([[0], *(np.diff(part.pop("starts")) for part in parts)])
         arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -149,7 +151,7 @@ class Shard:
 
     def matrix(
         self, log_counts: bool = False, word_weights: NDArray[np.float32] | None = None
-    ) -> sparse.csr_matrix:
+    ) -> scipy.sparse.csr_matrix:
         """Documents × words. `log_counts` turns a count c above 1 into 1 + log c."""
         values = self.counts
         if log_counts:
@@ -157,16 +159,16 @@ class Shard:
         if word_weights is not None:
             values = values * word_weights[self.words]
         shape = self.n_documents, self.n_words
-        return sparse.csr_matrix((values, self.words, self.starts), shape)
+        return scipy.sparse.csr_matrix((values, self.words, self.starts), shape)
 
-    def between(self, start: int, stop: int) -> "Shard":
+    def between(self, start: int, stop: int) -> Shard:
         """Consecutive documents, without a copy of their entries."""
         starts, rows = self.starts[start : stop + 1], self.rows[start:stop]
         words, counts = self.words[starts[0] : starts[-1]], self.counts[starts[0] : starts[-1]]
         arrays = starts - starts[0], words, counts, self.lengths[start:stop]
         return Shard(*arrays, **vars(rows), n_words=self.n_words, first_row=self.first_row + start)
 
-    def subset(self, chosen: NDArray[np.intp] | NDArray[np.bool_]) -> "Shard":
+    def subset(self, chosen: NDArray[np.intp] | NDArray[np.bool_]) -> Shard:
         return Shard.from_matrix(self.matrix()[chosen], self.rows[chosen], self.first_row)
 
     def ranges(self, entry_work: int, document_work: int) -> list[tuple[int, int]]:
@@ -182,3 +184,13 @@ class Shard:
         work_before = self.starts * entry_work + np.arange(self.n_documents + 1) * document_work
         cuts = np.searchsorted(work_before, np.arange(n_ranges) * (work // n_ranges))
         return list(pairwise(sorted({*cuts.tolist(), self.n_documents})))
+
+
+def topic_proportions(
+    masses: NDArray[np.floating], lengths: NDArray[np.float64], prior: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Rows that sum to 1, from any multiple of each document's z̄. An empty one has the prior's."""
+    proportions = masses.astype(np.float64)
+    proportions[lengths == 0] = prior
+    proportions /= proportions.sum(axis=1, keepdims=True)
+    return proportions

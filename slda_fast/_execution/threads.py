@@ -12,7 +12,6 @@ from functools import cache, partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
@@ -24,9 +23,15 @@ _LEAST_SECONDS_TO_JUDGE = 0.16 if sys.platform == "win32" else 0.004
 # Fewer threads are then used for this many times as long as the slow run took.
 _BACK_OFF = 30
 
-# joblib's count honours affinity and container quotas, and reads files to do so.
-_usable_cores = cache(cpu_count)
 _blas_controller = cache(ThreadpoolController)
+
+
+@cache
+def _usable_cores() -> int:
+    """joblib's count honours affinity and container quotas, and reads files to do so."""
+    from joblib import cpu_count
+
+    return cpu_count()
 
 
 def usable_threads(n_jobs: int | None) -> int:

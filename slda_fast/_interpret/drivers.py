@@ -11,6 +11,7 @@ from slda_fast._evaluation.seen_rows import unseen
 from slda_fast._execution.threads import serial_blas
 from slda_fast._interpret.inference import Inference
 from slda_fast._interpret.topics import Topics
+from slda_fast._report.formats import NO_GROUP
 from slda_fast._statistics.coding import Coding
 from slda_fast._statistics.differences import Study, inseparable_topics
 from slda_fast._statistics.intervals import LEVEL, q_values
@@ -21,7 +22,7 @@ from slda_fast._targets import Labels, Target
 if TYPE_CHECKING:
     import pandas as pd
 
-NO_GROUP = "(blank)"
+
 LEADING_COLUMNS = ["topic", "name", "label", "words", "share"]
 
 

@@ -1,12 +1,14 @@
 """What one pass of inference finds out about some documents."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from slda_fast._targets import Target
 
@@ -28,7 +30,7 @@ class Inference:
     """
 
     target: Target
-    counts: sparse.csr_matrix
+    counts: scipy.sparse.csr_matrix
     proportions: NDArray[np.float64]
     coef: NDArray[np.float64]
     intercept: Any

@@ -4,7 +4,6 @@ from slda_fast._lda.blocks import Blocks, equal_blocks, general_topics, sized_bl
 from slda_fast._lda.doc_prior import learned_prior
 from slda_fast._lda.plain import (
     Sweeps,
-    check_topics,
     document_bounds,
     even_counts,
     infer,
@@ -13,7 +12,6 @@ from slda_fast._lda.plain import (
     plain_counts,
     plain_pass,
     probability_table,
-    topic_proportions,
 )
 from slda_fast._lda.pseudo_labels import PseudoLabeller, fit_pseudo_labeller
 from slda_fast._lda.starts.first_topics import flat_start, flat_topics, seeded_blocks

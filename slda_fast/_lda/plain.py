@@ -11,7 +11,6 @@ from slda_fast._execution import Shard, ShardState, Statistics, Team
 from slda_fast._kernels import aligned_copy, aligned_zeros, pad_prior, pad_rows, padded
 from slda_fast._lda.blocks import Blocks
 from slda_fast._lda.topics import WordCounter, WordTable
-from slda_fast._limits import MAX_PRIOR, MIN_PRIOR
 
 # Of a word's probability in a topic, against its largest; as in the kernels.
 _LEAST_FACTOR = 1e-18
@@ -109,27 +108,6 @@ def probability_table(topics: NDArray[np.float64]) -> WordTable:
     largest = np.maximum(topics.max(axis=0), np.finfo(np.float64).tiny)
     factors = np.maximum(topics / largest, _LEAST_FACTOR)
     return WordTable(pad_rows(factors.T), np.log(largest).astype(np.float32))
-
-
-def topic_proportions(
-    masses: NDArray[np.floating], shard: Any, prior: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """Rows that sum to 1, from any multiple of each document's z̄. An empty one has the prior's.
-
-    `shard` needs only its `lengths`.
-    """
-    proportions = masses.astype(np.float64)
-    proportions[shard.lengths == 0] = prior
-    proportions /= proportions.sum(axis=1, keepdims=True)
-    return proportions
-
-
-def check_topics(topics: NDArray[np.floating], prior: NDArray[np.floating]) -> None:
-    """Raises ValueError if these values from a file would mislead the kernels."""
-    if topics.size == 0 or topics.min() < 0 or not topics.any(axis=1).all():
-        raise ValueError("The model's components_ are not weights of words.")
-    if prior.min() < MIN_PRIOR / 2 or prior.max() > MAX_PRIOR * 2:  # with room for rounding
-        raise ValueError(f"The model's doc_topic_prior_ is outside {MIN_PRIOR} to {MAX_PRIOR}.")
 
 
 def document_bounds(

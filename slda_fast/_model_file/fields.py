@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from slda_fast._limits import MAX_PRIOR, MIN_PRIOR
+
 _LARGEST_VALUE = 1e30  # of what the kernels read as float32
 
 
@@ -80,3 +82,11 @@ def checked_array(
     ):
         raise ValueError(f"The model's {name} holds values that are not finite numbers.")
     return array
+
+
+def check_topics(topics: NDArray[np.floating], prior: NDArray[np.floating]) -> None:
+    """Raises ValueError if these values from a file would mislead the kernels."""
+    if topics.size == 0 or topics.min() < 0 or not topics.any(axis=1).all():
+        raise ValueError("The model's components_ are not weights of words.")
+    if prior.min() < MIN_PRIOR / 2 or prior.max() > MAX_PRIOR * 2:  # with room for rounding
+        raise ValueError(f"The model's doc_topic_prior_ is outside {MIN_PRIOR} to {MAX_PRIOR}.")

@@ -6,15 +6,15 @@ import os
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._files import StrPath
 from slda_fast._model_file.archive import write_archive
 
 
-def describe(model: BaseEstimator) -> dict[str, Any]:
+def describe(model: Any) -> dict[str, Any]:
     """A model's kind and parameters. A user's subclass counts as the class that it extends."""
+    from sklearn.base import BaseEstimator
+
     ours = next(cls for cls in type(model).__mro__ if cls.__module__.startswith("slda_fast."))
     parameters = model.get_params(deep=False)
     for name, value in parameters.items():
@@ -38,6 +38,8 @@ def _as_text(cell: Any) -> str | list[str]:
 
 def saved_model(model: SaveMixin) -> dict[str, Any]:
     """A fitted model's kind, parameters and state."""
+    from sklearn.utils.validation import check_is_fitted
+
     check_is_fitted(model)
     return {**describe(model), "state": model._fitted_state()}
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 Saved = dict[str, Any]  # a model's kind, parameters and state
 
@@ -71,6 +70,8 @@ def _from_format_2(saved: Saved) -> Saved:
     state = saved["state"]
     if "language" not in state:
         return saved
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
     skipped, language = set(ENGLISH_STOP_WORDS), state["language"]
     if saved["kind"] == "TextModel":
         import stopwordsiso  # which the estimators of counts do without

@@ -43,11 +43,11 @@ from slda_fast._tables.remarks import counted
 from slda_fast._targets import Labels, check_sample_weight, target_kind, text_labels
 from slda_fast._targets.missing import check_answers, without_missing
 from slda_fast._text import languages
-from slda_fast._text.characters import RULES
+from slda_fast._text.characters import RULES, known_rules
 from slda_fast._text.copies import are_long, copies_of, ends_of, fingerprints
 from slda_fast._text.detection import describe_languages, language_shares
 from slda_fast._text.first_rules import FirstVectorizer
-from slda_fast._text.inputs import as_strings
+from slda_fast._text.inputs import as_strings, some_strings
 from slda_fast._text.learnable import TINY_CORPUS
 from slda_fast._text.mix import Mix
 from slda_fast._text.tokens import Tokens
@@ -818,9 +818,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         return answers
 
     def _strings(self, texts: Any) -> list[str]:
-        if not (strings := as_strings(texts, getattr(self, "text_columns_", None))):
-            raise ValueError("There are no texts.")
-        return strings
+        return some_strings(texts, getattr(self, "text_columns_", None))
 
     def _check_fitted(self) -> None:
         """scikit-learn's own check would take a third as long as a tweet's prediction."""
@@ -934,14 +932,12 @@ class BaseTextModel(  # type: ignore[call-arg]
         }
         if rules == FirstVectorizer.rules and self._vectorizer_class is Vectorizer:
             self._set_vectorizer(FirstVectorizer.restored(**options).fit([]))
-        elif rules in (2, RULES):
-            language = languages.language_code(state["language"])
+        else:
+            rules, language = known_rules(rules), languages.language_code(state["language"])
             mix = Mix.restored(state["mix"]) if state.get("mix") else None
             vectorizer = self._vectorizer_class(language=language, mix=mix, rules=rules, **options)
             vectorizer.__dict__.update(fitted, whole_words_=whole_words)
             self._set_vectorizer(vectorizer.fit([]))
-        else:
-            raise ValueError(f"its words follow rules {rules!r}, which a newer slda-fast may know")
         self._seen_texts = SeenTexts.restored(state)
         for name, expected in _OPTIONAL_STATE.items():
             if name in state:

@@ -12,9 +12,9 @@ import scipy
 from numpy.typing import NDArray
 
 from slda_fast import _kernels
+from slda_fast._execution.shard import topic_proportions
 from slda_fast._interpret.inference import Inference
 from slda_fast._kernels.tokenizer import blend_scores
-from slda_fast._lda import topic_proportions
 from slda_fast._model_file.fields import checked_array, checked_number
 from slda_fast._targets import Target
 from slda_fast._targets.goodness import goodness
@@ -71,7 +71,7 @@ class ThemeInference(Inference):
     @cached_property
     def topic_proportions(self) -> Array:
         prior = self.model.themes.network.prior
-        return topic_proportions(self.masses[:, : len(prior)], self, prior)
+        return topic_proportions(self.masses[:, : len(prior)], self.lengths, prior)
 
     @cached_property
     def proportions(self) -> Array:  # type: ignore[override]
@@ -271,7 +271,7 @@ class ThemePredictor:
         }
 
     @classmethod
-    def restored(cls, saved: Mapping[str, Any], vectorizer: Any) -> ThemePredictor:
+    def restored(cls, saved: Mapping[str, Any], vectorizer: Any, good: Any) -> ThemePredictor:
         """For predicting alone, `vectorizer` may be any `ContentTerms`."""
         themes = Themes.restored(saved["themes"])
         if len(vectorizer.vocabulary) != (n_words := themes.network.topics.shape[1]):
@@ -287,4 +287,4 @@ class ThemePredictor:
             saved["stance_scale"], target.n_outputs
         )
         parts = vectorizer, phrases, themes, wording, weight, (low, high), scale
-        return cls(*parts, function_words=frozenset(map(str, saved["function_words"])))
+        return cls(*parts, good, frozenset(map(str, saved["function_words"])))

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from slda_fast._files import StrPath
-from slda_fast._models import AnyTextModel
 from slda_fast._tables.cells import as_text
 from slda_fast._tables.readers.table import DataRows, open_table
 from slda_fast._tables.remarks import counted
 from slda_fast._tables.rows import joined_texts
 from slda_fast._targets import Target
+
+if TYPE_CHECKING:
+    from slda_fast._models.kinds import AnyTextModel
 
 
 class TablePredictions:

@@ -52,6 +52,7 @@ from slda_fast._themes.arrivals import late_subjects
 from slda_fast._themes.codebook import Codebook, is_complete
 from slda_fast._themes.estimator import ThemesEstimator
 from slda_fast._themes.mentions import MENTION
+from slda_fast._themes.terms import saved_forms
 from slda_fast._themes.theme_start import StartSettings
 from slda_fast._themes.themes import Themes
 from slda_fast._themes.vocabulary import ContentVectorizer, NoContentWordsError
@@ -704,9 +705,8 @@ class ThemeModel(BaseTextModel):
 
     def _restore(self, state: dict[str, Any]) -> None:
         self._check_parameters()
-        forms = dict(zip(map(str, state["forms"]), map(int, state["form_columns"]), strict=True))
-        self._restore_text_state(state, forms=forms)
-        self._set_predictor(ThemePredictor.restored(state, self.vectorizer_))
+        self._restore_text_state(state, forms=saved_forms(state))
+        self._set_predictor(ThemePredictor.restored(state, self.vectorizer_, self.good))
 
 
 def fit_and_keep_corpus(

@@ -13,7 +13,7 @@ from slda_fast._models.prepared import STANCE_SAMPLE, PreparedCorpus
 from slda_fast._themes.network import Tuned, tune_network
 from slda_fast._unfolded.held_back import HeldBack
 from slda_fast._unfolded.losses import loss_for
-from slda_fast._wording.term import TrainedWording
+from slda_fast._wording.trained import TrainedWording
 from slda_fast._wording.training import train
 
 

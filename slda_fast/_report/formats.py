@@ -11,6 +11,7 @@ import numpy as np
 if TYPE_CHECKING:
     import pandas as pd
 
+NO_GROUP = "(blank)"
 # Orange and blue stay apart for colour-blind readers.
 TOWARD_RGB = (50, 130, 220)
 AGAINST_RGB = (230, 120, 20)

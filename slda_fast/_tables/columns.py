@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from slda_fast._interpret.drivers import NO_GROUP
 from slda_fast._limits import MAX_GROUPS
+from slda_fast._report.formats import NO_GROUP
 from slda_fast._tables.cells import as_text, folded, without_guard
 from slda_fast._tables.remarks import first_cell, quoted
 from slda_fast._tables.scales import Scale, are_usual_points, kind_of_name

@@ -11,7 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from slda_fast._files import check_output, replacing, writing_standard_output
 from slda_fast._tables.cells import as_inert
@@ -61,11 +63,31 @@ def write_csv(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
 
 
 def _as_csv(chunks: Iterable[pd.DataFrame], separator: str) -> Iterator[str]:
+    """The text that `to_csv` gives, several times as fast, since it goes by column."""
     for position, chunk in enumerate(chunks):
-        yield chunk.map(as_inert).to_csv(
-            sep=separator,
-            header=position == 0 and [as_inert(name) for name in chunk.columns],
-            index=False,
-            # Before Python 3.13, a cell is quoted only for the line-end characters in use.
-            lineterminator="\r\n",
-        )
+        columns = [_cells(column, separator) for _, column in chunk.items()]
+        lines = [*map(separator.join, zip(*columns, strict=True))]
+        if position == 0:
+            lines.insert(0, separator.join(_cells(chunk.columns.to_series(), separator)))
+        # An empty line would be no row.
+        yield "\r\n".join([*(line or '""' for line in lines), ""])
+
+
+def _cells(column: pd.Series, separator: str) -> list[str]:
+    kind = column.dtype.kind
+    cells = (column.astype(str) if kind in "mM" else column).tolist()
+    if kind not in "biufmM" and infer_dtype(cells, skipna=False) == "string":
+        cells = [cell if cell[:1].isalnum() else as_inert(cell) for cell in cells]
+    else:
+        cells = [*map(str, cells if kind in "biuf" else map(as_inert, cells))]
+        for row in np.flatnonzero(column.isna()).tolist():
+            cells[row] = ""
+    joined = "".join(cells)
+    if not any(mark in joined for mark in (separator, '"', "\n", "\r")):
+        return cells
+    return [
+        '"' + cell.replace('"', '""') + '"'
+        if separator in cell or '"' in cell or "\n" in cell or "\r" in cell
+        else cell
+        for cell in cells
+    ]

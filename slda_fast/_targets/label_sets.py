@@ -8,8 +8,8 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import expit, logit
 
 from slda_fast._execution import Rows
 from slda_fast._limits import MAX_CLASSES, check_label_cells
@@ -93,7 +93,7 @@ class LabelSets(Target):
         return (batch / (batch + n_earlier * np.array([1 - means, means])).clip(1e-9)).max(axis=0)
 
     def imitated(self, scores: Array, rng: np.random.Generator | None = None) -> Array:
-        return expit(scores) * self.is_seen
+        return scipy.special.expit(scores) * self.is_seen
 
     @property
     def names(self) -> NDArray[Any]:
@@ -102,7 +102,7 @@ class LabelSets(Target):
     @property
     def thresholds(self) -> Array:
         """The probability above which each label is predicted."""
-        return expit(self.cuts)
+        return scipy.special.expit(self.cuts)
 
     @property
     def rates(self) -> Array:
@@ -194,7 +194,7 @@ class LabelSets(Target):
         return predictions if self.form == "array" else predictions.tolist()
 
     def expected(self, scores: Array) -> Array:
-        return expit(scores + self.cuts)
+        return scipy.special.expit(scores + self.cuts)
 
     def score(self, labels: Labels, scores: Array, weights: Array | None = None) -> float:
         """The share of the documents whose known labels are all predicted rightly."""
@@ -271,7 +271,7 @@ def best_cuts(scores: Array, present: NDArray[np.bool_], weights: Array, rates: 
         return np.zeros(len(rates))
     hits = _weight_above_cuts(scores, weights * present)
     predicted = _weight_above_cuts(scores, weights)
-    log_odds = logit(rates)
+    log_odds = scipy.special.logit(rates)
     spread = log_odds - np.average(log_odds, weights=rates)
 
     def merit(cuts: Array) -> float:
@@ -291,7 +291,9 @@ def _weight_above_cuts(scores: Array, weights: Array) -> Array:
     bins = np.rint((scores - _LEAST_SCORE) / step).clip(0, len(centres) - 1).astype(np.intp)
     bins += np.arange(scores.shape[1]) * len(centres)
     histogram = np.bincount(bins.ravel(), weights.ravel(), scores.shape[1] * len(centres))
-    return histogram.reshape(-1, len(centres)) @ expit((centres[:, None] - _CUTS) / _SOFTNESS)
+    return histogram.reshape(-1, len(centres)) @ scipy.special.expit(
+        (centres[:, None] - _CUTS) / _SOFTNESS
+    )
 
 
 def _at(by_cut: Array, cuts: Array) -> Array:

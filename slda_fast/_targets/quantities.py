@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import r2_score
 
 from slda_fast._execution import Rows
 from slda_fast._limits import MAX_CLASSES, MAX_DEVIATIONS, MAX_TARGET, check_label_cells
@@ -95,6 +94,8 @@ class Quantity(Target):
 
     def score(self, labels: Labels, scores: Array, weights: Array | None = None) -> float:
         """R²."""
+        from sklearn.metrics import r2_score
+
         return r2_score(_real_values(labels.as_column().given()), scores, sample_weight=weights)
 
     def outcomes(self, labels: Labels) -> Array:

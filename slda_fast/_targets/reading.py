@@ -1,15 +1,16 @@
 """Reads the labels and weights that users pass. Each entry point has its own rule for which
 labels are missing."""
 
+from __future__ import annotations
+
 from collections.abc import Set
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.utils import check_array, column_or_1d
 
 from slda_fast._execution.blockwise import computed
 from slda_fast._limits import MAX_COUNT, MIN_WEIGHT, check_label_cells
@@ -25,6 +26,8 @@ def estimator_labels(y: Any, missing_label: Any, estimator_name: str = "The mode
     NaN as `missing_label` covers None and NA too. Otherwise those are an error, unless y is
     already a `Labels` that marks them. As in scikit-learn, lists of one length are a 2-D array.
     """
+    from sklearn.utils import column_or_1d
+
     if y is None:
         raise ValueError(f"{estimator_name} requires y to be passed, but the target y is None.")
     if isinstance(y, Labels):
@@ -51,6 +54,8 @@ def text_labels(y: Any, *, unnest: bool = False) -> Labels:
     A list or a set for each text is a set of labels. With `unnest`, a list of lists that all hold
     one label is a column of labels instead, as it is to scikit-learn.
     """
+    from sklearn.utils import column_or_1d
+
     if y is None:
         raise ValueError("A model of text needs labels, but y is None.")
     if isinstance(y := computed(y), Labels):
@@ -72,6 +77,8 @@ def summary_labels(y: Any, missing_label: Any, target: Target) -> Labels:
 
     None, NaN, NA and `missing_label` are missing. So is "", unless it is one of the classes.
     """
+    from sklearn.utils import column_or_1d
+
     if isinstance(y := computed(y), Labels):
         return y
     several = _several(y, lists_are_rows=target.form not in ("lists", "sets"))
@@ -101,7 +108,7 @@ def _several(y: Any, lists_are_rows: bool = False) -> Labels | None:
     """y as a table or as sets, with blanks missing; or None if it has one label a document."""
     if isinstance(y, str):
         raise ValueError(f"y must hold a label for each document, as frame[{y!r}] would.")
-    if sparse.issparse(y) and y.ndim == 2:
+    if scipy.sparse.issparse(y) and y.ndim == 2:
         check_label_cells(*y.shape)
         y = y.toarray()
     elif (length := _row_length(y)) and (lists_are_rows or _are_rows_of_numbers(y, length)):
@@ -208,6 +215,8 @@ def _is_blank(values: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def check_sample_weight(sample_weight: Any, n_documents: int) -> NDArray[np.float64]:
+    from sklearn.utils import check_array
+
     if sample_weight is None:
         return np.ones(n_documents)
     if np.isscalar(sample_weight):

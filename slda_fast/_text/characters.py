@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from enum import IntEnum
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -62,6 +63,13 @@ _RESPELLINGS = {
 _RESPELLED_SIGNS = '\u05f3"”•‧\u055b\u055c\u055e'
 _HAS_RESPELLING = re.compile(f"[{_RESPELLED_SIGNS}]|{_EMOJI.pattern}")
 _MANY_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){32,}")
+
+
+def known_rules(rules: Any) -> int:
+    """The version that a model's file names, if the tokeniser has it."""
+    if rules not in (2, RULES):
+        raise ValueError(f"its words follow rules {rules!r}, which a newer slda-fast may know")
+    return int(rules)
 
 
 def normal_form(text: str) -> str:

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from slda_fast._kernels.tokenizer import Segmented, Words
 from slda_fast._text.languages import NAMES, SCRIPTS, function_words
@@ -145,7 +145,7 @@ def clues_of(language: str) -> list[str]:
 
 
 def _shown_by_clues(
-    hits: sparse.csr_matrix, is_clue: NDArray[np.float32], lengths: np.ndarray, least: float
+    hits: scipy.sparse.csr_matrix, is_clue: NDArray[np.float32], lengths: np.ndarray, least: float
 ) -> Counter[int]:
     """How many texts each language has, given texts × clues. It is empty if no language shows.
 

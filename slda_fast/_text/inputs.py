@@ -78,3 +78,9 @@ def as_strings(texts: Any, columns: list[str] | None = None) -> list[str]:
     table: Any = texts
     rows = np.asarray(table[columns] if columns else table, dtype=object)
     return [_joined(row) for row in rows]
+
+
+def some_strings(texts: Any, columns: list[str] | None) -> list[str]:
+    if not (strings := as_strings(texts, columns)):
+        raise ValueError("There are no texts.")
+    return strings

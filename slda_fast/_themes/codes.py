@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from slda_fast._text.tokens import starts_of
 
@@ -40,11 +40,11 @@ class Codes:
         """The text of each mention."""
         return np.repeat(np.arange(len(self)), self.n_clauses)[self.clauses]
 
-    def counts(self, stance: int | None = None) -> sparse.csr_matrix:
+    def counts(self, stance: int | None = None) -> scipy.sparse.csr_matrix:
         """Texts × themes: the number of clauses that mention each, or do so with this stance."""
         chosen = slice(None) if stance is None else self.stances == stance
         cells = self.rows[chosen], self.themes[chosen]
-        return sparse.csr_matrix((np.ones(len(cells[0])), cells), (len(self), self.n_themes))
+        return scipy.sparse.csr_matrix((np.ones(len(cells[0])), cells), (len(self), self.n_themes))
 
     def strongest(self, stance: int) -> NDArray[np.float32]:
         """Texts × themes: the strength of the strongest mention with this stance, or 0."""

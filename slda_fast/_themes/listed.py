@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice, product
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,9 @@ from slda_fast._text.mix import tag_of, untagged, with_tag
 from slda_fast._text.tokens import Kind, Tokens
 from slda_fast._text.vocabulary import Vocabulary
 from slda_fast._themes.terms import ANY_ENDING
-from slda_fast._themes.vocabulary import ContentVectorizer
+
+if TYPE_CHECKING:
+    from slda_fast._themes.vocabulary import ContentVectorizer
 
 _MOST_SPELLINGS_OF_A_PHRASE = 200
 _MOST_WORDS_WARNED_OF = 10

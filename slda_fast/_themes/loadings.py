@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from slda_fast._themes.mentions import Floats
 
@@ -15,7 +15,7 @@ _CONTEXT_WEIGHT = 0.25
 _CONTEXT_PRIOR = 5  # texts with no lift, added to each word's
 
 
-def loadings_of(topics: NDArray[np.floating], counts: sparse.csr_matrix) -> Floats:
+def loadings_of(topics: NDArray[np.floating], counts: scipy.sparse.csr_matrix) -> Floats:
     """Words × themes, from themes × words and texts × words."""
     loadings = _add_context(_subtract_median_loading(own_loadings(topics)), counts)
     return (TOP_LOADING * loadings / loadings.max(axis=0).clip(1e-20)).astype(np.float32)
@@ -27,7 +27,7 @@ def own_loadings(topics: NDArray[np.floating]) -> Floats:
     return unit_columns((topics / np.sqrt(topics.mean(axis=0))).T)
 
 
-def unit_rows(counts: sparse.csr_matrix, binary: bool = False) -> sparse.csr_matrix:
+def unit_rows(counts: scipy.sparse.csr_matrix, binary: bool = False) -> scipy.sparse.csr_matrix:
     """The counts as 1 + log c, or as 1, in rows of unit length."""
     n_entries = np.diff(counts.indptr)
     values = np.ones(counts.nnz, np.float32)
@@ -35,7 +35,7 @@ def unit_rows(counts: sparse.csr_matrix, binary: bool = False) -> sparse.csr_mat
         values += np.log(counts.data, dtype=np.float32)
     squares = np.add.reduceat(values * values, counts.indptr[:-1][n_entries > 0])
     values /= np.repeat(np.sqrt(squares), n_entries[n_entries > 0])
-    return sparse.csr_matrix((values, counts.indices, counts.indptr), counts.shape)
+    return scipy.sparse.csr_matrix((values, counts.indices, counts.indptr), counts.shape)
 
 
 def unit_columns(loadings: NDArray[np.floating]) -> Floats:
@@ -52,7 +52,7 @@ def _subtract_median_loading(loadings: Floats) -> Floats:
     return unit_columns(np.maximum(loadings - median, 1e-3 * loadings))
 
 
-def _add_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
+def _add_context(loadings: Floats, counts: scipy.sparse.csr_matrix) -> Floats:
     """Raises each word's loading by how far its texts lean to the theme.
 
     A topic gives a rare word little weight, however surely it belongs: "risotto" is food.
@@ -64,7 +64,9 @@ def _add_context(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
     general = cosines.mean(axis=1, keepdims=True)
     cosines -= general * (general.T @ cosines / (general.T @ general + 1e-12))
     spread = cosines.std(axis=0)
-    present = sparse.csr_matrix((np.ones_like(rows.data), rows.indices, rows.indptr), rows.shape)
+    present = scipy.sparse.csr_matrix(
+        (np.ones_like(rows.data), rows.indices, rows.indptr), rows.shape
+    )
     n_texts = np.bincount(rows.indices, minlength=len(loadings))[:, None]
     lift = present.T @ cosines / (n_texts + _CONTEXT_PRIOR)
     return loadings + _CONTEXT_WEIGHT * loadings.max(axis=0) * lift.clip(0) / spread.clip(1e-3)

@@ -21,8 +21,9 @@ from slda_fast._unfolded.held_back import HeldBack, score_held_back
 from slda_fast._unfolded.losses import loss_for
 from slda_fast._unfolded.model import Floats, Layers, Model
 from slda_fast._unfolded.network import Network
+from slda_fast._unfolded.progress import Progress
 from slda_fast._unfolded.recipe import PARTIAL_FIT_BATCH_SIZE, Recipe, automatic_batch_size
-from slda_fast._unfolded.training import Progress, Trainer
+from slda_fast._unfolded.training import Trainer
 
 _N_LAYERS = 2
 _PRIOR = 1.0

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from slda_fast._kernels.tokenizer import Words
+from slda_fast._text.characters import known_rules
 from slda_fast._text.clauses import Clauses
-from slda_fast._text.languages import StopList
+from slda_fast._text.languages import StopList, language_code
 from slda_fast._text.mix import Mix, untagged
 from slda_fast._text.tokenizer import Tokenizer, tokenizer_of
 from slda_fast._text.tokens import Counts, Terms, Tokens
@@ -103,3 +104,19 @@ class ContentTerms:
             return kept
         languages = self.mix.of_tokens(tokens) if languages is None else languages
         return self.mix.tagged(self.mix.without_stops(kept, languages, False), languages)
+
+
+class SavedTerms(ContentTerms):
+    """The terms of a model's file. Raises ValueError if they are not sound."""
+
+    def __init__(self, state: Mapping[str, Any]) -> None:
+        self.rules, self.vocabulary = known_rules(state["rules"]), state["vocabulary_"]
+        self.language = language_code(state["language"])
+        self.mix = Mix.restored(state["mix"]) if state.get("mix") else None
+        self._terms = MergedVocabulary(self.vocabulary, saved_forms(state))
+        words = tokenizer_of(self.language, False, self.rules)
+        self._stop_list = StopList(state["stop_words"] or (), words)
+
+
+def saved_forms(state: Mapping[str, Any]) -> dict[str, int]:
+    return dict(zip(map(str, state["forms"]), map(int, state["form_columns"]), strict=True))

@@ -8,18 +8,18 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from slda_fast._execution import Shard, Team, usable_threads
+from slda_fast._execution.shard import topic_proportions
 from slda_fast._kernels import aligned_zeros, pad_rows
-from slda_fast._lda import check_topics, topic_proportions
 from slda_fast._limits import MAX_PRIOR, MIN_PRIOR, check_model_size
-from slda_fast._model_file.fields import Field, Fields, checked_fields, saved_fields
+from slda_fast._model_file.fields import Field, Fields, check_topics, checked_fields, saved_fields
 from slda_fast._targets import Target, restore_target
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
 from slda_fast._unfolded.model import Floats, Layers, Model
-from slda_fast._unfolded.training import Progress
+from slda_fast._unfolded.progress import Progress
 
 Array = NDArray[np.float64]
 
@@ -121,7 +121,7 @@ class Network:
         return {name: value for name, value in vars(self).items() if name != "layers"}
 
     def infer(
-        self, counts: sparse.csr_matrix, n_jobs: int | None, by_entry: bool = False
+        self, counts: scipy.sparse.csr_matrix, n_jobs: int | None, by_entry: bool = False
     ) -> tuple[Array, Array | None]:
         """Each document's z̄ and, with `by_entry`, what each of its entries adds to it."""
         shard, width = Shard.from_matrix(counts), self.layers.table.shape[2]
@@ -129,7 +129,7 @@ class Network:
         with Team(usable_threads(n_jobs)) as team:
             masses = self.layers.infer(shard, team, shares)
         by_topic = None if shares is None else shares[:, : len(self.prior)].astype(np.float64)
-        return topic_proportions(masses, shard, self.prior), by_topic
+        return topic_proportions(masses, shard.lengths, self.prior), by_topic
 
     # Changed copies, for later batches.
 

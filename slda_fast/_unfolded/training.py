@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from slda_fast._lda import (
     sampled_start,
     sized_blocks,
 )
-from slda_fast._targets import Groups, Target, restore_target
+from slda_fast._targets import Groups
 from slda_fast._unfolded.batches import Epoch, EpochTotals, WordPlan, visit
 from slda_fast._unfolded.corpus_statistics import CorpusStatistics
 from slda_fast._unfolded.epochs import Epochs, LocalSteps, run_epochs
@@ -33,6 +33,7 @@ from slda_fast._unfolded.held_back import (
 )
 from slda_fast._unfolded.losses import Loss
 from slda_fast._unfolded.model import Floats, Layers, Model
+from slda_fast._unfolded.progress import Progress
 from slda_fast._unfolded.recipe import Recipe
 
 # The first part of the epochs does not see some of the labels, on which it is then validated.
@@ -45,46 +46,6 @@ _STEPS_TO_AGE = 50  # partial_fit's rate is 1 / √2 of the first after this man
 # In a block that has a general topic, that topic and the others start with these coefficients.
 _GENERAL_COEFFICIENT = 5.0
 _THEME_COEFFICIENT = 0.05
-
-
-class Progress(NamedTuple):
-    """All that training carries from one epoch to the next."""
-
-    model: Model
-    history: list[float]
-    topic_tokens: NDArray[np.float64]  # of the last epoch
-    scale: float  # of the scores: 1 / temperature
-    shift: float  # of the word weights, toward common words
-    converged: bool = False
-    thresholded: Target | None = None  # the target with the thresholds that validation chose
-    held_back_scores: NDArray[np.float64] | None = None  # for an owner that blends them
-
-    @classmethod
-    def at(cls, model: Model) -> "Progress":
-        return cls(model, [], np.zeros(model.layers.n_topics), 1, 0)
-
-    def saved(self) -> dict[str, Any]:
-        """As a checkpoint holds it. Later releases must read these names."""
-        return {
-            "model": self.model.saved(),
-            "history": self.history,
-            "topic_tokens": self.topic_tokens,
-            "scale": self.scale,
-            "tilt": self.shift,
-            "converged": self.converged,
-            "thresholded": self.thresholded and self.thresholded.saved(),
-            "held_back_scores": self.held_back_scores,
-        }
-
-    @classmethod
-    def resumed(cls, saved: dict[str, Any]) -> "Progress":
-        names = "history", "topic_tokens", "scale", "tilt", "converged"
-        progress = cls(Model.restored(saved["model"]), *(saved[name] for name in names))
-        thresholded = saved.get("thresholded")
-        return progress._replace(
-            thresholded=thresholded and restore_target(thresholded),
-            held_back_scores=saved.get("held_back_scores"),
-        )
 
 
 class Trainer:

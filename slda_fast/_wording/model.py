@@ -1,10 +1,12 @@
 """The wording's features and weights, in the arrays that wording.pxi reads."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from slda_fast import _kernels
 from slda_fast._execution import Shard
@@ -40,11 +42,11 @@ class Features(NamedTuple):
         """The pairs' rows of the table."""
         return slice(self.first_pair, self.first_pair + self.n_pairs)
 
-    def of_words(self) -> sparse.csr_matrix:
+    def of_words(self) -> scipy.sparse.csr_matrix:
         """Words × features: how often each word has each feature."""
         rows = self.rows[: self.starts[-1]]
         shape = self.n_words, self.n_features
-        return sparse.csr_matrix((np.ones(len(rows), np.float32), rows, self.starts), shape)
+        return scipy.sparse.csr_matrix((np.ones(len(rows), np.float32), rows, self.starts), shape)
 
 
 class LinearModel(NamedTuple):
@@ -63,7 +65,7 @@ class LinearModel(NamedTuple):
         intercept: Floats,
         squared_idf: Floats,
         row_norms: Floats | None = None,
-    ) -> "LinearModel":
+    ) -> LinearModel:
         """Pairs a table of weights with the scales of the columns that `features` describes.
 
         `row_norms` is the idf² that each row of a folded table stands for.

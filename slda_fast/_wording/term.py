@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,54 +13,13 @@ from numpy.typing import NDArray
 from slda_fast._kernels import PADDING
 from slda_fast._kernels.tokenizer import WordingScorer
 from slda_fast._model_file.fields import checked_array, checked_number
-from slda_fast._targets import Target
 from slda_fast._text.clauses import Clauses
 from slda_fast._text.tokens import TOKENS_AT_ONCE, Tokens, in_threads
-from slda_fast._unfolded.losses import Loss
-from slda_fast._wording.blend import fit_blend
 from slda_fast._wording.model import Floats, squared_idf, vector_weights
-from slda_fast._wording.training import Trained
 from slda_fast._wording.vocabulary import WordingVocabulary
 from slda_fast._wording.word_vectors import WordVectors
 
 _LARGEST_WEIGHT = float(np.finfo(np.float16).max)
-
-
-class TrainedWording(NamedTuple):
-    """The wording before it is blended with the themes."""
-
-    vocabulary: WordingVocabulary
-    loss: Loss
-    trained: Trained
-
-    def blend(self, theme_scores: NDArray[np.floating] | None = None) -> tuple[Wording, float]:
-        """The finished wording, and the factor of the themes' coefficients and intercept.
-
-        `theme_scores` are held-back documents × outputs, from before the themes saw those labels.
-        """
-        weights, word_norms, intercept, frequencies, n_documents, validation, base = self.trained
-        blend = fit_blend(self.loss, validation, base, theme_scores)
-        wording = Wording(
-            self.vocabulary,
-            in_half_precision(weights),
-            word_norms,
-            (intercept + blend.offset).astype(np.float32),
-            blend.wording,
-            frequencies,
-            n_documents,
-        )
-        return wording, blend.themes
-
-    def thresholded(
-        self, theme_scores: NDArray[np.floating] | None, wording: Wording, theme_factor: float
-    ) -> Target:
-        """The target, with any thresholds chosen for the blend that `blend` returned."""
-        if theme_scores is None:
-            return self.loss.target
-        scores, rows = self.trained.validation
-        blended = theme_factor * theme_scores + wording.scale * scores
-        weights = rows.weights[:, None] * rows.label_weights
-        return self.loss.target.with_thresholds(blended, rows.targets, weights)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from slda_fast import _kernels
 from slda_fast._kernels.tokenizer import Keys, WordingScorer, Words, word_keys
@@ -121,20 +121,22 @@ class WordingVocabulary:
             self.vectors.of(words),
         )
 
-    def count(self, terms: Terms, features: Features) -> sparse.csr_matrix:
+    def count(self, terms: Terms, features: Features) -> scipy.sparse.csr_matrix:
         """Texts × columns, holding 1 + log(count). `terms` must be numbered by the words that
         `features` was made from."""
         if terms.n_terms != features.n_words:
             raise ValueError("The features describe other words than the texts have.")
         pairs = terms.renumbered(features.own_rows, len(self.words)).pairs(self._lookups[1]).numbers
 
-        def count_range(start: int, stop: int) -> sparse.csr_matrix:
+        def count_range(start: int, stop: int) -> scipy.sparse.csr_matrix:
             starts = terms.starts[start : stop + 1]
             arrays = _kernels.active.count_wording(terms.numbers, pairs, starts, features)
             shape = stop - start, features.n_words + features.n_pairs
-            return sparse.csr_matrix(arrays[::-1], shape)
+            return scipy.sparse.csr_matrix(arrays[::-1], shape)
 
-        return sparse.vstack(in_threads(count_range, terms.starts, terms.n_jobs), format="csr")
+        return scipy.sparse.vstack(
+            in_threads(count_range, terms.starts, terms.n_jobs), format="csr"
+        )
 
 
 def _only_texts(tokens: Tokens, frequencies: NDArray[np.int64]) -> NDArray[np.intp]:

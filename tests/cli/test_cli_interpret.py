@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from slda_fast import load
 from slda_fast._cli import main
-from slda_fast._interpret.drivers import NO_GROUP
+from slda_fast._report.formats import NO_GROUP
 from tests.tickets import NEW, TRAINING, fitted
 
 FIT = "fit train.csv --text text --label outcome --method ncf --topics 6 --jobs 1 -o fit.slda"

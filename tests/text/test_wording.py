@@ -17,7 +17,8 @@ from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._unfolded.held_back import HeldBack
 from slda_fast._unfolded.losses import loss_for
 from slda_fast._wording import vocabulary as wording_vocabulary
-from slda_fast._wording.term import TrainedWording, Wording
+from slda_fast._wording.term import Wording
+from slda_fast._wording.trained import TrainedWording
 from slda_fast._wording.training import train
 from slda_fast._wording.vocabulary import WordingVocabulary
 
