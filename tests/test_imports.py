@@ -271,7 +271,7 @@ def test_plain_lda_has_one_entry_point(imports):
         ),
         *(
             (
-                f"assert main(['{command}', MODEL, 'in.csv', '--text', 'text', '-o', 'o.csv']) == 0",
+                f"assert main(['{command}', MODEL, 'in.csv', '--text=text', '-oo.csv']) == 0",
                 ["sklearn", "scipy.sparse", "scipy.special", "scipy.stats", "joblib"],
             )
             for command in ("predict", "code")

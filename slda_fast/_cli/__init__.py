@@ -1,11 +1,12 @@
 """The command line: `parser` declares the commands, and `main` runs one and gives its status."""
 
+import gc
 import signal
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib import import_module
 
 from slda_fast._cli.output import guarded_output, note
@@ -45,7 +46,7 @@ def _run(argv: Sequence[str] | None) -> int:
         note("\nslda-fast: error: a COMMAND is required.")
         return _EXIT_USAGE
     module, function = args.run.split(".")
-    with _holding_signals():
+    with _holding_signals(), _sparing_collections() if argv is None else nullcontext():
         run = getattr(import_module(f"{__name__}.{module}"), function)
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
@@ -63,6 +64,18 @@ def _run(argv: Sequence[str] | None) -> int:
                 f"it, give the columns with --text{' or --label' * ('label' in args)}."
             ) from None
     return 0
+
+
+@contextmanager
+def _sparing_collections() -> Iterator[None]:
+    """For the imports of a process of our own. What they make lasts to its end, and searching it
+    for garbage again and again would be a fifth of a small command's time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _explain(error: Exception) -> str:

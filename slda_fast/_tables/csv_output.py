@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import lzma
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -21,6 +22,7 @@ from slda_fast._tables.readers.table import FORMATS, NOT_READ
 from slda_fast._tables.text_files import format_suffix
 
 STANDARD_OUTPUT = Path("-")
+_MAY_NEED_GUARD = re.compile(r"\0[^\w\0]")  # among cells that each follow a NUL
 
 _COMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".gz": lambda stream: gzip.GzipFile("", "wb", fileobj=stream),
@@ -76,13 +78,13 @@ def _as_csv(chunks: Iterable[pd.DataFrame], separator: str) -> Iterator[str]:
 def _cells(column: pd.Series, separator: str) -> list[str]:
     kind = column.dtype.kind
     cells = (column.astype(str) if kind in "mM" else column).tolist()
-    if kind not in "biufmM" and infer_dtype(cells, skipna=False) == "string":
-        cells = [cell if cell[:1].isalnum() else as_inert(cell) for cell in cells]
-    else:
+    if kind in "biufmM" or infer_dtype(cells, skipna=False) != "string":
         cells = [*map(str, cells if kind in "biuf" else map(as_inert, cells))]
         for row in np.flatnonzero(column.isna()).tolist():
             cells[row] = ""
-    joined = "".join(cells)
+        joined = "".join(cells)
+    elif _MAY_NEED_GUARD.search(joined := "\0".join(["", *cells])):
+        cells = [cell if cell[:1].isalnum() else as_inert(cell) for cell in cells]
     if not any(mark in joined for mark in (separator, '"', "\n", "\r")):
         return cells
     return [

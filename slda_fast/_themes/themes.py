@@ -111,9 +111,18 @@ class Themes:
 
     def grouped(self, proportions: Array) -> tuple[Array, Array]:
         """The themes' shares, from the topics'; and their totals before they were rescaled."""
-        masses = np.maximum(np.einsum("dk,kt->dt", proportions, self.membership), 1e-30)
+        firsts, others = self._first_and_other_topics
+        masses = proportions.take(firsts, axis=1)
+        for topic in others:
+            masses[:, self.theme_of_topic[topic]] += proportions[:, topic]
+        np.maximum(masses, 1e-30, out=masses)
         totals = masses.sum(axis=1, keepdims=True)
         return masses / totals, totals
+
+    @cached_property
+    def _first_and_other_topics(self) -> tuple[NDArray[np.intp], list[int]]:
+        firsts = self.membership.argmax(axis=0)
+        return firsts, np.setdiff1d(np.flatnonzero(self.theme_of_topic >= 0), firsts).tolist()
 
     # Renaming, merging and dropping, none of which changes the network.
 

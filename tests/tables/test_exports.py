@@ -8,6 +8,7 @@ import lzma
 import zipfile
 from datetime import datetime
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow as pa
@@ -18,6 +19,7 @@ from hypothesis import strategies as st
 
 from slda_fast import read_table
 from slda_fast._tables.cells import as_inert, without_guard
+from slda_fast._tables.csv_output import write_csv
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.readers.table import Table, open_table
 from slda_fast._text.inputs import as_strings
@@ -347,3 +349,27 @@ def test_a_code_fence_is_no_row(tmp_path):
 def test_a_spreadsheets_errors_are_no_number_as_in_excel(read):
     content = "text,label\na,1.5\nb,#DIV/0!\nc,#VALUE!\nd,2\ne,3\n"
     assert [label for _, label in read(content) if label == label] == [1.5, 2, 3]
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv"])
+def test_a_table_is_written_as_pandas_writes_it(ending, tmp_path):
+    texts = ["plain", 'a "b"', "a,b", "a\tb", "a\rb\n", "", "=1+1", " @x", "'-a", "-5", "é😀", "_"]
+    n = len(texts)
+    frame = pd.DataFrame(
+        {
+            "=text": pd.Series(texts, dtype=object),
+            "typed": pd.Series([*texts[1:], None], dtype="string"),
+            "a,b": [None, np.nan, 1.5, ("x", "y"), *texts[4:]],
+            "float": [np.nan, 1e-7, -1e22, np.inf, *np.arange(n - 4) / 3],
+            "whole": pd.array([None, *range(-1, n - 2)], "Int64"),
+            "flag": np.arange(n) > 3,
+            "day": pd.to_datetime([None, *["2024-02-29"] * (n - 1)]),
+        }
+    )
+    for table in (frame, frame[["=text"]], frame[:0]):
+        write_csv(path := tmp_path / f"out.{ending}", [table[:5], table[5:]])
+        guarded = table.astype(object).mask(table.isna()).map(as_inert).astype(table.dtypes)
+        expected = guarded.rename(columns=as_inert).to_csv(
+            sep="\t" if ending == "tsv" else ",", index=False, lineterminator="\r\n"
+        )
+        assert path.read_bytes().decode("utf-8-sig") == expected
