@@ -30,7 +30,7 @@ _LOADING_FACTORS = 1, 0.4
 # ratio, or a common word would make most of the mentions of several themes.
 _CLAIM_POWERS = 2, 0
 
-_ROUNDS = Rounds(2, 6, 4)  # more find no better themes
+_ROUNDS_IF_SHORT = Rounds(2, 6, 4)  # more find no better themes in short texts
 _BROAD_LOADING = 1.5
 # A weaker factor of the whole texts is a mixture, and a commoner one is what all texts share.
 _LEAST_BROAD_STRENGTH, _MOST_BROAD_RATE = 0.35, 0.45
@@ -102,6 +102,7 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
         float(np.interp(length, _TEXT_LENGTHS, pair))
         for pair in (_CLAUSE_SHARES, _LOADING_FACTORS, _CLAIM_POWERS, (1, 0))
     )
+    rounds = _ROUNDS_IF_SHORT if length <= _TEXT_LENGTHS[0] else Rounds()
 
     def of_graph(kind: Kind, graph: WordGraph, factors: Floats, top: float) -> Candidates:
         weights = factors / graph.scales
@@ -112,7 +113,7 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
         return Candidates.of(kind, weights, factor * top * loadings)._replace(cohesions=cohesions)
 
     graph = WordGraph([subjects.clauses, subjects.texts], [share, 1 - share])
-    narrow = of_graph(Kind.NARROW, graph, graph.factorise(n_themes, _ROUNDS), TOP_LOADING)
+    narrow = of_graph(Kind.NARROW, graph, graph.factorise(n_themes, rounds), TOP_LOADING)
     n_lone = round(_LONE_WORDS_PER_THEME * n_themes * has_lone)
     sizes = passages.texts.getnnz(axis=0)[:, None]
     kinds = [
@@ -124,7 +125,7 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
         # Many themes cut a large subject, such as food, into dishes. A few keep it together.
         # The empty last matrix stops a text of one word from linking it to itself.
         graph = WordGraph([subjects.texts, subjects.texts[:0]], [1, 0])
-        factors = graph.factorise(n_broad, _ROUNDS)
+        factors = graph.factorise(n_broad, rounds)
         strengths = np.square(factors).sum(axis=0)
         is_strong = strengths >= _LEAST_BROAD_STRENGTH * strengths.max()
         broad = of_graph(Kind.BROAD, graph, factors, _BROAD_LOADING)
