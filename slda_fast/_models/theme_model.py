@@ -25,6 +25,7 @@ from slda_fast._execution import open_corpus
 from slda_fast._execution.blockwise import is_dask_frame
 from slda_fast._execution.checkpoint import digest_words, open_checkpoint
 from slda_fast._execution.pairing import together
+from slda_fast._execution.threads import serial_blas
 from slda_fast._files import StrPath
 from slda_fast._interpret.diagnostics import check_n_seeds, matched_correlations
 from slda_fast._interpret.explanation import Explanations
@@ -525,6 +526,7 @@ class ThemeModel(BaseTextModel):
     def _check_parameters(self) -> None:
         check_parameters(self.get_params(deep=False), _RULES)
 
+    @serial_blas()  # once, since only the first use has to start a thread
     def _train(
         self,
         texts: TextParts,

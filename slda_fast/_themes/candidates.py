@@ -87,7 +87,7 @@ class Candidates(NamedTuple):
         worths[lone[np.argsort(-worths[lone], kind="stable")[n_lone:]]] *= 1e-3
         # A clear-cut subject keeps its place, however few texts have it.
         tightest = narrow[np.argsort(-self.cohesions[narrow], kind="stable")[:n_sure]]
-        worths[tightest] += worths[tightest] > 0
+        worths[tightest] += (worths[tightest] > 0) & (overlaps.rates[tightest] < 0.5)
         return worths
 
 

@@ -103,11 +103,12 @@ def _terms(
     _, words = np.unique(
         columns[firsts] * loadings.shape[1] + themes[rows[firsts]], return_inverse=True
     )
-    worths *= np.where(n_words == 1, np.bincount(words, shares * (n_words == 1))[words], shares)
+    all_forms = np.where(n_words == 1, np.bincount(words, shares * (n_words == 1))[words], shares)
+    worths *= all_forms
     worths[is_adjective & (n_words == 1)] *= _ADJECTIVE_WORTH
     order = np.argsort(-shares, kind="stable")
     order = order[((n_words == 1) | (n_texts >= _LEAST_TEXTS_OF_PHRASE))[order]]
-    is_wanted = shares[order] >= _LEAST_FORM_SHARE
+    is_wanted = ((shares >= _LEAST_FORM_SHARE) & (all_forms >= _LEAST_SHARE))[order]
     is_wanted[np.unique(themes[rows[firsts[order]]], return_index=True)[1]] = True
 
     terms: list[list[_Term]] = [[] for _ in loadings.T]

@@ -15,8 +15,8 @@ from slda_fast._themes.mentions import ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.selection import Overlaps
 
-# The automatic number starts from this many times the cube root of the number of texts.
-_THEMES_PER_CUBE_ROOT = 2.2
+# The automatic number starts from this many times the fourth root of the number of texts.
+_THEMES_PER_FOURTH_ROOT = 4.3
 _FEWEST_THEMES, _MOST_THEMES = 2, 48
 _WORDS_IN_LONG_TEXT = 150  # a longer one counts as several
 _LEAST_WORDS_PER_THEME = 4
@@ -49,7 +49,7 @@ def initial_number(counts: sparse.csr_matrix, n_texts: int) -> int:
     """The automatic number of themes, before any is left out."""
     sizes = np.maximum(np.diff(counts.indptr) > 0, counts.sum(axis=1).A1 / _WORDS_IN_LONG_TEXT)
     n_original = n_texts * sizes.mean()
-    wanted = round(_THEMES_PER_CUBE_ROOT * n_original ** (1 / 3))
+    wanted = round(_THEMES_PER_FOURTH_ROOT * n_original**0.25)
     # A few words may each be an answer of its own, but many come in groups.
     affordable = max(counts.shape[1] // _LEAST_WORDS_PER_THEME, min(counts.shape[1], _FEW_WORDS))
     return max(_FEWEST_THEMES, min(wanted, affordable, _MOST_THEMES))
