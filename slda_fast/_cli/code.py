@@ -1,7 +1,6 @@
 """`slda-fast code`."""
 
 import argparse
-import sys
 from collections.abc import Iterator
 
 import pandas as pd
@@ -9,7 +8,7 @@ import pandas as pd
 from slda_fast._cli.data import as_theme_model, load_text_model, read_options, text_columns
 from slda_fast._cli.output import note
 from slda_fast._load import load_predictor
-from slda_fast._progress import progress_bar
+from slda_fast._progress import counting_rows
 from slda_fast._tables.csv_output import STANDARD_OUTPUT, check_csv_output, write_csv
 from slda_fast._tables.readers.table import DataRows, open_table
 from slda_fast._tables.remarks import counted
@@ -26,19 +25,17 @@ def run(args: argparse.Namespace) -> None:
 
     def chunks() -> Iterator[pd.DataFrame]:
         nonlocal n_rows, n_coded, n_mentions
-        with progress_bar("Rows", 0, sys.stderr.isatty()) as progress:
-            for chunk in rows:
-                codes = model.code(texts := joined_texts(chunk, columns))
-                spans = codes[["row", "start", "end"]].to_numpy().tolist()
-                yield codes.assign(
-                    row=codes["row"] + n_rows,
-                    file_row=chunk.index[codes["row"]],
-                    strength=codes["strength"].round(4),
-                    clause=[texts[row][start:end] for row, start, end in spans],
-                )
-                n_rows, n_mentions = n_rows + len(chunk), n_mentions + len(codes)
-                n_coded += codes["row"].nunique()
-                progress.update(len(chunk))
+        for chunk in counting_rows(rows):
+            codes = model.code(texts := joined_texts(chunk, columns))
+            spans = codes[["row", "start", "end"]].to_numpy().tolist()
+            yield codes.assign(
+                row=codes["row"] + n_rows,
+                file_row=chunk.index[codes["row"]],
+                strength=codes["strength"].round(4),
+                clause=[texts[row][start:end] for row, start, end in spans],
+            )
+            n_rows, n_mentions = n_rows + len(chunk), n_mentions + len(codes)
+            n_coded += codes["row"].nunique()
 
     write_csv(args.output, chunks())
     note(*rows.remarks, *table.describe_columns(columns))

@@ -1,16 +1,12 @@
 """`slda-fast predict`."""
 
 import argparse
-import sys
-from collections.abc import Iterator
-
-import pandas as pd
 
 from slda_fast._cli.data import load_text_model, read_options, text_columns
 from slda_fast._cli.output import note, print_json
 from slda_fast._load import load_predictor
 from slda_fast._models.table_predictions import TablePredictions
-from slda_fast._progress import progress_bar
+from slda_fast._progress import counting_rows
 from slda_fast._tables.csv_output import STANDARD_OUTPUT, check_csv_output, write_csv
 from slda_fast._tables.remarks import counted
 
@@ -23,7 +19,7 @@ def run(args: argparse.Namespace) -> None:
     predictions = TablePredictions(
         model, args.data, text_columns(args, model), args.topic_proportions, **read_options(args)
     )
-    write_csv(args.output, _with_progress(predictions))
+    write_csv(args.output, counting_rows(predictions))
     note(*predictions.remarks)
     if args.json:
         print_json(
@@ -35,10 +31,3 @@ def run(args: argparse.Namespace) -> None:
         )
     elif args.output != STANDARD_OUTPUT:
         note(f"Wrote {counted(predictions.n_rows, 'row')} to {args.output}.")
-
-
-def _with_progress(predictions: TablePredictions) -> Iterator[pd.DataFrame]:
-    with progress_bar("Rows", 0, sys.stderr.isatty()) as progress:
-        for chunk in predictions:
-            progress.update(len(chunk))
-            yield chunk

@@ -4,7 +4,6 @@ import bz2
 import codecs
 import gzip
 import lzma
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -17,12 +16,12 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from slda_fast._files import check_output, replacing, writing_standard_output
+from slda_fast._kernels.tokenizer import csv_lines, rows_starting_oddly
 from slda_fast._tables.cells import as_inert
 from slda_fast._tables.readers.table import FORMATS, NOT_READ
 from slda_fast._tables.text_files import format_suffix
 
 STANDARD_OUTPUT = Path("-")
-_MAY_NEED_GUARD = re.compile(r"\0[^\w\0]")  # among cells that each follow a NUL
 
 _COMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".gz": lambda stream: gzip.GzipFile("", "wb", fileobj=stream),
@@ -47,7 +46,7 @@ def write_csv(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
     texts = _as_csv(chunks, "\t" if format_suffix(path) == ".tsv" else ",")
     if path == STANDARD_OUTPUT and sys.stdout.isatty():
         for text in texts:  # as text, which the command line keeps from acting on the terminal
-            sys.stdout.write(text.replace("\r\n", "\n"))
+            sys.stdout.write(text.decode().replace("\r\n", "\n"))
         return
     with ExitStack() as stack:
         stream: Any
@@ -61,35 +60,25 @@ def write_csv(path: Path, chunks: Iterable[pd.DataFrame]) -> None:
         if path.suffix.lower() in (".csv", ".tsv", ".txt"):
             stream.write(codecs.BOM_UTF8)
         for text in texts:
-            stream.write(text.encode("utf-8", "backslashreplace"))
+            stream.write(text)
 
 
-def _as_csv(chunks: Iterable[pd.DataFrame], separator: str) -> Iterator[str]:
+def _as_csv(chunks: Iterable[pd.DataFrame], separator: str) -> Iterator[bytes]:
     """The text that `to_csv` gives, several times as fast, since it goes by column."""
     for position, chunk in enumerate(chunks):
-        columns = [_cells(column, separator) for _, column in chunk.items()]
-        lines = [*map(separator.join, zip(*columns, strict=True))]
         if position == 0:
-            lines.insert(0, separator.join(_cells(chunk.columns.to_series(), separator)))
-        # An empty line would be no row.
-        yield "\r\n".join([*(line or '""' for line in lines), ""])
+            yield csv_lines([[name] for name in _cells(chunk.columns.to_series())], ord(separator))
+        yield csv_lines([_cells(column) for _, column in chunk.items()], ord(separator))
 
 
-def _cells(column: pd.Series, separator: str) -> list[str]:
+def _cells(column: pd.Series) -> list[str]:
     kind = column.dtype.kind
     cells = (column.astype(str) if kind in "mM" else column).tolist()
-    if kind in "biufmM" or infer_dtype(cells, skipna=False) != "string":
-        cells = [*map(str, cells if kind in "biuf" else map(as_inert, cells))]
-        for row in np.flatnonzero(column.isna()).tolist():
-            cells[row] = ""
-        joined = "".join(cells)
-    elif _MAY_NEED_GUARD.search(joined := "\0".join(["", *cells])):
-        cells = [cell if cell[:1].isalnum() else as_inert(cell) for cell in cells]
-    if not any(mark in joined for mark in (separator, '"', "\n", "\r")):
+    if kind not in "biufmM" and infer_dtype(cells, skipna=False) == "string":
+        for row in rows_starting_oddly(cells):
+            cells[row] = as_inert(cells[row])
         return cells
-    return [
-        '"' + cell.replace('"', '""') + '"'
-        if separator in cell or '"' in cell or "\n" in cell or "\r" in cell
-        else cell
-        for cell in cells
-    ]
+    cells = [*map(str, cells if kind in "biuf" else map(as_inert, cells))]
+    for row in np.flatnonzero(column.isna()).tolist():
+        cells[row] = ""
+    return cells

@@ -353,7 +353,7 @@ def test_a_spreadsheets_errors_are_no_number_as_in_excel(read):
 
 @pytest.mark.parametrize("ending", ["csv", "tsv"])
 def test_a_table_is_written_as_pandas_writes_it(ending, tmp_path):
-    texts = ["plain", 'a "b"', "a,b", "a\tb", "a\rb\n", "", "=1+1", " @x", "'-a", "-5", "é😀", "_"]
+    texts = ["plain", 'a "b"', "a,b", "a\tb", "a\rb\n", "", "=1+1", " @x", "'-a", "-5", 'é"😀', "_"]
     n = len(texts)
     frame = pd.DataFrame(
         {
