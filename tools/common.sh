@@ -23,6 +23,17 @@ say() { printf '\n--- [%d s] %s\n' "$SECONDS" "$*"; }
 # quietly COMMAND...: shows the command's output only if it fails.
 quietly() { "$@" >"$scratch/log" 2>&1 || { cat "$scratch/log" && false; }; }
 
+# write_tickets: a small table, for the commands.
+write_tickets() {
+    local row rest
+    echo text,label,region,date
+    for row in {1..40}; do
+        rest="region $((row % 2)),2024-0$((row % 4 + 1))-15"
+        echo "\"the parcel came late, box $row was crushed\",delivery,$rest"
+        echo "\"charged twice for order $row, please refund my card\",billing,$rest"
+    done
+}
+
 # build FLAGS...: compiles the kernels in place. Any warning fails, Cython's included.
 build() {
     rm -rf build/temp.* build/lib.* slda_fast/_kernels/*.so

@@ -23,7 +23,7 @@ cdef inline bint spells(const Char* text, Py_ssize_t i, Py_ssize_t n,
                         const char* wanted) noexcept nogil:
     """Whether the text has these ASCII characters at i, in either case."""
     while wanted[0]:
-        if i >= n or <uint32_t>wanted[0] != (text[i] | 32 if wanted[0] >= c"a" else text[i]):
+        if i >= n or wanted[0] != <int>text[i] | (32 if wanted[0] >= c"a" else 0):
             return False
         i += 1
         wanted += 1
@@ -43,8 +43,8 @@ cdef inline bint is_inner_sign(const Output* out, const Char* text, Py_ssize_t i
     if 0x531 <= before <= 0x587:  # Armenian puts ՛ ՜ and ՞ on the stressed vowel
         return 0x55B <= sign <= 0x55E and sign != 0x55D
     # Catalan col·legi
-    return (before | 32) == (after | 32) == c"l" and (sign == 0xB7 or sign == 0x2022
-                                                      or sign == 0x2027)
+    return (before | 32 == c"l" and after | 32 == c"l"
+            and (sign == 0xB7 or sign == 0x2022 or sign == 0x2027))
 
 
 cdef Py_ssize_t end_of_word(const Output* out, const Char* text, Py_ssize_t start, Py_ssize_t i,
@@ -174,9 +174,11 @@ cdef inline Py_ssize_t end_of_emoji(const Output* out, const Char* text, Py_ssiz
                                     Py_ssize_t n) noexcept nogil:
     """The end of the emoji before i, with those that a zero-width joiner ties to it."""
     cdef Py_ssize_t end = i
+    cdef uint32_t mark
     while class_at(out, text, i, n) == MARK:
+        mark = text[i]
         i += 1
-        if text[i - 1] == 0x200D and class_at(out, text, i, n) == EMOJI:
+        if mark == 0x200D and class_at(out, text, i, n) == EMOJI:
             end = i = i + 1
     return end
 
