@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from decimal import Decimal
 from itertools import pairwise
@@ -75,13 +76,27 @@ def check_workbook_name(path: StrPath) -> None:
         raise ValueError(f"{path} would hold an Excel workbook. End its name in .xlsx.")
 
 
+@contextmanager
+def _new_workbook(stream: Any) -> Iterator[Any]:
+    """The library keeps each sheet in a temporary file, which a failure must not leave behind."""
+    xlsxwriter = import_extra("xlsxwriter", "tables")
+    with TemporaryDirectory() as folder:
+        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        book = xlsxwriter.Workbook(stream, options | {"remove_timezone": True})
+        try:
+            yield book
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError, such as a full disk's
+        finally:
+            for sheet in book.worksheets():
+                sheet.row_data_fh.close()  # Windows cannot remove an open file
+
+
 def write_workbook(path: StrPath, report: Report, frame: pd.DataFrame, used: np.ndarray) -> None:
     """`frame` is the user's table, and `used` holds the positions in it of `report.rows`."""
-    xlsxwriter = import_extra("xlsxwriter", "tables")
-    # The library keeps each sheet in a temporary file, which a failure must not leave behind.
-    with TemporaryDirectory() as folder, replacing(path) as stream:
-        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
-        book = _Book(xlsxwriter.Workbook(stream, options | {"remove_timezone": True}))
+    with replacing(path) as stream, _new_workbook(stream) as workbook:
+        book = _Book(workbook)
         findings = book.book.add_worksheet("Findings")
         book.add("Rows", _rows(report, frame, used))
         book.add("Mentions", _mentions(report), {"Strength": "0.00"})
@@ -96,10 +111,6 @@ def write_workbook(path: StrPath, report: Report, frame: pd.DataFrame, used: np.
             )
             warnings.warn(remarks[-1], stacklevel=3)
         book.fill(findings, pd.DataFrame({"Finding": remarks}), {})
-        try:
-            book.book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None  # the OSError, such as a full disk's
 
 
 def _rows(report: Report, frame: pd.DataFrame, used: np.ndarray) -> pd.DataFrame:

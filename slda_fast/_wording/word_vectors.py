@@ -204,6 +204,7 @@ def _names_a_file(given: str | os.PathLike[str]) -> bool:
         not isinstance(given, str)
         or given.lower().endswith(_FILE_ENDINGS)
         or given.startswith((".", "/", "~"))
+        or "\\" in given
     )
     return not path.is_dir() and (path.exists() or looks_like_a_path)
 

@@ -26,7 +26,7 @@ def fitted(run):
 
 
 def rows_of(path):
-    with path.open(newline="", encoding="utf-8") as stream:
+    with path.open(newline="", encoding="utf-8-sig") as stream:
         return list(csv.reader(stream))
 
 
