@@ -20,6 +20,8 @@ from bench import commands
 from bench.analysis import new_model, read
 from bench.measures import timed
 from slda_fast import Analysis, analyze
+from slda_fast._report.workbook import sheets_of
+from slda_fast._report.xlsx import Sheet
 from tests.browser import Browser
 
 SEARCHED = "the flight was late"
@@ -80,6 +82,12 @@ def page(folder: Path) -> None:
                     )
 
 
+def _write_by_pandas(sheets: list[Sheet], path: Path) -> None:
+    with pd.ExcelWriter(path, engine="openpyxl") as book:
+        for sheet in sheets:
+            sheet.table.to_excel(book, sheet_name=sheet.name, index=False)
+
+
 def workbook(folder: Path) -> None:
     frame = read(folder, "clothing-reviews")
     for rows in frame[:3000], frame:
@@ -90,6 +98,8 @@ def workbook(folder: Path) -> None:
             counts[f"{row.stance.capitalize()}: {row.name}"] = row.n_mentions
         with TemporaryDirectory() as work:
             seconds, _ = timed(found.save_tables, path := Path(work, "tables.xlsx"))
+            sheets = list(sheets_of(found._report(), found._rows.frame, found._rows.used))
+            peer, _ = timed(_write_by_pandas, sheets, Path(work, "pandas.xlsx"))
             # The last of the filter's options asks for the second sheet.
             to_csv = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,false,false,false,2"
             profile = f"-env:UserInstallation={Path(work).as_uri()}"
@@ -98,8 +108,9 @@ def workbook(folder: Path) -> None:
             sums = pd.read_csv(Path(work, "tables-Rows.csv"))[list(counts)].sum()
             print(
                 f"{len(rows):,} rows: {path.stat().st_size / 1e6:.1f} MB, written in {seconds:.1f} "
-                f"s. In LibreOffice, {(sums == pd.Series(counts)).sum()} of {len(counts)} columns "
-                "add up to the report's counts.",
+                f"s, and by pandas in {peer:.1f}. In LibreOffice, "
+                f"{(sums == pd.Series(counts)).sum()} of {len(counts)} columns add up to the "
+                "report's counts.",
                 flush=True,
             )
 

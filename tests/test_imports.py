@@ -240,7 +240,7 @@ def test_a_private_member_is_found_only_outside_its_folder(source, name):
 
 
 def test_counts_are_fitted_without_pandas_or_any_extra():
-    absent = ["pandas", "matplotlib", "jinja2", "pyarrow", "xlsxwriter", "dask", "pyLDAvis"]
+    absent = ["pandas", "matplotlib", "jinja2", "pyarrow", "dask", "pyLDAvis"]
     program = f"""
 import sys
 class Absent:

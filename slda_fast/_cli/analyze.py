@@ -14,7 +14,6 @@ from slda_fast._cli.data import (
 )
 from slda_fast._cli.new_model import new_model, set_direction, word_files
 from slda_fast._cli.output import note, print_json
-from slda_fast._extras import import_extra
 from slda_fast._files import check_output
 from slda_fast._report.workbook import check_workbook_name
 from slda_fast._tables.csv_output import check_csv_output, write_csv
@@ -94,7 +93,6 @@ def _check_options(args: argparse.Namespace) -> None:
         check_csv_output(args.sample, *in_use)
     if args.tables:
         check_workbook_name(args.tables)
-        import_extra("xlsxwriter", "tables")
     if not args.model and not args.text:
         raise ValueError("Give the column of text with --text, and any outcome with --label.")
     if args.no_label and args.label:

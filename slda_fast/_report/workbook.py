@@ -1,11 +1,7 @@
 """The Excel workbook: each row's themes, each mention, and the tables. Text stays text."""
 
-import math
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from datetime import date
-from decimal import Decimal
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,13 +11,12 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._contacts import masked
-from slda_fast._extras import import_extra
 from slda_fast._files import StrPath, replacing
 from slda_fast._limits import MAX_CELL_LENGTH, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 from slda_fast._report.explorer import shown_pieces
 from slda_fast._report.result import Report
+from slda_fast._report.xlsx import CUT_MARK, Book, Sheet, as_text
 
-CUT_MARK = " […]"
 _SHEETS = {
     "themes": "Themes",
     "stances": "Praise and complaints",
@@ -65,10 +60,8 @@ _HEADINGS = {
 }
 _CHANGES = "raw_difference", "difference", "difference_elsewhere", "impact", "contribution"
 _INTERVAL = "low", "high"
-_WIDTHS = {"Theme": 28, "Parent": 22, "Words": 40, "Quotes": 60, "Clause": 80, "Finding": 140}
-_NUMBERS = int, np.integer, np.floating, Decimal
-_STYLES = {"Finding": {"text_wrap": True}}
-_USUAL_WIDTH, _TEXT_WIDTH = 13, 60
+_WIDTHS = {"Theme": 28, "Parent": 22, "Words": 40, "Quotes": 60, "Clause": 80}
+_USUAL_WIDTH, _TEXT_WIDTH, _FINDING_WIDTH = 13, 60, 140
 
 
 def check_workbook_name(path: StrPath) -> None:
@@ -76,33 +69,12 @@ def check_workbook_name(path: StrPath) -> None:
         raise ValueError(f"{path} would hold an Excel workbook. End its name in .xlsx.")
 
 
-@contextmanager
-def _new_workbook(stream: Any) -> Iterator[Any]:
-    """The library keeps each sheet in a temporary file, which a failure must not leave behind."""
-    xlsxwriter = import_extra("xlsxwriter", "tables")
-    with TemporaryDirectory() as folder:
-        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
-        book = xlsxwriter.Workbook(stream, options | {"remove_timezone": True})
-        try:
-            yield book
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None  # the OSError, such as a full disk's
-        finally:
-            for sheet in book.worksheets():
-                sheet.row_data_fh.close()  # Windows cannot remove an open file
-
-
 def write_workbook(path: StrPath, report: Report, frame: pd.DataFrame, used: np.ndarray) -> None:
     """`frame` is the user's table, and `used` holds the positions in it of `report.rows`."""
-    with replacing(path) as stream, _new_workbook(stream) as workbook:
-        book = _Book(workbook)
-        findings = book.book.add_worksheet("Findings")
-        book.add("Rows", _rows(report, frame, used))
-        book.add("Mentions", _mentions(report), {"Strength": "0.00"})
-        for name, sheet in _SHEETS.items():
-            if (table := getattr(report, name)) is not None and len(table):
-                book.add(sheet, *_readable(report, table))
+    with TemporaryDirectory() as folder, replacing(path) as stream:
+        book = Book(folder)
+        for sheet in sheets_of(report, frame, used):
+            book.add(sheet)
         remarks = [*report.findings, *report.remarks]
         if book.n_cut:
             remarks.append(
@@ -110,7 +82,18 @@ def write_workbook(path: StrPath, report: Report, frame: pd.DataFrame, used: np.
                 f"workbook's are cut, and end in{CUT_MARK}."
             )
             warnings.warn(remarks[-1], stacklevel=3)
-        book.fill(findings, pd.DataFrame({"Finding": remarks}), {})
+        findings = pd.DataFrame({"Finding": remarks})
+        book.add(Sheet("Findings", findings, [_FINDING_WIDTH], {}, wraps=True), first=True)
+        book.save(stream)
+
+
+def sheets_of(report: Report, frame: pd.DataFrame, used: np.ndarray) -> Iterator[Sheet]:
+    """All but the findings."""
+    yield from _sheets("Rows", _rows(report, frame, used), {})
+    yield from _sheets("Mentions", _mentions(report), {"Strength": "0.00"})
+    for name, sheet in _SHEETS.items():
+        if (table := getattr(report, name)) is not None and len(table):
+            yield from _sheets(sheet, *_readable(report, table))
 
 
 def _rows(report: Report, frame: pd.DataFrame, used: np.ndarray) -> pd.DataFrame:
@@ -142,7 +125,7 @@ def _rows(report: Report, frame: pd.DataFrame, used: np.ndarray) -> pd.DataFrame
 
 def _masked(cell: Any) -> Any:
     if isinstance(cell, list | tuple | set | dict | np.ndarray):
-        cell = _as_text(cell)
+        cell = as_text(cell)
     return masked(cell) if isinstance(cell, str) else cell
 
 
@@ -203,74 +186,17 @@ def _readable(report: Report, table: pd.DataFrame) -> tuple[pd.DataFrame, dict[s
     return table[order].dropna(axis=1, how="all").rename(columns=heading), formats
 
 
-def _as_text(value: Any) -> str:
-    is_list = isinstance(value, list | tuple | set | np.ndarray)
-    return " | ".join(map(str, value)) if is_list else str(value)
-
-
-class _Book:
-    def __init__(self, book: Any) -> None:
-        self.book, self.n_cut = book, 0
-        heading = {"bold": True, "text_wrap": True, "valign": "top", "bg_color": "#E8EDF3"}
-        self._heading = book.add_format(heading)
-        self._date = book.add_format({"num_format": "yyyy-mm-dd"})
-
-    def add(self, name: str, table: pd.DataFrame, formats: dict[str, str] | None = None) -> None:
-        """A table that is too long for Excel goes on to further sheets."""
-        if table.shape[1] > MAX_SHEET_COLUMNS:
-            raise ValueError(
-                f"The sheet {name!r} would have {table.shape[1]:,} columns, and Excel's limit is "
-                f"{MAX_SHEET_COLUMNS:,}."
-            )
-        for part, start in enumerate(range(0, len(table) or 1, MAX_SHEET_ROWS - 1)):
-            sheet = self.book.add_worksheet(f"{name} {part + 1}" if part else name)
-            self.fill(sheet, table.iloc[start : start + MAX_SHEET_ROWS - 1], formats or {})
-
-    def fill(self, sheet: Any, table: pd.DataFrame, formats: dict[str, str]) -> None:
-        sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
-        sheet.set_row(0, 45)
-        writers: list[Callable[..., None]] = []
-        for place, (name, column) in enumerate(table.items()):
-            is_long = any(isinstance(cell, str) and len(cell) > 40 for cell in column.iloc[:100])
-            width = _WIDTHS.get(name, _TEXT_WIDTH if is_long else _USUAL_WIDTH)
-            # A cell with no style is written much faster.
-            style = {"num_format": formats[name]} if name in formats else _STYLES.get(name)
-            sheet.set_column(place, place, width, style and self.book.add_format(style))
-            sheet.write_string(0, place, self._text(name), self._heading)
-            writers.append(_write_number if column.dtype.kind == "f" else self._write)
-        for number, row in enumerate(table.itertuples(index=False, name=None), 1):
-            for place, (write, value) in enumerate(zip(writers, row, strict=True)):
-                write(sheet, number, place, value)
-
-    def _write(self, sheet: Any, row: int, column: int, value: Any) -> None:
-        """Only `write_string` is sure not to take a text for a formula or a link."""
-        if isinstance(value, str):
-            if value:
-                sheet.write_string(row, column, self._text(value))
-        elif isinstance(value, bool | np.bool_):
-            sheet.write_boolean(row, column, bool(value))
-        # Excel keeps 15 digits, which is too few for a long id.
-        elif isinstance(value, float) or (isinstance(value, _NUMBERS) and abs(float(value)) < 1e15):
-            _write_number(sheet, row, column, value)
-        elif value is None or value is pd.NA or value is pd.NaT:
-            pass
-        elif isinstance(value, date) and value.year > 1900:
-            sheet.write_datetime(row, column, value, self._date)
-        else:
-            sheet.write_string(row, column, self._text(value))
-
-    def _text(self, value: Any) -> str:
-        # Excel counts UTF-16 units, and no file can hold half of a pair.
-        units = _as_text(value).encode("utf-16-le", "replace")
-        if len(units) <= 2 * MAX_CELL_LENGTH:
-            return units.decode("utf-16-le")
-        self.n_cut += 1
-        return (
-            units[: 2 * (MAX_CELL_LENGTH - len(CUT_MARK))].decode("utf-16-le", "ignore") + CUT_MARK
+def _sheets(name: str, table: pd.DataFrame, formats: dict[str, str]) -> Iterator[Sheet]:
+    """A table that is too long for Excel goes on to further sheets."""
+    if table.shape[1] > MAX_SHEET_COLUMNS:
+        raise ValueError(
+            f"The sheet {name!r} would have {table.shape[1]:,} columns, and Excel's limit is "
+            f"{MAX_SHEET_COLUMNS:,}."
         )
-
-
-def _write_number(sheet: Any, row: int, column: int, value: Any) -> None:
-    if value is not pd.NA and math.isfinite(value):
-        sheet.write_number(row, column, value)
+    widths = []
+    for heading, column in table.iloc[:100].items():
+        is_long = any(isinstance(cell, str) and len(cell) > 40 for cell in column)
+        widths.append(_WIDTHS.get(heading, _TEXT_WIDTH if is_long else _USUAL_WIDTH))
+    for part, start in enumerate(range(0, len(table) or 1, MAX_SHEET_ROWS - 1)):
+        rows = table.iloc[start : start + MAX_SHEET_ROWS - 1]
+        yield Sheet(f"{name} {part + 1}" if part else name, rows, widths, formats)

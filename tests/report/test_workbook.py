@@ -10,7 +10,6 @@ from slda_fast._report import workbook
 from tests.report.visits import found, marked, marked_analysis, run, visits
 
 openpyxl = pytest.importorskip("openpyxl")
-pytest.importorskip("xlsxwriter")
 
 
 @pytest.fixture
@@ -94,6 +93,15 @@ def test_cells_of_every_kind_keep_their_values(path):
     analysis.save_tables(path)
     shown = [cell.value for cell in openpyxl.load_workbook(path)["Rows"]["G"]]
     assert shown[:16] == ["odd", *kept, *changed.values()]
+
+
+def test_characters_that_xml_cannot_hold_come_back_as_they_were(path):
+    calamine = pytest.importorskip("python_calamine")
+    cells = ["a\0b", "\x1b[0m", "_x0041_", "_x0041\x01", " a\r\nb\t", "&amp; ]]> <"] * 10
+    few_rows(odd=cells).save_tables(path)
+    with calamine.load_workbook(path) as book:
+        rows = book.get_sheet_by_name("Rows", load_merged_cells=False).to_python()
+    assert [row[6] for row in rows] == ["odd", *cells]
 
 
 def test_contact_details_are_masked_in_the_users_other_columns_too(path):
