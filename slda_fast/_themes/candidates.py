@@ -25,12 +25,14 @@ _TEXT_LENGTHS = 25, 65
 # which may touch on several. An article keeps to one, and its clauses give only set phrases.
 _CLAUSE_SHARES = 0.75, 0.02  # of the graph
 # Among an article's many clauses some word of most themes turns up, so a mention takes several.
-_LOADING_FACTORS = 1, 0.4
+_LOADING_FACTORS = 1.15, 0.4
 # A word tells the theme that has most of it. Its loading on another falls by this power of the
 # ratio, or a common word would make most of the mentions of several themes.
 _CLAIM_POWERS = 2, 0
+_SHARPNESS = 1.3, 1  # the power of a loading, which keeps weak words from making a mention alone
 
-_ROUNDS_IF_SHORT = Rounds(2, 6, 4)  # more find no better themes in short texts
+# In up to this many short texts, more rounds only fit the noise.
+_FEW_TEXTS, _FEW_ROUNDS = 5000, Rounds(2, 6, 4)
 _BROAD_LOADING = 1.5
 # A weaker factor of the whole texts is a mixture, and a commoner one is what all texts share.
 _LEAST_BROAD_STRENGTH, _MOST_BROAD_RATE = 0.35, 0.45
@@ -98,15 +100,16 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
     is_side = np.c_[tones[:, None] == list(STANCES.values()), words_for_the_whole(subjects.clauses)]
     subjects = subjects.without(is_side[:, -1])
     length = passages.texts.nnz / max(np.count_nonzero(np.diff(passages.texts.indptr)), 1)
-    share, factor, power, has_lone = (
+    share, factor, power, sharpness, has_lone = (
         float(np.interp(length, _TEXT_LENGTHS, pair))
-        for pair in (_CLAUSE_SHARES, _LOADING_FACTORS, _CLAIM_POWERS, (1, 0))
+        for pair in (_CLAUSE_SHARES, _LOADING_FACTORS, _CLAIM_POWERS, _SHARPNESS, (1, 0))
     )
-    rounds = _ROUNDS_IF_SHORT if length <= _TEXT_LENGTHS[0] else Rounds()
+    is_small = length <= _TEXT_LENGTHS[0] and passages.texts.shape[0] <= _FEW_TEXTS
+    rounds = _FEW_ROUNDS if is_small else Rounds()
 
     def of_graph(kind: Kind, graph: WordGraph, factors: Floats, top: float) -> Candidates:
         weights = factors / graph.scales
-        loadings = _claimed(factors, weights, subjects.texts, power)
+        loadings = _claimed(factors, weights, subjects.texts, power) ** sharpness
         strengths = np.square(factors).sum(axis=0)
         n_words = strengths**2 / np.square(np.square(factors)).sum(axis=0).clip(1e-30)
         cohesions = strengths * np.minimum(n_words / _WORDS_OF_A_SUBJECT, 1)
