@@ -9,9 +9,10 @@ from scipy import sparse
 from slda_fast._report.description import Change, Description
 from slda_fast._statistics.changes import contributions, share_changes
 from slda_fast._statistics.differences import Study, differences
-from slda_fast._statistics.intervals import LEVEL
+from slda_fast._statistics.intervals import LEVEL, q_values
 from slda_fast._statistics.outcomes import Responses
-from slda_fast._statistics.shifts import Shifts, find_shifts
+from slda_fast._statistics.shares import compare_parts
+from slda_fast._statistics.shifts import Shifts, find_shifts, sharpened
 from slda_fast._tables.timeline import Timeline
 
 THE_REST = "The rest"
@@ -48,7 +49,12 @@ def what_changed(
         elif not (shifts := _shift_in_subjects(study, moments[has_text], bool(columns))):
             return None
         _, start, at, stop, *_ = shifts.main
-        sides = np.where((moments >= start) & (moments < stop), moments >= at, -1)
+        is_inside = (moments >= start) & (moments < stop)
+        if of_outcome:
+            clue = _clearest_term(stances or study, moments >= at, is_inside, has_text)
+            outcome = responses.outcomes[:, columns[0]]
+            at = sharpened(shifts.main, outcome, clue, moments, responses.rows)
+        sides = np.where(is_inside, moments >= at, -1)
         name, timeline = timeline.name_at(at), timeline.showing(start, at, stop)
     if not np.isin([0, 1], sides[has_text]).all():
         if given is None:
@@ -99,6 +105,17 @@ def _shift_in_subjects(study: Study, moments: np.ndarray, is_second_try: bool) -
     mentioned = study.mentioned.tocsc()
     columns = (mentioned[:, k].toarray()[:, 0] for k in np.flatnonzero(~study.coding.is_tone))
     return find_shifts(columns, moments, study.rows, LEVEL / 5 if is_second_try else LEVEL)
+
+
+def _clearest_term(
+    study: Study, is_after: np.ndarray, is_inside: np.ndarray, has_text: np.ndarray
+) -> np.ndarray:
+    """Return whether each row mentions the term whose share changes most clearly, or else NaN."""
+    q = q_values(compare_parts(study, is_after[has_text], is_inside[has_text]).p_value)
+    mentions = np.full(len(has_text), np.nan)
+    if (q <= LEVEL).any():
+        mentions[has_text] = study.mentioned[:, np.nanargmin(q)].toarray()[:, 0]
+    return mentions
 
 
 def _with_ends(change: Change, shifts: Shifts, timeline: Timeline, of_outcome: bool) -> Change:

@@ -16,6 +16,7 @@ MOST_SHIFTS = 6
 LEAST_SIZE = 0.2
 # A crash is the news, and not the recovery from it, unless that is this many times as clear.
 BAD_NEWS = 2
+AS_LIKELY = 10.6  # in twice the log likelihood, which bounds a 99% set for a shift's moment
 
 
 class Shift(NamedTuple):
@@ -43,6 +44,11 @@ class _Series(NamedTuple):
     weights: np.ndarray
     clusters: np.ndarray
 
+    @classmethod
+    def of(cls, values: np.ndarray, moments: np.ndarray, rows: StudyRows) -> "_Series":
+        is_known = ~np.isnan(values) & (moments >= 0)
+        return cls(*(part[is_known] for part in (values, moments, rows.weights, rows.clusters)))
+
     def between(self, start: int, stop: int) -> "_Series":
         inside = (self.moments >= start) & (self.moments < stop)
         return _Series(*(part[inside] for part in self))
@@ -67,8 +73,7 @@ def find_shifts(
     """
     best, n_columns = None, 0
     for n_columns, values in enumerate(columns, 1):
-        is_known = ~np.isnan(values) & (moments >= 0)
-        own = _Series(*(part[is_known] for part in (values, moments, rows.weights, rows.clusters)))
+        own = _Series.of(values, moments, rows)
         log_p, found = _search(own)
         if best is None or log_p < best[0]:
             best = log_p, found, own, n_columns - 1
@@ -154,13 +159,33 @@ def _search(series: _Series) -> tuple[float, list[int]]:
 
 
 def _best_cut(series: _Series, otherwise: int) -> int:
-    """Return the moment that parts the rows with the least squared error."""
+    gains = _gains(series, series.moments.max(initial=0) + 1)
+    return int(gains.argmax()) if gains.any() else otherwise
+
+
+def _gains(series: _Series, n_moments: int) -> np.ndarray:
+    """Return twice the log likelihood ratio of a step at each moment, or 0 where none can be."""
     values, moments, weights, _ = series
-    sizes = np.bincount(moments)
+    sizes, gains = np.bincount(moments, minlength=n_moments), np.zeros(n_moments)
     n_before = np.cumsum(sizes) - sizes
     allowed = (sizes > 0) & (np.minimum(n_before, len(values) - n_before) >= LEAST_ROWS)
-    if not len(candidates := np.flatnonzero(allowed)):
-        return otherwise
-    total = np.cumsum(np.bincount(moments, weights * (values - series.mean)))[candidates - 1]
-    weight = np.cumsum(np.bincount(moments, weights))[candidates - 1]
-    return int(candidates[np.argmax(total**2 / (weight * (weights.sum() - weight)))])
+    if len(candidates := np.flatnonzero(allowed)) and np.ptp(values):
+        total = np.cumsum(np.bincount(moments, weights * (values - series.mean)))[candidates - 1]
+        share = np.cumsum(np.bincount(moments, weights))[candidates - 1] / weights.sum()
+        gains[candidates] = total**2 / (share * (1 - share) * (weights @ weights) * values.var())
+    return gains
+
+
+def sharpened(
+    shift: Shift, outcome: np.ndarray, clue: np.ndarray, moments: np.ndarray, rows: StudyRows
+) -> int:
+    """Return the moment, among those that fit the outcome about as well, that also fits a clue.
+
+    A noisy outcome can misplace a shift by weeks, which mixes the sides and shrinks every part.
+    """
+    of_outcome, of_clue = (
+        _gains(_Series.of(values, moments, rows).between(shift.start, shift.stop), shift.stop)
+        for values in (outcome, clue)
+    )
+    fits = (of_outcome > 0) & (of_outcome >= of_outcome[shift.at] - AS_LIKELY)
+    return int(np.argmax((of_outcome + of_clue) * fits)) if fits.any() else shift.at

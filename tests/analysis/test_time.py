@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from slda_fast._statistics.outcomes import Responses, net_promoter_points
 from slda_fast._statistics.rows import StudyRows
-from slda_fast._statistics.shifts import find_shifts
+from slda_fast._statistics.shifts import find_shifts, sharpened
 from slda_fast._tables.timeline import Timeline
 
 
@@ -120,6 +120,20 @@ def test_a_dip_and_its_recovery_are_found_to_the_day():
     assert_allclose([fall.before, fall.after, rise.after], [0, -1.5, 0], atol=0.2)
     assert main == fall
     assert find_shifts(values, days, StudyRows.of(4000), 0.05, good=[1, -1]).main == rise
+
+
+def test_a_clue_places_a_shift_better_but_cannot_move_it_far():
+    errors, rows = [], StudyRows.of(2000)
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        days = rng.integers(365, size=2000)
+        clue = 1.0 * (rng.random(2000) < np.where(days >= 180, 0.3, 0.02))
+        outcome = rng.normal(size=2000) - 1.5 * clue
+        shift = find_shifts([outcome], days, rows, 0.05).main
+        errors.append([shift.at - 180, sharpened(shift, outcome, clue, days, rows) - 180])
+        assert sharpened(shift, outcome, 1.0 * (days > 340), days, rows) < 260
+    alone, helped = np.abs(errors).mean(axis=0)
+    assert helped < alone / 2
 
 
 @pytest.mark.parametrize("design", ["rare", "bursts", "weights"])
