@@ -24,7 +24,7 @@ _LEAST_TEXTS_OF_PHRASE = 4
 _LEAST_LOADING = 0.2  # of the theme's largest
 _MOST_WORDS = 3  # of the theme's own, in a name
 _MOST_TOKENS = 5  # in a phrase, with the hyphens and function words inside it
-_PHRASE_WORTH = 2  # times as much for each further word
+_PHRASE_WORTH = 2.5  # times as much for each further word
 # A word that follows "very" or "too" this often describes the subject, and comes after it.
 _SHARE_AFTER_DEGREE, _ADJECTIVE_WORTH = 0.05, 0.4
 _JOINERS = {"-", "'"}

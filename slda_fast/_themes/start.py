@@ -20,6 +20,7 @@ _THEMES_PER_FOURTH_ROOT = 4.3
 _FEWEST_THEMES, _MOST_THEMES = 2, 48
 _WORDS_IN_LONG_TEXT = 150  # a longer one counts as several
 _LEAST_WORDS_PER_THEME = 4
+_CHANCE_COHESION = 0.1  # of its parent's; a looser theme is only a chance part of that
 _FEW_WORDS = 10  # up to this many words may each have a theme
 
 
@@ -39,6 +40,10 @@ def first_themes(
     found = candidates(passages, tones, wanted)
     overlaps = Overlaps.of(found.loadings, clauses)
     chosen = overlaps.chosen(found.worths(overlaps, n_themes), wanted, n_themes or _FEWEST_THEMES)
+    if not n_themes:
+        parents = overlaps.parents(chosen, found.kinds[chosen] == Kind.TONE)
+        cohesions = np.where(found.kinds == Kind.NARROW, found.cohesions, np.nan)[chosen]
+        chosen = chosen[~(cohesions < _CHANCE_COHESION * np.append(cohesions, 0)[parents])]
     is_tone = found.kinds[chosen] == Kind.TONE
     loadings = np.ascontiguousarray(found.loadings[:, chosen])
     topics = topics_from(found.weights[:, chosen], passages.texts.getnnz(axis=0))
