@@ -106,6 +106,9 @@ class FastText:
     def predict(self) -> list[str]:
         return [best.removeprefix("__label__") for (best,) in self._model.predict(self._test)[0]]
 
+    def predict_singly(self) -> list[Any]:
+        return [self._model.predict([line]) for line in self._test]
+
 
 def models(folder: Path, timed: Race) -> None:
     (train, labels), (test, truth) = (

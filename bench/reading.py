@@ -22,7 +22,7 @@ from slda_fast import read_table
 
 _LINES = {"orient": "records", "lines": True}
 # For each ending, how pandas writes and reads it.
-_FORMATS = {
+FORMATS = {
     "csv": (partial(pd.DataFrame.to_csv, index=False), pd.read_csv),
     "jsonl": (
         partial(pd.DataFrame.to_json, date_format="iso", **_LINES),
@@ -60,7 +60,7 @@ def main(folder: Path, *, rows: int = 100_000) -> None:
     )
     print_header("Format", "`read_table`, s", "pandas, s", "Times as fast")
     with TemporaryDirectory() as scratch:
-        for ending, (write, read) in _FORMATS.items():
+        for ending, (write, read) in FORMATS.items():
             write(frame, path := Path(scratch, f"table.{ending}"))
             n_runs = 1 if ending == "xlsx" else 5
             ours, theirs = (_seconds(reader, path, n_runs) for reader in (read_table, read))
