@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._execution.threads import Team
 from slda_fast._kernels.tokenizer import text_lengths
 from slda_fast._models.predictor import ThemePredictor
-from slda_fast._text.tokens import equal_ranges, starts_of, threads_for
+from slda_fast._text.tokens import in_threads, starts_of
 from slda_fast._themes.codes import Codes
 
 if TYPE_CHECKING:
@@ -26,16 +25,14 @@ def located_codes(
 ) -> tuple[Codes, NDArray[np.int64]]:
     """The codes, and the start and the end of each clause, from one reading of the texts."""
 
-    def code(first: int, end: int, _thread: int) -> tuple[Codes, NDArray[np.int64]]:
+    def code(first: int, end: int) -> tuple[Codes, NDArray[np.int64]]:
         tokens, places = model.vectorizer.scanner.locate(texts[first:end])
         clauses, reading = model.read(tokens)
         return model.with_stances(clauses, reading.codes), clauses.spans(places)
 
-    offsets = starts_of(text_lengths(texts))
-    with Team(threads_for(int(offsets[-1]), n_jobs)) as team:
-        n_parts = max(int(offsets[-1]) // _CHARACTERS_AT_ONCE, team.size)
-        codes, spans = zip(*team.map(code, equal_ranges(offsets, n_parts)), strict=True)
-    return Codes.joined(codes), np.concatenate(spans)
+    parts = in_threads(code, starts_of(text_lengths(texts)), n_jobs, _CHARACTERS_AT_ONCE)
+    codes, spans = zip(*parts, strict=True)
+    return parts[0] if len(parts) == 1 else (Codes.joined(codes), np.concatenate(spans))
 
 
 def code_table(

@@ -235,8 +235,8 @@ class ThemePredictor:
 
         parts = np.zeros(len(token_rows))
         for size, found in enumerate(self.vectorizer.find_terms(tokens), 1):
-            (places,) = (found.numbers >= 0).nonzero()
-            keys = token_rows[places] << 32 | found.numbers[places]
+            (places,) = (found >= 0).nonzero()
+            keys = token_rows[places] << 32 | found[places]
             own = by_entry[entry_keys.searchsorted(keys)] / size
             for _ in range(size):
                 parts += np.bincount(places, own, len(parts))

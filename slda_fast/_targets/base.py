@@ -158,7 +158,7 @@ class Target(ABC):
     def by_outcome(self, coef: Array, intercept: Any) -> tuple[Array, Array]:
         """A row of `coef_`, and an intercept, for each outcome."""
         coef = np.atleast_2d(coef).astype(np.float64)
-        return coef, np.broadcast_to(intercept, len(coef)).astype(np.float64)
+        return coef, np.full(len(coef), intercept, np.float64)
 
     def leading(self, scores: Array) -> NDArray[np.intp]:
         """For each document, the outcome that `explain` takes apart if it is not told which."""

@@ -186,7 +186,7 @@ class Classes(Target):
     def by_outcome(self, coef: Array, intercept: Any) -> tuple[Array, Array]:
         coef, intercept = super().by_outcome(coef, intercept)
         if self._is_binary:
-            return np.vstack([-coef, coef]), np.hstack([-intercept, intercept])
+            return np.concatenate([-coef, coef]), np.concatenate([-intercept, intercept])
         return coef, intercept
 
     def leading(self, scores: Array) -> NDArray[np.intp]:

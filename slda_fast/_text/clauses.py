@@ -37,6 +37,7 @@ _CONTRASTS = {
 }  # fmt: skip
 # A clause's score gains this share of those that commas join it to: "the zip, which broke at once".
 _NEIGHBOURS_SHARE = 0.3
+_COMMAS = Words([",", "、", "،"])
 _TRAILING = tuple(",;:.([{<|–—、。")  # punctuation that a clause's span does not end with
 
 
@@ -63,7 +64,7 @@ class Clauses(NamedTuple):
 
     def in_context(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         """Clauses × outputs, given each one's own. No score crosses a stop or a contrast."""
-        tokens, is_comma = self.tokens, Words([",", "、", "،"]).find(self.tokens.words) >= 0
+        tokens, is_comma = self.tokens, _COMMAS.find(self.tokens.words) >= 0
         opens = np.append(
             ~is_comma[tokens.numbers[tokens.starts[:-1] - 1]] | self.is_contrast, True
         )

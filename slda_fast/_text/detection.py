@@ -107,7 +107,7 @@ def scripts_of(words: Words) -> tuple[list[str], NDArray[np.intp]]:
     is_lettered = (kinds == Kind.WORD) | (kinds == Kind.CHARACTER)
     initials = words.initials()[is_lettered]
     present = np.flatnonzero(np.bincount(initials))
-    names, places = np.unique([*map(_script, present.tolist())], return_inverse=True)
+    names, places = np.unique([*map(script_of, present.tolist())], return_inverse=True)
     of_initials, numbers = np.zeros(present.max(initial=0) + 1, np.intp), np.full(len(words), -1)
     of_initials[present] = places
     numbers[is_lettered] = of_initials[initials]
@@ -115,7 +115,7 @@ def scripts_of(words: Words) -> tuple[list[str], NDArray[np.intp]]:
 
 
 @cache
-def _script(code: int) -> str:
+def script_of(code: int) -> str:
     name = unicodedata.name(chr(code), "").partition(" ")[0]
     return "KANA" if name in _KANA else name
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from configparser import ConfigParser
-from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
@@ -12,7 +11,7 @@ from typing import cast
 
 import numpy as np
 
-from slda_fast._kernels.tokenizer import Words
+from slda_fast._kernels.tokenizer import Words, drop_phrases
 from slda_fast._text.characters import fold
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Kind, Tokens
@@ -111,21 +110,5 @@ class StopList:
         """The tokens, with -1 for those of each stop phrase."""
         if not len(self._phrases.terms):
             return tokens
-        dropped = []
-        for size, (phrases, columns) in enumerate(self._phrases.find(tokens), 1):
-            if (columns >= 0).any():
-                places = np.flatnonzero(phrases.renumbered(columns).numbers >= 0)
-                for _ in range(size):
-                    dropped.append(places)
-                    places = places - tokens.links[places]
-        if not dropped:
-            return tokens
-        places, numbers = np.concatenate(dropped), tokens.numbers.copy()
-        numbers[places] = -1
-        # A run goes with its two characters, and with the runs that share them.
-        runs = tokens.runs_among(places, self._characters.find(tokens.words) >= 0)
-        numbers[runs - 1] = numbers[runs + 1] = -1
-        numbers[runs[tokens.links[runs] == 2] - 2] = -1
-        later = runs[runs + 2 < len(numbers)] + 2
-        numbers[later[tokens.links[later] == 2]] = -1
-        return replace(tokens, numbers=numbers)
+        numbers = drop_phrases(tokens, self._phrases.layers(tokens), self._characters)
+        return tokens if numbers is None else tokens.with_numbers(numbers)

@@ -9,15 +9,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from slda_fast._kernels.tokenizer import Words, alphabetical
+from slda_fast._kernels.tokenizer import (
+    Words,
+    alphabetical,
+    choose_languages,
+    tag_words,
+    weigh_words,
+)
 from slda_fast._model_file.fields import checked_array
-from slda_fast._text.detection import clues_of, scripts_of
+from slda_fast._text.detection import clues_of, script_of
 from slda_fast._text.languages import SCRIPTS, StopList, language_code
 from slda_fast._text.learnable import learnable
 from slda_fast._text.tokenizer import Tokenizer
@@ -90,21 +96,11 @@ class Mix:
 
     def of_texts(self, tokens: Tokens) -> NDArray[np.intp]:
         """The number of each text's language."""
-        return self._likeliest(tokens.count() @ self._evidence_of(tokens.words))
+        return self._chosen(tokens)[0].astype(np.intp)
 
     def of_tokens(self, tokens: Tokens) -> NDArray[np.uint8]:
         """Each token's language, which is its text's unless its stretch clearly has another."""
-        is_run = np.append(tokens.words.kinds() == Kind.RUN, False)[tokens.numbers]
-        opens = (tokens.links == 0) & ~is_run & ~np.roll(is_run, 1)
-        opens[tokens.starts[:-1][np.diff(tokens.starts) > 0]] = True
-        starts = np.append(np.flatnonzero(opens), len(opens))
-        scores = replace(tokens, starts=starts).count() @ self._evidence_of(tokens.words)
-
-        bounds = np.searchsorted(starts, tokens.starts)
-        totals = np.pad(scores.cumsum(axis=0, dtype=np.float64), ((1, 0), (0, 0)))
-        of_texts = self._likeliest(np.diff(totals[bounds], axis=0))
-        scores[np.arange(len(scores)), np.repeat(of_texts, np.diff(bounds))] += _LEAD_TO_SWITCH
-        return np.repeat(scores.argmax(axis=1).astype(np.uint8), np.diff(starts))
+        return self._chosen(tokens)[1]
 
     def without_stops(self, tokens: Tokens, languages: np.ndarray, words_too: bool) -> Tokens:
         """The tokens, with -1 for those of their own language's stop phrases, and maybe words."""
@@ -115,30 +111,24 @@ class Mix:
         if words_too:
             is_stop = np.pad([own.has(tokens.words) for own in self._stop_lists], ((0, 0), (0, 1)))
             numbers = np.where(is_stop[languages, numbers], -1, numbers)
-        return replace(tokens, numbers=numbers)
+        return tokens.with_numbers(numbers)
 
     def tagged(self, tokens: Tokens, languages: np.ndarray) -> Tokens:
         """The same tokens, whose words have their languages' tags."""
-        words, numbers, kinds = Words(), tokens.numbers.copy(), tokens.words.kinds()
-        words.absorb(tokens.words)
-        for language, tag in enumerate(self.tags[1:], 1):
-            places = np.flatnonzero((languages == language) & (tokens.numbers >= 0))
-            used = np.flatnonzero(np.bincount(numbers[places]))
-            spelled = [word + tag for word in tokens.words.tolist(used)]
-            new_numbers = np.zeros(tokens.n_terms, np.int32)
-            new_numbers[used] = words.absorb(Words(spelled, kinds[used]))
-            numbers[places] = new_numbers[numbers[places]]
-        return replace(tokens, numbers=numbers, n_terms=len(words), words=words)
+        return tokens.with_numbers(*tag_words(tokens, languages, self.tags))
 
-    def _likeliest(self, scores: NDArray[np.floating]) -> NDArray[np.intp]:
-        """One function word is weak evidence, which a small share would always outweigh."""
-        return (scores + np.log([*self.shares.values()]) * self.has_learnt).argmax(axis=1)
+    def _chosen(self, tokens: Tokens) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+        evidence = self._evidence_of(tokens.words)
+        return choose_languages(tokens, evidence, self._priors, _LEAD_TO_SWITCH)
 
     def _evidence_of(self, words: Words) -> NDArray[np.float32]:
-        names, scripts = scripts_of(words)
-        is_used = [[name in SCRIPTS[code] for code in self.shares] for name in (*names, "")]
-        by_script = np.array(is_used, np.float32)[scripts] * _EVIDENCE_OF_SCRIPT
-        return by_script + np.pad(self.evidence, ((0, 1), (0, 0)))[self._clues.find(words)]
+        of_initial = partial(_evidence_of_script, tuple(self.shares))
+        return weigh_words(words, self._clues, self.evidence, of_initial)
+
+    @cached_property
+    def _priors(self) -> NDArray[np.float64]:
+        """One function word is weak evidence, which a small share would always outweigh."""
+        return np.log([*self.shares.values()]) * self.has_learnt
 
     @cached_property
     def _clues(self) -> Words:
@@ -166,8 +156,13 @@ class Mix:
             raise ValueError("each of its languages needs a share and a list of stop words")
         evidence = checked_array("evidence", saved["evidence"], (len(set(clues)), len(shares)))
         return cls(
-            shares, stop_words, clues, evidence.astype(np.float32), bool(saved["has_learnt"])
+            shares, stop_words, clues, evidence.astype(np.float32, "C"), bool(saved["has_learnt"])
         )
+
+
+@cache
+def _evidence_of_script(codes: tuple[str, ...], letter: int) -> bytes:
+    return bytes(_EVIDENCE_OF_SCRIPT * (script_of(letter) in SCRIPTS[code]) for code in codes)
 
 
 def tag_of(term: str) -> str:

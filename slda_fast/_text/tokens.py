@@ -240,6 +240,11 @@ class Tokens(Terms):
         starts = starts_of(np.concatenate([np.diff(part.starts) for part in parts]))
         return cls(numbers, links, starts, len(words), parts[0].n_jobs, words)
 
+    def with_numbers(self, numbers: np.ndarray, words: Words | None = None) -> Tokens:
+        """The same places with other words. `replace` would take a tenth of a prediction."""
+        words = self.words if words is None else words
+        return Tokens(numbers, self.links, self.starts, len(words), self.n_jobs, words)
+
     def compacted(self) -> Tokens:
         """Without the words that none of these texts has."""
         is_used = self.frequencies().texts > 0

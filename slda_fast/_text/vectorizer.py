@@ -132,7 +132,7 @@ class Vectorizer(CountVectorizer):
         if self.ngram_range[0] > 1:
             return 0
         tokens = self._kept(self.tokenize(strings))
-        numbers, (_, columns) = tokens.numbers[tokens.numbers >= 0], next(self._terms.find(tokens))
+        numbers, (_, columns) = tokens.numbers[tokens.numbers >= 0], self._terms.layers(tokens)[0]
         kinds, is_known = tokens.words.kinds()[numbers], columns[numbers] >= 0
         # In a script without spaces, a run between two known words is no new word.
         overlaps = np.any([np.roll(is_known, step) for step in (-2, -1, 1, 2)], axis=0)
@@ -261,8 +261,5 @@ class Vectorizer(CountVectorizer):
         """The text's terms, whether or not the vocabulary has them: words first, in order."""
         tokens = self._kept(self.tokenize(as_strings([text])))
         terms = self._tally(tokens).terms
-        found = Vocabulary(terms, self.ngram_range[1]).find(tokens)
-        numbers = np.concatenate(
-            [phrases.renumbered(columns).numbers for phrases, columns in found]
-        )
+        numbers = np.concatenate(Vocabulary(terms, self.ngram_range[1]).find(tokens))
         return terms.tolist(numbers[numbers >= 0])

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import scipy
 
-from slda_fast._kernels.tokenizer import Keys, Words, alphabetical, merge_tallies, word_keys
+from slda_fast._kernels.tokenizer import (
+    Keys,
+    Words,
+    alphabetical,
+    merge_tallies,
+    number_pairs,
+    renumber,
+    word_keys,
+)
 from slda_fast._text.learnable import copy_keys, later_copies
 from slda_fast._text.tokens import (
     Counts,
     Kind,
-    Terms,
     Tokens,
     count_layers,
+    in_threads,
     join_pairs,
     split_pairs,
 )
@@ -64,22 +72,39 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.terms)
 
-    def find(self, tokens: Tokens) -> Iterator[tuple[Terms, np.ndarray]]:
-        """For each size from 1: the phrase that each token ends, and each phrase's column."""
-        yield tokens, self._find_words(tokens.words)
-        if self._phrases:
-            phrases = words = tokens.renumbered(self._words.find(tokens.words), len(self._words))
-            for pairs, columns in self._phrases:
-                phrases = words.pairs(pairs, firsts=phrases)
-                yield phrases, columns
+    def layers(self, tokens: Tokens) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each size from 1: the number of the phrase that each token ends, and each number's
+        column. Either may be -1."""
+        layers = [(tokens.numbers, self._find_words(tokens.words))]
+        if not self._phrases:
+            return layers
+        of_words = self._words.find(tokens.words)
+        found = np.empty((len(self._phrases) + 1, len(tokens.numbers)), np.int32)
+
+        def find_range(start: int, stop: int) -> None:
+            part = slice(tokens.starts.item(start), tokens.starts.item(stop))
+            own, links = [*found[:, part]], tokens.links[part]
+            renumber(tokens.numbers[part], of_words, own[0])
+            for size, (pairs, _) in enumerate(self._phrases):
+                number_pairs(own[size], own[0], links, pairs, own[size + 1])
+
+        in_threads(find_range, tokens.starts, tokens.n_jobs)
+        return layers + [(found[i], columns) for i, (_, columns) in enumerate(self._phrases, 1)]
+
+    def find(self, tokens: Tokens) -> list[np.ndarray]:
+        """For each size from 1: the column of the phrase that each token ends, or -1."""
+        found = []
+        for numbers, columns in self.layers(tokens):
+            found.append(np.empty_like(numbers))
+            renumber(numbers, columns, found[-1])
+        return found
 
     def _find_words(self, words: Words) -> np.ndarray:
         return self._words.find(words, self._columns)
 
     def entries(self, tokens: Tokens, dtype: Any = np.float32) -> Counts:
         """Texts × terms."""
-        layers = [(terms.numbers, columns) for terms, columns in self.find(tokens)]
-        return count_layers(layers, tokens, len(self.terms), dtype)
+        return count_layers(self.layers(tokens), tokens, len(self.terms), dtype)
 
     def count(self, tokens: Tokens, dtype: Any) -> scipy.sparse.csr_matrix:
         return self.entries(tokens, dtype).matrix()

@@ -76,7 +76,7 @@ def _terms(
     loadings: Floats,
 ) -> list[list[_Term]]:
     """For each theme, the commonest terms of its clauses. `owners` are the clauses' texts."""
-    columns, kinds = next(vectorizer.find_terms(tokens)).numbers, tokens.words.kinds()
+    columns, kinds = vectorizer.find_terms(tokens)[0], tokens.words.kinds()
     rows = np.repeat(np.arange(len(tokens)), np.diff(tokens.starts))
     relative = np.minimum(loadings / loadings.max(axis=0).clip(1e-9, TOP_LOADING), 1)
     weights, known = np.zeros(len(rows), np.float32), np.flatnonzero(columns >= 0)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from slda_fast._text.clauses import Clauses
 from slda_fast._text.languages import StopList, language_code
 from slda_fast._text.mix import Mix, untagged
 from slda_fast._text.tokenizer import Tokenizer, tokenizer_of
-from slda_fast._text.tokens import Counts, Terms, Tokens
+from slda_fast._text.tokens import Counts, Tokens
 from slda_fast._text.vocabulary import Vocabulary
 from slda_fast._themes.mentions import ClauseCounts
 
@@ -84,18 +83,15 @@ class ContentTerms:
             return Clauses.of(tokens, self.language)
         languages = self.mix.of_tokens(tokens) if languages is None else languages
         cut = Clauses.of(self.mix.tagged(tokens, languages), self.language, self.mix)
-        return cut._replace(
-            tokens=replace(tokens, links=cut.tokens.links, starts=cut.tokens.starts)
-        )
+        return cut._replace(tokens=cut.tokens.with_numbers(tokens.numbers, tokens.words))
 
     def without_stop_phrases(self, tokens: Tokens) -> Tokens:
         """The tokens as they are counted, so with their tags."""
         return self._kept(tokens)
 
-    def find_terms(self, tokens: Tokens) -> Iterator[Terms]:
+    def find_terms(self, tokens: Tokens) -> list[np.ndarray]:
         """For each size of phrase from 1: the column of the term that each token ends, or -1."""
-        for terms, columns in self._terms.find(self._kept(tokens)):
-            yield terms.renumbered(columns, len(self._terms))
+        return self._terms.find(self._kept(tokens))
 
     def _kept(self, tokens: Tokens, languages: np.ndarray | None = None) -> Tokens:
         """Stop words stay, since a seed may be one."""

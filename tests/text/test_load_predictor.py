@@ -27,7 +27,8 @@ def test_a_predictor_gives_the_models_results_for_any_batch(path):
     model, predictor = load(path), pickle.loads(pickle.dumps(load_predictor(path)))
     texts = texts_for(model)
     assert predictor.topic_names() == model.topic_names()
-    assert len(codes := predictor.code(texts))
+    codes = predictor.code(texts)
+    assert len(codes)
     pd.testing.assert_frame_equal(codes, model.code(texts))
     mentions, inference = model.mentions(texts), model.infer(texts)
     assert_array_equal(np.vstack([predictor.mentions([text]) for text in texts]), mentions)
@@ -53,7 +54,8 @@ def test_it_keeps_the_columns_the_direction_and_the_stop_phrases(tmp_path):
     predictor = load_predictor(tmp_path / "model")
     assert predictor.classes_.tolist() == ["a", "b"]
     assert_array_equal(predictor.predict_proba(rows), model.predict_proba(texts * 20))
-    assert (praise := predictor.mentions(rows, "praise")).any()
+    praise = predictor.mentions(rows, "praise")
+    assert praise.any()
     assert_array_equal(praise, model.mentions(rows, "praise"))
     assert predictor.infer(["bag tag", "bag"]).lengths.tolist() == [0, 1]
 

@@ -11,7 +11,7 @@ def csv_lines(list columns, char separator):
     cdef const char* cell
     cdef uint8_t is_quoted
     try:
-        for row in range(len(columns[0])):
+        for row in range(len(columns[0]) if columns else 0):
             for column in range(n_columns):
                 text = columns[column][row]
                 size = PyUnicode_GetLength(text)  # which refuses anything but a string
