@@ -63,14 +63,20 @@ class _Output:
         return getattr(self.stream, name)
 
 
+def _prepare_windows_streams() -> None:
+    # A console takes any character, but a pipe or a file would get the region's code page.
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper) and "PYTHONIOENCODING" not in os.environ:
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # At exit its colorama writes an escape to the stream that it found, which must not be ours.
+    import tqdm  # noqa: F401
+
+
 @contextmanager
 def guarded_output() -> Iterator[None]:
     """Within it, whatever is printed is escaped, and is written whole or raises an OSError."""
-    if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
-        # A console takes any character, but a pipe or a file would get the region's code page.
-        for standard in sys.stdout, sys.stderr:
-            if isinstance(standard, io.TextIOWrapper):
-                standard.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if sys.platform == "win32":
+        _prepare_windows_streams()
     stream = sys.stdout
     if isinstance(getattr(stream, "buffer", None), io.RawIOBase):
         # With PYTHONUNBUFFERED, nothing would look at how much of a write succeeded.
