@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 
@@ -34,8 +35,8 @@ def run_evaluate(args: argparse.Namespace) -> None:
 
 
 def _standard_input() -> str:
-    if sys.platform == "win32":  # where Python reads a pipe in the region's code page
-        return sys.stdin.buffer.read().decode("utf-8-sig")
+    if sys.platform == "win32" and isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig")  # a pipe would be in the region's code page
     return sys.stdin.read()
 
 

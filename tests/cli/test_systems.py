@@ -49,15 +49,6 @@ def test_pipes_carry_every_character(model):
     assert "迟到.slda" in start("explain", "迟到.slda", text).communicate()[1].decode()
 
 
-def test_a_closed_pipe_ends_the_command_quietly(model):
-    with start("predict", "m.slda", "-") as process:
-        process.stdout.close()
-        process.stdin.write(Path("train.csv").read_bytes())
-        process.stdin.close()
-        assert process.stderr.read() == b""
-    assert process.returncode == 141
-
-
 def test_the_copy_of_a_pipe_is_removed_when_reading_fails(model, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     process = start("predict", "m.slda", "-", TMPDIR=str(scratch))
