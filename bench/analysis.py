@@ -52,7 +52,7 @@ def random_dates(rng: np.random.Generator, n_rows: int) -> pd.DatetimeIndex:
     return pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(365, size=n_rows), unit="D")
 
 
-def shuffled(folder: Path, *, runs: int = 100) -> None:
+def shuffled(folder: Path, *, runs: int = 100, groupings: int = 20) -> None:
     survey, model = read(folder, "immigration-survey"), new_model()
     real = [analyze(survey, "text", "treatment", model=model, random_state=s) for s in range(10)]
     counts = [found.drivers.query("shows_effect")["topic"].nunique() for found in real]
@@ -68,6 +68,8 @@ def shuffled(folder: Path, *, runs: int = 100) -> None:
             mixed = frame.assign(**{label: rng.permutation(frame[label])})
             found = analyze(mixed, "text", label, model=model, random_state=seed)
             shown.update(flags(found, "shows_effect", "drivers", "stances"))
+            if seed >= groupings:
+                continue
             # Random groups and dates go with the real label, whose effects could seem to differ.
             mixed = frame.assign(
                 group=rng.permutation(frame[by]), day=random_dates(rng, len(frame))
@@ -75,7 +77,10 @@ def shuffled(folder: Path, *, runs: int = 100) -> None:
             found = analyze(mixed, "text", label, by="group", time="day", model=model)
             shown.update(flags(found, "differs", "groups", "stance_groups"))
             shown.update(flags(found, "rising", "trends", "stance_trends"))
-        print(f"{label}: of {runs} analyses, these flag a row: {dict(shown)}", flush=True)
+        print(
+            f"{label}: of {runs} and {groupings} analyses, these flag a row: {dict(shown)}",
+            flush=True,
+        )
 
 
 def flags(found: Analysis, column: str, *names: str) -> dict[str, int]:
@@ -116,9 +121,13 @@ def with_idle_sentences(texts: pd.Series, how: str, rng: np.random.Generator) ->
     return [" ".join(added(part, 0.08) for part in sentences(text)) for text in texts]
 
 
-def length(folder: Path, *, runs: int = 100, cuts: int = 20) -> None:
+def length(
+    folder: Path, *, runs: int = 100, cuts: int = 10, labels: str = "sentiment,rating"
+) -> None:
     """The labels are real. The added subject drives nothing, and short texts raise the same."""
     for frame, label in (tweets(folder), "sentiment"), (reviews(folder), "rating"):
+        if label not in labels.split(","):
+            continue
         for how in "text", "sentence":
             shown = Counter[str]()
             for seed in range(runs):
@@ -330,7 +339,7 @@ def speed(folder: Path) -> None:
         ("clothing", read(folder, "clothing-reviews").astype({"rating": float}), "rating", by_item),
         ("banking", read(folder, "banking-intents"), "label", {}),
     ]
-    for n_rows in 50_000, 100_000, 200_000:
+    for n_rows in 50_000, 200_000:
         # Two tweets a row, so that no text is a copy.
         frame, more = (posts.sample(n_rows, replace=True, random_state=rng) for _ in range(2))
         frame["text"] += " " + more["text"].to_numpy()

@@ -14,7 +14,7 @@ from slda_fast._interpret.topics import Topics
 from slda_fast._report.formats import NO_GROUP
 from slda_fast._statistics.coding import Coding
 from slda_fast._statistics.differences import Study, inseparable_topics
-from slda_fast._statistics.intervals import LEVEL, q_values
+from slda_fast._statistics.intervals import LEVEL, q_values_by_theme
 from slda_fast._statistics.rows import StudyRows, known_together
 from slda_fast._statistics.share_effects import Effects, cluster_means, strong_rows, topic_effects
 from slda_fast._targets import Labels, Target
@@ -120,7 +120,7 @@ def drivers_table(
         n_strong[:, columns] = strong.sum(axis=0)[:, None]
         totals[:, columns], base_rate[:, columns] = strong.T @ known, known.mean(axis=0)
     rate = totals / np.where(n_strong > 0, n_strong, np.nan)
-    scale, q = 100 if is_rate else 1, q_values(effects.p_value)
+    scale, q = 100 if is_rate else 1, q_values_by_theme(effects.p_value)
     cells = {
         "n_strong": n_strong,
         "rate": rate,

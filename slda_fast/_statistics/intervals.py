@@ -47,6 +47,16 @@ def q_values(p_values: np.ndarray) -> np.ndarray:
     return result
 
 
+def q_values_by_theme(p_values: np.ndarray) -> np.ndarray:
+    """The same for themes × labels, but no less than the theme's own among the themes.
+
+    Otherwise an idle theme would have a chance with each label. A theme's p-value is Simes's.
+    """
+    ranks, n_tested = np.arange(1, p_values.shape[1] + 1), np.isfinite(p_values).sum(axis=1)
+    of_themes = np.fmin.reduce(np.sort(p_values, axis=1) / ranks, axis=1, initial=np.nan) * n_tested
+    return np.maximum(q_values(p_values), q_values(np.minimum(of_themes, 1))[:, None])
+
+
 def compare_means(
     difference: np.ndarray, variance: np.ndarray, pooled: np.ndarray, freedom: np.ndarray
 ) -> Uncertainty:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from slda_fast._statistics import intervals
 from slda_fast._statistics.differences import Differences, Study, are_two_classes
-from slda_fast._statistics.intervals import LEVEL, q_values
+from slda_fast._statistics.intervals import LEVEL, q_values, q_values_by_theme
 from slda_fast._statistics.rows import StudyRows, indicators
 from slda_fast._statistics.shares import adjusted_shares, compare_parts, shares
 from slda_fast._statistics.trends import movements
@@ -21,7 +21,7 @@ LEAST_VARIANCE_LEFT = 0.1  # by that covariance, which is itself an estimate
 
 def drivers_table(study: Study) -> pd.DataFrame:
     """Return a row for each theme and label, with the largest impact first."""
-    table = _with_q_values(_effects(study, study.differences()))
+    table = _with_q_values(_effects(study, study.differences()), study)
     # What lowers one class's rate raises another's, so for rates only rises count as large.
     key = None if study.rates else np.abs
     return table.sort_values("impact", ascending=False, kind="stable", key=key, ignore_index=True)
@@ -161,7 +161,7 @@ def _by_part(
         part = study.take(rows)
         measured.append(part.differences(None if blocks is None else blocks[rows]))
         tables.append(_effects(part, measured[-1]))
-    table = _with_q_values(pd.concat(tables, ignore_index=True))
+    table = _with_q_values(pd.concat(tables, ignore_index=True), study)
     table.insert(0, column, parts.categories.repeat(len(tables[0])))
     return table, measured
 
@@ -199,6 +199,8 @@ def _effects(study: Study, found: Differences) -> pd.DataFrame:
     return table
 
 
-def _with_q_values(table: pd.DataFrame) -> pd.DataFrame:
-    q = q_values(table["p_value"].to_numpy())
+def _with_q_values(table: pd.DataFrame, study: Study) -> pd.DataFrame:
+    q = q_values_by_theme(
+        table["p_value"].to_numpy().reshape(-1, max(len(study.labels), 1))
+    ).ravel()
     return table.assign(q_value=q, shows_effect=q <= LEVEL)

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from slda_fast._statistics.differences import differences
-from slda_fast._statistics.intervals import q_values
+from slda_fast._statistics.intervals import q_values, q_values_by_theme
 from slda_fast._statistics.rows import StudyRows
 from slda_fast._statistics.shares import shares
 
@@ -132,6 +132,13 @@ def test_rare_themes_make_no_false_findings(chances, rates):
         p_values = measure(mentioned, np.eye(25)[y] if rates else y, rates).p_value
         found.append((q_values(p_values) <= 0.05).any())
     assert np.mean(found) <= 0.13
+
+
+def test_an_idle_theme_has_one_chance_however_many_labels():
+    p_values = np.array([[1e-9, 1e-9, 1e-9], [1e-9, 0.02, np.nan], [0.02, 0.5, 0.9], [np.nan] * 3])
+    assert (q_values(p_values) <= 0.05).sum(axis=1).tolist() == [3, 2, 1, 0]
+    assert (q_values_by_theme(p_values) <= 0.05).sum(axis=1).tolist() == [3, 2, 0, 0]
+    assert_allclose(q_values_by_theme(p_values[:, :1]), q_values(p_values[:, :1]))
 
 
 def test_shares_have_wilsons_interval_and_copies_in_a_cluster_do_not_narrow_it():
