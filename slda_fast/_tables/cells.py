@@ -50,6 +50,8 @@ def as_texts(values: list[Any]) -> list[str]:
     kinds = set(map(type, values))
     if kinds <= {int, bool} or (kinds == {float} and not any(map(math.isnan, values))):
         return list(map(str, values))
+    if kinds == {bytes}:
+        return [value.decode("utf-8", "backslashreplace") for value in values]
     return [v if type(v) is str and v.isascii() else as_text(v) for v in values]
 
 

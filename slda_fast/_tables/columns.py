@@ -4,13 +4,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from slda_fast._kernels.tokenizer import plain_numbers
 from slda_fast._limits import MAX_GROUPS
 from slda_fast._report.formats import NO_GROUP
 from slda_fast._tables.cells import as_text, folded, without_guard
@@ -39,7 +39,6 @@ _INDICATORS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 # A currency's sign, perhaps with its country as in US$, or a per cent sign.
 _UNIT = re.compile(r"(?:\b[a-z]{1,2})?[$¢-¥\u20a0-\u20c0]|%$")
 
-_LEADING_ZERO, _PADDED = re.compile(r"\n0\d"), re.compile(r"\.\d*[1-9]0+\n")
 _NUMBER = {
     mark: re.compile(
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{groups} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -96,22 +95,6 @@ def names_versions(column: str) -> bool:
 
 def _is_code(cell: str) -> bool:
     return bool(re.match(r"0\d", cell.strip()))
-
-
-def plain_numbers(cells: list[str]) -> np.ndarray | None:
-    """The values of cells that are empty or just as programs write a number, or else None.
-
-    It is a short cut for a long column, and leaves to the other rules any that may hold codes.
-    """
-    joined = "\n".join(["", *cells, ""])
-    if joined.encode(errors="replace").translate(None, b"0123456789.-\n"):
-        return None
-    if _LEADING_ZERO.search(joined) or _PADDED.search(joined):
-        return None
-    with suppress(ValueError):
-        values = np.array([cell or "nan" for cell in cells] if "\n\n" in joined else cells, float)
-        return None if (np.abs(values) >= 1e15).any() else values
-    return None
 
 
 def are_numbers(cells: Collection[str]) -> bool:
@@ -201,8 +184,8 @@ def read_numbers(
     """
     codes, distinct = pd.factorize(cells.to_numpy())
     may_group = (may_use_comma or decimal == ",") and "." in "".join(distinct)
-    if not may_group and (plain := plain_numbers(distinct.tolist())) is not None:
-        return plain[codes]
+    if not may_group and (plain := plain_numbers(distinct.tolist())):
+        return plain[0][codes]
     readings = {cell: _readings(cell) for cell in distinct if not marks_no_number(cell)}
     _check_units(cells, readings)
     marks_shown = {

@@ -5,10 +5,12 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from slda_fast._files import StrPath
-from slda_fast._tables.columns import are_identifiers, are_numbers, marks_no_number, plain_numbers
+from slda_fast._kernels.tokenizer import plain_numbers
+from slda_fast._tables.columns import are_identifiers, are_numbers, marks_no_number
 from slda_fast._tables.label_columns import CellTally, answer_cells, new_label_column
 from slda_fast._tables.readers.table import DataRows, Table, open_table
 from slda_fast._tables.rows import as_prose
@@ -108,22 +110,29 @@ def read_table(
         skip_rows=skip_rows,
         quoting=quoting,
         format=format,
+        whole=True,
     )
     data_rows = DataRows(table)
-    frame = pd.concat(data_rows)
+    chunks = list(data_rows)
+    index = chunks[0].index.append([chunk.index for chunk in chunks[1:]])
+    arrays = [chunk.to_numpy() for chunk in chunks]
     remarks = data_rows.remarks + table.describe_columns(table.columns_named(text_names))
     asked_as = {table.columns_named([name])[0]: name for name in names}
 
-    for position, column in enumerate(frame.columns):
-        cells = frame.iloc[:, position]
-        if label is not None and column == table.column(label):
-            frame.isetitem(position, _as_labels(table, cells, task, remarks))
-        elif column in asked_as or any(cell.startswith("[{") for cell in cells.iloc[:100]):
-            frame.isetitem(position, pd.Series(as_prose(cells.tolist()), cells.index, object))
+    columns = {}
+    for position, name in enumerate(table.columns):
+        texts = np.concatenate([array[:, position] for array in arrays])
+        cells = pd.Series(texts, index, object, name, copy=False)
+        if label is not None and name == table.column(label):
+            columns[position] = _as_labels(table, cells, task, remarks)
+        elif name in asked_as or any(cell.startswith("[{") for cell in texts[:100]):
+            columns[position] = pd.Series(as_prose(texts.tolist()), index, object)
         else:
-            frame.isetitem(position, as_numbers_if_possible(table, cells, remarks))
+            columns[position] = as_numbers_if_possible(table, cells, remarks)
 
-    frame = frame.rename(columns=asked_as).reset_index(drop=True)
+    frame = pd.DataFrame(columns, copy=False)
+    frame.columns = pd.Index([asked_as.get(name, name) for name in table.columns])
+    frame.index = pd.RangeIndex(len(frame))
     frame.attrs["remarks"] = remarks
     for remark in remarks:
         warnings.warn(remark, stacklevel=2)
@@ -143,9 +152,8 @@ def _as_labels(table: Table, cells: pd.Series, task: str | None, remarks: list[s
 def as_numbers_if_possible(table: Table, cells: pd.Series, remarks: list[str]) -> pd.Series:
     if not (marks_no_number(first := cells.iloc[0]) or are_numbers([first])):
         return cells  # without hashing every text
-    values = plain_numbers(texts := cells.tolist())
-    joined = "".join(texts)
-    if values is None or not joined or ("." in joined and table.may_use_comma):
+    values, has_fractions = plain_numbers(cells.tolist()) or (None, False)
+    if values is None or np.isnan(values).all() or (has_fractions and table.may_use_comma):
         distinct = cells.unique()
         if not are_numbers(distinct) or are_identifiers(distinct, cells.name):
             return cells
@@ -154,8 +162,9 @@ def as_numbers_if_possible(table: Table, cells: pd.Series, remarks: list[str]) -
         except ValueError as ambiguity:
             remarks.append(f"{ambiguity} The column stays text.")
             return cells
+        has_fractions = bool(re.search(r"[.,]|\d[eE]", " ".join(distinct)))
     numbers = pd.Series(values, cells.index)
-    if "." in joined or "," in joined or ("e" in joined.lower() and re.search(r"\d[eE]", joined)):
+    if has_fractions:
         return numbers
     # Whole numbers beside a gap stay whole, since they may be classes.
     return numbers.astype("Int64" if numbers.hasnans else "int64")

@@ -93,7 +93,7 @@ class LabelledTable:
     ) -> None:
         names = [text] if isinstance(text, str) else list(text)
         asked = [label] if isinstance(label, str) else list(label or ())
-        self.source = open_table(path, [*names, *asked], **options)
+        self.source = open_table(path, [*names, *asked], not stream, **options)
         self.text_columns = self.source.columns_named(names)
         self.label_columns = [self.source.column(name) for name in asked]
         if (label is not None and not asked) or len(set(self.label_columns)) < len(asked):

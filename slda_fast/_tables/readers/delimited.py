@@ -5,14 +5,15 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from slda_fast._files import StrPath
-from slda_fast._tables.cells import are_blank, without_guard
+from slda_fast._kernels.tokenizer import delimited_rows
+from slda_fast._tables.cells import without_guard
 from slda_fast._tables.readers.header import (
     HEADER_SEARCH_ROWS,
     find_header,
@@ -55,80 +56,58 @@ class DelimitedFile(Source):
     is_quoting_certain: bool = False
     remarks: list[str] = field(default_factory=list)
 
-    def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
-        """A `csv.reader` of the lines below the header, given the file's lines from its first."""
+    def body(self, lines: Iterable[str]) -> Iterator[str]:
+        """The lines below the header, given the file's lines from its first."""
         lines = islice(lines, self.lines_above, None)
-        return csv.reader(
-            (line.replace('\\"', '""') for line in lines) if self.escapes_quotes else lines,
-            delimiter=self.separator,
-            skipinitialspace=self.padded,
-            quoting=self.quoting,
-            strict=strict,
-        )
+        return (line.replace('\\"', '""') for line in lines) if self.escapes_quotes else lines
 
     def frames(self, n_rows: int) -> Iterator[pd.DataFrame]:
-        # The csv module parses them, since pandas lets through faults that shift cells or swallow
-        # rows, and gives no line for the others.
+        # pandas and pyarrow let through faults that shift cells or swallow rows, and give no line
+        # for the others.
         self.remarks.clear()
+        width, number, line = len(self.columns), self.rows_above + 1, self.lines_above + 1
+        layout = width, ord(self.separator), self.quoting != csv.QUOTE_NONE, self.padded
         with open_text(self.path, self.encoding) as lines:
-            reader, number = self.reader(lines, strict=True), self.rows_above + 1
+            lines = self.body(lines)
             while True:
-                line, fault = self.lines_above + reader.line_num + 1, None
-                rows: list[list[str]] = []
-                try:
-                    rows.extend(islice(reader, n_rows))
-                except csv.Error as error:
-                    fault = error
-                frame = self._checked(rows, number, line)
+                found, odd_rows, n_lines, fault = delimited_rows(lines, n_rows, *layout)
+                cells = np.fromiter(found, object, len(found)).reshape(-1, width)
+                is_kept = np.ones(len(cells), bool)
+                for position, first, n_own, row in odd_rows:
+                    self._check(row, line + first, n_own)
+                    # In one column a line of "" is an empty text, though a bare line is nothing.
+                    is_kept[position] = any(map(str.strip, row)) or (width == 1 and row == [""])
+                    for place, cell in enumerate(row[:width]):
+                        if cell[:1] == "'":
+                            cells[position, place] = without_guard(cell)
                 if fault:
                     raise RowError(
-                        f"{self.path}: the row at line {line + _n_lines(rows)} has a stray or "
+                        f"{self.path}: the row at line {line + n_lines} has a stray or "
                         f"unclosed double quote ({fault}). Put quotes around the whole cell, and "
                         'write "" for a quote inside it. If the file\'s quotes are just text, pass '
                         "--quoting none."
                     )
-                if not rows:
+                if not found:
                     return
-                number += len(rows)
-                if len(frame):
-                    yield frame
+                if len(kept := np.flatnonzero(is_kept)):
+                    cells = cells if is_kept.all() else cells[kept]
+                    yield pd.DataFrame(cells, number + kept, self.columns, object, False)
+                number, line = number + len(is_kept), line + n_lines
 
-    def _checked(self, rows: list[list[str]], number: int, line: int) -> pd.DataFrame:
-        """The rows that are not blank. `number` and `line` are those of the first of `rows`."""
+    def _check(self, row: list[str], line: int, n_lines: int) -> None:
         width = len(self.columns)
-        widths = np.fromiter(map(len, rows), int, len(rows))
-        fitted, misfit = rows.copy(), len(rows)
-        for position in np.flatnonzero(widths != width).tolist():
-            row = rows[position]
-            is_short = self.quoting == csv.QUOTE_NONE and len(row) < width and n_filled(row)
-            if n_filled(row[width:]) or is_short:
-                misfit = min(misfit, position)
-            fitted[position] = row[:width] + [""] * (width - len(row))
-        cells = np.fromiter(chain.from_iterable(fitted), object, len(rows) * width)
-        cells, has_lines = cells.reshape(-1, width), np.zeros(len(rows), bool)
-        for column in cells.T:
-            joined = "\0".join(["", *(texts := column.tolist())])
-            if "\n" in joined or "\r" in joined:
-                has_lines |= ["\n" in text or "\r" in text for text in texts]
-            if "\0'" in joined:
-                column[:] = list(map(without_guard, texts))
-        for position in np.flatnonzero(has_lines[: misfit + 1]).tolist():
-            if not self.is_quoting_certain:
-                self._check_for_swallowed_rows(rows, position, line)
-        if misfit < len(rows):
+        if n_lines > 1 and not self.is_quoting_certain:
+            self._check_for_swallowed_rows(row, line, line + n_lines - 1)
+        is_short = self.quoting == csv.QUOTE_NONE and len(row) < width and n_filled(row)
+        if is_short or (len(row) > width and n_filled(row[width:])):
             raise RowError(
-                f"{self.path}: line {line + _n_lines(rows[:misfit])} has {widths[misfit]} cells "
-                f"and the header has {width}. Put double quotes around a cell that holds "
-                f"{self.separator!r}."
+                f"{self.path}: line {line} has {len(row)} cells and the header has {width}. Put "
+                f"double quotes around a cell that holds {self.separator!r}."
             )
-        is_kept = ~are_blank(cells)
-        if width == 1:  # a line of "" is then an empty text, though a bare line is nothing
-            is_kept |= (widths == 1) & (cells[:, 0] == "")
-        return self._frame(list(cells[is_kept].T), number + np.flatnonzero(is_kept))
 
-    def _check_for_swallowed_rows(self, rows: list[list[str]], position: int, line: int) -> None:
+    def _check_for_swallowed_rows(self, row: list[str], first: int, last: int) -> None:
         """A text that opens with a quote runs on to the next quote, taking whole rows with it."""
-        lines = self.separator.join(rows[position]).replace("\r", "\n").split("\n")
+        lines = self.separator.join(row).replace("\r", "\n").split("\n")
         if len(lines) < (least := 2 if self.separator == "\t" else _LINES_TO_SUSPECT):
             return
         widths = [text.count(self.separator) + 1 for text in lines if text]
@@ -139,20 +118,15 @@ class DelimitedFile(Source):
             f"{self.separator} " in text for text in lines
         )
         if is_fault or not self.remarks:
-            first = line + _n_lines(rows[:position])
             doubt = (
                 f"A quote on line {first} of {self.path} makes one row of the lines up to "
-                f"{first + _n_lines([rows[position]]) - 1}, though each looks like a row. If they "
+                f"{last}, though each looks like a row. If they "
                 "are rows, pass --quoting none; if the quotes enclose one cell, pass --quoting "
                 "standard."
             )
             if is_fault:
                 raise ValueError(doubt)
             self.remarks.append(doubt)
-
-
-def _n_lines(rows: list[list[str]]) -> int:
-    return len(rows) + sum(len(re.findall(r"\r\n?|\n", ",".join(row))) for row in rows)
 
 
 def open_delimited(path: StrPath, names: Sequence[str], options: ReadOptions) -> DelimitedFile:
@@ -204,7 +178,12 @@ class _Head:
 
     def _split(self, file: DelimitedFile) -> tuple[list[list[str]], list[int]]:
         """The rows below the file's header, and the line on which each ends."""
-        reader = file.reader(self._lines)
+        reader = csv.reader(
+            file.body(self._lines),
+            delimiter=file.separator,
+            skipinitialspace=file.padded,
+            quoting=file.quoting,
+        )
         found = [(row, reader.line_num) for row in reader]
         return [row for row, _ in found], [end for _, end in found]
 

@@ -31,9 +31,11 @@ _DECODER = json.JSONDecoder(strict=False, parse_float=str.encode)
 class JsonFile(Source):
     """A column for each key, and for each nested field asked for, as in `fields.summary`."""
 
-    def __init__(self, path: StrPath, names: Sequence[str], encoding: str) -> None:
+    def __init__(self, path: StrPath, names: Sequence[str], encoding: str, whole: bool) -> None:
         self._path, self._encoding = path, encoding
         self._document = self._read_document(names)
+        # The columns take a pass of their own, whose records can serve the next one too.
+        self._parsed = list(self._batches(CHUNK_ROWS)) if whole else []
         keys = list(dict.fromkeys(chain.from_iterable(self._records())))
         if not keys:
             raise ValueError(f"{path} is empty.")
@@ -42,7 +44,8 @@ class JsonFile(Source):
         self.columns = keys + self._nested
 
     def frames(self, n_rows: int) -> Iterator[pd.DataFrame]:
-        for numbers, records in self._batches(n_rows):
+        parsed, self._parsed = self._parsed if n_rows == CHUNK_ROWS else [], []
+        for numbers, records in parsed or self._batches(n_rows):
             if self._nested:
                 records = [dict(_fields(record)) for record in records]
             columns = ([record.get(name) for record in records] for name in self.columns)
@@ -60,7 +63,8 @@ class JsonFile(Source):
         return [path for path in paths if n_matches([path], names)]
 
     def _records(self) -> Iterator[Record]:
-        return chain.from_iterable(records for _, records in self._batches(CHUNK_ROWS))
+        batches = self._parsed or self._batches(CHUNK_ROWS)
+        return chain.from_iterable(records for _, records in batches)
 
     def _batches(self, n_rows: int) -> Iterator[tuple[list[int], list[Record]]]:
         """The records with their numbers."""

@@ -132,17 +132,20 @@ class Table:
         return read_numbers(cells, _DECIMAL_MARKS[self.options.decimal], may_use_comma)
 
 
-def open_table(path: StrPath, columns: Sequence[str], **read_options: Any) -> Table:
+def open_table(
+    path: StrPath, columns: Sequence[str], whole: bool = False, **read_options: Any
+) -> Table:
     """Open a table that must have `columns`. Its name gives its format; "-" is standard input.
 
-    The files of a folder, or those that match a pattern, are read as one table.
+    The files of a folder, or those that match a pattern, are read as one table. `whole` says
+    that all the rows will be held in memory, so a reader may as well keep what it has parsed.
     """
     options = ReadOptions(**read_options)
     files = table_files(path)
     if files is None:
         if str(path) == STANDARD_INPUT or not Path(path).is_file():
             path = PipeCopy(path)  # an absent file gets the system's own error
-        return Table(path, options, _open_source(path, columns, options))
+        return Table(path, options, _open_source(path, columns, options, whole))
     if not files and Path(path).is_dir():
         raise ValueError(
             f"{path} is a folder with no CSV, JSON, Parquet, Excel or other table in it."
@@ -167,13 +170,15 @@ def _open_member(
     return _open_source(path, own, options)
 
 
-def _open_source(path: StrPath, columns: Sequence[str], options: ReadOptions) -> Source:
+def _open_source(
+    path: StrPath, columns: Sequence[str], options: ReadOptions, whole: bool = False
+) -> Source:
     source: Source
     form = options.format or _format_of(path, options.encoding)
     if form in ("parquet", "excel", "spss", "stata") and is_compressed(path):
         raise ValueError(f"{path} holds a file that is not text. Unzip it first.")
     if form == "json":
-        source = JsonFile(path, columns, options.encoding)
+        source = JsonFile(path, columns, options.encoding, whole)
     elif form == "parquet":
         source = ParquetFile(path)
     elif form == "excel":
