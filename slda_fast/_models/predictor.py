@@ -61,7 +61,7 @@ class ThemeInference(Inference):
         vars(self).update(values)
 
     @cached_property
-    def counts(self) -> scipy.sparse.csr_matrix:  # type: ignore[override]
+    def counts(self) -> scipy.sparse.csr_matrix:
         return self.entries.matrix()
 
     @property
@@ -74,11 +74,11 @@ class ThemeInference(Inference):
         return topic_proportions(self.masses[:, : len(prior)], self.lengths, prior)
 
     @cached_property
-    def proportions(self) -> Array:  # type: ignore[override]
+    def proportions(self) -> Array:
         return self.model.themes.grouped(self.topic_proportions)[0]
 
     @property
-    def coef(self) -> Array:  # type: ignore[override]
+    def coef(self) -> Array:
         return self.model.coef
 
     def of_themes(self) -> Inference:

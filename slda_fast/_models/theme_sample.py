@@ -122,9 +122,10 @@ def explained(model: ThemePredictor, texts: list[str], label: Any) -> Explanatio
     spellings, starts = np.array(tokens.words.tolist(), object), tokens.starts.tolist()
     for row, why in enumerate(explanations):
         own = slice(starts[row], starts[row + 1])
-        words, by_word = spellings[tokens.numbers[own]].tolist(), {}
+        words = spellings[tokens.numbers[own]].tolist()
+        by_word = dict.fromkeys(words, 0.0)
         for word, part in zip(words, by_token[own].tolist(), strict=True):
-            by_word[word] = by_word.get(word, 0.0) + part
+            by_word[word] += part
         by_word = {word: value for word, value in by_word.items() if value}
         why.segments = segments(texts[row], by_word, zip(words, *places[own].T.tolist()))  # noqa: B905
         if of_prior[row] or not by_word:

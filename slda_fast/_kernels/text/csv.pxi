@@ -9,11 +9,11 @@ def csv_lines(list columns, char separator):
     cdef Py_ssize_t row, column, i, size, n = 0, room = 0, n_columns = len(columns)
     cdef char* lines = NULL
     cdef const char* cell
-    cdef uint8_t is_quoted
+    cdef bint has_quote, is_quoted
     try:
         for row in range(len(columns[0]) if columns else 0):
             for column in range(n_columns):
-                text = columns[column][row]
+                text = (<list?>columns[column])[row]
                 size = PyUnicode_GetLength(text)  # which refuses anything but a string
                 if PyUnicode_IS_ASCII(text):
                     cell = <char*>PyUnicode_DATA(text)
@@ -23,13 +23,14 @@ def csv_lines(list columns, char separator):
                 if n + 2 * size + 4 > room:
                     room = 2 * (n + 2 * size + 4)
                     lines = <char*>resized(lines, room)
-                is_quoted = size == 0 and n_columns == 1  # since an empty line is no row
-                for i in range(size):
-                    is_quoted |= ((cell[i] == separator) | (cell[i] == c'"')
-                                  | (cell[i] == c"\n") | (cell[i] == c"\r"))
+                has_quote = memchr(cell, c'"', size) != NULL
+                is_quoted = (has_quote or memchr(cell, separator, size) != NULL
+                             or memchr(cell, c"\n", size) != NULL
+                             or memchr(cell, c"\r", size) != NULL
+                             or size == 0 and n_columns == 1)  # since an empty line is no row
                 lines[n] = c'"'
                 n += is_quoted
-                if memchr(cell, c'"', size) == NULL:
+                if not has_quote:
                     memcpy(lines + n, cell, size)
                     n += size
                 else:

@@ -18,7 +18,8 @@ cdef struct Pass:
     const int32_t* numbers
     const uint8_t* links
     int32_t* word_rows  # for each word: its row plus 2, or 0 until it is looked up
-    int32_t* slots  # open addressing: a column's place plus 1, or 0
+    int32_t* word_places  # for each word: the place of its latest column
+    int32_t* slots  # open addressing for pairs: a column's place plus 1, or 0
     size_t mask
     Column* columns
     int32_t n_columns
@@ -33,21 +34,28 @@ cdef inline size_t slots_for(size_t n_entries) noexcept nogil:
     return n_slots
 
 
-cdef inline int32_t count_column(Pass* p, int32_t word, int32_t row) noexcept nogil:
-    """Count one token of a word or a pair, and return its column's place."""
-    cdef size_t i = stir((<uint64_t>(word + 1) << 32 | <uint32_t>row) ^ TABLE_SEED)
-    cdef int32_t place
-    while True:
-        place = p.slots[i & p.mask] - 1
-        if place < 0:
-            place = p.n_columns
-            p.n_columns = p.slots[i & p.mask] = place + 1
-            p.columns[place] = Column(word, row, 1, 0)
-            return place
-        if p.columns[place].row == row and p.columns[place].word == word:
-            p.columns[place].count += 1
-            return place
+cdef inline int32_t count_word(Pass* p, int32_t word, int32_t row) noexcept nogil:
+    """Count one token, and return its column's place. A place from an earlier text shows itself
+    by holding another word, so nothing is cleared, and there is no branch to guess."""
+    cdef int32_t place = p.word_places[word]
+    p.columns[p.n_columns] = Column(word, row, 0, 0)
+    cdef bint is_new = (place >= p.n_columns) | (p.columns[place].word != word)
+    place = p.word_places[word] = p.n_columns if is_new else place
+    p.n_columns += is_new
+    p.columns[place].count += 1
+    return place
+
+
+cdef inline int32_t count_pair(Pass* p, int32_t row) noexcept nogil:
+    cdef size_t i = stir(row ^ TABLE_SEED)
+    while p.slots[i & p.mask] and p.columns[p.slots[i & p.mask] - 1].row != row:
         i += 1
+    if p.slots[i & p.mask] == 0:
+        p.columns[p.n_columns] = Column(-1, row, 0, 0)
+        p.n_columns += 1
+        p.slots[i & p.mask] = p.n_columns
+    p.columns[p.slots[i & p.mask] - 1].count += 1
+    return p.slots[i & p.mask] - 1
 
 
 cdef inline float sublinear(int32_t count) noexcept nogil:
@@ -86,19 +94,20 @@ cdef class WordingScorer:
         cdef bint by_token = outputs is not None
         for d in range(start, stop):
             longest = max(longest, starts[d + 1] - starts[d])
-        cdef Py_ssize_t most = min(2 * longest, words.table.size + self.pairs.size)
+        cdef Py_ssize_t most = min(2 * longest, words.table.size + self.pairs.size) + 1
+        cdef Py_ssize_t n_slots = slots_for(min(longest, self.pairs.size))
         cdef int32_t* block = <int32_t*>zeros(
-            words.table.size + slots_for(most) + 4 * most + 2 * longest + n_dimensions
+            2 * words.table.size + n_slots + 4 * most + 2 * longest + n_dimensions
             + self.table.shape[1], 4)
         cdef Pass p
         p.words, p.numbers, p.links, p.word_rows = &words.table, &numbers[0], &links[0], block
-        p.slots = block + words.table.size
-        p.columns = <Column*>(p.slots + slots_for(most))
+        p.word_places, p.slots = block + words.table.size, block + 2 * words.table.size
+        p.columns = <Column*>(p.slots + n_slots)
         p.places = <int32_t*>(p.columns + most)
         p.z = <float*>(p.places + 2 * longest)
         with nogil:
             for d in range(start, stop):
-                p.mask = slots_for(min(2 * (starts[d + 1] - starts[d]), most)) - 1
+                p.mask = slots_for(min(starts[d + 1] - starts[d], self.pairs.size)) - 1
                 self.count_text(&p, starts[d], starts[d + 1])
                 self.sum_vectors(&p)
                 if by_token:
@@ -125,7 +134,7 @@ cdef class WordingScorer:
                 keys[n] = <uint64_t>before << 32 | <uint32_t>row
                 prefetch(self.pairs.first_slot(keys[n]))
                 places[n] = p.places + 2 * (t - first) + 1
-                (places[n] - 1)[0], places[n][0] = count_column(p, word, row), -1
+                (places[n] - 1)[0], places[n][0] = count_word(p, word, row), -1
                 n += (p.links[t] != 0) & ((row | before) >= 0)
                 t += 1
             self.pairs.look_up(keys, n, pairs)
@@ -134,7 +143,7 @@ cdef class WordingScorer:
                     row = <int32_t>self.words.size + pairs[i]
                     prefetch(&self.table[row, 0])
                     prefetch(&self.squared_norms[row])
-                    places[i][0] = count_column(p, -1, row)
+                    places[i][0] = count_pair(p, row)
 
     cdef inline double add_column(self, const Pass* p, const Column* column, Py_ssize_t first,
                                   Py_ssize_t n_outputs, float* sums) noexcept nogil:
