@@ -36,7 +36,7 @@ def _fit(args: argparse.Namespace, client: Any) -> None:
     class_weight = class_weights(args, table)
     model = new_model(args, table.task, class_weight)
     set_direction(model, args, table)
-    split = TableFit(model, table, args.holdout, args.seed)
+    split = TableFit(model, table, args.holdout if args.label else 0, args.seed)
     note(*split.remarks)
     if args.report and not split.held_out:
         raise ValueError(
@@ -51,6 +51,8 @@ def _fit(args: argparse.Namespace, client: Any) -> None:
         save_model(model, args.output)
     if split.held_out:
         model.holdout_scores_ = split.score(class_weight)
+    elif not args.label:
+        note("With no --label the model can `code` texts, but has no stances and cannot predict.")
     elif args.holdout:
         note("There are too few rows with different texts to hold any out, so there is no score.")
 
@@ -82,6 +84,12 @@ def _fit(args: argparse.Namespace, client: Any) -> None:
 
 def _check_options(args: argparse.Namespace) -> None:
     """Refuse, before DATA is read, what could not be done or written afterwards."""
+    if not args.label:
+        if args.method != "themes":
+            raise ValueError(f"--method {args.method} needs --label.")
+        for name in "report", "save_holdout", "class_weight", "good", "task":
+            if getattr(args, name):
+                raise ValueError(f"--{name.replace('_', '-')} needs --label.")
     inputs = [args.data, *word_files(args)]
     check_output(args.output, *inputs, holds="model")
     if args.save_holdout:
@@ -103,7 +111,7 @@ def _check_options(args: argparse.Namespace) -> None:
 
 def _measure_stability(args: argparse.Namespace, model: AnyTextModel, training: TableRows) -> None:
     note(f"Refitting with {counted(args.stability, 'other seed')} to see which topics recur.")
-    model.measure_stability(training.texts, training.labels, args.stability)
+    model.measure_stability(training.texts, training.y, args.stability)
     model.save(args.output)
     least, most = min(model.topic_stability_), max(model.topic_stability_)
     note(f"Stability runs from {least:.2f} to {most:.2f}; `slda-fast topics` lists it.")

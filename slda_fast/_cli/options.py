@@ -130,7 +130,11 @@ def add_unmasked_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_data_options(
-    parser: argparse.ArgumentParser, *, labels: bool = True, required: bool = False
+    parser: argparse.ArgumentParser,
+    *,
+    labels: bool = True,
+    required: bool = False,
+    needs_label: bool = True,
 ) -> None:
     """Options that say how to read DATA. Unless `required`, columns default to the model's."""
     default = "" if required else " (default: as in training)"
@@ -144,7 +148,7 @@ def add_data_options(
         f"to join several{default}",
     )
     if labels:
-        columns = group.add_mutually_exclusive_group(required=required)
+        columns = group.add_mutually_exclusive_group(required=required and needs_label)
         columns.add_argument(
             "--label",
             metavar="COL",

@@ -125,7 +125,7 @@ def _fit(commands: Any) -> None:
     add("--save-holdout", metavar="OUT.csv", type=Path, help="write the held-out rows to a file")
     add_report_options(parser)
     add_json_option(parser)
-    add_data_options(parser, required=True)
+    add_data_options(parser, required=True, needs_label=False)
     add_word_options(parser)
 
     add = parser.add_argument_group("large files").add_argument

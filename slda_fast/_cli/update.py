@@ -22,8 +22,7 @@ def run(args: argparse.Namespace) -> None:
     model = as_theme_model(load_text_model(args.model), "update")
     read = read_apart if isinstance(model.target_, NoLabel) else read_labelled
     rows = read(args, model).rows
-    labels = rows.labels if rows.labels.size else None
-    backup = save_model(model.update(rows.texts, labels), output)
+    backup = save_model(model.update(rows.texts, rows.y), output)
     if args.json:
         print_json({"model": str(output), "backup": backup and str(backup), **model.changes_})
     else:

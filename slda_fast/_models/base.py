@@ -751,14 +751,16 @@ class BaseTextModel(  # type: ignore[call-arg]
 
     # Remembering what a fit has read.
 
-    def _fit_corpus(self, texts: TextParts, checkpoint: StrPath | None = None) -> None:
+    def _fit_corpus(
+        self, texts: TextParts, checkpoint: StrPath | None = None, has_label: bool = True
+    ) -> None:
         self._remember(texts, *self._train(texts, checkpoint))
 
     def _fit_table(
         self, table: LabelledTable, texts: TextParts, checkpoint: StrPath | None
     ) -> list[str]:
         """Fit to a table's training texts, and return remarks on their words."""
-        self._fit_corpus(texts, checkpoint)
+        self._fit_corpus(texts, checkpoint, bool(table.label_columns))
         table.record_columns(self)
         shares = self.vectorizer_.language_shares
         remarks = [describe_languages(shares, self.language == "auto", "--language")]

@@ -59,7 +59,7 @@ def table_source(
 def _training_part(
     read: PartReader, held: HeldOut | None, n_jobs: int | None, rows: TableRows
 ) -> TextPart:
-    part = read(rows.texts, rows.labels, None, n_jobs)
+    part = read(rows.texts, rows.y, None, n_jobs)
     if held is None or not (n_held := len(held.copies)):
         return part
     is_copy = Copies.joined([held.copies, part.copies]).groups[n_held:] < n_held

@@ -31,12 +31,12 @@ class TableFit:
     def __init__(
         self, model: BaseTextModel, table: LabelledTable, holdout: float = 0, seed: int = 0
     ) -> None:
-        self._model, self._table, self._task, rows = model, table, TASKS[table.task], table.rows
-        self._part = model._read(rows.texts, rows.labels)
-        groups = self._part.copies.groups if holdout else np.arange(len(rows))
-        self._is_held_out = choose_holdout(
-            self._task, text_labels(rows.labels), groups, holdout, seed
-        )
+        self._model, self._table, rows = model, table, table.rows
+        self._part = model._read(rows.texts, rows.y)
+        groups, self._is_held_out = np.arange(len(rows)), np.zeros(len(rows), bool)
+        if holdout:
+            groups, labels = self._part.copies.groups, text_labels(rows.labels)
+            self._is_held_out = choose_holdout(TASKS[table.task], labels, groups, holdout, seed)
         self._is_training = ~np.isin(groups, groups[self._is_held_out])
         self.training, self.held_out = map(rows.subset, (self._is_training, self._is_held_out))
         self.n_training = len(self.training) + table.n_rows - len(rows)
@@ -81,7 +81,8 @@ class TableFit:
             counts = self._counts_of_every_word()
             training = counts[self._is_training], text_labels(self.training.labels)
             held_out = counts[self._is_held_out], text_labels(self.held_out.labels)
-            scores["plain_tfidf"] = linear_baseline(self._task, training, held_out, class_weight)
+            task = TASKS[self._table.task]
+            scores["plain_tfidf"] = linear_baseline(task, training, held_out, class_weight)
         return scores
 
     def _counts_of_every_word(self) -> sparse.csr_matrix:

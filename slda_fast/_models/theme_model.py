@@ -526,6 +526,11 @@ class ThemeModel(BaseTextModel):
     def _check_parameters(self) -> None:
         check_parameters(self.get_params(deep=False), _RULES)
 
+    def _fit_corpus(
+        self, texts: TextParts, checkpoint: StrPath | None = None, has_label: bool = True
+    ) -> None:
+        self._remember(texts, *self._train(texts, checkpoint, None, has_label))
+
     @serial_blas()  # once, since only the first use has to start a thread
     def _train(
         self,

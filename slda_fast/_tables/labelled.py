@@ -113,7 +113,7 @@ class LabelledTable:
         frame, missing = self._first_pass(tallies, seed), self.source.options.missing
         if label is None:
             self.task, self._as_rows = "none", partial(_without_labels, self.text_columns)
-            self.rows = self._as_rows(frame)
+            self.rows, self.n_unlabelled = self._as_rows(frame), self.n_rows
             return
         self._is_task_inferred = task is None and self.source.options.label_separator is None
         if like is None:

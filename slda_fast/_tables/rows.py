@@ -48,6 +48,11 @@ class TableRows:
         return len(self.frame)
 
     @property
+    def y(self) -> pd.Series | pd.DataFrame | None:
+        """The labels as a model takes them: None if the table has no column of them."""
+        return None if self.labels.shape[1:] == (0,) else self.labels
+
+    @property
     def is_labelled(self) -> np.ndarray:
         known = self.labels.notna()
         return (known if known.ndim == 1 else known.any(axis=1)).to_numpy()

@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from slda_fast import ThemeModel
 from tests.analysis.feedback import FEEDBACK, analysis
 
 
@@ -37,3 +38,16 @@ def test_mistakes_are_named(run, model):
     FEEDBACK.to_csv("rows.csv")
     run("fit rows.csv --text text --label verdict --method unfolded --topics 2 -o plain.slda")
     assert "--method themes" in run("code plain.slda rows.csv", succeeds=False).err
+
+
+@pytest.mark.parametrize("more", ["--stability 1", "--stream"])
+def test_a_model_that_was_fitted_with_no_label_codes_a_file(run, more):
+    FEEDBACK[["text"]].to_csv("rows.csv", index=False)
+    fit = "fit rows.csv --text text --topics 4 --jobs 1 -o model.slda"
+    assert f"from {len(FEEDBACK)} rows" in run(f"{fit} {more}").out
+    run("code model.slda rows.csv -o out.csv")
+    expected = ThemeModel(4, random_state=0).fit(FEEDBACK.text).code(FEEDBACK.text.tolist())
+    assert pd.read_csv("out.csv").name.tolist() == expected.name.tolist() != []
+    assert "no label" in run("predict model.slda rows.csv", succeeds=False).err
+    for option in "--method slda", "--report page.html", "--good low":
+        assert "needs --label" in run(f"{fit} {option}", succeeds=False).err
