@@ -268,18 +268,20 @@ class _Comparison:
         residuals = outcome - design.predict(fit)[design.pattern_of_row]
         scores = self._scores(self.influence, residuals, weights, self.hessian)
         difference = self._mean_change(self.added @ fit.slopes, scores)
+        sides, _, factor = self._allowing_for_clusters(residuals)
         variance = self.correction * _column_squares(scores)
         # An outcome that the columns explain exactly leaves only rounding, which is no evidence.
         spread = max(weights @ residuals**2 / self.spare_rows, 1e-10 * outcome.var())
         variance = np.maximum(variance, 1e-10 * outcome.var())
-        pooled = spread * sum(1 / side.rows for side in self.sides)
-        uncertainty = intervals.compare_means(difference, variance, pooled, self.freedom)
+        pooled = factor * spread * sum(1 / side.rows for side in sides)
+        uncertainty = intervals.compare_means(difference, factor * variance, pooled, self.freedom)
         return [scores, difference, np.sqrt(variance), *uncertainty]
 
     def _logistic(self, outcome: np.ndarray) -> list[np.ndarray]:
         """Average, over the rows with a theme, the predicted rate less that without the theme."""
         design, weights, share = self.design, self.rows.weights, self.share
-        slopes, log_odds, hessian = fit_logistic(design, weights, outcome)
+        sides, repeats, factor = self._allowing_for_clusters(outcome - outcome.mean())
+        slopes, log_odds, hessian = fit_logistic(design, weights, outcome, repeats)
         pattern, theme = design.pattern_of_row[self.entries.row], self.entries.col
         rate, shape = expit(log_odds), (len(log_odds), len(self.size))
         on, off = rate[pattern], expit(log_odds[pattern] - self.added @ slopes)
@@ -299,9 +301,29 @@ class _Comparison:
         difference = self._mean_change(on - off, scores)
         variance = self.correction * _column_squares(scores)
 
-        first, second = zip((rate_on, rate_off), self.sides, strict=True)
-        uncertainty = intervals.compare_rates(first, second, variance, self.freedom)
+        first, second = zip((rate_on, rate_off), sides, strict=True)
+        uncertainty = intervals.compare_rates(first, second, factor * variance, self.freedom)
         return [scores, difference, np.sqrt(variance), *uncertainty]
+
+    def _allowing_for_clusters(self, residuals: np.ndarray) -> tuple[list[Side], float, float]:
+        """Return the sides in independent rows, the rows that make one, and a factor of variance.
+
+        Where a cluster's residuals are equal, as those of copies are, it is worth one row, and
+        each column of the regression uses up a cluster.
+        """
+        n_rows, sizes = len(self.rows), np.bincount(self.rows.clusters)
+        squares, n_pairs = residuals @ residuals, sizes @ (sizes - 1.0)
+        if not (squares and n_pairs):
+            return list(self.sides), 1, 1
+        products = np.square(np.bincount(self.rows.clusters, residuals)).sum() - squares
+        likeness = float(np.clip(products / n_pairs / (squares / n_rows), 0, 1))
+        sides = [
+            Side(1 / ((1 - likeness) / rows + likeness / clusters), clusters)
+            for rows, clusters in self.sides
+        ]
+        repeats = 1 + likeness * n_pairs / n_rows
+        used = len(np.unique(self.design.columns.indices)) / n_rows
+        return sides, repeats, 1 / max((1 - used * repeats) / max(1 - used, 1e-9), 0.25)
 
     def _mean_change(self, changes: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Average a change over each theme's mentions, and add that mean's error to `scores`."""

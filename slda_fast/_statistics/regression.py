@@ -114,16 +114,20 @@ def linear_hessian(design: Design, weights: np.ndarray) -> Hessian:
 
 
 def fit_logistic(
-    design: Design, weights: np.ndarray, outcome: np.ndarray
+    design: Design, weights: np.ndarray, outcome: np.ndarray, repeats: float = 1
 ) -> tuple[np.ndarray, np.ndarray, Hessian]:
-    """Return the slopes, each pattern's log odds and the Hessian, by Newton's method."""
+    """Return the slopes, each pattern's log odds and the Hessian, by Newton's method.
+
+    `repeats` rows are worth one, and the prior grows so that they do not outweigh it.
+    """
+    prior = LOGISTIC_PENALTY * repeats
     trials, successes = design.totals(weights), design.totals(weights * outcome)
     # The prior pulls each level toward the overall rate.
     offset = logit(successes.sum() / trials.sum())
-    penalty = LOGISTIC_PENALTY + design.ridge * expit(offset) * expit(-offset)
+    penalty = prior + design.ridge * expit(offset) * expit(-offset)
 
     def pull(at: Coefficients) -> Coefficients:
-        return Coefficients(penalty * at.slopes, LOGISTIC_PENALTY * at.intercepts)
+        return Coefficients(penalty * at.slopes, prior * at.intercepts)
 
     def loss(scores: np.ndarray, at: Coefficients) -> float:
         softplus = np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores)))
@@ -134,7 +138,7 @@ def fit_logistic(
     current = loss(scores, at)
     for _ in range(NEWTON_STEPS):
         rates = expit(scores)
-        hessian = Hessian(design, trials * rates * (1 - rates), penalty, LOGISTIC_PENALTY)
+        hessian = Hessian(design, trials * rates * (1 - rates), penalty, prior)
         gradient = design.project(successes - trials * rates).plus(-1, pull(at))
         step = hessian.solve(gradient)
         change, length = design.predict(step), 1.0

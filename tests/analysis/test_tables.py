@@ -104,3 +104,19 @@ def test_customers_who_write_in_both_groups_give_a_paired_test():
     assert n_differing(avoids) <= 9 and n_differing(avoids, "effect_differs") <= 9
     assert n_differing(adds, n_runs=20) >= 18
     assert n_differing(minds_more, "effect_differs", n_runs=20) >= 18
+
+
+@pytest.mark.parametrize("rates", [False, True])
+def test_copies_of_the_rows_give_the_intervals_of_the_rows(rates):
+    rng = np.random.default_rng(0)
+    mentioned = rng.random((200, 30)) < rng.uniform(0.05, 0.9, 30)
+    outcome = 1.0 * (rng.random((200, 1)) < 0.05)
+
+    def widths(times):
+        rows = np.tile(np.arange(200), times)
+        found = Study.of(
+            mentioned[rows], outcome[rows], [None], rates, StudyRows.of(len(rows), clusters=rows)
+        ).differences()
+        return found.high - found.low
+
+    assert_allclose(widths(11), widths(1), rtol=0.05)
