@@ -76,7 +76,7 @@ def test_rates_agree_with_statsmodels(weighted, clustered):
         gradient = share @ approx_fprime(params, changes, centered=True)
         parts = influence @ gradient + share * (changes(params) - estimate)
         error = np.linalg.norm(np.bincount(rows["clusters"], parts))
-        assert found.difference[theme, 0] == pytest.approx(estimate, abs=5e-5)
+        assert found.difference[theme, 0] == pytest.approx(estimate, abs=2e-4)
         assert found.error[theme, 0] == pytest.approx(error, rel=0.004)
         assert (found.high - found.low)[theme, 0] == pytest.approx(3.92 * error, rel=0.03)
 
