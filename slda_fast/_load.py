@@ -55,7 +55,7 @@ def load_predictor(path: StrPath) -> Any:
     -------
     Predictor, or what `load` returns
         It has the model's `predict`, `predict_proba`, `decision_function`, `infer`, `mentions`,
-        `code`, `topic_names` and `classes_`, which give the same results.
+        `code`, `explain`, `topic_names` and `classes_`, which give the same results.
 
     Raises
     ------

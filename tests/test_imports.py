@@ -266,7 +266,7 @@ def test_plain_lda_has_one_entry_point(imports):
     ("program", "absent"),
     [
         (
-            "m = slda_fast.load_predictor(MODEL); m.predict_proba(['bag']); m.mentions(['a bag'])",
+            "m = slda_fast.load_predictor(MODEL); m.explain(['bag']); m.mentions(['a bag'])",
             ["sklearn", "pandas", "scipy.sparse", "scipy.special", "joblib"],
         ),
         *(

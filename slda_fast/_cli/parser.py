@@ -50,7 +50,7 @@ which --method to fit with:
             whatever the label. Pick it to compare with published results.
 ncf and nuf need classes; the others also predict numbers."""
 MAX_SEEDS = 100
-_RUNS = {name: f"apply.run_{name}" for name in ("evaluate", "explain", "report")}
+_RUNS = {name: f"apply.run_{name}" for name in ("evaluate", "report")}
 _RUNS |= {name: f"class_slda.run_{name}" for name in ("est", "inf")}
 
 

@@ -1,15 +1,19 @@
 """One prediction, taken apart by topic and by word."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from slda_fast._interpret.inference import Inference
-from slda_fast._interpret.topics import Topics
 from slda_fast._report.formats import coloured_html, in_notebook, probability
 from slda_fast._terminal import on_one_line
+
+if TYPE_CHECKING:
+    from slda_fast._interpret.topics import Topics
 
 NO_WORDS = "(no known words)"
 WORDING = "(wording)"  # the name of a ThemeModel's last row, which is no topic

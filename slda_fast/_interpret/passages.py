@@ -1,10 +1,9 @@
 """Finding a model's words in the text that they came from."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from itertools import count, pairwise
+from itertools import pairwise
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from slda_fast._contacts import contacts, masked
+from slda_fast._interpret.segments import Segment, spread_over_tokens
 from slda_fast._interpret.topics import Topics
 from slda_fast._markup import displayed
 from slda_fast._statistics.share_effects import strong_rows
@@ -31,40 +31,8 @@ _SENTENCE_END = re.compile(r"\. |[。！？]")
 # A short first line with no full stop, such as a title column, above a new sentence.
 _TITLE = re.compile(r"\A([^\n]{0,80}\w)[ \r]*\n(?=\s*[^\sa-z])")
 
-Segment = tuple[str, float]
 # Gives each token's word, start and end, as the model splits a text.
 FindTokens = Callable[[str], list[tuple[str, int, int]]]
-
-
-def _spread_over_tokens(values: Mapping[str, float]) -> dict[str, float]:
-    """Divide each phrase's value among its words."""
-    if " " not in "".join(values):
-        return dict(values)
-    spread: dict[str, float] = defaultdict(float)
-    for term, value in values.items():
-        tokens = term.split(" ")
-        for token in tokens:
-            spread[token] += value / len(tokens)
-    return spread
-
-
-def segments(
-    text: str, contributions: Mapping[str, float], tokens: Iterable[tuple[str, int, int]]
-) -> list[Segment]:
-    """Cut the text into pieces, each with its contribution; repeats of a word share equally."""
-    totals = _spread_over_tokens(contributions)
-    found = [place for place in tokens if place[0] in totals]
-    words, starts, ends = zip(*found, strict=True) if found else ((), (), ())
-    repeats, cuts = Counter(words), sorted({0, len(text), *starts, *ends})
-    rank, values = dict(zip(cuts, count())), [0.0] * (len(cuts) - 1)
-    for word, start, end in found:
-        # Runs of characters overlap, so one token may cover several pieces.
-        first, last = rank[start], rank[end]
-        for i in range(first, last):
-            values[i] += totals[word] / repeats[word] / (last - first)
-    pieces = [text[start:end] for start, end in pairwise(cuts)]
-    has_markup = "&" in text or "<" in text
-    return list(zip(map(displayed, pieces) if has_markup else pieces, values, strict=True))
 
 
 def masked_segments(pieces: list[Segment]) -> list[Segment]:
@@ -141,7 +109,7 @@ class Quoter:
         self._typicality = proportions * (lengths / (lengths + SHORT_DOCUMENT))[:, None]
         self._typicality *= strong_rows(proportions)
         self._weights = [
-            _spread_over_tokens({topics.words[c]: 1 / (5 + rank) for rank, c in enumerate(columns)})
+            spread_over_tokens({topics.words[c]: 1 / (5 + rank) for rank, c in enumerate(columns)})
             for columns in topics.top_columns(WORDS_TO_QUOTE)
         ]
 

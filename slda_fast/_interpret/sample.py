@@ -18,7 +18,8 @@ from slda_fast._interpret.drivers import (
 )
 from slda_fast._interpret.explanation import Explanations, explain
 from slda_fast._interpret.inference import Inference
-from slda_fast._interpret.passages import FindTokens, Quoter, segments
+from slda_fast._interpret.passages import FindTokens, Quoter
+from slda_fast._interpret.segments import segments
 from slda_fast._interpret.topics import Topics
 from slda_fast._targets import Labels, summary_labels
 

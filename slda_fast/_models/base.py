@@ -109,8 +109,7 @@ class _WithOutputContainer(TransformerMixin):
     """scikit-learn wraps this method to obey `set_output`, and its wrapper calls the input X."""
 
     def transform(self: Any, X: Any) -> np.ndarray:
-        counts = self._counts(X)
-        return self.estimator_.infer(counts).proportions
+        return self.infer(X).proportions
 
 
 class BaseTextModel(  # type: ignore[call-arg]

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from slda_fast._estimators.parameters import COMMON_RULES, check_parameters
+from slda_fast._interpret.explanation import Explanations
 from slda_fast._models.code_table import code_table, located_codes
+from slda_fast._models.explained import explained
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
 from slda_fast._text.inputs import as_strings, some_strings
 from slda_fast._text.tokens import Tokens
@@ -30,6 +32,7 @@ class Predictor:
         self._model = ThemePredictor.restored(
             state, SavedTerms(state), parameters.get("good", "auto")
         )
+        self.target_ = self._model.target
         self.text_columns_ = state.get("text_columns_")
         self.label_separator_ = state.get("label_separator_")
         if not isinstance(self.text_columns_, list | None):
@@ -40,7 +43,7 @@ class Predictor:
     @property
     def classes_(self) -> np.ndarray:
         self._require_classes("classes_")
-        return np.asarray(self._model.target.names)
+        return np.asarray(self.target_.names)
 
     def infer(self, texts: Any) -> ThemeInference:
         return self._model.infer(self._tokens(texts))
@@ -55,7 +58,7 @@ class Predictor:
 
     def decision_function(self, texts: Any) -> np.ndarray:
         self._require_classes("decision_function")
-        return self._model.target.decision(self.infer(texts).scores)
+        return self.target_.decision(self.infer(texts).scores)
 
     def mentions(self, texts: Any, stance: str | None = None) -> np.ndarray:
         return self._model.mentions(self._tokens(texts), stance)
@@ -63,6 +66,9 @@ class Predictor:
     def code(self, texts: Any) -> pd.DataFrame:
         found = located_codes(self._model, as_strings(texts, self.text_columns_), self.n_jobs)
         return code_table(*found, self._model.shown.names, getattr(texts, "index", None))
+
+    def explain(self, texts: Any, *, label: Any = None) -> Explanations:
+        return explained(self._model, some_strings(texts, self.text_columns_), label)
 
     def topic_names(self) -> list[str]:
         return list(self._model.shown.names)
@@ -72,5 +78,5 @@ class Predictor:
         return self._model.vectorizer.scanner.tokenize(strings, self.n_jobs)
 
     def _require_classes(self, name: str) -> None:
-        if not self._model.target.is_rate:
+        if not self.target_.is_rate:
             raise AttributeError(f"This model predicts no classes, so it has no {name}.")

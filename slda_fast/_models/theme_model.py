@@ -31,6 +31,7 @@ from slda_fast._interpret.diagnostics import check_n_seeds, matched_correlations
 from slda_fast._interpret.explanation import Explanations
 from slda_fast._models.base import BaseTextModel
 from slda_fast._models.code_table import code_table, located_codes
+from slda_fast._models.explained import explained
 from slda_fast._models.labels import batch_target, warn_of_single_rows
 from slda_fast._models.later_batches import continued, earlier_positions, widened
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
@@ -38,7 +39,7 @@ from slda_fast._models.prepared import START_SAMPLE, PreparedCorpus
 from slda_fast._models.sources import by_partition, detached
 from slda_fast._models.teacher import labelled_by_encoder
 from slda_fast._models.texts import TextPart, TextParts, count_wordless
-from slda_fast._models.theme_sample import ThemeSample, ThemeTopics, explained
+from slda_fast._models.theme_sample import ThemeSample, ThemeTopics
 from slda_fast._models.training import train_predictor
 from slda_fast._tables.codebook import codebook_table, read_codebook
 from slda_fast._tables.coded import Coded

@@ -10,15 +10,12 @@ import numpy as np
 
 from slda_fast._interpret.drivers import Labelled, Measures, effects_of_mentions, shares_by_group
 from slda_fast._interpret.explanation import (
-    NO_WORDS,
-    WORDING,
     Explanations,
-    explain_by_topic,
-    explained_outcomes,
 )
-from slda_fast._interpret.passages import Quoter, segments
+from slda_fast._interpret.passages import Quoter
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import Topics
+from slda_fast._models.explained import explained
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
 from slda_fast._models.quotes import Held, Quotes
 from slda_fast._statistics.coding import Coding
@@ -28,8 +25,6 @@ from slda_fast._themes.shown import ShownThemes
 
 if TYPE_CHECKING:
     import pandas as pd
-
-NO_THEME_WORDS = "(no word of any theme)"
 
 
 @dataclass
@@ -108,32 +103,3 @@ class ThemeSample(TextSample):
 
     def explain(self, label: Any = None) -> Explanations:
         return explained(self.predictor, self.texts, label)
-
-
-def explained(model: ThemePredictor, texts: list[str], label: Any) -> Explanations:
-    """The wording's row is what the words say beyond the themes' own prediction."""
-    tokens, places = model.vectorizer.scanner.locate(texts)
-    inference = model.infer(tokens)
-    positions = explained_outcomes(inference, label)
-    by_token, of_prior = model.by_token(inference, positions)
-    explanations = explain_by_topic(inference, positions, [*model.shown.names, WORDING])
-
-    shares = np.zeros((2, len(texts), inference.proportions.shape[1] + 1))
-    spellings, starts = np.array(tokens.words.tolist(), object), tokens.starts.tolist()
-    for row, why in enumerate(explanations):
-        own = slice(starts[row], starts[row + 1])
-        words = spellings[tokens.numbers[own]].tolist()
-        by_word = dict.fromkeys(words, 0.0)
-        for word, part in zip(words, by_token[own].tolist(), strict=True):
-            by_word[word] += part
-        by_word = {word: value for word, value in by_word.items() if value}
-        why.segments = segments(texts[row], by_word, zip(words, *places[own].T.tolist()))  # noqa: B905
-        if of_prior[row] or not by_word:
-            by_word[NO_THEME_WORDS if by_word else NO_WORDS] = float(of_prior[row])
-        why.word_contributions = dict(sorted(by_word.items(), key=lambda p: -abs(p[1])))
-        of_words = sum(by_word.values())
-        shares[0, row, :-1], shares[1, row, :-1] = why.topic_shares, why.topic_contributions
-        shares[1, row, -1] = of_words - (why.decision_value - why.intercept)
-        why.topic_shares, why.topic_contributions = shares[0, row], shares[1, row]
-        why.decision_value = why.intercept + of_words
-    return explanations

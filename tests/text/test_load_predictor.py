@@ -38,6 +38,9 @@ def test_a_predictor_gives_the_models_results_for_any_batch(path):
     assert_array_equal(inference.lengths, model.vectorizer_.transform(texts).toarray().sum(axis=1))
     if model.target_.kind != "none":
         assert str(predictor.predict(texts)) == str(model.predict(texts))
+        for text, whole in zip(texts, model.explain(texts), strict=True):
+            (alone,) = predictor.explain([text])
+            assert (alone.to_dict(), alone.segments) == (whole.to_dict(), whole.segments)
     for name in ("predict_proba", "decision_function"):
         if hasattr(model, name):
             assert_array_equal(getattr(predictor, name)(texts), getattr(model, name)(texts))
