@@ -21,8 +21,9 @@ from slda_fast._evaluation.metrics import (
 )
 from slda_fast._targets import Labels, LabelSets, Quantities, fit_target
 
-# Past this many labelled rows the baseline would take longer than the fit.
-MOST_BASELINE_ROWS = 50_000
+# Past this many labelled rows the baseline would take longer than the fit. It is a model for each
+# class or label, so it has fewer rows if there are over ten of those.
+_MOST_BASELINE_ROWS, _MOST_BASELINE_CELLS = 50_000, 500_000
 
 
 class Predicted(Protocol):
@@ -199,6 +200,10 @@ def choose_holdout(
                 is_chosen[group] = True
                 n_wanted -= sizes[group]
     return is_chosen[groups] & labels.labelled
+
+
+def is_baseline_quick(n_rows: int, n_outputs: int) -> bool:
+    return n_rows <= _MOST_BASELINE_ROWS and n_rows * n_outputs <= _MOST_BASELINE_CELLS
 
 
 def linear_baseline(

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from slda_fast._evaluation.metrics import Scores
-from slda_fast._evaluation.tasks import MOST_BASELINE_ROWS, TASKS, choose_holdout, linear_baseline
+from slda_fast._evaluation.tasks import TASKS, choose_holdout, is_baseline_quick, linear_baseline
 from slda_fast._files import StrPath
 from slda_fast._interpret.evaluate import score_labelled
 from slda_fast._models.base import BaseTextModel
@@ -77,7 +77,8 @@ class TableFit:
         # A baseline that saw only a sample of the rows would be no fair match.
         n_labelled = self._table.n_rows - self._table.n_unlabelled
         has_all = self._table.rows.is_labelled.sum() == n_labelled
-        if has_all and self.training.is_labelled.sum() <= MOST_BASELINE_ROWS:
+        n_outputs = len(scores.get("classes") or scores.get("columns") or [None])
+        if has_all and is_baseline_quick(self.training.is_labelled.sum(), n_outputs):
             counts = self._counts_of_every_word()
             training = counts[self._is_training], text_labels(self.training.labels)
             held_out = counts[self._is_held_out], text_labels(self.held_out.labels)

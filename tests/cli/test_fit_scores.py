@@ -1,6 +1,5 @@
 """The split, the baselines and the options for words, and that each piece of work is done once."""
 
-import csv
 import json
 from pathlib import Path
 from unittest.mock import patch
@@ -14,7 +13,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from slda_fast import UnfoldedSLDAClassifier, load
+from slda_fast._evaluation import tasks
 from slda_fast._tables import labelled
+from slda_fast._tables.readers import delimited
 from slda_fast._text.tokenizer import Tokenizer
 from tests.toy_text import reviews
 
@@ -67,6 +68,15 @@ def test_the_plain_baseline_is_a_users_own_pipeline(run):
     assert f"{expected['auc']:.3f}" in run(f"{FIT} {options}").out
 
 
+def test_many_classes_leave_the_baseline_fewer_rows(run, monkeypatch):
+    monkeypatch.setattr(tasks, "_MOST_BASELINE_CELLS", 1000)
+    for n_classes in 2, 10:
+        rows = noise(300).assign(label=[f"class {row % n_classes}" for row in range(300)])
+        rows.to_csv("train.csv", index=False)
+        scores = json.loads(run(f"{FIT} --json").out)["holdout"]
+        assert (scores["plain_tfidf"] is None) == (n_classes == 10)
+
+
 def test_class_weights_reach_the_estimator(run):
     run(f"{FIT} --class-weight Late=3 --class-weight happy=0.5")
     assert load("m.slda").estimator_.class_weight == {"late": 3, "happy": 0.5}
@@ -105,10 +115,10 @@ def test_a_command_parses_and_tokenises_its_rows_once(run, command):
     run(FIT)
     parsed = []
 
-    def reader(lines, reader=csv.reader, **dialect):
-        return reader((parsed.append(line) or line for line in lines), **dialect)
+    def rows(lines, *layout, parse=delimited.delimited_rows):
+        return parse((parsed.append(line) or line for line in lines), *layout)
 
-    with spying(Tokenizer, "by_thread") as scan, patch.object(csv, "reader", reader):
+    with spying(Tokenizer, "by_thread") as scan, patch.object(delimited, "delimited_rows", rows):
         run(f"{command} --language en" if command.startswith("fit") else command)
     last_text = reviews(300).text[299]
     assert sum(last_text in line for line in parsed) == 1
