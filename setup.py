@@ -49,7 +49,7 @@ setup(
     ext_modules=cythonize(
         [
             extension(name, flags)
-            for name, flags in {"cpu": [], "tokenizer": [], **target_flags()}.items()
+            for name, flags in {"cpu": [], "gram": [], "tokenizer": [], **target_flags()}.items()
         ],
         build_dir="build/cython",
         compiler_directives={

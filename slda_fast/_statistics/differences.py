@@ -16,6 +16,7 @@ from slda_fast._statistics.regression import (
     Coefficients,
     Design,
     Hessian,
+    Sums,
     fit_logistic,
     linear_hessian,
 )
@@ -139,12 +140,12 @@ def differences(
     for (known, columns), tone in product(known_together(outcomes), set(coding.is_tone)):
         comparison = _Comparison(coding[known].columns(tone), rows.take(known))
         terms = coding.is_tone == tone
-        by_block = (comparison.rows.by_cluster @ blocks[known]).sign().T
+        by_block = (comparison.rows.by_cluster @ blocks[known]).sign().T.tocsr()
         for column in columns:
             outcome = outcomes[known, column].astype(np.float64)
             result[:, terms, column], errors = comparison.measure(outcome, rates)
-            if errors is not None:
-                block_errors[:, terms, column] = by_block @ errors * comparison.measurable
+            if errors is not None and by_block.nnz:
+                block_errors[:, terms, column] = errors.summed(by_block) * comparison.measurable
     return Differences._make([*result, block_errors])
 
 
@@ -175,8 +176,14 @@ class _Comparison:
         ridge[n_columns - 1] = LENGTH_RIDGE * len(rows)
         columns = sparse.hstack([terms.values, rows.controls], "csr")
         self.design = Design(columns, rows.levels, ridge)
+        patterns = self.design.pattern_of_row[rows.by_cluster.indices]
+        self._rows_by_cluster = self.design.with_levels[patterns]
         self.added.resize(self.added.shape[0], len(ridge))
         self.entries = terms.mentioned.tocoo()
+        # The mentions by cluster, whose values are summed there.
+        clusters = rows.clusters[self.entries.row]
+        self._mentions_by_cluster = indicators(clusters).T.tocsr()
+        self._mentions_by_cluster.resize(rows.n_clusters, len(clusters))
         self.size = terms.mentioned.T @ rows.weights
         # A difference is a mean over the theme's mentions, each of which has this share in it.
         self.share = rows.weights[self.entries.row] / self.size[self.entries.col]
@@ -184,21 +191,22 @@ class _Comparison:
         self.hessian = linear_hessian(self.design, rows.weights)
         n_levels = len(self.hessian.level_totals)
         contrasts = self._added_by_theme(self.share)
-        solved = self.hessian.solve(Coefficients(contrasts, np.zeros((n_levels, n_themes))))
-        # A least-squares difference is Σ weight · influence · outcome over the rows.
-        self.influence = self.design.predict(solved)
+        # A least-squares difference is Σ weight · influence · outcome over the rows, and the
+        # influence is the design's prediction from these.
+        self.solved = self.hessian.solve(Coefficients(contrasts, np.zeros((n_levels, n_themes))))
 
         self.measurable, self.sides = self._effective_sizes()
         # Only the penalty settles a contrast for which other columns can stand in.
-        unsettled = LINEAR_PENALTY * len(rows) * np.sum(contrasts * solved.slopes, axis=0)
+        unsettled = LINEAR_PENALTY * len(rows) * np.sum(contrasts * self.solved.slopes, axis=0)
         self.measurable &= (self.size > 0) & (unsettled < 0.01)
-        self.spare_rows = len(rows) - n_levels - len(np.unique(self.design.columns.indices))
+        self.n_used = np.count_nonzero(self.design.columns.getnnz(axis=0))  # of the columns
+        self.spare_rows = len(rows) - n_levels - self.n_used
         self.measurable &= self.spare_rows >= 2
         self.freedom = intervals.degrees_of_freedom(*self.sides, rows.n_clusters)
         self.freedom = np.minimum(self.freedom, max(self.spare_rows, 1))
 
         # The usual small-sample factor (HC1, or CR1 with clusters), less the levels' part of it,
-        # which `_scores` applies row by row.
+        # which `_residual_rows` applies row by row.
         n_rows, n_clusters = len(rows), rows.n_clusters
         self.correction = (n_rows - n_levels) / max(self.spare_rows, 1)
         self.correction *= n_clusters / max(n_clusters - 1, 1) * (n_rows - 1) / n_rows
@@ -215,36 +223,43 @@ class _Comparison:
 
     def _effective_sizes(self) -> tuple[np.ndarray, tuple[Side, Side]]:
         """A difference is a weighted mean of the rows with the theme, less one of the others."""
-        rows, pattern = self.rows, self.design.pattern_of_row
-        squares, by_cluster = rows.weights**2 / rows.trials, self._by_cluster(rows.weights)
-        row, theme = self.entries.row, self.entries.col
-        influence = self.influence[pattern[row], theme]
-        squares_with = np.bincount(theme, squares[row] * influence**2, len(self.size))
-        all_squares = self.design.totals(squares) @ self.influence**2
-        with_theme = self._cluster_totals(rows.weights[row] * influence).toarray()
+        rows, design, n_themes = self.rows, self.design, len(self.size)
+        squares, row, theme = rows.weights**2 / rows.trials, self.entries.row, self.entries.col
+        of_patterns = design.predict(self.solved)
+        influence = of_patterns[design.pattern_of_row[row], theme]
+        squares_with = np.bincount(theme, squares[row] * influence**2, n_themes)
+        all_squares = np.einsum("i,ij,ij->j", design.totals(squares), of_patterns, of_patterns)
+        with_theme = self._cluster_totals(rows.weights[row] * influence)
+        with_theme.sum_duplicates()
+        without = Sums(self._by_cluster(rows.weights), self.solved, -with_theme)
         sides, measurable = [], np.ones(len(self.size), bool)
         for of_rows, of_clusters in (
-            (squares_with, with_theme),
-            (all_squares - squares_with, by_cluster @ self.influence - with_theme),
+            (
+                squares_with,
+                np.bincount(with_theme.indices, with_theme.data**2, n_themes),
+            ),
+            (all_squares - squares_with, without.squares()),
         ):
             n_rows = 1 / np.maximum(of_rows, 1e-12)
-            n_clusters = 1 / np.maximum(_column_squares(of_clusters), 1e-12)
+            n_clusters = 1 / np.maximum(of_clusters, 1e-12)
             measurable &= (n_rows >= MIN_ROWS) & (n_clusters >= MIN_CLUSTERS)
             sides.append(Side(n_rows, np.minimum(n_clusters, n_rows)))
         return measurable, (sides[0], sides[1])
 
-    def _cluster_totals(self, values: np.ndarray) -> sparse.coo_matrix:
-        """Return clusters × themes: a value of each mention, summed."""
-        places = self.rows.clusters[self.entries.row], self.entries.col
-        return sparse.csr_matrix((values, places), (self.rows.n_clusters, len(self.size))).tocoo()
+    def _cluster_totals(self, values: np.ndarray) -> sparse.csr_matrix:
+        """Return clusters × themes: a value of each mention, in entries that are to be summed."""
+        order = self._mentions_by_cluster
+        parts = values[order.indices], self.entries.col[order.indices], order.indptr.copy()
+        return sparse.csr_matrix(parts, (order.shape[0], len(self.size)))
 
     def _by_cluster(self, values: np.ndarray) -> sparse.csr_matrix:
-        """Return clusters × patterns: a value of each row, summed."""
-        order = self.rows.by_cluster
-        parts = values[order.indices], self.design.pattern_of_row[order.indices], order.indptr
-        return sparse.csr_matrix(parts, (order.shape[0], len(self.design.levels)))
+        """Return clusters × columns: each row of the design times a value, likewise."""
+        order, rows = self.rows.by_cluster, self._rows_by_cluster
+        scaled = rows.data * np.repeat(values[order.indices], np.diff(rows.indptr))
+        parts = scaled, rows.indices, rows.indptr[order.indptr]
+        return sparse.csr_matrix(parts, (order.shape[0], rows.shape[1]))
 
-    def measure(self, outcome: np.ndarray, rates: bool) -> tuple[np.ndarray, np.ndarray | None]:
+    def measure(self, outcome: np.ndarray, rates: bool) -> tuple[np.ndarray, Sums | None]:
         """Return the measures × themes, and each cluster's part in the errors if there are any."""
         weights = self.rows.weights
         size, total = self.size, self.mentioned.T @ (weights * outcome)
@@ -261,15 +276,15 @@ class _Comparison:
         result[2:] = np.where(self.measurable, [*estimate, self.freedom], np.nan)
         return result, errors
 
-    def _linear(self, outcome: np.ndarray) -> list[np.ndarray]:
+    def _linear(self, outcome: np.ndarray) -> list[Any]:
         design, weights = self.design, self.rows.weights
         outcome = outcome - outcome.mean()
         fit = self.hessian.solve(design.project(design.totals(weights * outcome)))
         residuals = outcome - design.predict(fit)[design.pattern_of_row]
-        scores = self._scores(self.influence, residuals, weights, self.hessian)
-        difference = self._mean_change(self.added @ fit.slopes, scores)
         sides, _, factor = self._allowing_for_clusters(residuals)
-        variance = self.correction * _column_squares(scores)
+        difference, sampling = self._mean_change(self.added @ fit.slopes)
+        scores = Sums(self._residual_rows(residuals, weights, self.hessian), self.solved, sampling)
+        variance = self.correction * scores.squares()
         # An outcome that the columns explain exactly leaves only rounding, which is no evidence.
         spread = max(weights @ residuals**2 / self.spare_rows, 1e-10 * outcome.var())
         variance = np.maximum(variance, 1e-10 * outcome.var())
@@ -277,7 +292,7 @@ class _Comparison:
         uncertainty = intervals.compare_means(difference, factor * variance, pooled, self.freedom)
         return [scores, difference, np.sqrt(variance), *uncertainty]
 
-    def _logistic(self, outcome: np.ndarray) -> list[np.ndarray]:
+    def _logistic(self, outcome: np.ndarray) -> list[Any]:
         """Average, over the rows with a theme, the predicted rate less that without the theme."""
         design, weights, share = self.design, self.rows.weights, self.share
         sides, repeats, factor = self._allowing_for_clusters(outcome - outcome.mean())
@@ -294,12 +309,12 @@ class _Comparison:
             sparse.csr_matrix((slope_on - slope_off, (pattern, theme)), shape)
         )
         gradient.slopes[:] += self._added_by_theme(slope_off)
-        influence = design.predict(hessian.solve(gradient))
         fitted = rate[design.pattern_of_row]
         curvature = weights * fitted * (1 - fitted)
-        scores = self._scores(influence, outcome - fitted, curvature, hessian)
-        difference = self._mean_change(on - off, scores)
-        variance = self.correction * _column_squares(scores)
+        difference, sampling = self._mean_change(on - off)
+        residual_rows = self._residual_rows(outcome - fitted, curvature, hessian)
+        scores = Sums(residual_rows, hessian.solve(gradient), sampling)
+        variance = self.correction * scores.squares()
 
         first, second = zip((rate_on, rate_off), sides, strict=True)
         uncertainty = intervals.compare_rates(first, second, factor * variance, self.freedom)
@@ -322,26 +337,20 @@ class _Comparison:
             for rows, clusters in self.sides
         ]
         repeats = 1 + likeness * n_pairs / n_rows
-        used = len(np.unique(self.design.columns.indices)) / n_rows
+        used = self.n_used / n_rows
         return sides, repeats, 1 / max((1 - used * repeats) / max(1 - used, 1e-9), 0.25)
 
-    def _mean_change(self, changes: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Average a change over each theme's mentions, and add that mean's error to `scores`."""
+    def _mean_change(self, changes: np.ndarray) -> tuple[np.ndarray, sparse.csr_matrix]:
+        """Average a change over each theme's mentions. Return the clusters' errors too."""
         mean = np.bincount(self.entries.col, self.share * changes, len(self.size))
-        sampling = self._cluster_totals(self.share * (changes - mean[self.entries.col]))
-        scores[sampling.row, sampling.col] += sampling.data
-        return mean
+        return mean, self._cluster_totals(self.share * (changes - mean[self.entries.col]))
 
-    def _scores(
-        self, influence: np.ndarray, residuals: np.ndarray, curvature: np.ndarray, hessian: Hessian
-    ) -> np.ndarray:
-        """Return clusters × themes: each cluster's part in the error of each estimate."""
+    def _residual_rows(
+        self, residuals: np.ndarray, curvature: np.ndarray, hessian: Hessian
+    ) -> sparse.csr_matrix:
+        """Return clusters × columns: each cluster's part in the gradient of the fit."""
         # A level's intercept shrinks its rows' residuals, by half in variance if it has two rows.
         # That cancels in the sum over a cluster that holds the whole level.
         leverage = curvature / hessian.level_totals[self.rows.levels]
         shrinkage = np.maximum(1 - leverage * self.level_spans_clusters, 0.01)
-        return self._by_cluster(self.rows.weights * residuals / np.sqrt(shrinkage)) @ influence
-
-
-def _column_squares(values: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->j", values, values)
+        return self._by_cluster(self.rows.weights * residuals / np.sqrt(shrinkage))

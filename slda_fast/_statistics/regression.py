@@ -7,9 +7,11 @@ complement). The work is linear in the rows and in the levels.
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, sparse
 from scipy.special import expit, logit
 
+from slda_fast._kernels.gram import column_squares, cross_products
 from slda_fast._statistics.rows import indicators
 
 # A normal prior with a deviation of 10 on each log odds ratio. It keeps the coefficients finite
@@ -17,7 +19,6 @@ from slda_fast._statistics.rows import indicators
 LOGISTIC_PENALTY = 0.01
 # Per row: enough to solve with columns that depend on each other, and too little to move the rest.
 LINEAR_PENALTY = 1e-10
-MAX_DENSE_COLUMNS = 100
 MAX_DENSE_CELLS = 10_000_000  # of columns × levels
 NEWTON_STEPS = 100
 NEWTON_TOLERANCE = 1e-3  # of the squared step, in standard errors
@@ -34,12 +35,19 @@ class Design:
         # Rows that differ have different random projections.
         rng = np.random.default_rng(0)
         keys = columns @ rng.random(columns.shape[1]) + rng.random(levels.max() + 1)[levels]
-        _, first, self.pattern_of_row = np.unique(keys, return_index=True, return_inverse=True)
+        self.pattern_of_row = pd.factorize(keys)[0]  # in the rows' order, which spares the cache
+        first = np.flatnonzero(np.diff(np.maximum.accumulate(self.pattern_of_row), prepend=-1))
         self.columns, self.levels = columns[first], levels[first]
-        self.by_level = indicators(self.levels).T.tocsr()
-        # Products of a few dense columns are several times faster than sparse ones.
-        is_narrow = columns.shape[1] <= MAX_DENSE_COLUMNS
-        self.operand = self.columns.toarray() if is_narrow else self.columns
+        self.n_levels, self.n_columns = int(levels.max()) + 1, columns.shape[1]
+        self.with_levels = sparse.hstack([self.columns, indicators(self.levels)], "csr")
+
+    def products(self, weights: np.ndarray) -> tuple[np.ndarray, Any]:
+        """Return Xᵀ diag(weights) X among the columns, and that of the levels with the columns."""
+        if self.n_levels * self.n_columns <= MAX_DENSE_CELLS:
+            both = cross_products(self.with_levels, weights, self.columns)
+        else:
+            both = (self.with_levels.T @ _scale_rows(self.columns, weights)).tocsr()
+        return _dense(both[: self.n_columns]), both[self.n_columns :]
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """Sum a value of each row over the rows of each pattern."""
@@ -47,11 +55,32 @@ class Design:
 
     def project(self, values: np.ndarray | sparse.spmatrix) -> "Coefficients":
         """Return Xᵀ values, for values of each pattern."""
-        return Coefficients(_dense(self.operand.T @ values), _dense(self.by_level @ values))
+        if sparse.issparse(values):
+            sums = cross_products(self.with_levels, np.ones(len(self.levels)), values)
+        else:
+            sums = self.with_levels.T @ values
+        return Coefficients(*np.split(sums, [self.n_columns]))
 
     def predict(self, coefficients: "Coefficients") -> np.ndarray:
         """Return X coefficients, for each pattern."""
-        return self.operand @ coefficients.slopes + coefficients.intercepts[self.levels]
+        return self.with_levels @ np.concatenate(coefficients)
+
+
+class Sums(NamedTuple):
+    """Sums of predictions: the dense matrix `rows` @ `coefficients` + `added`, never formed."""
+
+    rows: sparse.csr_matrix  # sums of the rows of a design, `with_levels`
+    coefficients: "Coefficients"
+    added: sparse.csr_matrix
+
+    def squares(self) -> np.ndarray:
+        """Return each column's sum of squares."""
+        stacked = np.ascontiguousarray(np.concatenate(self.coefficients))
+        return column_squares(self.rows, stacked, self.added)
+
+    def summed(self, summing: sparse.csr_matrix) -> np.ndarray:
+        stacked = np.concatenate(self.coefficients)
+        return (summing @ self.rows) @ stacked + (summing @ self.added).toarray()
 
 
 class Coefficients(NamedTuple):
@@ -77,16 +106,10 @@ class Hessian:
         penalty: np.ndarray | float,
         level_penalty: float,
     ) -> None:
-        # The product of an array with its own transpose takes half the work.
-        root = np.sqrt(curvature)
-        scaled, by_level = _scale_rows(design.operand, root), design.by_level.copy()
-        by_level.data = root[by_level.indices]
-        self.level_totals = by_level @ root + level_penalty
-        self._cross = (by_level @ scaled).T
-        if np.prod(self._cross.shape) <= MAX_DENSE_CELLS:
-            self._cross = _dense(self._cross)
-        means = _scale_rows(self._cross.T, self.level_totals**-0.5)
-        reduced = _dense(scaled.T @ scaled) - _dense(means.T @ means)
+        among, cross = design.products(curvature)
+        self.level_totals = np.bincount(design.levels, curvature) + level_penalty
+        self._cross, means = cross.T, _scale_rows(cross, self.level_totals**-0.5)
+        reduced = among - _dense(means.T @ means)
         reduced[np.diag_indices_from(reduced)] += penalty
         self._factor = linalg.lu_factor(reduced, check_finite=False)
 
@@ -133,7 +156,7 @@ def fit_logistic(
         softplus = np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores)))
         return trials @ softplus - successes @ scores + at.dot(pull(at)) / 2
 
-    at = Coefficients(np.zeros(design.columns.shape[1]), np.zeros(design.by_level.shape[0]))
+    at = Coefficients(np.zeros(design.n_columns), np.zeros(design.n_levels))
     scores = np.full(len(trials), offset)
     current = loss(scores, at)
     for _ in range(NEWTON_STEPS):

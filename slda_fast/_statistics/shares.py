@@ -36,6 +36,7 @@ def shares(
     share = np.minimum(mentioned.T @ weights, 1)
     summing = rows.by_cluster.copy()
     summing.data = weights[summing.indices]
+    summing.eliminate_zeros()
     totals, sizes = summing @ mentioned, rows.by_cluster @ weights
     # Σ (total − share · size)² over the clusters, expanded so that the totals stay sparse.
     squares = np.bincount(totals.indices, totals.data**2, len(share))

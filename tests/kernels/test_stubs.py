@@ -5,7 +5,7 @@ import runpy
 from pathlib import Path
 
 from slda_fast import _kernels
-from slda_fast._kernels import cpu, tokenizer
+from slda_fast._kernels import cpu, gram, tokenizer
 
 STUBS = Path(_kernels.__file__).parent
 
@@ -48,8 +48,9 @@ def test_the_kernels_stub_matches_every_target(target):
     assert_matches(_kernels.active, "baseline.pyi")
 
 
-def test_the_cpu_stub_matches():
+def test_the_small_modules_stubs_match():
     assert_matches(cpu, "cpu.pyi")
+    assert_matches(gram, "gram.pyi")
 
 
 def test_the_tokenisers_stub_matches():
