@@ -118,7 +118,7 @@ def test_a_command_parses_and_tokenises_its_rows_once(run, command):
     def rows(lines, *layout, parse=delimited.delimited_rows):
         return parse((parsed.append(line) or line for line in lines), *layout)
 
-    with spying(Tokenizer, "by_thread") as scan, patch.object(delimited, "delimited_rows", rows):
+    with spying(Tokenizer, "_prepared") as scan, patch.object(delimited, "delimited_rows", rows):
         run(f"{command} --language en" if command.startswith("fit") else command)
     last_text = reviews(300).text[299]
     assert sum(last_text in line for line in parsed) == 1
