@@ -13,12 +13,12 @@
 #define TILE (TILE_VECTORS * LANES)
 
 /* Runs call(n) with n a constant, so that the callee's loops unroll into registers. */
-#define WITH_VECTORS(n_floats, most, call)          \
-    do {                                            \
-        if ((n_floats) >= most * LANES) call(most); \
-        else if ((n_floats) == 3 * LANES) call(3);  \
-        else if ((n_floats) == 2 * LANES) call(2);  \
-        else call(1);                               \
+#define WITH_VECTORS(n_floats, most, call)              \
+    do {                                                \
+        if ((n_floats) >= most * LANES) { call(most); } \
+        else if ((n_floats) == 3 * LANES) { call(3); }  \
+        else if ((n_floats) == 2 * LANES) { call(2); }  \
+        else { call(1); }                               \
     } while (0)
 
 /* Element (i, j) of the left factor is at[i * row_step + j * column_step]. */
@@ -45,20 +45,29 @@ INLINE const void **take_lines(Lookahead *lookahead, ptrdiff_t n) {
     return (lookahead->lines += n) - n;
 }
 
-/* Runs call(first row, rows, vectors) over blocks of rows. It takes 8 independent sums to hide the
- * latency of a multiply-add. With 32 registers, five rows need fewer loads for each than four. */
-#define IN_ROW_BLOCKS(n_rows, vectors, call)                                  \
-    do {                                                                      \
-        ptrdiff_t i = 0;                                                      \
-        for (; vectors == 1 && i + 8 <= (n_rows); i += 8) call(i, 8, 1);      \
-        if (TILE_VECTORS == 4 && vectors > 1 && (n_rows) % 5 <= (n_rows) % 4) \
-            for (; i + 5 <= (n_rows); i += 5) call(i, 5, vectors);            \
-        for (; i + 4 <= (n_rows); i += 4) call(i, 4, vectors);                \
-        for (; i < (n_rows); i++) call(i, 1, vectors);                        \
-    } while (0)
+/* The rows of a block whose sums stay in registers. It takes 8 independent sums to hide the latency
+ * of a multiply-add. */
+#define MOST_ROWS 10
+#define BLOCK_ROWS(vectors) \
+    (vectors == 1 ? MOST_ROWS : TILE_VECTORS == 4 ? (vectors == 2 ? 8 : 6) : 12 / vectors)
+
+/* Runs call(first row, rows, vectors) over blocks of rows. The last two blocks share what is left,
+ * so that neither has too few sums. */
+#define IF_ROWS(n, vectors, call) \
+    else if (n < BLOCK_ROWS(vectors) && rows == n) call(i, n, vectors);
+#define IN_ROW_BLOCKS(n_rows, vectors, call)                                                    \
+    for (ptrdiff_t i = 0, rows; i < (n_rows); i += rows) {                                      \
+        const int most = BLOCK_ROWS(vectors);                                                   \
+        rows = (n_rows) - i;                                                                    \
+        if (rows > most) rows = rows < 2 * most ? (rows + 1) / 2 : most;                        \
+        if (rows == most) call(i, most, vectors);                                               \
+        IF_ROWS(1, vectors, call) IF_ROWS(2, vectors, call) IF_ROWS(3, vectors, call)           \
+        IF_ROWS(4, vectors, call) IF_ROWS(5, vectors, call) IF_ROWS(6, vectors, call)           \
+        IF_ROWS(7, vectors, call) IF_ROWS(8, vectors, call) IF_ROWS(9, vectors, call)           \
+    }
 
 /* sums += a block of sign * left * right. */
-INLINE void add_block(vec sums[8][4], const float sign, Scalars left, ptrdiff_t first_row,
+INLINE void add_block(vec sums[MOST_ROWS][4], const float sign, Scalars left, ptrdiff_t first_row,
                       const float *right, ptrdiff_t right_step, ptrdiff_t depth,
                       Lookahead *lookahead, const int rows, const int vectors) {
     const void **lines = take_lines(lookahead, depth);
@@ -76,7 +85,7 @@ INLINE void add_block(vec sums[8][4], const float sign, Scalars left, ptrdiff_t 
 INLINE void multiply_block(float *out, ptrdiff_t out_step, Scalars left, ptrdiff_t first_row,
                            const float *right, ptrdiff_t right_step, ptrdiff_t depth,
                            Lookahead *lookahead, const int rows, const int vectors) {
-    vec sums[8][4];
+    vec sums[MOST_ROWS][4];
     UNROLLED for (int i = 0; i < rows; i++)
         UNROLLED for (int v = 0; v < vectors; v++) sums[i][v] = splat(0);
     add_block(sums, 1, left, first_row, right, right_step, depth, lookahead, rows, vectors);
@@ -159,6 +168,15 @@ static inline void add_rows(float *out, const float *const *rows, ptrdiff_t n_ro
 #define PANEL(n) add_rows_panel(out, rows, n_rows, weights, j, n)
         WITH_VECTORS(width - j, 4, PANEL);
 #undef PANEL
+    }
+}
+
+/* totals[n] += the sum of the lanes of vectors[n], with n_vectors a multiple of LANES. */
+static inline void add_lane_sums(double *totals, const float *vectors, ptrdiff_t n_vectors) {
+    vec square[LANES];
+    for (ptrdiff_t n = 0; n < n_vectors; n += LANES) {
+        UNROLLED for (int i = 0; i < LANES; i++) square[i] = load(vectors + (n + i) * LANES);
+        add_to_doubles(totals + n, sum_each(square));
     }
 }
 

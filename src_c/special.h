@@ -36,12 +36,19 @@ INLINE vec vexp_above(vec x, float floor) {
  * the order of the rounding in x. */
 INLINE vec vexp_rough(vec x, float floor) {
     x = vmax(x, splat(floor));
+#if defined(__AVX512F__)
+    /* n is a multiple of 1 / 32. Two registers hold 2^(j / 32), and leave a quadratic's range. */
+#define POWER(j, first) (float)__builtin_exp2((first + j) / 32.0)
+    const vec low = {EACH_LANE(POWER, 0)}, high = {EACH_LANE(POWER, 16)};
+#undef POWER
+    vec shifted = x * LOG2_E + TO_INTEGER / 32, n = shifted - TO_INTEGER / 32;
+    vec r = x - n * (LN2_HIGH + LN2_LOW);
+    vec power = _mm512_scalef_ps(_mm512_permutex2var_ps(low, (__m512i)shifted, high), n);
+    return power * (1.0f + r * (1.00001523f + r * 0.499999979f));
+#else
     vec shifted = x * LOG2_E + TO_INTEGER, n = shifted - TO_INTEGER;
     vec r = x - n * (LN2_HIGH + LN2_LOW);
     vec mantissa = 1.0f + r * (1.0f + r * exp_series(r));
-#if defined(__AVX512F__)
-    return _mm512_scalef_ps(mantissa, n);
-#else
     return (vec)((uvec)mantissa + ((uvec)shifted << 23));
 #endif
 }
@@ -63,13 +70,17 @@ INLINE vec twice_atanh(vec s) {
     return s * (2.0f + s2 * series);
 }
 
-/* Positive normal x. Relative error 4e-7. */
-INLINE vec vlog(vec x) {
-    /* x = 2^n * m with m in [sqrt(1/2), sqrt(2)), and log m = 2 atanh((m - 1) / (m + 1)). */
+/* Returns the m in [sqrt(1/2), sqrt(2)) for which x = 2^n * m. */
+INLINE vec split_log(vec x, vec *n) {
     const int32_t sqrt_half = 0x3f3504f3;
     ivec offset = (ivec)x - sqrt_half;
-    vec n = __builtin_convertvector(offset >> 23, vec);
-    vec m = (vec)((offset & 0x007fffff) + sqrt_half);
+    *n = __builtin_convertvector(offset >> 23, vec);
+    return (vec)((offset & 0x007fffff) + sqrt_half);
+}
+
+/* Positive normal x, with log m = 2 atanh((m - 1) / (m + 1)). Relative error 4e-7. */
+INLINE vec vlog(vec x) {
+    vec n, m = split_log(x, &n);
     return n * 0.69314718f + twice_atanh((m - 1.0f) / (m + 1.0f));
 }
 
@@ -79,13 +90,26 @@ INLINE vec vlog1p(vec x) {
     return vlog(sum) + (x - (sum - 1.0f)) * (1.0f / sum);
 }
 
-/* log1p for |x| <= SMALL_LOG1P, which needs no splitting. Its one division also gives `inverse`,
- * which is 1 / (1 + x). Relative error 4e-7. */
+/* log m from w = m - 1 / m, as asinh(w / 2), fitted for m in [sqrt(1/2), sqrt(2)]. */
+INLINE vec log_of_spread(vec w) {
+    vec w2 = w * w;
+    return w * (0.5f + w2 * (-0.0208322048f + w2 * (0.00232972987f + w2 * -0.000298282797f)));
+}
+
+/* log1p for -1 < x <= 1e37, whose one division also gives `inverse`, which is 1 / (1 + x).
+ * Relative error 6e-7. */
+INLINE vec vlog1p_inverse(vec x, vec *inverse) {
+    vec sum = 1.0f + x, n, m = split_log(sum, &n), rest = m - 1.0f;
+    *inverse = 1.0f / sum;
+    vec over_m = (vec)((uvec)*inverse + ((uvec)sum - (uvec)m));
+    return n * 0.69314718f + (x - (sum - 1.0f)) * *inverse + log_of_spread(rest + rest * over_m);
+}
+
+/* The same for |x| <= SMALL_LOG1P, which needs no splitting. Relative error 4e-7. */
 #define SMALL_LOG1P 0.29f
 INLINE vec vlog1p_small(vec x, vec *inverse) {
-    vec both = 1.0f / ((1.0f + x) * (2.0f + x));
-    *inverse = (2.0f + x) * both;
-    return twice_atanh(x * (1.0f + x) * both);
+    *inverse = 1.0f / (1.0f + x);
+    return log_of_spread(x + x * *inverse);
 }
 
 /* The gamma functions take x in [1e-12, 1e30]. Their asymptotic series hold from 4 up, so

@@ -32,6 +32,7 @@ PRIMITIVES = {
     "log": (np.log, np.append(spread(TINY, HUGE), 1), 4e-7, 0),
     "log1p": (np.log1p, ABOVE_MINUS_ONE, 4e-7, 0),
     "log1p_small": (np.log1p, np.append(-spread(1e-30, 0.29), spread(1e-30, 0.29)), 4e-7, 0),
+    "log1p_inverse": (np.log1p, ABOVE_MINUS_ONE[ABOVE_MINUS_ONE <= 1e37], 6e-7, 0),
     "digamma": (special.digamma, GAMMA_DOMAIN, 1e-6, 1),
     "exp_digamma_stepped": (lambda x: np.exp(special.digamma(x + 4)), GAMMA_DOMAIN, 1e-6, 0),
     "trigamma": (lambda x: special.zeta(2, x), GAMMA_DOMAIN, 2e-6, 0),

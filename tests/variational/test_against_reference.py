@@ -138,6 +138,21 @@ def test_converged_state_is_a_fixed_point(kind, regime):
     assert_right_m_step(model, documents, step)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("largest_weight", [2.0, 50.0])
+def test_every_split_into_tiles_and_a_tail(kind, largest_weight):
+    """The lengths repeat, as δ is shared, and the larger weights make the shortest ones wide."""
+    rng = np.random.default_rng(0)
+    model = draw_model(rng, kind, 33, 16, 90, largest_weight, 1.0)
+    sizes = rng.permutation([*range(1, 19), 1, 2, 3, 3, 5, 26, 35, 67, 83])
+    documents = [
+        draw_document(rng, model, np.ones(size), labelled=i % 7 > 0) for i, size in enumerate(sizes)
+    ]
+    step = run_e_step(model, documents, draw_gammas(rng, model, documents), ONE_SWEEP)
+    assert_consistent(model, documents, step)
+    assert_right_m_step(model, documents, step)
+
+
 def test_a_vocabulary_whose_rows_are_fetched_ahead():
     rng = np.random.default_rng(0)
     model = draw_model(rng, "slda", 7, 3, 70_000, 2.0, 1.0)

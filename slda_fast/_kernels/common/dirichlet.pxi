@@ -33,8 +33,16 @@ cdef inline vec stirling_ratio(vec alpha, vec n) noexcept nogil:
             - n / (splat(12) * alpha * (alpha + n)))
 
 
-cdef inline double log_gamma_ratio(const float* prior, const float* topic_counts,
-                                   Py_ssize_t width) noexcept nogil:
+cdef float* new_log_gammas(Scratch scratch, const float[::1] prior) except NULL:
+    cdef float* log_gammas = scratch.floats(prior.shape[0])
+    cdef Py_ssize_t k
+    for k from 0 <= k < prior.shape[0] by LANES:
+        store(log_gammas + k, vlgamma(load(&prior[k])))
+    return log_gammas
+
+
+cdef inline double log_gamma_ratio(const float* prior, const float* log_gammas,
+                                   const float* topic_counts, Py_ssize_t width) noexcept nogil:
     """Σ_k log Γ(γ_k) − log Γ(α_k): what is left of the terms in θ once γ = α + n."""
     cdef Py_ssize_t k
     cdef vec alpha, n, ratio, total = splat(0), largest = splat(0)
@@ -43,7 +51,7 @@ cdef inline double log_gamma_ratio(const float* prior, const float* topic_counts
     cdef bint has_large = lane_max(largest) > LARGE_PRIOR
     for k from 0 <= k < width by LANES:
         alpha, n = load(prior + k), load(topic_counts + k)
-        ratio = vlgamma(alpha + n) - vlgamma(alpha)
+        ratio = vlgamma(alpha + n) - load(log_gammas + k)
         if has_large:
             ratio = if_less(splat(LARGE_PRIOR), alpha, stirling_ratio(alpha, n), ratio)
         total += ratio

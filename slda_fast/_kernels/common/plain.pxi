@@ -23,11 +23,11 @@ cdef inline void plain_sweep(const Entries* entries, const float* e, Py_ssize_t 
 
 
 cdef inline double plain_bound(const Entries* entries, const float* s, const float* e,
-                               const float* prior, const float* topic_counts,
-                               Py_ssize_t width) noexcept nogil:
+                               const float* prior, const float* log_gammas,
+                               const float* topic_counts, Py_ssize_t width) noexcept nogil:
     """Σ_n c_n φ_n · (log β_n − log φ_n) = Σ_n c_n log s_n − n · log e, plus the terms in θ."""
     cdef Py_ssize_t n, k
-    cdef double bound = log_gamma_ratio(prior, topic_counts, width)
+    cdef double bound = log_gamma_ratio(prior, log_gammas, topic_counts, width)
     for n from 0 <= n < entries.n by LANES:
         bound += lane_sum(load(entries.counts + n) * vlog(load(s + n)))
     for k from 0 <= k < width by LANES:
@@ -89,6 +89,7 @@ def infer_plain(
     cdef float* m = scratch.floats(width)
     cdef float* s = scratch.floats(entries.capacity)
     cdef float* ratios = scratch.floats(entries.capacity)
+    cdef float* log_gammas = new_log_gammas(scratch, prior)
     cdef float* counts
     cdef vec change, updated, move, scale
     with nogil:
@@ -121,7 +122,8 @@ def infer_plain(
                     break
 
             if bounds is not None:
-                bounds[d] = (plain_bound(&entries, s, e, &prior[first], counts, width)
+                bounds[d] = (plain_bound(&entries, s, e, &prior[first], log_gammas + first, counts,
+                                         width)
                              + sum_over_words(&entries, &word_shift[0]))
             if factors is not None:
                 memcpy(&factors[d, first], e, width * sizeof(float))

@@ -27,6 +27,7 @@ cdef extern from "special.h" nogil:
     vec vlog1p(vec x)
     const float SMALL_LOG1P
     vec vlog1p_small(vec x, vec* inverse)
+    vec vlog1p_inverse(vec x, vec* inverse)
     vec vdigamma(vec x)
     vec digamma_step(vec x)
     vec exp_digamma_stepped(vec x)
@@ -49,6 +50,7 @@ cdef extern from "matrix.h" nogil:
                   Py_ssize_t width)
     void add_rows(float* out, const float** rows, Py_ssize_t n_rows, const float* weights,
                   Py_ssize_t width)
+    void add_lane_sums(double* totals, const float* vectors, Py_ssize_t n_vectors)
     void transpose_rows(float* out, Py_ssize_t out_step, const float** rows, Py_ssize_t n_rows,
                         Py_ssize_t width)
 
@@ -56,12 +58,17 @@ cdef extern from "tile.h" nogil:
     ctypedef struct Exponents:
         const float* terms
         const float* row_terms
-        Scalars left
+        const float* left
+        Py_ssize_t left_step
         const float* right
-        Py_ssize_t right_step, depth
+        Py_ssize_t depth
         Lookahead* lookahead
     void set_exponents(float* tile, Exponents exponents, Py_ssize_t n_rows, Py_ssize_t size,
                        vec* largest)
+    void exponentiate(float* tile, Py_ssize_t n_rows, Py_ssize_t size, const vec* largest,
+                      float floor, vec* totals)
+    void project(float* out, const float* left, Py_ssize_t left_step, const float* tile,
+                 Py_ssize_t n_rows, Py_ssize_t depth, Py_ssize_t size, Lookahead* lookahead)
 
 
 cdef inline Py_ssize_t whole_vectors(Py_ssize_t n) noexcept nogil:

@@ -21,6 +21,8 @@ def apply_primitive(str name, float[::1] values):
             x = vlog1p(x)
         elif name == "log1p_small":
             x = vlog1p_small(x, &x)
+        elif name == "log1p_inverse":
+            x = vlog1p_inverse(x, &x)
         elif name == "digamma":
             x = vdigamma(x)
         elif name == "exp_digamma_stepped":

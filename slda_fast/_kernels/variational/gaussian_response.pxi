@@ -7,7 +7,7 @@
 cdef inline void prepare_gaussian(Document* doc, const Response* response) noexcept nogil:
     cdef Py_ssize_t k
     cdef vec delta
-    doc.n_rows = 1
+    doc.n_rows, doc.pull_scales[0] = 1, 1
     for k from 0 <= k < response.width by LANES:
         delta = load(response.weights + k) * splat(1 / doc.length)
         store(doc.delta + k, delta)
@@ -30,7 +30,7 @@ cdef inline double evaluate_gaussian(Document* doc, const Response* response) no
     cdef double error = residual(doc, response)
     cdef vec t, t_squared = splat(0)
     for n from 0 <= n < doc.entries.n_padded by LANES:
-        t = load(doc.projections + n)
+        t = load(doc.pull + n)
         t_squared += load(doc.entries.counts + n) * t * t
         store(doc.pull + n, (splat(error) + t) * splat(-1 / response.variance))
     return (dot(doc.direct, doc.topic_counts, response.width)

@@ -29,15 +29,18 @@ cdef inline void prepare_softmax(Document* doc, const Response* response) noexce
     cdef vec per_token = splat(1 / doc.length), one = splat(1), x, factor, deepest
     cdef vec farthest
     cdef float scale
-    doc.n_rows = response.n_rows
+    doc.is_small = True
     for r in range(response.n_rows):
         deepest = farthest = splat(0)
         for i from r * width <= i < (r + 1) * width by LANES:
             x = load(response.gates + i) * vexpm1(load(response.weights + i) * per_token)
             store(doc.delta + i, x)
             deepest, farthest = vmax(deepest, -x), vmax(farthest, vabs(x))
-        doc.log_scale[r], doc.is_small[r] = 0, lane_max(farthest) <= SMALL_LOG1P
-        if doc.is_small[r] or lane_max(deepest) < 0.9:
+        doc.log_scale[r] = 0
+        if lane_max(farthest) <= SMALL_LOG1P:
+            continue
+        doc.is_small = False
+        if lane_max(deepest) < 0.9:
             continue
         deepest = -one
         for i from r * width <= i < (r + 1) * width by LANES:
@@ -54,16 +57,21 @@ cdef inline void prepare_softmax(Document* doc, const Response* response) noexce
 cdef inline double set_probabilities(Document* doc, const Response* response) noexcept nogil:
     """p = softmax(log A) and s = σ(log G). Returns logsumexp(log A) + softplus(log G)."""
     cdef Py_ssize_t c, n_classes = response.n_classes
-    cdef double largest = doc.log_a[0], total = 0, log_g, softplus = 0
+    cdef double largest = doc.log_a[0], total, log_g, softplus = 0
+    cdef vec x, totals = splat(0)
     # p multiplies δ, which can reach exp(2 max |μ| / N).
     cdef double floor = LOG_PROBABILITY_FLOOR - 2 * min(response.largest_weight / doc.length, 20)
     for c in range(1, n_classes):
         largest = max(largest, doc.log_a[c])
     for c in range(n_classes):
-        doc.p[c] = exp(max(doc.log_a[c] - largest, floor))
-        total += doc.p[c]
-    for c in range(n_classes):
-        doc.p[c] *= 1 / total
+        doc.p[c] = doc.log_a[c] - largest
+    for c from 0 <= c < n_classes by LANES:
+        x = vexp_above(load(doc.p + c), floor) * load(doc.is_class + c)
+        store(doc.p + c, x)
+        totals += x
+    total = lane_sum(totals)
+    for c from 0 <= c < n_classes by LANES:
+        store(doc.p + c, load(doc.p + c) * splat(1 / total))
     if response.n_rows > n_classes:
         log_g = doc.log_a[n_classes]
         softplus = log_add_exp(0, log_g)
@@ -78,72 +86,108 @@ cdef inline double softmax_value(Document* doc, const Response* response) noexce
             - set_probabilities(doc, response))
 
 
-cdef inline double linear_score(const Document* doc, const Response* response,
-                                Py_ssize_t r) noexcept nogil:
-    """b_c + μ_c · (z̄ ⊙ f), the limit of log A_c in a long document."""
-    cdef Py_ssize_t k, row = r * response.width
-    cdef vec total = splat(0)
-    for k from 0 <= k < response.width by LANES:
-        total += (load(response.weights + row + k) * load(response.gates + row + k)
-                  * load(doc.topic_counts + k))
-    return response.intercepts[r] + lane_sum(total) / doc.length
+cdef inline void set_linear_scores(Document* doc, const Response* response) noexcept nogil:
+    """row_values = μ_c · (z̄ ⊙ f). With b_c, that is the limit of log A_c in a long document."""
+    cdef Py_ssize_t r
+    dot_rows(doc.row_values, doc.coefficient_rows, response.n_rows, doc.topic_counts,
+             response.width)
+    for r from 0 <= r < response.n_rows by LANES:
+        store(doc.row_values + r, load(doc.row_values + r) / splat(doc.length))
 
 
 cdef inline void guess_softmax_pulls(Document* doc, const Response* response,
                                      const float* offsets) noexcept nogil:
     """One pull a row, as if every φ_n were z̄ and log A kept its last offset."""
-    cdef Py_ssize_t r, width = response.width
+    cdef Py_ssize_t r
+    set_linear_scores(doc, response)
     for r in range(response.n_rows):
-        doc.log_a[r] = offsets[r] + linear_score(doc, response, r)
+        doc.log_a[r] = offsets[r] + (response.intercepts[r] + doc.row_values[r])
     set_probabilities(doc, response)
-    for r in range(response.n_rows):
-        doc.pull[r] = doc.p[r] / (
-            1 + dot(doc.delta + r * width, doc.topic_counts, width) / doc.length)
+    dot_rows(doc.row_values, doc.delta_rows, response.n_rows, doc.topic_counts, response.width)
+    for r from 0 <= r < response.n_rows by LANES:
+        store(doc.pull + r,
+              load(doc.p + r) / (splat(1) + load(doc.row_values + r) / splat(doc.length)))
+
+
+cdef inline vec log_and_invert(float* projections, vec x, bint is_small) noexcept nogil:
+    """Returns log t, and leaves 1 / t in the projections' place."""
+    cdef vec inverse
+    x = vlog1p_small(x, &inverse) if is_small else vlog1p_inverse(x, &inverse)
+    store(projections, inverse)
+    return x
+
+
+cdef inline vec read_softmax_lanes(Document* doc, float* projections, const float* pull,
+                                   Py_ssize_t size, vec counts, vec normaliser) noexcept nogil:
+    """As read_projections. Adds c_n log t_nc to row_sums."""
+    cdef Py_ssize_t r, n_rows = doc.n_rows
+    cdef float* sums = doc.row_sums
+    cdef bint is_small = doc.is_small
+    cdef vec x, pulled = splat(0)
+    for r in range(n_rows):
+        x = load(projections + r * size) * normaliser
+        pulled += load(pull + r * size) * x
+        store(sums + r * LANES, load(sums + r * LANES)
+              + counts * log_and_invert(projections + r * size, x, is_small))
+    return pulled
+
+
+cdef inline void move_row_sums(Document* doc, const Response* response) noexcept nogil:
+    add_lane_sums(doc.log_a, doc.row_sums, response.row_width)
+    memset(doc.row_sums, 0, response.n_rows * LANES * sizeof(float))
+
+
+cdef inline vec read_softmax_tail(Document* doc, float* projections,
+                                  const float* pull) noexcept nogil:
+    """Adds the tail's c_n log t_nc to log A. Returns the terms of Σ_n c_n Σ_r pull_rn φ_n · δ_r."""
+    cdef Py_ssize_t r, n, n_entries = doc.entries.n - doc.tail
+    cdef Py_ssize_t row_width = whole_vectors(doc.n_rows)
+    cdef const float* counts = doc.entries.counts + doc.tail
+    cdef const float* normalisers = doc.normalisers + doc.tail
+    cdef bint is_small = doc.is_small
+    cdef vec x, count, total, pulled = splat(0)
+    for r from 0 <= r < row_width by LANES:
+        total = splat(0)
+        for n in range(n_entries):
+            x = load(projections + n * row_width + r) * splat(normalisers[n])
+            count = splat(counts[n])
+            pulled += count * load(pull + n * row_width + r) * x
+            total += count * log_and_invert(projections + n * row_width + r, x, is_small)
+        add_to_doubles(doc.log_a + r, total)
+    return pulled
 
 
 cdef inline double evaluate_softmax(Document* doc, const Response* response) noexcept nogil:
-    """From the projections, sets the pulls and returns the response."""
-    cdef Py_ssize_t r, n, first, n_padded = doc.entries.n_padded
-    cdef const float* counts = doc.entries.counts
-    cdef const float* projections
-    cdef float* pull
-    cdef vec one = splat(1), x, inverse, log_product
-    cdef bint is_small
-    cdef double value
+    """Completes log A and the pulls, and returns the response."""
+    cdef Py_ssize_t r
+    if doc.tail:
+        move_row_sums(doc, response)
     for r in range(response.n_rows):
-        projections, pull = doc.projections + r * n_padded, doc.pull + r * n_padded
-        is_small = doc.is_small[r]
-        doc.log_a[r] = response.intercepts[r] + doc.log_scale[r] * doc.entries.length
-        for first from 0 <= first < n_padded by FLOAT_SUM_TERMS:
-            log_product = splat(0)
-            for n from first <= n < min(first + FLOAT_SUM_TERMS, n_padded) by LANES:
-                x = load(projections + n)
-                if is_small:
-                    x = vlog1p_small(x, &inverse)
-                else:
-                    x, inverse = vlog1p(x), one / (one + x)
-                log_product += load(counts + n) * x
-                store(pull + n, inverse)
-            doc.log_a[r] += lane_sum(log_product)
-    value = softmax_value(doc, response)
-    for r in range(response.n_rows):
-        pull, x = doc.pull + r * n_padded, splat(doc.p[r])
-        for n from 0 <= n < n_padded by LANES:
-            store(pull + n, x * load(pull + n))
+        doc.log_a[r] += response.intercepts[r] + doc.log_scale[r] * doc.entries.length
+    cdef double value = softmax_value(doc, response)
+    for r from 0 <= r < response.n_rows by LANES:
+        store(doc.pull_scales + r, load(doc.p + r))
     return value
 
 
 cdef inline void add_softmax_tile(Document* doc, const Response* response,
                                   Py_ssize_t first) noexcept nogil:
-    """Adds a tile's share of p_c S_ck = Σ_n c_n pull_cn φ_nk to product_sum. Spends the pulls."""
-    cdef Py_ssize_t r, n, n_padded = doc.entries.n_padded
+    """Adds a tile's share of S_ck = Σ_n c_n φ_nk / t_nc to product_sum. Spends the pulls."""
+    cdef Py_ssize_t r, n, size = tile_size(doc, first), row_width = response.row_width
+    cdef float* pull = doc.pull + first * response.n_rows
     cdef vec scale
-    for n from first <= n < first + tile_size(doc, first) by LANES:
-        scale = load(doc.entries.counts + n) * load(doc.normalisers + n)
-        for r in range(response.n_rows):
-            store(doc.pull + r * n_padded + n, load(doc.pull + r * n_padded + n) * scale)
-    add_phi_product(doc, scalars(doc.pull + first, n_padded, 1), response.n_rows, first,
-                    response.width)
+    if first == doc.tail:
+        for n in range(tile_entries(doc, first)):
+            scale = splat(doc.entries.counts[first + n] * doc.normalisers[first + n])
+            for r from n * row_width <= r < (n + 1) * row_width by LANES:
+                store(pull + r, load(pull + r) * scale)
+    else:
+        for n from 0 <= n < size by LANES:
+            scale = load(doc.entries.counts + first + n) * load(doc.normalisers + first + n)
+            for r in range(response.n_rows):
+                store(pull + r * size + n, load(pull + r * size + n) * scale)
+    cdef Scalars left = scalars(pull, 1, row_width) if first == doc.tail else scalars(pull, size, 1)
+    add_phi_product(doc, left, response.n_rows, first, response.width)
 
 
 cdef inline void add_softmax_statistics(const Document* doc, const Response* response,
@@ -153,16 +197,16 @@ cdef inline void add_softmax_statistics(const Document* doc, const Response* res
     That is what a softmax regression on z̄ misses of log A; see softmax_step.pxi.
     """
     cdef Py_ssize_t r, k, i, width = response.width, size = response.n_rows * width
-    cdef vec per_token = splat(1 / doc.length), w = splat(weight), x, p_s, p_z, slope
+    cdef vec per_token = splat(1 / doc.length), w, x, p_s, p_z, slope
     cdef vec log_scale, unscale
     for r in range(response.n_rows):
         log_scale = splat(doc.log_scale[r])
-        unscale = vexp(-log_scale)
+        w, unscale = splat(weight * doc.p[r]), vexp(-log_scale)
         for k from 0 <= k < width by LANES:
             i = r * width + k
             x = load(response.weights + i) * per_token
             p_s = w * load(doc.product_sum + i)
-            p_z = splat(weight * doc.p[r] / doc.length) * load(doc.topic_counts + k)
+            p_z = w * per_token * load(doc.topic_counts + k)
             slope = p_s * vexp(x - log_scale) * per_token
             if response.learns_gates:
                 add_to_doubles(statistics + i,

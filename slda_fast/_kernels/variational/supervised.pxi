@@ -12,66 +12,89 @@ cdef enum:
     MOST_HALVINGS = 30
 
 
-cdef inline void exponentiate(float* phi, Py_ssize_t n_topics, Py_ssize_t size,
-                              const vec* largest, vec* totals) noexcept nogil:
-    """phi = exp(phi − largest), and its sum over the topics."""
-    cdef Py_ssize_t v, k
-    cdef float* column
-    cdef vec x, shift, total
-    for v in range(size // LANES):
-        column, shift, total = phi + v * LANES, largest[v], splat(0)
-        for k in range(n_topics):
-            x = vexp_rough(load(column + k * size) - shift, LOG_PHI_FLOOR)
-            store(column + k * size, x)
-            total += x
-        totals[v] = total
-
-
 cdef inline double sweep_tile(Document* doc, const Response* response, const Tilt* tilt,
                               Py_ssize_t n_pulls, Py_ssize_t first) noexcept nogil:
-    """Sets a tile's φ and projections, and adds its topic counts.
+    """Sets a tile's φ, adds its topic counts, and gives its projections to the response.
 
-    Returns Σ_n c_n (log normaliser + Σ_r pull_rn φ_n · δ_r). With n_pulls = 0 the pulls are
-    taken for zero, which saves the first product.
+    Returns Σ_n c_n (log normaliser + Σ_r pull_rn φ_n · δ_r). Where the pulls are zero,
+    n_pulls = 0 saves the first product.
     """
-    cdef Py_ssize_t size = tile_size(doc, first), n_padded = doc.entries.n_padded
     cdef Py_ssize_t n_rows = doc.n_rows, n_topics = response.n_topics, width = response.width
-    cdef Py_ssize_t v, n, k, r
-    cdef const float* pull = tilt.pull + first
+    cdef Py_ssize_t v, n, k, size = tile_size(doc, first)
+    cdef const float* pull = tilt.pull + first * n_rows
     cdef float* phi = doc.phi + first * width
-    cdef float* projections = doc.projections + first
+    cdef float* projections = doc.pull + first * n_rows
     cdef vec largest[TILE_VECTORS]
     cdef vec totals[TILE_VECTORS]
-    cdef vec x, normaliser, counts, terms, bound = splat(0)
+    cdef vec normaliser, counts, bound = splat(0)
 
-    set_exponents(phi, Exponents(doc.log_beta + first * width, tilt.base,
-                                 scalars(doc.delta, 1, width), pull, n_padded, n_pulls,
-                                 &doc.lookahead),
+    set_exponents(phi, Exponents(doc.log_beta + first * width, tilt.base, doc.delta, width, pull,
+                                 n_pulls, &doc.lookahead),
                   n_topics, size, largest)
     if doc.is_wide:
         keep_log_phi(doc, response, first)
-    exponentiate(phi, n_topics, size, largest, totals)
-    multiply(projections, n_padded, scalars(doc.delta, width, 1), phi, size, n_rows, n_topics, size,
-             &doc.lookahead)
+    exponentiate(phi, n_topics, size, largest, LOG_PHI_FLOOR, totals)
+    project(projections, doc.delta_columns, whole_vectors(n_rows), phi, n_rows, n_topics, size,
+            &doc.lookahead)
 
-    for v in range(TILE_VECTORS):
+    for v in range(size // LANES):
         n = v * LANES
-        if n < size:
-            counts, normaliser = load(doc.entries.counts + first + n), splat(1) / totals[v]
-            store(doc.normalisers + first + n, normaliser)
-            store(doc.tile_weights + n, counts * normaliser)
-            terms = largest[v] + vlog(totals[v])
-            for r in range(n_rows):
-                x = load(projections + r * n_padded + n) * normaliser
-                store(projections + r * n_padded + n, x)
-                if n_pulls:
-                    terms += load(pull + r * n_padded + n) * x
-            bound += counts * terms
+        counts, normaliser = load(doc.entries.counts + first + n), splat(1) / totals[v]
+        store(doc.normalisers + first + n, normaliser)
+        store(doc.tile_weights + n, counts * normaliser)
+        bound += counts * (largest[v] + vlog(totals[v]) + read_projections(
+            doc, response, projections + n, pull + n, size, counts, normaliser))
+    if first // TILE % FLOAT_SUM_TILES == FLOAT_SUM_TILES - 1:
+        move_row_sums(doc, response)
     point_at_rows(doc, phi, size, n_topics)
     dot_rows(doc.tile_counts, doc.tile_rows, width, doc.tile_weights, size)
     for k from 0 <= k < width by LANES:
         store(doc.topic_counts + k, load(doc.topic_counts + k) + load(doc.tile_counts + k))
     return lane_sum(bound)
+
+
+cdef inline double sweep_tail(Document* doc, const Response* response, const Tilt* tilt,
+                              Py_ssize_t n_pulls) noexcept nogil:
+    """sweep_tile with the topics, and then the rows, across the lanes. Only for a softmax."""
+    cdef Py_ssize_t n, k, first = doc.tail, n_entries = doc.entries.n - first
+    cdef Py_ssize_t width = response.width, row_width = whole_vectors(doc.n_rows)
+    cdef const float* log_beta = doc.log_beta + first * width
+    cdef const float* pull = tilt.pull + first * doc.n_rows
+    cdef const float* base = tilt.base
+    cdef const float* is_topic = doc.is_topic
+    cdef float* phi = doc.phi + first * width
+    cdef float* projections = doc.pull + first * doc.n_rows
+    cdef float* largest = doc.tail_largest
+    cdef float* totals = doc.tail_totals
+    cdef const float* rows[LANES]
+    cdef vec x, top, total, counts, bound
+
+    multiply(phi, width, scalars(pull, row_width, 1), doc.delta, width, n_entries, n_pulls, width,
+             &doc.lookahead)
+    for n in range(n_entries):
+        rows[n], top = phi + n * width, splat(-1e30)
+        for k from 0 <= k < width by LANES:
+            x = load(base + k) - load(phi + n * width + k) + load(log_beta + n * width + k)
+            store(phi + n * width + k, x)
+            top = vmax(top, x)
+        largest[n] = lane_max(top)
+    for n in range(n_entries):
+        top, total = splat(largest[n]), splat(0)
+        for k from 0 <= k < width by LANES:
+            x = vexp_rough(load(phi + n * width + k) - top, LOG_PHI_FLOOR) * load(is_topic + k)
+            store(phi + n * width + k, x)
+            total += x
+        totals[n] = lane_sum(total)
+    multiply(projections, row_width, scalars(phi, width, 1), doc.delta_columns, row_width,
+             n_entries, response.n_topics, row_width, &doc.lookahead)
+
+    # Past the entries, the counts are 0 and the totals are any earlier tail's.
+    counts, total = load(doc.entries.counts + first), vmax(load(totals), splat(0.5))
+    store(doc.normalisers + first, splat(1) / total)
+    store(doc.tile_weights, counts / total)
+    bound = counts * (load(largest) + vlog(total))
+    add_rows(doc.topic_counts, rows, n_entries, doc.tile_weights, width)
+    return lane_sum(bound + read_softmax_tail(doc, projections, pull))
 
 
 cdef double sweep(Document* doc, const Response* response, const Tilt* tilt, Py_ssize_t n_pulls,
@@ -84,9 +107,12 @@ cdef double sweep(Document* doc, const Response* response, const Tilt* tilt, Py_
     cdef Py_ssize_t first, width = response.width
     cdef double bound = 0
     memset(doc.topic_counts, 0, width * sizeof(float))
-    for first from 0 <= first < doc.entries.n_padded by TILE:
+    memset(doc.log_a, 0, response.row_width * sizeof(double))
+    for first from 0 <= first < doc.tail by TILE:
         bound += sweep_tile(doc, response, tilt, n_pulls, first)
-    bound += log_gamma_ratio(prior, doc.topic_counts, width)
+    if doc.tail < doc.entries.n:
+        bound += sweep_tail(doc, response, tilt, n_pulls)
+    bound += log_gamma_ratio(prior, doc.log_gammas, doc.topic_counts, width)
     bound -= dot(tilt.base, doc.topic_counts, width)
     if doc.n_rows:
         bound += label_weight * evaluate_response(doc, response)
@@ -100,6 +126,24 @@ cdef inline void mix(float* out, const float* origin, const float* goal, float g
     for i from 0 <= i < size by LANES:
         store(out + i, splat(1 - step) * load(origin + i)
               + splat(step * goal_scale) * load(goal + i))
+
+
+cdef inline void mix_pulls(float* out, const float* origin, const Document* doc,
+                           float label_weight, float step) noexcept nogil:
+    """mix, toward w × the response's pulls."""
+    cdef Py_ssize_t _entry, first, size, r, i = 0, n_rows = doc.n_rows
+    cdef const float* goal = doc.pull
+    cdef const float* scales = doc.pull_scales
+    cdef vec kept = splat(1 - step), scale = splat(step * label_weight)
+    for first from 0 <= first < doc.tail by TILE:
+        size = tile_size(doc, first)
+        for r in range(n_rows):
+            mix(out + i, origin + i, goal + i, label_weight * scales[r], step, size)
+            i += size
+    for _entry in range(doc.tail, doc.entries.n):
+        for r from 0 <= r < n_rows by LANES:
+            store(out + i, kept * load(origin + i) + scale * load(scales + r) * load(goal + i))
+            i += LANES
 
 
 cdef inline void set_base(float* base, const Document* doc, const float* prior,
@@ -128,14 +172,11 @@ cdef struct Search:
 cdef double start_from_guess(Document* doc, const Response* response, Search* search,
                              const float* prior, double label_weight) noexcept nogil:
     """The guessed pulls are the same for every entry, so they join the base."""
-    cdef Py_ssize_t r, k, width = response.width
-    cdef float* base = search.accepted.base
-    cdef vec pull
-    set_base(base, doc, prior, label_weight, width)
+    cdef Py_ssize_t r
+    set_base(search.accepted.base, doc, prior, label_weight, response.width)
     for r in range(doc.n_rows):
-        pull = splat(label_weight * doc.pull[r])
-        for k from 0 <= k < width by LANES:
-            store(base + k, load(base + k) - pull * load(doc.delta + r * width + k))
+        doc.pull[r] *= -label_weight
+    add_rows(search.accepted.base, doc.delta_rows, doc.n_rows, doc.pull, response.width)
     return sweep(doc, response, &search.accepted, 0, prior, label_weight)
 
 
@@ -171,7 +212,7 @@ cdef double converge(Document* doc, const Response* response, Search* search,
                      const float* prior, double label_weight) noexcept nogil:
     """Sweeps from doc.topic_counts and the guessed pulls. Returns the last bound."""
     cdef Py_ssize_t _sweep, k, width = response.width
-    cdef Py_ssize_t n_pulls = doc.n_rows * doc.entries.n_padded, halvings = 0
+    cdef Py_ssize_t n_pulls = count_pulls(doc), halvings = 0
     cdef double bound, gain, rounding
     cdef float step = 1
     cdef bint is_accepted = True
@@ -190,7 +231,7 @@ cdef double converge(Document* doc, const Response* response, Search* search,
             memcpy(search.topic_counts, doc.topic_counts, width * sizeof(float))
             set_base(search.trial.base, doc, prior, label_weight, width)
             mix(search.trial.base, search.accepted.base, search.trial.base, 1, step, width)
-            mix(search.trial.pull, search.accepted.pull, doc.pull, label_weight, step, n_pulls)
+            mix_pulls(search.trial.pull, search.accepted.pull, doc, label_weight, step)
         else:
             mix(search.trial.base, search.accepted.base, search.trial.base, 1, 0.5, width)
             mix(search.trial.pull, search.accepted.pull, search.trial.pull, 1, 0.5, n_pulls)

@@ -16,10 +16,9 @@ cdef inline bint is_wide(const Response* response, double length) noexcept nogil
 cdef void prepare_wide(Document* doc, const Response* response) noexcept nogil:
     """log_factors = log(1 + δ)."""
     cdef Py_ssize_t r, k, i, n_topics = response.n_topics, width = response.width
-    doc.n_rows = n_topics
     memset(doc.delta, 0, n_topics * width * sizeof(float))
     for k in range(n_topics):
-        doc.delta[k * width + k] = 1
+        doc.delta[k * width + k] = doc.pull_scales[k] = 1
         for r in range(response.n_rows):
             i = r * width + k
             doc.log_factors[r * n_topics + k] = log_add_exp(
@@ -59,7 +58,7 @@ cdef double evaluate_wide(Document* doc, const Response* response) noexcept nogi
         for n in range(n_entries):
             log_p_over_t = log_probability(doc, response, r) - doc.log_t[r * n_entries + n]
             for k in range(n_topics):
-                doc.pull[k * doc.entries.n_padded + n] += exp(
+                tile_cell(doc, doc.pull, n_topics, k, n)[0] += exp(
                     min(log_p_over_t + doc.log_factors[r * n_topics + k], LOG_LARGEST_PULL))
     return value
 
