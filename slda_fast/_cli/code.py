@@ -27,12 +27,13 @@ def run(args: argparse.Namespace) -> None:
         nonlocal n_rows, n_coded, n_mentions
         for chunk in counting_rows(rows):
             codes = model.code(texts := joined_texts(chunk, columns))
-            spans = codes[["row", "start", "end"]].to_numpy().tolist()
+            spans = zip(*(codes[name].tolist() for name in ("row", "start", "end")), strict=True)
+            clauses = [texts[row][start:end] for row, start, end in spans]
             yield codes.assign(
                 row=codes["row"] + n_rows,
                 file_row=chunk.index[codes["row"]],
                 strength=codes["strength"].round(4),
-                clause=[texts[row][start:end] for row, start, end in spans],
+                clause=pd.Series(clauses, dtype=object),
             )
             n_rows, n_mentions = n_rows + len(chunk), n_mentions + len(codes)
             n_coded += codes["row"].nunique()

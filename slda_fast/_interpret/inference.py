@@ -41,6 +41,11 @@ class Inference:
         """Each document's number of known words."""
         return np.asarray(self.counts.sum(axis=1)).ravel()
 
+    @property
+    def top_topics(self) -> NDArray[np.intp]:
+        """The topic with the largest share of each document."""
+        return self.proportions.argmax(axis=1)
+
     @cached_property
     def scores(self) -> NDArray[np.float64]:
         """`proportions @ coef.T + intercept`."""

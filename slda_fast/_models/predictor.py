@@ -78,6 +78,10 @@ class ThemeInference(Inference):
         return self.model.themes.grouped(self.topic_proportions)[0]
 
     @property
+    def top_topics(self) -> NDArray[np.intp]:
+        return self.model.themes.summed(self.masses).argmax(axis=1)
+
+    @property
     def coef(self) -> Array:
         return self.model.coef
 

@@ -53,19 +53,19 @@ class TablePredictions:
             rows = counted(self.n_without_known_words, "row")
             self.remarks.append(f"The model knows no word of {rows}: see known_words.")
 
-    def _columns(self, texts: list[str]) -> dict[str, np.ndarray]:
+    def _columns(self, texts: list[str]) -> dict[str, Any]:
         inference = self._model.infer(texts)
-        target, proportions = inference.target, inference.proportions
+        target = inference.target
         known_words = inference.lengths.astype(np.int64)
 
-        columns = self._predictions(target, inference.predictions)
+        columns: dict[str, Any] = self._predictions(target, inference.predictions)
         if target.is_rate and target.names is not None:
             for name, column in zip(target.names, inference.expected.T, strict=True):
                 columns[f"probability_{name}"] = column
-        columns["top_topic"] = np.where(known_words > 0, proportions.argmax(axis=1).astype(str), "")
+        columns["top_topic"] = pd.arrays.IntegerArray(inference.top_topics, known_words == 0)
         columns["known_words"] = known_words
         if self._with_topics:
-            columns |= {f"topic_{topic}": column for topic, column in enumerate(proportions.T)}
+            columns |= {f"topic_{k}": column for k, column in enumerate(inference.proportions.T)}
         return columns
 
     def _predictions(self, target: Target, predictions: np.ndarray) -> dict[str, np.ndarray]:

@@ -72,13 +72,14 @@ def _as_csv(chunks: Iterable[pd.DataFrame], separator: str) -> Iterator[bytes]:
 
 
 def _cells(column: pd.Series) -> list[str]:
-    kind = column.dtype.kind
-    cells = (column.astype(str) if kind in "mM" else column).tolist()
-    if kind not in "biufmM" and infer_dtype(cells, skipna=False) == "string":
-        for row in rows_starting_oddly(cells):
-            cells[row] = as_inert(cells[row])
-        return cells
-    cells = [*map(str, cells if kind in "biuf" else map(as_inert, cells))]
-    for row in np.flatnonzero(column.isna()).tolist():
-        cells[row] = ""
+    if column.dtype.kind in "biufmM":  # each value is spelled once, and a missing one is last
+        places, values = pd.factorize(column)
+        spelled = map(str, (values.astype(str) if values.dtype.kind in "mM" else values).tolist())
+        return np.array([*spelled, ""], object)[places].tolist()
+    cells = column.tolist()
+    if infer_dtype(cells, skipna=False) != "string":
+        both = zip(cells, column.isna().tolist(), strict=True)
+        return ["" if is_missing else str(as_inert(cell)) for cell, is_missing in both]
+    for row in rows_starting_oddly(cells):
+        cells[row] = as_inert(cells[row])
     return cells

@@ -109,13 +109,17 @@ class Themes:
     def read(self, clauses: ClauseCounts, n_jobs: int | None = 1) -> Reading:
         return self.mentions.read(clauses, self.theme_of_topic, n_jobs)
 
+    def summed(self, of_topics: NDArray[Any]) -> NDArray[Any]:
+        """Texts × themes, from a column for each topic."""
+        firsts, others = self._first_and_other_topics
+        sums = of_topics.take(firsts, axis=1)
+        for topic in others:
+            sums[:, self.theme_of_topic[topic]] += of_topics[:, topic]
+        return sums
+
     def grouped(self, proportions: Array) -> tuple[Array, Array]:
         """The themes' shares, from the topics'; and their totals before they were rescaled."""
-        firsts, others = self._first_and_other_topics
-        masses = proportions.take(firsts, axis=1)
-        for topic in others:
-            masses[:, self.theme_of_topic[topic]] += proportions[:, topic]
-        np.maximum(masses, 1e-30, out=masses)
+        masses = np.maximum(self.summed(proportions), 1e-30)
         totals = masses.sum(axis=1, keepdims=True)
         return masses / totals, totals
 

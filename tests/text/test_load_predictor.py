@@ -36,6 +36,7 @@ def test_a_predictor_gives_the_models_results_for_any_batch(path):
     assert_array_equal(np.concatenate([one.scores for one in singly]), inference.scores)
     assert_array_equal(np.vstack([one.proportions for one in singly]), model.transform(texts))
     assert_array_equal(inference.lengths, model.vectorizer_.transform(texts).toarray().sum(axis=1))
+    assert_array_equal(inference.top_topics[:30], inference.proportions[:30].argmax(axis=1))
     if model.target_.kind != "none":
         assert str(predictor.predict(texts)) == str(model.predict(texts))
         for text, whole in zip(texts, model.explain(texts), strict=True):
