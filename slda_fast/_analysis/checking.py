@@ -10,17 +10,19 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._analysis.inputs import check_columns
+from slda_fast._contacts import masked
+from slda_fast._markup import displayed
 from slda_fast._models.predictor import ThemePredictor
 from slda_fast._models.theme_model import ThemeModel
 from slda_fast._tables.cells import folded
 from slda_fast._tables.codebook import read_codebook
 from slda_fast._tables.coded import Coded
-from slda_fast._tables.remarks import listed
+from slda_fast._tables.remarks import RowList, listed
 from slda_fast._text.clauses import Clauses
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes.mentions import ClauseCounts, Reading
 
-_CHARACTERS_COMPARED = 20
+_LETTERS_COMPARED = 200
 _MOST_WORDS_IN_A_REMARK = 12
 
 
@@ -48,16 +50,24 @@ def read_coded(
     if not len(coded.rows):
         raise ValueError("No row that is coded has a text.")
     # Python counts rows from 0, and the command line as a spreadsheet does.
-    quoted = [
-        (row, folded(quote)) for row, quote in zip(coded.rows, coded.quotes, strict=False) if quote
-    ]
-    agree = [quote[:_CHARACTERS_COMPARED] in folded(texts[row]) for row, quote in quoted]
-    if 2 * sum(agree) < len(agree):
+    pairs = zip(coded.rows, coded.quotes, strict=False)
+    if others := [row for row, quote in pairs if quote and not _is_quote_of(texts[row], quote)]:
+        rows = RowList().plus(frame.index[positions[others]])
         raise ValueError(
-            "The coded rows' `text` is not that of the rows that their `row` names. They come from "
-            "another table, or from this one with its rows in another order or numbering."
+            f"The coded rows' `text` differs from that of {rows}. They come from another table, or "
+            "from this one with its rows in another order or numbering. If only the texts were "
+            "edited, delete the coded rows' `text` column."
         )
     return coded
+
+
+def _is_quote_of(text: str, quote: str) -> bool:
+    """A quote may be masked, cut short or rid of markup, and may keep a dated line."""
+    text, quote = (
+        "".join(filter(str.isalpha, folded(masked(displayed(displayed(one))))))
+        for one in (text, quote)
+    )
+    return quote[:_LETTERS_COMPARED] in text or bool(text and text in quote)
 
 
 def read_with_codes(

@@ -10,7 +10,7 @@ from slda_fast._analysis.inputs import Question, as_names
 from slda_fast._analysis.result import Analysis
 from slda_fast._analysis.texts import RowTexts
 from slda_fast._models.theme_model import ThemeModel
-from slda_fast._tables.codebook import text_table
+from slda_fast._tables.coded import coded_lines
 from slda_fast._tables.columns import are_number_cells, are_numbers, holds_quantities
 from slda_fast._tables.frames import as_numbers_if_possible
 from slda_fast._tables.labelled import LabelledTable
@@ -34,7 +34,7 @@ def analyze_table(
     question = Question(as_names(table.text_columns), label, **options)
     if table.is_streamed:
         named = *question.controls, *question.by, question.time, question.cluster, question.weights
-        rows = [] if is_column or not coded else text_table(coded, "", ["row"])[0]["row"]
+        rows = [] if is_column or not coded else coded_lines(coded, True)[0]["row"]
 
         def is_coded(chunk: pd.DataFrame) -> Any:
             if is_column:

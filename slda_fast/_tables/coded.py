@@ -19,7 +19,8 @@ from slda_fast._tables.remarks import quoted
 if TYPE_CHECKING:
     import pandas as pd
 
-_SEPARATOR = re.compile("[;|\n；]")
+_SEPARATOR, _COMMA = re.compile("([;|\n；])"), re.compile("(,)")
+_MOST_PIECES_OF_A_NAME = 10
 _NO_THEME = ("none", "-")
 _VERDICTS = {
     **dict.fromkeys(("1", "1.0", "true", "yes"), 1),
@@ -38,32 +39,27 @@ class Coded(NamedTuple):
     @classmethod
     def of_cells(cls, cells: Iterable[Any], known: Sequence[str] = ()) -> Coded:
         """Each cell is a list of names, the same as text, or blank. A `known` name is not cut at
-        its commas."""
+        its own commas or semicolons."""
         import pandas as pd
 
         column = pd.Series(list(cells), dtype=object)
         texts = {row: text for row, cell in column.dropna().items() if (text := cell_text(cell))}
-        has_separator = any(map(_SEPARATOR.search, texts.values()))
         whole = {folded(name) for name in known}
+        cut = {text: _cut(text, _SEPARATOR, whole) for text in set(texts.values())}
+        if all(len(names) == 1 for names in cut.values()):
+            cut = {text: _cut(text, _COMMA, whole) for text in cut}
         marked = []
         for row, text in texts.items():
             if (names := as_list(text)) is None:
-                is_commas = not has_separator and folded(text) not in whole
-                names = text.split(",") if is_commas else _SEPARATOR.split(text)
-                names = [n for n in names if folded(n) in whole or folded(n) not in _NO_THEME]
+                names = [n for n in cut[text] if folded(n) in whole or folded(n) not in _NO_THEME]
             marked += [(row, name, 1) for name in names if name.strip()]
         return cls._of_marks(list(texts), marked, 0)
 
     @classmethod
     def of_table(cls, given: Any, index: pd.Index, known: Sequence[str] = ()) -> Coded:
         """It has `codes`, or else verdicts. A `row` that the `index` lacks is passed over."""
-        table, source = text_table(given, "the table of coded rows", ["row"])
-        if "codes" not in table and not {"name", "correct"} <= set(table):
-            raise ValueError(f"{source} needs the column `codes`, or else `name` and `correct`.")
-        table = table[table["codes" if "codes" in table else "correct"] != ""]
+        table, source = coded_lines(given, index.dtype.kind in "iu")
         labels = index.to_flat_index().map(cell_text)
-        if index.dtype.kind in "iu":
-            table = table.assign(row=_whole_numbers(table["row"], source))
         if len(twice := table["row"][table["row"].isin(labels[labels.duplicated()])]):
             raise ValueError(
                 f"Row {twice.index[0]} of {source} is about {quoted(twice.iloc[0])}, which is the "
@@ -126,6 +122,26 @@ class Coded(NamedTuple):
             of_parent = marks[:, parents[child]]
             of_parent[(marks[:, child] == 1) & (of_parent == 0)] = 1
         return marks
+
+
+def coded_lines(given: Any, is_numbered: bool) -> tuple[pd.DataFrame, str]:
+    """The lines of a table of codes that someone has filled in, and what to call the table."""
+    table, source = text_table(given, "the table of coded rows", ["row"])
+    if "codes" not in table and not {"name", "correct"} <= set(table):
+        raise ValueError(f"{source} needs the column `codes`, or else `name` and `correct`.")
+    table = table[table["codes" if "codes" in table else "correct"] != ""]
+    return table.assign(row=_whole_numbers(table["row"], source)) if is_numbered else table, source
+
+
+def _cut(text: str, separator: re.Pattern[str], whole: set[str]) -> list[str]:
+    """Cut at each separator but those within one of the `whole` names, the longest first."""
+    pieces, names, start = separator.split(text), [], 0
+    while start < len(pieces):
+        ends = range(start + 1, len(pieces) + 1, 2)[:_MOST_PIECES_OF_A_NAME]
+        end = max((e for e in ends if folded("".join(pieces[start:e])) in whole), default=start + 1)
+        names.append("".join(pieces[start:end]))
+        start = end + 1
+    return names
 
 
 def _whole_numbers(cells: pd.Series, source: str) -> list[str]:

@@ -38,8 +38,13 @@ class ShownThemes:
     @cached_property
     def names(self) -> tuple[str, ...]:
         words = [[*map(masked, row)] for row in self._words_to_name_from()]
-        both = self.themes.chosen_names, automatic_names(words, self.function_words)
-        return tuple(chosen or automatic for chosen, automatic in zip(*both, strict=True))
+        chosen = self.themes.chosen_names
+        # People's codes name a theme in any letter case, so a user's name is no other theme's.
+        taken = {name.casefold() for name in chosen}
+        return tuple(
+            chosen[k] or (f"{name} ({k})" if name.casefold() in taken else name)
+            for k, name in enumerate(automatic_names(words, self.function_words))
+        )
 
     def _words_to_name_from(self) -> list[list[str]]:
         """A theme of one or two words is not named by what merely comes next."""

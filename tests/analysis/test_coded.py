@@ -1,3 +1,4 @@
+import copy
 import json
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.testing import assert_array_equal
 
 from slda_fast import ThemeModel, analyze
 from slda_fast._cli import main
+from slda_fast._contacts import masked
 from tests.analysis.feedback import FEEDBACK, analysis, feedback
 from tests.tickets import THEMES
 
@@ -130,6 +132,31 @@ def test_a_table_about_other_rows_is_refused(plain):
         analysed(model=plain.model, coded="code")
 
 
+def test_a_few_coded_rows_that_have_moved_are_refused_though_all_texts_begin_alike(plain):
+    frame = FRAME.assign(text="Dear customer service team, " + FRAME.text)
+    coded = pd.DataFrame({"row": frame.index[:20], "text": frame.text[:20], "codes": "Post"})
+    coded.loc[coded.index[-2:], "row"] += 2
+    with pytest.raises(ValueError, match=r"2 rows \(at 1,?038"):
+        analysed(frame, model=plain.model, coded=coded)
+
+
+def test_a_quote_may_be_masked_and_rid_of_markup(plain):
+    frame = FRAME.assign(text="<p>ann@example.org &amp; <b>I</b> say</p>" + FRAME.text)
+    quotes = masked(" ann@example.org &  I  say ") + FRAME.text[:20]
+    coded = pd.DataFrame({"row": frame.index[:20], "text": quotes, "codes": "Post"})
+    assert analysed(frame, model=plain.model, coded=coded).accuracy.n_coded.item() == 20
+
+
+def test_a_users_name_is_not_also_an_automatic_one():
+    model = copy.deepcopy(analysis().model)
+    name = model.topic_names()[-1]
+    model.rename_topics({0: name.upper()})
+    coded = pd.DataFrame({"row": FRAME.index[:20], "codes": name.upper()})
+    found = analysed(feedback(seed=1).set_axis(FRAME.index), model=model, coded=coded)
+    assert found.accuracy.topic.tolist() == [0]
+    assert model.to_codebook().name.tolist() == model.topic_names()
+
+
 @pytest.mark.parametrize("more", [[], ["--stream"]])
 def test_the_round_of_corrections_on_the_command_line(tmp_path, monkeypatch, capsys, more):
     monkeypatch.chdir(tmp_path)
@@ -160,7 +187,8 @@ def test_the_round_of_corrections_on_the_command_line(tmp_path, monkeypatch, cap
     book.loc[len(book)] = "Money", "charge", None, None, None
     book.assign(parent="").to_csv("book.csv", sep=";", index=False)
     is_post = IS_POST.to_numpy()[sample.row - 2]
-    sample.assign(codes=np.where(is_post, "post", "None")).to_csv("sample.csv", index=False)
+    codes = np.where(is_post, "post", "None")
+    sample.assign(row=sample.row * 1.0, codes=codes).to_csv("sample.csv", index=False)
     column = pd.Series(np.where(is_post, "Post", "none"), sample.row - 2)
     FEEDBACK.assign(Checked=column).to_csv("rows.csv", index=False)
 

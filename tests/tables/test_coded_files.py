@@ -20,6 +20,13 @@ def test_codes_with_no_row_are_not_dropped(row):
         Coded.of_table({"row": [row, "3"], "codes": ["Fit", "none"]}, pd.RangeIndex(9))
 
 
+def test_a_known_name_is_not_cut_at_its_own_marks():
+    known = ["Size", "Size, fit", "Bugs; crashes"]
+    coded = Coded.of_cells(["size, fit, Price", "Bugs; crashes", "Size"], known)
+    assert coded.names == ["size, fit", "Price", "Bugs; crashes", "Size"]
+    assert Coded.of_cells(["a, b;Bugs; crashes|c"], known).names == ["a, b", "Bugs; crashes", "c"]
+
+
 def test_a_codebook_loses_its_fence_and_repeated_header_but_not_a_total(tmp_path):
     path = tmp_path / "a.csv"
     path.write_text("```csv\nname,words\nFit,fit\nname,words\nTotal,sum\n```\n")
