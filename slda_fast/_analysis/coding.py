@@ -116,10 +116,10 @@ def code_frame(
         if texts.is_streamed and not is_fitted:  # the sample's wording has seen its rows' copies
             is_seen = ~held & np.isin(repeats, repeats[held])
     units = independent_units(repeats, copies.is_long, clusters)
-    found, sides = (
-        found._replace(codes=codes),
-        None if labels is None else goodness(target, model.good),
-    )
+    found = found._replace(codes=codes)
+    sides = None if labels is None else goodness(target, model.good)
+    if sides is not None and points is not None:  # a fitted model may have a class for each score
+        sides = np.sign(sides[-1:] - sides[0] * target.is_rate)
     return CodedFrame(
         model, is_fitted, found, places, held, held_texts, coded, outcomes, sides, units, is_seen
     )

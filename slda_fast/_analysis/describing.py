@@ -60,14 +60,14 @@ def direction_remarks(model: ThemePredictor, about: Description) -> list[str]:
         ]
     if model.good is None:
         return []
+    if not model.has_learnt_stances:
+        return [f"{lack}, since the model has no stances. Fit it again with labels."]
     if model.goodness is None:
         example = max(about.outcomes, key=lambda outcome: outcome.mean).label
         return [
             f"{lack}, since the better end of {about.label!r} is not known. If it has one, name "
             f"it, as in good={example!r} (--good)."
         ]
-    if model.stance_scale is None:
-        return [f"{lack}, since the model has no stances. Fit it again with labels."]
     return [f"{lack}, since the texts' wording does not predict {about.label!r} beyond chance."]
 
 

@@ -28,6 +28,7 @@ from slda_fast._report.formats import holds_rates, is_of_mentions, summary_units
 from slda_fast._tables.csv_output import STANDARD_OUTPUT, check_csv_output, write_csv
 from slda_fast._tables.labelled import read_grouped_rows
 from slda_fast._tables.remarks import counted
+from slda_fast._targets import NoLabel
 from slda_fast._terminal import on_one_line
 
 if TYPE_CHECKING:
@@ -128,6 +129,9 @@ def _show_topics(args: argparse.Namespace, model: AnyTextModel, label: Any) -> N
     table = model.topic_table(args.words, ranking=args.ranking, label=label)
     if args.json:
         print_json({"topics": records(table)})
+        return
+    if isinstance(model.target_, NoLabel):
+        print(_format_rows(table, {}))
         return
     print(format_topics(table))
     note("For effects with intervals, and quotes, add DATA: rows not used in training.")

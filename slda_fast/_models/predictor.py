@@ -16,7 +16,7 @@ from slda_fast._execution.shard import topic_proportions
 from slda_fast._interpret.inference import Inference
 from slda_fast._kernels.tokenizer import blend_scores
 from slda_fast._model_file.fields import checked_array, checked_number
-from slda_fast._targets import Target
+from slda_fast._targets import NoLabel, Target
 from slda_fast._targets.goodness import goodness
 from slda_fast._text.clauses import Clauses
 from slda_fast._text.tokens import TOKENS_AT_ONCE, Counts, Tokens, in_threads
@@ -140,8 +140,8 @@ class ThemePredictor:
         return goodness(self.target, self.good)
 
     @property
-    def has_stances(self) -> bool:
-        return self.stance_scale is not None and self.goodness is not None
+    def has_learnt_stances(self) -> bool:
+        return self.stance_scale is not None and not isinstance(self.target, NoLabel)
 
     def read(self, tokens: Tokens) -> tuple[Clauses, Reading]:
         """The texts' clauses, and their mentions with no stances."""
@@ -159,7 +159,7 @@ class ThemePredictor:
             return self.strengths(tokens).astype(np.float64)
         if stance not in list(STANCES):
             raise ValueError(f'stance must be "praise", "complaint" or None, not {stance!r}.')
-        if self.stance_scale is None:
+        if not self.has_learnt_stances:
             raise ValueError("This model has no stances. It needs labels to learn them from.")
         if self.goodness is None:
             raise ValueError(

@@ -229,6 +229,20 @@ def test_a_fitted_model_serves_with_or_without_a_label():
     assert about(found.themes, "delivery").complaints.item() > 0.15
     found = found_in(rows, model=found_in(FEEDBACK, None).model)
     assert about(found.drivers, "delivery").difference.item() == pytest.approx(-1, abs=0.25)
+    assert "Fit it again with labels" in found.remarks[-1]
+
+
+def test_a_model_with_a_class_for_each_score_gives_an_nps():
+    old, new = (
+        rows.assign(nps=(2 * rows.stars).round().clip(4, 10).astype(int))
+        for rows in (FEEDBACK, feedback(600, seed=1))
+    )
+    model = small_model(random_state=0).fit(old.text, old.nps)
+    found = found_in(new, "nps", model=model, metric="nps")
+    assert found.outcomes.outcome[0] == pytest.approx(
+        100 * np.mean((new.nps > 8) * 1 - (new.nps < 7))
+    )
+    assert found.findings[0].startswith("Complaints") and "lowers the NPS" in found.findings[0]
 
 
 def test_a_stream_needs_no_label_and_its_model_serves_again(command, monkeypatch, capsys):

@@ -49,5 +49,6 @@ def test_a_model_that_was_fitted_with_no_label_codes_a_file(run, more):
     expected = ThemeModel(4, random_state=0).fit(FEEDBACK.text).code(FEEDBACK.text.tolist())
     assert pd.read_csv("out.csv").name.tolist() == expected.name.tolist() != []
     assert "no label" in run("predict model.slda rows.csv", succeeds=False).err
+    assert "weight" not in run("topics model.slda").out.split()
     for option in "--method slda", "--report page.html", "--good low":
         assert "needs --label" in run(f"{fit} {option}", succeeds=False).err

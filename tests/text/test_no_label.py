@@ -41,6 +41,11 @@ def test_what_needs_a_label_says_so(use):
         use(copy.deepcopy(unlabelled()))
 
 
+def test_it_has_no_stances_whatever_good_is():
+    with pytest.raises(ValueError, match="needs labels to learn them"):
+        unlabelled().mentions(NEW.text, stance="praise")
+
+
 def test_it_takes_later_texts_and_measures_its_stability():
     model = copy.deepcopy(unlabelled()).update(NEW.text).measure_stability(NEW.text, n_seeds=1)
     assert_array_equal(model.mentions(NEW.text), unlabelled().mentions(NEW.text))
