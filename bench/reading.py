@@ -7,6 +7,7 @@ and a time. FOLDER is as in bench/texts.py.
 """
 
 import os
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -36,12 +37,16 @@ FORMATS = {
 }
 
 
+def _clock() -> float:
+    return time.process_time() + sum(os.times()[2:4])
+
+
 def _seconds(read: Callable[[Path], object], path: Path, n_runs: int) -> float:
     times = []
     for _ in range(n_runs):
-        start = sum(os.times()[:4])
+        start = _clock()
         read(path)
-        times.append(sum(os.times()[:4]) - start)
+        times.append(_clock() - start)
     return min(times)
 
 
@@ -64,7 +69,7 @@ def main(folder: Path, *, rows: int = 100_000) -> None:
             write(frame, path := Path(scratch, f"table.{ending}"))
             n_runs = 1 if ending == "xlsx" else 5
             ours, theirs = (_seconds(reader, path, n_runs) for reader in (read_table, read))
-            print_row(f"`.{ending}`", f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.2g}")
+            print_row(f"`.{ending}`", f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.2g}")
 
 
 if __name__ == "__main__":

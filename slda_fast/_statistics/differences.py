@@ -199,7 +199,7 @@ class _Comparison:
         # Only the penalty settles a contrast for which other columns can stand in.
         unsettled = LINEAR_PENALTY * len(rows) * np.sum(contrasts * self.solved.slopes, axis=0)
         self.measurable &= (self.size > 0) & (unsettled < 0.01)
-        self.n_used = np.count_nonzero(self.design.columns.getnnz(axis=0))  # of the columns
+        self.n_used = int(np.count_nonzero(self.design.columns.getnnz(axis=0)))  # columns
         self.spare_rows = len(rows) - n_levels - self.n_used
         self.measurable &= self.spare_rows >= 2
         self.freedom = intervals.degrees_of_freedom(*self.sides, rows.n_clusters)
@@ -336,7 +336,7 @@ class _Comparison:
             Side(1 / ((1 - likeness) / rows + likeness / clusters), clusters)
             for rows, clusters in self.sides
         ]
-        repeats = 1 + likeness * n_pairs / n_rows
+        repeats = 1 + likeness * float(n_pairs) / n_rows
         used = self.n_used / n_rows
         return sides, repeats, 1 / max((1 - used * repeats) / max(1 - used, 1e-9), 0.25)
 

@@ -65,7 +65,7 @@ def n_filled(row: Row) -> int:
 
 
 def n_matches(row: Row, names: Sequence[str]) -> int:
-    keys = {name_key(cell) for cell in row}
+    keys = {name_key(cell) for cell in row if names}
     return sum(name_key(name) in keys for name in names)
 
 
