@@ -20,6 +20,7 @@ def csv_lines(list columns, char separator):
                 else:
                     encoded = <bytes>str.encode(text, "utf-8", "backslashreplace")
                     cell, size = encoded, len(encoded)
+                size = max(size, 0)  # or GCC warns of a negative size
                 if n + 2 * size + 4 > room:
                     room = 2 * (n + 2 * size + 4)
                     lines = <char*>resized(lines, room)

@@ -154,7 +154,7 @@ cdef class WordingScorer:
         cdef Py_ssize_t i, c, n = 1, offset = 0
         cdef float value = sublinear(column.count), squared_norm = 0
         cdef const float* weights
-        rows[0] = column.row
+        rows[0], keys[0] = column.row, 0  # or GCC warns that the keys may be unset
         if column.row < 0:
             n = write_pieces(characters, spell(p.words, column.word, characters),
                              self.piece_size, self.piece_size, keys)
