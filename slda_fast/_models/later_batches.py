@@ -28,7 +28,7 @@ from slda_fast._themes.listed import with_new_forms
 from slda_fast._themes.mentions import Floats
 from slda_fast._themes.network import continue_network
 from slda_fast._themes.passages import Passages
-from slda_fast._themes.stances import StanceScale
+from slda_fast._themes.stances import TEXTS_FOR_A_SCALE, StanceScale
 from slda_fast._themes.themes import Themes
 from slda_fast._themes.vocabulary import ContentVectorizer, NoContentWordsError
 from slda_fast._unfolded.losses import loss_for
@@ -77,14 +77,14 @@ def continued(model: ThemePredictor, batch: TextPart, target: Target, seed: int)
         network_weight=fading * model.network_weight,
         score_range=(low, high),
     )
-    if not is_used.any():
-        return model
     used = np.flatnonzero(is_used)
+    if len(used) < (TEXTS_FOR_A_SCALE if original.stance_scale is None else 1):
+        return model
     sample = batch.tokens[used[sampled_places(batch.size(used), STANCE_SAMPLE)]]
     scale = model.scale_of_stances(sample)
     if original.stance_scale is not None:
-        share = len(used) / (len(used) + n_earlier)
-        scale = original.stance_scale.moved(original.scale_of_stances(sample), scale, share)
+        before = original.scale_of_stances(sample)
+        scale = original.stance_scale.moved(before, scale, len(used), n_earlier)
     return replace(model, stance_scale=scale)
 
 

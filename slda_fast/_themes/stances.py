@@ -17,6 +17,7 @@ _NEUTRAL = 0.15
 # Where most clauses are praise, one that is a little below the mean is praise too.
 # So the middle moves toward the long tail, by this many standard deviations times the skewness.
 _SKEW_SHIFT = 0.5
+TEXTS_FOR_A_SCALE = 100
 
 
 class StanceScale(NamedTuple):
@@ -39,12 +40,17 @@ class StanceScale(NamedTuple):
         leanings, margin = (scores - self.middles) @ goodness, self.deviations @ np.abs(goodness)
         return (np.sign(leanings) * (np.abs(leanings) > _NEUTRAL * margin)).astype(np.int8)
 
-    def moved(self, before: StanceScale, after: StanceScale, share: float) -> StanceScale:
-        """The scale of a wording that has learnt from a batch, with this share of all the texts.
+    def moved(
+        self, before: StanceScale, after: StanceScale, n_texts: int, n_earlier: float
+    ) -> StanceScale:
+        """The scale of a wording that has learnt from a batch of `n_texts`.
 
         The batch's clauses had the scale `before`, and now have `after`. A batch of complaints
-        must not make them look usual, so it counts only by its share.
+        must not make them look usual, so it counts only by its share. The wording learns a few
+        texts by heart, so their move is believed only in part.
         """
+        share, belief = n_texts / (n_texts + n_earlier), n_texts / (n_texts + TEXTS_FOR_A_SCALE)
+        before = StanceScale(*(belief * np.array(before) + (1 - belief) * np.array(after)))
         stretch = np.divide(
             after.deviations,
             before.deviations,

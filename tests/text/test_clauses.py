@@ -2,6 +2,7 @@
 
 import copy
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from slda_fast._themes.codes import Codes
 from slda_fast._themes.mentions import ClauseCounts, Mentions
 from tests.feedback import NEW, TRAINING, fitted, theme_of
 from tests.text import clause_twins
+from tests.tickets import tickets
 
 BOTH_SIDES = "The coffee and wine were superb but the bag and suitcase were awful."
 
@@ -131,6 +133,24 @@ def test_a_batch_of_complaints_does_not_make_complaints_look_usual():
     before = (model.code(TRAINING.text).stance == "complaint").mean()
     after = (model.update(bad.text, bad.verdict).code(TRAINING.text).stance == "complaint").mean()
     assert after == pytest.approx(before, abs=0.05)
+
+
+@pytest.mark.parametrize("texts", [["the seat", "the miles"], ["the lovely seat", "lovely miles"]])
+def test_an_update_with_a_few_texts_leaves_the_stances_of_others(texts):
+    model = ThemeModel(8, n_jobs=1, random_state=0).fit(TRAINING.text[:300], TRAINING.stars[:300])
+    before = model.code(NEW.text).stance
+    after = model.update(texts, [5.0, 1.0]).code(NEW.text).stance
+    assert (after == before).mean() > 0.95
+
+
+def test_a_model_of_format_2_gains_stances_only_from_enough_labels():
+    model = load(Path(__file__).parents[1] / "saved_models/format-2/ThemeModel-number.slda")
+    rows = tickets(200, seed=3)
+    rows["stars"] = model.predict(rows.text)
+    assert set(model.update(rows.text[:3], rows.stars[:3]).code(rows.text).stance) == {"neither"}
+    assert {"praise", "complaint"} <= set(
+        model.update(rows.text, rows.stars).code(rows.text).stance
+    )
 
 
 @pytest.mark.parametrize(
