@@ -7,7 +7,6 @@ complement). The work is linear in the rows and in the levels.
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import linalg, sparse
 from scipy.special import expit, logit
 
@@ -35,8 +34,10 @@ class Design:
         # Rows that differ have different random projections.
         rng = np.random.default_rng(0)
         keys = columns @ rng.random(columns.shape[1]) + rng.random(levels.max() + 1)[levels]
-        self.pattern_of_row = pd.factorize(keys)[0]  # in the rows' order, which spares the cache
-        first = np.flatnonzero(np.diff(np.maximum.accumulate(self.pattern_of_row), prepend=-1))
+        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        # The patterns keep the rows' order, which spares the cache.
+        is_first = np.bincount(first, minlength=len(keys)) > 0
+        self.pattern_of_row, first = np.cumsum(is_first)[first[inverse]] - 1, np.sort(first)
         self.columns, self.levels = columns[first], levels[first]
         self.n_levels, self.n_columns = int(levels.max()) + 1, columns.shape[1]
         self.with_levels = sparse.hstack([self.columns, indicators(self.levels)], "csr")
