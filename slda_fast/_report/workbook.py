@@ -107,7 +107,7 @@ def _rows(report: Report, frame: pd.DataFrame, used: np.ndarray) -> pd.DataFrame
     if "period" in rows.facets:
         added["Period"] = pd.Series(rows.facets["period"].values, used)
     mentions, kinds = rows.mentions, ["Theme", "Complaint", "Praise"]
-    kinds = kinds[: 3 if mentions["stance"].notna().any() else 1]
+    kinds = kinds[: 1 if report.stances is None else 3]
     marks = np.full((len(frame), len(report.themes), len(kinds)), np.nan, np.float32)
     marks[used] = 0
     for place, kind in enumerate(kinds):
@@ -134,7 +134,8 @@ def _mentions(report: Report) -> pd.DataFrame:
     mentions, positions = rows.mentions, rows.mentions["position"].to_numpy()
     table = pd.DataFrame({"Row": rows.index.to_flat_index()[positions]})
     table["Theme"] = names[mentions["topic"]].to_numpy()
-    for column in mentions.columns.intersection(["stance", "strength", "column"]):
+    shown = ["stance"] * (report.stances is not None) + ["strength", "column"]
+    for column in mentions.columns.intersection(shown):
         table[column.capitalize()] = mentions[column].to_numpy()
     if rows.texts:
         table["Clause"] = list(_clauses(report))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from slda_fast import analyze
 from slda_fast._report import workbook
 from tests.report.visits import found, marked, marked_analysis, run, visits
 
@@ -45,6 +46,13 @@ def test_rows_that_are_left_out_are_blank_and_an_index_may_repeat(path):
     marks = sheets(analysis, path)["Rows"].filter(like="Theme: ")
     assert marks.isna().all(axis=1).tolist() == ((frame.weight == 0) | (frame.text == "")).tolist()
     assert marks.sum().tolist() == analysis.themes.n_mentions.tolist()
+
+
+def test_with_no_stances_no_column_says_that_nobody_complains(path):
+    frame = {"text": ["the parcel came late", "friendly and helpful staff"] * 20}
+    tables = sheets(analyze(frame, "text"), path)
+    assert {name.split(":")[0] for name in tables["Rows"]} == {"Row", "text", "Theme"}
+    assert "Stance" not in tables["Mentions"]
 
 
 def test_each_mention_has_its_clause(path):
