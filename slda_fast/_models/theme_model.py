@@ -272,7 +272,7 @@ class ThemeModel(BaseTextModel):
 
         The first batch fixes the language, the themes' vocabulary, their number and what counts as
         a mention, so make it large. The wording takes in the new words that two texts of a batch
-        share. The rows may be sorted by label.
+        share. The rows may be sorted by label, but for stances they must be shuffled.
 
         Parameters
         ----------
@@ -326,6 +326,7 @@ class ThemeModel(BaseTextModel):
         self._check_coding(batch, may_be_sorted=False)
         target = old.target.extended(batch.labels)
         target = target.updated(batch.labels, batch.weights, self.class_weight)
+        goodness(target, self.good)  # a new class may have no place between "high" and "low"
         n_texts = len(batch) + int(old.themes.network.statistics.documents)
         vectorizer = copy.copy(old.vectorizer).set_params(**self._vocabulary_limits(n_texts))
         new = widened(replace(old, vectorizer=vectorizer), batch)

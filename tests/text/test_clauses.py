@@ -143,6 +143,14 @@ def test_an_update_with_a_few_texts_leaves_the_stances_of_others(texts):
     assert (after == before).mean() > 0.95
 
 
+def test_an_update_cannot_leave_a_model_whose_direction_makes_no_sense():
+    answers = TRAINING.verdict[:300].map({"good": "yes", "bad": "no"})
+    model = ThemeModel(4, good="high", n_jobs=1).fit(TRAINING.text[:300], answers)
+    with pytest.raises(ValueError, match="good must be one of the classes"):
+        model.update(NEW.text[:20], ["maybe"] * 20)
+    assert "praise" in set(model.code(NEW.text).stance)
+
+
 def test_a_model_of_format_2_gains_stances_only_from_enough_labels():
     model = load(Path(__file__).parents[1] / "saved_models/format-2/ThemeModel-number.slda")
     rows = tickets(200, seed=3)
