@@ -181,8 +181,12 @@ class Shard:
         n_ranges = max(min(work // _LEAST_WORK, _RANGES_FOR_BALANCE), work // _MOST_WORK)
         if n_ranges <= 1:
             return [(0, self.n_documents)]
-        work_before = self.starts * entry_work + np.arange(self.n_documents + 1) * document_work
-        cuts = np.searchsorted(work_before, np.arange(n_ranges) * (work // n_ranges))
+        goals = np.arange(n_ranges) * (work // n_ranges)
+        if entry_work:
+            work_before = self.starts * entry_work + np.arange(self.n_documents + 1) * document_work
+            cuts = np.searchsorted(work_before, goals)
+        else:  # a solver asks at each of its steps
+            cuts = -(-goals // document_work)
         return list(pairwise(sorted({*cuts.tolist(), self.n_documents})))
 
 

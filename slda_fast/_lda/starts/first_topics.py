@@ -6,6 +6,7 @@ topics start with them, so the groups' topics are left with what sets each group
 
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,21 +96,28 @@ def seeded_topics(
             rates = np.maximum(rates - background[:, None], 0) + _BACKGROUND_KEPT * rates
 
     owned = blocks.allowed[:, ~is_shared]
-    seeds[:, ~is_shared] *= (rates * tokens / owned.sum(axis=1))[:, owned.argmax(axis=0)]
+    scales = (rates * tokens / owned.sum(axis=1))[:, owned.argmax(axis=0)]
     # Only the groups' topics get a flat part. A shared topic sees a rare word in every group, so
     # its count would be the largest, and under exp E log β it would take them all.
-    seeds[:, ~is_shared] += 1
+    seeds[:, ~is_shared] = seeds[:, ~is_shared] * scales + 1
     seeds[:, is_shared] = shared * tokens.sum() / max(n_shared, 1)
     return topics
 
 
-def _counts_by_group(shard: Shard, _team: Team, _state: None, blocks: Blocks) -> Statistics:
+def _counts_by_group(shard: Shard, team: Team, _state: None, blocks: Blocks) -> Statistics:
     """Words × groups."""
     n_groups, documents = len(blocks.allowed), np.arange(shard.n_documents)
     members = sparse.csr_matrix(
         (shard.weights, (blocks.groups_of(shard), documents)), (n_groups + 1, shard.n_documents)
     )
-    return {"counts": (members[:n_groups] @ shard.matrix()).toarray().T}
+    matrix = shard.matrix()
+    matrix.data = matrix.data.astype(np.float64)  # or each product would convert it again
+
+    def count(start: int, stop: int, _rank: int) -> Array:
+        return (members[start:stop] @ matrix).toarray()
+
+    cuts = np.linspace(0, n_groups, min(n_groups, team.size) + 1, dtype=int)
+    return {"counts": np.vstack(team.map(count, list(pairwise(cuts)))).T}
 
 
 def _subjects(corpus: Corpus, n_topics: int) -> Array:
