@@ -49,6 +49,8 @@ def measure(
         return value
 
     adapter = system.load()(corpus, n_topics)
+    if adapter.has_start:
+        timed("start", adapter.training_data, adapter.fit_start)
     timed("fit", adapter.training_data, adapter.fit)
     report(adapter.details())
     if adapter.has_topics:

@@ -10,6 +10,7 @@ YARDSTICK = "sklearn-lda"
 # Each is the first system's time over the second's.
 COMPARISONS = [
     ("fit", YARDSTICK, "slda"),
+    ("fit", YARDSTICK, "slda-random"),
     ("fit", "tomotopy-slda", "slda"),
     ("fit", "ncf", "slda"),
     ("fit", YARDSTICK, "unfolded"),
@@ -36,6 +37,7 @@ def header(corpus: Corpus, n_topics: int) -> str:
         f"Test {corpus.score_name}",
         "NPMI",
         "Iterations",
+        "An iteration (s)",
     ]
     return (
         f"`{corpus.name}`: {len(corpus.y_train):,} training and {len(corpus.y_test):,} test "
@@ -65,6 +67,7 @@ def row(result: Result, results: dict[str, Result], n_topics: int) -> str:
             figure("score", ".3f"),
             figure("npmi", ".3f"),
             figure("n_iter", "d"),
+            _iteration_seconds(result),
             "; ".join(notes),
         ]
     )
@@ -97,6 +100,13 @@ def _seconds(stage: str, result: Result) -> str:
         if key in result:
             return sign + _three_digits(result[key])
     return ""
+
+
+def _iteration_seconds(result: Result) -> str:
+    if not result.get("n_iter"):
+        return ""
+    iterating = result["fit_seconds"] - result.get("start_seconds", 0)
+    return _three_digits(max(iterating, 0) / result["n_iter"])
 
 
 def _three_digits(value: float) -> str:

@@ -35,6 +35,7 @@ class System:
 SYSTEMS = [
     System("sklearn-lda", "scikit-learn LDA", "sklearn", ".scikit_learn:LDA"),
     System("slda", "sLDA", "slda_fast", ".ours:SLDA"),
+    System("slda-random", "sLDA, random start", "slda_fast", ".ours:RandomStart"),
     System("nuf", "NUF-SLDA", "slda_fast", ".ours:NUF", real_target=False),
     System("ncf", "NCF-SLDA", "slda_fast", ".ours:NCF", real_target=False),
     System("unfolded", "Unfolded sLDA", "slda_fast", ".ours:Unfolded"),

@@ -16,12 +16,13 @@ SEED = 0
 
 
 class Adapter(ABC):
-    """One system on one corpus. Only `fit`, `predict` and `transform` are timed.
+    """One system on one corpus. Only `fit`, `fit_start`, `predict` and `transform` are timed.
 
     Each timed call gets a fresh result of `training_data` or `test_data`.
     """
 
     has_topics = True
+    has_start = False  # whether the fit does much besides its iterations
 
     def __init__(self, corpus: Corpus, n_topics: int) -> None:
         self.corpus = corpus
@@ -40,6 +41,10 @@ class Adapter(ABC):
 
     @abstractmethod
     def fit(self, data: Any) -> None: ...
+
+    def fit_start(self, data: Any) -> None:
+        """The fit without its iterations."""
+        raise NotImplementedError
 
     @abstractmethod
     def predict(self, data: Any) -> np.ndarray: ...

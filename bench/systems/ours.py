@@ -1,4 +1,4 @@
-"""Our estimators, with their defaults."""
+"""Our estimators with their defaults, and sLDA as it was published."""
 
 from abc import abstractmethod
 from typing import Any
@@ -11,6 +11,8 @@ from slda_fast import _kernels
 
 
 class Ours(Adapter):
+    has_start = True
+
     @abstractmethod
     def estimator(self) -> Any: ...
 
@@ -22,6 +24,9 @@ class Ours(Adapter):
 
     def fit(self, data: Any) -> None:
         self.model.fit(data, self.corpus.y_train)
+
+    def fit_start(self, data: Any) -> None:
+        self.model.set_params(max_iter=0).fit(data, self.corpus.y_train)
 
     def predict(self, data: Any) -> np.ndarray:
         return self.model.predict(data)
@@ -40,6 +45,13 @@ class SLDA(Ours):
         if self.corpus.is_regression:
             return slda_fast.SLDARegressor()
         return slda_fast.SLDAClassifier()
+
+
+class RandomStart(SLDA):
+    """No label shapes the first topics, and EM runs on every document until it converges."""
+
+    def estimator(self) -> Any:
+        return super().estimator().set_params(init="random")
 
 
 class NUF(Ours):

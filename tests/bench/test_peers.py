@@ -100,7 +100,7 @@ def test_a_folder_gives_a_table_and_a_picture(tmp_path, monkeypatch, capfd):
     assert command.main([str(tmp_path), "--plot", str(tmp_path / "out.png")]) == 0
     printed = capfd.readouterr().out
     rows = [line for line in printed.splitlines() if line.startswith("|")]
-    assert [row.count("|") for row in rows] == [12] * 3
+    assert [row.count("|") for row in rows] == [13] * 3
     assert "| 1.000 |" in rows[-1]
     assert "chatter" not in printed
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
@@ -137,3 +137,9 @@ def test_the_labels_of_close_points_do_not_overlap():
     assert {label.xy for label in axes.texts} == set(points.values())
     boxes = [label.get_window_extent() for label in axes.texts]
     assert [box.count_overlaps(boxes) for box in boxes] == [1] * 4
+
+
+def test_an_iteration_leaves_out_the_start():
+    result = {"label": "A", "ours": False, "status": "ok", "fit_seconds": 9.0, "n_iter": 4}
+    assert table.row(result, {}, 5).endswith("| 4 | 2.25 |  |")
+    assert table.row(result | {"start_seconds": 1.0}, {}, 5).endswith("| 4 | 2 |  |")
