@@ -339,7 +339,7 @@ def speed(folder: Path) -> None:
         ("clothing", read(folder, "clothing-reviews").astype({"rating": float}), "rating", by_item),
         ("banking", read(folder, "banking-intents"), "label", {}),
     ]
-    for n_rows in 50_000, 200_000:
+    for n_rows in 50_000, 100_000:
         # Two tweets a row, so that no text is a copy.
         frame, more = (posts.sample(n_rows, replace=True, random_state=rng) for _ in range(2))
         frame["text"] += " " + more["text"].to_numpy()
