@@ -1,7 +1,7 @@
 """The size and the speed of the page and the workbook. It needs Chromium.
 
     python -m bench.report page FOLDER       writing, opening and filtering, up to 200,000 rows
-    python -m bench.report workbook FOLDER   writing it, and whether LibreOffice gets the same sums
+    python -m bench.report workbook FOLDER   writing it beside pandas, and LibreOffice's sums
 
 FOLDER holds `airline-tweets.csv.gz` and `clothing-reviews.csv.gz`.
 """
