@@ -20,7 +20,10 @@ _EXIT_BY_SIGNAL = 128
 
 _SIGPIPE = 13  # Windows has no name for it
 
-_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGBREAK if sys.platform == "win32" else signal.SIGHUP)
+if sys.platform == "win32":
+    _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGBREAK)
+else:
+    _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
