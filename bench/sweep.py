@@ -76,9 +76,9 @@ class Case:
         )  # fmt: skip
         cuts = np.linspace(0, shard.n_documents, N_PARTS + 1, dtype=int)
         return [
-            seconds(partial(_kernels.active.infer_supervised, shard, *part, *arguments))
+            seconds(partial(_kernels.active.infer_supervised, shard, start, stop, *arguments))
             / len(shard.words)
-            for part in pairwise(cuts)
+            for start, stop in pairwise(cuts)
         ]
 
 
