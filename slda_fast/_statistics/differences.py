@@ -296,6 +296,9 @@ class _Comparison:
         """Average, over the rows with a theme, the predicted rate less that without the theme."""
         design, weights, share = self.design, self.rows.weights, self.share
         sides, repeats, factor = self._allowing_for_clusters(outcome - outcome.mean())
+        # With few events for each column the fit follows them, and the sandwich is too small.
+        events = min(outcome.sum(), len(outcome) - outcome.sum()) / repeats
+        factor *= min(1 + self.n_used / (3 * events), 4)
         slopes, log_odds, hessian = fit_logistic(design, weights, outcome, repeats)
         pattern, theme = design.pattern_of_row[self.entries.row], self.entries.col
         rate, shape = expit(log_odds), (len(log_odds), len(self.size))
