@@ -39,7 +39,7 @@ cdef inline bint is_inner_sign(const Output* out, const Char* text, Py_ssize_t i
         return is_apostrophe and 0x400 <= after <= 0x4FF
     if 0x591 <= before <= 0x5EA:  # Hebrew דו״ח and ג׳ינס, however the marks are typed
         return 0x5D0 <= after <= 0x5EA and (is_apostrophe or sign == c'"' or sign == 0x201D
-                                           or sign == 0x5F3 or sign == 0x5F4)
+                                            or sign == 0x5F3 or sign == 0x5F4)
     if 0x531 <= before <= 0x587:  # Armenian puts ՛ ՜ and ՞ on the stressed vowel
         return 0x55B <= sign <= 0x55E and sign != 0x55D
     # Catalan col·legi
