@@ -129,10 +129,10 @@ def test_a_model_of_text_saves_the_classes_of_pd_cut(tmp_path):
 
 
 def test_classes_that_cannot_be_saved_are_named_before_the_fit():
-    months = pd.period_range("2024-01", periods=3, freq="M")[CLASSES]
-    with warnings.catch_warnings(), pytest.raises(UserWarning, match=r"Period.*astype"):
+    spans = pd.interval_range(0, 3)[CLASSES]
+    with warnings.catch_warnings(), pytest.raises(UserWarning, match=r"Interval.*astype"):
         warnings.simplefilter("error")
-        UnfoldedSLDAClassifier(**SMALL).fit(COUNTS, months)
+        UnfoldedSLDAClassifier(**SMALL).fit(COUNTS, spans)
 
 
 @pytest.mark.parametrize("kind", [UnfoldedSLDAClassifier, UnfoldedSLDARegressor])

@@ -229,7 +229,7 @@ def analyze_rows(
     quotes = plain.quotes(in_memory)
     drivers, groups, trends = measured(plain, study, drivers, quotes)
     if stances is not None:
-        parts = measured(sided, stances, drivers_table(stances), sided.quotes(in_memory))
+        parts = measured(sided, stances, drivers_table(stances, 2), sided.quotes(in_memory))
         results |= zip(("stances", "stance_groups", "stance_trends"), parts, strict=True)
     about = replace(
         about,

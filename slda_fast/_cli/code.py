@@ -2,8 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from slda_fast._cli.data import as_theme_model, load_text_model, read_options, text_columns
 from slda_fast._cli.output import note
@@ -14,6 +13,9 @@ from slda_fast._tables.readers.table import DataRows, open_table
 from slda_fast._tables.remarks import counted
 from slda_fast._tables.rows import joined_texts
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 def run(args: argparse.Namespace) -> None:
     check_csv_output(args.output, args.data, args.model)
@@ -23,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     columns, rows = table.columns_named(names), DataRows(table)
     n_rows = n_coded = n_mentions = 0
 
-    def chunks() -> Iterator[pd.DataFrame]:
+    def chunks() -> Iterator["pd.DataFrame"]:
         nonlocal n_rows, n_coded, n_mentions
         for chunk in counting_rows(rows):
             codes = model.code(texts := joined_texts(chunk, columns))
@@ -33,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
                 row=codes["row"] + n_rows,
                 file_row=chunk.index[codes["row"]],
                 strength=codes["strength"].round(4),
-                clause=pd.Series(clauses, dtype=object),
+                clause=clauses,
             )
             n_rows, n_mentions = n_rows + len(chunk), n_mentions + len(codes)
             n_coded += codes["row"].nunique()

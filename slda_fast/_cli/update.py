@@ -20,8 +20,8 @@ def run(args: argparse.Namespace) -> None:
     output = args.output or args.model
     check_output(output, args.data, holds="model")
     model = as_theme_model(load_text_model(args.model), "update")
-    read = read_apart if isinstance(model.target_, NoLabel) else read_labelled
-    rows = read(args, model).rows
+    has_label = not isinstance(model.target_, NoLabel)
+    rows = (read_labelled(args, model) if has_label else read_apart(args, model)).rows
     backup = save_model(model.update(rows.texts, rows.y), output)
     if args.json:
         print_json({"model": str(output), "backup": backup and str(backup), **model.changes_})

@@ -42,7 +42,7 @@ def with_codes(
         return terms.named(effects, quoted)
 
     if sided_study is not None:
-        stances = described(sided, drivers_table(sided_study))
+        stances = described(sided, drivers_table(sided_study, 2))
     drivers = described(plain, drivers_table(study))
     drivers.attrs = report.drivers.attrs
     themes = themes_table(themes, study, sided_study, plain.quotes(held))

@@ -19,9 +19,12 @@ MAX_BLOCKS = 500
 LEAST_VARIANCE_LEFT = 0.1  # by that covariance, which is itself an estimate
 
 
-def drivers_table(study: Study) -> pd.DataFrame:
-    """Return a row for each theme and label, with the largest impact first."""
-    table = _with_q_values(_effects(study, study.differences()), study)
+def drivers_table(study: Study, n_sides: int = 1) -> pd.DataFrame:
+    """Return a row for each term and label, with the largest impact first.
+
+    The terms are the themes, once for each of `n_sides`.
+    """
+    table = _with_q_values(_effects(study, study.differences()), study, n_sides)
     # What lowers one class's rate raises another's, so for rates only rises count as large.
     key = None if study.rates else np.abs
     return table.sort_values("impact", ascending=False, kind="stable", key=key, ignore_index=True)
@@ -199,8 +202,7 @@ def _effects(study: Study, found: Differences) -> pd.DataFrame:
     return table
 
 
-def _with_q_values(table: pd.DataFrame, study: Study) -> pd.DataFrame:
-    q = q_values_by_theme(
-        table["p_value"].to_numpy().reshape(-1, max(len(study.labels), 1))
-    ).ravel()
+def _with_q_values(table: pd.DataFrame, study: Study, n_sides: int = 1) -> pd.DataFrame:
+    by_side = table["p_value"].to_numpy().reshape(n_sides, -1, max(len(study.labels), 1))
+    q = np.ravel(np.hsplit(q_values_by_theme(np.hstack(list(by_side))), n_sides))
     return table.assign(q_value=q, shows_effect=q <= LEVEL)

@@ -72,7 +72,8 @@ class Overlaps(NamedTuple):
         shared = self.shared[np.ix_(chosen, chosen)]
         sizes, parents = shared.diagonal(), np.full(len(chosen), -1)
         for child in np.argsort(-sizes, kind="stable"):
-            is_able = (parents < 0) & (is_tone == is_tone[child])
+            # Any theme lies within one that most clauses mention.
+            is_able = (parents < 0) & (is_tone == is_tone[child]) & (2 * sizes < self.n_clauses)
             within = shared[child] * (is_able & (sizes >= _LEAST_TIMES_AS_BROAD * sizes[child]))
             if within.max() > _LEAST_SHARE_WITHIN * sizes[child]:
                 parents[child] = within.argmax()
