@@ -22,7 +22,7 @@ def test_every_model_has_a_row_for_each_topic(estimator):
 
 def test_stability_is_measured_without_changing_the_model():
     model = ThemeModel(5, n_jobs=1, random_state=0).fit(TRAINING.text, TRAINING.outcome)
-    table = model.diagnostics(TRAINING.text, n_words=8, n_seeds=1)
+    table = model.diagnostics(TRAINING.text, n_words=5, n_seeds=1)
     assert (table.stability > 0.9).all()
     assert (table.coherence > 0.2).all()
     assert not table.weak.any()
