@@ -4,6 +4,7 @@ import subprocess
 import sys
 import warnings
 from decimal import Decimal
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -129,10 +130,10 @@ def test_a_model_of_text_saves_the_classes_of_pd_cut(tmp_path):
 
 
 def test_classes_that_cannot_be_saved_are_named_before_the_fit():
-    spans = pd.interval_range(0, 3)[CLASSES]
-    with warnings.catch_warnings(), pytest.raises(UserWarning, match=r"Interval.*astype"):
+    paths = np.array([*map(PurePath, "abc")])[CLASSES]
+    with warnings.catch_warnings(), pytest.raises(UserWarning, match=r"Path.*astype"):
         warnings.simplefilter("error")
-        UnfoldedSLDAClassifier(**SMALL).fit(COUNTS, spans)
+        UnfoldedSLDAClassifier(**SMALL).fit(COUNTS, paths)
 
 
 @pytest.mark.parametrize("kind", [UnfoldedSLDAClassifier, UnfoldedSLDARegressor])

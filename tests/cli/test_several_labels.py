@@ -109,7 +109,8 @@ def test_a_streamed_fit_learns_what_one_in_memory_does(run, form, monkeypatch):
 
 def test_analyze_finds_the_driver_of_each_label(run):
     found = json.loads(run(f"analyze a.csv --text text {write_sets('bars')} -o a.html --json").out)
-    drivers = pd.DataFrame(found["drivers"]).sort_values("difference").groupby("label").last()
+    measured = pd.DataFrame(found["drivers"]).dropna(subset="difference")
+    drivers = measured.sort_values("difference").groupby("label").last()
     assert "router" in drivers["words"]["wifi"]
     assert "soup" in drivers["words"]["food"]
 
