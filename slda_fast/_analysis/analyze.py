@@ -13,13 +13,7 @@ from slda_fast._analysis.changes import what_changed, with_the_rest
 from slda_fast._analysis.coding import code_frame
 from slda_fast._analysis.comparisons import Comparisons
 from slda_fast._analysis.describing import describe, direction_remarks, row_remarks
-from slda_fast._analysis.inputs import (
-    Covariates,
-    Question,
-    as_frame,
-    as_names,
-    check_columns,
-)
+from slda_fast._analysis.inputs import Covariates, Question, as_frame, as_names, check_columns
 from slda_fast._analysis.outputs import AnalysedRows
 from slda_fast._analysis.places import codes_table
 from slda_fast._analysis.result import Analysis
@@ -27,13 +21,12 @@ from slda_fast._analysis.texts import RowTexts
 from slda_fast._execution.threads import serial_blas
 from slda_fast._interpret.sample import topics_of
 from slda_fast._models import theme_tables as tables
+from slda_fast._models.analysis_steps import predictor_of
 from slda_fast._models.quotes import Held, Quotes
-from slda_fast._models.theme_model import ThemeModel, predictor_of
+from slda_fast._models.theme_model import ThemeModel
 from slda_fast._models.theme_tables import Terms
 from slda_fast._statistics.differences import Study
-from slda_fast._statistics.tables import (
-    drivers_table,
-)
+from slda_fast._statistics.tables import drivers_table
 from slda_fast._tables.remarks import counted
 from slda_fast._tables.where import RowFilter
 

@@ -16,12 +16,8 @@ from slda_fast._analysis.texts import RowTexts, joined
 from slda_fast._evaluation.copies import Copies
 from slda_fast._execution import Checkpoint
 from slda_fast._interpret.sample import sample_of
-from slda_fast._models.theme_model import (
-    ThemeModel,
-    arriving_subjects,
-    fit_and_keep_corpus,
-    predictor_of,
-)
+from slda_fast._models.analysis_steps import arriving_subjects, fit_and_keep_corpus, predictor_of
+from slda_fast._models.theme_model import ThemeModel
 from slda_fast._models.theme_sample import ThemeSample
 from slda_fast._models.training import train_predictor, train_wording
 from slda_fast._tables.coded import Coded

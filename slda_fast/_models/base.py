@@ -18,6 +18,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from slda_fast._estimators.base import read_labels, score_labelled_rows
+from slda_fast._estimators.parameters import resolve
 from slda_fast._evaluation.seen_rows import SeenTexts, check_against_sketch
 from slda_fast._execution.blockwise import is_dask_frame, label_name
 from slda_fast._execution.pairing import together, together_with_options
@@ -39,17 +40,24 @@ from slda_fast._models.labels import (
 )
 from slda_fast._models.sources import Source, by_partition, dask_source, table_source
 from slda_fast._models.texts import TextPart, TextParts
+from slda_fast._models.vectorizers import (
+    AnyVectorizer,
+    function_words_of,
+    restored_vectorizer,
+    saved_vectorizer,
+    stop_lists,
+    word_list,
+)
 from slda_fast._tables.remarks import counted
 from slda_fast._targets import Labels, check_sample_weight, target_kind, text_labels
 from slda_fast._targets.missing import check_answers, without_missing
 from slda_fast._text import languages
-from slda_fast._text.characters import RULES, known_rules
+from slda_fast._text.characters import RULES
 from slda_fast._text.copies import are_long, copies_of, ends_of, fingerprints
 from slda_fast._text.detection import describe_languages, language_shares
 from slda_fast._text.first_rules import FirstVectorizer
 from slda_fast._text.inputs import as_strings, some_strings
 from slda_fast._text.learnable import TINY_CORPUS
-from slda_fast._text.mix import Mix
 from slda_fast._text.tokens import Tokens
 from slda_fast._text.vectorizer import Vectorizer, phrase_sizes
 
@@ -78,20 +86,9 @@ _OPTIONAL_STATE = {
     "n_wordless_texts_": int,
     "changes_": dict,
 }
-# The vectoriser's parameters that chose its vocabulary. Format 1 did not save them.
-_VOCABULARY_LIMITS = "min_df", "max_features"
 
-AnyVectorizer = Vectorizer | FirstVectorizer
 Namer = Callable[[list[str], list[str]], str]
 AnyModel = TypeVar("AnyModel", bound="BaseTextModel")
-
-
-def _word_list(name: str, words: Any) -> list[str]:
-    is_list = isinstance(words, Iterable) and not isinstance(words, str | bytes)
-    listed = list(words) if is_list else []
-    if not is_list or not all(isinstance(word, str) for word in listed):
-        raise ValueError(f"{name} must be a list of words or phrases, not {words!r}.")
-    return [str(word) for word in listed]
 
 
 def from_estimator(attribute: str) -> Any:
@@ -132,6 +129,8 @@ class BaseTextModel(  # type: ignore[call-arg]
     _reads_punctuation: ClassVar[bool] = False
     _unnests_labels: ClassVar[bool] = False
     _needs_label: ClassVar[bool] = True
+    # The numbers of texts from which the automatic min_df is 2, 3 and so on.
+    _min_df_rises_at: ClassVar[tuple[int, ...]] = (TINY_CORPUS,)
 
     estimator_: Any
     vectorizer_: AnyVectorizer
@@ -690,8 +689,10 @@ class BaseTextModel(  # type: ignore[call-arg]
 
     # What each kind of model provides.
 
-    def _train(self, texts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
-        """Set `estimator_`. Return the vectoriser, and how many texts have none of its words."""
+    def _fit_corpus(
+        self, texts: TextParts, checkpoint: StrPath | None = None, has_label: bool = True
+    ) -> None:
+        """Set `estimator_`, and `_remember` the texts."""
         raise NotImplementedError
 
     def _fixed_task(self) -> str | None:
@@ -750,11 +751,6 @@ class BaseTextModel(  # type: ignore[call-arg]
 
     # Remembering what a fit has read.
 
-    def _fit_corpus(
-        self, texts: TextParts, checkpoint: StrPath | None = None, has_label: bool = True
-    ) -> None:
-        self._remember(texts, *self._train(texts, checkpoint))
-
     def _fit_table(
         self, table: LabelledTable, texts: TextParts, checkpoint: StrPath | None
     ) -> list[str]:
@@ -770,11 +766,7 @@ class BaseTextModel(  # type: ignore[call-arg]
     def _remember(self, texts: TextParts, vectorizer: Vectorizer, n_wordless: int) -> None:
         """Take on what a fit has learnt about its texts, in place of an earlier fit's."""
         self._set_vectorizer(vectorizer)
-        self._function_words = languages.function_words(self.language_)
-        if mix := vectorizer.mix:
-            # Where a language's stop word is counted, it is another's word: French car, "because".
-            lists = zip(map(languages.function_words, mix.shares), mix.stop_words, strict=True)
-            self._function_words = frozenset().union(*(a.difference(b) for a, b in lists))
+        self._function_words = function_words_of(vectorizer)
         self._seen_texts = SeenTexts().with_more(*texts.fingerprints)
         self.n_wordless_texts_ = n_wordless
         if n_wordless > _MOST_WORDLESS * texts.n_texts:
@@ -853,35 +845,20 @@ class BaseTextModel(  # type: ignore[call-arg]
     def _new_vectorizer(self, sizes: Counter[str], n_texts: int) -> Any:
         """An unfitted vectoriser for a corpus that has so many texts in each language."""
         shares = language_shares(sizes, are_guessed=self.language == "auto")
-        language, mix = next(iter(shares)), None
-        if len(shares) > 1:
-            has_lists = isinstance(self.stop_words, str) and self.stop_words == "auto"
-            mix = Mix.of(shares, [sorted(self._listed_stop_words(c)) * has_lists for c in shares])
+        stop_words, mix = stop_lists(
+            shares, self.stop_words, self.extra_stop_words, self._listed_stop_words
+        )
         return self._vectorizer_class(
-            language=language,
+            language=next(iter(shares)),
             mix=mix,
-            stop_words=self._stop_words(None if mix else language),
+            stop_words=stop_words,
             ngram_range=phrase_sizes(self.ngram_range),
             **self._vocabulary_limits(n_texts),
         )
 
     def _vocabulary_limits(self, n_texts: int) -> dict[str, Any]:
-        automatic_min_df = 1 if n_texts < TINY_CORPUS else 2
-        min_df = automatic_min_df if self.min_df == "auto" else self.min_df
-        return {"min_df": min_df, "max_features": self.max_features}
-
-    def _stop_words(self, language: str | None) -> list[str] | None:
-        """Those of every text. A mix has no `language`, since it holds each one's own list."""
-        words: set[str] = set()
-        if isinstance(self.stop_words, str):
-            if self.stop_words != "auto":
-                language = languages.language_code(self.stop_words, "stop_words")
-            words.update(self._listed_stop_words(language) if language else ())
-        elif self.stop_words is not None:
-            words.update(_word_list("stop_words", self.stop_words))
-        if self.extra_stop_words is not None:
-            words.update(_word_list("extra_stop_words", self.extra_stop_words))
-        return sorted(words) or None
+        automatic = 1 + sum(n_texts >= size for size in self._min_df_rises_at)
+        return {"min_df": resolve(self.min_df, automatic), "max_features": self.max_features}
 
     def _listed_stop_words(self, language: str) -> Iterable[str]:
         return languages.stop_words(language)
@@ -895,50 +872,18 @@ class BaseTextModel(  # type: ignore[call-arg]
 
     # Model files.
 
-    def _check_vocabulary(self, n_words: int) -> None:
-        if len(self.vocabulary_) != n_words:
-            raise ValueError(f"the vocabulary is not a list of {n_words} words")
-
     def _text_state(self) -> dict[str, Any]:
-        # As fitted: the parameters can be set anew, and a later stop list may differ.
-        vectorizer = self.vectorizer_
         return {
             "vocabulary_": self.vocabulary_,
             **self._seen_texts.saved(),
-            "rules": vectorizer.rules,
-            "language": vectorizer.language,
-            "mix": vectorizer.mix and vectorizer.mix.saved(),
-            "stop_words": vectorizer.stop_words,
-            "function_words": sorted(self._function_words),
-            "ngram_range": vectorizer.ngram_range,
-            **{name: getattr(vectorizer, name) for name in _VOCABULARY_LIMITS},
-            "whole_words": vectorizer.whole_words_,
+            **saved_vectorizer(self.vectorizer_, self._function_words),
             **{name: getattr(self, name) for name in _OPTIONAL_STATE if hasattr(self, name)},
         }
 
     def _restore_text_state(self, state: dict[str, Any], **fitted: Any) -> None:
         """Undo `_text_state`. `fitted` are further attributes of the vectoriser."""
-        words, whole_words = state["vocabulary_"], state["whole_words"]
-        n_words = len(words)
-        for listed in (words, words if whole_words is None else whole_words):
-            if len(listed) != n_words or not all(isinstance(word, str) for word in listed):
-                raise ValueError(f"the vocabulary is not a list of {n_words} words")
-        self._function_words = frozenset(_word_list("function_words", state["function_words"]))
-        stop_words, rules = state["stop_words"], state["rules"]
-        options = {
-            "stop_words": None if stop_words is None else _word_list("stop_words", stop_words),
-            "ngram_range": phrase_sizes(state["ngram_range"]),
-            "vocabulary": words,
-            **{name: state[name] for name in _VOCABULARY_LIMITS if name in state},
-        }
-        if rules == FirstVectorizer.rules and self._vectorizer_class is Vectorizer:
-            self._set_vectorizer(FirstVectorizer.restored(**options).fit([]))
-        else:
-            rules, language = known_rules(rules), languages.language_code(state["language"])
-            mix = Mix.restored(state["mix"]) if state.get("mix") else None
-            vectorizer = self._vectorizer_class(language=language, mix=mix, rules=rules, **options)
-            vectorizer.__dict__.update(fitted, whole_words_=whole_words)
-            self._set_vectorizer(vectorizer.fit([]))
+        self._set_vectorizer(restored_vectorizer(self._vectorizer_class, state, **fitted))
+        self._function_words = frozenset(word_list("function_words", state["function_words"]))
         self._seen_texts = SeenTexts.restored(state)
         for name, expected in _OPTIONAL_STATE.items():
             if name in state:

@@ -21,6 +21,7 @@ from slda_fast._models.predictor import ThemePredictor
 from slda_fast._models.prepared import STANCE_SAMPLE, START_SAMPLE
 from slda_fast._models.texts import TextPart, sampled_places
 from slda_fast._targets import Target
+from slda_fast._targets.coding import check_coding, check_range, judged_rows
 from slda_fast._text.detection import find_languages
 from slda_fast._text.languages import function_words
 from slda_fast._themes.changes import with_new_words_and_subjects, word_rates
@@ -42,6 +43,17 @@ _MOST_NEW_WORDS_SHARE = 0.2  # of max_features
 # The earlier fit passed a word over for a reason, unless it is now this many times as common.
 _LEAST_RISE = 2
 _RARE_TERM_QUANTILE = 0.05
+_MOST_ROWS_JUDGED = 1000  # of a batch, for the coding of its labels
+_LEAST_ROWS_FOR_A_RANGE = 50  # fewer may not have reached the ends of their scale
+
+
+def check_labels(model: ThemePredictor, batch: TextPart, may_be_sorted: bool) -> None:
+    """Refuse labels that are coded otherwise than the earlier ones."""
+    labels = batch.labels, batch.weights
+    if model.wording.n_texts >= _LEAST_ROWS_FOR_A_RANGE:
+        check_range(model.target, *labels, model.score_range, may_be_sorted)
+    if len(rows := judged_rows(*labels, _MOST_ROWS_JUDGED)):
+        check_coding(model.target, *labels, rows, model.infer(batch.tokens[rows]).expected)
 
 
 def continued(model: ThemePredictor, batch: TextPart, target: Target, seed: int) -> ThemePredictor:

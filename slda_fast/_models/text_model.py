@@ -16,7 +16,6 @@ from slda_fast._models.base import BaseTextModel, from_estimator
 from slda_fast._models.term_counts import count_terms, learn_vocabulary
 from slda_fast._models.texts import TextParts, count_wordless
 from slda_fast._targets import Labels, target_kind
-from slda_fast._text.vectorizer import Vectorizer
 
 
 class DefaultEstimator(UnfoldedSLDAClassifier):
@@ -201,12 +200,14 @@ class TextModel(BaseTextModel):
             params["estimator"] = DefaultEstimator()
         return super().set_params(**params)
 
-    def _train(self, texts: TextParts, checkpoint: StrPath | None) -> tuple[Vectorizer, int]:
+    def _fit_corpus(
+        self, texts: TextParts, checkpoint: StrPath | None = None, has_label: bool = True
+    ) -> None:
         estimator = self._new_estimator(texts.tally.labels)
         vectorizer = learn_vocabulary(texts, self._new_vectorizer(texts.languages, texts.n_used))
         counts = count_terms(texts, vectorizer, estimator)
         self.estimator_ = estimator.fit(counts, None, checkpoint=checkpoint)
-        return vectorizer.result(), count_wordless(counts)
+        self._remember(texts, vectorizer.result(), count_wordless(counts))
 
     def _fixed_task(self) -> str | None:
         if self.estimator is None or isinstance(self.estimator, DefaultEstimator):
@@ -243,4 +244,5 @@ class TextModel(BaseTextModel):
         """Undo `_fitted_state`, given its estimator already rebuilt."""
         self.estimator_ = state["estimator_"]
         self._restore_text_state(state)
-        self._check_vocabulary(self.estimator_.n_features_in_)
+        if len(self.vocabulary_) != (n_words := self.estimator_.n_features_in_):
+            raise ValueError(f"the vocabulary is not a list of {n_words} words")

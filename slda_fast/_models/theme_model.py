@@ -33,31 +33,30 @@ from slda_fast._models.base import BaseTextModel
 from slda_fast._models.code_table import code_table, located_codes
 from slda_fast._models.explained import explained
 from slda_fast._models.labels import batch_target, warn_of_single_rows
-from slda_fast._models.later_batches import continued, earlier_positions, widened
+from slda_fast._models.later_batches import check_labels, continued, earlier_positions, widened
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
-from slda_fast._models.prepared import START_SAMPLE, PreparedCorpus
+from slda_fast._models.prepared import PreparedCorpus
 from slda_fast._models.sources import by_partition, detached
 from slda_fast._models.teacher import labelled_by_encoder
 from slda_fast._models.texts import TextPart, TextParts, count_wordless
 from slda_fast._models.theme_sample import ThemeSample, ThemeTopics
 from slda_fast._models.training import train_predictor
+from slda_fast._models.vectorizers import function_words_of
 from slda_fast._tables.codebook import codebook_table, read_codebook
 from slda_fast._tables.coded import Coded
 from slda_fast._targets import NoLabel, Target, fit_target, text_labels
-from slda_fast._targets.coding import check_coding, check_range, judged_rows
 from slda_fast._targets.goodness import goodness
 from slda_fast._text import languages
 from slda_fast._text.inputs import as_strings
 from slda_fast._text.learnable import TINY_CORPUS
 from slda_fast._text.vectorizer import Vectorizer
-from slda_fast._themes.arrivals import late_subjects
-from slda_fast._themes.codebook import Codebook, is_complete
+from slda_fast._themes.codebook import Codebook
 from slda_fast._themes.estimator import ThemesEstimator
 from slda_fast._themes.mentions import MENTION
 from slda_fast._themes.terms import saved_forms
 from slda_fast._themes.theme_start import StartSettings
 from slda_fast._themes.themes import Themes
-from slda_fast._themes.vocabulary import ContentVectorizer, NoContentWordsError
+from slda_fast._themes.vocabulary import ContentVectorizer
 from slda_fast._themes.written import words_table, written_themes
 from slda_fast._wording.word_vectors import SOURCE_RULE, VectorSource
 
@@ -69,8 +68,6 @@ if TYPE_CHECKING:
 
 _RULES = COMMON_RULES | {"task": one_of("auto", "classify", "regress"), "word_vectors": SOURCE_RULE}
 _SMALL_CORPUS = 1000  # texts; with fewer, two that share a word are enough
-_MOST_ROWS_JUDGED = 1000  # of a later batch, for the coding of its labels
-_LEAST_ROWS_FOR_A_RANGE = 50  # fewer may not have reached the ends of their scale
 
 
 class ThemeModel(BaseTextModel):
@@ -164,6 +161,7 @@ class ThemeModel(BaseTextModel):
     _reads_punctuation = True
     _needs_label = False
     _vectorizer_class = ContentVectorizer
+    _min_df_rises_at = TINY_CORPUS, _SMALL_CORPUS
 
     estimator_: ThemesEstimator
     vectorizer_: ContentVectorizer
@@ -262,7 +260,7 @@ class ThemeModel(BaseTextModel):
         self._check_parameters()
         texts = list(texts) if isinstance(texts, Iterator) else texts  # it is read twice
         book, parts = self._new_codebook(texts, codes), self._read_corpus(texts, y, sample_weight)
-        self._remember(parts, *self._train(parts, checkpoint, book, y is not None))
+        self._fit_corpus(parts, checkpoint, y is not None, book)
         return self._remember_columns(texts, y)
 
     def partial_fit(
@@ -289,12 +287,12 @@ class ThemeModel(BaseTextModel):
         earlier = self.target_ if hasattr(self, "estimator_") else None
         batch = self._read(texts, y, sample_weight, afresh=earlier is None)
         if earlier is not None:
-            self._check_coding(batch, may_be_sorted=True)
+            check_labels(self._predictor, batch, may_be_sorted=True)
         labels = batch.labels, batch.weights
         target = batch_target(earlier, *labels, classes, self.task, self.class_weight)
         if earlier is None:
             corpus = TextParts.in_memory(batch)
-            self._remember(corpus, *self._train_prepared(self._prepare(corpus, target)))
+            self._remember(corpus, *self._train(self._prepare(corpus, target)))
             return self._remember_columns(texts, y)
         seed = draw_seed(self.random_state)
         self._set_predictor(continued(self._predictor, batch, target, seed))
@@ -323,7 +321,7 @@ class ThemeModel(BaseTextModel):
         """
         check_is_fitted(self)
         batch, old = self._read(texts, y, sample_weight, afresh=False), self._predictor
-        self._check_coding(batch, may_be_sorted=False)
+        check_labels(self._predictor, batch, may_be_sorted=False)
         target = old.target.extended(batch.labels)
         target = target.updated(batch.labels, batch.weights, self.class_weight)
         goodness(target, self.good)  # a new class may have no place between "high" and "low"
@@ -529,26 +527,23 @@ class ThemeModel(BaseTextModel):
         check_parameters(self.get_params(deep=False), _RULES)
 
     def _fit_corpus(
-        self, texts: TextParts, checkpoint: StrPath | None = None, has_label: bool = True
-    ) -> None:
-        self._remember(texts, *self._train(texts, checkpoint, None, has_label))
-
-    @serial_blas()  # once, since only the first use has to start a thread
-    def _train(
         self,
         texts: TextParts,
-        checkpoint: StrPath | None,
-        book: Codebook | None = None,
+        checkpoint: StrPath | None = None,
         has_label: bool = True,
-    ) -> tuple[Vectorizer, int]:
-        corpus = self._prepare(texts, self._new_target(texts) if has_label else NoLabel(), book)
-        if (taught := labelled_by_encoder(corpus, self.n_jobs)) is None:
-            return self._train_prepared(corpus, checkpoint)
-        texts = TextParts.in_memory(taught.part)
-        others = self._new_target(texts), corpus.settings, corpus.vectors
-        result = self._train_prepared(PreparedCorpus(texts, *others, False), checkpoint)
-        self._set_predictor(taught.calibrated(self._predictor))
-        return result
+        book: Codebook | None = None,
+    ) -> None:
+        """Prepare the corpus, let any encoder label more of it, and train on it."""
+        with serial_blas():  # once, since only the first use has to start a thread
+            corpus = self._prepare(texts, self._new_target(texts) if has_label else NoLabel(), book)
+            if taught := labelled_by_encoder(corpus, self.n_jobs):
+                labelled = TextParts.in_memory(taught.part)
+                others = self._new_target(labelled), corpus.settings, corpus.vectors
+                corpus = PreparedCorpus(labelled, *others, warns_of_seeds=False)
+            vectorizer, n_wordless = self._train(corpus, checkpoint)
+            if taught:
+                self._set_predictor(taught.calibrated(self._predictor))
+        self._remember(texts, vectorizer, n_wordless)
 
     def _new_target(self, texts: TextParts) -> Target:
         self._check_parameters()
@@ -597,9 +592,8 @@ class ThemeModel(BaseTextModel):
         no_vectors = VectorSource(None, texts.language, self.n_jobs)
         return PreparedCorpus(texts, target, settings, no_vectors, warns_of_seeds=False)
 
-    def _train_prepared(
-        self, corpus: PreparedCorpus, path: StrPath | None = None
-    ) -> tuple[Vectorizer, int]:
+    def _train(self, corpus: PreparedCorpus, path: StrPath | None = None) -> tuple[Vectorizer, int]:
+        """Set the predictor. Return the vectoriser, and how many texts have none of its words."""
         (columns, counts), vectorizer = corpus.wording, corpus.start.vectorizer
         derived = {
             "classes": corpus.target.names,
@@ -611,19 +605,12 @@ class ThemeModel(BaseTextModel):
         # The wording's counts have every token. With the themes' words, they stand for both.
         with open_corpus(counts, counts.tally, self.n_jobs) as texts:
             checkpoint = open_checkpoint(path, self, draw_seed(self.random_state), texts, **derived)
-            self._set_predictor(train_predictor(corpus, checkpoint, self.n_jobs, self.verbose))
+            predictor = train_predictor(corpus, checkpoint, self.n_jobs, self.verbose)
+        self._set_predictor(replace(predictor, function_words=function_words_of(vectorizer)))
         checkpoint.remove()
         return vectorizer, count_wordless(corpus.theme_counts)
 
     # Changes to a fitted model. An error in any leaves the model as it was.
-
-    def _check_coding(self, batch: TextPart, may_be_sorted: bool) -> None:
-        """Refuses labels that are coded otherwise than the earlier ones."""
-        model, labels = self._predictor, (batch.labels, batch.weights)
-        if model.wording.n_texts >= _LEAST_ROWS_FOR_A_RANGE:
-            check_range(model.target, *labels, model.score_range, may_be_sorted)
-        if len(rows := judged_rows(*labels, _MOST_ROWS_JUDGED)):
-            check_coding(model.target, *labels, rows, model.infer(batch.tokens[rows]).expected)
 
     def _theme_changes(self, old_words: list[list[str]], batch: TextPart) -> list[dict[str, Any]]:
         rates = (self._predictor.strengths(batch.tokens) >= MENTION).mean(axis=0).tolist()
@@ -673,10 +660,6 @@ class ThemeModel(BaseTextModel):
             self.estimator_.n_jobs = self.n_jobs
         return self.n_jobs
 
-    def _vocabulary_limits(self, n_texts: int) -> dict[str, Any]:
-        automatic = 1 + (n_texts >= TINY_CORPUS) + (n_texts >= _SMALL_CORPUS)
-        return {"min_df": resolve(self.min_df, automatic), "max_features": self.max_features}
-
     def _listed_stop_words(self, language: str) -> Iterable[str]:
         return languages.function_words(language) | languages.filler(language)
 
@@ -692,10 +675,6 @@ class ThemeModel(BaseTextModel):
     def _explain(self, texts: Any, label: Any) -> Explanations:
         self._check_fitted()
         return explained(self._predictor, self._strings(texts), label)
-
-    def _remember(self, texts: TextParts, vectorizer: Vectorizer, n_wordless: int) -> None:
-        super()._remember(texts, vectorizer, n_wordless)
-        self._predictor = replace(self._predictor, function_words=self._function_words)
 
     def _sample(self, texts: Any) -> ThemeSample:
         topics, strings, vectorizer = self._topics(), self._strings(texts), self.vectorizer_
@@ -716,51 +695,3 @@ class ThemeModel(BaseTextModel):
         self._check_parameters()
         self._restore_text_state(state, forms=saved_forms(state))
         self._set_predictor(ThemePredictor.restored(state, self.vectorizer_, self.good))
-
-
-def fit_and_keep_corpus(
-    model: ThemeModel, texts: list[str], y: Any, coded: Coded | None = None
-) -> tuple[ThemePredictor, PreparedCorpus]:
-    """`fit`, for a caller that goes on to tune the same start on some of the rows."""
-    book = Codebook.of(read_codebook(model.codebook, model.seed_words), coded, texts)
-    parts = TextParts.in_memory(model._read(texts, y))
-    corpus = model._prepare(parts, NoLabel() if y is None else model._new_target(parts), book)
-    model._remember(parts, *model._train_prepared(corpus))
-    return model._predictor, corpus
-
-
-def arriving_subjects(
-    model: ThemeModel, texts: list[str], moments: np.ndarray, cuts: list[int]
-) -> list[list[str]]:
-    """The words of each subject that arrives late, less any that the user has seeded.
-
-    `moments` and `cuts` are as for `late_subjects`, with -1 for a text that has no time.
-    """
-    model._check_parameters()
-    listed, n_themes = (
-        read_codebook(model.codebook, model.seed_words),
-        resolve(model.n_components, None),
-    )
-    if is_complete(listed, n_themes):
-        return []
-    rows = np.flatnonzero(moments >= 0)
-    rows = rows[:: len(rows) // START_SAMPLE.n_documents + 1]
-    part = model._read([texts[row] for row in rows], None)
-    parts = TextParts.in_memory(part)
-    vectorizer = model._new_vectorizer(parts.languages, len(part))
-    try:
-        vectorizer.learn_terms(part.tokens, part.texts)
-    except NoContentWordsError:
-        return []
-    is_first = part.copies.groups == np.arange(len(part))
-    counts = vectorizer.count_tokens(part.tokens)[is_first]
-    found = late_subjects(counts, moments[rows][is_first], cuts)
-    taken = {entry.text.casefold() for row in listed for entry in row.words}
-    subjects = [list(vectorizer.shown(vectorizer.vocabulary[columns])) for columns in found]
-    room = None if n_themes is None else max(n_themes - len(listed), 0) // 3
-    return [words for words in subjects if taken.isdisjoint(words)][:room]
-
-
-def predictor_of(model: ThemeModel) -> ThemePredictor:
-    """The fitted object that reads texts, with the model's present `good`."""
-    return model._directed()
