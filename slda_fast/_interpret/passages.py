@@ -2,13 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
 from itertools import pairwise
-from numbers import Integral
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from slda_fast._contacts import contacts, masked
 from slda_fast._interpret.segments import Segment, spread_over_tokens
@@ -16,9 +12,6 @@ from slda_fast._interpret.topics import Topics
 from slda_fast._markup import displayed
 from slda_fast._statistics.share_effects import strong_rows
 from slda_fast._terminal import CONTROLS
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 QUOTE_LENGTH = 200  # characters
 QUOTE_LEAD = 40  # characters before the first of the topic's words
@@ -135,36 +128,3 @@ class Quoter:
         return {
             quotes[quote]: quote for quote in sorted(quotes, key=merit, reverse=True)[:n_quotes]
         }
-
-    def for_drivers(
-        self,
-        drivers: "pd.DataFrame",
-        signs: np.ndarray,
-        outcomes: np.ndarray,
-        labels: list[Any],
-        is_rate: bool,
-        n_quotes: int,
-    ) -> list[list[str]]:
-        """Return quotes for each row's `topic` and `label`, from the side that the topic drives.
-
-        `signs` are those of the rows' effects, or 0 for a row that takes its topic's own quotes.
-        `outcomes` is texts × `labels`, with NaN for a text that is on neither side.
-        """
-        check_scalar(n_quotes, "n_quotes", Integral, min_val=0)
-        deviations = np.ma.masked_invalid(outcomes).anom(axis=0).filled(0)
-        columns = {label: column for column, label in enumerate(labels)}
-        if is_rate and len(labels) > 2:
-            signs = np.maximum(signs, 0)  # one of many classes has no other side to speak of
-
-        @cache
-        def of_topic(topic: int) -> dict[int, str]:
-            return self.typical(topic, n_quotes)
-
-        quotes = []
-        for topic, label, sign in zip(drivers["topic"], drivers["label"], signs, strict=True):
-            found = {}
-            if sign:
-                driven = np.flatnonzero(sign * deviations[:, columns[label]] > 0)
-                found = self.typical(topic, n_quotes, driven)
-            quotes.append(list((found or of_topic(topic)).values()))
-        return quotes

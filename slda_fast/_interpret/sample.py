@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
+from sklearn.utils import check_scalar
 
 from slda_fast._evaluation.copies import Copies
 from slda_fast._evaluation.seen_rows import unseen
@@ -146,8 +148,8 @@ class TextSample(Sample):
         return self.texts
 
     @cached_property
-    def quoter(self) -> Quoter:
-        lengths = np.asarray(self.counts.sum(axis=1)).ravel()
+    def _quoter(self) -> Quoter:
+        lengths = self.inference.lengths
         return Quoter(
             self.topics, self.texts, lengths, self.proportions, self.tokenize, self.unmasked
         )
@@ -155,16 +157,21 @@ class TextSample(Sample):
     def drivers(
         self, labelled: Labelled, n_words: int = 10, ranking: str = "distinctive", n_quotes: int = 3
     ) -> "pd.DataFrame":
+        """Each row's quotes come from the side of its label that the topic drives, if any."""
         table = super().drivers(labelled, n_words, ranking)
+        check_scalar(n_quotes, "n_quotes", Integral, min_val=0)
+        deviations = np.ma.masked_invalid(labelled.unseen_outcomes).anom(axis=0).filled(0)
+        by_label = dict(zip(labelled.names, deviations.T, strict=True))
         signs = np.where(table["shows_effect"], table["effect"], 0)
-        table["quotes"] = self.quoter.for_drivers(
-            table,
-            signs,
-            labelled.unseen_outcomes,
-            labelled.names,
-            labelled.target.is_rate,
-            n_quotes,
-        )
+        if labelled.target.is_rate and len(by_label) > 2:
+            signs = np.maximum(signs, 0)  # one of many classes has no other side to speak of
+        of_topic, quotes = cache(self.typical), []
+        for topic, label, sign in zip(table["topic"], table["label"], signs, strict=True):
+            found = {}
+            if sign:
+                found = self.typical(topic, n_quotes, np.flatnonzero(sign * by_label[label] > 0))
+            quotes.append(list((found or of_topic(topic, n_quotes)).values()))
+        table["quotes"] = quotes
         return table
 
     def explain(self, label: Any = None) -> Explanations:
@@ -179,5 +186,8 @@ class TextSample(Sample):
         texts = [self.texts[row] for row in rows]
         return replace(self, counts=self.counts[rows], texts=texts)
 
-    def typical(self, topic: int, n_documents: int) -> dict[int, str]:
-        return self.quoter.typical(topic, n_documents)
+    def typical(
+        self, topic: int, n_documents: int, among: np.ndarray | None = None
+    ) -> dict[int, str]:
+        """Return quotes by row, from all the rows or from those `among` some."""
+        return self._quoter.typical(topic, n_documents, among)

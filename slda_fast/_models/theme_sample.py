@@ -9,10 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from slda_fast._interpret.drivers import Labelled, Measures, effects_of_mentions, shares_by_group
-from slda_fast._interpret.explanation import (
-    Explanations,
-)
-from slda_fast._interpret.passages import Quoter
+from slda_fast._interpret.explanation import Explanations
 from slda_fast._interpret.sample import TextSample
 from slda_fast._interpret.topics import Topics
 from slda_fast._models.explained import explained
@@ -45,16 +42,6 @@ class ThemeTopics(Topics):
         return list(self.shown.names)
 
 
-class ClauseQuoter(Quoter):
-    """A theme's quotes are clauses that mention it."""
-
-    def __init__(self, quotes: Quotes) -> None:
-        self._quotes = quotes
-
-    def typical(self, topic: int, n_quotes: int, among: np.ndarray | None = None) -> dict[int, str]:
-        return self._quotes.by_row(topic, n_quotes, among)
-
-
 @dataclass
 class ThemeSample(TextSample):
     """Texts whose effects, groups and quotes go by their mentions."""
@@ -68,18 +55,27 @@ class ThemeSample(TextSample):
 
     @cached_property
     def codes(self) -> Codes:
-        """With no stances."""
-        return self.predictor.read(self.tokens)[1].codes
+        return self.predictor.codes(self.tokens)
 
     @cached_property
     def has_text(self) -> np.ndarray:
         return np.array([bool(text.strip()) for text in self.texts])
 
     @cached_property
-    def quoter(self) -> Quoter:
-        codes, spans = self.codes, self.predictor.clause_spans(self.texts)
-        held = Held(self.texts, codes, spans, self.predictor, self.unmasked)
-        return ClauseQuoter(Quotes(held, np.arange(len(codes.themes)), codes.themes, False))
+    def held(self) -> Held:
+        spans = self.predictor.clause_spans(self.texts)
+        return Held(self.texts, self.codes, spans, self.predictor, self.unmasked)
+
+    @cached_property
+    def quotes(self) -> Quotes:
+        themes = self.codes.themes
+        return Quotes(self.held, np.arange(len(themes)), themes, by_stance=False)
+
+    def typical(
+        self, topic: int, n_documents: int, among: np.ndarray | None = None
+    ) -> dict[int, str]:
+        """A theme's quotes are clauses that mention it."""
+        return self.quotes.by_row(topic, n_documents, among)
 
     @property
     def model_name(self) -> str:
