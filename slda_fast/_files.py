@@ -152,13 +152,6 @@ def _padded(number: re.Match[str]) -> str:
     return number[0].zfill(20)
 
 
-class MissingColumnError(ValueError):
-    """Its arguments are the column's name, the problem and the advice."""
-
-    def __str__(self) -> str:
-        return " ".join(self.args[1:])
-
-
 def check_output(path: Path, *others: Path | None, holds: str | None = None) -> None:
     """Refuse, before any slow work, an output that cannot be written or would replace `others`.
 

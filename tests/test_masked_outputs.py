@@ -10,7 +10,8 @@ import pytest
 
 from slda_fast import TextModel, ThemeModel, analyze
 from slda_fast._cli import main
-from slda_fast._interpret.passages import excerpt, masked_segments
+from slda_fast._interpret.passages import excerpt
+from slda_fast._interpret.segments import masked_segments
 from slda_fast._text.tokenizer import Tokenizer
 from tests.feedback import feedback
 

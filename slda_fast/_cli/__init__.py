@@ -11,7 +11,7 @@ from importlib import import_module
 
 from slda_fast._cli.output import guarded_output, note
 from slda_fast._cli.parser import build_parser
-from slda_fast._files import MissingColumnError
+from slda_fast._tables.remarks import MissingColumnError
 
 _EXIT_ERROR = 1
 _EXIT_USAGE = 2

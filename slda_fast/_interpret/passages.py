@@ -1,13 +1,12 @@
-"""Finding a model's words in the text that they came from."""
+"""Quotes for a model that has no mentions: the passages in which a topic's words weigh most."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from itertools import pairwise
 
 import numpy as np
 
-from slda_fast._contacts import contacts, masked
-from slda_fast._interpret.segments import Segment, spread_over_tokens
+from slda_fast._contacts import masked
+from slda_fast._interpret.segments import spread_over_tokens
 from slda_fast._interpret.topics import Topics
 from slda_fast._markup import displayed
 from slda_fast._statistics.share_effects import strong_rows
@@ -26,24 +25,6 @@ _TITLE = re.compile(r"\A([^\n]{0,80}\w)[ \r]*\n(?=\s*[^\sa-z])")
 
 # Gives each token's word, start and end, as the model splits a text.
 FindTokens = Callable[[str], list[tuple[str, int, int]]]
-
-
-def masked_segments(pieces: list[Segment]) -> list[Segment]:
-    """The pieces of the masked text. A mask takes the contributions of what it hides."""
-    text = "".join(piece for piece, _ in pieces)
-    if not (found := contacts(text)):
-        return pieces
-    # Each character has the number of its piece, or else that of its mask.
-    owners = np.repeat(np.arange(len(pieces)), [len(piece) for piece, _ in pieces])
-    shares = np.array([value / max(len(piece), 1) for piece, value in pieces])[owners]
-    masks = {-1 - i: mask for i, (_, _, mask) in enumerate(found)}
-    for owner, (start, end, _) in zip(masks, found, strict=True):
-        owners[start:end] = owner
-    cuts = [0, *(np.flatnonzero(np.diff(owners)) + 1).tolist(), len(text)]
-    return [
-        (masks.get(owners[start], text[start:end]), float(shares[start:end].sum()))
-        for start, end in pairwise(cuts)
-    ]
 
 
 def _weight_of(tokens: Iterable[str], weights: Mapping[str, float]) -> float:

@@ -14,8 +14,8 @@ from slda_fast._interpret.diagnostics import diagnostics_table
 from slda_fast._interpret.drivers import Labelled
 from slda_fast._interpret.evaluate import score_rows
 from slda_fast._interpret.explanation import shaded_pieces
-from slda_fast._interpret.passages import masked_segments
 from slda_fast._interpret.sample import Sample, TextSample
+from slda_fast._interpret.segments import masked_segments
 from slda_fast._report.description import Description, Outcome
 from slda_fast._report.formats import is_of_mentions
 from slda_fast._report.result import Checks, CodedRows, Report, label_facet

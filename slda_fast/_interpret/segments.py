@@ -4,6 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import count, pairwise
 
+import numpy as np
+
+from slda_fast._contacts import contacts
 from slda_fast._markup import displayed
 
 Segment = tuple[str, float]
@@ -38,3 +41,21 @@ def segments(
     pieces = [text[start:end] for start, end in pairwise(cuts)]
     has_markup = "&" in text or "<" in text
     return list(zip(map(displayed, pieces) if has_markup else pieces, values, strict=True))
+
+
+def masked_segments(pieces: list[Segment]) -> list[Segment]:
+    """The pieces of the masked text. A mask takes the contributions of what it hides."""
+    text = "".join(piece for piece, _ in pieces)
+    if not (found := contacts(text)):
+        return pieces
+    # Each character has the number of its piece, or else that of its mask.
+    owners = np.repeat(np.arange(len(pieces)), [len(piece) for piece, _ in pieces])
+    shares = np.array([value / max(len(piece), 1) for piece, value in pieces])[owners]
+    masks = {-1 - i: mask for i, (_, _, mask) in enumerate(found)}
+    for owner, (start, end, _) in zip(masks, found, strict=True):
+        owners[start:end] = owner
+    cuts = [0, *(np.flatnonzero(np.diff(owners)) + 1).tolist(), len(text)]
+    return [
+        (masks.get(owners[start], text[start:end]), float(shares[start:end].sum()))
+        for start, end in pairwise(cuts)
+    ]

@@ -33,12 +33,12 @@ from slda_fast._model_file import SaveMixin
 from slda_fast._models.labels import (
     column_names,
     labels_of,
-    read_stored_part,
     refuse_label_in_texts,
     refuse_label_named,
     row_names,
 )
-from slda_fast._models.sources import Source, by_partition, dask_source, table_source
+from slda_fast._models.partitions import by_partition
+from slda_fast._models.sources import Source, dask_source, read_stored_part, table_source
 from slda_fast._models.texts import TextPart, TextParts
 from slda_fast._models.vectorizers import (
     AnyVectorizer,

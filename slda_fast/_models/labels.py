@@ -9,18 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._execution.blockwise import computed, label_name
-from slda_fast._models.texts import TextPart
 from slda_fast._tables.giveaways import refuse_giveaway
-from slda_fast._targets import (
-    Labels,
-    Target,
-    check_sample_weight,
-    fit_target,
-    named_target,
-    text_labels,
-)
-from slda_fast._targets.missing import check_answers, without_missing
-from slda_fast._text.inputs import as_strings
+from slda_fast._targets import Labels, Target, fit_target, named_target, text_labels
 
 # Past this many, classes that seldom repeat suggest that y is the wrong column.
 _MANY_CLASSES = 100
@@ -67,35 +57,6 @@ def refuse_label_in_texts(texts: Any, labels: Labels, columns: list[str] | None 
 def row_names(y: Any) -> Any:
     """The index of pandas labels, for messages."""
     return y.index if type(y).__module__.startswith("pandas") and hasattr(y, "iloc") else None
-
-
-def read_stored_part(
-    language: Any,
-    punctuation: bool,
-    missing: Any,
-    are_numbers: bool,
-    texts: Any,
-    y: Any,
-    weights: Any,
-    n_jobs: int | None,
-) -> TextPart:
-    """Read one part of a corpus. Codes for no answer are looked for later, in all the parts."""
-    strings = as_strings(texts)
-    y = np.full(len(strings), np.nan) if y is None else y
-    labels = text_labels(y) if len(y) else Labels(np.zeros(0), np.zeros(0, bool))
-    if len(strings) != len(labels):
-        raise ValueError(
-            f"A partition has {len(strings)} texts but {len(labels)} labels. Take both from one "
-            "DataFrame, or give the labels in memory."
-        )
-    if strings:
-        labels = without_missing(labels, missing)
-        check_answers(labels, [], are_numbers, label_name(y), row_names(y))
-        refuse_label_in_texts(texts, labels)
-    # A part may have no weight at all, which the whole corpus may not.
-    weights = np.append(np.ones(len(labels)) if weights is None else weights, 1)
-    weights = check_sample_weight(weights, len(labels) + 1)[:-1]
-    return TextPart.read(strings, labels, weights, language, punctuation, n_jobs).for_storage()
 
 
 def warn_of_single_rows(target: Target, n_labelled: int) -> None:

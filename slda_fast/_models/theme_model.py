@@ -34,9 +34,9 @@ from slda_fast._models.code_table import code_table, located_codes
 from slda_fast._models.explained import explained
 from slda_fast._models.labels import batch_target, warn_of_single_rows
 from slda_fast._models.later_batches import check_labels, continued, earlier_positions, widened
+from slda_fast._models.partitions import by_partition, detached
 from slda_fast._models.predictor import ThemeInference, ThemePredictor
 from slda_fast._models.prepared import PreparedCorpus
-from slda_fast._models.sources import by_partition, detached
 from slda_fast._models.teacher import labelled_by_encoder
 from slda_fast._models.texts import TextPart, TextParts, count_wordless
 from slda_fast._models.theme_sample import ThemeSample, ThemeTopics

@@ -52,3 +52,10 @@ def listed_sizes(sizes: pd.Series) -> str:
     """Each label of a Series with its count. Quotes part a label's digits from the count's."""
     names = [f"'{label}'" if str(label)[-1:].isdigit() else label for label in sizes.index]
     return listed([f"{name} {size:,}" for name, size in zip(names, sizes, strict=True)])
+
+
+class MissingColumnError(ValueError):
+    """Its arguments are the column's name, the problem and the advice."""
+
+    def __str__(self) -> str:
+        return " ".join(self.args[1:])

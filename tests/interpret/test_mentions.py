@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from slda_fast import analyze
-from slda_fast._cli.topics import format_drivers, format_groups
+from slda_fast._cli.topic_tables import format_drivers, format_groups
 from tests.analysis.feedback import FEEDBACK, analysis, feedback, small_model
 
 

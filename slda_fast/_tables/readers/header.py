@@ -5,8 +5,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from slda_fast._files import MissingColumnError, StrPath
-from slda_fast._tables.remarks import listed, quoted
+from slda_fast._files import StrPath
+from slda_fast._tables.remarks import MissingColumnError, listed, quoted
 
 # The header is looked for in this many rows.
 HEADER_SEARCH_ROWS = 100
