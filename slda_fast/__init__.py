@@ -55,7 +55,8 @@ if TYPE_CHECKING:
     from slda_fast._interpret.evaluate import evaluate
     from slda_fast._load import load, load_predictor
     from slda_fast._models.choosing import choose_n_components
-    from slda_fast._models.kinds import TextModel, ThemeModel
+    from slda_fast._models.text_model import TextModel
+    from slda_fast._models.theme_model import ThemeModel
     from slda_fast._tables.frames import read_table
     from slda_fast._tables.readers.ldac import read_ldac
 else:

@@ -38,7 +38,7 @@ def load(path: StrPath) -> Any:
         If the file is truncated, corrupt, not a model, or from a newer release. The message
         says which.
     """
-    return _open(path, {})
+    return _open(path, only_to_apply=False)
 
 
 def load_predictor(path: StrPath) -> Any:
@@ -62,10 +62,10 @@ def load_predictor(path: StrPath) -> Any:
     ValueError
         As for `load`.
     """
-    return _open(path, {"ThemeModel": Predictor})
+    return _open(path, only_to_apply=True)
 
 
-def _open(path: StrPath, stand_ins: dict[str, Any]) -> Any:
+def _open(path: StrPath, only_to_apply: bool) -> Any:
     try:
         content, format_version = read_with_format(path)
     except ForeignFileError:
@@ -76,15 +76,15 @@ def _open(path: StrPath, stand_ins: dict[str, Any]) -> Any:
         return read_model(path).to_estimator()
     with blaming_damage(path):
         saved = upgraded(content, format_version)
-        if saved["kind"] in stand_ins:
-            return stand_ins[saved["kind"]](saved["parameters"], saved["state"])
+        if only_to_apply and saved["kind"] == "ThemeModel":
+            return Predictor(saved["parameters"], saved["state"])
         return _build(path, saved, fitted=True)
 
 
 def _build(path: StrPath, saved: Any, fitted: bool, takes_text: bool = True) -> Any:
     from slda_fast._estimators import slda, unfolded
-    from slda_fast._models.kinds import TextModel, ThemeModel
-    from slda_fast._models.text_model import DefaultEstimator
+    from slda_fast._models.text_model import DefaultEstimator, TextModel
+    from slda_fast._models.theme_model import ThemeModel
 
     # A file can name only these classes.
     classes = (

@@ -7,8 +7,8 @@ from slda_fast._analysis.files import analyze_table
 from slda_fast._cli.data import (
     load_text_model,
     missing_values,
-    read_apart,
     read_labelled,
+    read_texts,
     read_training_table,
     save_model,
 )
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
         model = load_text_model(args.model)
         if args.no_label or isinstance(model.target_, NoLabel):
             table, model.missing = (
-                read_apart(args, model, task=task, **reading),
+                read_texts(args, model, task=task, **reading),
                 missing_values(args),
             )
         else:

@@ -18,10 +18,11 @@ from slda_fast._tables.rows import TableRows
 from slda_fast._targets import NoLabel
 
 if TYPE_CHECKING:  # `predict` and `code` do without scikit-learn
-    from slda_fast._models.kinds import AnyTextModel, ThemeModel
+    from slda_fast._models.base import BaseTextModel
+    from slda_fast._models.theme_model import ThemeModel
 
 
-def load_text_model(path: Path, opener: Callable[[Path], Any] = load) -> AnyTextModel:
+def load_text_model(path: Path, opener: Callable[[Path], Any] = load) -> BaseTextModel:
     model = opener(path)
     if not hasattr(model, "vectorizer_") and not hasattr(model, "mentions"):
         raise ValueError(
@@ -31,13 +32,13 @@ def load_text_model(path: Path, opener: Callable[[Path], Any] = load) -> AnyText
     return model
 
 
-def as_theme_model(model: AnyTextModel, asked: str) -> ThemeModel:
+def as_theme_model(model: BaseTextModel, asked: str) -> ThemeModel:
     if not hasattr(model, "mentions"):
         raise ValueError(f"{asked} needs a model that was fitted with --method themes.")
     return cast("ThemeModel", model)
 
 
-def chosen_class(model: AnyTextModel, name: str | None) -> Any:
+def chosen_class(model: BaseTextModel, name: str | None) -> Any:
     """The model's class that `--class` names, spelled as loosely as a label in a file may be."""
     if name is None:
         return None
@@ -46,7 +47,7 @@ def chosen_class(model: AnyTextModel, name: str | None) -> Any:
     return label
 
 
-def _class_list(model: AnyTextModel) -> list[Any]:
+def _class_list(model: BaseTextModel) -> list[Any]:
     return [] if model.target_.names is None else model.target_.names.tolist()
 
 
@@ -64,7 +65,7 @@ def missing_values(args: argparse.Namespace) -> list[str] | None:
     return [] if given == ["none"] else given
 
 
-def text_columns(args: argparse.Namespace, model: AnyTextModel) -> list[str]:
+def text_columns(args: argparse.Namespace, model: BaseTextModel) -> list[str]:
     return _column_option(args, "text", getattr(model, "text_columns_", None))
 
 
@@ -78,7 +79,7 @@ def read_training_table(args: argparse.Namespace, **sampling: Any) -> LabelledTa
     return table
 
 
-def read_labelled(args: argparse.Namespace, model: AnyTextModel, **sampling: Any) -> LabelledTable:
+def read_labelled(args: argparse.Namespace, model: BaseTextModel, **sampling: Any) -> LabelledTable:
     """Read DATA's texts and labels as `model` knows them, and say what was found."""
     options = read_options(args) | sampling
     if isinstance(target := model.target_, NoLabel):
@@ -97,7 +98,7 @@ def read_labelled(args: argparse.Namespace, model: AnyTextModel, **sampling: Any
     return table
 
 
-def read_apart(args: argparse.Namespace, model: AnyTextModel, **options: Any) -> LabelledTable:
+def read_texts(args: argparse.Namespace, model: BaseTextModel, **options: Any) -> LabelledTable:
     """Read DATA's texts as `model` knows them, with no label or with one that it does not know."""
     options |= read_options(args)
     table = LabelledTable(args.data, text_columns(args, model), args.label, **options)
@@ -112,7 +113,7 @@ def _column_option(args: argparse.Namespace, option: str, remembered: Any) -> An
     return remembered if given is None else given
 
 
-def save_model(model: AnyTextModel, path: Path) -> Path | None:
+def save_model(model: BaseTextModel, path: Path) -> Path | None:
     """Save the model, and return the backup of the file that it replaced, if there was one."""
     with backed_up(path) as backup:
         model.save(path)
@@ -122,7 +123,7 @@ def save_model(model: AnyTextModel, path: Path) -> Path | None:
 
 
 def save_report(
-    model: AnyTextModel, rows: TableRows, path: Path, args: argparse.Namespace, **options: Any
+    model: BaseTextModel, rows: TableRows, path: Path, args: argparse.Namespace, **options: Any
 ) -> None:
     options |= {"unmasked": args.unmasked, "with_texts": args.with_texts}
     model.save_report(path, rows.texts, rows.labels, **options)

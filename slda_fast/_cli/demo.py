@@ -7,7 +7,8 @@ from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier
 from slda_fast._files import check_output
 from slda_fast._interpret.evaluate import evaluate
-from slda_fast._models.kinds import TextModel, ThemeModel
+from slda_fast._models.text_model import TextModel
+from slda_fast._models.theme_model import ThemeModel
 from slda_fast._tables.docstrings import SUBPACKAGES, scipy_docstrings
 
 _QUESTION = f"Which of {len(SUBPACKAGES)} SciPy subpackages does a docstring come from?"

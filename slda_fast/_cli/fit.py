@@ -11,7 +11,7 @@ from slda_fast._cli.scores import format_scores, report_baselines
 from slda_fast._execution.checkpoint import read_checkpoint
 from slda_fast._extras import import_extra
 from slda_fast._files import check_output
-from slda_fast._models.kinds import AnyTextModel
+from slda_fast._models.base import BaseTextModel
 from slda_fast._models.table_fit import TableFit
 from slda_fast._tables.csv_output import check_csv_output, write_csv
 from slda_fast._tables.remarks import counted
@@ -109,7 +109,7 @@ def _check_options(args: argparse.Namespace) -> None:
             note(f"Found progress in {args.checkpoint}: the fit will resume if it matches DATA.")
 
 
-def _measure_stability(args: argparse.Namespace, model: AnyTextModel, training: TableRows) -> None:
+def _measure_stability(args: argparse.Namespace, model: BaseTextModel, training: TableRows) -> None:
     note(f"Refitting with {counted(args.stability, 'other seed')} to see which topics recur.")
     model.measure_stability(training.texts, training.y, args.stability)
     model.save(args.output)

@@ -9,7 +9,9 @@ from typing import Any
 from slda_fast._cli.data import missing_values
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier, SLDARegressor
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier, UnfoldedSLDARegressor
-from slda_fast._models.kinds import AnyTextModel, TextModel, ThemeModel
+from slda_fast._models.base import BaseTextModel
+from slda_fast._models.text_model import TextModel
+from slda_fast._models.theme_model import ThemeModel
 from slda_fast._tables.columns import class_names
 from slda_fast._tables.labelled import LabelledTable
 from slda_fast._tables.readers.seed_words import read_seed_words
@@ -30,7 +32,7 @@ ESTIMATORS: dict[tuple[str, str], tuple[type, dict[str, str]]] = {
 _SEVERAL = {"label-sets": "classify", "several-numbers": "regress"}
 
 
-def new_model(args: argparse.Namespace, task: str, class_weight: ClassWeight) -> AnyTextModel:
+def new_model(args: argparse.Namespace, task: str, class_weight: ClassWeight) -> BaseTextModel:
     if task in _SEVERAL and args.method not in ("themes", "unfolded"):
         raise ValueError(
             f"--method {args.method} predicts one label for each row, but these rows have several. "
@@ -56,7 +58,7 @@ def new_model(args: argparse.Namespace, task: str, class_weight: ClassWeight) ->
     return TextModel(kind(**settings, **_fit_parameters(args, class_weight)), **shared)
 
 
-def set_direction(model: AnyTextModel, args: argparse.Namespace, table: LabelledTable) -> None:
+def set_direction(model: BaseTextModel, args: argparse.Namespace, table: LabelledTable) -> None:
     """Apply `--good`, or else the direction of a scale such as "1 - Very good"."""
     if not isinstance(model, ThemeModel):
         if args.good:

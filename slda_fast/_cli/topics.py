@@ -27,7 +27,8 @@ from slda_fast._cli.topic_tables import (
 )
 from slda_fast._files import check_output
 from slda_fast._interpret.words import check_topic
-from slda_fast._models.kinds import AnyTextModel, ThemeModel
+from slda_fast._models.base import BaseTextModel
+from slda_fast._models.theme_model import ThemeModel
 from slda_fast._tables.csv_output import STANDARD_OUTPUT, check_csv_output, write_csv
 from slda_fast._tables.labelled import read_grouped_rows
 from slda_fast._tables.remarks import counted
@@ -66,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
     print(table.getvalue() * (args.codebook != STANDARD_OUTPUT), end="")
 
 
-def _show(args: argparse.Namespace, model: AnyTextModel, label: Any) -> None:
+def _show(args: argparse.Namespace, model: BaseTextModel, label: Any) -> None:
     if args.forms:
         _show_forms(args, as_theme_model(model, "--forms"))
     elif args.data is None:
@@ -105,7 +106,7 @@ def _show_forms(args: argparse.Namespace, model: ThemeModel) -> None:
         print(format_forms(table))
 
 
-def _show_diagnostics(args: argparse.Namespace, model: AnyTextModel) -> None:
+def _show_diagnostics(args: argparse.Namespace, model: BaseTextModel) -> None:
     rows = read_labelled(args, model).rows
     table = model.diagnostics(rows.texts, rows.labels, n_words=args.words)
     if args.json:
@@ -114,7 +115,7 @@ def _show_diagnostics(args: argparse.Namespace, model: AnyTextModel) -> None:
         print(format_diagnostics(table))
 
 
-def _show_topics(args: argparse.Namespace, model: AnyTextModel, label: Any) -> None:
+def _show_topics(args: argparse.Namespace, model: BaseTextModel, label: Any) -> None:
     table = model.topic_table(args.words, ranking=args.ranking, label=label)
     if args.json:
         print_json({"topics": records(table)})
@@ -125,7 +126,7 @@ def _show_topics(args: argparse.Namespace, model: AnyTextModel, label: Any) -> N
         note("For effects with intervals, and quotes, add DATA: rows not used in training.")
 
 
-def _show_drivers(args: argparse.Namespace, model: AnyTextModel, label: Any) -> None:
+def _show_drivers(args: argparse.Namespace, model: BaseTextModel, label: Any) -> None:
     labelled = read_labelled(args, model)
     rows = labelled.rows
     table = model.summary(
@@ -144,7 +145,7 @@ def _show_drivers(args: argparse.Namespace, model: AnyTextModel, label: Any) -> 
         print(format_drivers(table, labelled.label_columns[0]))
 
 
-def _show_groups(args: argparse.Namespace, model: AnyTextModel, label: Any) -> None:
+def _show_groups(args: argparse.Namespace, model: BaseTextModel, label: Any) -> None:
     text = text_columns(args, model)
     rows, remarks = read_grouped_rows(args.data, text, args.by, **read_options(args))
     note(*remarks)

@@ -6,8 +6,8 @@ from typing import Any
 from slda_fast._cli.data import (
     as_theme_model,
     load_text_model,
-    read_apart,
     read_labelled,
+    read_texts,
     save_model,
 )
 from slda_fast._cli.output import format_table, print_json
@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> None:
     check_output(output, args.data, holds="model")
     model = as_theme_model(load_text_model(args.model), "update")
     has_label = not isinstance(model.target_, NoLabel)
-    rows = (read_labelled(args, model) if has_label else read_apart(args, model)).rows
+    rows = (read_labelled(args, model) if has_label else read_texts(args, model)).rows
     backup = save_model(model.update(rows.texts, rows.y), output)
     if args.json:
         print_json({"model": str(output), "backup": backup and str(backup), **model.changes_})

@@ -64,4 +64,4 @@ def arriving_subjects(
 
 def predictor_of(model: ThemeModel) -> ThemePredictor:
     """The fitted object that reads texts, with the model's present `good`."""
-    return model._directed()
+    return model._current_predictor()

@@ -654,9 +654,9 @@ class BaseTextModel(  # type: ignore[call-arg]
         sample = replace(self._sample(texts), unmasked=unmasked)
         labelled, holdout = sample.labelled(y), getattr(self, "holdout_scores_", None)
         report = model_report(sample, labelled, y, baselines, holdout)
-        write_page(path, self._completed(report, sample, labelled), title, with_texts)
+        write_page(path, self._added_to_report(report, sample, labelled), title, with_texts)
 
-    def _completed(self, report: Report, sample: Any, labelled: Labelled) -> Report:
+    def _added_to_report(self, report: Report, sample: Any, labelled: Labelled) -> Report:
         """Add to the report what only this kind of model has."""
         return report
 

@@ -16,7 +16,7 @@ from slda_fast._tables.rows import joined_texts
 from slda_fast._targets import Target
 
 if TYPE_CHECKING:
-    from slda_fast._models.kinds import AnyTextModel
+    from slda_fast._models.base import BaseTextModel
 
 
 class TablePredictions:
@@ -24,7 +24,7 @@ class TablePredictions:
 
     def __init__(
         self,
-        model: AnyTextModel,
+        model: BaseTextModel,
         path: StrPath,
         text: Sequence[str],
         with_topics: bool,

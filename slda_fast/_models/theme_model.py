@@ -379,7 +379,7 @@ class ThemeModel(BaseTextModel):
             From 0 to 1. A strength of 0.5 or more counts as a mention.
         """
         tokens = self._tokens(texts)
-        return self._directed().mentions(tokens, stance)
+        return self._current_predictor().mentions(tokens, stance)
 
     def code(self, texts: Any) -> pd.DataFrame:
         """List every mention: which clause, which theme, and whether it is praise or a complaint.
@@ -401,7 +401,7 @@ class ThemeModel(BaseTextModel):
             model = detached(self)
             return texts.map_partitions(model.code, meta=model.code(texts._meta)).clear_divisions()
         strings = as_strings(texts, getattr(self, "text_columns_", None))
-        found = located_codes(self._directed(), strings, self._n_jobs())
+        found = located_codes(self._current_predictor(), strings, self._n_jobs())
         return code_table(*found, self._predictor.shown.names, getattr(texts, "index", None))
 
     def to_codebook(self) -> pd.DataFrame:
@@ -643,8 +643,8 @@ class ThemeModel(BaseTextModel):
         self._predictor = replace(predictor, good=self.good)
         self.estimator_ = ThemesEstimator.of(predictor.themes, self.n_jobs)
 
-    def _directed(self) -> ThemePredictor:
-        """`good` changes no weight, so it can be set after the fit."""
+    def _current_predictor(self) -> ThemePredictor:
+        """The predictor with the present `good`, which changes no weight and so may be set late."""
         if self._predictor.good is not self.good:
             self._predictor = replace(self._predictor, good=self.good)
         return self._predictor
@@ -681,9 +681,11 @@ class ThemeModel(BaseTextModel):
         tokens = self._tokens(strings)
         counts = vectorizer.count_tokens(tokens)
         checks, spans = self._row_checks(strings, tokens), vectorizer.spans
-        return ThemeSample(topics, checks, counts, strings, spans, tokens, self._directed())
+        return ThemeSample(
+            topics, checks, counts, strings, spans, tokens, self._current_predictor()
+        )
 
-    def _completed(self, report: Report, sample: Any, labelled: Labelled) -> Report:
+    def _added_to_report(self, report: Report, sample: Any, labelled: Labelled) -> Report:
         from slda_fast._models.theme_report import with_codes
 
         return with_codes(report, sample, labelled, self.to_codebook())
