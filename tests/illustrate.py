@@ -1,13 +1,16 @@
-"""Runs the tutorial, and writes its real output and pictures into the manual. It needs Chromium.
+"""Runs the tutorial, and writes its real output and picture into the manual. It needs Chromium.
 
-    python -m tests.illustrate [CLOTHING.csv]
+    python -m tests.illustrate [FOLDER]
 
 A `text` block right after an example is replaced by what the example prints on standard output.
-Given the clothing reviews, it does the same for their page.
+Under `<!-- from: START -->` it gets only the paragraph that starts so, and under
+`<!-- until: START -->` only what comes before that. Given the benchmarks' folder of texts, it does
+the same for the README's list of complaints.
 """
 
 import io
 import os
+import re
 import shutil
 import sys
 from contextlib import redirect_stdout
@@ -15,56 +18,57 @@ from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import matplotlib
-
 from tests import manual
 from tests.browser import Browser
 
-IMAGES = manual.ROOT / "docs" / "images"
 _WIDTH = 1000
-# Each picture's page, and the CSS selector of the element at whose foot the picture ends.
-SCREENSHOTS = {"findings": ("analysis.html", "section"), "report": ("report.html", "section")}
+
+
+def excerpt(output, preamble):
+    """The part of the output that a comment in the text before its block asks for."""
+    asked = re.search(r"<!-- (from|until): (.+) -->", preamble)
+    if not asked:
+        return output
+    start = output.index(f"\n{asked[2]}") + 1
+    return output[:start] if asked[1] == "until" else output[start:].partition("\n\n")[0]
 
 
 def fill_in(page):
+    """Runs the page's examples as far as the last whose output it shows."""
     text, names, printed = manual.read(page), {}, []
-    for block, following in pairwise([*manual.blocks(text), None]):
+    blocks = list(manual.blocks(text))
+    last = max(i for i, block in enumerate(blocks) if block["language"] == "text")
+    for block, following in pairwise(blocks[: last + 1]):
         with redirect_stdout(io.StringIO()) as output:
             for example in manual.examples_in(block):
                 manual.run(example, names, page)
-        if following and following["language"] == "text":
-            printed.append((*following.span("fenced"), output.getvalue()))
-    for start, end, output in reversed(printed):
-        text = (
-            text[:start]
-            + "".join(f"{line.rstrip()}\n" for line in output.splitlines())
-            + text[end:]
-        )
+        if following["language"] == "text":
+            shown = excerpt(output.getvalue(), text[block.end() : following.start()])
+            printed.append((*following.span("fenced"), shown))
+    for start, end, shown in reversed(printed):
+        lines = "".join(f"{line.rstrip()}\n" for line in shown.splitlines())
+        text = text[:start] + lines + text[end:]
     (manual.ROOT / page).write_text(text, encoding="utf-8")
 
 
-def take_screenshots():
+def first_section(report):
+    """A picture of the report, down to the foot of its first section."""
     with Browser(shutil.which("chromium"), Path.cwd() / "profile") as browser:
         browser.call("Emulation.setScrollbarsHidden", hidden=True)
-        for name, (page, last) in SCREENSHOTS.items():
-            browser.open(Path.cwd() / page, _WIDTH)
-            foot = browser.evaluate(
-                f"document.querySelector({last!r}).getBoundingClientRect().bottom"
-            )
-            browser.open(Path.cwd() / page, _WIDTH, round(foot) + 10)
-            Path(f"{name}.png").write_bytes(browser.screenshot())
+        browser.open(report, _WIDTH)
+        foot = browser.evaluate("document.querySelector('section').getBoundingClientRect().bottom")
+        browser.open(report, _WIDTH, round(foot) + 10)
+        return browser.screenshot()
 
 
 if __name__ == "__main__":
-    matplotlib.use("agg")
     with TemporaryDirectory() as folder:
         pages = ["docs/tutorial.md"]
         if sys.argv[1:]:
-            shutil.copy(sys.argv[1], Path(folder, "clothing.csv"))
-            pages.append("docs/clothing-reviews.md")
+            shutil.copy(Path(sys.argv[1], "clothing-reviews.csv.gz"), folder)
+            pages.append("README.md")
         os.chdir(folder)
         for page in pages:
             fill_in(page)
-        take_screenshots()
-        for picture in Path().glob("*.png"):
-            shutil.copy(picture, IMAGES)
+        picture = first_section(Path.cwd() / "second.html")
+        (manual.ROOT / "docs" / "images" / "findings.png").write_bytes(picture)

@@ -1,4 +1,10 @@
-"""Reads the README and the pages under docs/, and supplies what their examples assume."""
+"""Reads the README and the pages under docs/, and supplies what their examples assume.
+
+A page's examples run in order, in a folder of their own. Every `python` block runs, and may use the
+names from `set_up_examples`. In any other block, each line that starts with `slda-fast` runs with
+no shell, unless it has a placeholder such as DATA. It may read the files that this module writes.
+A line `<!-- not run: REASON -->` above a block leaves it out.
+"""
 
 import re
 import shlex

@@ -58,17 +58,25 @@ def as_documented(function):
     return f"`{function.__name__}{inspect.Signature(bare)}`".replace("'", '"')
 
 
-def assert_defaults_are_listed(model, text):
-    for name, default in type(model)().get_params().items():
-        assert f"| `{name}` | `{default!r}` |".replace("'", '"') in text
+def documented_defaults(name):
+    """Those in a class's signature, or in its relative's with the differences that are stated."""
+    if signature := re.search(rf"^    {name}\((.*?)\)$", API, re.MULTILINE | re.DOTALL):
+        return eval(f"dict({signature[1]})")
+    differences = re.search(rf"`{name}`\s(?:has|adds)\s(.*?`)\.\s", API, re.DOTALL)[1]
+    relative = "UnfoldedSLDAClassifier" if name.startswith("Unfolded") else "SLDAClassifier"
+    changed = eval("dict({})".format(", ".join(re.findall(r"`(\w+=.*?)`", differences))))
+    lacking = re.findall(r"`(\w+)`", differences)
+    return {k: v for k, v in (documented_defaults(relative) | changed).items() if k not in lacking}
+
+
+def assert_defaults_are_listed(model):
+    assert documented_defaults(type(model).__name__) == type(model)().get_params()
 
 
 @each(ALL)
 def test_the_reference_has_every_parameter_attribute_and_method(make):
     model = fitted(make)
-    is_unfolded = type(model).__name__.startswith("Unfolded")
-    common, unfolded, variational = re.split("### (?:Unfolded|Variational)", API)
-    assert_defaults_are_listed(model, common + (unfolded if is_unfolded else variational))
+    assert_defaults_are_listed(model)
     for name in set(dir(model)) - set(model.get_params()):
         if name.startswith("_") or INHERITED.fullmatch(name):
             continue
@@ -84,8 +92,8 @@ def test_the_reference_has_every_function_and_text_option():
     assert all(re.search(rf"`{name}\b", API) for name in slda_fast.__all__)
     functions = [slda_fast.load, slda_fast.read_ldac, *(getattr(plot, n) for n in plot.__all__)]
     assert [f for f in map(as_documented, functions) if f not in API] == []
-    assert_defaults_are_listed(TextModel(), manual.read("docs/text.md"))
-    assert_defaults_are_listed(ThemeModel(), manual.read("docs/themes.md"))
+    assert_defaults_are_listed(TextModel())
+    assert_defaults_are_listed(ThemeModel())
 
 
 def test_the_reference_has_every_attribute_and_method_of_themes():

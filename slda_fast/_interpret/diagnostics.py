@@ -1,4 +1,4 @@
-"""Measures by which to judge each topic, such as its stability. docs/steering.md defines them."""
+"""Measures by which to judge each topic, such as its stability."""
 
 import copy
 import warnings

@@ -1,4 +1,4 @@
-"""Teach a fitted ThemeModel later texts. docs/steering.md has the method.
+"""Teach a fitted ThemeModel later texts. docs/themes.md says what stays and what changes.
 
 `partial_fit` is `continued`. `update` first makes room for new words, subjects and classes.
 """

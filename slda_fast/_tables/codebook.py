@@ -1,4 +1,4 @@
-"""The codebook: a table of themes and their words. docs/steering.md has its form."""
+"""The codebook: a table of themes and their words. docs/themes.md has its form."""
 
 from __future__ import annotations
 

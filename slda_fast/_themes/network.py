@@ -1,6 +1,7 @@
 """The unfolded network of the themes: a given start, trained on the label and on dropped words.
 
-docs/themes.md gives the reasons for the settings.
+Unlike the likelihood of the kept words, that of the dropped ones rewards themes whose words
+foretell each other.
 """
 
 from __future__ import annotations

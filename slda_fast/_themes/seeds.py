@@ -1,4 +1,4 @@
-"""Themes that grow from seed words. No label is used. docs/steering.md has the method."""
+"""Themes that grow from seed words. No label is used."""
 
 from __future__ import annotations
 

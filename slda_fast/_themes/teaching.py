@@ -1,4 +1,4 @@
-"""Fitting themes' loadings to rows that people have coded. docs/steering.md has the method."""
+"""Fitting themes' loadings to rows that people have coded. docs/themes.md has the method."""
 
 from __future__ import annotations
 

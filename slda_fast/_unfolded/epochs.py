@@ -2,7 +2,7 @@
 
 On a cluster an epoch may have a few rounds of local steps. In each, every lane starts from the same
 values, trains on a random slice of its documents, and reports how the values changed. The changes
-are averaged. docs/scale.md gives the reasons.
+are averaged.
 """
 
 import math

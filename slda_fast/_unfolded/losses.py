@@ -1,6 +1,6 @@
 """The loss of each kind of label, with the defaults and the calibration that suit it.
 
-docs/unfolding.md gives the reasons for the defaults. The gradients are in responses.pxi.
+The gradients are in responses.pxi.
 """
 
 import math

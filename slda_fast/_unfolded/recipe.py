@@ -1,4 +1,4 @@
-"""A fit's settings, and what "auto" means for each. docs/unfolding.md gives the reasons."""
+"""A fit's settings, and what "auto" means for each."""
 
 import math
 from collections.abc import Collection

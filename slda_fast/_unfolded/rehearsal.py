@@ -3,7 +3,7 @@
 A model keeps no texts. Trained on a batch of one class alone, it would learn to predict that class
 for everything. So it also trains on counts drawn from what it has counted, with its own predictions
 as their labels (pseudo-rehearsal), and it moves only by the share of all the rows that it has then
-trained on. docs/steering.md has the method.
+trained on.
 """
 
 from __future__ import annotations

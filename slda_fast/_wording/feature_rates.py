@@ -65,7 +65,7 @@ class FeatureSums(NamedTuple):
         return FeatureSums(self.n_documents + other.n_documents, self.sums + other.sums, self.pairs)
 
     def rates(self) -> Floats:
-        """Each feature's learning rate, which is p_f in docs/wording.md."""
+        """Each feature's learning rate, which is p_f in wording.pxi."""
         frequencies, shifts = self.frequencies, self.sums[:, 1:]
         idf_squares = squared_idf(frequencies, self.n_documents)
         evidence = np.sqrt(np.einsum("ij,ij->i", shifts, shifts)) / (frequencies + _PRIOR_DOCUMENTS)

@@ -94,7 +94,7 @@ def test_est_keeps_every_tenth_iteration_and_continues_a_model(run):
 
 
 def test_the_manual_lists_where_est_differs_from_the_original(run):
-    differences = " ".join(manual.read("docs/class-slda.md").partition("## Differences")[2].split())
+    differences = " ".join(manual.read("docs/migrating.md").partition("## Differences")[2].split())
     assert f"from {commands._SEED_DOCUMENTS} documents; the original takes 50" in differences
     assert "as one draw" in differences and "α is always ALPHA" in differences
     run(f"est {INPUTS} 0.1 6 seeded first")
