@@ -2,6 +2,7 @@
 # says the same in plain Python.
 
 from libc.math cimport sqrtf
+from libc.string cimport memchr
 
 cdef enum:
     CONTRAST = 8  # a flag beside a word's kind: it starts a clause, as "but" does
@@ -56,6 +57,12 @@ def cut_clauses(tokens, Words contrasts not None, Py_ssize_t most_words):
     return own_links, shortened(firsts, n + 1), text_starts, is_contrast
 
 
+cdef inline Py_ssize_t next_mark(const uint8_t* marks, Py_ssize_t start,
+                                 Py_ssize_t stop) noexcept nogil:
+    cdef const uint8_t* found = <const uint8_t*>memchr(marks + start, 1, stop - start)
+    return found - marks if found else stop
+
+
 def score_clauses(const int64_t[::1] word_starts, const int32_t[::1] words,
                   const int64_t[::1] clause_starts, const float[:, ::1] loadings,
                   const int32_t[:, ::1] members, float least, float[:, ::1] strengths):
@@ -73,8 +80,9 @@ def score_clauses(const int64_t[::1] word_starts, const int32_t[::1] words,
     cdef int64_t* found_clauses = <int64_t*>address(found[0])
     cdef int32_t* found_themes = <int32_t*>address(found[1])
     cdef float* found_strengths = <float*>address(found[2])
-    cdef float* sums = <float*>zeros(n_topics + n_themes, sizeof(float))
+    cdef float* sums = <float*>zeros(n_topics + 2 * n_themes, sizeof(float))
     cdef float* by_theme = sums + n_topics
+    cdef uint8_t* is_mention = <uint8_t*>(by_theme + n_themes)
     cdef const float* row
     cdef float* of_text
     cdef float scale
@@ -98,12 +106,13 @@ def score_clauses(const int64_t[::1] word_starts, const int32_t[::1] words,
                 for i in range(first_member, members.shape[0]):
                     by_theme[members[i, 1]] = max(by_theme[members[i, 1]], sums[members[i, 0]])
                 scale = 1 / sqrtf(word_starts[c + 1] - word_starts[c])
-                for k in range(n_themes):  # apart from the branch below, so that it is vectorised
+                for k in range(n_themes):
                     by_theme[k] = min(by_theme[k] * scale, <float>1)
                     of_text[k] = max(of_text[k], by_theme[k])
-                for k in range(n_themes):
-                    if by_theme[k] >= least:
-                        found_clauses[n], found_themes[n], found_strengths[n] = c, k, by_theme[k]
-                        n += 1
+                    is_mention[k] = by_theme[k] >= least
+                k = next_mark(is_mention, 0, n_themes)
+                while k < n_themes:
+                    found_clauses[n], found_themes[n], found_strengths[n] = c, k, by_theme[k]
+                    n, k = n + 1, next_mark(is_mention, k + 1, n_themes)
     PyMem_RawFree(sums)
     return [values[:n].copy() for values in found]
