@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 # Threads in lockstep count as short of cores if they got this much less than one each, in all.
 _CORES_SHORT = 0.3
@@ -24,6 +25,7 @@ _LEAST_SECONDS_TO_JUDGE = 0.16 if sys.platform == "win32" else 0.004
 _BACK_OFF = 30
 
 _blas_controller = cache(ThreadpoolController)
+_branch = threading.local()  # holds a thread's share of the threads, within `side_by_side`
 
 
 @cache
@@ -36,6 +38,10 @@ def _usable_cores() -> int:
 
 def usable_threads(n_jobs: int | None) -> int:
     """scikit-learn's meaning of n_jobs. Negative values also honour OMP_NUM_THREADS."""
+    return min(_asked_threads(n_jobs), getattr(_branch, "most_threads", sys.maxsize))
+
+
+def _asked_threads(n_jobs: int | None) -> int:
     if n_jobs is None:
         return 1
     if n_jobs > 0:
@@ -150,6 +156,32 @@ class Team:
             cores = max(1, int(used / seconds + _CORES_SHORT))
             if cores < n_threads:
                 self._free_cores, self._judged_until = cores, began + _BACK_OFF * seconds
+
+
+def side_by_side(
+    brief: Callable[[], Result], other: Callable[[], Other], n_jobs: int | None
+) -> tuple[Result, Other]:
+    """Both results, from calls that each have half of the threads, or that take turns on one.
+
+    Ctrl-C stops `other`, but waits for `brief`. If both fail, the error is `brief`'s.
+    """
+    if (n_threads := usable_threads(n_jobs)) == 1:
+        return brief(), other()
+
+    def on_threads(call: Callable[[], Any], most: int) -> Any:
+        _branch.most_threads = most
+        try:
+            return call()
+        finally:
+            del _branch.most_threads
+
+    with closing(_Pool()) as pool:
+        (pending,) = pool.start([partial(on_threads, brief, n_threads // 2)])
+        try:
+            second = on_threads(other, n_threads - n_threads // 2)
+        finally:
+            first = pending.result()
+    return first, second
 
 
 def _one_blas_thread() -> Any:

@@ -1,7 +1,7 @@
 """A corpus that is ready for a ThemeModel to be trained on, wherever its texts are kept.
 
-The start and the wording's vocabulary each come from a bounded sample of the texts. On a cluster
-the two are learnt side by side, on the workers.
+The start and the wording's vocabulary each come from a bounded sample of the texts. The two are
+learnt side by side, on threads or on a cluster's workers.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from scipy import sparse
 
 from slda_fast._execution.corpus import LabelledCounts, MemoryCounts
 from slda_fast._execution.parts import PartSize
+from slda_fast._execution.threads import side_by_side, usable_threads
 from slda_fast._kernels.tokenizer import Words
 from slda_fast._models.texts import TextPart, TextParts, TextSample
 from slda_fast._targets import Target
@@ -62,12 +63,18 @@ class PreparedCorpus:
         target: Target,
         settings: StartSettings,
         vectors: VectorSource,
+        n_jobs: int | None = 1,
         warns_of_seeds: bool = True,
     ) -> None:
+        """With several threads, texts in memory have their wording counted at once."""
         self.texts, self.target, self.settings = texts, target, settings
         self.vectors, self._warns_of_seeds = vectors, warns_of_seeds
         learn = partial(_learn_start, settings, texts.n_used)
-        self._started = texts.on_sample(learn, target, START_SAMPLE)
+        start = partial(texts.on_sample, learn, target, START_SAMPLE)
+        if texts.whole is not None and usable_threads(n_jobs) > 1:
+            self._started = side_by_side(start, lambda: self.wording, n_jobs)[0]
+        else:
+            self._started = start()
 
     @cached_property
     def start(self) -> ThemeStart:

@@ -574,7 +574,7 @@ class ThemeModel(BaseTextModel):
         vectorizer = self._new_vectorizer(texts.languages, texts.n_used)
         settings = StartSettings(vectorizer, resolve(self.n_components, None), book)
         vectors = VectorSource(self.word_vectors, texts.language, self.n_jobs)
-        return PreparedCorpus(texts, target, settings, vectors)
+        return PreparedCorpus(texts, target, settings, vectors, self.n_jobs)
 
     def _prepare_trial(
         self,
