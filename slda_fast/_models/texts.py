@@ -31,8 +31,8 @@ Result = TypeVar("Result")
 Encoder = Callable[[Labels, NDArray[np.float64]], Rows]
 Fingerprints = tuple[NDArray[np.uint64], NDArray[np.uint32]]  # of whole texts, and of their ends
 
-# A few giant texts must not leave too few in a sample.
-_LEAST_SAMPLED_TEXTS = 1000
+# A few giant texts must not leave too few in a sample: this many, or this fraction of its most.
+_LEAST_SAMPLED_TEXTS, _MOST_SHORTFALL = 1000, 6
 
 
 @dataclass(frozen=True)
@@ -216,7 +216,7 @@ def sampled_places(size: PartSize, most: PartSize) -> NDArray[np.intp]:
     """The sorted places of a random sample, which depends on nothing but the sizes."""
     n_texts, n_tokens = size
     n_wanted = min(most.n_documents, n_texts * most.n_tokens // max(n_tokens, 1))
-    n_wanted = max(n_wanted, _LEAST_SAMPLED_TEXTS)
+    n_wanted = max(n_wanted, min(_LEAST_SAMPLED_TEXTS, most.n_documents // _MOST_SHORTFALL))
     if n_wanted >= n_texts:
         return np.arange(n_texts)
     return np.sort(np.random.default_rng(0).choice(n_texts, n_wanted, replace=False))

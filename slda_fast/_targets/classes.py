@@ -99,13 +99,9 @@ class Classes(Target):
         return rows
 
     def _indices(self, labels: Labels) -> NDArray[np.intp]:
-        if not len(given := labels.given()):
+        given, repeats = labels.without_repeats
+        if not len(given):
             return np.empty(0, np.intp)
-        repeats: Any = slice(None)
-        if given.dtype == object:  # sorting objects is slow, so the repeats go first
-            numbers = {label: place for place, label in enumerate(dict.fromkeys(given))}
-            repeats = np.fromiter(map(numbers.__getitem__, given), np.intp, len(given))
-            given = np.fromiter(numbers, object, len(numbers))
         distinct, places = distinct_classes(given, return_inverse=True)
         if unknown := set(distinct) - set(self.classes):
             known = reprlib.repr(self.classes.tolist())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -46,6 +47,15 @@ class Labels:
     def given(self) -> NDArray[Any]:
         """The known values in one dimension, as numbers unless they are text."""
         return narrowed(self.values[self.known])
+
+    @cached_property
+    def without_repeats(self) -> tuple[NDArray[Any], Any]:
+        """`given`, with each text once since sorting them is slow, and the index that undoes it."""
+        if (given := self.given()).dtype != object:
+            return given, slice(None)
+        numbers = {label: place for place, label in enumerate(dict.fromkeys(given))}
+        repeats = np.fromiter(map(numbers.__getitem__, given), np.intp, len(given))
+        return np.fromiter(numbers, object, len(numbers)), repeats
 
     def as_column(self) -> "Labels":
         """Returns one label for each document. Lists that all hold one label are unwrapped."""

@@ -155,11 +155,12 @@ class SoftmaxLoss(Loss):
 
     def calibrate(self, scores: Array, targets: Array, weights: Array) -> Calibration:
         classes, weights = targets[:, 0].astype(np.intp), weights[:, 0]
-        margins = scores - scores.max(axis=1, keepdims=True)
-        true_margin = weights @ margins[np.arange(len(classes)), classes]
+        margins = np.array(scores.T, order="C")  # NumPy sums long rows faster than short ones
+        margins -= margins.max(axis=0)
+        true_margin = weights @ margins[classes, np.arange(len(classes))]
 
         def loss(scale: float) -> float:
-            normalisers = np.log(np.exp(scale * margins).sum(axis=1))
+            normalisers = np.log(np.exp(scale * margins).sum(axis=0))
             return weights @ normalisers - scale * true_margin
 
         return _best_scale(loss)
