@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._text.copies import exact_keys
-from slda_fast._text.tokens import Kind, Tokens, starts_of
+from slda_fast._text.tokens import Kind, Tokens, joined_ranges, starts_of
 
 # With fewer texts, too few words recur to make a model of them.
 TINY_CORPUS = 20
@@ -33,7 +33,7 @@ def learnable(tokens: Tokens, is_copy: NDArray[np.bool_] | None = None) -> Token
     kept = _without_long_numbers(tokens)
     copies = np.flatnonzero(later_copies(copy_keys(tokens)) if is_copy is None else is_copy)
     firsts = tokens.starts[copies]
-    kept.numbers[_ranges(firsts, tokens.starts[copies + 1] - firsts)] = -1
+    kept.numbers[joined_ranges(firsts, tokens.starts[copies + 1] - firsts)] = -1
     return kept
 
 
@@ -73,8 +73,3 @@ def _without_long_numbers(tokens: Tokens) -> Tokens:
     is_long = (digits >= _LONG_NUMBER) | (np.bincount(groups, digits)[groups] > _LONG_NUMBER)
     numbers[places[is_long]] = -1
     return replace(tokens, numbers=numbers)
-
-
-def _ranges(firsts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    starts = starts_of(lengths)
-    return np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])

@@ -112,6 +112,12 @@ def starts_of(lengths: np.ndarray) -> np.ndarray:
     return starts
 
 
+def joined_ranges(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The numbers from each first on, as many as its length."""
+    starts = starts_of(lengths)
+    return np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
+
+
 def split_pairs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first and the second column of each pair."""
     return (keys >> np.uint64(32)).astype(np.int32), keys.astype(np.int32)
@@ -142,8 +148,7 @@ class Terms:
     def __getitem__(self: AnyTerms, rows: Any) -> AnyTerms:
         """The texts that a slice, a mask or row numbers choose. Terms keep their numbers."""
         firsts, lengths = self.starts[:-1][rows], np.diff(self.starts)[rows]
-        starts = starts_of(lengths)
-        places = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
+        starts, places = starts_of(lengths), joined_ranges(firsts, lengths)
         return replace(self, numbers=self.numbers[places], links=self.links[places], starts=starts)
 
     def count(

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._text.languages import NAMES
+from slda_fast._themes.first_themes import first_themes, initial_number
 from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
-from slda_fast._themes.start import first_themes, initial_number
 from slda_fast._themes.vocabulary import ContentVectorizer
 
 _LEAST_TEXTS_PER_THEME, _LEAST_SHARE_PER_THEME = 25, 0.004

@@ -17,8 +17,8 @@ from slda_fast._targets import Target
 from slda_fast._themes.loadings import loadings_of
 from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
-from slda_fast._themes.seeds import SAME_THEME, grown_loadings, topics_of
-from slda_fast._themes.selection import LEAST_MENTION_RATE
+from slda_fast._themes.seeds import grown_loadings, topics_of
+from slda_fast._themes.selection import LEAST_MENTION_RATE, SAME_THEME
 from slda_fast._themes.themes import Themes
 from slda_fast._unfolded.network import Network
 

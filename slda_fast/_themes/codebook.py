@@ -17,11 +17,11 @@ from slda_fast._tables.coded import Coded
 from slda_fast._tables.remarks import listed
 from slda_fast._text.copies import fingerprints
 from slda_fast._text.tokens import Tokens
-from slda_fast._themes.codes import Codes
 from slda_fast._themes.listed import Listed, add_entries, describe_unseen
 from slda_fast._themes.mentions import ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
-from slda_fast._themes.seeds import SAME_THEME, SURE_LOADING, grown_loadings, topics_of
+from slda_fast._themes.seeds import SURE_LOADING, grown_loadings, topics_of
+from slda_fast._themes.selection import SAME_THEME
 from slda_fast._themes.teaching import LISTED_LOADING, NAME_LOADING, Lesson
 from slda_fast._themes.themes import Themes
 from slda_fast._themes.vocabulary import ContentVectorizer
@@ -187,7 +187,7 @@ class ListedThemes(NamedTuple):
         """
         others, own = (each.read(clauses) for each in (mentions, self.mentions))
         likeness = correlations(others.strengths, own.strengths).max(axis=1)
-        theirs, ours = (_by_clause(reading.codes) for reading in (others, own))
+        theirs, ours = (reading.codes.by_clause() for reading in (others, own))
         shared = (theirs.T @ ours).toarray().max(axis=1) / theirs.getnnz(axis=0).clip(1)
         is_led = (
             self.mentions.loadings[mentions.loadings.argmax(axis=0)].max(axis=1) >= SURE_LOADING
@@ -208,8 +208,3 @@ class ListedThemes(NamedTuple):
         themes = replace(themes, listed=self.listed, taught_texts=self.taught_texts)
         themes = themes.renamed({topic: theme.name for topic, theme in enumerate(own)})
         return themes.without(range(len(own), len(themes))) if self.is_complete else themes
-
-
-def _by_clause(codes: Codes) -> sparse.csr_matrix:
-    shape = codes.clause_starts[-1], codes.n_themes
-    return sparse.csr_matrix((np.ones(len(codes.themes)), (codes.clauses, codes.themes)), shape)

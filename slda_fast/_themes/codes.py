@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from slda_fast._text.tokens import starts_of
+from slda_fast._text.tokens import joined_ranges, starts_of
 
 PRAISE, COMPLAINT = 1, -1
 STANCES = {"praise": PRAISE, "complaint": COMPLAINT}
@@ -46,6 +46,13 @@ class Codes:
         cells = self.rows[chosen], self.themes[chosen]
         return scipy.sparse.csr_matrix((np.ones(len(cells[0])), cells), (len(self), self.n_themes))
 
+    def by_clause(self) -> scipy.sparse.csr_matrix:
+        """Clauses × themes, with 1 for each mention."""
+        n_clauses = int(self.clause_starts[-1])
+        starts = starts_of(np.bincount(self.clauses, minlength=n_clauses))
+        arrays = np.ones(len(self.themes)), self.themes, starts
+        return scipy.sparse.csr_matrix(arrays, (n_clauses, self.n_themes))
+
     def strongest(self, stance: int) -> NDArray[np.float32]:
         """Texts × themes: the strength of the strongest mention with this stance, or 0."""
         largest, chosen = np.zeros((len(self), self.n_themes), np.float32), self.stances == stance
@@ -56,7 +63,7 @@ class Codes:
         """The codes of the texts that a slice, a mask or row numbers choose."""
         bounds = np.searchsorted(self.clauses, self.clause_starts)
         sizes, starts = np.diff(bounds)[rows], starts_of(self.n_clauses[rows])
-        taken = np.repeat(bounds[:-1][rows] - starts_of(sizes)[:-1], sizes) + np.arange(sizes.sum())
+        taken = joined_ranges(bounds[:-1][rows], sizes)
         clauses = self.clauses[taken] + np.repeat(
             starts[:-1] - self.clause_starts[:-1][rows], sizes
         )

@@ -10,8 +10,6 @@ from slda_fast._themes.mentions import Floats
 from slda_fast._themes.passages import Passages
 
 SURE_LOADING = 100  # makes a mention in a clause of any length
-# A found theme gives way to a seeded or an earlier one if their mentions correlate above this.
-SAME_THEME = 0.6
 
 _ROUNDS = 3
 _SEED_CERTAINTY = 0.95  # the chance that a passage with a seed is about the seed's theme

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats, Mentions
 
 # A theme that fewer texts mention, by number or by share, is tiny.
 _LEAST_MENTIONS, LEAST_MENTION_RATE = 5, 0.005
-SAME_THEME = 0.65  # two themes are one if their mentions correlate above this, over the clauses
+SAME_THEME = 0.65  # two themes are one if their mentions correlate above this
 # A theme lies within another that has this share of its mentions, and this many times as many.
 _LEAST_SHARE_WITHIN, _LEAST_TIMES_AS_BROAD = 0.7, 1.3
 
@@ -27,10 +26,7 @@ class Overlaps(NamedTuple):
     @classmethod
     def of(cls, loadings: Floats, clauses: ClauseCounts) -> Overlaps:
         strengths, codes = Mentions.unrelated(loadings).read(clauses)
-        n_clauses = int(codes.clause_starts[-1])
-        starts = np.append(0, np.bincount(codes.clauses, minlength=n_clauses).cumsum())
-        arrays = np.ones(len(codes.themes)), codes.themes, starts
-        mentioned = sparse.csr_matrix(arrays, (n_clauses, codes.n_themes))
+        mentioned, n_clauses = codes.by_clause(), int(codes.clause_starts[-1])
         rates = (strengths >= MENTION).mean(axis=0)
         shared = (mentioned.T @ mentioned).toarray()
         with_word = clauses.counts.getnnz(axis=0)[:, None] * (loadings >= 2 * MENTION)
