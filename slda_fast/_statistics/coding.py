@@ -13,6 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from slda_fast._kernels.gram import mention_columns
+
 
 class Columns(NamedTuple):
     """A regression's columns, and what each measured mention adds to them."""
@@ -89,20 +91,9 @@ class Coding:
         narrow term's slope is its whole effect, and a broad one's effect includes theirs.
         """
         is_measured = self.is_tone == tone
-        is_column = is_measured | tone
-        family = sparse.identity(len(self.parents), format="csr") + _children(self.parents)
-        counts, own = self.counts[:, is_measured], self.lengths[:, is_column]
-        texts = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-        added = own[texts].multiply(family[is_measured][:, is_column][counts.indices])
-
-        # No text is empty, so one with no other clause is compared with a text of one clause.
-        others = np.maximum(self.n_clauses[texts] - added @ np.ones(added.shape[1]), 1)
-        longer = self.n_clauses[texts] - others
-        return Columns(
-            sparse.hstack([own.sign(), sparse.csr_matrix(self.n_clauses[:, None] - 1.0)], "csr"),
-            sparse.csr_matrix((np.ones(counts.nnz), counts.indices, counts.indptr), counts.shape),
-            sparse.hstack([added.sign(), sparse.csr_matrix(longer[:, None])], "csr"),
-        )
+        terms = self.parents.astype(np.intp), is_measured, is_measured | tone
+        n_clauses = self.n_clauses.astype(np.float64)
+        return Columns(*mention_columns(self.counts, self.lengths, n_clauses, *terms))
 
 
 def _children(parents: np.ndarray) -> sparse.csr_matrix:

@@ -1,13 +1,14 @@
 """The difference that a mention of each term makes to each outcome, with the rest held fixed."""
 
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from slda_fast._kernels.gram import cross_products
 from slda_fast._statistics import intervals
 from slda_fast._statistics.coding import Coding, Columns
 from slda_fast._statistics.intervals import Side
@@ -16,7 +17,6 @@ from slda_fast._statistics.regression import (
     Coefficients,
     Design,
     Hessian,
-    Sums,
     fit_logistic,
     linear_hessian,
 )
@@ -78,14 +78,24 @@ class Study:
         """Rows × themes, of 0 and 1."""
         return self.coding.mentioned
 
+    @cached_property
     def per_clause(self) -> tuple[sparse.csr_matrix, StudyRows]:
-        """Return `mentioned` and `rows` for shares of the clauses, in place of the texts."""
+        """`mentioned` and `rows` for shares of the clauses, in place of the texts."""
         lengths, weights = self.coding.n_clauses, self.rows.weights * self.coding.n_clauses
         rates = self.coding.counts.copy()
         rates.data /= np.repeat(lengths, np.diff(rates.indptr))
         return rates, replace(self.rows, weights=weights / weights.mean(), trials=lengths)
 
+    @cached_property
+    def controls(self) -> Design | None:
+        """The regression on the controls alone, if there are any."""
+        levels, columns = self.rows.levels, self.rows.controls
+        return Design(columns, levels) if levels.any() or columns.shape[1] else None
+
     def take(self, rows: np.ndarray) -> "Study":
+        """Return the rows at these positions, which are in order."""
+        if len(rows) == len(self.rows):
+            return self
         parts = {"outcomes": self.outcomes[rows], "is_seen": self.is_seen[rows]}
         return replace(self, coding=self.coding[rows], rows=self.rows.take(rows), **parts)
 
@@ -137,15 +147,21 @@ def differences(
     shape = len(coding.parents), outcomes.shape[1]
     result = np.full((_N_MEASURES, *shape), np.nan)
     block_errors = np.zeros((blocks.shape[1], *shape), np.float32)
-    for (known, columns), tone in product(known_together(outcomes), set(coding.is_tone)):
-        comparison = _Comparison(coding[known].columns(tone), rows.take(known))
-        terms = coding.is_tone == tone
-        by_block = (comparison.rows.by_cluster @ blocks[known]).sign().T.tocsr()
-        for column in columns:
-            outcome = outcomes[known, column].astype(np.float64)
-            result[:, terms, column], errors = comparison.measure(outcome, rates)
-            if errors is not None and by_block.nnz:
-                block_errors[:, terms, column] = errors.summed(by_block) * comparison.measurable
+    for known, columns in known_together(outcomes):
+        own, own_rows = (
+            (coding[known], rows.take(known)) if len(known) < len(rows) else (coding, rows)
+        )
+        by_block = own_rows.by_cluster @ blocks[known]
+        for tone in set(coding.is_tone):
+            comparison, terms = (
+                _Comparison(own.columns(tone), own_rows, by_block),
+                coding.is_tone == tone,
+            )
+            for column in columns:
+                outcome = outcomes[known, column].astype(np.float64)
+                result[:, terms, column], block_errors[:, terms, column] = comparison.measure(
+                    outcome, rates
+                )
     return Differences._make([*result, block_errors])
 
 
@@ -169,24 +185,25 @@ def _with_complement(second: Differences) -> Differences:
 class _Comparison:
     """The rows with each theme against those without, ready for any outcome."""
 
-    def __init__(self, terms: Columns, rows: StudyRows) -> None:
-        self.mentioned, self.added, self.rows = terms.mentioned, terms.added.tocoo(), rows
-        n_columns, n_themes = terms.values.shape[1], terms.mentioned.shape[1]
+    def __init__(self, terms: Columns, rows: StudyRows, by_block: sparse.csr_matrix) -> None:
+        """`by_block` is clusters × blocks."""
+        columns, self.mentioned, self.added = terms
+        self.rows, self.by_block = rows, by_block
+        n_columns, n_themes = columns.shape[1], self.mentioned.shape[1]
         ridge = np.zeros(n_columns + rows.controls.shape[1])
         ridge[n_columns - 1] = LENGTH_RIDGE * len(rows)
-        columns = sparse.hstack([terms.values, rows.controls], "csr")
+        if rows.controls.shape[1]:
+            columns = sparse.hstack([columns, rows.controls], "csr")
+            self.added.resize(self.added.shape[0], len(ridge))
         self.design = Design(columns, rows.levels, ridge)
-        patterns = self.design.pattern_of_row[rows.by_cluster.indices]
-        self._rows_by_cluster = self.design.with_levels[patterns]
-        self.added.resize(self.added.shape[0], len(ridge))
-        self.entries = terms.mentioned.tocoo()
-        # The mentions by cluster, whose values are summed there.
-        clusters = rows.clusters[self.entries.row]
-        self._mentions_by_cluster = indicators(clusters).T.tocsr()
-        self._mentions_by_cluster.resize(rows.n_clusters, len(clusters))
-        self.size = terms.mentioned.T @ rows.weights
+        self.theme = self.mentioned.indices.astype(np.intp)  # of each mention
+        self._by_theme = indicators(self.mentioned.indices)
+        self._by_theme.resize(len(self.theme), n_themes)
+        self.n_with = np.bincount(self.theme, minlength=n_themes)
+        weights = self._of_mentions(rows.weights)
+        self.size = self._theme_totals(weights)
         # A difference is a mean over the theme's mentions, each of which has this share in it.
-        self.share = rows.weights[self.entries.row] / self.size[self.entries.col]
+        self.share = weights / self.size[self.theme]
 
         self.hessian = linear_hessian(self.design, rows.weights)
         n_levels = len(self.hessian.level_totals)
@@ -206,75 +223,51 @@ class _Comparison:
         self.freedom = np.minimum(self.freedom, max(self.spare_rows, 1))
 
         # The usual small-sample factor (HC1, or CR1 with clusters), less the levels' part of it,
-        # which `_residual_rows` applies row by row.
+        # which `_mean_change` applies row by row.
         n_rows, n_clusters = len(rows), rows.n_clusters
         self.correction = (n_rows - n_levels) / max(self.spare_rows, 1)
         self.correction *= n_clusters / max(n_clusters - 1, 1) * (n_rows - 1) / n_rows
-        self.level_spans_clusters = ((rows.by_cluster @ indicators(rows.levels)).getnnz(0) > 1)[
-            rows.levels
-        ]
+        cluster_of_level = np.empty(n_levels, np.intp)
+        cluster_of_level[rows.levels] = rows.clusters
+        n_elsewhere = np.bincount(rows.levels, rows.clusters != cluster_of_level[rows.levels])
+        self.level_spans_clusters = n_elsewhere[rows.levels] > 0
+
+    def _of_mentions(self, values: np.ndarray) -> np.ndarray:
+        """Repeat a value of each row for each of its mentions."""
+        return values.repeat(np.diff(self.mentioned.indptr))
+
+    def _theme_totals(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.theme, values, len(self.n_with)).astype(np.float64)
 
     def _added_by_theme(self, values: np.ndarray) -> np.ndarray:
         """Return columns × themes: what the mentions add, times a value of each, summed."""
-        added, n_themes = self.added, len(self.size)
-        cells = added.col.astype(np.intp) * n_themes + self.entries.col[added.row]
-        totals = np.bincount(cells, added.data * values[added.row], added.shape[1] * n_themes)
-        return totals.reshape(-1, n_themes).astype(np.float64)
+        return cross_products(self.added, values, self._by_theme)
 
     def _effective_sizes(self) -> tuple[np.ndarray, tuple[Side, Side]]:
         """A difference is a weighted mean of the rows with the theme, less one of the others."""
-        rows, design, n_themes = self.rows, self.design, len(self.size)
-        squares, row, theme = rows.weights**2 / rows.trials, self.entries.row, self.entries.col
-        of_patterns = design.predict(self.solved)
-        influence = of_patterns[design.pattern_of_row[row], theme]
-        squares_with = np.bincount(theme, squares[row] * influence**2, n_themes)
-        all_squares = np.einsum("i,ij,ij->j", design.totals(squares), of_patterns, of_patterns)
-        with_theme = self._cluster_totals(rows.weights[row] * influence)
-        with_theme.sum_duplicates()
-        without = Sums(self._by_cluster(rows.weights), self.solved, -with_theme)
-        sides, measurable = [], np.ones(len(self.size), bool)
-        for of_rows, of_clusters in (
-            (
-                squares_with,
-                np.bincount(with_theme.indices, with_theme.data**2, n_themes),
-            ),
-            (all_squares - squares_with, without.squares()),
-        ):
-            n_rows = 1 / np.maximum(of_rows, 1e-12)
-            n_clusters = 1 / np.maximum(of_clusters, 1e-12)
-            measurable &= (n_rows >= MIN_ROWS) & (n_clusters >= MIN_CLUSTERS)
-            sides.append(Side(n_rows, np.minimum(n_clusters, n_rows)))
-        return measurable, (sides[0], sides[1])
+        rows, influence = self.rows, np.concatenate(self.solved)
+        squares = self.design.patterns.side_squares(
+            influence, self.mentioned, rows.by_cluster, rows.weights, rows.weights**2 / rows.trials
+        )
+        n_rows, n_clusters = 1 / np.maximum(squares.swapaxes(0, 1), 1e-12)
+        first, second = map(Side, n_rows, np.minimum(n_clusters, n_rows))
+        return np.all((n_rows >= MIN_ROWS) & (n_clusters >= MIN_CLUSTERS), axis=0), (first, second)
 
-    def _cluster_totals(self, values: np.ndarray) -> sparse.csr_matrix:
-        """Return clusters × themes: a value of each mention, in entries that are to be summed."""
-        order = self._mentions_by_cluster
-        parts = values[order.indices], self.entries.col[order.indices], order.indptr.copy()
-        return sparse.csr_matrix(parts, (order.shape[0], len(self.size)))
-
-    def _by_cluster(self, values: np.ndarray) -> sparse.csr_matrix:
-        """Return clusters × columns: each row of the design times a value, likewise."""
-        order, rows = self.rows.by_cluster, self._rows_by_cluster
-        scaled = rows.data * np.repeat(values[order.indices], np.diff(rows.indptr))
-        parts = scaled, rows.indices, rows.indptr[order.indptr]
-        return sparse.csr_matrix(parts, (order.shape[0], rows.shape[1]))
-
-    def measure(self, outcome: np.ndarray, rates: bool) -> tuple[np.ndarray, Sums | None]:
-        """Return the measures × themes, and each cluster's part in the errors if there are any."""
+    def measure(self, outcome: np.ndarray, rates: bool) -> tuple[np.ndarray, np.ndarray | float]:
+        """Return the measures × themes, and each block's part in the errors."""
         weights = self.rows.weights
         size, total = self.size, self.mentioned.T @ (weights * outcome)
-        n_with = self.mentioned.getnnz(axis=0)
         result = np.full((_N_MEASURES, len(size)), np.nan)
-        np.divide(total, size, out=result[0], where=n_with > 0)
+        np.divide(total, size, out=result[0], where=self.n_with > 0)
         rest = weights @ outcome - total, weights.sum() - size
-        np.divide(*rest, out=result[1], where=n_with < len(outcome))
+        np.divide(*rest, out=result[1], where=self.n_with < len(outcome))
         if rates:
             result[:2] = np.clip(result[:2], 0, 1)
         if not (self.measurable.any() and np.ptp(outcome)):
-            return result, None
-        errors, *estimate = self._logistic(outcome) if rates else self._linear(outcome)
+            return result, 0
+        by_block, *estimate = self._logistic(outcome) if rates else self._linear(outcome)
         result[2:] = np.where(self.measurable, [*estimate, self.freedom], np.nan)
-        return result, errors
+        return result, by_block * self.measurable
 
     def _linear(self, outcome: np.ndarray) -> list[Any]:
         design, weights = self.design, self.rows.weights
@@ -282,15 +275,15 @@ class _Comparison:
         fit = self.hessian.solve(design.project(design.totals(weights * outcome)))
         residuals = outcome - design.predict(fit)[design.pattern_of_row]
         sides, _, factor = self._allowing_for_clusters(residuals)
-        difference, sampling = self._mean_change(self.added @ fit.slopes)
-        scores = Sums(self._residual_rows(residuals, weights, self.hessian), self.solved, sampling)
-        variance = self.correction * scores.squares()
+        difference, variance, by_block = self._mean_change(
+            self.added @ fit.slopes, self.solved, residuals, weights, self.hessian
+        )
         # An outcome that the columns explain exactly leaves only rounding, which is no evidence.
         spread = max(weights @ residuals**2 / self.spare_rows, 1e-10 * outcome.var())
         variance = np.maximum(variance, 1e-10 * outcome.var())
         pooled = factor * spread * sum(1 / side.rows for side in sides)
         uncertainty = intervals.compare_means(difference, factor * variance, pooled, self.freedom)
-        return [scores, difference, np.sqrt(variance), *uncertainty]
+        return [by_block, difference, np.sqrt(variance), *uncertainty]
 
     def _logistic(self, outcome: np.ndarray) -> list[Any]:
         """Average, over the rows with a theme, the predicted rate less that without the theme."""
@@ -300,28 +293,29 @@ class _Comparison:
         events = min(outcome.sum(), len(outcome) - outcome.sum()) / repeats
         factor *= min(1 + self.n_used / (3 * events), 4)
         slopes, log_odds, hessian = fit_logistic(design, weights, outcome, repeats)
-        pattern, theme = design.pattern_of_row[self.entries.row], self.entries.col
-        rate, shape = expit(log_odds), (len(log_odds), len(self.size))
-        on, off = rate[pattern], expit(log_odds[pattern] - self.added @ slopes)
-        rate_on = np.minimum(np.bincount(theme, share * on, shape[1]), 1)
-        rate_off = np.minimum(np.bincount(theme, share * off, shape[1]), 1)
+        log_odds = log_odds[design.pattern_of_row]
+        fitted = expit(log_odds)
+        on, off = (
+            self._of_mentions(fitted),
+            expit(self._of_mentions(log_odds) - self.added @ slopes),
+        )
+        share_on, share_off = share * on, share * off
+        rate_on, rate_off = (
+            np.minimum(self._theme_totals(part), 1) for part in (share_on, share_off)
+        )
 
         # The delta method. What the mention adds does not enter the rate without it.
-        slope_on, slope_off = share * on * (1 - on), share * off * (1 - off)
-        gradient = design.project(
-            sparse.csr_matrix((slope_on - slope_off, (pattern, theme)), shape)
-        )
+        slope_on, slope_off = share_on * (1 - on), share_off * (1 - off)
+        gradient = design.project_entries(self.mentioned, slope_on - slope_off)
         gradient.slopes[:] += self._added_by_theme(slope_off)
-        fitted = rate[design.pattern_of_row]
         curvature = weights * fitted * (1 - fitted)
-        difference, sampling = self._mean_change(on - off)
-        residual_rows = self._residual_rows(outcome - fitted, curvature, hessian)
-        scores = Sums(residual_rows, hessian.solve(gradient), sampling)
-        variance = self.correction * scores.squares()
+        difference, variance, by_block = self._mean_change(
+            on - off, hessian.solve(gradient), outcome - fitted, curvature, hessian
+        )
 
         first, second = zip((rate_on, rate_off), sides, strict=True)
         uncertainty = intervals.compare_rates(first, second, factor * variance, self.freedom)
-        return [scores, difference, np.sqrt(variance), *uncertainty]
+        return [by_block, difference, np.sqrt(variance), *uncertainty]
 
     def _allowing_for_clusters(self, residuals: np.ndarray) -> tuple[list[Side], float, float]:
         """Return the sides in independent rows, the rows that make one, and a factor of variance.
@@ -343,17 +337,29 @@ class _Comparison:
         used = self.n_used / n_rows
         return sides, repeats, 1 / max((1 - used * repeats) / max(1 - used, 1e-9), 0.25)
 
-    def _mean_change(self, changes: np.ndarray) -> tuple[np.ndarray, sparse.csr_matrix]:
-        """Average a change over each theme's mentions. Return the clusters' errors too."""
-        mean = np.bincount(self.entries.col, self.share * changes, len(self.size))
-        return mean, self._cluster_totals(self.share * (changes - mean[self.entries.col]))
+    def _mean_change(
+        self,
+        changes: np.ndarray,
+        influence: Coefficients,
+        residuals: np.ndarray,
+        curvature: np.ndarray,
+        hessian: Hessian,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the mean change over each theme's mentions, its variance and its blocks' errors.
 
-    def _residual_rows(
-        self, residuals: np.ndarray, curvature: np.ndarray, hessian: Hessian
-    ) -> sparse.csr_matrix:
-        """Return clusters × columns: each cluster's part in the gradient of the fit."""
+        A row adds to the error by its mentions, and by its residual's `influence` on the fit.
+        """
+        rows, mean = self.rows, self._theme_totals(self.share * changes)
         # A level's intercept shrinks its rows' residuals, by half in variance if it has two rows.
         # That cancels in the sum over a cluster that holds the whole level.
-        leverage = curvature / hessian.level_totals[self.rows.levels]
+        leverage = curvature / hessian.level_totals[rows.levels]
         shrinkage = np.maximum(1 - leverage * self.level_spans_clusters, 0.01)
-        return self._by_cluster(self.rows.weights * residuals / np.sqrt(shrinkage))
+        squares, by_block = self.design.patterns.score_squares(
+            np.concatenate(influence),
+            self.mentioned,
+            rows.by_cluster,
+            rows.weights * residuals / np.sqrt(shrinkage),
+            self.share * (changes - mean[self.theme]),
+            self.by_block,
+        )
+        return mean, self.correction * squares, by_block

@@ -7,10 +7,12 @@ complement). The work is linear in the rows and in the levels.
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+import pandas as pd
+from scipy import sparse
+from scipy.linalg import lapack
 from scipy.special import expit, logit
 
-from slda_fast._kernels.gram import column_squares, cross_products
+from slda_fast._kernels.gram import Patterns
 from slda_fast._statistics.rows import indicators
 
 # A normal prior with a deviation of 10 on each log odds ratio. It keeps the coefficients finite
@@ -18,6 +20,7 @@ from slda_fast._statistics.rows import indicators
 LOGISTIC_PENALTY = 0.01
 # Per row: enough to solve with columns that depend on each other, and too little to move the rest.
 LINEAR_PENALTY = 1e-10
+_EMPTY_LEVEL = 1e-100  # the weight of a level whose rows have none
 MAX_DENSE_CELLS = 10_000_000  # of columns × levels
 NEWTON_STEPS = 100
 NEWTON_TOLERANCE = 1e-3  # of the squared step, in standard errors
@@ -34,54 +37,38 @@ class Design:
         # Rows that differ have different random projections.
         rng = np.random.default_rng(0)
         keys = columns @ rng.random(columns.shape[1]) + rng.random(levels.max() + 1)[levels]
-        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        # The patterns keep the rows' order, which spares the cache.
-        is_first = np.bincount(first, minlength=len(keys)) > 0
-        self.pattern_of_row, first = np.cumsum(is_first)[first[inverse]] - 1, np.sort(first)
-        self.columns, self.levels = columns[first], levels[first]
+        self.pattern_of_row, distinct = pd.factorize(keys)
+        one_of_each = np.empty(len(distinct), np.intp)
+        one_of_each[self.pattern_of_row] = np.arange(len(keys))
+        self.columns, self.levels = columns[one_of_each], levels[one_of_each]
         self.n_levels, self.n_columns = int(levels.max()) + 1, columns.shape[1]
-        self.with_levels = sparse.hstack([self.columns, indicators(self.levels)], "csr")
+        self.patterns = Patterns(self.columns, self.levels, self.pattern_of_row)
 
     def products(self, weights: np.ndarray) -> tuple[np.ndarray, Any]:
         """Return Xᵀ diag(weights) X among the columns, and that of the levels with the columns."""
         if self.n_levels * self.n_columns <= MAX_DENSE_CELLS:
-            both = cross_products(self.with_levels, weights, self.columns)
-        else:
-            both = (self.with_levels.T @ _scale_rows(self.columns, weights)).tocsr()
-        return _dense(both[: self.n_columns]), both[self.n_columns :]
+            return self._split(self.patterns.gram(weights, True))
+        of_levels = indicators(self.levels).T @ _scale_rows(self.columns, weights)
+        return self.patterns.gram(weights, False), of_levels.tocsr()
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """Sum a value of each row over the rows of each pattern."""
         return np.bincount(self.pattern_of_row, values)
 
-    def project(self, values: np.ndarray | sparse.spmatrix) -> "Coefficients":
-        """Return Xᵀ values, for values of each pattern."""
-        if sparse.issparse(values):
-            sums = cross_products(self.with_levels, np.ones(len(self.levels)), values)
-        else:
-            sums = self.with_levels.T @ values
-        return Coefficients(*np.split(sums, [self.n_columns]))
+    def project(self, values: np.ndarray) -> "Coefficients":
+        """Return Xᵀ values, for a value of each pattern."""
+        return self._split(self.patterns.project(values))
+
+    def project_entries(self, matrix: sparse.csr_matrix, values: np.ndarray) -> "Coefficients":
+        """Return Xᵀ Y, where Y has all the rows, and these values in the entries of `matrix`."""
+        return self._split(self.patterns.project_entries(matrix, values))
 
     def predict(self, coefficients: "Coefficients") -> np.ndarray:
         """Return X coefficients, for each pattern."""
-        return self.with_levels @ np.concatenate(coefficients)
+        return self.patterns.predict(np.concatenate(coefficients))
 
-
-class Sums(NamedTuple):
-    """Sums of predictions: the dense matrix `rows` @ `coefficients` + `added`, never formed."""
-
-    rows: sparse.csr_matrix  # sums of the rows of a design, `with_levels`
-    coefficients: "Coefficients"
-    added: sparse.csr_matrix
-
-    def squares(self) -> np.ndarray:
-        """Return each column's sum of squares."""
-        stacked = np.ascontiguousarray(np.concatenate(self.coefficients))
-        return column_squares(self.rows, stacked, self.added)
-
-    def summed(self, summing: sparse.csr_matrix) -> np.ndarray:
-        stacked = np.concatenate(self.coefficients)
-        return (summing @ self.rows) @ stacked + (summing @ self.added).toarray()
+    def _split(self, stacked: np.ndarray) -> "Coefficients":
+        return Coefficients(stacked[: self.n_columns], stacked[self.n_columns :])
 
 
 class Coefficients(NamedTuple):
@@ -111,30 +98,33 @@ class Hessian:
         self.level_totals = np.bincount(design.levels, curvature) + level_penalty
         self._cross, means = cross.T, _scale_rows(cross, self.level_totals**-0.5)
         reduced = among - _dense(means.T @ means)
-        reduced[np.diag_indices_from(reduced)] += penalty
-        self._factor = linalg.lu_factor(reduced, check_finite=False)
+        reduced.flat[:: len(reduced) + 1] += penalty
+        self._factor = lapack.dgetrf(reduced.T, overwrite_a=True)[:2] if len(reduced) else ()
 
     def solve(self, right: Coefficients) -> Coefficients:
         within = _scale_rows(right.intercepts, 1 / self.level_totals)
-        slopes = linalg.lu_solve(
-            self._factor, right.slopes - self._cross @ within, check_finite=False
-        )
+        slopes = right.slopes - self._cross @ within
+        if len(slopes):
+            slopes = lapack.dgetrs(*self._factor, slopes)[0]
         return Coefficients(
             slopes, within - _scale_rows(self._cross.T @ slopes, 1 / self.level_totals)
         )
 
 
 def _scale_rows(values: Any, factors: np.ndarray) -> Any:
-    return sparse.diags(factors) @ values if sparse.issparse(values) else (values.T * factors).T
+    return (
+        (values.T * factors).T if isinstance(values, np.ndarray) else sparse.diags(factors) @ values
+    )
 
 
 def _dense(values: Any) -> np.ndarray:
-    return values.toarray() if sparse.issparse(values) else values
+    return values if isinstance(values, np.ndarray) else values.toarray()
 
 
 def linear_hessian(design: Design, weights: np.ndarray) -> Hessian:
     """Return the Hessian of weighted least squares, which no outcome changes."""
-    return Hessian(design, design.totals(weights), LINEAR_PENALTY * len(weights) + design.ridge, 0)
+    penalty = LINEAR_PENALTY * len(weights) + design.ridge
+    return Hessian(design, design.totals(weights), penalty, _EMPTY_LEVEL)
 
 
 def fit_logistic(

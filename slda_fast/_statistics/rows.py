@@ -31,9 +31,11 @@ class StudyRows:
     ) -> "StudyRows":
         """Renumber the codes, rescale the weights, and drop the controls that no row has."""
         controls = sparse.csr_matrix((n_rows, 0) if controls is None else controls)
+        if not (is_used := controls.getnnz(axis=0) > 0).all():
+            controls = controls[:, is_used]
         return cls(
             np.zeros(n_rows, dtype=np.intp) if levels is None else codes(levels),
-            controls[:, np.flatnonzero(controls.getnnz(axis=0))],
+            controls,
             np.ones(n_rows) if weights is None or not n_rows else weights / weights.mean(),
             np.arange(n_rows) if clusters is None else codes(clusters),
             np.ones(n_rows) if trials is None else trials,
@@ -59,6 +61,12 @@ class StudyRows:
 
 def codes(values: np.ndarray) -> np.ndarray:
     """Number the distinct values from 0, in sorted order."""
+    if (
+        values.dtype.kind == "i"
+        and values.min(initial=0) >= 0
+        and values.max(initial=0) < 30 * len(values)
+    ):
+        return (np.cumsum(np.bincount(values) > 0) - 1)[values]  # which spares the sort
     return np.unique(values, return_inverse=True)[1]
 
 

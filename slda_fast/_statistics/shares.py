@@ -1,11 +1,11 @@
 """The share of texts that mention each theme."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from slda_fast._kernels.gram import cluster_moments
 from slda_fast._statistics import intervals
 from slda_fast._statistics.differences import MIN_CLUSTERS, MIN_ROWS, Study
 from slda_fast._statistics.intervals import Side
@@ -32,19 +32,30 @@ def shares(
 ) -> Shares:
     """Return the shares among the rows of a mask, or among all."""
     weights = rows.weights if among is None else rows.weights * among
-    weights = weights / weights.sum()
-    share = np.minimum(mentioned.T @ weights, 1)
-    summing = rows.by_cluster.copy()
-    summing.data = weights[summing.indices]
-    summing.eliminate_zeros()
-    totals, sizes = summing @ mentioned, rows.by_cluster @ weights
-    # Σ (total − share · size)² over the clusters, expanded so that the totals stay sparse.
-    squares = np.bincount(totals.indices, totals.data**2, len(share))
-    squares = squares - 2 * share * (totals.T @ sizes) + share**2 * (sizes @ sizes)
-    n_clusters = np.count_nonzero(sizes)
-    variance = np.maximum(squares, 0) * n_clusters / max(n_clusters - 1, 1)
-    size = Side(1 / (weights @ (weights / rows.trials)), 1 / (sizes @ sizes))
-    return Shares(share, variance, size)
+    return _two_shares(mentioned, rows, weights, weights)[0]
+
+
+def _two_shares(
+    mentioned: sparse.csr_matrix, rows: StudyRows, first: np.ndarray, second: np.ndarray
+) -> tuple[Shares, Shares, np.ndarray]:
+    """Return the shares under two weightings, and their covariance through common clusters."""
+    weights = first / first.sum(), second / second.sum()
+    sizes = [np.bincount(rows.clusters, own) for own in weights]
+    moments = cluster_moments(mentioned, rows.by_cluster, *weights)
+    share, of_totals, with_sizes = np.minimum(moments[:2], 1), moments[2:5], moments[5:]
+
+    def products(i: int, j: int) -> np.ndarray:
+        """Σ (totalᵢ − shareᵢ · sizeᵢ)(totalⱼ − shareⱼ · sizeⱼ) over the clusters."""
+        mixed = share[j] * with_sizes[2 * i + j] + share[i] * with_sizes[2 * j + i]
+        return of_totals[i + j] - mixed + share[i] * share[j] * (sizes[i] @ sizes[j])
+
+    def side(i: int) -> Shares:
+        n_clusters = np.count_nonzero(sizes[i] > 0)
+        variance = np.maximum(products(i, i), 0) * n_clusters / max(n_clusters - 1, 1)
+        size = Side(1 / (weights[i] @ (weights[i] / rows.trials)), 1 / (sizes[i] @ sizes[i]))
+        return Shares(share[i], variance, size)
+
+    return side(0), side(1), products(0, 1)
 
 
 class Gap(NamedTuple):
@@ -62,59 +73,54 @@ def compare_parts(study: Study, inside: np.ndarray, among: np.ndarray | bool = T
     clause. Neither moves both measures, so the larger p-value is a test of both (Berger's
     intersection-union test).
     """
-    if not (is_compared := ~study.is_seen & among).all():
-        study, inside = study.take(np.flatnonzero(is_compared)), inside[is_compared]
-    if inside.all() or not inside.any():
-        return Gap(*np.full((2, study.mentioned.shape[1]), np.nan))
+    among = ~study.is_seen & among
     texts, clauses = (
-        compare_shares(mentioned, rows, inside)
-        for mentioned, rows in ((study.mentioned, study.rows), study.per_clause())
+        _compare_shares(mentioned, rows, study.controls, inside & among, ~inside & among)
+        for mentioned, rows in ((study.mentioned, study.rows), study.per_clause)
     )
     p_value = np.maximum(texts.p_value, clauses.p_value)
     return Gap(texts.size, np.maximum(p_value, texts.size * clauses.size < 0))
 
 
-def compare_shares(mentioned: sparse.csr_matrix, rows: StudyRows, inside: np.ndarray) -> Gap:
-    """Compare each theme's share in the rows of a mask with that in the others."""
+def _compare_shares(
+    mentioned: sparse.csr_matrix,
+    rows: StudyRows,
+    controls: Design | None,
+    inside: np.ndarray,
+    outside: np.ndarray,
+) -> Gap:
+    """Compare each theme's share in the rows of one mask with that in those of another."""
     untested = Gap(*np.full((2, mentioned.shape[1]), np.nan))
-    if inside.all() or not inside.any():
+    if not (inside.any() and outside.any()):
         return untested
-    if rows.levels.any() or rows.controls.shape[1]:
-        rows = replace(rows, weights=_overlap_weights(rows, inside))
-        if min(rows.weights @ inside, rows.weights @ ~inside) < 1e-4:
+    weights = rows.weights * (among := inside | outside)
+    if controls is not None:
+        weights = _overlap_weights(controls, weights, inside)
+        if min(weights @ inside, weights @ outside) < 1e-4:
             return untested  # the controls decide the side
-    first, second = shares(mentioned, rows, inside), shares(mentioned, rows, ~inside)
+    first, second, covariance = _two_shares(mentioned, rows, weights * inside, weights * outside)
     sides = first.size, second.size
     if any(side.rows < MIN_ROWS or side.clusters < MIN_CLUSTERS for side in sides):
         return untested
-
-    # A cluster with rows on both sides makes their shares covary.
-    spanning = rows.by_cluster[(rows.by_cluster @ inside > 0) & (rows.by_cluster @ ~inside > 0)]
-
-    def errors(among: np.ndarray, share: np.ndarray) -> np.ndarray:
-        summing = spanning @ sparse.diags(rows.weights * among / (rows.weights @ among))
-        return (summing @ mentioned).toarray() - np.outer(summing.sum(axis=1), share)
-
-    covariance = np.sum(errors(inside, first.share) * errors(~inside, second.share), axis=0)
+    n_clusters = int(np.count_nonzero(np.bincount(rows.clusters[among])))
     uncertainty = intervals.compare_rates(
         (first.share, first.size),
         (second.share, second.size),
         np.maximum(first.variance + second.variance - 2 * covariance, 0),
-        intervals.degrees_of_freedom(*sides, rows.n_clusters),
+        intervals.degrees_of_freedom(*sides, n_clusters),
     )
     return Gap(first.share - second.share, uncertainty.p_value)
 
 
-def _overlap_weights(rows: StudyRows, inside: np.ndarray) -> np.ndarray:
+def _overlap_weights(design: Design, weights: np.ndarray, inside: np.ndarray) -> np.ndarray:
     """Weight each row by its chance of being on the other side, which balances the controls.
 
     These are Li, Morgan and Zaslavsky's weights, with the chances fitted by least squares.
     """
-    design = Design(rows.controls, rows.levels)
-    right = design.project(design.totals(rows.weights * inside))
-    chances = design.predict(linear_hessian(design, rows.weights).solve(right))
-    others = np.abs(inside - np.clip(chances[design.pattern_of_row], 0, 1))
-    return rows.weights * others * (others > 1e-6)
+    right = design.project(design.totals(weights * inside))
+    chances = design.predict(linear_hessian(design, weights).solve(right))
+    others = np.abs(inside - np.clip(chances, 0, 1)[design.pattern_of_row])
+    return weights * others * (others > 1e-6)
 
 
 def adjusted_shares(mentioned: sparse.csr_matrix, rows: StudyRows, parts: np.ndarray) -> np.ndarray:
@@ -124,8 +130,8 @@ def adjusted_shares(mentioned: sparse.csr_matrix, rows: StudyRows, parts: np.nda
     """
     members = indicators(parts)
     design = Design(sparse.hstack([members, rows.controls], "csr"), rows.levels)
-    weighted = sparse.diags(rows.weights) @ mentioned
-    right = design.project(indicators(design.pattern_of_row).T @ weighted)
+    weighted = mentioned.data * rows.weights.repeat(np.diff(mentioned.indptr))
+    right = design.project_entries(mentioned, weighted)
     slopes = linear_hessian(design, rows.weights).solve(right).slopes[: members.shape[1]]
     centred = slopes - (members.T @ rows.weights) @ slopes / len(rows)
     return np.clip(mentioned.T @ rows.weights / len(rows) + centred, 0, 1)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
+from slda_fast._kernels.gram import cross_products
 from slda_fast._statistics.rows import StudyRows, codes
 
 N_BLOCKS = 100  # of about equal size, between which a shift is first looked for
@@ -138,7 +139,8 @@ def _search(series: _Series) -> tuple[float, list[int]]:
     share = (weight[end] - weight[first]) / weight[-1]
     totals = running(weights * residuals)
     by_cluster = sparse.csr_matrix((weights * residuals, (clusters, blocks)))
-    products = np.pad((by_cluster.T @ by_cluster).toarray().cumsum(0).cumsum(1), (1, 0))
+    products = cross_products(by_cluster, np.ones(by_cluster.shape[0]), by_cluster)
+    products = np.pad(products.cumsum(0).cumsum(1), (1, 0))
     sandwich = products[end, end] + products[first, first] - 2 * products[first, end]
     sandwich += share**2 * products[-1, -1] - 2 * share * (products[end, -1] - products[first, -1])
     pooled = (1 - 2 * share) * (squared[end] - squared[first]) + share**2 * squared[-1]

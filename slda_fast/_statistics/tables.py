@@ -44,8 +44,9 @@ def groups_table(
     of_shares = replace(study, rows=rows or study.rows)
     for group in range(n_groups if n_groups > 1 else 0):
         inside = groups.codes == group
+        outside = study.rows.weights * ~inside
         of_mentions[group] = compare_parts(of_shares, inside).p_value
-        elsewhere[group] = shares(study.mentioned, study.rows, ~inside).share
+        elsewhere[group] = np.minimum(study.mentioned.T @ (outside / outside.sum()), 1)
     of_mentions[:, np.resize(is_untested, n_themes)] = np.nan  # repeated for each stance
     of_effects, others = _compare_effects(Differences(*map(np.stack, zip(*measured, strict=True))))
     adjusted = adjusted_shares(study.mentioned, of_shares.rows, groups.codes.astype(np.intp))
