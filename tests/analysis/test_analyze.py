@@ -33,9 +33,9 @@ def test_it_finds_the_planted_effects_and_a_control_removes_the_false_one():
 def test_the_regressions_run_on_one_blas_thread(monkeypatch):
     blas, sizes = ThreadpoolController().select(user_api="blas"), []
 
-    def watched(study):
+    def watched(*arguments):
         sizes.append(max((library.num_threads for library in blas.lib_controllers), default=1))
-        return drivers_table(study)
+        return drivers_table(*arguments)
 
     monkeypatch.setattr("slda_fast._analysis.analyze.drivers_table", watched)
     with blas.limit(limits=2):
