@@ -10,7 +10,7 @@ import copy
 import warnings
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,6 @@ from slda_fast._kernels.tokenizer import Words
 from slda_fast._models.texts import TextPart, TextParts, TextSample
 from slda_fast._targets import Target
 from slda_fast._text.tokens import Tokens
-from slda_fast._themes.codebook import SeedWarning
 from slda_fast._themes.theme_start import StartSettings, ThemeStart
 from slda_fast._wording.model import Features
 from slda_fast._wording.vocabulary import WordingVocabulary
@@ -35,11 +34,6 @@ STANCE_SAMPLE = PartSize(2_000, 60_000)  # and the middle between praise and com
 # A sample of this size has about as many pairs in two texts or more as the wording has room for.
 _WORDING_SAMPLE = PartSize(6_000_000, 6_000_000)
 _ANY_OTHER_WORD = " "  # it has no features
-
-
-class _Started(NamedTuple):
-    start: ThemeStart
-    warnings: list[Any]  # which a user would not see from a worker
 
 
 class WordingColumns(NamedTuple):
@@ -78,10 +72,10 @@ class PreparedCorpus:
 
     @cached_property
     def start(self) -> ThemeStart:
-        started = self._started.result()
-        for warning in started.warnings * self._warns_of_seeds:
+        start = self._started.result()
+        for warning in start.warnings * self._warns_of_seeds:
             warnings.warn(warning, stacklevel=2)
-        return started.start
+        return start
 
     @cached_property
     def theme_counts(self) -> LabelledCounts:
@@ -134,11 +128,8 @@ def _among(counts: LabelledCounts, is_kept: NDArray[np.bool_]) -> MemoryCounts:
 # The tasks, which run beside the texts.
 
 
-def _learn_start(settings: StartSettings, n_texts: int, sample: TextSample) -> _Started:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", SeedWarning)
-        start = ThemeStart.learn(settings, sample.texts, sample.tokens, n_texts)
-    return _Started(start, [warning.message for warning in caught])
+def _learn_start(settings: StartSettings, n_texts: int, sample: TextSample) -> ThemeStart:
+    return ThemeStart.learn(settings, sample.texts, sample.tokens, n_texts)
 
 
 def _learn_wording(
@@ -157,8 +148,8 @@ def _already_counted(counts: sparse.csr_matrix, _tokens: Tokens) -> sparse.csr_m
     return counts
 
 
-def _count_themes(started: _Started, tokens: Tokens) -> sparse.csr_matrix:
-    return started.start.vectorizer.count_tokens(tokens)
+def _count_themes(start: ThemeStart, tokens: Tokens) -> sparse.csr_matrix:
+    return start.vectorizer.count_tokens(tokens)
 
 
 def _count_wording(columns: WordingColumns, tokens: Tokens) -> sparse.csr_matrix:

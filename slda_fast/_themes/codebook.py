@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -31,9 +30,7 @@ EXCLUDED_LOADING = -100 * SURE_LOADING  # outweighs all that a clause can hold
 _MOST_SHARED = 0.5
 _LEAST_EXAMPLES = 3
 
-
-class SeedWarning(UserWarning):
-    """Some words are in no text, or some theme has almost no coded rows."""
+Warn = Callable[[str], None]
 
 
 def is_complete(themes: Sequence[Theme], n_themes: int | None) -> bool:
@@ -64,7 +61,7 @@ class Codebook(NamedTuple):
         return cls(themes, coded, [texts[row] for row in coded.rows])
 
     def add_words(
-        self, vectorizer: ContentVectorizer, tokens: Tokens, n_themes: int | None
+        self, vectorizer: ContentVectorizer, tokens: Tokens, n_themes: int | None, warn: Warn
     ) -> ListedThemes | None:
         """Put its words in the vocabulary, and warn of those that no text has."""
         if not self.themes:
@@ -79,7 +76,7 @@ class Codebook(NamedTuple):
         ]
         if unseen:
             rest = f" That leaves no seed, and so no theme, for {listed([*map(repr, empty)])}."
-            warnings.warn(describe_unseen(unseen, tokens) + rest * bool(empty), SeedWarning, 2)
+            warn(describe_unseen(unseen, tokens) + rest * bool(empty))
         themes = [theme for theme in self.themes if theme.name not in empty]
         if not themes:
             return None
@@ -133,7 +130,7 @@ class ListedThemes(NamedTuple):
         return is_needed
 
     def learnt(
-        self, vectorizer: ContentVectorizer, passages: Passages, clauses: ClauseCounts
+        self, vectorizer: ContentVectorizer, passages: Passages, clauses: ClauseCounts, warn: Warn
     ) -> ListedThemes:
         """Grow the themes that have no weights, and teach those that the coded rows name."""
         themes, loadings = self.book.themes, self.mentions.loadings.copy()
@@ -155,7 +152,7 @@ class ListedThemes(NamedTuple):
             )
             if n_examples < _LEAST_EXAMPLES and topic not in self.mentions.parents:
                 few = f"{name!r} has no words, and only {n_examples} of the coded rows."
-                warnings.warn(f"{few} If it is misspelt, correct it.", SeedWarning, 2)
+                warn(f"{few} If it is misspelt, correct it.")
         of_coded = vectorizer.count_clauses(tokens)[1], marks[:, taught]
         lesson = Lesson.of(*of_coded, prior[:, taught], is_sure[:, taught], clauses, passages)
         result = result._replace(

@@ -38,6 +38,7 @@ class ThemeStart(NamedTuple):
     automatic_names: NDArray[np.object_]
     counts: sparse.csr_matrix  # of the sample
     listed: ListedThemes | None  # the first of the themes
+    warnings: list[str]  # about the codebook; kept, since a user would not see a worker's
 
     @classmethod
     def learn(
@@ -46,7 +47,8 @@ class ThemeStart(NamedTuple):
         """From a sample of a corpus of `n_texts`, and the sample's tokens."""
         vectorizer, n_themes = clone(settings.vectorizer), settings.n_themes
         vectorizer.learn_terms(tokens, strings)
-        listed = settings.codebook.add_words(vectorizer, tokens, n_themes)
+        warnings: list[str] = []
+        listed = settings.codebook.add_words(vectorizer, tokens, n_themes, warnings.append)
         n_listed = len(listed.mentions) if listed else 0
         check_model_size(n_themes or n_listed + 1, len(vectorizer.vocabulary))
         cut, clauses = vectorizer.count_clauses(tokens)
@@ -65,12 +67,13 @@ class ThemeStart(NamedTuple):
                 vectorizer.languages, passages, clauses, tones, n_themes, n_texts
             )
             if listed:
-                listed = listed.learnt(vectorizer, passages, clauses)
+                listed = listed.learnt(vectorizer, passages, clauses, warnings.append)
                 found = listed.prepend_to(*found, clauses, counts, keeps_number=bool(n_themes))
         themes, mentions = found
         names = names_of(vectorizer, cut, mentions.read(clauses).codes, mentions.loadings)
         names = told_apart(names, mentions.loadings, vectorizer)
-        return cls(vectorizer, vectorizer.phrases(tokens), themes, mentions, names, counts, listed)
+        phrases = vectorizer.phrases(tokens)
+        return cls(vectorizer, phrases, themes, mentions, names, counts, listed, warnings)
 
     @property
     def anchors(self) -> Floats:
