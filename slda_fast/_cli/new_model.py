@@ -86,7 +86,7 @@ def class_weights(args: argparse.Namespace, table: LabelledTable) -> ClassWeight
     given = args.class_weight
     if not given or given == ["none"]:
         return None
-    if _SEVERAL.get(table.task, table.task) == "regress":
+    if table.has_numbers:
         raise ValueError("--class-weight needs classes. Pass --task classify, or leave it out.")
     if given == ["balanced"]:
         return "balanced"

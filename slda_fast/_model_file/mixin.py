@@ -41,7 +41,9 @@ def saved_model(model: SaveMixin) -> dict[str, Any]:
     from sklearn.utils.validation import check_is_fitted
 
     check_is_fitted(model)
-    return {**describe(model), "state": model._fitted_state()}
+    saved = describe(model)
+    saved["parameters"] |= model._settled_parameters()
+    return {**saved, "state": model._fitted_state()}
 
 
 def restore_model(model: SaveMixin, state: dict[str, Any]) -> None:
@@ -51,6 +53,10 @@ def restore_model(model: SaveMixin, state: dict[str, Any]) -> None:
 
 class SaveMixin:
     """Gives `save` to a scikit-learn estimator."""
+
+    def _settled_parameters(self) -> dict[str, Any]:
+        """The values that the fit gave to parameters which were left open, if a file needs them."""
+        return {}
 
     def _fitted_state(self) -> dict[str, Any]:
         raise NotImplementedError

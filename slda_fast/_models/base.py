@@ -143,6 +143,7 @@ class BaseTextModel(  # type: ignore[call-arg]
     holdout_scores_: dict[str, Any]
     _function_words: frozenset[str]  # which are skipped when a topic is named
     _seen_texts: SeenTexts
+    _is_scale_reversed = False  # whether the table's words said that the label's low end is good
 
     target_ = from_estimator("target_")
     classes_ = from_estimator("classes_")
@@ -206,7 +207,8 @@ class BaseTextModel(  # type: ignore[call-arg]
         """Learn from every row of a file, in memory that does not grow with the rows.
 
         It is `slda-fast fit --stream --holdout 0`. Rows with no text are skipped, and rows with
-        an empty label are unlabelled. Classes are strings, as the file spells them.
+        an empty label are unlabelled. Classes are strings, as the file spells them. On a scale such
+        as "1 - Very good", a `ThemeModel`'s `good="auto"` means "low", and is saved as that.
 
         Parameters
         ----------
@@ -239,6 +241,8 @@ class BaseTextModel(  # type: ignore[call-arg]
         model.missing = options["missing"] = self.missing if missing is None else missing
         table = LabelledTable(path, text, label, task=task or fixed, stream=True, **options)
         remarks = [*table.remarks, table.describe_task()]
+        if table.has_numbers and not fixed:  # left to itself, it takes two values for classes
+            model._set_to_regress()
         texts = model._read_source(table_source(table, model._n_jobs(afresh=True)))
         model.remarks_ = remarks + model._fit_table(table, texts, checkpoint)
         for name in [name for name in vars(self) if name.endswith("_")]:
@@ -699,6 +703,10 @@ class BaseTextModel(  # type: ignore[call-arg]
         """The task that the model's parameters choose, if they do."""
         raise NotImplementedError
 
+    def _set_to_regress(self) -> None:
+        """Change parameters that leave the task open, so that any labels are numbers."""
+        raise NotImplementedError
+
     def _n_jobs(self, afresh: bool = False) -> int | None:
         """The threads of the fitted model, or of a new fit."""
         raise NotImplementedError
@@ -757,6 +765,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         """Fit to a table's training texts, and return remarks on their words."""
         self._fit_corpus(texts, checkpoint, bool(table.label_columns))
         table.record_columns(self)
+        self._is_scale_reversed = table.is_reversed
         shares = self.vectorizer_.language_shares
         remarks = [describe_languages(shares, self.language == "auto", "--language")]
         if n_wordless := self.n_wordless_texts_:
@@ -864,7 +873,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         return languages.stop_words(language)
 
     def _set_vectorizer(self, vectorizer: AnyVectorizer) -> None:
-        for name in (*_OPTIONAL_STATE, "remarks_"):
+        for name in (*_OPTIONAL_STATE, "remarks_", "_is_scale_reversed"):
             self.__dict__.pop(name, None)
         self.vocabulary_ = vectorizer.get_feature_names_out()
         # With its vocabulary as a parameter, a clone in a pipeline gives the same columns.

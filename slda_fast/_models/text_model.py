@@ -24,6 +24,9 @@ class DefaultEstimator(UnfoldedSLDAClassifier):
     def for_labels(self, labels: Labels) -> UnfoldedSLDAClassifier | UnfoldedSLDARegressor:
         if target_kind(labels).is_rate:
             return UnfoldedSLDAClassifier(**self.get_params())
+        return self.as_regressor()
+
+    def as_regressor(self) -> UnfoldedSLDARegressor:
         defaults = UnfoldedSLDAClassifier().get_params()
         changed = {k: v for k, v in self.get_params().items() if repr(v) != repr(defaults[k])}
         return UnfoldedSLDARegressor().set_params(**changed)
@@ -213,6 +216,9 @@ class TextModel(BaseTextModel):
         if self.estimator is None or isinstance(self.estimator, DefaultEstimator):
             return None
         return "regress" if is_regressor(self.estimator) else "classify"
+
+    def _set_to_regress(self) -> None:
+        self.estimator = (self.estimator or DefaultEstimator()).as_regressor()
 
     def _n_jobs(self, afresh: bool = False) -> int | None:
         return getattr(self.estimator if afresh else self.estimator_, "n_jobs", -1)

@@ -640,19 +640,27 @@ class ThemeModel(BaseTextModel):
         return self
 
     def _set_predictor(self, predictor: ThemePredictor) -> None:
-        self._predictor = replace(predictor, good=self.good)
+        self._predictor = replace(predictor, good=self._good)
         self.estimator_ = ThemesEstimator.of(predictor.themes, self.n_jobs)
 
     def _current_predictor(self) -> ThemePredictor:
         """The predictor with the present `good`, which changes no weight and so may be set late."""
-        if self._predictor.good is not self.good:
-            self._predictor = replace(self._predictor, good=self.good)
+        if self._predictor.good is not self._good:
+            self._predictor = replace(self._predictor, good=self._good)
         return self._predictor
+
+    @property
+    def _good(self) -> Any:
+        """`good` for this fit. The parameter stays as given, since the next fit may differ."""
+        return "low" if self._is_scale_reversed and self.good == "auto" else self.good
 
     # What the base class asks.
 
     def _fixed_task(self) -> str | None:
         return resolve(self.task, None)
+
+    def _set_to_regress(self) -> None:
+        self.task = "regress"
 
     def _n_jobs(self, afresh: bool = False) -> int | None:
         check_parameters({"n_jobs": self.n_jobs}, _RULES)
@@ -689,6 +697,9 @@ class ThemeModel(BaseTextModel):
         from slda_fast._models.theme_report import with_codes
 
         return with_codes(report, sample, labelled, self.to_codebook())
+
+    def _settled_parameters(self) -> dict[str, Any]:
+        return {"good": self._good}
 
     def _fitted_state(self) -> dict[str, Any]:
         return self._predictor.saved() | self._text_state()

@@ -159,6 +159,10 @@ class LabelledTable:
         return f"Task: {self.task}{' (inferred)' * inferred}. {self._label_names} {has} {found}"
 
     @property
+    def has_numbers(self) -> bool:
+        return self.task in ("regress", "several-numbers")
+
+    @property
     def is_reversed(self) -> bool:
         return bool(self.label_columns) and self._labels.is_reversed
 
