@@ -30,6 +30,17 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     pyplot.close("all")
 
 
+def test_a_block_of_commands_runs_whole_or_says_why_not():
+    assert [
+        f"{page.name}: {line}"
+        for page in manual.PAGES
+        for block in manual.blocks(manual.read(page))
+        if block["language"] in ("sh", "bat") and not block["skipped"]
+        for line in block["fenced"].replace("\\\n", " ").splitlines()
+        if not line.startswith(("slda-fast ", "python -m bench."))  # tests/bench parses the latter
+    ] == []
+
+
 def test_examples_are_found_in_every_kind_of_block():
     text = (
         "    slda-fast topics MODEL\n    slda-fast explain m \\\n        'a b'  # why\n\n"
