@@ -10,6 +10,7 @@ import pandas as pd
 
 from slda_fast._files import StrPath
 from slda_fast._kernels.tokenizer import plain_numbers
+from slda_fast._tables.cells import as_texts
 from slda_fast._tables.columns import are_identifiers, are_numbers, marks_no_number
 from slda_fast._tables.label_columns import CellTally, answer_cells, new_label_column
 from slda_fast._tables.readers.table import DataRows, Table, open_table
@@ -111,17 +112,21 @@ def read_table(
         quoting=quoting,
         format=format,
         whole=True,
+        typed=True,
     )
     data_rows = DataRows(table)
     chunks = list(data_rows)
     index = chunks[0].index.append([chunk.index for chunk in chunks[1:]])
-    arrays = [chunk.to_numpy() for chunk in chunks]
     remarks = data_rows.remarks + table.describe_columns(table.columns_named(text_names))
     asked_as = {table.columns_named([name])[0]: name for name in names}
 
     columns = {}
     for position, name in enumerate(table.columns):
-        texts = np.concatenate([array[:, position] for array in arrays])
+        parts = [chunk.iloc[:, position].to_numpy() for chunk in chunks]
+        if name not in asked_as and all(part.dtype != object for part in parts):
+            columns[position] = pd.Series(np.concatenate(parts), index, copy=False)
+            continue
+        texts = np.concatenate(list(map(_as_texts, parts))) if parts[1:] else _as_texts(parts[0])
         cells = pd.Series(texts, index, object, name, copy=False)
         if label is not None and name == table.column(label):
             columns[position] = _as_labels(table, cells, task, remarks)
@@ -137,6 +142,10 @@ def read_table(
     for remark in remarks:
         warnings.warn(remark, stacklevel=2)
     return frame
+
+
+def _as_texts(cells: np.ndarray) -> np.ndarray:
+    return cells if cells.dtype == object else np.array(as_texts(cells.tolist()), object)
 
 
 def _as_labels(table: Table, cells: pd.Series, task: str | None, remarks: list[str]) -> pd.Series:

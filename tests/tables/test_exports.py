@@ -21,6 +21,7 @@ from slda_fast import read_table
 from slda_fast._tables.cells import as_inert, without_guard
 from slda_fast._tables.csv_output import write_csv
 from slda_fast._tables.labelled import LabelledTable
+from slda_fast._tables.readers import parquet
 from slda_fast._tables.readers.table import Table, open_table
 from slda_fast._text.inputs import as_strings
 
@@ -329,6 +330,32 @@ def test_parquet_cells_are_copied_as_they_are(tmp_path):
     dates = pa.table({"until": [datetime(9999, 12, 31), datetime(2024, 1, 2, 3, 4, 5)]})
     pq.write_table(dates, path, use_deprecated_int96_timestamps=True, store_schema=False)
     assert read_table(path)["until"].tolist() == ["9999-12-31", "2024-01-02 03:04:05"]
+
+
+@pytest.mark.filterwarnings("ignore:Skipped", "ignore:.*stays text")
+@pytest.mark.parametrize("n_rows", [2, 100])
+@pytest.mark.parametrize("options", [{}, {"decimal": "comma"}, {"text": "7", "label": "tiny"}])
+def test_parquet_numbers_are_read_as_their_text_would_be(tmp_path, monkeypatch, n_rows, options):
+    monkeypatch.setattr(parquet, "_TYPED_ROWS", n_rows)
+    columns = {
+        "7": pa.array([1, -2, 7, 4], pa.int8()),
+        "gap": [1, 2, 3, None],
+        "card": [1, 2, 3, -(2**63)],
+        "unsigned": pa.array([1, 2, 3, 10**15 - 1], pa.uint64()),
+        "tiny": [1e-7, 1.234, -0.0, 1 / 3],
+        "whole": [None, None, 1.0, 2.0],
+        "huge": [1.0, 2.5, 1e15, 1e300],
+        "endless": [1.0, 2.0, 3.0, np.inf],
+        "blank": [np.nan] * 4,
+        "name": ["a", None, "a", "a"],
+    }
+    repeats_header = {"7": [1, 7, 2], "0.5": [np.nan, 0.5, 1.5]}
+    for table, n_kept in (columns, 4), (repeats_header | {"tiny": ["a", "tiny", "b"]}, 2):
+        pq.write_table(pa.table(table), tmp_path / "a.parquet")
+        found = read_table(tmp_path / "a.parquet", **options)
+        assert len(found) == n_kept
+        # The files of a folder are read as text.
+        pd.testing.assert_frame_equal(found, read_table(tmp_path, **options), check_exact=True)
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "gb18030"])

@@ -15,12 +15,15 @@ from slda_fast._limits import HARMLESS_CELL_BYTES, check_expansion
 from slda_fast._tables.cells import as_texts
 from slda_fast._tables.readers.source import Source, reading
 
-_ROWS_MEASURED_AT_ONCE = 10_000
+_ROWS_MEASURED_AT_ONCE = 4_000
+_TYPED_ROWS = 250_000  # in a frame; joining frames of strings touches each string again
+_LEAST_IDENTIFIER = 1e15  # a number of more digits than a float holds
+_CELLS_SAMPLED = 100
 
 
 class ParquetFile(Source):
-    def __init__(self, path: StrPath) -> None:
-        self._path = path
+    def __init__(self, path: StrPath, typed: bool = False) -> None:
+        self._path, self._typed = path, typed
         self._open = import_extra("pyarrow.parquet", "tables").ParquetFile
         with reading(path, "Parquet"), self._open(path) as file:
             self._check_size(file.metadata)
@@ -42,13 +45,22 @@ class ParquetFile(Source):
             coerce_int96_timestamp_unit="us",
         )
         with reading(self._path, "Parquet"), opened() as file:
-            n_read = 0
+            n_read, n_rows = 0, _TYPED_ROWS if self._typed else n_rows
             for batch in file.iter_batches(n_rows, columns=self._stored):
                 rows = slice(n_read, n_read := n_read + len(batch))
                 ranges = [as_texts(list(values[rows])) for values in self._ranges.values()]
                 if len(batch):
-                    columns = [*map(_as_cells, batch.columns), *ranges]
-                    yield self._frame(columns, range(rows.start + 1, rows.stop + 1))
+                    index = pd.RangeIndex(rows.start + 1, rows.stop + 1)
+                    columns = [self._column(column, index) for column in batch.columns]
+                    columns += [pd.Series(cells, index, object) for cells in ranges]
+                    frame = pd.DataFrame(dict(enumerate(columns)), index, copy=False)
+                    frame.columns = self.columns
+                    yield frame
+
+    def _column(self, column: Any, index: pd.Index) -> pd.Series:
+        if self._typed and (numbers := _plain_numbers(column)) is not None:
+            return pd.Series(numbers, index, copy=False)
+        return pd.Series(_as_cells(column), index, object, copy=False)
 
     def _check_size(self, metadata: Any) -> None:
         """The declared sizes are those before runs and dictionaries are spelled out."""
@@ -85,6 +97,19 @@ def _named_ranges(file: Any) -> dict[str, range]:
     }
 
 
+def _plain_numbers(column: Any) -> np.ndarray | None:
+    """The column's numbers, if its cells as text would be read as just these."""
+    import pyarrow as pa
+
+    is_whole = pa.types.is_integer(column.type) and not column.null_count
+    if not (is_whole or pa.types.is_float64(column.type)):
+        return None
+    numbers = column.to_numpy(zero_copy_only=False)
+    if not np.fmax.reduce(np.abs(numbers, dtype=np.float64)) < _LEAST_IDENTIFIER:
+        return None
+    return numbers.astype(np.int64) if is_whole else numbers
+
+
 def _as_cells(column: Any) -> Any:
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -97,7 +122,10 @@ def _as_cells(column: Any) -> Any:
     elif pa.types.is_integer(kind):
         column = column.cast(pa.string())
     if column.type in (pa.string(), pa.large_string()):
-        return column.fill_null("").to_numpy(zero_copy_only=False)
+        column = column.fill_null("")
+        if 2 * len(column[:_CELLS_SAMPLED].unique()) < _CELLS_SAMPLED:
+            column = column.dictionary_encode()  # so that each text is made once
+        return column.to_numpy(zero_copy_only=False)
     values = column.to_pandas(integer_object_nulls=True)
     if values.dtype.kind == "f":
         # Single precision is widened by its digits, so that 4.1 is not 4.099999904632568.

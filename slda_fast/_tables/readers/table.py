@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from slda_fast._files import StrPath, table_files
+from slda_fast._tables.cells import as_texts
 from slda_fast._tables.columns import read_numbers
 from slda_fast._tables.readers.delimited import open_delimited
 from slda_fast._tables.readers.fasttext import FastTextFile, is_fasttext
@@ -133,19 +134,24 @@ class Table:
 
 
 def open_table(
-    path: StrPath, columns: Sequence[str], whole: bool = False, **read_options: Any
+    path: StrPath,
+    columns: Sequence[str],
+    whole: bool = False,
+    typed: bool = False,
+    **read_options: Any,
 ) -> Table:
     """Open a table that must have `columns`. Its name gives its format; "-" is standard input.
 
     The files of a folder, or those that match a pattern, are read as one table. `whole` says
     that all the rows will be held in memory, so a reader may as well keep what it has parsed.
+    With `typed`, chunks may be longer, and hold numbers in place of text that is read as them.
     """
     options = ReadOptions(**read_options)
     files = table_files(path)
     if files is None:
         if str(path) == STANDARD_INPUT or not Path(path).is_file():
             path = PipeCopy(path)  # an absent file gets the system's own error
-        return Table(path, options, _open_source(path, columns, options, whole))
+        return Table(path, options, _open_source(path, columns, options, whole, typed))
     if not files and Path(path).is_dir():
         raise ValueError(
             f"{path} is a folder with no CSV, JSON, Parquet, Excel or other table in it."
@@ -171,7 +177,11 @@ def _open_member(
 
 
 def _open_source(
-    path: StrPath, columns: Sequence[str], options: ReadOptions, whole: bool = False
+    path: StrPath,
+    columns: Sequence[str],
+    options: ReadOptions,
+    whole: bool = False,
+    typed: bool = False,
 ) -> Source:
     source: Source
     form = options.format or _format_of(path, options.encoding)
@@ -180,7 +190,7 @@ def _open_source(
     if form == "json":
         source = JsonFile(path, columns, options.encoding, whole)
     elif form == "parquet":
-        source = ParquetFile(path)
+        source = ParquetFile(path, typed and options.decimal != "comma")
     elif form == "excel":
         source = Workbook(path, columns, options)
     elif form in ("spss", "stata"):
@@ -244,27 +254,28 @@ class DataRows:
                 n_leading = max(n_leading, n_further_rows(columns, _rows(chunk.iloc[:2])))
             n_before += len(chunk)
             self.n_read += len(chunk)
-            header.update(_rows(chunk.iloc[:n_leading]))
+            header.update(_rows(chunk.iloc[:n_leading]) if n_leading else [])
             is_header = _is_among(chunk, header)
             is_header[:n_leading] = True
-            self._headers = self._headers.plus(chunk.index[is_header])
-            chunk = chunk[~is_header]
+            if is_header.any():
+                self._headers = self._headers.plus(chunk.index[is_header])
+                chunk = chunk[~is_header]
             if following is None and _rows(chunk.iloc[-1:]) == [fence]:
                 chunk, self.n_read = chunk.iloc[:-1], self.n_read - 1
             is_last = following is None and len(chunk) and not self._keep_totals
-            if is_last and chunk.iloc[-1, 0].strip(" :").casefold() in _TOTALS:
+            if is_last and str(chunk.iloc[-1, 0]).strip(" :").casefold() in _TOTALS:
                 chunk, self._totals = chunk.iloc[:-1], self._totals.plus(chunk.index[-1:])
             if len(chunk):
                 yield chunk
 
 
-def _tidied(cells: list[str]) -> Row:
+def _tidied(cells: list[Any]) -> Row:
     # A file that was appended to another leaves its byte-order mark before its first quote.
-    return tuple(cell.strip('\ufeff" ').casefold() for cell in cells)
+    return tuple(cell.strip('\ufeff" ').casefold() for cell in as_texts(cells))
 
 
 def _rows(frame: pd.DataFrame) -> list[Row]:
-    return list(map(_tidied, frame.to_numpy().tolist()))
+    return list(map(_tidied, frame.to_numpy(object).tolist()))
 
 
 def _is_among(chunk: pd.DataFrame, rows: set[Row]) -> np.ndarray:
@@ -272,10 +283,10 @@ def _is_among(chunk: pd.DataFrame, rows: set[Row]) -> np.ndarray:
     found = np.zeros(len(chunk), dtype=bool)
     if chunk.shape[1] > 1:
         # Short cells are the quickest to compare.
-        probe = int(np.argmin(list(map(len, chunk.iloc[-1].tolist()))))
-        codes, cells = pd.factorize(chunk.iloc[:, probe].to_numpy())
+        probe = int(np.argmin(list(map(len, _rows(chunk.iloc[-1:])[0]))))
+        codes, cells = pd.factorize(chunk.iloc[:, probe].to_numpy(), use_na_sentinel=False)
         wanted = {row[probe] for row in rows}
-        found = np.array([cell in wanted for cell in _tidied(cells)])[codes]
+        found = np.array([cell in wanted for cell in _tidied(cells.tolist())])[codes]
         if found.any():
             found[found] = [row in rows for row in _rows(chunk[found])]
     return found
