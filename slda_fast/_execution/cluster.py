@@ -33,7 +33,7 @@ from slda_fast._execution.corpus import (
     Statistics,
 )
 from slda_fast._execution.disk import ScratchFile
-from slda_fast._execution.parts import Mix, Result, StoredParts, mixed
+from slda_fast._execution.parts import PartMix, Result, StoredParts, mixed
 from slda_fast._execution.remote import Parcel
 from slda_fast._execution.shard import Rows, Shard
 from slda_fast._execution.threads import Team
@@ -75,7 +75,7 @@ class Lanes:
         return {"workers": [self.workers[self.of_shard[shard]]], "allow_other_workers": True}
 
 
-def threads_for(n_jobs: int | None) -> int:
+def _worker_threads(n_jobs: int | None) -> int:
     """The most threads that a task may use on a worker."""
     return 1 if n_jobs is None else n_jobs if n_jobs > 0 else _ALL_THREADS
 
@@ -108,7 +108,7 @@ class DaskCounts(ShardedCounts):
         self._shards = [shards[index] for index in filled]
         self._first_rows = [0, *np.cumsum([shapes[index][0] for index in filled]).tolist()]
         self.shape = self._first_rows[-1], X.shape[1]
-        self._most_threads = threads_for(n_jobs)
+        self._most_threads = _worker_threads(n_jobs)
 
     @contextmanager
     def open(self, rows: Rows, team: Team) -> Iterator[Corpus]:
@@ -365,7 +365,11 @@ class DaskParts(StoredParts):
         return self._call(task, self._parts[index], *arguments, **self._workers.beside(index))
 
     def _mixed(
-        self, task: Callable[..., Shard], arguments: Sequence[Any], mixes: list[Mix], n_words: int
+        self,
+        task: Callable[..., Shard],
+        arguments: Sequence[Any],
+        mixes: list[PartMix],
+        n_words: int,
     ) -> LabelledCounts:
         shards, n_documents, lanes = [], 0, copy.copy(self._workers)
         lanes.of_shard = [mix.lane for mix in mixes for _ in mix.shards]
@@ -377,7 +381,7 @@ class DaskParts(StoredParts):
                     self._call(mixed, index, mix.n_slices, n_documents, *unmixed, **beside)
                 )
                 n_documents += size
-        return _PlacedShards(shards, lanes, (n_documents, n_words), threads_for(self._n_jobs))
+        return _PlacedShards(shards, lanes, (n_documents, n_words), _worker_threads(self._n_jobs))
 
 
 @dataclass

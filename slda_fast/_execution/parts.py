@@ -37,7 +37,7 @@ class PartSize(NamedTuple):
     n_tokens: int
 
 
-class Mix(NamedTuple):
+class PartMix(NamedTuple):
     """Some parts of one lane, and the shards that are dealt from them."""
 
     lane: int
@@ -117,11 +117,15 @@ class StoredParts(Parts):
 
     @abstractmethod
     def _mixed(
-        self, task: Callable[..., Shard], arguments: Sequence[Any], mixes: list[Mix], n_words: int
+        self,
+        task: Callable[..., Shard],
+        arguments: Sequence[Any],
+        mixes: list[PartMix],
+        n_words: int,
     ) -> LabelledCounts: ...
 
 
-def _plan_mixes(lanes: list[int], sizes: Sequence[PartSize], n_targets: int) -> Iterator[Mix]:
+def _plan_mixes(lanes: list[int], sizes: Sequence[PartSize], n_targets: int) -> Iterator[PartMix]:
     for lane in sorted(set(lanes)):
         own = [i for i, size in enumerate(sizes) if lanes[i] == lane and size.n_documents]
         n_mixes = math.ceil(len(own) / _MOST_PARTS_IN_A_MIX)
@@ -131,7 +135,7 @@ def _plan_mixes(lanes: list[int], sizes: Sequence[PartSize], n_targets: int) -> 
             n_slices = math.ceil(max(loads))
             cuts = (np.arange(n_slices + 1)[:, None] * n_documents // n_slices).sum(axis=1)
             shards = [(i, size) for i, size in enumerate(np.diff(cuts).tolist()) if size]
-            yield Mix(lane, parts, n_slices, shards)
+            yield PartMix(lane, parts, n_slices, shards)
 
 
 def mixed(index: int, n_slices: int, first_row: int, *shards: Shard) -> Shard:
@@ -203,7 +207,11 @@ class DiskParts(_LocalParts, StoredParts):
         return self._call(task, self._file.object_at(self._records[index]), *arguments)
 
     def _mixed(
-        self, task: Callable[..., Shard], arguments: Sequence[Any], mixes: list[Mix], n_words: int
+        self,
+        task: Callable[..., Shard],
+        arguments: Sequence[Any],
+        mixes: list[PartMix],
+        n_words: int,
     ) -> LabelledCounts:
         def shards() -> Iterator[Shard]:
             for mix in mixes:

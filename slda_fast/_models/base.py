@@ -38,7 +38,7 @@ from slda_fast._models.labels import (
     row_names,
 )
 from slda_fast._models.partitions import by_partition
-from slda_fast._models.sources import Source, dask_source, read_stored_part, table_source
+from slda_fast._models.sources import TextSource, dask_source, read_stored_part, table_source
 from slda_fast._models.texts import TextPart, TextParts
 from slda_fast._models.vectorizers import (
     AnyVectorizer,
@@ -46,7 +46,7 @@ from slda_fast._models.vectorizers import (
     restored_vectorizer,
     saved_vectorizer,
     stop_lists,
-    word_list,
+    checked_words,
 )
 from slda_fast._tables.remarks import counted
 from slda_fast._targets import Labels, check_sample_weight, target_kind, text_labels
@@ -742,7 +742,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         """The labels, less any that a subclass takes for missing."""
         return labels
 
-    def _read_source(self, source: Source, name: Any = None) -> TextParts:
+    def _read_source(self, source: TextSource, name: Any = None) -> TextParts:
         """Texts that stay on disk or on a cluster. `name` is that of their labels."""
         task = self._fixed_task() or "auto"
 
@@ -892,7 +892,7 @@ class BaseTextModel(  # type: ignore[call-arg]
     def _restore_text_state(self, state: dict[str, Any], **fitted: Any) -> None:
         """Undo `_text_state`. `fitted` are further attributes of the vectoriser."""
         self._set_vectorizer(restored_vectorizer(self._vectorizer_class, state, **fitted))
-        self._function_words = frozenset(word_list("function_words", state["function_words"]))
+        self._function_words = frozenset(checked_words("function_words", state["function_words"]))
         self._seen_texts = SeenTexts.restored(state)
         for name, expected in _OPTIONAL_STATE.items():
             if name in state:

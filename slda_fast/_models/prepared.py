@@ -20,7 +20,7 @@ from slda_fast._execution.corpus import LabelledCounts, MemoryCounts
 from slda_fast._execution.parts import PartSize
 from slda_fast._execution.threads import side_by_side, usable_threads
 from slda_fast._kernels.tokenizer import Words
-from slda_fast._models.texts import TextPart, TextParts, TextSample
+from slda_fast._models.texts import TextPart, TextParts, SampledTexts
 from slda_fast._targets import Target
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes.theme_start import StartSettings, ThemeStart
@@ -128,12 +128,12 @@ def _among(counts: LabelledCounts, is_kept: NDArray[np.bool_]) -> MemoryCounts:
 # The tasks, which run beside the texts.
 
 
-def _learn_start(settings: StartSettings, n_texts: int, sample: TextSample) -> ThemeStart:
+def _learn_start(settings: StartSettings, n_texts: int, sample: SampledTexts) -> ThemeStart:
     return ThemeStart.learn(settings, sample.texts, sample.tokens, n_texts)
 
 
 def _learn_wording(
-    n_outputs: int, least_texts: int, vectors: VectorSource, sample: TextSample
+    n_outputs: int, least_texts: int, vectors: VectorSource, sample: SampledTexts
 ) -> WordingColumns:
     tokens, is_labelled, words = sample.tokens, sample.rows.labelled, Words()
     labelled = tokens if is_labelled.all() else tokens[is_labelled]

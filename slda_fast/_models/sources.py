@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # It takes some texts, their labels, their weights or None, and a number of threads.
 PartReader = Callable[[Any, Any, Any, int | None], TextPart]
 # It makes a part from each batch of a corpus.
-Source = Callable[[PartReader], Parts]
+TextSource = Callable[[PartReader], Parts]
 
 
 class HeldOut(NamedTuple):
@@ -40,7 +40,7 @@ class HeldOut(NamedTuple):
 
 def table_source(
     table: LabelledTable, n_jobs: int | None, held: HeldOut | None = None, client: Any = None
-) -> Source:
+) -> TextSource:
     """The training rows: on disk from one pass over the table, or on a client's workers."""
 
     def source(read: PartReader) -> Parts:
@@ -72,8 +72,8 @@ def _training_part_of_file(
     return _training_part(read, held, 1, file())
 
 
-def dask_source(texts: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> Source:
-    """The partitions as a `Source`: on the active cluster, or else one at a time, on disk."""
+def dask_source(texts: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> TextSource:
+    """The partitions as a `TextSource`: on the active cluster, or else one at a time, on disk."""
     own, labels, weights = paired_partitions(texts, y, sample_weight)
     if y is None:
         labels = [None] * len(own)

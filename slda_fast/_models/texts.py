@@ -104,7 +104,7 @@ class TextPart:
         return encode(self.labels, self.weights)
 
 
-class TextSample(NamedTuple):
+class SampledTexts(NamedTuple):
     """Some texts from every part, brought together."""
 
     texts: list[str]
@@ -175,7 +175,7 @@ class TextParts:
 
     def on_sample(
         self,
-        use: Callable[[TextSample], Result],
+        use: Callable[[SampledTexts], Result],
         target: Target,
         most: PartSize,
         needs_label: bool = False,
@@ -242,15 +242,15 @@ def _summarise_with_tally(part: TextPart, task: str) -> tuple[PartSummary, Label
 
 def _take(
     target: Target, n_targets: int, needs_label: bool, part: TextPart, places: NDArray[np.intp]
-) -> TextSample:
+) -> SampledTexts:
     taken = part[np.flatnonzero(part.is_labelled if needs_label else part.is_used)[places]]
     tokens = taken.tokens if taken is part else taken.tokens.compacted()
-    return TextSample(taken.texts, tokens, taken.rows(target.encode, n_targets))
+    return SampledTexts(taken.texts, tokens, taken.rows(target.encode, n_targets))
 
 
-def _joined(*samples: TextSample) -> TextSample:
+def _joined(*samples: SampledTexts) -> SampledTexts:
     texts, tokens, rows = zip(*samples, strict=True)
-    return TextSample(list(chain.from_iterable(texts)), Tokens.joined(tokens), Rows.joined(rows))
+    return SampledTexts(list(chain.from_iterable(texts)), Tokens.joined(tokens), Rows.joined(rows))
 
 
 def _counted(

@@ -17,7 +17,7 @@ AnyVectorizer = Vectorizer | FirstVectorizer
 _VOCABULARY_LIMITS = "min_df", "max_features"
 
 
-def word_list(name: str, words: Any) -> list[str]:
+def checked_words(name: str, words: Any) -> list[str]:
     is_list = isinstance(words, Iterable) and not isinstance(words, str | bytes)
     listed = list(words) if is_list else []
     if not is_list or not all(isinstance(word, str) for word in listed):
@@ -45,9 +45,9 @@ def stop_lists(
     elif isinstance(stop_words, str):
         words.update(list_of(languages.language_code(stop_words, "stop_words")))
     elif stop_words is not None:
-        words.update(word_list("stop_words", stop_words))
+        words.update(checked_words("stop_words", stop_words))
     if extra_stop_words is not None:
-        words.update(word_list("extra_stop_words", extra_stop_words))
+        words.update(checked_words("extra_stop_words", extra_stop_words))
     return sorted(words) or None, mix
 
 
@@ -84,7 +84,7 @@ def restored_vectorizer(
             raise ValueError(f"the vocabulary is not a list of {len(words)} words")
     stop_words, rules = state["stop_words"], state["rules"]
     options = {
-        "stop_words": None if stop_words is None else word_list("stop_words", stop_words),
+        "stop_words": None if stop_words is None else checked_words("stop_words", stop_words),
         "ngram_range": phrase_sizes(state["ngram_range"]),
         "vocabulary": words,
         **{name: state[name] for name in _VOCABULARY_LIMITS if name in state},

@@ -50,7 +50,9 @@ _CLEAR_LEAD_SHARE = 0.4  # a theme whose commonest word is in fewer of its menti
 _FEWEST_THEMES_WITH_TONE = 8  # fewer places are needed for the subjects
 
 
-class Kind(IntEnum):
+class Origin(IntEnum):
+    """How a candidate was found."""
+
     NARROW = 0
     BROAD = 1
     LONE_WORD = 2
@@ -60,17 +62,17 @@ class Kind(IntEnum):
 class Candidates(NamedTuple):
     weights: Floats  # words × candidates, from which their topics start
     loadings: Floats
-    kinds: NDArray[np.intp]
+    origins: NDArray[np.intp]
     cohesions: Floats  # how tightly a factor's words go together
 
     @classmethod
-    def of(cls, kind: Kind, weights: NDArray[np.floating], loadings: np.ndarray) -> Candidates:
-        kinds, none = np.full(weights.shape[1], kind), np.zeros(weights.shape[1], np.float32)
-        return cls(weights.astype("f4"), loadings.astype("f4"), kinds, none)
+    def of(cls, origin: Origin, weights: NDArray[np.floating], loadings: np.ndarray) -> Candidates:
+        origins, none = np.full(weights.shape[1], origin), np.zeros(weights.shape[1], np.float32)
+        return cls(weights.astype("f4"), loadings.astype("f4"), origins, none)
 
     def worths(self, overlaps: Overlaps, n_themes: int | None) -> NDArray[np.float64]:
         """A theme is worth more the more evenly it parts the texts. One of no use has 0."""
-        by_kind = np.array(
+        by_origin = np.array(
             np.broadcast_arrays(
                 np.minimum(overlaps.lead_shares / _CLEAR_LEAD_SHARE, 1) ** 2 + 1e-3,
                 _BROAD_WORTH * (overlaps.rates < _MOST_BROAD_RATE),
@@ -79,10 +81,10 @@ class Candidates(NamedTuple):
             )
         )
         evenness = overlaps.rates * (1 - overlaps.rates) + 1e-9
-        worths = np.choose(self.kinds, by_kind) * evenness * (overlaps.rates > 0)
+        worths = np.choose(self.origins, by_origin) * evenness * (overlaps.rates > 0)
         # Where the texts are longer, many common words would outdo the smaller subjects.
-        lone = np.flatnonzero(self.kinds == Kind.LONE_WORD)
-        narrow = np.flatnonzero(self.kinds == Kind.NARROW)
+        lone = np.flatnonzero(self.origins == Origin.LONE_WORD)
+        narrow = np.flatnonzero(self.origins == Origin.NARROW)
         n_lone, n_sure = (
             math.ceil(share * len(narrow)) for share in (_MOST_LONE_SHARE, _SURE_SHARE)
         )
@@ -107,22 +109,22 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
     is_small = length <= _TEXT_LENGTHS[0] and passages.texts.shape[0] <= _FEW_TEXTS
     rounds = _FEW_ROUNDS if is_small else Rounds()
 
-    def of_graph(kind: Kind, graph: WordGraph, factors: Floats, top: float) -> Candidates:
+    def of_graph(origin: Origin, graph: WordGraph, factors: Floats, top: float) -> Candidates:
         weights = factors / graph.scales
         loadings = _claimed(factors, weights, subjects.texts, power) ** sharpness
         strengths = np.square(factors).sum(axis=0)
         n_words = strengths**2 / np.square(np.square(factors)).sum(axis=0).clip(1e-30)
         cohesions = strengths * np.minimum(n_words / _WORDS_OF_A_SUBJECT, 1)
-        return Candidates.of(kind, weights, factor * top * loadings)._replace(cohesions=cohesions)
+        return Candidates.of(origin, weights, factor * top * loadings)._replace(cohesions=cohesions)
 
     graph = WordGraph([subjects.clauses, subjects.texts], [share, 1 - share])
-    narrow = of_graph(Kind.NARROW, graph, graph.factorise(n_themes, rounds), TOP_LOADING)
+    narrow = of_graph(Origin.NARROW, graph, graph.factorise(n_themes, rounds), TOP_LOADING)
     n_lone = round(_LONE_WORDS_PER_THEME * n_themes * has_lone)
     sizes = passages.texts.getnnz(axis=0)[:, None]
-    kinds = [
+    found = [
         narrow,
         _lone_words(subjects, narrow.loadings, n_lone),
-        Candidates.of(Kind.TONE, sizes * is_side, TOP_LOADING * is_side),
+        Candidates.of(Origin.TONE, sizes * is_side, TOP_LOADING * is_side),
     ]
     if (n_broad := min(round(math.sqrt(n_themes)), n_themes // 3)) >= 2:
         # Many themes cut a large subject, such as food, into dishes. A few keep it together.
@@ -131,9 +133,9 @@ def candidates(passages: Passages, tones: NDArray[np.intp], n_themes: int) -> Ca
         factors = graph.factorise(n_broad, rounds)
         strengths = np.square(factors).sum(axis=0)
         is_strong = strengths >= _LEAST_BROAD_STRENGTH * strengths.max()
-        broad = of_graph(Kind.BROAD, graph, factors, _BROAD_LOADING)
-        kinds.append(Candidates._make(values[..., is_strong] for values in broad))
-    return Candidates(*map(np.hstack, zip(*kinds, strict=True)))
+        broad = of_graph(Origin.BROAD, graph, factors, _BROAD_LOADING)
+        found.append(Candidates._make(values[..., is_strong] for values in broad))
+    return Candidates(*map(np.hstack, zip(*found, strict=True)))
 
 
 def _claimed(factors: Floats, weights: Floats, texts: sparse.csr_matrix, power: float) -> Floats:
@@ -161,4 +163,4 @@ def _lone_words(passages: Passages, narrow: Floats, n_words: int) -> Candidates:
     expected = (present.T @ lengths)[:, None] * sizes[words].T / max(present.nnz, 1)
     loadings = (_BROAD_LOADING * (shared - expected) / (sizes + _PRIOR_CLAUSES)).clip(0)
     loadings[words, np.arange(len(words))] = _LONE_LOADING
-    return Candidates.of(Kind.LONE_WORD, loadings * sizes, loadings)
+    return Candidates.of(Origin.LONE_WORD, loadings * sizes, loadings)

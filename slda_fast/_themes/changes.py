@@ -17,7 +17,7 @@ from slda_fast._targets import Target
 from slda_fast._themes.loadings import loadings_of
 from slda_fast._themes.mentions import MENTION, ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
-from slda_fast._themes.seeds import grown_loadings, topics_of
+from slda_fast._themes.seeds import grown_loadings, starting_topics
 from slda_fast._themes.selection import LEAST_MENTION_RATE, SAME_THEME
 from slda_fast._themes.themes import Themes
 from slda_fast._unfolded.network import Network
@@ -51,7 +51,7 @@ def with_new_words_and_subjects(
     subjects = _new_subjects(old, clauses, unknown_rates)
     new_topics = np.zeros((0, counts.shape[1]), np.float32)
     if subjects:
-        new_topics = topics_of(subjects.loadings, counts)
+        new_topics = starting_topics(subjects.loadings, counts)
     check_model_size(n_topics + len(new_topics), counts.shape[1])
 
     # A new word starts in the old topics as the texts that have it are shared among them.

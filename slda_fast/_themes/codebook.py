@@ -19,7 +19,7 @@ from slda_fast._text.tokens import Tokens
 from slda_fast._themes.listed import Listed, add_entries, describe_unseen
 from slda_fast._themes.mentions import ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
-from slda_fast._themes.seeds import SURE_LOADING, grown_loadings, topics_of
+from slda_fast._themes.seeds import SURE_LOADING, grown_loadings, starting_topics
 from slda_fast._themes.selection import SAME_THEME
 from slda_fast._themes.teaching import LISTED_LOADING, NAME_LOADING, Lesson
 from slda_fast._themes.themes import Themes
@@ -197,7 +197,7 @@ class ListedThemes(NamedTuple):
         for child in np.flatnonzero(self.mentions.parents >= 0):
             parent = self.mentions.parents[child]
             weights[:, parent] += weights[:, child] * (not self.book.themes[parent].words)
-        topics = np.vstack([topics_of(weights, counts), found[~is_twin]])
+        topics = np.vstack([starting_topics(weights, counts), found[~is_twin]])
         return topics, self.mentions.followed_by(mentions[~is_twin])
 
     def finish(self, themes: Themes) -> Themes:

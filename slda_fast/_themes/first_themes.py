@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from slda_fast._lda import topics_from
-from slda_fast._themes.candidates import Kind, candidates
+from slda_fast._themes.candidates import Origin, candidates
 from slda_fast._themes.mentions import ClauseCounts, Floats, Mentions
 from slda_fast._themes.passages import Passages
 from slda_fast._themes.selection import Overlaps
@@ -41,10 +41,10 @@ def first_themes(
     overlaps = Overlaps.of(found.loadings, clauses)
     chosen = overlaps.chosen(found.worths(overlaps, n_themes), wanted, n_themes or _FEWEST_THEMES)
     if not n_themes:
-        parents = overlaps.parents(chosen, found.kinds[chosen] == Kind.TONE)
-        cohesions = np.where(found.kinds == Kind.NARROW, found.cohesions, np.nan)[chosen]
+        parents = overlaps.parents(chosen, found.origins[chosen] == Origin.TONE)
+        cohesions = np.where(found.origins == Origin.NARROW, found.cohesions, np.nan)[chosen]
         chosen = chosen[~(cohesions < _CHANCE_COHESION * np.append(cohesions, 0)[parents])]
-    is_tone = found.kinds[chosen] == Kind.TONE
+    is_tone = found.origins[chosen] == Origin.TONE
     loadings = np.ascontiguousarray(found.loadings[:, chosen])
     topics = topics_from(found.weights[:, chosen], passages.texts.getnnz(axis=0))
     return topics, Mentions(loadings, overlaps.parents(chosen, is_tone), is_tone)

@@ -29,7 +29,7 @@ def grown_loadings(seeds: Floats, passages: Passages) -> Floats:
     return np.maximum(nearness, SURE_LOADING * seeds)
 
 
-def topics_of(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
+def starting_topics(loadings: Floats, counts: sparse.csr_matrix) -> Floats:
     """Themes × words, for the network to start from. `counts` are the whole texts'."""
     frequencies = counts.getnnz(axis=0)
     weights = loadings.clip(0, _MOST_IN_A_TOPIC) * frequencies.clip(0.5)[:, None]

@@ -44,7 +44,7 @@ def flat_start(
     """λ within 17% of 1, which is only enough to break the ties between topics."""
     counts = aligned_zeros((n_words, padded(n_topics)), np.float64)
     counts[:, :n_topics] = 0.83 + 0.34 * rng.random((n_words, n_topics), dtype=np.float32)
-    return split_pairs(DirichletTopics(counts, word_prior, n_topics), blocks)
+    return with_words_dealt(DirichletTopics(counts, word_prior, n_topics), blocks)
 
 
 def flat_topics(n_topics: int, n_words: int, rng: np.random.Generator) -> NDArray[np.float64]:
@@ -52,7 +52,7 @@ def flat_topics(n_topics: int, n_words: int, rng: np.random.Generator) -> NDArra
     return flat_start(n_words, n_topics, 0, rng).word_counts[:, :n_topics].T
 
 
-def split_pairs(topics: DirichletTopics, blocks: Blocks | None) -> DirichletTopics:
+def with_words_dealt(topics: DirichletTopics, blocks: Blocks | None) -> DirichletTopics:
     """Where a class has only a pair of other classes' topics, deals its words between the two.
     Left alone, they would all go to one, and the class could not be told from that one's owner."""
     if blocks is None or topics.n_topics >= len(blocks.allowed):

@@ -15,7 +15,7 @@ from slda_fast._execution import Corpus, Rows, Shard, ShardState, Statistics, Te
 from slda_fast._kernels import aligned_zeros, pad_rows
 from slda_fast._lda.blocks import Blocks, general_topics
 from slda_fast._lda.plain import Sweeps, plain_pass
-from slda_fast._lda.starts.first_topics import flat_topics, split_pairs
+from slda_fast._lda.starts.first_topics import flat_topics, with_words_dealt
 from slda_fast._lda.topics import CorpusSize, DirichletTopics, WordTable, shard_size
 
 Floats = NDArray[np.float32]
@@ -67,7 +67,7 @@ def sampled_start(
     prior = np.where(general_topics(blocks), _GENERAL_TOPICS_PRIOR, _PRIOR)
 
     counts = pad_rows(0.2 + rng.standard_exponential((n_words, n_topics), np.float32))
-    counts = split_pairs(DirichletTopics(counts, 0, n_topics), blocks).word_counts
+    counts = with_words_dealt(DirichletTopics(counts, 0, n_topics), blocks).word_counts
     for number in range(n_passes):
         smoothed = _smoothed(counts, n_topics, _SMOOTHING_IN_PASSES)
         table = WordTable(smoothed, aligned_zeros((n_words,)))
