@@ -9,7 +9,7 @@ from slda_fast._files import check_output
 from slda_fast._interpret.evaluate import evaluate
 from slda_fast._models.text_model import TextModel
 from slda_fast._models.theme_model import ThemeModel
-from slda_fast._tables.docstrings import SUBPACKAGES, scipy_docstrings
+from slda_fast._cli.demo_texts import SUBPACKAGES, scipy_docstrings
 
 _QUESTION = f"Which of {len(SUBPACKAGES)} SciPy subpackages does a docstring come from?"
 _N_TOPICS = 24

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from slda_fast._cli.data import read_training_table, save_model, save_report
-from slda_fast._cli.new_model import class_weights, new_model, set_direction, word_files
+from slda_fast._cli.new_model import apply_good, class_weights, new_model, word_files
 from slda_fast._cli.output import note, print_json
 from slda_fast._cli.scores import format_scores, report_baselines
 from slda_fast._execution.checkpoint import read_checkpoint
@@ -35,7 +35,7 @@ def _fit(args: argparse.Namespace, client: Any) -> None:
     table = read_training_table(args, stream=args.stream, seed=args.seed, verbose=not args.quiet)
     class_weight = class_weights(args, table)
     model = new_model(args, table.task, class_weight)
-    set_direction(model, args, table)
+    apply_good(model, args)
     split = TableFit(model, table, args.holdout if args.label else 0, args.seed)
     note(*split.remarks)
     if args.report and not split.held_out:

@@ -58,15 +58,12 @@ def new_model(args: argparse.Namespace, task: str, class_weight: ClassWeight) ->
     return TextModel(kind(**settings, **_fit_parameters(args, class_weight)), **shared)
 
 
-def set_direction(model: BaseTextModel, args: argparse.Namespace, table: LabelledTable) -> None:
-    """Apply `--good`, or else the direction of a scale such as "1 - Very good"."""
+def apply_good(model: BaseTextModel, args: argparse.Namespace) -> None:
+    if not args.good:
+        return
     if not isinstance(model, ThemeModel):
-        if args.good:
-            raise ValueError("--good needs themes.")
-    elif args.good:
-        model.good = None if args.good == "none" else args.good
-    elif model.good == "auto" and table.is_reversed:
-        model.good = "low"
+        raise ValueError("--good needs themes.")
+    model.good = None if args.good == "none" else args.good
 
 
 def word_files(args: argparse.Namespace) -> list[Path]:

@@ -224,7 +224,7 @@ class ThemeModel(BaseTextModel):
     @property
     def topic_kinds_(self) -> np.ndarray:
         """ "subject" for each theme, or "tone" for general praise or complaint."""
-        return np.where(self._predictor.themes.is_tone, "tone", "subject")
+        return self._predictor.themes.kinds
 
     def fit(
         self,

@@ -26,7 +26,7 @@ def catalogue(topics: Topics, model: ThemePredictor) -> pd.DataFrame:
             "name": topics.names,
             "words": topics.top_words(N_WORDS),
             "parent": parents.mask(parents < 0),
-            "kind": np.where(model.themes.is_tone, "tone", "subject"),
+            "kind": model.themes.kinds,
         }
     )
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from slda_fast._interpret.words import WORDS_IN_NAME, check_topic, renamed
 from slda_fast._model_file.fields import Field, checked_array, checked_fields
+from slda_fast._tables.codebook import KINDS
 from slda_fast._themes.listed import Listed
 from slda_fast._themes.loadings import TOP_LOADING
 from slda_fast._themes.mentions import ClauseCounts, Floats, Members, Mentions, Reading
@@ -72,6 +73,10 @@ class Themes:
     @cached_property
     def is_tone(self) -> NDArray[np.bool_]:
         return ~self.mentions.is_tone @ self.membership == 0
+
+    @property
+    def kinds(self) -> NDArray[np.str_]:
+        return np.array(KINDS)[self.is_tone.astype(np.intp)]
 
     @cached_property
     def parents(self) -> NDArray[np.intp]:

@@ -85,7 +85,7 @@ class ContentVectorizer(ContentTerms, Vectorizer):
     @property
     def codes(self) -> list[str]:
         """Each language's."""
-        return list(self.mix.shares) if self.mix else [self.language]
+        return list(self.language_shares)
 
     @property
     def tags(self) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from slda_fast._contacts import masked
 from slda_fast._tables.cells import folded
-from slda_fast._tables.codebook import KINDS, MOST_WEIGHT, Entry, Theme
+from slda_fast._tables.codebook import MOST_WEIGHT, Entry, Theme
 from slda_fast._themes.listed import Listed, written_terms
 from slda_fast._themes.mentions import Floats
 from slda_fast._themes.seeds import SURE_LOADING
@@ -51,7 +51,7 @@ def written_themes(
         words, exclude = [*dict.fromkeys(words)], [*dict.fromkeys(exclude)]
         if not words and k not in themes.parents:
             words = [Entry(terms[loadings.argmax()], weight=0)]
-        place, kind = f"Theme {k}", KINDS[int(themes.is_tone[k])]
+        place, kind = f"Theme {k}", str(themes.kinds[k])
         rows.append(Theme(names[k], place, words, exclude, parent, kind))
     return rows
 
