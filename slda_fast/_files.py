@@ -25,7 +25,7 @@ _CONTENTS = {
     suffix: holds
     for holds, suffixes in {
         "model": ".slda",
-        "page": ".html .htm",
+        "report": ".html .htm",
         "table": ".csv .tsv .txt .json .jsonl .ndjson .parquet .pq .xlsx .xlsm .xlsb .xls .ods "
         ".sav .zsav .dta",
     }.items()
@@ -155,7 +155,7 @@ def _padded(number: re.Match[str]) -> str:
 def check_output(path: Path, *others: Path | None, holds: str | None = None) -> None:
     """Refuse, before any slow work, an output that cannot be written or would replace `others`.
 
-    `holds` is "model", "page" or "table". Then a file of another of these kinds is kept too.
+    `holds` is "model", "report" or "table". Then a file of another of these kinds is kept too.
     """
     target = path.resolve()
     in_use = (file for other in filter(None, others) for file in table_files(other) or [other])
@@ -204,7 +204,7 @@ def _contents(path: Path) -> str | None:
     if start.startswith(b"PK") and b"slda-fast.json" in start:
         return "model"
     if start.lower().startswith(b"<!doctype html"):
-        return "page"
+        return "report"
     return _named_contents(path)
 
 

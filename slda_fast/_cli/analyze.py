@@ -89,7 +89,7 @@ def run(args: argparse.Namespace) -> None:
 def _check_options(args: argparse.Namespace) -> None:
     """Refuse, before DATA is read, what could not be done or written afterwards."""
     in_use = [args.data, args.model, *word_files(args), args.coded and Path(args.coded)]
-    for path, holds in (args.output, "page"), (args.tables, "table"), (args.save_model, "model"):
+    for path, holds in (args.output, "report"), (args.tables, "table"), (args.save_model, "model"):
         if path:
             check_output(path, *in_use, holds=holds)
             in_use.append(path)

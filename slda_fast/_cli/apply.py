@@ -30,7 +30,7 @@ def run_evaluate(args: argparse.Namespace) -> None:
 
 
 def run_report(args: argparse.Namespace) -> None:
-    check_output(args.output, args.model, args.data, holds="page")
+    check_output(args.output, args.model, args.data, holds="report")
     model = load_text_model(args.model)
     rows = read_labelled(args, model).rows
     save_report(model, rows, args.output, args, title=args.title)

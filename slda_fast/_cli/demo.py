@@ -19,7 +19,7 @@ _N_GATES = 3  # shown at each end
 
 def run(args: argparse.Namespace) -> None:
     if args.report:
-        check_output(args.report, holds="page")
+        check_output(args.report, holds="report")
     train, test, train_labels, test_labels = scipy_docstrings()
     print(_QUESTION)
     print(f"Training on {len(train)} docstrings, with {len(test)} more held out.\n")

@@ -97,7 +97,7 @@ def _check_options(args: argparse.Namespace) -> None:
             raise ValueError("--save-holdout has no rows to write with --holdout 0.")
         check_csv_output(args.save_holdout, *inputs, args.output)
     if args.report:
-        check_output(args.report, *inputs, args.output, args.save_holdout, holds="page")
+        check_output(args.report, *inputs, args.output, args.save_holdout, holds="report")
     if args.stream and args.stability:
         raise ValueError(
             "--stability refits from memory, so it cannot go with --stream or --scheduler."

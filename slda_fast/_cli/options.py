@@ -117,7 +117,7 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
         "--no-texts",
         dest="with_texts",
         action="store_false",
-        help="leave the texts and all quotes out of the page and the workbook",
+        help="leave the texts and all quotes out of the report and the workbook",
     )
 
 

@@ -162,9 +162,9 @@ def _analyze(commands: Any) -> None:
     parser = _command(commands, "analyze", summary)
     parser.set_defaults(method="themes", quiet=True)
     add_data_argument(parser)
-    add_output_option(parser, "REPORT.html", "the page to write", required=True)
+    add_output_option(parser, "REPORT.html", "the report to write", required=True)
     add = parser.add_argument
-    add("--title", help="the page's heading")
+    add("--title", help="the report's heading")
     add("--tables", metavar="OUT.xlsx", type=Path, help="write every table, and each row's themes")
     add("--save-model", metavar="MODEL", type=Path, help="write the model, fitted to all the rows")
     add("--sample", metavar="OUT.csv", type=Path, help="write random rows for a person to code")
@@ -179,7 +179,7 @@ def _analyze(commands: Any) -> None:
         "--coded",
         metavar="COL|FILE",
         help="people's codes for some rows, which teach the themes and measure them: a column, a "
-        "--sample that is filled in, or the page's coded.csv",
+        "--sample that is filled in, or the report's coded.csv",
     )
     add(
         "--stream",
@@ -400,11 +400,11 @@ def _explain(commands: Any) -> None:
 
 
 def _report(commands: Any) -> None:
-    summary = "write one offline page of drivers, quality, topics and mistakes"
+    summary = "write one offline report of drivers, quality, topics and mistakes"
     parser = _model_command(commands, "report", summary)
     add_data_argument(parser, "rows not used in training")
     add_output_option(parser, "OUT.html", required=True)
-    parser.add_argument("--title", help="the page's heading")
+    parser.add_argument("--title", help="the report's heading")
     add_report_options(parser)
     add_data_options(parser)
 

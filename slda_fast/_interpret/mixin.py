@@ -275,7 +275,7 @@ class InterpretationMixin:
         title: str | None = None,
         baselines: Mapping[str, float] | None = None,
     ) -> None:
-        """Write one offline HTML page of drivers, quality, topics and mistakes.
+        """Write one offline HTML report of drivers, quality, topics and mistakes.
 
         Its effects and scores leave out the documents that the model was trained on.
 
@@ -291,7 +291,7 @@ class InterpretationMixin:
             The word of each column, or a vectoriser's `vocabulary_`. Without it, words are the
             column names seen in `fit`, or else column numbers.
         title : str, default=None
-            The page's heading. By default it is made from the name of `y`.
+            The report's heading. By default it is made from the name of `y`.
         baselines : dict, default=None
             The accuracy, or R², of other models on the same documents, by their names.
         """

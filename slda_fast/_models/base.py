@@ -631,7 +631,7 @@ class BaseTextModel(  # type: ignore[call-arg]
         unmasked: bool = False,
         with_texts: bool = True,
     ) -> None:
-        """Write one offline HTML page of drivers, topics, quality and mistakes.
+        """Write one offline HTML report of drivers, topics, quality and mistakes.
 
         Parameters
         ----------
@@ -643,13 +643,13 @@ class BaseTextModel(  # type: ignore[call-arg]
         y : array-like
             The labels, in the form that `fit` took. None or NaN marks a text that has none.
         title : str, default=None
-            The page's heading. By default it is made from the name of `y`.
+            The report's heading. By default it is made from the name of `y`.
         baselines : dict, default=None
             The accuracy, or R², of other models on the same texts, by their names.
         unmasked : bool, default=False
             Whether to show e-mail addresses and phone, card and account numbers.
         with_texts : bool, default=True
-            Whether the page holds the texts, or a random sample of many. Without, it quotes none.
+            Whether the report has the texts, or a random sample of many. Without, it quotes none.
         """
         from slda_fast._interpret.report import model_report
         from slda_fast._report.page import write_page

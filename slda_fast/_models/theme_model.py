@@ -412,7 +412,7 @@ class ThemeModel(BaseTextModel):
         DataFrame
             A row for each theme, in the order of their numbers: `name`; `words` and `exclude`,
             which are parted by commas; `parent`, which is a name or ""; and `kind`. A number in
-            brackets is a word's weight, and a word with none always makes a mention.
+            brackets is a word's loading, and a word with none always makes a mention.
         """
         names = self.topic_names()
         return codebook_table(written_themes(self._predictor.themes, self.vectorizer_, names))

@@ -48,7 +48,7 @@ class Entry(NamedTuple):
             weight = float(match[1].replace(",", ".").replace("−", "-"))
             text = text[: match.start()].rstrip()
             if abs(weight) > MOST_WEIGHT:
-                raise ValueError(f"{quoted(written)} has a weight beyond ±{MOST_WEIGHT}.")
+                raise ValueError(f"{quoted(written)} has a loading beyond ±{MOST_WEIGHT}.")
         if len(text.split()) > MAX_NGRAM:
             raise ValueError(
                 f"{quoted(written)} is past the limit of {MAX_NGRAM} words. Is a comma missing?"
@@ -117,7 +117,7 @@ def merged_themes(rows: Sequence[Theme], taught: Sequence[str] = ()) -> list[The
     for what, size, limit in (
         ("themes", len(themes), MAX_TOPICS),
         ("seed words", sizes[True], MAX_SEED_WORDS),
-        ("words with a weight", sizes[False], MAX_WEIGHTED_WORDS),
+        ("words with a loading", sizes[False], MAX_WEIGHTED_WORDS),
     ):
         if size > limit:
             raise ValueError(f"There are {size:,} {what}, past the limit of {limit:,}.")
@@ -188,7 +188,7 @@ def _table_rows(codebook: Any) -> Iterable[Theme]:
         if both := [entry for entry in exclude if entry in words]:
             raise ValueError(f"{place} has {quoted(str(both[0]))} in both `words` and `exclude`.")
         if any(entry.weight is not None for entry in exclude):
-            raise ValueError(f"{place} has a weight in `exclude`, where a word always counts.")
+            raise ValueError(f"{place} has a loading in `exclude`, where a word always counts.")
         yield Theme(" ".join(name.split()), place, words, exclude, parent, folded(kind))
 
 

@@ -30,7 +30,7 @@ def files():
         (f"{FIT} --stop-words stop -o stop", "file in use"),
         (f"{FIT} --extra-stop-words stop -o x --save-holdout stop", "file in use"),
         (f"{FIT} -o new.csv", "would replace a table with a model"),
-        (f"{FIT} -o x --report new.csv", "would replace a table with a page"),
+        (f"{FIT} -o x --report new.csv", "would replace a table with a report"),
         (f"{FIT} -o locked.slda", "locked.slda: The file is write-protected"),
         ("predict locked.slda new.csv -o other", "would replace a model with a table"),
         ("topics locked.slda --rename 0=x", "write-protected"),
