@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from slda_fast._evaluation.copies import Copies
 from slda_fast._kernels import tokenizer as kernels
-from slda_fast._text.tokens import Kind, Tokens
+from slda_fast._text.tokens import Kind, Tokens, in_threads
 
 # Two people seldom write the same text of this many words, so its copies have one writer.
 _LONG_TEXT = 6
@@ -23,7 +26,7 @@ _WORDS_IN_AN_END, _BITS_PER_WORD_IN_AN_END = 8, 4
 
 def copies_of(tokens: Tokens) -> Copies:
     keys = kernels.word_keys(tokens.words) * (_HALF_WORDS[tokens.words.kinds()] > 0)
-    sketches = kernels.sketch_texts(tokens.numbers, tokens.starts, keys, _SKETCH_SIZE)
+    sketches = _by_text(kernels.sketch_texts, tokens, keys, _SKETCH_SIZE)
     return Copies(exact_keys(tokens), are_long(tokens), sketches)
 
 
@@ -41,7 +44,7 @@ def ends_of(tokens: Tokens) -> NDArray[np.uint32]:
     """Hashes of each text's first and last words, one of which outlasts most edits. Also saved."""
     keys = kernels.word_keys(tokens.words) >> np.uint64(64 - _BITS_PER_WORD_IN_AN_END)
     sizes = _HALF_WORDS[tokens.words.kinds()] * (tokens.words.n_digits() < _DIGITS_OF_A_REFERENCE)
-    return kernels.end_keys(tokens.numbers, tokens.starts, keys, sizes, 2 * _WORDS_IN_AN_END)
+    return _by_text(kernels.end_keys, tokens, keys, sizes, 2 * _WORDS_IN_AN_END)
 
 
 def are_long(tokens: Tokens) -> NDArray[np.bool_]:
@@ -58,13 +61,22 @@ def _hashes(tokens: Tokens, bits_per_word: int) -> NDArray[np.uint64]:
     keys = np.maximum(keys >> np.uint64(64 - bits_per_word), np.uint64(1))
     keys[kinds == Kind.PUNCTUATION] = 0
     is_reference = tokens.words.n_digits() >= _DIGITS_OF_A_REFERENCE
-    hashes = kernels.text_keys(tokens.numbers, tokens.starts, keys * ~is_reference)
+    hashes = _by_text(kernels.text_keys, tokens, keys * ~is_reference)
     are_numbers = _sums(tokens, np.where(is_reference, sizes, -sizes)) > 0
     if are_numbers.any():
-        numeric = tokens[are_numbers]
-        hashes[are_numbers] = kernels.text_keys(numeric.numbers, numeric.starts, keys)
+        hashes[are_numbers] = _by_text(kernels.text_keys, tokens[are_numbers], keys)
     return hashes
 
 
 def _sums(tokens: Tokens, values: NDArray[np.int8]) -> NDArray[np.int64]:
-    return kernels.text_sums(tokens.numbers, tokens.starts, values)
+    return _by_text(kernels.text_sums, tokens, values)
+
+
+def _by_text(kernel: Callable[..., np.ndarray], tokens: Tokens, *arguments: Any) -> np.ndarray:
+    """The kernel's row for each text, on the tokens' threads."""
+
+    def of_range(first: int, end: int) -> np.ndarray:
+        return kernel(tokens.numbers, tokens.starts[first : end + 1], *arguments)
+
+    parts = in_threads(of_range, tokens.starts, tokens.n_jobs)
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from slda_fast._kernels.tokenizer import alphabetical, merge_tallies, word_keys
 from slda_fast._text.characters import fold, normal_form
+from slda_fast._text.copies import copies_of, ends_of, fingerprints
 from slda_fast._text.tokenizer import Tokenizer
 from slda_fast._text.tokens import Keys, Words, pieces, split_pairs
 from tests.text.twin import FRAGMENTS, assert_like_twin, random_texts
@@ -92,6 +93,7 @@ def test_threads_and_batches_change_nothing(n_jobs, small_batches):
         arrays = [getattr(m, part) for m in matrices for part in ("data", "indices", "indptr")]
         arrays += [tokens.numbers, tokens.links, tokens.starts, tokens.words.kinds(), keys]
         arrays += [*frequencies, *tokens.frequencies(), tokens.text_keys()]
+        arrays += [fingerprints(tokens), ends_of(tokens), copies_of(tokens).sketches]
         return tokens.words.tolist(), [array.tolist() for array in arrays]
 
     expected = results(1)
