@@ -2,13 +2,16 @@
 
 python -m bench.panel accuracy FOLDER   the nine corpora of bench/texts.py
 python -m bench.panel speed FOLDER      seconds and megabytes, on one thread
+python -m bench.panel threads FOLDER    the fit on two threads, against one
 python -m bench.panel hard FOLDER       few labels, a rare class, a deciding keyword
 python -m bench.panel classes           seconds and megabytes with a thousand classes
 """
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -16,7 +19,7 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from bench import commands, samples
-from bench.measures import calibration_error, timed
+from bench.measures import calibration_error, timed, times_in_turn
 from bench.tables import print_header, print_row
 from bench.texts import PANEL, PanelName, load_texts, strong_linear, word_svm
 from slda_fast import TextModel, ThemeModel
@@ -124,6 +127,16 @@ def speed(
             race(f"{name}, strong linear", train, test, ours, strong_linear(name))
 
 
+def threads(folder: Path, *, corpora: Sequence[PanelName] = ("20ng",), rounds: int = 7) -> None:
+    print_header("Corpus", "One thread, s", "Two, s", "Times as fast")
+    for name in corpora:
+        rows, _ = load_texts(folder, name, PANEL[name])
+        train = list(rows["text"]), rows[PANEL[name]].astype(str)
+        fits = [partial(ThemeModel(n_jobs=n, random_state=0).fit, *train) for n in (1, 2)]
+        one, two = np.median(times_in_turn(*fits, rounds=rounds, clock=perf_counter), axis=0)
+        print_row(name, f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}")
+
+
 def classes(*, seeds: int = 3) -> None:
     train, test = samples.thousand_class_corpus(20, 0), samples.thousand_class_corpus(5, 1)
     print_header(*RACE_COLUMNS)
@@ -131,4 +144,4 @@ def classes(*, seeds: int = 3) -> None:
 
 
 if __name__ == "__main__":
-    commands.run(__doc__, accuracy, speed, hard, classes)
+    commands.run(__doc__, accuracy, speed, threads, hard, classes)
