@@ -3,13 +3,13 @@
 import argparse
 from time import perf_counter
 
+from slda_fast._cli.demo_texts import SUBPACKAGES, scipy_docstrings
 from slda_fast._estimators.slda import FactorizedSLDAClassifier, SLDAClassifier
 from slda_fast._estimators.unfolded import UnfoldedSLDAClassifier
 from slda_fast._files import check_output
 from slda_fast._interpret.evaluate import evaluate
 from slda_fast._models.text_model import TextModel
 from slda_fast._models.theme_model import ThemeModel
-from slda_fast._cli.demo_texts import SUBPACKAGES, scipy_docstrings
 
 _QUESTION = f"Which of {len(SUBPACKAGES)} SciPy subpackages does a docstring come from?"
 _N_TOPICS = 24

@@ -42,11 +42,11 @@ from slda_fast._models.sources import TextSource, dask_source, read_stored_part,
 from slda_fast._models.texts import TextPart, TextParts
 from slda_fast._models.vectorizers import (
     AnyVectorizer,
+    checked_words,
     function_words_of,
     restored_vectorizer,
     saved_vectorizer,
     stop_lists,
-    checked_words,
 )
 from slda_fast._tables.remarks import counted
 from slda_fast._targets import Labels, check_sample_weight, target_kind, text_labels

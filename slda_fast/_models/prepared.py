@@ -20,7 +20,7 @@ from slda_fast._execution.corpus import LabelledCounts, MemoryCounts
 from slda_fast._execution.parts import PartSize
 from slda_fast._execution.threads import side_by_side, usable_threads
 from slda_fast._kernels.tokenizer import Words
-from slda_fast._models.texts import TextPart, TextParts, SampledTexts
+from slda_fast._models.texts import SampledTexts, TextPart, TextParts
 from slda_fast._targets import Target
 from slda_fast._text.tokens import Tokens
 from slda_fast._themes.theme_start import StartSettings, ThemeStart
