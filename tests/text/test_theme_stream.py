@@ -13,7 +13,7 @@ from slda_fast._models import prepared
 from slda_fast._targets import fit_target, text_labels
 from slda_fast._targets.tallies import joined_tallies, tally_labels
 from tests.interruption import assert_same_bits, interrupt
-from tests.systems import KILLED
+from tests.systems import KILL, KILLED
 from tests.tickets import NEW, TRAINING
 
 
@@ -112,16 +112,15 @@ def test_a_fit_resumes_to_the_same_bits_in_either_part(tmp_path, n_saves):
     assert not path.exists()
 
 
-KILLED_AT_THE_EIGHTH_SAVE = """
+KILLED_AT_THE_EIGHTH_SAVE = f"""
 import os, sys
 from slda_fast import _cli
 from slda_fast._execution import checkpoint
-from tests.systems import KILL
 checkpoint.WORK_PER_SAVE, save, saves = 0, checkpoint.FileCheckpoint.save, []
 def save_and_die(*arguments):
     saves.append(save(*arguments))
     if len(saves) == 8:
-        os.kill(os.getpid(), KILL)
+        os.kill(os.getpid(), {KILL:d})
 checkpoint.FileCheckpoint.save = save_and_die
 _cli.main(sys.argv[1:])
 """
