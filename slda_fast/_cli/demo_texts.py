@@ -3,8 +3,6 @@
 import importlib
 import re
 
-from sklearn.model_selection import train_test_split
-
 SUBPACKAGES = (
     "fft", "integrate", "interpolate", "linalg", "ndimage", "optimize", "signal", "special", "stats"
 )  # fmt: skip
@@ -24,5 +22,6 @@ def scipy_docstrings() -> list[list[str]]:
             text = _GIVEAWAYS.split(getattr(subpackage, member).__doc__ or "")[0]
             if len(text.split()) >= 20:
                 found[re.sub(r"scipy[\w.]*", " ", text)] = name
-    labels = list(found.values())
-    return train_test_split(list(found), labels, test_size=0.25, stratify=labels, random_state=0)
+    test = list(found)[::4]
+    train = [text for place, text in enumerate(found) if place % 4]
+    return [train, test, [found[text] for text in train], [found[text] for text in test]]

@@ -108,7 +108,7 @@ def test_characters_that_xml_cannot_hold_come_back_as_they_were(path):
     cells = ["a\0b", "\x1b[0m", "_x0041_", "_x0041\x01", " a\r\nb\t", "&amp; ]]> <"] * 10
     few_rows(odd=cells).save_tables(path)
     with calamine.load_workbook(path) as book:
-        rows = book.get_sheet_by_name("Rows", load_merged_cells=False).to_python()
+        rows = book.get_sheet_by_name("Rows").to_python()
     assert [row[6] for row in rows] == ["odd", *cells]
 
 
