@@ -79,7 +79,8 @@ def trend_lines(*tables: pd.DataFrame | None) -> dict[tuple[int, str | None], di
         totals = large if large["point"].nunique() > 1 else totals
         for key, rows in totals.groupby(keys, observed=True):
             x, shares = rows[["x", "share"]].to_numpy().T / rows["n_texts"].to_numpy()
-            y, (topic, stance) = 100 - 100 * shares / (shares.max() or 1), (*key, None)[:2]
+            y = 100 - 100 * shares / (shares.max() or 1)
+            topic, stance = int(key[0]), key[1] if len(key) > 1 else None
             lines[topic, stance] = {
                 "topic": topic,
                 "stance": stance,
