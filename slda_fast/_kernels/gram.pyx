@@ -164,7 +164,7 @@ cdef class Writer:
         self.height += 1
         self.starts[self.height] = self.size
 
-    def matrix(self, width):
+    cdef matrix(self, width):
         values, columns = np.asarray(self.values), np.asarray(self.columns)
         starts = np.asarray(self.starts)[: self.height + 1]
         parts = values[: self.size], columns[: self.size], starts

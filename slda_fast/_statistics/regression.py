@@ -7,7 +7,6 @@ complement). The work is linear in the rows and in the levels.
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from scipy.linalg import lapack
 from scipy.special import expit, logit
@@ -33,6 +32,8 @@ class Design:
         self, columns: sparse.csr_matrix, levels: np.ndarray, ridge: np.ndarray | float = 0
     ) -> None:
         """`ridge` pulls each column's slope toward 0, as that many rows with a 1 in it would."""
+        import pandas as pd
+
         self.ridge = ridge
         # Rows that differ have different random projections.
         rng = np.random.default_rng(0)
