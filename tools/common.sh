@@ -16,7 +16,8 @@ cd "$scratch/source"
 # The tests that judge the kernels, each on every target that the machine has.
 kernel_tests=(tests/kernels/test_primitives.py tests/lda/test_graph.py
     tests/variational/test_against_*.py tests/unfolded/test_{kernels,dropped_words}.py
-    tests/wording/test_kernels.py tests/text/test_{tokenizer,vocabulary}.py)
+    tests/wording/test_kernels.py tests/text/test_{tokenizer,vocabulary}.py
+    tests/text/test_clauses.py tests/analysis/test_regression.py)
 
 say() { printf '\n--- [%d s] %s\n' "$SECONDS" "$*"; }
 
