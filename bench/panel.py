@@ -1,6 +1,7 @@
 """ThemeModel from raw text, beside linear models: accuracy, calibration, speed and size.
 
 python -m bench.panel accuracy FOLDER   the nine corpora of bench/texts.py
+python -m bench.panel encoder FOLDER    its corpora of short texts, beside MiniLM
 python -m bench.panel speed FOLDER      seconds and megabytes, on one thread
 python -m bench.panel threads FOLDER    the fit on two threads, against one
 python -m bench.panel hard FOLDER       few labels, a rare class, a deciding keyword
@@ -15,7 +16,10 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from bench import commands, samples
@@ -23,7 +27,9 @@ from bench.measures import calibration_error, timed, times_in_turn
 from bench.tables import print_header, print_row
 from bench.texts import PANEL, PanelName, load_texts, strong_linear, word_svm
 from slda_fast import TextModel, ThemeModel
+from slda_fast._wording.sentence_encoder import load_encoder
 
+SHORT_TEXTS: tuple[PanelName, ...] = "airline-tweets", "restaurant-sentences", "banking-intents"
 RACE_COLUMNS = "Corpus, and rival", "Fit: ours, theirs", "Predict", "Accuracy", "Our file"
 
 
@@ -66,6 +72,19 @@ def accuracy(
             table[-1].append(np.mean([model.score(*test) for model in fits]))
         print_row(name, *(f"{value:.3f}" for value in table[-1]))
     print_row("Mean", *(f"{value:.4f}" for value in np.mean(table, axis=0)))
+
+
+def encoder(folder: Path, *, corpora: Sequence[PanelName] = SHORT_TEXTS) -> None:
+    """A sentence encoder, then logistic regression with its penalty chosen on training rows."""
+    encode = load_encoder("all-MiniLM-L6-v2", 1).encode_texts
+    print_header("Corpus", "MiniLM's accuracy")
+    for name in corpora:
+        train, test = (
+            (normalize(encode(list(split["text"]))), split[PANEL[name]].astype(str))
+            for split in load_texts(folder, name, PANEL[name])
+        )
+        search = GridSearchCV(LogisticRegression(max_iter=1000), {"C": [1, 10, 100]}, cv=3)
+        print_row(name, f"{search.fit(*train).score(*test):.3f}")
 
 
 def hard(folder: Path, *, seeds: int = 3, jobs: int = -1, word_vectors: str | None = None) -> None:
@@ -144,4 +163,4 @@ def classes(*, seeds: int = 3) -> None:
 
 
 if __name__ == "__main__":
-    commands.run(__doc__, accuracy, speed, threads, hard, classes)
+    commands.run(__doc__, accuracy, encoder, speed, threads, hard, classes)
