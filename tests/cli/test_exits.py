@@ -112,9 +112,10 @@ def test_a_signal_gives_one_message_and_leaves_nothing(run, capsys, request, num
         signal.raise_signal(number)
         return import_module(name)
 
-    # A shell starts a background job with SIGINT ignored.
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+    # A shell starts a background job with SIGINT ignored, and nohup with SIGHUP.
+    usual = signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL
+    inherited = signal.signal(number, usual)
+    request.addfinalizer(lambda: signal.signal(number, inherited))
     run(f"{FIT} -o m.slda")
     before, handler = files(), signal.getsignal(number)
     with (
