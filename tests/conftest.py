@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,11 @@ from tests.systems import IS_WINDOWS
 collect_ignore = ["bench"] * IS_WINDOWS  # the benchmarks measure memory as Linux reports it
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def pytest_configure():
+    # Each core has a worker, so an idle BLAS thread must sleep at once, and not spin.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
 @pytest.fixture
