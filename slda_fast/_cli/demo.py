@@ -49,10 +49,12 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _show_top_themes(model: ThemeModel, texts: list[str], labels: list[str]) -> None:
-    print("\nThe theme that does most to raise each class, in the held-out docstrings:")
-    drivers = model.summary(texts, labels, n_words=_N_WORDS, n_quotes=0).dropna(subset="effect")
-    for row in drivers.loc[drivers.groupby("label")["effect"].idxmax()].itertuples():
-        print(f"  {row.label:<12} {', '.join(row.words)}")
+    # The small classes have too few held-out texts to tell an effect from chance.
+    print("\nThe theme that each class mentions most, beyond the mean of the held-out docstrings:")
+    mentions, words = model.mentions(texts), model.top_words(n_words=_N_WORDS)
+    for name in SUBPACKAGES:
+        excess = mentions[[label == name for label in labels]].mean(0) - mentions.mean(0)
+        print(f"  {name:<12} {', '.join(words[excess.argmax()])}")
 
 
 def _show_gates(model: TextModel) -> None:
