@@ -60,7 +60,11 @@ def analyze_table(
             frame[name] = source.numbers(column.where(is_number, ""))
     labels = pd.DataFrame(labels)
     frame[labels.columns] = labels
-    found = analyze_rows(frame, texts, question, table.where, checked_model(model), random_state)
+    model = checked_model(model)
+    # The table has turned "1 - Very good" into a number, from which `analyze` could not tell.
+    if table.is_reversed and model.good == "auto":
+        model.good = "low"
+    found = analyze_rows(frame, texts, question, table.where, model, random_state)
     if for_workbook:  # which shows this frame, and in which a column of numbers must add up
         for name in frame.columns.difference([*question.text, *label]):
             if frame[name].dtype.kind == "O":

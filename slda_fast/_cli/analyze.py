@@ -15,7 +15,6 @@ from slda_fast._cli.data import (
 from slda_fast._cli.new_model import apply_good, new_model, word_files
 from slda_fast._cli.output import note, print_json
 from slda_fast._files import check_output
-from slda_fast._models.theme_model import ThemeModel
 from slda_fast._report.workbook import check_workbook_name
 from slda_fast._tables.csv_output import check_csv_output, write_csv
 from slda_fast._targets import NoLabel
@@ -53,9 +52,6 @@ def run(args: argparse.Namespace) -> None:
         table = read_training_table(args, **reading)
         model = new_model(args, table.task, None)
     apply_good(model, args)
-    # The table has turned "1 - Very good" into a number, from which `analyze` could not tell.
-    if table.is_reversed and isinstance(model, ThemeModel) and model.good == "auto":
-        model.good = "low"
     found = analyze_table(
         table,
         model,
